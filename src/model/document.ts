@@ -1,0 +1,74 @@
+import { groupBy } from "./collections.ts";
+import type { Finding, Location } from "./finding.ts";
+import type { JsonObject, Path } from "./json.ts";
+import type { KubeObject, ObjectType } from "./object.ts";
+import type { Member } from "./unit.ts";
+
+/** An object as it was written, not yet checked, that can point back at its lines. */
+export interface Document {
+  file: string;
+  value: JsonObject & ObjectType;
+  /** It may hold secrets, so no finding quotes its values. */
+  sensitive: boolean;
+  /** Where a field's value (or key) is written; for a missing field, its nearest parent. */
+  locate(path: Path, part?: "key"): Location;
+}
+
+/** A key as it may be quoted. Where secrets are, `password:hunter2` without its space is a key too. */
+export function safeKey(document: Document, key: string): string {
+  return document.sensitive ? key.replace(/([^\w./-]).*/s, "$1…") : key;
+}
+
+export interface TextFile {
+  path: string;
+  text: string;
+  hasByteOrderMark: boolean;
+  /** Why the bytes are not text. A format reports it once it knows that the file is its own. */
+  undecodable: Finding | undefined;
+}
+
+export interface FileContents {
+  documents: readonly Document[];
+  findings: readonly Finding[];
+  /** Part of the file was passed over, so an object's absence from it proves nothing. */
+  partial?: boolean;
+}
+
+export interface FileFormat {
+  extensions: readonly string[];
+  /** Undefined if the file is not of this format after all. */
+  read(file: TextFile): FileContents | undefined;
+}
+
+/** A document placed on a target, with the object as it would be applied. */
+export interface Manifest extends Member {
+  /** `Kind.group`. */
+  kind: string;
+  document: Document;
+  /** Required fields are present and all fields have their schema's types, so rules may rely on them. */
+  sound: boolean;
+  /** False while no schema or cluster has said whether the kind is namespaced. */
+  scoped: boolean;
+}
+
+/** The manifests of one target, indexed once so that rules stay linear. */
+export interface Manifests {
+  all: readonly Manifest[];
+  get(id: string): Manifest | undefined;
+  /** The sound manifests of a kind. */
+  ofKind(kind: string): readonly Manifest[];
+}
+
+export function indexManifests(all: readonly Manifest[]): Manifests {
+  const byId = new Map(all.map((manifest) => [manifest.id, manifest]));
+  const byKind = groupBy(
+    all.filter((manifest) => manifest.sound),
+    (manifest) => manifest.kind,
+  );
+  return { all, get: (id) => byId.get(id), ofKind: (kind) => byKind.get(kind) ?? [] };
+}
+
+/** A provider's typed view of the `spec` of a sound object. */
+export function specOf<Spec>(object: KubeObject): Spec {
+  return (object.spec ?? {}) as Spec;
+}

@@ -1,0 +1,36 @@
+export const CONFIG_FILE = "fleetwright.yaml";
+
+export interface TargetConfig {
+  name: string;
+  /** Files, folders or globs; undefined means the whole repository. */
+  paths?: readonly string[];
+  context?: string;
+  namespace: string;
+  drift: "correct" | "report";
+  /** A reason. While present, the target is only reported on. */
+  suspend?: string;
+}
+
+export interface Approval {
+  target: string;
+  delete?: string;
+  recreate?: string;
+  was?: string;
+}
+
+/** `fleetwright.yaml`, checked and with its defaults filled in. */
+export interface Fleet {
+  name: string;
+  exclude: readonly string[];
+  targets: readonly TargetConfig[];
+  ignore: readonly { objects: string; fields: readonly string[] }[];
+  deletion: { limit: number; protect: readonly string[] };
+  approvals: readonly Approval[];
+  rules: Readonly<Record<string, "off" | "warning" | "error">>;
+}
+
+/** An approval as a line to paste under `spec.approvals`. */
+export function approvalLine(approval: Approval): string {
+  const fields = Object.entries(approval).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
+  return `- { ${fields.join(", ")} }`;
+}

@@ -1,0 +1,79 @@
+/** A bigint is an integer that kubectl keeps exactly but a JavaScript number cannot. */
+export type Json = null | boolean | number | bigint | string | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json };
+export type Path = readonly (string | number)[];
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function valueAt(root: Json | undefined, ...path: Path): Json | undefined {
+  let value = root;
+  for (const step of path) {
+    if (typeof value !== "object" || value === null || !Object.hasOwn(value, step)) return undefined;
+    value = (value as JsonObject)[step];
+  }
+  return value;
+}
+
+export function stringAt(root: Json | undefined, ...path: Path): string | undefined {
+  const value = valueAt(root, ...path);
+  return typeof value === "string" ? value : undefined;
+}
+
+export function numberAt(root: Json | undefined, ...path: Path): number | undefined {
+  const value = valueAt(root, ...path);
+  return typeof value === "number" ? value : undefined;
+}
+
+/** The list at a path, or an empty one. */
+export function listAt(root: Json | undefined, ...path: Path): Json[] {
+  const value = valueAt(root, ...path);
+  return Array.isArray(value) ? value : [];
+}
+
+/** The map at a path, or an empty one. */
+export function objectAt(root: Json | undefined, ...path: Path): JsonObject {
+  const value = valueAt(root, ...path);
+  return isObject(value) ? value : {};
+}
+
+/** Maps the children of a list or map, dropping those mapped to undefined. Unchanged values keep their identity. */
+export function mapChildren(value: Json, change: (child: Json, key: string | number) => Json | undefined): Json {
+  if (typeof value !== "object" || value === null) return value;
+  const isList = Array.isArray(value);
+  const kept: [string | number, Json][] = [];
+  let changed = false;
+  for (const [key, child] of isList ? value.entries() : Object.entries(value)) {
+    const mapped = change(child, key);
+    changed ||= mapped !== child;
+    if (mapped !== undefined) kept.push([key, mapped]);
+  }
+  if (!changed) return value;
+  return isList ? kept.map(([, child]) => child) : Object.fromEntries(kept);
+}
+
+/** JSON with sorted keys and exact 64-bit integers, so that equal values give equal text. */
+export function canonicalJson(value: Json | undefined): string {
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
+  if (isObject(value)) {
+    const keys = Object.keys(value).sort();
+    return `{${keys.map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`).join(",")}}`;
+  }
+  return typeof value === "bigint" ? String(value) : JSON.stringify(value ?? null);
+}
+
+export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
+  return a === b || canonicalJson(a) === canonicalJson(b);
+}
+
+/** A path as people write it: `spec.containers[0].image`. */
+export function formatPath(path: Path): string {
+  return path
+    .map((step, index) => {
+      if (typeof step === "number") return `[${step}]`;
+      if (!/^[\w$-]+$/.test(step)) return `[${JSON.stringify(step)}]`;
+      return index === 0 ? step : `.${step}`;
+    })
+    .join("");
+}

@@ -1,0 +1,20 @@
+export const MAX_FILE_BYTES = 32 * 1024 * 1024;
+
+export interface SourceFile {
+  type: "file";
+  /** Where the bytes really are; differs from the entry's path behind a symbolic link. */
+  realPath: string;
+  /** Equal ids at one path mean equal bytes. */
+  contentId(): string;
+  /** Undefined if the file is larger than MAX_FILE_BYTES. */
+  read(): Promise<Uint8Array | undefined>;
+}
+
+/** Something that may hide manifests and cannot be read. It is never taken for empty. */
+export interface Unreadable {
+  type: "unreadable";
+  cause: string;
+}
+
+/** The files of a commit or a working tree, by path from its root with `/` between folders. */
+export type Snapshot = ReadonlyMap<string, SourceFile | Unreadable>;

@@ -1,0 +1,66 @@
+import type { Severity } from "./finding.ts";
+import type { FieldChange } from "./step.ts";
+import type { Health } from "./unit.ts";
+
+// The contents of `targets/<name>/status.json`, described for users in schemas/status.json.
+
+export const STATUS_FORMAT = 1;
+
+export type TargetState =
+  "synced" | "drifted" | "held" | "blocked" | "invalid" | "failed" | "waiting" | "suspended" | "unreachable";
+
+export interface UnitStatus extends Health {
+  name: string;
+  provider: string;
+  /** Kept for whatever carries machines, so that its disappearance is noticed even if the inventory goes too. */
+  uid?: string;
+}
+
+export interface Drift {
+  object: string;
+  /** Empty if the object was deleted. */
+  fields: readonly FieldChange[];
+  by: string;
+  at: string;
+  corrected: boolean;
+}
+
+export interface Obstacle {
+  object: string;
+  reason: string;
+  approval?: string;
+}
+
+export interface PublicFinding {
+  severity: Severity;
+  rule: string;
+  file: string;
+  line: number;
+  column: number;
+  message: string;
+  fix: string;
+  related: readonly { file: string; line: number; column: number }[];
+}
+
+export interface TargetStatus {
+  formatVersion: typeof STATUS_FORMAT;
+  fleet: string;
+  target: string;
+  /** The repository's sub-folder that the fleet lives in; empty for its root. */
+  path: string;
+  revision: string;
+  appliedRevision: string | null;
+  state: TargetState;
+  /** What the state means, and what to do next. */
+  message: string;
+  /** The target is no longer in `fleetwright.yaml`. */
+  retired?: true;
+  units: readonly UnitStatus[];
+  drift: readonly Drift[];
+  held: readonly Obstacle[];
+  failed: readonly Obstacle[];
+  waiting: readonly Obstacle[];
+  /** Changes in git that were not applied because the target is only reported on. */
+  pending: readonly { object: string; action: "create" | "update" | "delete" }[];
+  findings: readonly PublicFinding[];
+}

@@ -1,0 +1,67 @@
+import type { Json } from "./json.ts";
+import type { KubeObject } from "./object.ts";
+
+/** Secret values are already masked. An absent side means that the field is absent there. */
+export interface FieldChange {
+  path: string;
+  desired?: Json;
+  live?: Json;
+}
+
+export interface Create {
+  action: "create";
+  id: string;
+  object: KubeObject;
+  /** "drift" if we had applied it and someone has deleted it. */
+  cause: "git" | "drift";
+}
+
+export interface Update {
+  action: "update";
+  id: string;
+  object: KubeObject;
+  live: KubeObject;
+  fields: readonly FieldChange[];
+  cause: "git" | "drift";
+  /** Write only if the live object has not changed at all since it was read. */
+  exact: boolean;
+}
+
+export interface Delete {
+  action: "delete";
+  id: string;
+  live: KubeObject;
+  exact: boolean;
+}
+
+/**
+ * Why an object is left as it is. `hold` needs a decision, `block` a change outside git,
+ * `wait` only time, and `fail` means that the target refused or could not be read.
+ */
+export interface Stop {
+  action: "hold" | "block" | "wait" | "fail";
+  id: string;
+  reason: string;
+  /** The line under `spec.approvals` that lifts a hold. */
+  approval?: string;
+}
+
+export type Write = Create | Update | Delete;
+export type Step = Write | Stop;
+
+export function isWrite(step: Step): step is Write {
+  return !("reason" in step);
+}
+
+export function isStop(step: Step): step is Stop {
+  return "reason" in step;
+}
+
+export function isApply(step: Step): step is Create | Update {
+  return step.action === "create" || step.action === "update";
+}
+
+/** Such an update only records us as the manager of fields that already have the wanted values. */
+export function changesNothing(step: Step): boolean {
+  return step.action === "update" && step.fields.length === 0;
+}

@@ -1,0 +1,60 @@
+import type { Inventory } from "./inventory.ts";
+import type { KubeObject, ObjectType } from "./object.ts";
+
+/** A failed read is `unknown`, so that it cannot pass for a missing object. */
+export type Observed =
+  { state: "present"; object: KubeObject } | { state: "absent" } | { state: "unknown"; cause: string };
+
+export interface ServedKind {
+  namespaced: boolean;
+  /** A controller is expected to write its `status`. */
+  hasStatus: boolean;
+}
+
+/** What the target says of a `Kind.group`; undefined if it does not serve it or cannot tell. */
+export type ServedKinds = (kind: string) => ServedKind | undefined;
+
+/** The live objects of the observed types. It follows our own writes, and other people's while watching. */
+export interface Live {
+  /** In the given API version, where that was observed. */
+  get(id: string, apiVersion?: string): Observed;
+  /** Undefined if the kind could not be read. */
+  list(kind: string): readonly KubeObject[] | undefined;
+  served: ServedKinds;
+}
+
+/**
+ * One back end that holds objects. Every method rejects with a Fault when the back end cannot be reached,
+ * and with a Refusal when it turns down that one request.
+ */
+export interface Target {
+  /** Where it is, without credentials. Equal for two targets on one cluster. */
+  address: string;
+  /** Starts a pass. With `refresh`, nothing read earlier is trusted. */
+  connect(refresh: boolean, signal: AbortSignal): Promise<ServedKinds>;
+  observe(types: readonly ObjectType[], signal: AbortSignal): Promise<Live>;
+  /**
+   * Sets the object's fields, drops those that we set before and it lacks, and keeps other people's.
+   * Its `uid` and `resourceVersion` are preconditions; without a `uid`, it must not exist yet.
+   */
+  apply(object: KubeObject, signal: AbortSignal): Promise<KubeObject>;
+  /** What `apply` would return, without writing. */
+  preview(object: KubeObject, signal: AbortSignal): Promise<KubeObject>;
+  /** Deletes this very object: the same `uid`, and with `exact` the same `resourceVersion`. */
+  remove(live: KubeObject, exact: boolean, signal: AbortSignal): Promise<void>;
+  /** Everything that would go with a Namespace or CRD, ours or not. */
+  contents(container: KubeObject, signal: AbortSignal): Promise<readonly KubeObject[]>;
+  /** Who last wrote these fields, if that is known. */
+  whoChanged(live: KubeObject, pointers: readonly string[]): string | undefined;
+  loadInventory(signal: AbortSignal): Promise<Inventory | undefined>;
+  /** Refuses to overwrite an inventory that changed since it was loaded. */
+  saveInventory(inventory: Inventory, signal: AbortSignal): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Given to a target to make it watch. Called with an object's id, or with none when anything may have changed. */
+export type OnLiveChange = (id?: string) => void;
+
+export function presentObject(observed: Observed): KubeObject | undefined {
+  return observed.state === "present" ? observed.object : undefined;
+}
