@@ -1,0 +1,154 @@
+import { repeats } from "../model/collections.ts";
+import type { Document } from "../model/document.ts";
+import { findFields } from "../model/fields.ts";
+import { type Finding, finding, isError, type Problem, type RuleInfo, startOf } from "../model/finding.ts";
+import { type Approval, CONFIG_FILE, type Fleet, type TargetConfig } from "../model/fleet.ts";
+import { formatPath, isObject, type Json, type JsonObject, mapChildren, valueAt } from "../model/json.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { didYouMean, quote } from "../model/wording.ts";
+import { readText } from "./files.ts";
+import { READING } from "./rules.ts";
+import { readYamlFile } from "./yaml-file.ts";
+
+export const FLEET_TYPE = { apiVersion: "fleetwright.dev/v1", kind: "Fleet" };
+
+/** Settings whose names are reserved, and which this release does not carry out. */
+const NOT_BUILT = [
+  ...["providers", "stage", "rollout", "windows"].map((name) => `/spec/targets/*/${name}`),
+  ...["waive", "unit", "to"].map((name) => `/spec/approvals/*/${name}`),
+];
+
+const DEFAULT_TARGET: TargetConfig = { name: "default", namespace: "default", drift: "correct" };
+
+interface Settings extends Partial<Pick<Fleet, "exclude" | "ignore">> {
+  targets?: (Partial<TargetConfig> & { backend?: string })[];
+  deletion?: Partial<Fleet["deletion"]>;
+  approvals?: Partial<Approval>[];
+  rules?: Record<string, Fleet["rules"][string] | false>;
+}
+
+export interface ConfigChecks {
+  /** Checks the document against its JSON Schema. */
+  shape(document: Document): readonly Finding[];
+  rules: readonly RuleInfo[];
+}
+
+export interface FleetFile {
+  /** Undefined if the file has errors. */
+  fleet: Fleet | undefined;
+  findings: readonly Finding[];
+  locate: Document["locate"];
+}
+
+/** One target, `default`, that holds everything. */
+export function defaultFleet(): Fleet {
+  return withDefaults({});
+}
+
+export async function readFleetFile(snapshot: Snapshot, checks: ConfigChecks): Promise<FleetFile> {
+  const entry = snapshot.get(CONFIG_FILE);
+  const top = () => startOf(CONFIG_FILE);
+  const broken = (...findings: Finding[]): FleetFile => ({ fleet: undefined, findings, locate: top });
+  if (!entry) return { fleet: defaultFleet(), findings: [], locate: top };
+  if (entry.type === "unreadable") return broken(finding(READING.unreadable, { at: top(), message: entry.cause }));
+  const text = await readText(CONFIG_FILE, entry);
+  if ("rule" in text) return broken(text);
+  const { documents, findings } = readYamlFile(text);
+  if (findings.length > 0) return broken(...findings.map((found): Finding => ({ ...found, severity: "error" })));
+  const [first] = documents;
+  if (!first || !isObject(first.value) || documents.length > 1) {
+    const fix = `Write one document that starts with "apiVersion: ${FLEET_TYPE.apiVersion}" and "kind: Fleet".`;
+    return broken(finding(READING.config, { at: top(), message: `${CONFIG_FILE} must hold one Fleet`, fix }));
+  }
+  return interpret({ ...first, value: withoutNulls(first.value) as Document["value"] }, checks);
+}
+
+/** A key whose entries are all commented out reads as null. An empty `suspend` or `paths` is too risky to ignore. */
+function withoutNulls(value: Json): Json {
+  const matters = (key: string | number) => typeof key === "number" || ["suspend", "paths", "targets"].includes(key);
+  return mapChildren(value, (child, key) => (child === null && !matters(key) ? undefined : withoutNulls(child)));
+}
+
+function interpret(document: Document, checks: ConfigChecks): FleetFile {
+  const { locate, value } = document;
+  const unsupported = [...unsupportedSettings(document)].map((problem) => finding(READING.unsupported, problem));
+  const early = unsupported.length > 0 ? unsupported : checks.shape(document);
+  if (early.some(isError)) return { fleet: undefined, findings: early, locate };
+  const fleet = withDefaults(value);
+  const problems = [
+    ...targetProblems(fleet, locate),
+    ...approvalProblems(fleet, locate),
+    ...ruleProblems(fleet, locate, checks.rules),
+  ];
+  const findings = problems.map((problem) => finding(READING.config, problem));
+  return { fleet: findings.length > 0 ? undefined : fleet, findings, locate };
+}
+
+function withDefaults({ metadata, spec = {} }: JsonObject): Fleet {
+  const settings = spec as Settings;
+  const targets = (settings.targets ?? [{}]).map((target) => ({ ...DEFAULT_TARGET, ...target }));
+  const onlyTarget = targets.length === 1 ? (targets[0]?.name ?? "") : "";
+  return {
+    name: String(valueAt(metadata, "name") ?? "default"),
+    exclude: settings.exclude ?? [],
+    targets,
+    ignore: settings.ignore ?? [],
+    deletion: { limit: 10, protect: [], ...settings.deletion },
+    approvals: (settings.approvals ?? []).map((approval) => ({ target: onlyTarget, ...approval })),
+    // A bare `off` reads as false.
+    rules: Object.fromEntries(Object.entries(settings.rules ?? {}).map(([id, level]) => [id, level || "off"])),
+  };
+}
+
+function* unsupportedSettings({ value, locate }: Document): Iterable<Problem> {
+  for (const path of findFields(value, NOT_BUILT)) {
+    yield { at: locate(path, "key"), message: `${formatPath(path)} is not supported by this release` };
+  }
+  for (const path of findFields(value, ["/spec/targets/*/backend"])) {
+    if (valueAt(value, ...path) === "tmc")
+      yield { at: locate(path), message: "backend tmc is not supported by this release" };
+  }
+  for (const path of findFields(value, ["/spec/approvals/*/delete"])) {
+    if (!String(valueAt(value, ...path)).includes("#")) continue;
+    yield { at: locate(path), message: "approving a worker pool by # is not supported by this release" };
+  }
+}
+
+function* targetProblems(fleet: Fleet, locate: Document["locate"]): Iterable<Problem> {
+  const why = { name: "Give each target its own name.", context: "A target is one cluster: merge the two targets." };
+  for (const field of ["name", "context"] as const) {
+    for (const [[index, target], [first]] of repeats(fleet.targets.entries(), ([, each]) => each[field])) {
+      yield {
+        at: locate(["spec", "targets", index, field]),
+        message: `two targets have the ${field} ${quote(target[field] ?? "")}`,
+        fix: why[field],
+        related: [locate(["spec", "targets", first, field])],
+      };
+    }
+  }
+}
+
+function* approvalProblems(fleet: Fleet, locate: Document["locate"]): Iterable<Problem> {
+  const names = fleet.targets.map((target) => target.name);
+  for (const [index, approval] of fleet.approvals.entries()) {
+    const at = (field: string) => locate(["spec", "approvals", index, field]);
+    if (!names.includes(approval.target)) {
+      const message = approval.target ? `there is no target ${quote(approval.target)}` : "the approval names no target";
+      yield { at: at("target"), message, fix: `Set target to one of: ${names.join(", ")}.` };
+    }
+    if ((approval.delete === undefined) === (approval.recreate === undefined)) {
+      yield { at: at("delete"), message: "an approval needs exactly one of delete and recreate" };
+    }
+  }
+}
+
+function* ruleProblems(fleet: Fleet, locate: Document["locate"], rules: readonly RuleInfo[]): Iterable<Problem> {
+  for (const [id, level] of Object.entries(fleet.rules)) {
+    const rule = rules.find((known) => known.id === id);
+    if (rule && !(rule.mandatory && level !== "error")) continue;
+    const at = locate(["spec", "rules", id], "key");
+    const ids = rules.map((known) => known.id);
+    if (rule) yield { at, message: `rule ${id} cannot be lowered. ${rule.reason}`, fix: "Remove this line." };
+    else yield { at, message: `there is no rule ${quote(id)}`, fix: didYouMean(id, ids) };
+  }
+}

@@ -1,0 +1,29 @@
+import { CRD, NAMESPACE } from "../../model/object.ts";
+import type { Provider } from "../../model/provider.ts";
+import { BUILT_IN_SCHEMAS } from "../../validate/bundled.ts";
+import { health } from "./health.ts";
+import { dataRules } from "./rules/data.ts";
+import { definitionRules } from "./rules/definitions.ts";
+import { metadataRules } from "./rules/metadata.ts";
+import { workloadRules } from "./rules/workloads.ts";
+
+/** Plain manifests: each object is a unit of its own. */
+export const kubernetes: Provider = {
+  name: "kubernetes",
+  schemas: BUILT_IN_SCHEMAS,
+  rules: [...metadataRules, ...dataRules, ...workloadRules, ...definitionRules],
+  kinds: { Secret: { secretFields: ["/data/*", "/stringData/*"] } },
+  protects: [
+    NAMESPACE,
+    CRD,
+    "PersistentVolume",
+    "PersistentVolumeClaim",
+    "Kustomization.kustomize.toolkit.fluxcd.io",
+    "Application.argoproj.io",
+    "ApplicationSet.argoproj.io",
+    "MachinePool.hive.openshift.io",
+  ].map((kind) => `${kind}/*`),
+  carriesMachines: ["ClusterDeployment.hive.openshift.io/*"],
+  units: (free) => free.all.map((manifest) => ({ name: manifest.id, provider: "kubernetes", members: [manifest] })),
+  health,
+};

@@ -1,0 +1,38 @@
+import { specOf } from "../../../model/document.ts";
+import { CRD } from "../../../model/object.ts";
+import type { Rule } from "../../../model/provider.ts";
+import { quote } from "../../../model/wording.ts";
+
+interface CrdSpec {
+  group: string;
+  scope: string;
+  names: { plural: string };
+  versions: { storage: boolean }[];
+}
+
+export const definitionRules: Rule[] = [
+  {
+    id: "kubernetes/crd",
+    severity: "error",
+    reason: "The API server refuses a CRD whose name, group, scope or versions do not add up.",
+    fix: "Correct the CRD.",
+    kinds: [CRD],
+    *object({ object, document: { locate } }) {
+      const { group, scope, names, versions } = specOf<CrdSpec>(object);
+      const name = `${names.plural}.${group}`;
+      if (object.metadata.name !== name) {
+        yield {
+          at: locate(["metadata", "name"]),
+          message: `the name must be ${quote(name)}: its plural and its group`,
+        };
+      }
+      if (!group.includes(".")) yield { at: locate(["spec", "group"]), message: `group ${quote(group)} needs a dot` };
+      if (scope !== "Namespaced" && scope !== "Cluster") {
+        yield { at: locate(["spec", "scope"]), message: `scope must be Namespaced or Cluster, not ${quote(scope)}` };
+      }
+      if (versions.filter((version) => version.storage).length !== 1) {
+        yield { at: locate(["spec", "versions"]), message: "exactly one version must have storage: true" };
+      }
+    },
+  },
+];

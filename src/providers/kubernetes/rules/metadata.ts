@@ -1,0 +1,94 @@
+import { checkDnsLabel, checkDnsSubdomain, longerThan, type NameCheck } from "../../../model/names.ts";
+import { PRUNE_ANNOTATION, SYSTEM_NAMESPACE } from "../../../model/object.ts";
+import type { Rule } from "../../../model/provider.ts";
+import { didYouMean, quote } from "../../../model/wording.ts";
+import { metadataProblems } from "../../../validate/metadata.ts";
+import { POD_PATHS } from "./pods.ts";
+
+function checkPathSegment(name: string): string | undefined {
+  return /[/%]|^\.\.?$/.test(name) ? "may not have '/' or '%', or be '.' or '..'" : undefined;
+}
+
+const FREELY_NAMED = [
+  ...["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"].map((kind) => `${kind}.rbac.authorization.k8s.io`),
+  ...["FlowSchema", "PriorityLevelConfiguration"].map((kind) => `${kind}.flowcontrol.apiserver.k8s.io`),
+  "APIService.apiregistration.k8s.io",
+  "CertificateSigningRequest.certificates.k8s.io",
+  "CSIDriver.storage.k8s.io",
+  "Event",
+  "IPAddress.networking.k8s.io",
+  "PodDisruptionBudget.policy",
+];
+
+const NAME_CHECKS = new Map<string, NameCheck>([
+  ...FREELY_NAMED.map((kind) => [kind, checkPathSegment] as const),
+  ["Namespace", checkDnsLabel],
+  ["StatefulSet.apps", checkDnsLabel],
+  ["Service", (name) => checkDnsLabel(name) ?? (/^\d/.test(name) ? "must start with a letter" : undefined)],
+  ["CronJob.batch", (name) => longerThan(52, name) ?? checkDnsSubdomain(name)],
+  ["Job.batch", (name) => longerThan(63, name) ?? checkDnsSubdomain(name)],
+]);
+
+export const metadataRules: Rule[] = [
+  {
+    id: "kubernetes/name",
+    severity: "error",
+    reason: "The API server refuses a name or namespace that breaks its kind's rules.",
+    fix: "Choose another name.",
+    mandatory: true,
+    *object({ kind, object: { metadata }, document }) {
+      const checks = { name: NAME_CHECKS.get(kind) ?? checkDnsSubdomain, namespace: checkDnsLabel };
+      for (const field of ["name", "namespace"] as const) {
+        const value = metadata[field];
+        const fault = value && checks[field](value);
+        if (fault) yield { at: document.locate(["metadata", field]), message: `${field} ${quote(value)} ${fault}` };
+      }
+    },
+  },
+  {
+    id: "kubernetes/metadata",
+    severity: "error",
+    reason: "The API server refuses malformed labels and annotations, and annotations over 256 KiB.",
+    fix: "Correct it. Free text belongs in an annotation's value.",
+    *object(manifest) {
+      yield* metadataProblems(manifest, ["metadata"]);
+      const pod = POD_PATHS[manifest.kind];
+      if (pod?.length) yield* metadataProblems(manifest, [...pod, "metadata"]);
+    },
+  },
+  {
+    id: "kubernetes/fleetwright-annotation",
+    severity: "error",
+    reason: "A misspelt safeguard would be no safeguard.",
+    fix: `The one annotation for git is ${PRUNE_ANNOTATION}: "false".`,
+    *object({ object, document }) {
+      for (const [key, value] of Object.entries(object.metadata.annotations ?? {})) {
+        const path = ["metadata", "annotations", key];
+        if (key === PRUNE_ANNOTATION && value !== "false" && value !== "true") {
+          yield { at: document.locate(path), message: `${key} must be "false" or "true", not ${quote(value)}` };
+        } else if (key !== PRUNE_ANNOTATION && key.startsWith("fleetwright.")) {
+          const fix = didYouMean(key, [PRUNE_ANNOTATION]);
+          yield { at: document.locate(path, "key"), message: `annotation ${key} has no effect`, fix };
+        }
+      }
+    },
+  },
+  {
+    id: "kubernetes/reserved",
+    severity: "error",
+    reason: "Whoever could write the inventory could have any object deleted.",
+    fix: "Use another name or namespace.",
+    mandatory: true,
+    *target(manifests) {
+      for (const { id, kind, object, document } of manifests.all) {
+        const { namespace, name } = object.metadata;
+        const isOurs = kind === "Lease.coordination.k8s.io" || (kind === "ConfigMap" && /^inventory(?:-|$)/.test(name));
+        if (namespace !== SYSTEM_NAMESPACE || !isOurs) continue;
+        yield {
+          at: document.locate(["metadata", "name"]),
+          message: `${id} is fleetwright's own, and git cannot manage it`,
+        };
+      }
+    },
+  },
+];

@@ -1,0 +1,90 @@
+import type { Document } from "../../../model/document.ts";
+import { MASK } from "../../../model/fields.ts";
+import { type Finding, finding, type Location, type RuleInfo } from "../../../model/finding.ts";
+import { quote } from "../../../model/wording.ts";
+import { type CellFault, cellDoubts, cellFaults } from "./cells.ts";
+import { type Cells, COLUMNS, type Column } from "./columns.ts";
+import { columnOf, objectsOf } from "./objects.ts";
+import { CSV } from "./rules.ts";
+
+/** A hardware.csv whose header has been understood. */
+export interface Sheet {
+  file: string;
+  lines: readonly string[];
+  delimiter: string;
+  /** The header's cells as column names. */
+  names: readonly string[];
+}
+
+export interface Server {
+  cells: Cells;
+  documents: Document[];
+  findings: Finding[];
+  at(column: Column): Location;
+}
+
+/** The 1-based column at which a cell starts on its line. */
+export function cellStart(
+  { lines, delimiter }: Pick<Sheet, "lines" | "delimiter">,
+  line: number,
+  index: number,
+): number {
+  const unquoted = (lines[line - 1] ?? "").replace(/"[^"]*"/g, (quoted) => "_".repeat(quoted.length));
+  return unquoted.split(delimiter, index).reduce((column, cell) => column + cell.length + 1, 1);
+}
+
+/** Reads one row that has as many cells as the header. */
+export function readServer(sheet: Sheet, line: number, row: readonly string[]): Server {
+  const indexOf = (column: Column) => sheet.names.lastIndexOf(column);
+  const cells = Object.fromEntries(
+    COLUMNS.map((column) => {
+      const cell = row[indexOf(column)] ?? "";
+      return [column, column === "bmc_password" && cell.trim() !== "" ? cell : cell.trim()];
+    }),
+  ) as Cells;
+  const faults = cellFaults(cells);
+  const mayShow = (column: Column) => isSafeToShow(column, cells[column], faults.length);
+
+  function at(column: Column): Location {
+    const shown = column === "hostname" ? [column] : (["hostname", column] as const);
+    const parts = shown.map((each) => (mayShow(each) ? cells[each] : MASK));
+    const text = parts.join(`${sheet.delimiter}…${sheet.delimiter}`);
+    const length = parts.at(-1)?.length ?? 0;
+    const excerpt = { text, start: text.length - length, length };
+    return { file: sheet.file, line, column: cellStart(sheet, line, Math.max(0, indexOf(column))), excerpt };
+  }
+
+  const report =
+    (rule: RuleInfo) =>
+    ({ column, fault, fix }: CellFault) => {
+      const value = cells[column] && mayShow(column) ? ` ${quote(cells[column])}` : "";
+      return finding(rule, { at: at(column), message: `${column}${value} ${fault}`, fix });
+    };
+  if (faults.length > 0) return { cells, documents: [], findings: faults.map(report(CSV.cell)), at };
+  const locate: Document["locate"] = (path) => at(columnOf(path));
+  const documents = objectsOf(cells).map((value) => ({
+    file: sheet.file,
+    value,
+    sensitive: value.kind === "Secret",
+    locate,
+  }));
+  return { cells, documents, findings: cellDoubts(cells).map(report(CSV.doubtful)), at };
+}
+
+/** Cells that are swapped or shifted put the password in another column, and make two cells wrong or a BMC cell odd. */
+function isSafeToShow(column: Column, cell: string, faultsInRow: number): boolean {
+  if (column === "bmc_password" || column === "bmc_username") return false;
+  const looksLikeAddress = /^[\da-f]{1,4}(?:[.:-][\da-f]{0,4}){2,}(?:\/\d+)?$/i.test(cell);
+  if (looksLikeAddress || cell === "") return true;
+  if (column === "bmc_ip" || faultsInRow > 1) return false;
+  return faultsInRow === 0 || (PLAUSIBLE[column]?.test(cell) ?? false);
+}
+
+const PLAUSIBLE: Partial<Record<Column, RegExp>> = {
+  hostname: /^#?[\w. -]+$/,
+  netmask: /^\/?\d{1,2}$/,
+  nameservers: /^[\d.|,; ]+$/,
+  labels: /=/,
+  disk: /^\/|^(?:sd|vd|nvme)\w+$/,
+  vlan_id: /^-?[\d.,]{1,6}$/,
+};

@@ -1,0 +1,64 @@
+import { CsvError, parse } from "csv-parse/sync";
+import { columnName, REQUIRED_COLUMNS } from "./columns.ts";
+
+export interface Row {
+  line: number;
+  /** Undefined if a quote is broken. */
+  cells: string[] | undefined;
+}
+
+export interface Header {
+  /** Counted from 0. */
+  lineIndex: number;
+  delimiter: string;
+  /** How many of the required columns it names. */
+  score: number;
+}
+
+export const DELIMITERS: Readonly<Record<string, string>> = { ",": "commas", ";": "semicolons", "\t": "tabs" };
+
+const TITLE_LINES = 50;
+const MOST_BROKEN_ROWS = 100;
+
+/** The line near the top that looks most like the header. Titles and comments may stand above it. */
+export function findHeader(lines: readonly string[]): Header | undefined {
+  const candidates = lines.slice(0, TITLE_LINES).flatMap((line, lineIndex) =>
+    Object.keys(line.trim() === "" ? {} : DELIMITERS).map((delimiter) => {
+      const names = line.split(delimiter).map((name) => columnName(name.replaceAll('"', "")));
+      return { lineIndex, delimiter, score: REQUIRED_COLUMNS.filter((column) => names.includes(column)).length };
+    }),
+  );
+  const isComment = ({ lineIndex }: Header) => Number(/^\s*#(?![,;\t])/.test(lines[lineIndex] ?? ""));
+  return candidates.sort((a, b) => b.score - a.score || isComment(a) - isComment(b))[0];
+}
+
+/** The header and all rows below it. After a broken quote it goes on at the next line, so that every fault is found. */
+export function readRows(lines: readonly string[], { lineIndex, delimiter }: Header): Row[] {
+  const rows: Row[] = [];
+  let next = lineIndex + 1;
+  for (let broken = 0; next <= lines.length && broken < MOST_BROKEN_ROWS; broken++) {
+    const skipped = next - 1;
+    try {
+      parse(withoutSpacesRoundQuotes(lines.slice(skipped).join("\n"), delimiter), {
+        delimiter,
+        record_delimiter: "\n",
+        relax_column_count: true,
+        on_record(cells: string[], info) {
+          rows.push({ line: next, cells });
+          next = skipped + info.lines + 1;
+          return null;
+        },
+      });
+      break;
+    } catch (error) {
+      if (!(error instanceof CsvError)) throw error;
+      rows.push({ line: next++, cells: undefined });
+    }
+  }
+  return rows;
+}
+
+/** The parser's own trimming would also trim passwords. */
+function withoutSpacesRoundQuotes(text: string, delimiter: string): string {
+  return text.replace(new RegExp(`(?<=^|${delimiter}) *("[^"]*(?:""[^"]*)*") *(?=${delimiter}|$)`, "gm"), "$1");
+}

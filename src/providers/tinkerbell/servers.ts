@@ -1,0 +1,31 @@
+import { stringAt } from "../../model/json.ts";
+import { formatId, type KubeObject } from "../../model/object.ts";
+import { BMC_MACHINE } from "./kinds.ts";
+
+const OWNER_LABEL = "v1alpha1.tinkerbell.org/ownerName";
+const PROVISIONED = "v1alpha1.tinkerbell.org/provisioned";
+const FINALIZERS = [
+  "infrastructure.cluster.x-k8s.io/tinkerbellmachine",
+  "tinkerbellmachine.infrastructure.cluster.x-k8s.io",
+];
+
+/** Who has claimed a live Hardware; undefined if it is free. */
+export function claimantOf({ metadata }: KubeObject): string | undefined {
+  const owner = metadata.labels?.[OWNER_LABEL];
+  const hasFinalizer = metadata.finalizers?.some((finalizer) => FINALIZERS.includes(finalizer));
+  const isClaimed = owner !== undefined || hasFinalizer || metadata.annotations?.[PROVISIONED] === "true";
+  return isClaimed ? owner || "a cluster" : undefined;
+}
+
+/** The id of a Hardware's BMC Machine, if it has one. */
+export function bmcOf(hardware: KubeObject): string[] {
+  const name = stringAt(hardware, "spec", "bmcRef", "name");
+  return name ? [formatId({ kind: BMC_MACHINE, namespace: hardware.metadata.namespace, name })] : [];
+}
+
+/** The id of a BMC Machine's Secret, if it has one. */
+export function credentialsOf(machine: KubeObject): string[] {
+  const ref = (field: string) => stringAt(machine, "spec", "connection", "authSecretRef", field);
+  const name = ref("name");
+  return name ? [formatId({ kind: "Secret", namespace: ref("namespace") || machine.metadata.namespace, name })] : [];
+}

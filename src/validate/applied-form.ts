@@ -1,0 +1,42 @@
+import type { Document } from "../model/document.ts";
+import { withoutFields } from "../model/fields.ts";
+import { type Finding, finding } from "../model/finding.ts";
+import { isObject, type Json, mapChildren, objectAt, valueAt } from "../model/json.ts";
+import type { KubeObject } from "../model/object.ts";
+import { SHAPE } from "./rules.ts";
+
+const HARMFUL = ["uid", "resourceVersion", "managedFields", "ownerReferences"];
+const HARMLESS = ["creationTimestamp", "generation", "selfLink", "deletionTimestamp", "deletionGracePeriodSeconds"];
+/** A copy of the whole manifest, secrets included. */
+const LAST_APPLIED = "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
+const SERVER_FIELDS = [...[...HARMFUL, ...HARMLESS].map((field) => `/metadata/${field}`), LAST_APPLIED];
+
+/** Generators write `creationTimestamp: null` into every `metadata`, whether or not the schema has the field. */
+export function withoutNullTimestamps(value: Json): Json {
+  return mapChildren(value, (child, key) =>
+    child === null && key === "creationTimestamp" ? undefined : withoutNullTimestamps(child),
+  );
+}
+
+export function exportedFields(document: Document, object: KubeObject): Finding[] {
+  return HARMFUL.filter((field) => valueAt(object.metadata, field) !== undefined).map((field) =>
+    finding(SHAPE.exportedField, {
+      at: document.locate(["metadata", field], "key"),
+      message: `metadata.${field} belongs to the cluster that this object was exported from`,
+    }),
+  );
+}
+
+/** The object as it is sent. `keepStatus` is for a CRD in which `status` is a field like any other. */
+export function appliedForm(object: KubeObject, keepStatus: boolean): KubeObject {
+  const bare = withoutFields(object, keepStatus ? SERVER_FIELDS : [...SERVER_FIELDS, "/status"]);
+  return object.apiVersion === "v1" && object.kind === "Secret" ? foldStringData(bare) : bare;
+}
+
+/** Server-side apply would leave a key in `data` after git drops it from `stringData`. */
+function foldStringData(secret: KubeObject): KubeObject {
+  const { stringData, ...rest } = secret;
+  if (!isObject(stringData)) return secret;
+  const encoded = Object.entries(stringData).map(([key, text]) => [key, Buffer.from(String(text)).toString("base64")]);
+  return { ...rest, data: { ...objectAt(secret, "data"), ...Object.fromEntries(encoded) } };
+}

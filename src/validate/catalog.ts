@@ -1,0 +1,55 @@
+import { groupBy } from "../model/collections.ts";
+import { groupOf, kindOf, type ObjectType } from "../model/object.ts";
+import { didYouMean, nearest, quote } from "../model/wording.ts";
+import type { KindSchema } from "./bundled.ts";
+
+export type Lookup =
+  | { found: "schema"; kind: KindSchema }
+  /** The group is known in full, and lacks the kind or version. `sibling` is the kind in another version. */
+  | { found: "mistake"; field: "kind" | "apiVersion"; message: string; fix?: string | undefined; sibling?: KindSchema }
+  | { found: "nothing"; fix: string | undefined; sibling: KindSchema | undefined };
+
+export type Catalog = (type: ObjectType) => Lookup;
+
+/** Built-in groups that serve nothing by default. */
+const EMPTY_GROUPS = ["extensions", "internal.apiserver.k8s.io", "storagemigration.k8s.io"];
+
+/** A CRD in the repository wins over a provider's schema. */
+export function createCatalog(bundled: readonly KindSchema[], crds: readonly KindSchema[]): Catalog {
+  const defined = new Set(crds.map(kindOf));
+  const all = [...crds, ...bundled.filter((kind) => !defined.has(kindOf(kind)))];
+  const byKind = groupBy(all, kindOf);
+  const complete = groupBy(
+    all.filter((kind) => kind.origin !== "provider"),
+    (kind) => groupOf(kind.apiVersion),
+  );
+
+  return (type) => {
+    const versions = byKind.get(kindOf(type)) ?? [];
+    const kind = versions.find((known) => known.apiVersion === type.apiVersion);
+    if (kind) return { found: "schema", kind };
+    const [sibling] = versions;
+    if (sibling && sibling.origin !== "provider") return wrongVersion(type, versions, sibling);
+    const group = groupOf(type.apiVersion);
+    const namesakes = all.filter((known) => known.kind === type.kind);
+    // A CRD's group must have a dot, so a familiar kind in any other group is a slip.
+    if (complete.has(group) || EMPTY_GROUPS.includes(group) || (!group.includes(".") && namesakes.length > 0)) {
+      return wrongKind(type, complete.get(group) ?? [], namesakes);
+    }
+    const spellings = namesakes.map((known) => known.apiVersion);
+    return { found: "nothing", sibling, fix: sibling ? undefined : didYouMean(type.apiVersion, spellings) };
+  };
+}
+
+function wrongVersion({ apiVersion, kind }: ObjectType, served: readonly KindSchema[], sibling: KindSchema): Lookup {
+  const fix = `Use ${served.map((known) => known.apiVersion).join(" or ")}.`;
+  return { found: "mistake", field: "apiVersion", message: `${kind} is not served as ${apiVersion}`, fix, sibling };
+}
+
+function wrongKind(type: ObjectType, inGroup: readonly KindSchema[], namesakes: readonly KindSchema[]): Lookup {
+  const message = `there is no kind ${quote(type.kind)} in ${type.apiVersion}`;
+  const [namesake] = namesakes;
+  if (namesake) return { found: "mistake", field: "apiVersion", message, fix: `Use ${namesake.apiVersion}.` };
+  const guess = nearest(type.kind, new Set(inGroup.map((known) => known.kind)));
+  return { found: "mistake", field: "kind", message, fix: guess && `Did you mean ${quote(guess)}?` };
+}

@@ -1,0 +1,54 @@
+import type { Document } from "../model/document.ts";
+import { type Finding, finding } from "../model/finding.ts";
+import { formatPath, type Json, listAt, type Path, valueAt } from "../model/json.ts";
+import type { Cel } from "./cel.ts";
+import { SHAPE } from "./rules.ts";
+import { type CelRule, childSchema, type Schema, walk } from "./schema.ts";
+import { itemKey } from "./structure.ts";
+
+export interface CelSubject {
+  document: Document;
+  /** With defaults filled in. */
+  value: Json;
+  /** The same object in the base revision. If given, only the rules on a change run; if not, only the others. */
+  before?: Json;
+}
+
+export function celFindings(cel: Cel, root: Schema, { document, value, before }: CelSubject): Finding[] {
+  const findings: Finding[] = [];
+  const isChange = before !== undefined;
+
+  function check(rule: CelRule, schema: Schema, self: Json, path: Path): void {
+    const oldSelf = counterpart(root, value, before, path);
+    if (isChange && oldSelf === undefined && !rule.optionalOldSelf) return;
+    const refusal = cel.refusal(document.sensitive ? withoutValues(rule) : rule, schema, { self, oldSelf });
+    if (refusal === undefined) return;
+    const field = [...path, ...(rule.fieldPath?.match(/[^.[\]']+/g) ?? [])];
+    const message = `${formatPath(field) || document.value.kind}: ${refusal}`;
+    findings.push(finding(SHAPE.cel, { at: document.locate(field), message }));
+  }
+
+  walk(root, value, (schema, self, path) => {
+    const rules = self === null || path[0] === "status" ? [] : (schema["x-kubernetes-validations"] ?? []);
+    for (const rule of rules.filter((each) => cel.usesOldSelf(each) === isChange)) check(rule, schema, self, path);
+  });
+  return findings;
+}
+
+/** A computed message may quote the object. */
+function withoutValues({ messageExpression: _, ...rule }: CelRule): CelRule {
+  return rule;
+}
+
+/** The old value of a field. List items have one only if the list has keys to find them by. */
+function counterpart(schema: Schema | undefined, now: Json, before: Json | undefined, path: Path): Json | undefined {
+  const [step, ...rest] = path;
+  if (step === undefined || !schema) return before ?? undefined;
+  const child = valueAt(now, step) ?? null;
+  const key = schema["x-kubernetes-list-type"] === "map" ? itemKey(schema, child) : undefined;
+  const old =
+    typeof step === "string"
+      ? valueAt(before, step)
+      : listAt(before).find((item) => key && itemKey(schema, item) === key);
+  return counterpart(childSchema(schema, step), child, old, rest);
+}

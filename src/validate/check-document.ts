@@ -1,0 +1,99 @@
+import type { Document, Manifest } from "../model/document.ts";
+import { withField } from "../model/fields.ts";
+import { type Finding, finding } from "../model/finding.ts";
+import { isObject, type Json, stringAt, valueAt } from "../model/json.ts";
+import { groupOf, idOf, type KubeObject, kindOf } from "../model/object.ts";
+import { ajvFindings, type Subject } from "./ajv-findings.ts";
+import { appliedForm, exportedFields, withoutNullTimestamps } from "./applied-form.ts";
+import type { Compiled, KindSchema } from "./bundled.ts";
+import type { Lookup } from "./catalog.ts";
+import type { CrdSupport } from "./crds.ts";
+import { resolveNulls, withDefaults, withRoundedIntegers } from "./defaults.ts";
+import { SHAPE } from "./rules.ts";
+import { structureFindings } from "./structure.ts";
+
+export interface Checked {
+  /** Undefined if the document is no API object, or has no name. */
+  manifest: Manifest | undefined;
+  findings: readonly Finding[];
+}
+
+export interface Checker {
+  objectMeta(): Compiled;
+  /** Present whenever a CRD has been read. */
+  crds: CrdSupport | undefined;
+}
+
+const UNSOUND = new Set([SHAPE.type.id, SHAPE.required.id]);
+
+/** Checks a document against its schema, and places it in a namespace. */
+export function checkDocument(document: Document, lookup: Lookup, namespace: string, checker: Checker): Checked {
+  const written = withoutNullTimestamps(document.value);
+  if (!stringAt(written, "metadata", "name")) return { manifest: undefined, findings: nameless(document, lookup) };
+  const kind = lookup.found === "schema" ? lookup.kind : undefined;
+  const { object, findings } =
+    kind?.origin === "built-in" ? checkBuiltIn(document, written, kind) : checkCustom(document, written, kind, checker);
+  const scope = lookup.found === "schema" ? lookup.kind : lookup.sibling;
+  const applied = placed(appliedForm(object, kind?.origin === "crd" && !kind.hasStatus), scope?.namespaced, namespace);
+  const sound = lookup.found !== "mistake" && !findings.some((found) => UNSOUND.has(found.rule));
+  const { file } = document;
+  return {
+    manifest: { id: idOf(applied), kind: kindOf(applied), object: applied, file, document, sound, scoped: !!scope },
+    findings: [...typeFindings(document, lookup), ...findings, ...exportedFields(document, object)],
+  };
+}
+
+/** An object whose scope is unknown stays as written. */
+export function placed(object: KubeObject, namespaced: boolean | undefined, fallback: string): KubeObject {
+  const written = stringAt(object, "metadata", "namespace") || undefined;
+  const namespace = namespaced === false ? undefined : (written ?? (namespaced ? fallback : undefined));
+  return withField(object, ["metadata", "namespace"], namespace);
+}
+
+function shapeFindings(compiled: Compiled, subject: Subject): Finding[] {
+  const rounded = { ...subject, value: withRoundedIntegers(subject.value) };
+  return [...ajvFindings(compiled, rounded), ...structureFindings(compiled.schema, rounded)];
+}
+
+function checkBuiltIn(document: Document, written: Json, kind: KindSchema) {
+  const object = resolveNulls(kind.compiled().schema, written) as KubeObject;
+  return { object, findings: shapeFindings(kind.compiled(), { document, value: object, base: [] }) };
+}
+
+function checkCustom(document: Document, written: Json, kind: KindSchema | undefined, checker: Checker) {
+  const metadata = resolveNulls(checker.objectMeta().schema, valueAt(written, "metadata") ?? {});
+  const object = withField(written, ["metadata"], metadata) as KubeObject;
+  const findings = shapeFindings(checker.objectMeta(), { document, value: metadata, base: ["metadata"] });
+  if (!kind) return { object, findings };
+  const { schema } = kind.compiled();
+  const value = withDefaults(schema, object.status === null ? withField(object, ["status"], undefined) : object);
+  findings.push(...shapeFindings(kind.compiled(), { document, value, base: [] }));
+  // Like the API server, run CEL only on a value of the right shape.
+  const celReady = kind.origin === "crd" && !findings.some((found) => UNSOUND.has(found.rule));
+  return {
+    object,
+    findings: [...findings, ...((celReady && checker.crds?.celFindings(schema, { document, value })) || [])],
+  };
+}
+
+function typeFindings(document: Document, lookup: Lookup): Finding[] {
+  if (lookup.found === "schema") return [];
+  if (lookup.found === "mistake")
+    return [finding(SHAPE.unknownKind, { ...lookup, at: document.locate([lookup.field]) })];
+  const message = `no schema for ${document.value.kind} in ${document.value.apiVersion}, so its fields are not checked`;
+  return [finding(SHAPE.noSchema, { at: document.locate(["kind"]), message, fix: lookup.fix })];
+}
+
+/** Without a name, a document of an unknown group is some other tool's settings. */
+function nameless(document: Document, lookup: Lookup): Finding[] {
+  const { apiVersion, kind, metadata } = document.value;
+  if (lookup.found === "mistake") return kind === "List" ? [] : typeFindings(document, lookup);
+  const isObjectLike = isObject(metadata) && groupOf(apiVersion) !== "kustomize.config.k8s.io";
+  if (lookup.found === "nothing" && !isObjectLike) return [];
+  const name = valueAt(metadata, "name");
+  const generated = valueAt(metadata, "generateName") === undefined ? "" : "; generateName cannot be applied";
+  const problem = name
+    ? { at: document.locate(["metadata", "name"]), message: "metadata.name must be a string", fix: "Put it in quotes." }
+    : { at: document.locate(["metadata"], "key"), message: `the ${kind} has no metadata.name${generated}` };
+  return [finding(SHAPE.identity, { ...problem, severity: lookup.found === "nothing" ? "warning" : "error" })];
+}

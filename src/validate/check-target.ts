@@ -1,0 +1,112 @@
+import { groupBy, lazy, remember, repeats } from "../model/collections.ts";
+import { type Document, indexManifests, type Manifest, type Manifests } from "../model/document.ts";
+import { type Finding, finding } from "../model/finding.ts";
+import { CRD, formatId, idOf, kindOf } from "../model/object.ts";
+import type { ServedKinds } from "../model/target.ts";
+import { BUILT_IN_SCHEMAS, type BundledSchemas, OBJECT_META } from "./bundled.ts";
+import { type Catalog, createCatalog, type Lookup } from "./catalog.ts";
+import { type Checked, type Checker, checkDocument, placed } from "./check-document.ts";
+import type { CrdSupport } from "./crds.ts";
+import { withDefaults } from "./defaults.ts";
+import { SHAPE } from "./rules.ts";
+
+export interface CheckedTarget {
+  manifests: Manifests;
+  findings: readonly Finding[];
+  /** Files with a document that names a kind but was not taken for an object. */
+  unclearFiles: ReadonlySet<string>;
+  /** The CRDs' own rules on a change. */
+  transitionFindings(before: Manifests): Finding[];
+}
+
+export type CheckTarget = (documents: readonly Document[], namespace: string) => Promise<CheckedTarget>;
+
+/** Verdicts are remembered per document, so a new commit costs only what it changed. */
+export function createTargetChecker(bundled: BundledSchemas): CheckTarget {
+  const checker: Checker = { objectMeta: lazy(() => bundled.load(BUILT_IN_SCHEMAS, OBJECT_META)), crds: undefined };
+  const verdicts = new WeakMap<Document, { schema: unknown; namespace: string; checked: Checked }>();
+  const readCrds = new WeakMap<Manifest, ReturnType<CrdSupport["read"]>>();
+  const bundledOnly = createCatalog(bundled.kinds, []);
+
+  function check(document: Document, lookup: Lookup, namespace: string): Checked {
+    const schema = lookup.found === "schema" ? lookup.kind : JSON.stringify(lookup);
+    const known = verdicts.get(document);
+    if (known?.schema === schema && known.namespace === namespace) return known.checked;
+    const checked = checkDocument(document, lookup, namespace, checker);
+    verdicts.set(document, { schema, namespace, checked });
+    return checked;
+  }
+
+  async function crdsAmong(documents: readonly Document[], namespace: string) {
+    const crds = documents.flatMap((document) => {
+      if (kindOf(document.value) !== CRD) return [];
+      const { manifest } = check(document, bundledOnly(document.value), namespace);
+      return manifest?.sound ? [manifest] : [];
+    });
+    if (crds.length === 0) return [];
+    const { createCrdSupport } = await import("./crds.ts");
+    checker.crds ??= createCrdSupport();
+    const { read } = checker.crds;
+    return crds.map((crd) => remember(readCrds, crd, () => read(crd)));
+  }
+
+  return async (documents, namespace) => {
+    const crds = await crdsAmong(documents, namespace);
+    const kinds = crds.flatMap((crd) => crd.kinds);
+    const catalog = oncePerType(kinds.length > 0 ? createCatalog(bundled.kinds, kinds) : bundledOnly);
+    const checked = documents.map((document) => check(document, catalog(document.value), namespace));
+    const manifests = indexManifests(checked.flatMap(({ manifest }) => manifest ?? []));
+    const findings = [...crds, ...checked].flatMap((each) => each.findings);
+    return {
+      manifests,
+      findings: [...oncePerMissingSchema(findings), ...duplicateFindings(manifests, namespace)],
+      unclearFiles: new Set(documents.filter((_, index) => !checked[index]?.manifest).map(({ file }) => file)),
+      transitionFindings: (before) =>
+        manifests.all.flatMap((manifest) => transitions(manifest, before.get(manifest.id), catalog, checker)),
+    };
+  };
+}
+
+function oncePerType(catalog: Catalog): Catalog {
+  const lookups = new Map<string, Lookup>();
+  return (type) => remember(lookups, `${type.apiVersion} ${type.kind}`, () => catalog(type));
+}
+
+/** A thousand objects of one unknown kind are one thing to know. */
+function oncePerMissingSchema(findings: readonly Finding[]): Finding[] {
+  const groups = groupBy(findings, (found) => (found.rule === SHAPE.noSchema.id ? found.message : found));
+  return [...groups.values()].map(([first, ...others]) =>
+    others.length === 0 ? first : { ...first, message: `${first.message} (${others.length + 1} objects)` },
+  );
+}
+
+export function duplicateFindings({ all }: Manifests, fallback: string): Finding[] {
+  // Whichever scope an unknown kind has, a missing namespace and the default one name the same object.
+  const key = ({ id, kind, scoped, object: { metadata } }: Manifest) =>
+    scoped ? id : formatId({ kind, namespace: metadata.namespace ?? fallback, name: metadata.name });
+  return [...repeats(all, key)].map(([repeat, first]) => {
+    const other = first.document.locate(["metadata", "name"]);
+    const message = `${repeat.id} is defined twice: here and in ${other.file}`;
+    return finding(SHAPE.duplicate, { at: repeat.document.locate(["metadata", "name"]), message, related: [other] });
+  });
+}
+
+function transitions(now: Manifest, old: Manifest | undefined, catalog: Catalog, { crds }: Checker): Finding[] {
+  const lookup = catalog(now.object);
+  if (!crds || lookup.found !== "schema" || lookup.kind.origin !== "crd") return [];
+  if (!now.sound || !old?.sound || old === now || old.object.apiVersion !== now.object.apiVersion) return [];
+  const { schema } = lookup.kind.compiled();
+  const [value, before] = [withDefaults(schema, now.object), withDefaults(schema, old.object)];
+  return crds.celFindings(schema, { document: now.document, value, before });
+}
+
+/** Settles the namespace of objects without a schema, by what the target says of their kinds. */
+export function withLiveScopes(manifests: Manifests, served: ServedKinds, fallback: string): Manifests {
+  const rescoped = manifests.all.map((manifest) => {
+    const object = manifest.scoped
+      ? manifest.object
+      : placed(manifest.object, served(manifest.kind)?.namespaced, fallback);
+    return object === manifest.object ? manifest : { ...manifest, object, id: idOf(object) };
+  });
+  return rescoped.every((manifest, index) => manifest === manifests.all[index]) ? manifests : indexManifests(rescoped);
+}

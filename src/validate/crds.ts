@@ -1,0 +1,80 @@
+import type { CodeOptions } from "ajv";
+import { RE2JS } from "re2js";
+import { lazy } from "../model/collections.ts";
+import { type Manifest, specOf } from "../model/document.ts";
+import { type Finding, finding } from "../model/finding.ts";
+import { formatPath, type Path } from "../model/json.ts";
+import { apiVersionOf } from "../model/object.ts";
+import { createAjv } from "./ajv.ts";
+import type { KindSchema } from "./bundled.ts";
+import { createCel } from "./cel.ts";
+import { type CelSubject, celFindings } from "./cel-findings.ts";
+import { schemaFaults } from "./crd-problems.ts";
+import { withRoundedIntegers } from "./defaults.ts";
+import { resourceSchema } from "./openapi.ts";
+import { SHAPE } from "./rules.ts";
+import type { Schema } from "./schema.ts";
+
+// Everything that only repositories with CRDs need: ajv's compiler, RE2 and CEL. It is imported on demand.
+
+interface CrdSpec {
+  group: string;
+  scope: string;
+  names: { kind: string };
+  versions: {
+    name: string;
+    served: boolean;
+    schema?: { openAPIV3Schema?: Schema };
+    subresources?: { status?: object };
+  }[];
+}
+
+export interface CrdSupport {
+  /** The kinds that a sound CRD serves, and what is wrong with their schemas. */
+  read(crd: Manifest): { kinds: KindSchema[]; findings: Finding[] };
+  celFindings(schema: Schema, subject: CelSubject): Finding[];
+}
+
+const ANYTHING: Schema = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+
+function re2(source: string) {
+  const pattern = RE2JS.compile(source);
+  // ajv keys its compiled patterns by their text.
+  return { test: (text: string) => pattern.test(text), toString: () => source };
+}
+
+export function createCrdSupport(): CrdSupport {
+  const cel = createCel();
+  const regExp: CodeOptions["regExp"] = Object.assign((source: string) => re2(source), { code: "re2" });
+  const compile = (openApi: Schema) => {
+    const schema = resourceSchema(openApi);
+    return { schema, validate: createAjv({ optimize: false, regExp }).compile(schema) };
+  };
+
+  function read({ object, document }: Manifest) {
+    const spec = specOf<CrdSpec>(withRoundedIntegers(object) as typeof object);
+    const findings: Finding[] = [];
+    const kinds = spec.versions.flatMap((version, index): KindSchema[] => {
+      const openApi = version.schema?.openAPIV3Schema;
+      const root: Path = ["spec", "versions", index, "schema", "openAPIV3Schema"];
+      const faults = openApi ? [...schemaFaults(cel, openApi, root)] : [[root, "is required"] as const];
+      for (const [path, fault] of faults) {
+        const field = formatPath(path.slice(root.length - 1));
+        findings.push(finding(SHAPE.invalidCrd, { at: document.locate(path), message: `${field} ${fault}` }));
+      }
+      const kind: KindSchema = {
+        apiVersion: apiVersionOf(spec.group, version.name),
+        kind: spec.names.kind,
+        namespaced: spec.scope !== "Cluster",
+        hasStatus: version.subresources?.status !== undefined,
+        origin: "crd",
+        // The fault is in the CRD, so its objects get no findings of their own.
+        compiled: lazy(() => compile(openApi && faults.length === 0 ? openApi : ANYTHING)),
+      };
+      return version.served ? [kind] : [];
+    });
+    return { kinds, findings };
+  }
+
+  return { read, celFindings: (schema, subject) => celFindings(cel, schema, subject) };
+}

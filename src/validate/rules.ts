@@ -1,0 +1,85 @@
+import type { RuleInfo } from "../model/finding.ts";
+
+/** The rules that an object's type and shape can break. */
+export const SHAPE = {
+  unknownKind: {
+    id: "schema/unknown-kind",
+    severity: "error",
+    reason: "The API group is known, and does not serve this kind in this version.",
+    fix: "Correct kind or apiVersion. If a newer cluster serves it, set this rule to warning.",
+  },
+  noSchema: {
+    id: "schema/no-schema",
+    severity: "warning",
+    reason: "The kind's CRD may be on the cluster, but nothing here can check the object's fields.",
+    fix: "Add the CRD to the repository to have it checked.",
+  },
+  identity: {
+    id: "schema/identity",
+    severity: "error",
+    reason: "An object without a fixed name cannot be applied, or found again.",
+    fix: "Set metadata.name.",
+    mandatory: true,
+  },
+  duplicate: {
+    id: "kubernetes/duplicate-object",
+    severity: "error",
+    reason: "Two definitions of one object would overwrite each other on every pass.",
+    fix: "Remove or rename one. If they are meant for different clusters, declare targets in fleetwright.yaml.",
+    mandatory: true,
+  },
+  unknownField: {
+    id: "schema/unknown-field",
+    severity: "error",
+    reason: "The API server refuses a field that the schema lacks.",
+    fix: "Remove the field, or check its indentation.",
+  },
+  droppedField: {
+    id: "schema/dropped-field",
+    severity: "warning",
+    reason: "The API server silently drops whatever is inside an object for which the CRD lists no fields.",
+    fix: "Remove the field, or add it to the CRD.",
+  },
+  type: {
+    id: "schema/type",
+    severity: "error",
+    reason: "The API server refuses a value of the wrong type.",
+    fix: "Correct the value.",
+  },
+  required: {
+    id: "schema/required",
+    severity: "error",
+    reason: "The API server refuses an object without its required fields.",
+    fix: "Add the field.",
+  },
+  value: {
+    id: "schema/value",
+    severity: "error",
+    reason: "The schema limits this value, by a list of choices, a pattern, a format or a range.",
+    fix: "Correct the value.",
+  },
+  duplicateItem: {
+    id: "schema/duplicate-item",
+    severity: "error",
+    reason: "Server-side apply refuses a list with two items of the same key.",
+    fix: "Remove or rename one of the two.",
+  },
+  cel: {
+    id: "schema/cel",
+    severity: "error",
+    reason: "A CEL rule of the CRD refuses the object, or the change to it.",
+    fix: "Change the object so that the rule holds.",
+  },
+  invalidCrd: {
+    id: "schema/invalid-crd",
+    severity: "error",
+    reason: "The API server accepts only a subset of JSON Schema in a CRD.",
+    fix: "Correct the CRD's schema.",
+  },
+  exportedField: {
+    id: "kubernetes/exported-field",
+    severity: "warning",
+    reason: "Fields copied from a live object make an apply fail, and a stale owner gets the object garbage-collected.",
+    fix: "Remove the field. It is left out when applying.",
+  },
+} satisfies Record<string, RuleInfo>;

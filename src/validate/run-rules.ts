@@ -1,0 +1,46 @@
+import { remember } from "../model/collections.ts";
+import type { Manifest, Manifests } from "../model/document.ts";
+import { type Finding, finding, type Problem } from "../model/finding.ts";
+import type { Fleet } from "../model/fleet.ts";
+import type { Rule } from "../model/provider.ts";
+
+export interface RuleRunner {
+  onTarget(manifests: Manifests): Finding[];
+  onChange(manifests: Manifests, before: Manifests): Finding[];
+  onFleet(manifests: Manifests): Finding[];
+}
+
+export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
+  const rulesByKind = new Map<string, readonly Rule[]>();
+  const rulesFor = ({ kind, sound }: Manifest) =>
+    sound ? remember(rulesByKind, kind, () => rules.filter((rule) => rule.kinds?.includes(kind) ?? true)) : [];
+  const verdicts = new WeakMap<Manifest, Finding[]>();
+  const onObject = (manifest: Manifest) =>
+    remember(verdicts, manifest, () => run(rulesFor(manifest), (rule) => rule.object?.(manifest)));
+  const onEdit = (manifest: Manifest, old: Manifest | undefined) =>
+    old?.sound && old !== manifest ? run(rulesFor(manifest), (rule) => rule.edit?.(manifest, old)) : [];
+
+  return {
+    onTarget: (manifests) => [...manifests.all.flatMap(onObject), ...run(rules, (rule) => rule.target?.(manifests))],
+    onChange: (manifests, before) => [
+      ...manifests.all.flatMap((manifest) => onEdit(manifest, before.get(manifest.id))),
+      ...run(rules, (rule) => rule.change?.(manifests, before)),
+    ],
+    onFleet: (manifests) => run(rules, (rule) => rule.fleet?.(manifests)),
+  };
+}
+
+function run(rules: readonly Rule[], check: (rule: Rule) => Iterable<Problem> | undefined): Finding[] {
+  const findings: Finding[] = [];
+  for (const rule of rules) for (const problem of check(rule) ?? []) findings.push(finding(rule, problem));
+  return findings;
+}
+
+/** Applies `spec.rules` of `fleetwright.yaml`. */
+export function withConfiguredSeverity(findings: readonly Finding[], levels: Fleet["rules"]): Finding[] {
+  return findings.flatMap((found) => {
+    const severity = levels[found.rule] ?? found.severity;
+    if (severity === "off") return [];
+    return severity === found.severity ? found : { ...found, severity };
+  });
+}
