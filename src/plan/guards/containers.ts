@@ -1,0 +1,72 @@
+import { stringAt } from "../../model/json.ts";
+import {
+  CRD,
+  groupKind,
+  idOf,
+  type KubeObject,
+  kindOf,
+  NAMESPACE,
+  parseId,
+  SYSTEM_NAMESPACE,
+} from "../../model/object.ts";
+import type { Delete, Step, Stop } from "../../model/step.ts";
+import { someOf } from "../../model/wording.ts";
+import { isMarkedToKeep } from "../removals.ts";
+import type { Scene } from "../scene.ts";
+import { exactApprovals, protectedMatcher } from "./consent.ts";
+import { behind } from "./dependents.ts";
+
+// Deleting a Namespace or a CRD takes everything in it along, whatever protects those objects.
+
+export function isContainerDeletion(step: Step): step is Delete {
+  return step.action === "delete" && [NAMESPACE, CRD].includes(kindOf(step.live));
+}
+
+function contains(container: KubeObject): (id: string) => boolean {
+  if (kindOf(container) === NAMESPACE) return (id) => parseId(id).namespace === container.metadata.name;
+  const kind = groupKind(
+    stringAt(container, "spec", "group") ?? "",
+    stringAt(container, "spec", "names", "kind") ?? "",
+  );
+  return (id) => parseId(id).kind === kind;
+}
+
+/** It comes before consent, so that nobody is asked for an approval that would not help. */
+export function whileWantedInside(scene: Scene, step: Step): Step {
+  if (!isContainerDeletion(step)) return step;
+  const { id, live } = step;
+  if (id === `${NAMESPACE}/${SYSTEM_NAMESPACE}`)
+    return { action: "hold", id, reason: "It holds the inventory. Put it back in git." };
+  const inside = [...scene.wanted.keys()].filter(contains(live));
+  if (inside.length === 0) return step;
+  return {
+    action: "hold",
+    id,
+    reason: `It holds ${someOf(inside)}, which git still wants. Put it back in git, or remove those too.`,
+  };
+}
+
+/** A container goes last. */
+export function afterTheirContents(_scene: Scene, steps: readonly Step[]): Step[] {
+  return steps.map((step) => {
+    if (!isContainerDeletion(step)) return step;
+    const isInside = contains(step.live);
+    const inside = steps.filter(({ id }) => isInside(id));
+    const first = inside.find(({ action }) => action === "hold" || action === "block") ?? inside[0];
+    return first ? behind(first, step.id, `It holds ${first.id}`) : step;
+  });
+}
+
+/** `contents` is all that the target has in the container, ours or not. */
+export function whileProtectedInside(scene: Scene, { id }: Delete, contents: readonly KubeObject[]): Stop | undefined {
+  const isProtected = protectedMatcher(scene);
+  const approved = exactApprovals(scene);
+  const guarded = contents.filter((object) => isProtected(idOf(object)) || isMarkedToKeep(object)).map(idOf);
+  const unapproved = guarded.filter((each) => !approved.has(each));
+  if (unapproved.length === 0) return undefined;
+  return {
+    action: "hold",
+    id,
+    reason: `It holds the protected ${someOf(unapproved)}. Delete each by hand, or approve each by its exact name.`,
+  };
+}

@@ -1,0 +1,57 @@
+import { groupBy } from "../../model/collections.ts";
+import { idOf, parseId } from "../../model/object.ts";
+import { isStop, type Step, type Stop } from "../../model/step.ts";
+import type { Scene } from "../scene.ts";
+
+// The guards that no approval lifts: an object stays while something still depends on it.
+
+/** A unit's root goes alone and first, because its teardown may read the other members. */
+export function afterTheirRoots(scene: Scene, steps: readonly Step[]): Step[] {
+  const byId = new Map(steps.map((step) => [step.id, step]));
+  return steps.map((step) => {
+    const unit = scene.inventory?.entries.get(step.id)?.unit ?? step.id;
+    const root = unit === step.id || scene.wanted.has(unit) ? undefined : byId.get(unit);
+    if (!root || (step.action !== "delete" && step.action !== "hold")) return step;
+    return behind(root, step.id, `It goes with ${unit}`);
+  });
+}
+
+/** A rename is a creation and a deletion. The old object stays until the new one exists. */
+export function afterTheirSuccessors(scene: Scene, steps: readonly Step[]): Step[] {
+  const unborn = steps.filter(({ id }) => scene.wanted.has(id) && scene.live.get(id).state !== "present");
+  const byFile = new Map(unborn.map(({ id }) => [scene.wanted.get(id)?.file, id]));
+  // A slip in apiVersion or kind leaves the name as it was.
+  const byName = new Map(unborn.map(({ id }) => [parseId(id).name, id]));
+  return steps.map((step): Step => {
+    const successor = byName.get(parseId(step.id).name) ?? byFile.get(scene.inventory?.entries.get(step.id)?.file);
+    if (step.action !== "delete" || successor === undefined) return step;
+    return { action: "wait", id: step.id, reason: `It is deleted once ${successor}, which may replace it, exists.` };
+  });
+}
+
+export function whileNeeded(scene: Scene, steps: readonly Step[]): Step[] {
+  if (!steps.some((step) => step.action === "delete")) return [...steps];
+  const { traits, live } = scene;
+  const blind = traits.needingKinds.find((kind) => live.list(kind) === undefined);
+  const objects = [
+    ...traits.needingKinds.flatMap((kind) => live.list(kind) ?? []),
+    ...[...scene.wanted.values()].map(({ object }) => object),
+  ];
+  const needs = objects.flatMap((object) => traits.needs(object).map((id) => ({ id, by: idOf(object) })));
+  const users = groupBy(needs, ({ id }) => id);
+  const byId = new Map(steps.map((step) => [step.id, step]));
+  return steps.map((step): Step => {
+    if (step.action !== "delete") return step;
+    const { id } = step;
+    if (blind) return { action: "wait", id, reason: `A ${blind} may still need it, and those cannot be read.` };
+    const user = users.get(id)?.[0].by;
+    return user === undefined ? step : behind(byId.get(user), id, `It is needed by ${user}`);
+  });
+}
+
+/** Waits for another object that is on its way out, and is held if that one stays. */
+export function behind(other: Step | undefined, id: string, relation: string): Stop {
+  if (other && (!isStop(other) || other.action === "wait"))
+    return { action: "wait", id, reason: `${relation}, which has to go first.` };
+  return { action: "hold", id, reason: `${relation}, which stays.` };
+}

@@ -1,0 +1,61 @@
+import { approvalLine } from "../model/fleet.ts";
+import type { Entry } from "../model/inventory.ts";
+import type { KubeObject } from "../model/object.ts";
+import type { Stop } from "../model/step.ts";
+import { approvalsFor, type Scene } from "./scene.ts";
+
+// Reasons to leave a wanted object alone that need no comparison.
+
+const FLUX_LABELS = ["kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name"];
+const FLUX_MANAGERS = ["kustomize-controller", "helm-controller"];
+
+export function terminating(id: string, { metadata }: KubeObject): Stop | undefined {
+  if (!metadata.deletionTimestamp) return undefined;
+  const finalizers = metadata.finalizers?.length ? `finalizers ${metadata.finalizers.join(", ")}` : "its controller";
+  const reason = `It is terminating since ${metadata.deletionTimestamp}, waiting for ${finalizers}. If that lasts, check the controller.`;
+  return { action: "wait", id, reason };
+}
+
+export function unreadable(id: string, cause: string): Stop {
+  return { action: "fail", id, reason: `Its state is unknown: ${cause}` };
+}
+
+export function managedElsewhere(scene: Scene, id: string, { metadata }: KubeObject): Stop | undefined {
+  const entry = scene.inventory?.entries.get(id);
+  if (scene.adopt || (entry && (entry.uid ?? metadata.uid) === metadata.uid)) return undefined;
+  const managers = metadata.managedFields?.map(({ manager = "" }) => manager) ?? [];
+  const byFlux =
+    FLUX_LABELS.some((label) => metadata.labels?.[label]) || managers.some((name) => FLUX_MANAGERS.includes(name));
+  const byArgo =
+    metadata.annotations?.["argocd.argoproj.io/tracking-id"] || managers.some((name) => /^argocd-/.test(name));
+  if (!byFlux && !byArgo) return undefined;
+  const tool = byFlux ? "Flux" : "Argo CD";
+  return { action: "hold", id, reason: `${tool} manages it. Release it there, then run fleetwright with --adopt.` };
+}
+
+/** Creating a cluster or server again that has vanished could build a second copy of one that still runs. */
+export function vanished(scene: Scene, id: string): Stop | undefined {
+  if (!scene.traits.carriesMachines(id)) return undefined;
+  const entry = scene.inventory?.entries.get(id);
+  if (!entry && !scene.formerUids) {
+    return {
+      action: "wait",
+      id,
+      reason: "The status branch cannot be read, so it is unknown whether this existed before.",
+    };
+  }
+  const was = entry ? uidUnlessWeDeleted(entry) : scene.formerUids?.get(id);
+  if (was === undefined || approvalsFor(scene).some((each) => each.recreate === id && each.was === was))
+    return undefined;
+  return {
+    action: "hold",
+    id,
+    reason:
+      "It existed and has vanished from the target. Its machines may still run: restore it from a backup, or approve creating it anew.",
+    approval: approvalLine({ target: scene.target.name, recreate: id, was }),
+  };
+}
+
+function uidUnlessWeDeleted(entry: Entry): string | undefined {
+  return entry.removal?.started ? undefined : entry.uid;
+}

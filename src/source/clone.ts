@@ -1,0 +1,146 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import git, { Errors } from "isomorphic-git";
+import { deadline } from "../model/deadline.ts";
+import { codeOf, Fault, messageOf } from "../model/fault.ts";
+import type { Remote } from "./remote.ts";
+
+/** isomorphic-git never repacks, and slows down with each pack. */
+const MOST_PACKS = 200;
+const SILENCE_MS = 60_000;
+
+/** The arguments that isomorphic-git's functions on objects need. */
+export interface Store {
+  fs: typeof fs;
+  gitdir: string;
+  cache: object;
+}
+
+export interface Branches {
+  /** The branch that the remote's HEAD names. */
+  head: string | undefined;
+  tips: ReadonlyMap<string, string>;
+}
+
+/** A private, bare, disposable copy of a remote. One caller at a time may fetch or push. */
+export interface Clone {
+  address: string;
+  store(): Store;
+  branches(signal: AbortSignal): Promise<Branches>;
+  /** Makes a branch's tip readable, and returns it. It may have moved on from `expected`. */
+  fetch(branch: string, expected: string, signal: AbortSignal): Promise<string>;
+  /** Never forced. */
+  push(branch: string, commit: string, signal: AbortSignal): Promise<void>;
+  /** Runs work that reads the clone; if the clone turns out to be damaged, once more on a new one. */
+  repairing<Result>(work: () => Promise<Result>): Promise<Result>;
+}
+
+export function openClone(remote: Remote, gitdir: string, { shallow }: { shallow: boolean }): Clone {
+  let store: Store = { fs, gitdir, cache: {} };
+  let pushes = 0;
+  let known: string | undefined;
+  const packs = () =>
+    fs.existsSync(join(gitdir, "config")) ? fs.readdirSync(join(gitdir, "objects", "pack")).length / 2 : 0;
+
+  async function startOver(): Promise<void> {
+    [store, pushes, known] = [{ fs, gitdir, cache: {} }, 0, undefined];
+    try {
+      fs.rmSync(gitdir, { recursive: true, force: true });
+      fs.mkdirSync(gitdir, { recursive: true, mode: 0o700 });
+      await git.init({ ...store, bare: true });
+      await git.addRemote({ ...store, remote: "origin", url: "http://local.invalid/repo" });
+    } catch (cause) {
+      throw new Fault(`Cannot write the cache: ${messageOf(cause)}. Choose another with --cache-dir.`, { cause });
+    }
+  }
+
+  async function talk<Result>(
+    verb: string,
+    signal: AbortSignal,
+    call: (link: ReturnType<Remote["connect"]>) => Promise<Result>,
+  ) {
+    const limit = deadline(signal, SILENCE_MS);
+    try {
+      return await call(remote.connect(limit));
+    } catch (error) {
+      const cause = limit.signal.aborted ? limit.signal.reason : error;
+      const message = `Cannot ${verb} ${remote.address}: ${explain(cause)}`;
+      throw isLocalDamage(cause) ? new Error(message, { cause }) : new Fault(message, { cause });
+    } finally {
+      limit.release();
+    }
+  }
+
+  return {
+    address: remote.address,
+    store: () => store,
+    async branches(signal) {
+      const refs = await talk("read", signal, (link) =>
+        git.listServerRefs({ ...link, protocolVersion: 1, symrefs: true }),
+      );
+      const name = (ref = "") => /^refs\/heads\/(.+)/.exec(ref)?.[1];
+      const tips = refs.flatMap(({ ref, oid }) => (name(ref) ? [[name(ref) ?? "", oid] as const] : []));
+      return { head: name(refs.find(({ ref }) => ref === "HEAD")?.target), tips: new Map(tips) };
+    },
+    async fetch(branch, expected, signal) {
+      const count = packs();
+      if (count > 0 && known === expected) return expected;
+      const isNew = count === 0 || count + pushes >= MOST_PACKS;
+      if (isNew) await startOver();
+      // Naming the tracking ref makes the fetch incremental; repeating `depth` would download everything again.
+      const refs = { ref: `refs/remotes/origin/${branch}`, remoteRef: `refs/heads/${branch}`, remote: "origin" };
+      const options = { ...store, ...refs, singleBranch: true, ...(shallow && isNew && { depth: 1 }) };
+      const { fetchHead } = await talk("fetch", signal, (link) => git.fetch({ ...options, ...link }));
+      store = { ...store, cache: {} };
+      known = fetchHead ?? undefined;
+      if (!known) throw new Fault(`Cannot fetch ${remote.address}: branch ${branch} has just been deleted.`);
+      return known;
+    },
+    async push(branch, commit, signal) {
+      const ref = `refs/heads/${branch}`;
+      await git.writeRef({ ...store, ref, value: commit, force: true });
+      pushes++;
+      await talk(`push ${branch} to`, signal, (link) =>
+        git.push({ ...store, ...link, ref, remoteRef: ref, remote: "origin" }),
+      );
+      known = pushes < MOST_PACKS ? commit : undefined;
+    },
+    async repairing(work) {
+      try {
+        if (!fs.existsSync(join(gitdir, "config"))) await startOver();
+        return await work();
+      } catch (error) {
+        if (error instanceof Fault) throw error;
+        await startOver();
+        return work();
+      }
+    },
+  };
+}
+
+/** Not the network's doing, nor the server's. */
+function isLocalDamage(error: unknown): boolean {
+  const isFileError = error instanceof Error && "path" in error;
+  return (
+    isFileError ||
+    error instanceof TypeError ||
+    ["InternalError", "NotFoundError", "NoRefspecError"].includes(String(codeOf(error)))
+  );
+}
+
+function explain(error: unknown): string {
+  if (error instanceof Errors.HttpError) {
+    const { statusCode } = error.data;
+    if (statusCode === 401 || statusCode === 403)
+      return `access denied (HTTP ${statusCode}). Check FLEETWRIGHT_GIT_TOKEN.`;
+    return statusCode === 404
+      ? "not found (HTTP 404). Check the URL and FLEETWRIGHT_GIT_TOKEN."
+      : `HTTP ${statusCode}.`;
+  }
+  if (error instanceof Errors.SmartHttpError) return "the answer is not a git server's. Check the URL.";
+  if (messageOf(error).includes("does not appear to be a git repository")) {
+    return "it is not the root of a git repository. For a sub-folder, give the root and --path.";
+  }
+  const isUntrusted = /CERT|VERIFY/.test(String(codeOf(error)));
+  return `${messageOf(error)}.${isUntrusted ? " For a private CA, give --git-ca-file." : ""}`;
+}

@@ -1,0 +1,106 @@
+import { Agent as HttpAgent } from "node:http";
+import { Agent as HttpsAgent } from "node:https";
+import { resolve } from "node:path";
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import { HttpProxyAgent } from "http-proxy-agent";
+import { HttpsProxyAgent } from "https-proxy-agent";
+import type { HttpClient } from "isomorphic-git";
+import nodeHttp from "isomorphic-git/http/node";
+import type { Deadline } from "../model/deadline.ts";
+import { Fault } from "../model/fault.ts";
+import { runGit } from "./git-program.ts";
+
+export interface RemoteOptions {
+  /** Read again for every request, so that a rotated token takes effect. */
+  token(): string | undefined;
+  username: string | undefined;
+  /** Trusted in place of the system's authorities. */
+  ca: string | undefined;
+  proxyFor(url: string): string;
+}
+
+export interface Remote {
+  /** Its URL or path, without credentials. */
+  address: string;
+  /** Set for a repository on this machine. */
+  localPath?: string;
+  /** Credentials that were part of its URL. */
+  secrets: readonly string[];
+  connect(deadline: Deadline): { url: string; http: HttpClient };
+}
+
+export function openRemote(repo: string, options: RemoteOptions): Remote {
+  if (/^https?:\/\//i.test(repo) && URL.canParse(repo)) return httpRemote(new URL(repo), options);
+  if (repo.startsWith("file:///")) return localRemote(fileURLToPath(repo));
+  // The text is not repeated, as it may hold a password.
+  if (/^[\w+]+:\/\/|^[^/]+@[^/]+:/.test(repo)) {
+    throw new Fault("--repo must be a valid http(s) URL or a local path. SSH is not supported by this release.");
+  }
+  return localRemote(resolve(repo));
+}
+
+function httpRemote(url: URL, { token, username = "x-access-token", ca, proxyFor }: RemoteOptions): Remote {
+  const [user = "", password = ""] = [url.username, url.password].map(decodeURIComponent);
+  const address = url.origin + url.pathname;
+  const agent = agentFor(url.protocol === "https:", proxyFor(address));
+
+  function authorization(): Record<string, string> {
+    const given = token();
+    const pair = given ? `${(password === "" && user) || username}:${given}` : user && `${user}:${password}`;
+    return pair ? { authorization: `Basic ${Buffer.from(pair).toString("base64")}` } : {};
+  }
+
+  const http = ({ signal, extend }: Deadline): HttpClient => ({
+    async request(request) {
+      const headers = { ...request.headers, ...authorization() };
+      const response = await nodeHttp.request({ ...request, headers, agent, signal, fetchOptions: ca ? { ca } : {} });
+      // Read here, because isomorphic-git takes a connection that was cut for the end of the data.
+      const body = await buffer(Readable.from(response.body ?? []).on("data", extend));
+      return { ...response, body: asBody(body) };
+    },
+  });
+  return {
+    address,
+    secrets: password ? [password, url.password] : [user],
+    connect: (deadline) => ({ url: address, http: http(deadline) }),
+  };
+}
+
+function agentFor(secure: boolean, proxy: string): HttpAgent {
+  if (proxy) return secure ? new HttpsProxyAgent(proxy) : new HttpProxyAgent(proxy);
+  return secure ? new HttpsAgent() : new HttpAgent();
+}
+
+/** Speaks git's HTTP protocol to a spawned `git upload-pack` or `receive-pack`, so that one code path serves both. */
+function localRemote(path: string): Remote {
+  const http = ({ signal }: Deadline): HttpClient => ({
+    async request({ url, method = "GET", body }) {
+      const service = url.endsWith("git-receive-pack") ? "receive-pack" : "upload-pack";
+      const isAdvert = method === "GET";
+      const args = [service, "--stateless-rpc", ...(isAdvert ? ["--advertise-refs"] : []), path];
+      const output = await runGit(args, { input: await buffer(Readable.from(body ?? [])), signal });
+      const banner = `# service=git-${service}\n`;
+      const prefix = isAdvert ? `${(banner.length + 4).toString(16).padStart(4, "0")}${banner}0000` : "";
+      return {
+        url,
+        statusCode: 200,
+        statusMessage: "OK",
+        headers: { "content-type": `application/x-git-${service}-${isAdvert ? "advertisement" : "result"}` },
+        body: asBody(Buffer.concat([Buffer.from(prefix), output])),
+      };
+    },
+  });
+  // isomorphic-git insists on a URL. No request is sent to it.
+  return {
+    address: path,
+    localPath: path,
+    secrets: [],
+    connect: (deadline) => ({ url: "http://local.invalid/repo", http: http(deadline) }),
+  };
+}
+
+async function* asBody(bytes: Uint8Array): AsyncIterableIterator<Uint8Array> {
+  yield bytes;
+}

@@ -1,0 +1,71 @@
+import { createHash } from "node:crypto";
+import { closeSync, fstatSync, openSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
+import { lazy } from "../model/collections.ts";
+import { codeOf, Fault, messageOf } from "../model/fault.ts";
+import { MAX_FILE_BYTES, type Snapshot, type SourceFile } from "../model/snapshot.ts";
+import { runGit } from "./git-program.ts";
+import { type RawEntry, resolveLinks, SUBMODULE } from "./links.ts";
+
+/** The files under a folder that a commit would hold. Synchronous calls are several times faster on small files. */
+export async function readWorkingTree(root: string): Promise<Snapshot> {
+  const ignored = await ignoredPaths(root);
+  const raw = new Map<string, RawEntry>();
+
+  function scan(prefix: string): void {
+    const entries = reading(join(root, prefix), (folder) => readdirSync(folder, { withFileTypes: true }));
+    if (prefix && entries.some((entry) => entry.name === ".git" && entry.isFile())) {
+      raw.set(prefix.slice(0, -1), SUBMODULE);
+      return;
+    }
+    for (const entry of entries.filter(({ name }) => name !== ".git" && !ignored.has(prefix + name))) {
+      const path = prefix + entry.name;
+      if (entry.isDirectory()) scan(`${path}/`);
+      else if (entry.isFile()) raw.set(path, sourceFile(root, path));
+      else if (entry.isSymbolicLink()) raw.set(path, { type: "link", target: readlinkSync(join(root, path)) });
+    }
+  }
+
+  scan("");
+  return resolveLinks(raw);
+}
+
+/** Outside a git repository nothing is ignored. */
+export async function ignoredPaths(root: string): Promise<ReadonlySet<string>> {
+  const args = ["-C", root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+  const listing = await runGit(args).catch(() => "");
+  return new Set(String(listing).split(/\/?\0/));
+}
+
+function reading<Result>(path: string, read: (path: string) => Result): Result {
+  try {
+    return read(path);
+  } catch (cause) {
+    const known: Record<string, string> = { ENOENT: "it does not exist", ENOTDIR: "give a folder, not a file" };
+    throw new Fault(`Cannot read ${path}: ${known[String(codeOf(cause))] ?? messageOf(cause)}.`, { cause });
+  }
+}
+
+function readWithinLimit(path: string): Uint8Array | undefined {
+  const file = openSync(path, "r");
+  try {
+    return fstatSync(file).size > MAX_FILE_BYTES ? undefined : readFileSync(file);
+  } finally {
+    closeSync(file);
+  }
+}
+
+function sourceFile(root: string, path: string): SourceFile {
+  const bytes = lazy(() => reading(join(root, path), readWithinLimit));
+  return {
+    type: "file",
+    realPath: path,
+    // Git's own id, so that a file that the base revision has too is parsed once.
+    contentId: () =>
+      createHash("sha1")
+        .update(`blob ${bytes()?.length}\0`)
+        .update(bytes() ?? "")
+        .digest("hex"),
+    read: async () => bytes(),
+  };
+}

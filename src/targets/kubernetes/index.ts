@@ -1,0 +1,127 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Refusal } from "../../model/fault.ts";
+import { stringAt } from "../../model/json.ts";
+import { CRD, FIELD_MANAGER, groupKind, type KubeObject, kindOf, withMetadata } from "../../model/object.ts";
+import type { OnLiveChange, Target } from "../../model/target.ts";
+import { createClient } from "./client.ts";
+import { contentsOf } from "./contents.ts";
+import { type Discovery, discover, pathOf, type Resource, servedExactly, servedSomehow } from "./discovery.ts";
+import { createInventoryStore } from "./inventory.ts";
+import { type ClusterAccess, loadCredentials } from "./kubeconfig.ts";
+import { createLiveCache } from "./live.ts";
+import { whoChanged } from "./managers.ts";
+import { ifFound } from "./refusal.ts";
+
+export interface KubernetesOptions {
+  access: ClusterAccess;
+  onChange?: OnLiveChange | undefined;
+  watchSeconds?: number;
+}
+
+/** No object that exists has this version, and the server ignores it on creation: the apply can only create. */
+const MUST_NOT_EXIST = "1";
+const NEW_CRD_POLLS = 50;
+const NEW_CRD_POLL_MS = 200;
+
+export function openKubernetesTarget({ access, onChange, watchSeconds = 60 }: KubernetesOptions): Target {
+  const credentials = loadCredentials(access);
+  const client = createClient(credentials);
+  const cache = createLiveCache(client, onChange && { onChange, seconds: watchSeconds });
+  const { forget: forgetInventory, ...inventory } = createInventoryStore(client);
+  /** One discovery serves a whole round, so that an object's scope and its live state agree. */
+  let discovery: Discovery = { kinds: new Map(), brokenGroups: new Set() };
+  let outdated = true;
+  /** Kinds whose CRD we have just applied, and that may take a moment to be served. */
+  const newKinds = new Map<string, Promise<Discovery> | undefined>();
+
+  async function awaitKind(object: KubeObject, signal: AbortSignal): Promise<Discovery> {
+    for (let polls = 1; ; polls++) {
+      const now = await discover(client, signal);
+      if (servedExactly(now, object) || polls === NEW_CRD_POLLS) return now;
+      await sleep(NEW_CRD_POLL_MS, undefined, { signal });
+    }
+  }
+
+  async function resourceFor(object: KubeObject, signal: AbortSignal): Promise<Resource> {
+    const kind = kindOf(object);
+    const known = servedExactly(discovery, object);
+    if (known) return known;
+    if (newKinds.has(kind)) newKinds.set(kind, newKinds.get(kind) ?? awaitKind(object, signal));
+    const resource = servedExactly((await newKinds.get(kind)) ?? discovery, object);
+    if (resource) return resource;
+    outdated = true;
+    throw new Refusal(
+      404,
+      `the cluster does not serve ${object.kind} as ${object.apiVersion}. Install its CRD, or correct apiVersion.`,
+    );
+  }
+
+  async function reread(object: KubeObject, resource: Resource, signal: AbortSignal): Promise<void> {
+    cache.note(object, await ifFound(client.call<KubeObject>({ path: pathOf(resource, object.metadata) }, signal)));
+  }
+
+  async function patch(object: KubeObject, query: string, signal: AbortSignal): Promise<KubeObject> {
+    const resource = await resourceFor(object, signal);
+    const path = `${pathOf(resource, object.metadata)}?fieldManager=${FIELD_MANAGER}&force=true${query}`;
+    const body = object.metadata.uid ? object : withMetadata(object, { resourceVersion: MUST_NOT_EXIST });
+    try {
+      return await client.call<KubeObject>({ method: "PATCH", path, body }, signal);
+    } catch (error) {
+      // A UID that no longer matches is reported as an invalid field, not as a conflict.
+      const isStale = error instanceof Refusal && (error.status === 409 || error.summary.includes("metadata.uid"));
+      if (!isStale) throw error;
+      await reread(object, resource, signal);
+      throw new Refusal(409, "it changed while we were working on it");
+    }
+  }
+
+  return {
+    address: client.address,
+    ...inventory,
+    whoChanged,
+    async connect(refresh, signal) {
+      if (refresh) {
+        cache.clear();
+        forgetInventory();
+      }
+      if (refresh || outdated) discovery = await discover(client, signal);
+      outdated = false;
+      const { kinds } = discovery;
+      return (kind) => kinds.get(kind)?.[0];
+    },
+    async observe(types, signal) {
+      const { live, complete } = await cache.observe(types, discovery, signal);
+      outdated ||= !complete;
+      return live;
+    },
+    preview: (object, signal) => patch(object, "&dryRun=All", signal),
+    async apply(object, signal) {
+      const applied = await patch(object, "", signal);
+      cache.note(object, applied);
+      if (kindOf(object) === CRD) {
+        newKinds.set(
+          groupKind(stringAt(object, "spec", "group") ?? "", stringAt(object, "spec", "names", "kind") ?? ""),
+          undefined,
+        );
+        outdated = true;
+      }
+      return applied;
+    },
+    async remove(live, exact, signal) {
+      const resource = servedSomehow(discovery, live) ?? (await resourceFor(live, signal));
+      const { uid = "", resourceVersion = "" } = live.metadata;
+      const body = { propagationPolicy: "Background", preconditions: { uid, ...(exact && { resourceVersion }) } };
+      try {
+        await ifFound(client.call({ method: "DELETE", path: pathOf(resource, live.metadata), body }, signal));
+      } finally {
+        // The answer to a DELETE does not tell whether the object is gone or only terminating.
+        await reread(live, resource, signal);
+      }
+    },
+    contents: async (container, signal) => contentsOf(client, await discover(client, signal), container, signal),
+    async close() {
+      cache.clear();
+      credentials.close();
+    },
+  };
+}

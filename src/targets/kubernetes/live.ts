@@ -1,0 +1,117 @@
+import pMap from "p-map";
+import { lazy, remember } from "../../model/collections.ts";
+import { messageOf } from "../../model/fault.ts";
+import { groupOf, idOf, type KubeObject, kindOf, type ObjectType, parseId } from "../../model/object.ts";
+import type { Live, Observed } from "../../model/target.ts";
+import type { ApiClient } from "./client.ts";
+import { crdName, type Discovery, servedSomehow } from "./discovery.ts";
+import { list } from "./list.ts";
+import { type Mirror, openMirror, type WatchOptions } from "./mirror.ts";
+
+export interface LiveCache {
+  /** `complete` is false if some type is not served or could not be read. */
+  observe(
+    types: readonly ObjectType[],
+    discovery: Discovery,
+    signal: AbortSignal,
+  ): Promise<{ live: Live; complete: boolean }>;
+  /** Takes in what a request of ours returned for an object. */
+  note(subject: KubeObject, now: KubeObject | undefined): void;
+  clear(): void;
+}
+
+/** A kind is mirrored, or is certainly not installed, or cannot be read. */
+type KindView = Map<string, Mirror> | "not-installed" | { cause: string };
+
+const LISTS_AT_ONCE = 8;
+const CRDS = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
+
+export function createLiveCache(client: ApiClient, watching: WatchOptions | undefined): LiveCache {
+  /** By `Kind.group`, then by API version. */
+  const mirrors = new Map<string, Map<string, Mirror>>();
+  const versionsOf = (kind: string) => remember(mirrors, kind, () => new Map<string, Mirror>());
+
+  async function observe(types: readonly ObjectType[], discovery: Discovery, signal: AbortSignal) {
+    const views = new Map<string, KindView>();
+    const dormant = lazy(() => dormantCrds(client, discovery, signal));
+
+    async function viewOf(type: ObjectType): Promise<KindView> {
+      const group = groupOf(type.apiVersion);
+      const resource = servedSomehow(discovery, type);
+      if (!resource) {
+        if (discovery.brokenGroups.has(group)) return { cause: `the API group ${group} does not answer` };
+        const crd = (await dormant()).find((name) => name.slice(name.indexOf(".") + 1) === group);
+        return crd ? { cause: `the CRD ${crd} serves no version` } : "not-installed";
+      }
+      const versions = versionsOf(kindOf(type));
+      if (versions.get(resource.apiVersion)?.broken !== false) {
+        const mirror = await openMirror(client, resource, watching, signal);
+        versions.get(resource.apiVersion)?.stop();
+        versions.set(resource.apiVersion, mirror);
+      }
+      return versions;
+    }
+
+    await pMap(
+      types,
+      async (type) => {
+        const view = await viewOf(type).catch((error) => ({ cause: messageOf(error) }));
+        if (!isUnreadable(views.get(kindOf(type)))) views.set(kindOf(type), view);
+      },
+      { concurrency: LISTS_AT_ONCE },
+    );
+    signal.throwIfAborted();
+    return { live: liveOver(views, discovery), complete: [...views.values()].every((view) => view instanceof Map) };
+  }
+
+  return {
+    observe,
+    note(subject, now) {
+      for (const [apiVersion, mirror] of mirrors.get(kindOf(subject)) ?? []) {
+        if (!now || apiVersion === now.apiVersion) mirror.note(idOf(subject), now);
+        // Without a watch, nothing else would bring the other versions up to date.
+        else if (!watching) mirror.broken = true;
+      }
+    },
+    clear() {
+      for (const versions of mirrors.values()) for (const mirror of versions.values()) mirror.stop();
+      mirrors.clear();
+    },
+  };
+}
+
+function isUnreadable(view: KindView | undefined): view is { cause: string } {
+  return typeof view === "object" && "cause" in view;
+}
+
+/** CRDs that discovery does not show. Their objects exist, but cannot be read. */
+async function dormantCrds(client: ApiClient, discovery: Discovery, signal: AbortSignal): Promise<string[]> {
+  const path = `/apis/${CRDS.apiVersion}/customresourcedefinitions`;
+  const { objects } = await list(client, { type: CRDS, path, metadataOnly: true }, signal);
+  const served = new Set([...discovery.kinds.values()].map(([resource]) => crdName(resource)));
+  return objects.map(({ metadata }) => metadata.name).filter((name) => !served.has(name));
+}
+
+function liveOver(views: ReadonlyMap<string, KindView>, discovery: Discovery): Live {
+  function mirrorOf(versions: Map<string, Mirror>, apiVersion = ""): Mirror | undefined {
+    return (
+      versions.get(apiVersion) ??
+      [...versions.values()].findLast((mirror) => !mirror.broken) ??
+      [...versions.values()].at(-1)
+    );
+  }
+  return {
+    get(id, apiVersion): Observed {
+      const view = views.get(parseId(id).kind) ?? { cause: "its kind is not observed" };
+      if (isUnreadable(view)) return { state: "unknown", cause: view.cause };
+      const object = view === "not-installed" ? undefined : mirrorOf(view, apiVersion)?.objects.get(id);
+      return object ? { state: "present", object } : { state: "absent" };
+    },
+    list(kind) {
+      const view = views.get(kind);
+      if (isUnreadable(view)) return undefined;
+      return view instanceof Map ? [...(mirrorOf(view)?.objects.values() ?? [])] : [];
+    },
+    served: (kind) => discovery.kinds.get(kind)?.[0],
+  };
+}

@@ -1,0 +1,101 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { backoff } from "../../model/deadline.ts";
+import { Refusal } from "../../model/fault.ts";
+import type { Json } from "../../model/json.ts";
+import { idOf, type KubeObject } from "../../model/object.ts";
+import type { OnLiveChange } from "../../model/target.ts";
+import type { ApiClient } from "./client.ts";
+import { pathOf, type Resource } from "./discovery.ts";
+import { list } from "./list.ts";
+import { refusalFrom } from "./refusal.ts";
+
+/** All objects of one resource: one paged LIST, then a watch. */
+export interface Mirror {
+  objects: ReadonlyMap<string, KubeObject>;
+  /** Its watch has failed, so it must be listed again before it is trusted. */
+  broken: boolean;
+  /** Takes in what a request of ours returned; undefined if the object is gone. */
+  note(id: string, object: KubeObject | undefined): void;
+  stop(): void;
+}
+
+export interface WatchOptions {
+  onChange: OnLiveChange;
+  /** The server ends each watch after this time. One that stays silent for half as long again is dead. */
+  seconds: number;
+}
+
+type WatchEvent = { type: string; object: KubeObject };
+
+const FAILURES_TO_GIVE_UP = 2;
+
+export async function openMirror(
+  client: ApiClient,
+  resource: Resource,
+  watching: WatchOptions | undefined,
+  signal: AbortSignal,
+): Promise<Mirror> {
+  const listing = await list(client, { type: resource, path: pathOf(resource) }, signal);
+  const objects = new Map(listing.objects.map((object) => [idOf(object), object]));
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  let { resourceVersion } = listing;
+
+  const mirror: Mirror = {
+    objects,
+    broken: false,
+    note(id, object) {
+      if (!object) objects.delete(id);
+      else if (isNewer(object, objects.get(id))) objects.set(id, object);
+    },
+    stop: () => stopping.abort(),
+  };
+
+  function receive({ type, object }: WatchEvent, onChange: OnLiveChange): void {
+    if (type === "ERROR") throw refusalFrom(Number(object.code), object as Json);
+    resourceVersion = object.metadata.resourceVersion ?? resourceVersion;
+    if (type === "BOOKMARK") return;
+    const id = idOf(object);
+    const known = objects.get(id);
+    // An event may lag behind the answer to a later request of ours.
+    const applies = type === "DELETED" ? known !== undefined && !isNewer(known, object) : isNewer(object, known);
+    if (!applies) return;
+    mirror.note(id, type === "DELETED" ? undefined : object);
+    onChange(id);
+  }
+
+  async function watchOnce({ onChange, seconds }: WatchOptions): Promise<void> {
+    const query = new URLSearchParams({
+      watch: "1",
+      allowWatchBookmarks: "true",
+      resourceVersion,
+      timeoutSeconds: String(seconds),
+    });
+    const request = { path: `${pathOf(resource)}?${query}`, timeoutMs: seconds * 1500 };
+    for await (const event of client.stream(request, stopping.signal)) receive(event as WatchEvent, onChange);
+  }
+
+  async function watch(options: WatchOptions): Promise<void> {
+    for (let failures = 0; failures < FAILURES_TO_GIVE_UP && !stopping.signal.aborted; ) {
+      // A 410 says that the server has forgotten where we were: there is nothing to resume.
+      failures = await watchOnce(options).then(
+        () => 0,
+        (error) => (error instanceof Refusal && error.status === 410 ? FAILURES_TO_GIVE_UP : failures + 1),
+      );
+      await sleep(backoff(failures + 1, 100, 1000), undefined, { ref: false });
+    }
+    if (stopping.signal.aborted) return;
+    mirror.broken = true;
+    options.onChange();
+  }
+
+  if (watching) void watch(watching);
+  return mirror;
+}
+
+function isNewer(object: KubeObject, than: KubeObject | undefined): boolean {
+  const [a = "", b = ""] = [object.metadata.resourceVersion, than?.metadata.resourceVersion];
+  // An aggregated API may use versions that are not numbers.
+  return /^\d+$/.test(a) && /^\d+$/.test(b) ? BigInt(a) > BigInt(b) : a !== b || !than;
+}
