@@ -1,0 +1,16 @@
+apiVersion: fleetwright.dev/v1
+kind: Fleet
+metadata:
+  name: example
+spec:
+  targets:
+    - name: ams
+      paths: [common, sites/ams]
+      context: ams-mgmt
+    - name: lis
+      paths: [common, sites/lis]
+      context: lis-mgmt
+  ignore:
+    # An autoscaler may set this.
+    - objects: Deployment.apps/platform/image-server
+      fields: [/spec/replicas]

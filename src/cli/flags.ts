@@ -1,0 +1,120 @@
+import { posix } from "node:path";
+import { InvalidArgumentError, Option } from "commander";
+
+export interface FormatFlag {
+  format: "text" | "json";
+}
+
+export interface TargetFlag {
+  target: string[];
+}
+
+export interface ClusterFlags extends TargetFlag {
+  kubeconfig?: string;
+  context?: string;
+  directory?: string;
+}
+
+export interface RepoFlags {
+  repo: string;
+  branch?: string;
+  statusBranch: string;
+  gitCaFile?: string;
+}
+
+export interface ReconcileFlags extends RepoFlags, ClusterFlags {
+  path: string;
+  cacheDir?: string;
+  adopt?: boolean;
+  reportOnly?: boolean;
+}
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+/** Node's timers overflow after 24 days. */
+const LONGEST_MS = 24 * 24 * 3_600_000;
+
+function parseDuration(text: string): number {
+  const parts = /^(?:\d+(?:\.\d+)?(?:ms|s|m|h))+$/.test(text) ? [...text.matchAll(/([\d.]+)(\D+)/g)] : [];
+  const total = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+  if (total <= 0 || total > LONGEST_MS) throw new InvalidArgumentError("Write a duration such as 500ms, 15s or 1h30m.");
+  return total;
+}
+
+function parseListen(text: string): { host: string; port: number } {
+  const [, host, port] = /^\[?(.*?)\]?:(\d{1,5})$/.exec(text) ?? [];
+  if (!host || Number(port) > 65_535) throw new InvalidArgumentError("Write HOST:PORT, such as 127.0.0.1:8080.");
+  return { host, port: Number(port) };
+}
+
+function parseFolder(text: string): string {
+  const folder = posix.normalize(text).replace(/^\/|\/$/g, "");
+  if (folder.split("/").includes("..")) throw new InvalidArgumentError("Name a folder inside the repository.");
+  return folder === "." ? "" : folder;
+}
+
+function parseBranch(text: string): string {
+  const name = text.replace(/^refs\/heads\//, "");
+  if (/^$|^[-./]|[\s~^:?*[\\]|\.\.|\/[./]|@\{|[./]$|\.lock$/.test(name))
+    throw new InvalidArgumentError("That is not a branch name.");
+  return name;
+}
+
+export function duration(flags: string, description: string, fallback: string): Option {
+  return new Option(flags, description).argParser(parseDuration).default(parseDuration(fallback), fallback);
+}
+
+export function format(): Option {
+  return new Option("--format <format>", "how to print the result").choices(["text", "json"]).default("text");
+}
+
+export function target(): Option {
+  return new Option("--target <name>", "only this target; repeat it, or separate names with commas")
+    .argParser((names: string, earlier: string[]) => [
+      ...earlier,
+      ...names
+        .split(",")
+        .map((name) => name.trim())
+        .filter(Boolean),
+    ])
+    .default([], "all");
+}
+
+export function listen(): Option {
+  const address = "127.0.0.1:8080";
+  return new Option("--listen <host:port>", "where to serve /healthz and /readyz")
+    .argParser(parseListen)
+    .default(parseListen(address), address);
+}
+
+export function cluster(): Option[] {
+  return [
+    target(),
+    new Option("--kubeconfig <file>", "default: KUBECONFIG, ~/.kube/config, or the pod's service account"),
+    new Option("--context <name>", "the kubeconfig context of targets that name none"),
+    new Option("--directory <dir>", "use a folder in place of a cluster"),
+  ];
+}
+
+export function repo(): Option[] {
+  return [
+    new Option("--repo <url|path>", "the config repository").makeOptionMandatory(),
+    new Option("--branch <name>", "default: the remote's HEAD").argParser(parseBranch),
+    new Option("--status-branch <name>", "the branch that holds the reports")
+      .argParser(parseBranch)
+      .default("fleet-status"),
+    new Option("--git-ca-file <file>", "the CA certificates to trust for the repository"),
+  ];
+}
+
+export function reconcile(): Option[] {
+  return [
+    ...repo(),
+    new Option("--path <folder>", "the repository's sub-folder that holds the fleet")
+      .argParser(parseFolder)
+      .default("", "its root"),
+    ...cluster(),
+    new Option("--cache-dir <dir>", "where to keep the clone; default: ~/.cache/fleetwright"),
+    new Option("--adopt", "take over from another fleet, Flux or Argo CD"),
+    new Option("--report-only", "write the status branch, never the cluster"),
+  ];
+}

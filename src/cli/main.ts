@@ -1,0 +1,44 @@
+#!/usr/bin/env node
+import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import { CommanderError } from "commander";
+import { codeOf, Fault, messageOf } from "../model/fault.ts";
+import { createRedactor } from "../report/redact.ts";
+import { createPaint, printable } from "../report/terminal.ts";
+import { type Context, EXIT } from "./context.ts";
+import { createProgram } from "./program.ts";
+
+const { env, stdout, stderr } = process;
+const stopping = new AbortController();
+setMaxListeners(0, stopping.signal);
+// Only once, so that a second signal ends the process at once.
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stopping.abort(new Fault("Interrupted.")));
+// A reader such as `head` may leave early.
+stdout.on("error", (error) => codeOf(error) === "EPIPE" || fail(error));
+
+const context: Context = {
+  env,
+  packageRoot: join(import.meta.dirname, ".."),
+  paint: createPaint(stdout.isTTY === true && stdout.hasColors()),
+  redactor: createRedactor(),
+  print: (lines) => stdout.write(lines.map((line) => `${line}\n`).join("")),
+  complain: (message) => stderr.write(`fleetwright: ${printable(context.redactor.redact(message))}\n`),
+  signal: stopping.signal,
+};
+
+function fail(error: unknown): void {
+  const cause = stopping.signal.aborted ? stopping.signal.reason : error;
+  context.complain(cause instanceof Fault ? cause.message : `Internal error, please report it: ${messageOf(cause)}`);
+  process.exitCode = EXIT.couldNotRun;
+}
+
+try {
+  await createProgram(context, (code) => {
+    process.exitCode = code;
+  }).parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.couldNotRun;
+  else fail(error);
+}
+// An exec plugin that hangs would keep the process alive for ever.
+stdout.write("", () => stderr.write("", () => process.exit()));

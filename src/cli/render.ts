@@ -1,0 +1,34 @@
+import { maskFields } from "../model/fields.ts";
+import { isError } from "../model/finding.ts";
+import { toYaml } from "../model/yaml-text.ts";
+import { PROVIDERS } from "../providers/index.ts";
+import { createEngine } from "../reconcile/revision.ts";
+import { selectTargets } from "../reconcile/targets.ts";
+import { printable } from "../report/terminal.ts";
+import { readWorkingTree } from "../source/working-tree.ts";
+import { type Context, EXIT, type ExitCode } from "./context.ts";
+import type { TargetFlag } from "./flags.ts";
+
+export async function render(folder: string, flags: TargetFlag, context: Context): Promise<ExitCode> {
+  const engine = createEngine(PROVIDERS, context.packageRoot, false);
+  const revision = await engine.check(await readWorkingTree(folder));
+  const targets = (revision.fleet ? selectTargets(revision.fleet, flags.target) : []).flatMap(
+    ({ name }) => revision.targets.get(name) ?? [],
+  );
+  const errors = new Set((revision.fleet ? targets : [revision]).flatMap(({ findings }) => findings.filter(isError)));
+  for (const { file, line, column, message, fix } of errors)
+    context.complain(`${file}:${line}:${column}: ${message}. ${fix}`);
+  if (errors.size > 0) return EXIT.problems;
+
+  for (const { config, manifests } of targets) {
+    const members = engine.unitsOf(manifests).flatMap((unit) => unit.members);
+    context.print(
+      members.flatMap(({ object, file }) => [
+        "---",
+        printable(`# ${config.name}: ${file}`),
+        toYaml(maskFields(object, engine.traits.secretFields(object))).slice(0, -1),
+      ]),
+    );
+  }
+  return EXIT.fine;
+}

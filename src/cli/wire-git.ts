@@ -1,0 +1,81 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { getProxyForUrl } from "proxy-from-env";
+import { Fault, messageOf } from "../model/fault.ts";
+import { PROVIDERS } from "../providers/index.ts";
+import { followCommits } from "../reconcile/commits.ts";
+import { createEngine } from "../reconcile/revision.ts";
+import type { Setup } from "../reconcile/target-runner.ts";
+import { openClone } from "../source/clone.ts";
+import { openConfigBranch } from "../source/config-branch.ts";
+import { openRemote, type Remote } from "../source/remote.ts";
+import { openStatusBranch } from "../source/status-branch.ts";
+import type { Context } from "./context.ts";
+import type { ReconcileFlags, RepoFlags } from "./flags.ts";
+import { targetOpener } from "./wire-targets.ts";
+
+function readSetting(name: string, file: string): string {
+  try {
+    return readFileSync(file, "utf8").trim();
+  } catch (cause) {
+    throw new Fault(`Cannot read ${name}: ${messageOf(cause)}.`, { cause });
+  }
+}
+
+export function remoteOf(flags: RepoFlags, { env, redactor }: Context): Remote {
+  const remote = openRemote(flags.repo, {
+    token() {
+      const file = env.FLEETWRIGHT_GIT_TOKEN_FILE;
+      const token = file ? readSetting("FLEETWRIGHT_GIT_TOKEN_FILE", file) : env.FLEETWRIGHT_GIT_TOKEN?.trim();
+      redactor.learn(token ?? "");
+      return token;
+    },
+    username: env.FLEETWRIGHT_GIT_USERNAME || undefined,
+    ca: flags.gitCaFile && readSetting("--git-ca-file", flags.gitCaFile),
+    proxyFor: getProxyForUrl,
+  });
+  for (const secret of remote.secrets) redactor.learn(secret);
+  return remote;
+}
+
+/** The branches have a clone each, so that a push that hangs cannot hold up a fetch. */
+export function branchesOf(
+  remote: Remote,
+  cache: string,
+  { branch, statusBranch, path = "" }: RepoFlags & { path?: string },
+) {
+  return {
+    configBranch: openConfigBranch(openClone(remote, join(cache, "config.git"), { shallow: false }), {
+      branch,
+      path,
+      statusBranch,
+    }),
+    statusBranch: openStatusBranch(openClone(remote, join(cache, "status.git"), { shallow: true }), statusBranch),
+  };
+}
+
+/** The parts that `sync` and `run` share. */
+export async function wireReconciler(flags: ReconcileFlags, context: Context) {
+  const remote = remoteOf(flags, context);
+  const cacheRoot = flags.cacheDir || join(context.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "fleetwright");
+  // Installations that run side by side differ in one of these, and must not share a clone.
+  const identity = [remote.address, flags.branch, flags.statusBranch, flags.path, flags.target];
+  const cache = join(cacheRoot, createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 16));
+  const { configBranch, statusBranch } = branchesOf(remote, cache, flags);
+  const engine = createEngine(PROVIDERS, context.packageRoot, true);
+  const commits = followCommits(engine, configBranch, flags.path);
+  const setup: Setup = {
+    engine,
+    load: commits.load,
+    openTarget: await targetOpener(flags, context),
+    redactor: context.redactor,
+    path: flags.path,
+    only: flags.target,
+    adopt: flags.adopt ?? false,
+    reportOnly: flags.reportOnly ?? false,
+    now: () => new Date(),
+  };
+  return { remote, setup, commits, statusBranch };
+}

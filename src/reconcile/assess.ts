@@ -1,0 +1,156 @@
+import pMap from "p-map";
+import { orRefusal, Refusal } from "../model/fault.ts";
+import { findFields } from "../model/fields.ts";
+import type { Entry } from "../model/inventory.ts";
+import { idMatcher, type KubeObject } from "../model/object.ts";
+import type { Create, Stop } from "../model/step.ts";
+import type { Target } from "../model/target.ts";
+import type { Traits } from "../model/traits.ts";
+import type { Member } from "../model/unit.ts";
+import {
+  type Comparison,
+  compare,
+  type Difference,
+  desiredDigest,
+  difference,
+  type FieldRules,
+  objectToSend,
+  pinnedTo,
+  sameSecrets,
+} from "../plan/compare.ts";
+import type { Assessment } from "../plan/plan.ts";
+import type { Scene } from "../plan/scene.ts";
+import { managedElsewhere, terminating, unreadable, vanished } from "../plan/triage.ts";
+
+export const REQUESTS_AT_ONCE = 16;
+const CONFLICT_RETRIES = 3;
+const NO_DIFFERENCE: Difference = { fields: [], ownership: false };
+
+export interface Inquiry {
+  scene: Scene;
+  target: Target;
+  /** An entry's object at the commit that it was applied from. */
+  before(entry: Entry): Promise<KubeObject | "lost" | undefined>;
+  signal: AbortSignal;
+}
+
+/** Compares wanted with live. It remembers its verdicts, so an object costs a request only when one side changes. */
+export interface Assessor {
+  assess(inquiry: Inquiry): Promise<Map<string, Assessment>>;
+  /** `result` is what applying a member returned, and so needs no dry run. */
+  applied(scene: Scene, id: string, result: KubeObject): void;
+}
+
+/** A server's message may repeat the values that it refuses. */
+export function refused(id: string, object: KubeObject, refusal: Refusal, traits: Traits): Stop {
+  const hasSecrets = findFields(object, traits.secretFields(object)).length > 0;
+  return { action: "fail", id, reason: `The target refused it: ${hasSecrets ? refusal.summary : refusal.message}` };
+}
+
+function fieldRules({ fleet, traits }: Scene): (member: Member) => FieldRules {
+  const ignored = fleet.ignore.map(({ objects, fields }) => ({ matches: idMatcher([objects]), fields }));
+  return ({ id, object }) => ({
+    kept: [
+      ...traits.controlledFields(object),
+      ...ignored.flatMap(({ matches, fields }) => (matches(id) ? fields : [])),
+    ],
+    secret: traits.secretFields(object),
+  });
+}
+
+function creation({ id, object }: Member, rules: FieldRules, settled: Entry["settled"]): Create {
+  return {
+    action: "create",
+    id,
+    object,
+    cause: settled && settled.desired === desiredDigest(object, rules) ? "drift" : "git",
+  };
+}
+
+export function createAssessor(): Assessor {
+  const comparisons = new WeakMap<KubeObject, Comparison>();
+  const differences = new WeakMap<Comparison, Difference>();
+
+  function comparisonOf({ object }: Member, live: KubeObject, rules: FieldRules): Comparison {
+    const known = comparisons.get(live);
+    if (known?.desired === object && known.rules.kept.join() === rules.kept.join()) return known;
+    const comparison = compare(object, live, rules);
+    comparisons.set(live, comparison);
+    return comparison;
+  }
+
+  /** Without a request. A Comparison is a suspect. */
+  function triage(scene: Scene, member: Member, rules: FieldRules): Assessment | Comparison {
+    const { id, object } = member;
+    const observed = scene.live.get(id, object.apiVersion);
+    const settled = scene.inventory?.entries.get(id)?.settled;
+    if (observed.state === "unknown") return { step: unreadable(id, observed.cause) };
+    if (observed.state === "absent") return { step: vanished(scene, id) ?? creation(member, rules, settled) };
+    const live = observed.object;
+    const stop = terminating(id, live) ?? managedElsewhere(scene, id, live);
+    if (stop) return { step: stop };
+    const comparison = comparisonOf(member, live, rules);
+    const { digests, secretsMatch } = comparison;
+    const isSettled = secretsMatch && settled?.desired === digests.desired && settled.live === digests.live;
+    return isSettled || differences.get(comparison) === NO_DIFFERENCE
+      ? { uid: live.metadata.uid, digests }
+      : comparison;
+  }
+
+  async function examine(inquiry: Inquiry, id: string, comparison: Comparison): Promise<Assessment> {
+    const { live, digests, rules } = comparison;
+    const object = objectToSend(comparison);
+    const found =
+      differences.get(comparison) ??
+      difference(comparison, await inquiry.target.preview(pinnedTo(live, object), inquiry.signal));
+    differences.set(comparison, found);
+    const cause = (await changedInGit(inquiry, id, comparison)) ? "git" : "drift";
+    const assessment = { uid: live.metadata.uid, digests };
+    if (found.fields.length === 0 && !(found.ownership && cause === "git")) return assessment;
+    // A kept value that someone changes meanwhile must not be set back.
+    return {
+      ...assessment,
+      step: { action: "update", id, object, live, fields: found.fields, cause, exact: rules.kept.length > 0 },
+    };
+  }
+
+  async function investigate(inquiry: Inquiry, member: Member, rules: FieldRules, conflicts = 0): Promise<Assessment> {
+    const verdict = triage(inquiry.scene, member, rules);
+    if (!("desired" in verdict)) return verdict;
+    const result = await orRefusal(examine(inquiry, member.id, verdict));
+    if (!(result instanceof Refusal)) return result;
+    if (result.status === 409 && conflicts < CONFLICT_RETRIES)
+      return investigate(inquiry, member, rules, conflicts + 1);
+    return { step: refused(member.id, member.object, result, inquiry.scene.traits) };
+  }
+
+  return {
+    async assess(inquiry) {
+      const rulesOf = fieldRules(inquiry.scene);
+      const assessments = new Map<string, Assessment>();
+      const suspects: Member[] = [];
+      for (const member of inquiry.scene.wanted.values()) {
+        const verdict = triage(inquiry.scene, member, rulesOf(member));
+        if ("desired" in verdict) suspects.push(member);
+        assessments.set(member.id, "desired" in verdict ? {} : verdict);
+      }
+      const settle = async (member: Member) =>
+        assessments.set(member.id, await investigate(inquiry, member, rulesOf(member)));
+      await pMap(suspects, settle, { concurrency: REQUESTS_AT_ONCE });
+      return assessments;
+    },
+    applied(scene, id, result) {
+      const member = scene.wanted.get(id);
+      if (member) differences.set(comparisonOf(member, result, fieldRules(scene)(member)), NO_DIFFERENCE);
+    },
+  };
+}
+
+/** The inventory knows nothing of secret values, so for those the earlier commit is asked. */
+async function changedInGit({ scene, before }: Inquiry, id: string, comparison: Comparison): Promise<boolean> {
+  const entry = scene.inventory?.entries.get(id);
+  if (entry?.settled?.desired !== comparison.digests.desired) return true;
+  if (comparison.secretsMatch) return false;
+  const then = await before(entry);
+  return typeof then !== "object" || !sameSecrets(comparison.desired, then, comparison.rules);
+}

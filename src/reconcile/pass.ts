@@ -1,0 +1,83 @@
+import type { Inventory } from "../model/inventory.ts";
+import { isApply, isWrite, type Stop, type Write } from "../model/step.ts";
+import { afterTheirSuccessors } from "../plan/guards/dependents.ts";
+import { nextInventory } from "../plan/ledger.ts";
+import type { Plan } from "../plan/plan.ts";
+import type { Scene } from "../plan/scene.ts";
+import { execute } from "./execute.ts";
+import { isValid } from "./revision.ts";
+import { inventoryFault, observe, type Pass, planRound } from "./round.ts";
+
+export interface Outcome {
+  /** How things stand at the end, and what is left to do. */
+  scene: Scene;
+  plan: Plan;
+  written: readonly Write[];
+  /** Set if the target belongs to someone else, so that nothing was written. */
+  foreignOwner: string | undefined;
+  /** Writes were left because time was up: a newer commit came, or the objects keep changing. */
+  unfinished: boolean;
+}
+
+/** Enough for a teardown's chain: root, members, what those need, and their namespace. */
+const MOST_ROUNDS = 8;
+
+/**
+ * Plans and writes in rounds until nothing more can be done now. A deletion that waited for another
+ * runs in the next round, and the last round writes nothing, so the outcome is what was seen, not what was meant.
+ */
+export async function runPass(pass: Pass): Promise<Outcome> {
+  const written: Write[] = [];
+  let { readOnly } = pass;
+  let refusals: readonly Stop[] = [];
+  for (let round = 1; ; round++) {
+    const scene = await observe(pass, pass.refresh && round === 1);
+    const whole = await planRound(pass, scene, refusals);
+    const foreignOwner = foreignOwnerOf(scene);
+    readOnly ||= foreignOwner !== undefined || (!scene.inventory && (await pass.confirm?.(whole)) === false);
+    if (readOnly) return { scene, plan: whole, written, foreignOwner, unfinished: false };
+
+    const plan = { ...whole, steps: afterTheirSuccessors(scene, whole.steps) };
+    const due = dueWrites(scene, plan);
+    const writes = round === MOST_ROUNDS || pass.superseded() ? [] : due;
+    const inventory = await record(pass, scene, plan, writes);
+    if (writes.length === 0)
+      return { scene: { ...scene, inventory }, plan, written, foreignOwner, unfinished: due.length > 0 };
+
+    const before = written.length;
+    const stops = await execute(writes, {
+      ...pass,
+      scene,
+      onWritten(write, result) {
+        if (result) pass.assessor.applied(scene, write.id, result);
+        pass.onProgress(written.push(write), before + writes.length);
+      },
+    });
+    // What was refused may have lacked something that has just been written.
+    refusals = written.length > before ? [] : [...refusals, ...stops];
+  }
+}
+
+function dueWrites(scene: Scene, { steps }: Plan): Write[] {
+  const isOnlyReported = (write: Write) => isApply(write) && write.cause === "drift" && scene.target.drift === "report";
+  return steps.filter(isWrite).filter((write) => !isOnlyReported(write));
+}
+
+function foreignOwnerOf({ inventory, fleet, target, adopt }: Scene): string | undefined {
+  const owner = inventory?.header;
+  if (!owner || (owner.fleet === fleet.name && owner.target === target.name)) return undefined;
+  const isSibling = owner.fleet === fleet.name && fleet.targets.some(({ name }) => name === owner.target);
+  if (isSibling)
+    return `This cluster is already target ${owner.target}. Give each target the context of its own cluster.`;
+  const advice = "If that is out of date, stop the other installation and run once with --adopt.";
+  return adopt ? undefined : `This cluster belongs to fleet ${owner.fleet}, target ${owner.target}. ${advice}`;
+}
+
+async function record(pass: Pass, scene: Scene, plan: Plan, writes: readonly Write[]): Promise<Inventory | undefined> {
+  const commit = isValid(pass.head.targets.get(scene.target.name)) ? pass.commit : undefined;
+  const inventory = nextInventory(scene, { plan, writes, commit });
+  if (inventory && inventory !== scene.inventory) {
+    await pass.target.saveInventory(inventory, pass.signal).catch(inventoryFault(pass.target, "write"));
+  }
+  return inventory;
+}

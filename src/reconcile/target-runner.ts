@@ -1,0 +1,158 @@
+import { Fault, messageOf } from "../model/fault.ts";
+import type { Fleet, TargetConfig } from "../model/fleet.ts";
+import { parseId } from "../model/object.ts";
+import type { TargetStatus } from "../model/status.ts";
+import type { OnLiveChange, Target } from "../model/target.ts";
+import type { Plan } from "../plan/plan.ts";
+import { type Redactor, redactStatus } from "../report/redact.ts";
+import { createAssessor } from "./assess.ts";
+import { createHistory, type Desired, type LoadRevision } from "./history.ts";
+import { type Outcome, runPass } from "./pass.ts";
+import type { Engine, Revision } from "./revision.ts";
+import { type StatusContext, statusOf, statusWithoutPass } from "./status.ts";
+
+/** What all targets of one command share. */
+export interface Setup {
+  engine: Engine;
+  load: LoadRevision;
+  /** Makes no request. With `onChange`, the target watches. */
+  openTarget(config: TargetConfig, onChange: OnLiveChange | undefined): Target;
+  redactor: Redactor;
+  /** The repository's sub-folder. */
+  path: string;
+  /** The targets to work on; all if empty. */
+  only: readonly string[];
+  adopt: boolean;
+  reportOnly: boolean;
+  now(): Date;
+}
+
+/** The newest commit, and the settings to go by: if its own are broken, the last that were not. */
+export interface Head {
+  commit: string | undefined;
+  revision: Revision;
+  fleet: Fleet;
+}
+
+export interface Job {
+  head: Head;
+  refresh: boolean;
+  /** The target's last published status; "unreadable" if the status branch could not be read. */
+  published: TargetStatus | "unreadable" | undefined;
+  /** Another target that has the same address. */
+  twin: string | undefined;
+  superseded?(): boolean;
+  confirm?: ((plan: Plan) => Promise<boolean>) | undefined;
+  onProgress?(done: number, total: number): void;
+  signal: AbortSignal;
+}
+
+export interface Result {
+  status: TargetStatus;
+  /** Undefined if the target could not be used. */
+  outcome?: Outcome;
+}
+
+export interface TargetRunner {
+  /** Undefined if the target cannot be opened; the next pass says why. */
+  address(): string | undefined;
+  /** One at a time. It rejects only when aborted. */
+  pass(job: Job): Promise<Result>;
+  close(): Promise<void>;
+}
+
+/** Keeps one target's connection and verdicts from pass to pass. `onChange` hears of changes that call for a pass. */
+export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?: () => void): TargetRunner {
+  const { engine, redactor } = setup;
+  const assessor = createAssessor();
+  const history = createHistory(engine, opened.name, setup.load);
+  let target: Target | undefined;
+  let matters: (id: string) => boolean = () => true;
+  let learnt: Desired | undefined;
+
+  function open(): Target {
+    target ??= setup.openTarget(opened, onChange && ((id) => (id === undefined || matters(id)) && onChange()));
+    return target;
+  }
+
+  async function close(): Promise<void> {
+    const closing = target;
+    target = undefined;
+    await closing?.close();
+  }
+
+  function attempt(job: Job, config: TargetConfig): Promise<Outcome> {
+    const { revision, commit, fleet } = job.head;
+    const known = job.published === "unreadable" ? undefined : (job.published?.units ?? []);
+    return runPass({
+      ...{ engine, assessor, history, fleet, config, commit, target: open(), head: revision },
+      ...{ adopt: setup.adopt, refresh: job.refresh, confirm: job.confirm, signal: job.signal },
+      formerUids: known && new Map(known.flatMap(({ name, uid }) => (uid ? [[name, uid]] : []))),
+      // Broken settings may have been meant to suspend the target.
+      readOnly: setup.reportOnly || config.suspend !== undefined || !revision.fleet,
+      superseded: job.superseded ?? (() => false),
+      onProgress: job.onProgress ?? (() => {}),
+      onScene(desired, inventory) {
+        if (learnt !== desired)
+          for (const { object } of desired.wanted.values()) redactor.learnFrom(object, engine.traits);
+        learnt = desired;
+        matters = (id) =>
+          desired.wanted.has(id) ||
+          !!inventory?.entries.has(id) ||
+          engine.traits.needingKinds.includes(parseId(id).kind);
+      },
+    });
+  }
+
+  async function pass(job: Job): Promise<Result> {
+    const { fleet, revision, commit = "" } = job.head;
+    const config = fleet.targets.find(({ name }) => name === opened.name) ?? opened;
+    const context: StatusContext = {
+      ...{
+        fleet: fleet.name,
+        target: config.name,
+        path: setup.path,
+        revision: commit,
+        suspend: config.suspend,
+        now: setup.now(),
+      },
+      findings: (revision.targets.get(config.name) ?? revision).findings,
+      previous: job.published === "unreadable" ? undefined : job.published,
+      whoChanged: ({ live, fields }) =>
+        target?.whoChanged(
+          live,
+          fields.map(({ path }) => path),
+        ),
+    };
+    if (job.twin !== undefined) {
+      const message = `Targets ${config.name} and ${job.twin} are the same cluster, so neither is applied. Give each its own context.`;
+      return { status: statusWithoutPass(context, "blocked", message) };
+    }
+    try {
+      const outcome = await attempt(job, config);
+      return { status: statusOf(context, outcome), outcome };
+    } catch (error) {
+      job.signal.throwIfAborted();
+      // The next pass starts afresh, with the kubeconfig read again.
+      await close();
+      return {
+        status: statusWithoutPass(context, error instanceof Fault ? "unreachable" : "failed", messageOf(error)),
+      };
+    }
+  }
+
+  return {
+    address() {
+      try {
+        return open().address;
+      } catch {
+        return undefined;
+      }
+    },
+    async pass(job) {
+      const result = await pass(job);
+      return { ...result, status: redactStatus(result.status, redactor) };
+    },
+    close,
+  };
+}

@@ -1,0 +1,23 @@
+import { Fault } from "../model/fault.ts";
+import type { Fleet, TargetConfig } from "../model/fleet.ts";
+import { quote } from "../model/wording.ts";
+
+/** The targets that `--target` picks; all if it was not given. */
+export function selectTargets(fleet: Fleet, only: readonly string[]): TargetConfig[] {
+  const names = fleet.targets.map(({ name }) => name);
+  const unknown = only.find((name) => !names.includes(name));
+  if (unknown !== undefined)
+    throw new Fault(`There is no target ${quote(unknown)}. The targets are: ${names.join(", ")}.`);
+  return fleet.targets.filter(({ name }) => only.length === 0 || only.includes(name));
+}
+
+/** Another target at the same address. Two on one cluster would prune each other's objects. */
+export function twinOf(
+  name: string,
+  runners: ReadonlyMap<string, { address(): string | undefined }>,
+): string | undefined {
+  const address = runners.get(name)?.address();
+  return [...runners].find(
+    ([other, runner]) => other !== name && address !== undefined && runner.address() === address,
+  )?.[0];
+}

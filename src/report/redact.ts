@@ -1,0 +1,76 @@
+import { remember } from "../model/collections.ts";
+import { findFields, MASK } from "../model/fields.ts";
+import { type Json, mapChildren, stringAt } from "../model/json.ts";
+import type { KubeObject } from "../model/object.ts";
+import type { TargetStatus } from "../model/status.ts";
+import type { Traits } from "../model/traits.ts";
+
+/**
+ * The last line of defence. Secret fields are masked where they are read; this catches a known secret
+ * that turns up in free text, such as a server's message, plain or in base64.
+ */
+export interface Redactor {
+  learn(secret: string): void;
+  learnFrom(object: KubeObject, traits: Traits): void;
+  redact(text: string): string;
+}
+
+/** Shorter values would blank ordinary words. */
+const SHORTEST = 6;
+
+export function createRedactor(): Redactor {
+  // Indexed by their first characters, so that thousands of passwords cost no more than one.
+  const byStart = new Map<string, Set<string>>();
+  const seen = new WeakSet<KubeObject>();
+
+  function learn(secret: string): void {
+    const forms = [secret.trim(), Buffer.from(secret).toString("base64"), JSON.stringify(secret).slice(1, -1)];
+    for (const form of secret.trim().length >= SHORTEST ? forms : [])
+      remember(byStart, form.slice(0, SHORTEST), () => new Set()).add(form);
+  }
+
+  return {
+    learn,
+    learnFrom(object, traits) {
+      if (seen.has(object)) return;
+      seen.add(object);
+      for (const path of findFields(object, traits.secretFields(object))) {
+        const value = stringAt(object, ...path) ?? "";
+        // A user name is often a plain word, such as "provision".
+        if (path.at(-1) !== "username") learn(path[0] === "data" ? Buffer.from(value, "base64").toString() : value);
+      }
+    },
+    redact(text) {
+      let [result, copied] = ["", 0];
+      for (let at = 0; byStart.size > 0 && at <= text.length - SHORTEST; at++) {
+        const candidates = [...(byStart.get(text.slice(at, at + SHORTEST)) ?? [])];
+        const length = Math.max(
+          0,
+          ...candidates.filter((secret) => text.startsWith(secret, at)).map((secret) => secret.length),
+        );
+        if (length === 0) continue;
+        if (at >= copied) result += text.slice(copied, at) + MASK;
+        copied = Math.max(copied, at + length);
+      }
+      return result + text.slice(copied);
+    },
+  };
+}
+
+export function redactJson<Value>(value: Value, redactor: Redactor): Value {
+  if (typeof value === "string") return redactor.redact(value) as Value;
+  return mapChildren(value as Json, (child) => redactJson(child, redactor)) as Value;
+}
+
+/** Only free text: a name or an approval line must stay exact, even if some Secret holds the same word. */
+export function redactStatus(status: TargetStatus, redactor: Redactor): TargetStatus {
+  const { redact } = redactor;
+  const message = <Item extends { message: string }>(item: Item) => ({ ...item, message: redact(item.message) });
+  return {
+    ...message(status),
+    units: status.units.map(message),
+    findings: status.findings.map(message),
+    failed: status.failed.map((each) => ({ ...each, reason: redact(each.reason) })),
+    drift: status.drift.map((each) => ({ ...each, fields: redactJson(each.fields, redactor) })),
+  };
+}
