@@ -38,45 +38,50 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     flags.format(),
   ]).action(async (dir, given) => exit(await (await import("./diff.ts")).diff(dir ?? ".", given, context)));
 
-  const sync = command("sync", "fetch, validate, apply, prune and report, once", [
-    ...flags.reconcile(),
-    new Option("--wait", "wait until every unit is ready"),
-    flags.duration("--timeout <duration>", "how long to wait", "10m"),
-    new Option("--yes", "do not ask before the first sync to a cluster"),
-  ]).action(async (given) => exit(await (await import("./sync.ts")).sync(given, context)));
+  command(
+    "sync",
+    "fetch, validate, apply, prune and report, once",
+    withTwins([
+      ...flags.reconcile(),
+      new Option("--wait", "wait until every unit is ready"),
+      flags.duration("--timeout <duration>", "how long to wait", "10m"),
+      new Option("--yes", "do not ask before the first sync to a cluster"),
+    ]),
+  ).action(async (given) => exit(await (await import("./sync.ts")).sync(given, context)));
 
-  const run = command("run", "keep syncing: on every commit, on drift and on a schedule", [
-    ...flags.reconcile(),
-    flags.duration("--interval <duration>", "how often to poll a remote repository", "15s"),
-    new Option("--schedule <cron>", "when to list everything again").default("*/10 * * * *"),
-    flags.listen(),
-    new Option("--log-level <level>", "how much to log").choices(["debug", "info", "warn", "error"]).default("info"),
-  ]).action(async (given) => exit(await (await import("./run.ts")).run(given, context)));
+  command(
+    "run",
+    "keep syncing: on every commit, on drift and on a schedule",
+    withTwins([
+      ...flags.reconcile(),
+      flags.duration("--interval <duration>", "how often to poll a remote repository", "15s"),
+      new Option("--schedule <cron>", "when to list everything again").default("*/10 * * * *"),
+      flags.listen(),
+      new Option("--log-level <level>", "how much to log").choices(["debug", "info", "warn", "error"]).default("info"),
+    ]),
+  ).action(async (given) => exit(await (await import("./run.ts")).run(given, context)));
 
-  const status = command("status", "read the status branch", [
-    ...flags.repo(),
+  command("status", "read the status branch", [
+    ...withTwins(flags.repo()),
     flags.format(),
     new Option("--wait <rev>", "wait until this commit is applied and ready, or has failed"),
     flags.duration("--timeout <duration>", "how long to wait", "10m"),
   ]).action(async (given) => exit(await (await import("./status.ts")).status(given, context)));
 
-  for (const each of [sync, run]) addEnvironmentTwins(each, each.options, context);
-  addEnvironmentTwins(status, status.options.slice(0, flags.repo().length), context);
-  return program;
+  return program.hook("preAction", (_, chosen) => readSwitchTwins(chosen, context));
 }
 
 /** `--status-branch` may be given as FLEETWRIGHT_STATUS_BRANCH. A flag wins over its twin. */
-function addEnvironmentTwins(command: Command, options: readonly Option[], { env }: Context): void {
-  const twin = (option: Option) => `FLEETWRIGHT_${option.name().toUpperCase().replaceAll("-", "_")}`;
-  for (const option of options) option.env(twin(option));
-  // To commander, a switch's variable is on whenever it exists, so FLEETWRIGHT_ADOPT=false would adopt.
-  command.hook("preAction", () => {
-    for (const option of options.filter(
-      (each) => each.isBoolean() && command.getOptionValueSource(each.attributeName()) === "env",
-    )) {
-      const value = env[twin(option)] ?? "";
-      if (!/^(?:true|false|1|0|)$/i.test(value)) throw new Fault(`${twin(option)} must be true or false.`);
-      command.setOptionValue(option.attributeName(), /^(?:true|1)$/i.test(value));
-    }
-  });
+function withTwins(options: readonly Option[]): Option[] {
+  return options.map((option) => option.env(`FLEETWRIGHT_${option.name().toUpperCase().replaceAll("-", "_")}`));
+}
+
+/** To commander, a switch's variable is on whenever it exists, so FLEETWRIGHT_ADOPT=false would adopt. */
+function readSwitchTwins(command: Command, { env }: Context): void {
+  for (const option of command.options) {
+    if (!option.isBoolean() || command.getOptionValueSource(option.attributeName()) !== "env") continue;
+    const value = env[option.envVar ?? ""] ?? "";
+    if (!/^(?:true|false|1|0|)$/i.test(value)) throw new Fault(`${option.envVar} must be true or false.`);
+    command.setOptionValue(option.attributeName(), /^(?:true|1)$/i.test(value));
+  }
 }

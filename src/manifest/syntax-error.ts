@@ -32,7 +32,7 @@ export function explainSyntaxError(error: unknown, text: string): SyntaxFault {
 
 function explainGrammar(reason: string, position: number, text: string): Omit<SyntaxFault, "rule"> {
   const line = text.slice(text.lastIndexOf("\n", position - 1) + 1, position + 1);
-  const span = at(position);
+  const span = at(Math.min(position, text.trimEnd().length));
   if (reason.startsWith("tab char") || /^ *\t/.test(line)) {
     return { span, message: "a tab is used for indentation", fix: "Indent with spaces." };
   }

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "./json.ts";
+import { type Json, type JsonObject, stringAt } from "./json.ts";
 
 export const FIELD_MANAGER = "fleetwright";
 export const SYSTEM_NAMESPACE = "fleetwright-system";
@@ -87,4 +87,9 @@ function matchesParts(id: string, parts: readonly string[]): boolean {
     from = found + part.length;
   }
   return id.slice(from).endsWith(parts.at(-1) ?? "");
+}
+
+/** The `Kind.group` that a CRD defines. */
+export function kindDefinedBy(crd: KubeObject): string {
+  return groupKind(stringAt(crd, "spec", "group") ?? "", stringAt(crd, "spec", "names", "kind") ?? "");
 }

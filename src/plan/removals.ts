@@ -3,9 +3,9 @@ import type { Entry } from "../model/inventory.ts";
 import { type KubeObject, PRUNE_ANNOTATION } from "../model/object.ts";
 import type { Step } from "../model/step.ts";
 import { presentObject } from "../model/target.ts";
-import { ourFields } from "./compare.ts";
+
 import type { Scene } from "./scene.ts";
-import { terminating, unreadable } from "./triage.ts";
+import { isOurs, terminating, unreadable } from "./triage.ts";
 
 /** What git says about an object that it no longer has. */
 export interface Departure {
@@ -63,9 +63,4 @@ export function proposeRemovals(scene: Scene, departures: ReadonlyMap<string, De
     }
   }
   return removals;
-}
-
-/** Someone may have made a new object of the same name. Without a UID on record, we died or failed while creating it. */
-function isOurs({ uid }: Entry, live: KubeObject): boolean {
-  return uid === undefined ? ourFields(live) !== undefined : uid === live.metadata.uid;
 }

@@ -2,6 +2,7 @@ import { approvalLine } from "../model/fleet.ts";
 import type { Entry } from "../model/inventory.ts";
 import type { KubeObject } from "../model/object.ts";
 import type { Stop } from "../model/step.ts";
+import { ourFields } from "./compare.ts";
 import { approvalsFor, type Scene } from "./scene.ts";
 
 // Reasons to leave a wanted object alone that need no comparison.
@@ -20,9 +21,15 @@ export function unreadable(id: string, cause: string): Stop {
   return { action: "fail", id, reason: `Its state is unknown: ${cause}` };
 }
 
-export function managedElsewhere(scene: Scene, id: string, { metadata }: KubeObject): Stop | undefined {
+/** Someone may have made a new object of the same name. Without a UID on record, we died or failed while creating it. */
+export function isOurs({ uid }: Entry, live: KubeObject): boolean {
+  return uid === undefined ? ourFields(live) !== undefined : uid === live.metadata.uid;
+}
+
+export function managedElsewhere(scene: Scene, id: string, live: KubeObject): Stop | undefined {
+  const { metadata } = live;
   const entry = scene.inventory?.entries.get(id);
-  if (scene.adopt || (entry && (entry.uid ?? metadata.uid) === metadata.uid)) return undefined;
+  if (scene.adopt || (entry && isOurs(entry, live))) return undefined;
   const managers = metadata.managedFields?.map(({ manager = "" }) => manager) ?? [];
   const byFlux =
     FLUX_LABELS.some((label) => metadata.labels?.[label]) || managers.some((name) => FLUX_MANAGERS.includes(name));

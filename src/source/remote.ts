@@ -57,8 +57,12 @@ function httpRemote(url: URL, { token, username = "x-access-token", ca, proxyFor
       const headers = { ...request.headers, ...authorization() };
       const response = await nodeHttp.request({ ...request, headers, agent, signal, fetchOptions: ca ? { ca } : {} });
       // Read here, because isomorphic-git takes a connection that was cut for the end of the data.
-      const body = await buffer(Readable.from(response.body ?? []).on("data", extend));
-      return { ...response, body: asBody(body) };
+      const chunks: Uint8Array[] = [];
+      for await (const chunk of response.body ?? []) {
+        chunks.push(chunk);
+        extend();
+      }
+      return { ...response, body: asBody(Buffer.concat(chunks)) };
     },
   });
   return {

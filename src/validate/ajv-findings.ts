@@ -42,7 +42,7 @@ export function ajvFindings({ schema, validate }: Compiled, { document, value, b
       schema: schemaAt(schema, inner),
       params,
     };
-    if (keyword === "additionalProperties") return unknownField(breach);
+    if (keyword === "additionalProperties") return unknownField(breach, isLenient(schema, inner));
     if (keyword === "required" || keyword === "dependencies") return missingField(breach);
     return keyword === "type" ? wrongType(breach) : wrongValue(keyword, breach);
   });
@@ -60,11 +60,15 @@ function pathIn(root: Json, pointer: string): Path {
   return path;
 }
 
-function unknownField({ document, path, schema, params }: Breach): Finding {
+function isLenient(root: Schema, path: Path): boolean {
+  return path.some((_, index) => schemaAt(root, path.slice(0, index + 1))?.["x-fleetwright-lenient"]);
+}
+
+function unknownField({ document, path, schema, params }: Breach, isDropped: boolean): Finding {
   const key = String(params.additionalProperty);
   const fields = schema?.properties ?? {};
   const home = Object.keys(fields).find((name) => Object.hasOwn(fields[name]?.properties ?? {}, key));
-  return finding(SHAPE.unknownField, {
+  return finding(isDropped ? SHAPE.droppedField : SHAPE.unknownField, {
     at: document.locate([...path, key], "key"),
     message: `unknown field ${quote(safeKey(document, key))} in ${formatPath(path) || document.value.kind}`,
     fix: didYouMean(key, Object.keys(fields)) ?? (home && `It belongs under ${home}: check its indentation.`),

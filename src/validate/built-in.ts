@@ -13,7 +13,12 @@ const PARSED_AS: Readonly<Record<string, (props: Schema) => Schema>> = {
   "intstr.IntOrString": () => ({ type: ["integer", "string"] }),
   "runtime.RawExtension": () => ({}),
   "meta.v1.FieldsV1": () => ({}),
-  "apiextensions.v1.JSONSchemaPropsOrBool": (props) => ({ ...props, type: ["object", "boolean"] }),
+  "apiextensions.v1.JSONSchemaPropsOrArray": (props) => ({ ...props, "x-fleetwright-lenient": true }),
+  "apiextensions.v1.JSONSchemaPropsOrBool": (props) => ({
+    ...props,
+    "x-fleetwright-lenient": true,
+    type: ["object", "boolean"],
+  }),
 };
 
 /** Published as required, though the server accepts their absence. */

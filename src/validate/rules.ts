@@ -37,7 +37,7 @@ export const SHAPE = {
   droppedField: {
     id: "schema/dropped-field",
     severity: "warning",
-    reason: "The API server silently drops whatever is inside an object for which the CRD lists no fields.",
+    reason: "In some places the API server silently drops a field that it does not know.",
     fix: "Remove the field, or add it to the CRD.",
   },
   type: {

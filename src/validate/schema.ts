@@ -27,6 +27,8 @@ export interface Schema {
   "x-kubernetes-validations"?: CelRule[];
   /** An object for which the CRD lists no fields. */
   "x-fleetwright-pruned"?: boolean;
+  /** Anywhere below, the API server drops unknown fields in place of refusing them. */
+  "x-fleetwright-lenient"?: boolean;
   [keyword: string]: unknown;
 }
 

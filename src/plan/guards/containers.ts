@@ -1,9 +1,8 @@
-import { stringAt } from "../../model/json.ts";
 import {
   CRD,
-  groupKind,
   idOf,
   type KubeObject,
+  kindDefinedBy,
   kindOf,
   NAMESPACE,
   parseId,
@@ -24,10 +23,7 @@ export function isContainerDeletion(step: Step): step is Delete {
 
 function contains(container: KubeObject): (id: string) => boolean {
   if (kindOf(container) === NAMESPACE) return (id) => parseId(id).namespace === container.metadata.name;
-  const kind = groupKind(
-    stringAt(container, "spec", "group") ?? "",
-    stringAt(container, "spec", "names", "kind") ?? "",
-  );
+  const kind = kindDefinedBy(container);
   return (id) => parseId(id).kind === kind;
 }
 

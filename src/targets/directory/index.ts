@@ -5,12 +5,12 @@ import { Fault, messageOf, Refusal } from "../../model/fault.ts";
 import { withoutFields } from "../../model/fields.ts";
 import { watchFolder } from "../../model/file-watch.ts";
 import { parseInventory } from "../../model/inventory.ts";
-import { canonicalJson, stringAt } from "../../model/json.ts";
+import { canonicalJson } from "../../model/json.ts";
 import {
   FIELD_MANAGER,
-  groupKind,
   idOf,
   type KubeObject,
+  kindDefinedBy,
   kindOf,
   NAMESPACE,
   parseId,
@@ -92,11 +92,7 @@ export function openDirectoryTarget(folder: string, onChange?: OnLiveChange): Ta
       guarded(() => {
         if (kindOf(container) === NAMESPACE)
           return objects(store.ids().filter((id) => parseId(id).namespace === container.metadata.name));
-        return objects(
-          store.ids(
-            groupKind(stringAt(container, "spec", "group") ?? "", stringAt(container, "spec", "names", "kind") ?? ""),
-          ),
-        );
+        return objects(store.ids(kindDefinedBy(container)));
       }),
     whoChanged: () => "file-edit",
     loadInventory: () =>

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { conditionOf } from "../../model/conditions.ts";
 import { Refusal } from "../../model/fault.ts";
-import { stringAt } from "../../model/json.ts";
-import { CRD, FIELD_MANAGER, groupKind, type KubeObject, kindOf, withMetadata } from "../../model/object.ts";
+
+import { CRD, FIELD_MANAGER, type KubeObject, kindDefinedBy, kindOf, withMetadata } from "../../model/object.ts";
 import type { OnLiveChange, Target } from "../../model/target.ts";
 import { createClient } from "./client.ts";
 import { contentsOf } from "./contents.ts";
@@ -20,8 +21,8 @@ export interface KubernetesOptions {
 
 /** No object that exists has this version, and the server ignores it on creation: the apply can only create. */
 const MUST_NOT_EXIST = "1";
-const NEW_CRD_POLLS = 50;
-const NEW_CRD_POLL_MS = 200;
+const NEW_CRD_POLLS = 100;
+const NEW_CRD_POLL_MS = 100;
 
 export function openKubernetesTarget({ access, onChange, watchSeconds = 60 }: KubernetesOptions): Target {
   const credentials = loadCredentials(access);
@@ -56,8 +57,19 @@ export function openKubernetesTarget({ access, onChange, watchSeconds = 60 }: Ku
     );
   }
 
-  async function reread(object: KubeObject, resource: Resource, signal: AbortSignal): Promise<void> {
-    cache.note(object, await ifFound(client.call<KubeObject>({ path: pathOf(resource, object.metadata) }, signal)));
+  async function reread(object: KubeObject, resource: Resource, signal: AbortSignal): Promise<KubeObject | undefined> {
+    const now = await ifFound(client.call<KubeObject>({ path: pathOf(resource, object.metadata) }, signal));
+    cache.note(object, now);
+    return now;
+  }
+
+  /** The API server itself does this within moments, and the CRD's objects come next. */
+  async function awaitEstablished(crd: KubeObject, signal: AbortSignal): Promise<void> {
+    let now: KubeObject | undefined = crd;
+    for (let polls = 0; now && conditionOf(now, "Established")?.status !== "True" && polls < NEW_CRD_POLLS; polls++) {
+      await sleep(NEW_CRD_POLL_MS, undefined, { signal });
+      now = await reread(crd, await resourceFor(crd, signal), signal);
+    }
   }
 
   async function patch(object: KubeObject, query: string, signal: AbortSignal): Promise<KubeObject> {
@@ -98,13 +110,10 @@ export function openKubernetesTarget({ access, onChange, watchSeconds = 60 }: Ku
     async apply(object, signal) {
       const applied = await patch(object, "", signal);
       cache.note(object, applied);
-      if (kindOf(object) === CRD) {
-        newKinds.set(
-          groupKind(stringAt(object, "spec", "group") ?? "", stringAt(object, "spec", "names", "kind") ?? ""),
-          undefined,
-        );
-        outdated = true;
-      }
+      if (kindOf(object) !== CRD) return applied;
+      newKinds.set(kindDefinedBy(object), undefined);
+      outdated = true;
+      await awaitEstablished(applied, signal);
       return applied;
     },
     async remove(live, exact, signal) {

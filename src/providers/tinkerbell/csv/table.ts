@@ -29,7 +29,17 @@ export function findHeader(lines: readonly string[]): Header | undefined {
     }),
   );
   const isComment = ({ lineIndex }: Header) => Number(/^\s*#(?![,;\t])/.test(lines[lineIndex] ?? ""));
-  return candidates.sort((a, b) => b.score - a.score || isComment(a) - isComment(b))[0];
+  const [best] = candidates.sort((a, b) => b.score - a.score || isComment(a) - isComment(b));
+  return best && { ...best, lineIndex: startOfRecord(lines, best.lineIndex) };
+}
+
+/** A heading that is wrapped in its cell makes the header start on an earlier line. */
+function startOfRecord(lines: readonly string[], index: number): number {
+  const closesACell = /^(?:[^",;\t]|"")+"(?:[,;\t]|$)/.test(lines[index] ?? "");
+  const opening = closesACell
+    ? lines.slice(0, index).findLastIndex((line) => /(?:^|[,;\t])"(?:[^"]|"")*$/.test(line))
+    : -1;
+  return opening < 0 ? index : startOfRecord(lines, opening);
 }
 
 /** The header and all rows below it. After a broken quote it goes on at the next line, so that every fault is found. */

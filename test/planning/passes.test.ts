@@ -1,0 +1,147 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { idMatcher } from "../../src/model/object.ts";
+import { toYaml } from "../../src/model/yaml-text.ts";
+import { followCommits } from "../../src/reconcile/commits.ts";
+import { reconcileOnce } from "../../src/reconcile/once.ts";
+import { parseStatuses, publish } from "../../src/reconcile/publisher.ts";
+import { createRedactor } from "../../src/report/redact.ts";
+import { openClone } from "../../src/source/clone.ts";
+import { openRemote } from "../../src/source/remote.ts";
+import { openStatusBranch } from "../../src/source/status-branch.ts";
+import { openDirectoryTarget } from "../../src/targets/directory/index.ts";
+import { engine } from "../support/check.ts";
+import { configMap, custom, settings } from "../support/objects.ts";
+import { scratch } from "../support/programs.ts";
+import { createRepo } from "../support/repo.ts";
+
+const { signal } = new AbortController();
+
+/** Real passes on the embedded target, over commits that are kept in memory. */
+function simulate() {
+  const folder = scratch();
+  const snapshots = [];
+  const branch = {
+    withTip: (_, use) => use(String(snapshots.length - 1)),
+    snapshot: async (commit) => snapshots[commit],
+    parentOf: async () => undefined,
+  };
+  const commits = followCommits(engine, branch, "");
+  const calls = [];
+  let writesLeft = Number.POSITIVE_INFINITY;
+
+  function openTarget() {
+    const target = openDirectoryTarget(folder);
+    const mortal =
+      (name) =>
+      async (...args) => {
+        if (writesLeft-- <= 0) throw new Error("killed");
+        calls.push([name, args[0].metadata?.name]);
+        return target[name](...args);
+      };
+    return { ...target, apply: mortal("apply"), remove: mortal("remove"), saveInventory: mortal("saveInventory") };
+  }
+  const setup = {
+    engine,
+    load: commits.load,
+    openTarget,
+    redactor: createRedactor(),
+    path: "",
+    only: [],
+    now: () => new Date(),
+  };
+
+  return {
+    calls,
+    commit(files) {
+      const entry = (path, content) => ({
+        type: "file",
+        realPath: path,
+        read: async () => Buffer.from(typeof content === "string" ? content : toYaml(content)),
+      });
+      snapshots.push(new Map(Object.entries(files).map(([path, content]) => [path, entry(path, content)])));
+    },
+    async pass(dieAfter = Number.POSITIVE_INFINITY) {
+      [writesLeft, calls.length] = [dieAfter, 0];
+      return (await reconcileOnce(setup, { head: await commits.latest(signal), published: new Map(), signal }))[0]
+        .status;
+    },
+    async liveNames() {
+      const live = await openDirectoryTarget(folder).observe();
+      return ["ConfigMap", "PersistentVolumeClaim"]
+        .flatMap((kind) => live.list(kind).map(({ metadata }) => metadata.name))
+        .sort();
+    },
+  };
+}
+
+test("through any commits and crashes: nothing wanted or protected is deleted, nothing is orphaned, and it converges", async () => {
+  const commit = fc.record({
+    names: fc.subarray(["a", "b", "c", "d", "claim-1", "claim-2"]),
+    folder: fc.constantFrom("one", "two"),
+    mode: fc.constantFrom("x", "z"),
+    broken: fc.constantFrom(false, false, false, true),
+    dieAfter: fc.option(fc.nat(5), { nil: undefined, freq: 2 }),
+  });
+  const filesOf = ({ names, folder, mode, broken }) => ({
+    ...settings({ deletion: { limit: 2 } }),
+    ...Object.fromEntries(
+      names.map((name) => [
+        `${folder}/${name}.yaml`,
+        name.startsWith("claim") ? custom("v1", "PersistentVolumeClaim", [name]) : configMap(name, undefined, { mode }),
+      ]),
+    ),
+    ...(broken && { "bad.yaml": "a: [" }),
+  });
+  let deletions = 0;
+
+  const property = fc.asyncProperty(fc.array(commit, { minLength: 2, maxLength: 6 }), async (history) => {
+    const fleet = simulate();
+    for (const step of history) {
+      fleet.commit(filesOf(step));
+      await fleet.pass(step.dieAfter);
+      const removed = fleet.calls.filter(([call]) => call === "remove").map(([, name]) => name);
+      deletions += removed.length;
+      expect(removed.filter((name) => step.broken || step.names.includes(name) || name.startsWith("claim"))).toEqual(
+        [],
+      );
+      expect(removed.length).toBeLessThanOrEqual(2);
+    }
+    const last = { ...history.at(-1), broken: false };
+    fleet.commit(filesOf(last));
+    const { held, failed, waiting } = await fleet.pass();
+    expect([failed, waiting]).toEqual([[], []]);
+    expect(await fleet.liveNames()).toEqual(
+      [...last.names, ...held.map(({ object }) => object.split("/").at(-1))].sort(),
+    );
+    await fleet.pass();
+    expect(fleet.calls).toEqual([]);
+  });
+  await fc.assert(property, { seed: 4, numRuns: 150 });
+  expect(deletions).toBeGreaterThan(20);
+});
+
+test("hazard: a hundred idle passes make no commit and no write", async () => {
+  const fleet = simulate();
+  const repo = createRepo({ "README.md": "" });
+  const branch = openStatusBranch(openClone(openRemote(repo.origin, {}), scratch(), { shallow: true }), "fleet-status");
+  fleet.commit({ "a.yaml": configMap("a") });
+  for (let pass = 0; pass <= 100; pass++) {
+    await publish(branch, { statuses: [await fleet.pass()] }, signal);
+    expect(fleet.calls.length > 0).toBe(pass === 0);
+  }
+  expect([repo.statusLog().length, parseStatuses(await branch.read(signal)).get("default").state]).toEqual([
+    1,
+    "synced",
+  ]);
+});
+
+test("a glob matches as the regular expression that it stands for", () => {
+  const text = (letters) => fc.string({ unit: fc.constantFrom(...letters), maxLength: 7 });
+  const property = fc.property(
+    text("ab/*"),
+    text("ab/"),
+    (glob, id) => idMatcher([glob])(id) === new RegExp(`^${glob.replaceAll("*", ".*")}$`).test(id),
+  );
+  fc.assert(property, { seed: 5, numRuns: 3000 });
+});

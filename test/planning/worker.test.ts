@@ -1,0 +1,42 @@
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { createWorker } from "../../src/reconcile/worker.ts";
+import { createProgress } from "../../src/report/progress.ts";
+
+const PACING = { restMs: 10, firstRetryMs: 1000, longestRetryMs: 4000 };
+
+beforeEach(() => vi.useFakeTimers() && undefined);
+afterEach(() => vi.useRealTimers());
+
+test("a thousand requests during a run make one more run", async () => {
+  const task = vi.fn(() => new Promise((resolve) => setTimeout(resolve, 100, "idle")));
+  const worker = createWorker(task, PACING);
+  worker.request();
+  await vi.advanceTimersByTimeAsync(50);
+  for (let n = 0; n < 1000; n++) worker.request();
+  await vi.advanceTimersByTimeAsync(10_000);
+  expect(task).toHaveBeenCalledTimes(2);
+});
+
+test("failures back off up to a limit, a request does not wait for that, and nothing runs after a stop", async () => {
+  const times = [];
+  const worker = createWorker(async () => times.push(Date.now()) && Promise.reject(new Error("no")), PACING);
+  worker.request();
+  await vi.advanceTimersByTimeAsync(12_000);
+  const gaps = times.slice(1, 5).map((time, index) => time - times[index] - PACING.restMs);
+  expect(gaps.map((gap, index) => Math.ceil(gap / [250, 500, 1000, 1000][index]))).toEqual([4, 4, 4, 4]);
+  const runs = times.length;
+  worker.request();
+  await vi.advanceTimersByTimeAsync(20);
+  await worker.stop();
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect(times).toHaveLength(runs + 1);
+});
+
+test.each([true, false])("progress is drawn only on a terminal: %s", (isTTY) => {
+  const written = [];
+  const progress = createProgress({ isTTY, write: (text) => written.push(text) });
+  progress.show("Applying", 1, 2);
+  vi.advanceTimersByTime(100);
+  progress.clear();
+  expect(written).toEqual(isTTY ? ["\r\x1b[K| Applying [############............] 1/2", "\r\x1b[K"] : []);
+});

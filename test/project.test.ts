@@ -1,0 +1,88 @@
+import { spawnSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Ajv } from "ajv";
+import { describe, expect, test } from "vitest";
+import { PROVIDERS } from "../src/providers/index.ts";
+import { allRules } from "../src/reconcile/revision.ts";
+import { openBundledSchemas } from "../src/validate/bundled.ts";
+import { check, engine } from "./support/check.ts";
+import { capiCluster, configMap, csv, row } from "./support/objects.ts";
+import { ROOT, scratch } from "./support/programs.ts";
+import { writeFiles } from "./support/repo.ts";
+
+const script = (name, ...args) =>
+  spawnSync(process.execPath, [join(ROOT, "scripts", name), ...args], { encoding: "utf8" });
+
+describe.each(PROVIDERS.map((provider) => [provider.name, provider]))(
+  "provider %s keeps the contract",
+  (name, provider) => {
+    test("it has a folder, and its rules carry its name", () => {
+      expect(readdirSync(join(ROOT, "src", "providers"))).toContain(name);
+      expect(provider.rules.filter(({ id }) => !id.startsWith(`${name}/`) && !id.startsWith("syntax/"))).toEqual([]);
+    });
+
+    test.runIf(provider.schemas)("each of its kinds has a compiled schema, which refuses an unknown field", () => {
+      const { kinds } = openBundledSchemas(ROOT, [provider.schemas]);
+      expect(kinds).not.toEqual([]);
+      for (const { apiVersion, kind, compiled } of kinds) {
+        const { validate } = compiled();
+        validate({ apiVersion, kind, unheardOf: 1 });
+        expect(
+          validate.errors.map(({ params }) => params.additionalProperty),
+          kind,
+        ).toContain("unheardOf");
+      }
+    });
+
+    test("its units are named after their roots, and it can judge a root that has no status", async () => {
+      const { targets } = await check({
+        "hardware.csv": csv(row(1)),
+        "a.yaml": [configMap("a"), ...capiCluster("shop", "retail")],
+      });
+      const { manifests } = targets.get("default");
+      const units = engine.unitsOf(manifests);
+      expect(units.flatMap(({ members }) => members.map(({ id }) => id)).sort()).toEqual(
+        manifests.all.map(({ id }) => id).sort(),
+      );
+      const own = units.filter((unit) => unit.provider === name);
+      const live = { get: () => ({ state: "absent" }), list: () => [], served: () => undefined };
+      expect(own).not.toEqual([]);
+      for (const unit of own) {
+        expect([unit.members[0].id, provider.health(unit.members[0].object, unit, live).health]).toEqual([
+          unit.name,
+          expect.stringMatching(/ready|progressing/),
+        ]);
+      }
+    });
+  },
+);
+
+test("every rule has its own id, a reason and a fix, and the reference is up to date", () => {
+  const rules = allRules(PROVIDERS);
+  expect(new Set(rules.map(({ id }) => id)).size).toBe(rules.length);
+  expect(
+    rules.filter(
+      ({ id, reason, fix }) => !/^[a-z-]+\/[a-z-]+$/.test(id) || !reason.endsWith(".") || !fix.endsWith("."),
+    ),
+  ).toEqual([]);
+  expect(readFileSync(join(ROOT, "docs", "rules.md"), "utf8"), "run: npm run docs").toBe(
+    script("rule-reference.mjs").stdout,
+  );
+});
+
+test.each(readdirSync(join(ROOT, "schemas")))("schemas/%s is standard JSON Schema", (file) => {
+  const ajv = new Ajv();
+  expect(ajv.validateSchema(JSON.parse(readFileSync(join(ROOT, "schemas", file), "utf8"))), ajv.errorsText()).toBe(
+    true,
+  );
+});
+
+test("the import check catches an arrow that points the wrong way", () => {
+  const source = writeFiles(scratch(), {
+    "plan/a.ts": 'import { a } from "../model/a.ts";\nimport type { B } from "../targets/directory/b.ts";',
+    "providers/one/a.ts": 'await import("../two/a.ts"); process.env.A;',
+  });
+  const { status, stdout } = script("check-imports.mjs", source);
+  expect([status, stdout.trim().split("\n").length]).toEqual([1, 3]);
+});

@@ -1,0 +1,29 @@
+import { PROVIDERS } from "../../src/providers/index.ts";
+import { createEngine } from "../../src/reconcile/revision.ts";
+import { readWorkingTree } from "../../src/source/working-tree.ts";
+import { ROOT, scratch } from "./programs.ts";
+import { writeFiles } from "./repo.ts";
+
+export const engine = createEngine(PROVIDERS, ROOT, false);
+
+export async function checkFolder(folder, base) {
+  return engine.check(await readWorkingTree(folder), base);
+}
+
+/** Validates files, and the change from `base` if that is given. */
+export async function check(files, base) {
+  return checkFolder(writeFiles(scratch(), files), base && (await check(base)));
+}
+
+export async function findings(files, base) {
+  return (await check(files, base)).findings;
+}
+
+export async function errors(files, base) {
+  return (await findings(files, base)).filter(({ severity }) => severity === "error");
+}
+
+/** The objects that a target would get. */
+export async function objects(files, target = "default") {
+  return (await check(files)).targets.get(target).manifests.all.map(({ object }) => object);
+}

@@ -1,0 +1,66 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
+import { ROOT, scratch } from "./programs.ts";
+import { createRepo, GIT_ENV } from "./repo.ts";
+
+export const CLI = join(ROOT, "dist", "cli.js");
+
+/** Starts the built command. It gets no kubeconfig, proxy or credentials from whoever runs the tests. */
+export function start(args, env = {}) {
+  const child = spawn(process.execPath, [CLI, ...args], {
+    env: { ...GIT_ENV, HOME: scratch(), ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  const running = { stdout: "", stderr: "" };
+  for (const stream of ["stdout", "stderr"]) {
+    child[stream].setEncoding("utf8").on("data", (chunk) => {
+      running[stream] += chunk;
+    });
+  }
+  const done = once(child, "close").then(([code]) => ({ code, stdout: running.stdout, stderr: running.stderr }));
+  const stop = (signal = "SIGTERM") => {
+    child.kill(signal);
+    return done;
+  };
+  onTestFinished(() => stop("SIGKILL"));
+  return Object.assign(running, { done, stop });
+}
+
+export function fleetwright(args, env) {
+  return start(args, env).done;
+}
+
+export async function startDaemon(args, env) {
+  const daemon = start(["run", "--listen", "127.0.0.1:0", ...args], env);
+  const logs = () =>
+    daemon.stderr
+      .split("\n")
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+  await expect.poll(() => daemon.stderr).toContain('"started"');
+  const { port } = logs().find(({ msg }) => msg === "started");
+  return Object.assign(daemon, {
+    logs,
+    probe: async (path) => (await fetch(`http://127.0.0.1:${port}${path}`)).status,
+  });
+}
+
+/** A repository, and the commands on it. `where` are the flags that choose the target. */
+export function createFleet(files, where) {
+  const repo = createRepo(files);
+  const cache = scratch();
+  const flags = ["--repo", repo.origin, "--cache-dir", cache, ...where];
+  return Object.assign(repo, {
+    cache,
+    sync: async (...extra) => ({ ...(await fleetwright(["sync", ...flags, ...extra])), status: repo.status() }),
+    diff: (...extra) => fleetwright(["diff", repo.work, ...where, ...extra]),
+    run: (...extra) => startDaemon([...flags, ...extra]),
+    /** Pushes, then syncs. */
+    change(changes, ...extra) {
+      repo.push(changes);
+      return repo.sync(...extra);
+    },
+  });
+}

@@ -1,0 +1,77 @@
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, vi } from "vitest";
+import { freePort, programs, scratch, startProgram } from "./programs.ts";
+import { createRepo, git } from "./repo.ts";
+
+const USER = "ops";
+
+/** A real Gitea on loopback, for all the tests of a suite. */
+export function useGitea() {
+  const gitea = {};
+  let [stop, repos] = [undefined, 0];
+
+  beforeAll(async () => {
+    const folder = scratch();
+    const port = await freePort();
+    const config = join(folder, "app.ini");
+    const sections = [
+      "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true",
+      `[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = ${port}\nDISABLE_SSH = true\nOFFLINE_MODE = true`,
+      "[database]\nDB_TYPE = sqlite3\n[security]\nINSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false",
+    ];
+    writeFileSync(config, sections.join("\n"));
+    const flags = ["--config", config, "--work-path", folder];
+    const admin = (...args) =>
+      execFileSync(programs.gitea, [...flags, ...args], { env: { ...process.env, HOME: folder }, encoding: "utf8" });
+    admin("migrate");
+    admin(
+      "admin",
+      "user",
+      "create",
+      "--username",
+      USER,
+      "--email",
+      "ops@example.com",
+      "--random-password",
+      "--must-change-password=false",
+    );
+    gitea.token = admin("admin", "user", "generate-access-token", "--username", USER, "--scopes", "all", "--raw")
+      .trim()
+      .split("\n")
+      .at(-1);
+    gitea.port = port;
+    stop = startProgram("gitea", [...flags, "web"], folder, { HOME: folder });
+    await vi.waitFor(() => gitea.api("GET", "/version"), { timeout: 60_000, interval: 200 });
+  });
+  afterAll(() => stop?.());
+
+  gitea.api = async (method, path, body) => {
+    const headers = { authorization: `token ${gitea.token}`, "content-type": "application/json" };
+    const response = await fetch(`http://127.0.0.1:${gitea.port}/api/v1${path}`, {
+      method,
+      headers,
+      body: body && JSON.stringify(body),
+    });
+    if (!response.ok) throw new Error(`${method} ${path}: ${response.status}`);
+    return response.text();
+  };
+
+  /** A private repository. */
+  gitea.createRepo = async (files) => {
+    const name = `fleet-${++repos}`;
+    await gitea.api("POST", "/user/repos", { name, private: true, default_branch: "main" });
+    const local = createRepo();
+    const url = `http://127.0.0.1:${gitea.port}/${USER}/${name}.git`;
+    const show = (path) => gitea.api("GET", `/repos/${USER}/${name}/raw/${path}?ref=fleet-status`);
+    function push(changes) {
+      const commit = local.push(changes);
+      git(local.work, "push", "--force", url.replace("//", `//${USER}:${gitea.token}@`), "main");
+      return commit;
+    }
+    const status = () => show("targets/default/status.json").then(JSON.parse, () => undefined);
+    return { url, push, show, status, first: push(files) };
+  };
+  return gitea;
+}

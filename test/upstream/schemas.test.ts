@@ -1,0 +1,66 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { PROVIDERS } from "../../src/providers/index.ts";
+import { openBundledSchemas } from "../../src/validate/bundled.ts";
+import { resourceSchema } from "../../src/validate/openapi.ts";
+import { checkFolder, errors } from "../support/check.ts";
+import { ROOT } from "../support/programs.ts";
+import { filesIn, REFERENCE, upstreamCrds } from "../support/reference.ts";
+
+const PROJECTS = ["cluster-api", "gcp", "olm", "openshift", "tinkerbell"];
+const crds = upstreamCrds(...PROJECTS);
+const ours = openBundledSchemas(
+  ROOT,
+  PROVIDERS.flatMap(({ schemas }) => schemas ?? []),
+).kinds.filter(({ origin }) => origin === "provider");
+
+/** One line for each field: its path, its type, whether it is required, and its choices. */
+function outline(schema, path = "spec", required = false) {
+  const type = schema.format === "quantity" ? "integer,string" : schema.type;
+  const children = [
+    ...Object.entries(schema.properties ?? {}).map(([key, child]) => [
+      child,
+      `${path}.${key}`,
+      schema.required?.includes(key),
+    ]),
+    ...(schema.items ? [[schema.items, `${path}[]`]] : []),
+    ...(typeof schema.additionalProperties === "object" ? [[schema.additionalProperties, `${path}.*`]] : []),
+  ];
+  return [
+    `${path}: ${type}${required ? " required" : ""} ${schema.enum?.toSorted() ?? ""}`,
+    ...children.flatMap((child) => outline(...child)),
+  ];
+}
+
+test.each(ours.map((kind) => [kind.kind, kind.apiVersion, kind]))(
+  "%s of %s has the fields of upstream's CRD",
+  (name, apiVersion, kind) => {
+    const [group, version] = apiVersion.split("/");
+    const crd = crds.find(({ spec }) => spec.group === group && spec.names.kind === name);
+    const theirs = resourceSchema(crd.spec.versions.find((each) => each.name === version).schema.openAPIV3Schema);
+    expect(outline(kind.compiled().schema.properties.spec).sort()).toEqual(outline(theirs.properties.spec).sort());
+    expect(kind.namespaced).toBe(crd.spec.scope === "Namespaced");
+  },
+);
+
+test.each(PROJECTS)("the CRDs of %s raise no finding", async (project) => {
+  expect((await checkFolder(join(REFERENCE, "upstream", project, "crds"))).findings).toEqual([]);
+});
+
+const samples = ["cluster-api", "olm", "tinkerbell"].flatMap((project) =>
+  readdirSync(join(REFERENCE, "upstream", project, "valid")).map((name) => [project, name]),
+);
+
+test.each(samples)("the sample %s/%s has no error", async (project, name) => {
+  expect(await errors(filesIn("upstream", project, "valid", name))).toEqual([]);
+});
+
+test.each(samples.filter(([project]) => project === "olm"))(
+  "%s/%s has no error against upstream's own CRDs",
+  async (project, name) => {
+    expect(
+      await errors({ ...filesIn("upstream", project, "valid", name), "crds.yaml": upstreamCrds(project) }),
+    ).toEqual([]);
+  },
+);
