@@ -36,6 +36,14 @@ function explainGrammar(reason: string, position: number, text: string): Omit<Sy
   if (reason.startsWith("tab char") || /^ *\t/.test(line)) {
     return { span, message: "a tab is used for indentation", fix: "Indent with spaces." };
   }
+  const pasted = text.search(/\u00a0(?<=(?::|^ *).)/m);
+  if (pasted >= 0)
+    return {
+      span: at(pasted),
+      message: "a non-breaking space stands where a space belongs",
+      fix: "Type the space again.",
+    };
+  if (line.startsWith("`")) return { span, message: "a Markdown code fence is no YAML", fix: "Remove the line." };
   const opener = outline(text).open.findLast((node) => "\"'[{".includes(text[node.start] ?? "?"));
   if (opener && /^unexpected end|^missed comma/.test(reason)) {
     const message = `this ${text[opener.start]} is never closed${reason.startsWith("missed") ? ", or a comma is missing" : ""}`;

@@ -10,7 +10,7 @@ export function toPointer(path: Path): string {
 
 export function parsePointer(pointer: string): string[] {
   const steps = pointer.split("/").slice(1);
-  return steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+  return pointer.includes("~") ? steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~")) : steps;
 }
 
 /** The paths that the pointers select in a value. */

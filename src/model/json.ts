@@ -42,14 +42,16 @@ export function objectAt(root: Json | undefined, ...path: Path): JsonObject {
 export function mapChildren(value: Json, change: (child: Json, key: string | number) => Json | undefined): Json {
   if (typeof value !== "object" || value === null) return value;
   const isList = Array.isArray(value);
-  const kept: [string | number, Json][] = [];
-  let changed = false;
-  for (const [key, child] of isList ? value.entries() : Object.entries(value)) {
+  let changes: Map<string | number, Json | undefined> | undefined;
+  for (const key of isList ? value.keys() : Object.keys(value)) {
+    const child = (value as JsonObject)[key] as Json;
     const mapped = change(child, key);
-    changed ||= mapped !== child;
-    if (mapped !== undefined) kept.push([key, mapped]);
+    if (mapped !== child) changes = (changes ?? new Map()).set(key, mapped);
   }
-  if (!changed) return value;
+  if (!changes) return value;
+  const kept = (isList ? [...value.entries()] : Object.entries(value))
+    .map(([key, child]) => [key, changes.has(key) ? changes.get(key) : child] as const)
+    .filter((entry): entry is [string, Json] => entry[1] !== undefined);
   return isList ? kept.map(([, child]) => child) : Object.fromEntries(kept);
 }
 

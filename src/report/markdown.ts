@@ -5,11 +5,15 @@ export type Markdown = string & { readonly safe: unique symbol };
 
 const MOST_ROWS = 200;
 
-/** Plain text that no forge reads as markup, a link, a mention or an emoji. */
+/** Forges turn these into links, mentions or emoji after escapes are resolved, so only a code span stops them. */
+const LINKABLE = /:\/\/|www\.|@|[#!]\d|:[\w+-]+:/i;
+
+/** Plain text that no forge reads as markup. */
 export function text(plain: string): Markdown {
-  const escaped = printable(plain).replace(/[\\`*_[\]<>&|~$#!]/g, "\\$&");
-  // Forges link these after escapes are resolved, so it takes an invisible character to stop them.
-  return escaped.replace(/@|:(?=\S)|(?<=www)\./gi, "$&\u2060") as Markdown;
+  const words = printable(plain).split(/([ |])/);
+  return words
+    .map((word) => (LINKABLE.test(word) ? code(word) : word.replace(/[\\`*_[\]<>&|~$#]/g, "\\$&")))
+    .join("") as Markdown;
 }
 
 export function code(plain: string): Markdown {

@@ -142,5 +142,5 @@ function explain(error: unknown): string {
     return "it is not the root of a git repository. For a sub-folder, give the root and --path.";
   }
   const isUntrusted = /CERT|VERIFY/.test(String(codeOf(error)));
-  return `${messageOf(error)}.${isUntrusted ? " For a private CA, give --git-ca-file." : ""}`;
+  return `${messageOf(error).replace(/\.$/, "")}.${isUntrusted ? " For a private CA, give --git-ca-file." : ""}`;
 }

@@ -1,8 +1,10 @@
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
+import { isIP } from "node:net";
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import { fileURLToPath } from "node:url";
 import { HttpProxyAgent } from "http-proxy-agent";
 import { HttpsProxyAgent } from "https-proxy-agent";
@@ -46,6 +48,13 @@ function httpRemote(url: URL, { token, username = "x-access-token", ca, proxyFor
   const address = url.origin + url.pathname;
   const agent = agentFor(url.protocol === "https:", proxyFor(address));
 
+  const host = url.hostname.replace(/^\[|\]$/g, "");
+  const tlsOptions = {
+    ...(ca && { ca }),
+    // Through a proxy, the certificate of a host given by address would be checked against "localhost".
+    ...(isIP(host) && { checkServerIdentity: (_: string, cert: PeerCertificate) => checkServerIdentity(host, cert) }),
+  };
+
   function authorization(): Record<string, string> {
     const given = token();
     const pair = given ? `${(password === "" && user) || username}:${given}` : user && `${user}:${password}`;
@@ -55,7 +64,7 @@ function httpRemote(url: URL, { token, username = "x-access-token", ca, proxyFor
   const http = ({ signal, extend }: Deadline): HttpClient => ({
     async request(request) {
       const headers = { ...request.headers, ...authorization() };
-      const response = await nodeHttp.request({ ...request, headers, agent, signal, fetchOptions: ca ? { ca } : {} });
+      const response = await nodeHttp.request({ ...request, headers, agent, signal, fetchOptions: tlsOptions });
       // Read here, because isomorphic-git takes a connection that was cut for the end of the data.
       const chunks: Uint8Array[] = [];
       for await (const chunk of response.body ?? []) {

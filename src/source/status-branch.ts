@@ -28,7 +28,9 @@ export function openStatusBranch(clone: Clone, branch: string): StatusBranch {
   async function readTip(signal: AbortSignal) {
     const advertised = (await clone.branches(signal)).tips.get(branch);
     const tip = advertised && (await clone.fetch(branch, advertised, signal));
-    const entries = tip ? await listTree(clone.store(), tip) : [];
+    const entries = tip
+      ? await listTree(clone.store(), (await git.readCommit({ ...clone.store(), oid: tip })).commit.tree)
+      : [];
     const statuses = new Map<string, string>();
     for (const { path, oid } of entries.filter((entry) => STATUS_FILE.test(entry.path))) {
       statuses.set(path, Buffer.from(await readBlob(clone.store(), oid)).toString());

@@ -1,5 +1,6 @@
 import git, { type TreeEntry } from "isomorphic-git";
 import { groupBy } from "../model/collections.ts";
+import { Fault } from "../model/fault.ts";
 import type { Store } from "./clone.ts";
 
 /** Lists the files below a tree, by their full paths. */
@@ -12,8 +13,7 @@ export function createTreeLister(): ListTree {
     const seen = new Map<string, TreeEntry[]>();
     const files: TreeEntry[] = [];
     async function descend(oid: string, prefix: string): Promise<void> {
-      const entries =
-        generations.map((trees) => trees.get(oid)).find(Boolean) ?? (await git.readTree({ ...store, oid })).tree;
+      const entries = generations.map((trees) => trees.get(oid)).find(Boolean) ?? (await readTree(store, oid));
       seen.set(oid, entries);
       for (const entry of entries) {
         if (entry.type === "tree") await descend(entry.oid, `${prefix}${entry.path}/`);
@@ -24,6 +24,25 @@ export function createTreeLister(): ListTree {
     generations = [seen, ...generations].slice(0, 2);
     return files;
   };
+}
+
+/** isomorphic-git's own reader refuses a whole tree for one name with a backslash. We write no file, so need not. */
+async function readTree(store: Store, oid: string): Promise<TreeEntry[]> {
+  const bytes = Buffer.from((await git.readObject({ ...store, oid, format: "content" })).object as Uint8Array);
+  return Array.from(
+    bytes.toString("latin1").matchAll(/(\d+) ([^\0]*)\0(.{20})/gsy),
+    ([, mode = "", name = "", id = ""]) => {
+      if (/^\.{0,2}$|\//.test(name))
+        throw new Fault(`Tree ${oid} of the repository is malformed. Check it with git fsck.`);
+      const type = /^0?40000$/.test(mode) ? "tree" : mode === "160000" ? "commit" : "blob";
+      return {
+        mode,
+        type,
+        path: Buffer.from(name, "latin1").toString(),
+        oid: Buffer.from(id, "latin1").toString("hex"),
+      };
+    },
+  );
 }
 
 /** The reverse of listing. */

@@ -77,11 +77,9 @@ function checkCustom(document: Document, written: Json, kind: KindSchema | undef
 }
 
 function typeFindings(document: Document, lookup: Lookup): Finding[] {
-  if (lookup.found === "schema") return [];
-  if (lookup.found === "mistake")
-    return [finding(SHAPE.unknownKind, { ...lookup, at: document.locate([lookup.field]) })];
-  const message = `no schema for ${document.value.kind} in ${document.value.apiVersion}, so its fields are not checked`;
-  return [finding(SHAPE.noSchema, { at: document.locate(["kind"]), message, fix: lookup.fix })];
+  return lookup.found === "mistake"
+    ? [finding(SHAPE.unknownKind, { ...lookup, at: document.locate([lookup.field]) })]
+    : [];
 }
 
 /** Without a name, a document of an unknown group is some other tool's settings. */

@@ -59,7 +59,7 @@ export function createTargetChecker(bundled: BundledSchemas): CheckTarget {
     const findings = [...crds, ...checked].flatMap((each) => each.findings);
     return {
       manifests,
-      findings: [...oncePerMissingSchema(findings), ...duplicateFindings(manifests, namespace)],
+      findings: [...findings, ...missingSchemas(manifests, catalog), ...duplicateFindings(manifests, namespace)],
       unclearFiles: new Set(documents.filter((_, index) => !checked[index]?.manifest).map(({ file }) => file)),
       transitionFindings: (before) =>
         manifests.all.flatMap((manifest) => transitions(manifest, before.get(manifest.id), catalog, checker)),
@@ -73,11 +73,13 @@ function oncePerType(catalog: Catalog): Catalog {
 }
 
 /** A thousand objects of one unknown kind are one thing to know. */
-function oncePerMissingSchema(findings: readonly Finding[]): Finding[] {
-  const groups = groupBy(findings, (found) => (found.rule === SHAPE.noSchema.id ? found.message : found));
-  return [...groups.values()].map(([first, ...others]) =>
-    others.length === 0 ? first : { ...first, message: `${first.message} (${others.length + 1} objects)` },
-  );
+function missingSchemas({ all }: Manifests, catalog: Catalog): Finding[] {
+  return [...groupBy(all, ({ object }) => catalog(object))].flatMap(([lookup, [{ object, document }, ...others]]) => {
+    if (lookup.found !== "nothing") return [];
+    const unchecked = others.length > 0 ? `${others.length + 1} objects are` : "its fields are";
+    const message = `no schema for ${object.kind} in ${object.apiVersion}, so ${unchecked} not checked`;
+    return finding(SHAPE.noSchema, { at: document.locate(["kind"]), message, fix: lookup.fix });
+  });
 }
 
 export function duplicateFindings({ all }: Manifests, fallback: string): Finding[] {

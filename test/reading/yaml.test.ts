@@ -133,6 +133,7 @@ describe("files", () => {
     ["a forgotten ---", HEAD + HEAD, "syntax/duplicate-key", 5, /apiVersion/],
     ["an open quote", `${HEAD}data:\n  a: "x\n  b: z\n`, "syntax/yaml", 6, /never closed/],
     ["an open bracket", `${HEAD}data:\n  a: [x\n  b: z\n`, "syntax/yaml", 6, /never closed/],
+    ["a pasted space", `${HEAD}data:\u00a0{}\nb: 1\n`, "syntax/yaml", 5, /non-breaking/],
     ["a template", `${HEAD}data:\n  a: {{ .Values.a }}\n`, "syntax/yaml", 6, /template/],
     ["text after ---", `${HEAD}--- {a: 1}\n`, "syntax/yaml", 5, /comment/],
     ["a %YAML line", `%YAML 1.1\n---\n${HEAD}`, "syntax/yaml", 1, /directive/],
