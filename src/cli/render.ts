@@ -20,8 +20,8 @@ export async function render(folder: string, flags: TargetFlag, context: Context
     context.complain(`${file}:${line}:${column}: ${message}. ${fix}`);
   if (errors.size > 0) return EXIT.problems;
 
-  for (const { config, manifests } of targets) {
-    const members = engine.unitsOf(manifests).flatMap((unit) => unit.members);
+  for (const { config, units } of targets) {
+    const members = units().flatMap((unit) => unit.members);
     context.print(
       members.flatMap(({ object, file }) => [
         "---",

@@ -36,7 +36,11 @@ function objectsIn(document: YamlDocument): (Document | Finding)[] {
 }
 
 function listItem(list: Document, item: Json, index: number): Document | Finding {
-  const document: YamlDocument = { ...list, locate: (path, part) => list.locate(["items", index, ...path], part) };
+  const document: YamlDocument = {
+    ...list,
+    locate: (path, part) => list.locate(["items", index, ...path], part),
+    sourceText: (path) => list.sourceText?.(["items", index, ...path]) ?? "",
+  };
   if (!isObject(item) || isList(item)) {
     const message = `items[${index}] must be one object, not ${isObject(item) ? "another List" : "a plain value"}`;
     return finding(READING.notAnObject, { at: document.locate([]), message, fix: "List the objects one by one." });

@@ -13,12 +13,15 @@ import { readYamlFile } from "./yaml-file.ts";
 export const FLEET_TYPE = { apiVersion: "fleetwright.dev/v1", kind: "Fleet" };
 
 /** Settings whose names are reserved, and which this release does not carry out. */
-const NOT_BUILT = [
-  ...["providers", "stage", "rollout", "windows"].map((name) => `/spec/targets/*/${name}`),
-  ...["waive", "unit", "to"].map((name) => `/spec/approvals/*/${name}`),
-];
+const NOT_BUILT = ["stage", "rollout", "windows"].map((name) => `/spec/targets/*/${name}`);
 
-const DEFAULT_TARGET: TargetConfig = { name: "default", namespace: "default", drift: "correct" };
+const DEFAULT_TARGET: TargetConfig = {
+  name: "default",
+  namespace: "default",
+  drift: "correct",
+  providers: {},
+  declared: true,
+};
 
 interface Settings extends Partial<Pick<Fleet, "exclude" | "ignore">> {
   targets?: (Partial<TargetConfig> & { backend?: string })[];
@@ -77,7 +80,7 @@ function interpret(document: Document, checks: ConfigChecks): FleetFile {
   const fleet = withDefaults(value);
   const problems = [
     ...targetProblems(fleet, locate),
-    ...approvalProblems(fleet, locate),
+    ...approvalProblems(fleet, locate, checks.rules),
     ...ruleProblems(fleet, locate, checks.rules),
   ];
   const findings = problems.map((problem) => finding(READING.config, problem));
@@ -86,7 +89,7 @@ function interpret(document: Document, checks: ConfigChecks): FleetFile {
 
 function withDefaults({ metadata, spec = {} }: JsonObject): Fleet {
   const settings = spec as Settings;
-  const targets = (settings.targets ?? [{}]).map((target) => ({ ...DEFAULT_TARGET, ...target }));
+  const targets = (settings.targets ?? [{ declared: false }]).map((target) => ({ ...DEFAULT_TARGET, ...target }));
   const onlyTarget = targets.length === 1 ? (targets[0]?.name ?? "") : "";
   return {
     name: String(valueAt(metadata, "name") ?? "default"),
@@ -108,10 +111,6 @@ function* unsupportedSettings({ value, locate }: Document): Iterable<Problem> {
     if (valueAt(value, ...path) === "tmc")
       yield { at: locate(path), message: "backend tmc is not supported by this release" };
   }
-  for (const path of findFields(value, ["/spec/approvals/*/delete"])) {
-    if (!String(valueAt(value, ...path)).includes("#")) continue;
-    yield { at: locate(path), message: "approving a worker pool by # is not supported by this release" };
-  }
 }
 
 function* targetProblems(fleet: Fleet, locate: Document["locate"]): Iterable<Problem> {
@@ -128,7 +127,8 @@ function* targetProblems(fleet: Fleet, locate: Document["locate"]): Iterable<Pro
   }
 }
 
-function* approvalProblems(fleet: Fleet, locate: Document["locate"]): Iterable<Problem> {
+function* approvalProblems(fleet: Fleet, locate: Document["locate"], rules: readonly RuleInfo[]): Iterable<Problem> {
+  const ids = rules.map(({ id }) => id);
   const names = fleet.targets.map((target) => target.name);
   for (const [index, approval] of fleet.approvals.entries()) {
     const at = (field: string) => locate(["spec", "approvals", index, field]);
@@ -136,8 +136,15 @@ function* approvalProblems(fleet: Fleet, locate: Document["locate"]): Iterable<P
       const message = approval.target ? `there is no target ${quote(approval.target)}` : "the approval names no target";
       yield { at: at("target"), message, fix: `Set target to one of: ${names.join(", ")}.` };
     }
-    if ((approval.delete === undefined) === (approval.recreate === undefined)) {
-      yield { at: at("delete"), message: "an approval needs exactly one of delete and recreate" };
+    if ([approval.delete, approval.recreate, approval.waive].filter(Boolean).length !== 1) {
+      yield { at: at("delete"), message: "an approval needs exactly one of delete, recreate and waive" };
+    }
+    if (approval.waive && !ids.includes(approval.waive)) {
+      yield {
+        at: at("waive"),
+        message: `there is no rule ${quote(approval.waive)}`,
+        fix: didYouMean(approval.waive, ids),
+      };
     }
   }
 }

@@ -79,6 +79,10 @@ function locatable(value: Json, { file, text, locator }: Part): YamlDocument {
     value,
     sensitive,
     locate: (path, part) => locator(findSpan(text, root(), path, part), exposure(path)),
+    sourceText(path) {
+      const { start, end } = findSpan(text, root(), path);
+      return text.slice(start, end).replace(/^&\S+/, "").trim().split(/\s/, 1)[0] ?? "";
+    },
   };
 }
 

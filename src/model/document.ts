@@ -12,6 +12,8 @@ export interface Document {
   sensitive: boolean;
   /** Where a field's value (or key) is written; for a missing field, its nearest parent. */
   locate(path: Path, part?: "key"): Location;
+  /** A scalar as it is written. */
+  sourceText?(path: Path): string;
 }
 
 /** A key as it may be quoted. Where secrets are, `password:hunter2` without its space is a key too. */

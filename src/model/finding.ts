@@ -28,9 +28,13 @@ export interface Problem {
   related?: readonly Location[];
   /** For a milder form of the rule's fault. */
   severity?: Severity;
+  /** On a change: the objects whose units the daemon must not apply. */
+  subjects?: readonly string[];
+  /** On a change: the new value, which a waiver has to name. */
+  to?: string | undefined;
 }
 
-export interface Finding extends Location {
+export interface Finding extends Location, Pick<Problem, "subjects" | "to"> {
   severity: Severity;
   rule: string;
   message: string;
@@ -38,8 +42,9 @@ export interface Finding extends Location {
   related: readonly Location[];
 }
 
-export function finding(rule: RuleInfo, { at, message, fix, related = [], severity }: Problem): Finding {
-  return { severity: severity ?? rule.severity, rule: rule.id, ...at, message, fix: fix ?? rule.fix, related };
+export function finding(rule: RuleInfo, { at, message, fix, related = [], severity, subjects, to }: Problem): Finding {
+  const found = { severity: severity ?? rule.severity, rule: rule.id, ...at, message, fix: fix ?? rule.fix, related };
+  return subjects ? { ...found, subjects, to } : found;
 }
 
 export function startOf(file: string): Location {

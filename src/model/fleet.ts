@@ -1,3 +1,5 @@
+import type { JsonObject } from "./json.ts";
+
 export const CONFIG_FILE = "fleetwright.yaml";
 
 export interface TargetConfig {
@@ -9,6 +11,10 @@ export interface TargetConfig {
   drift: "correct" | "report";
   /** A reason. While present, the target is only reported on. */
   suspend?: string;
+  /** Each provider's own settings, checked by its schema. */
+  providers: Readonly<Record<string, JsonObject>>;
+  /** False for the target that stands in when `fleetwright.yaml` lists none. */
+  declared: boolean;
 }
 
 export interface Approval {
@@ -16,6 +22,9 @@ export interface Approval {
   delete?: string;
   recreate?: string;
   was?: string;
+  waive?: string;
+  unit?: string;
+  to?: string;
 }
 
 /** `fleetwright.yaml`, checked and with its defaults filled in. */
@@ -33,4 +42,10 @@ export interface Fleet {
 export function approvalLine(approval: Approval): string {
   const fields = Object.entries(approval).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
   return `- { ${fields.join(", ")} }`;
+}
+
+export function isApproved({ approvals }: Pick<Fleet, "approvals">, wanted: Approval): boolean {
+  return approvals.some((given) =>
+    Object.entries(wanted).every(([key, value]) => given[key as keyof Approval] === value),
+  );
 }

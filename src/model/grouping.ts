@@ -11,7 +11,7 @@ export function unitsByLinks(
   roots: readonly Manifest[],
   manifests: Manifests,
   links: (manifest: Manifest) => readonly string[],
-): Unit[] {
+): (Unit & { members: readonly [Manifest, ...Manifest[]] })[] {
   const rootSet = new Set(roots);
   const reached = roots.map((root) => {
     const members = new Set([root]);

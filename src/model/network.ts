@@ -29,3 +29,31 @@ export function canonicalMac(text: string): string | undefined {
   const digits = text.toLowerCase().replace(/[:.-]/g, "");
   return digits.replace(/..(?!$)/g, "$&:");
 }
+
+export function inRange(address: string, cidr: string): boolean {
+  return isAddress(address) && isCidr(cidr) && rangeMatcher(cidr)(address);
+}
+
+/** For many valid addresses against one valid range. */
+export function rangeMatcher(cidr: string): (address: string) => boolean {
+  const [base, bits] = ipaddr.parseCIDR(cidr);
+  return (address) => {
+    const parsed = ipaddr.parse(address);
+    return parsed.kind() === base.kind() && parsed.match(base, bits);
+  };
+}
+
+export function rangesOverlap(a: string, b: string): boolean {
+  return isCidr(a) && isCidr(b) && (inRange(a.split("/")[0] ?? "", b) || inRange(b.split("/")[0] ?? "", a));
+}
+
+/** The IPv4 subnet of an address, with the two addresses in it that no host may have. */
+export function subnetOf(address: string, netmask: string): { cidr: string; reserved: string[] } | undefined {
+  const bits = prefixLength(netmask);
+  if (bits === undefined || !isIPv4(address)) return undefined;
+  const [network, broadcast] = [
+    ipaddr.IPv4.networkAddressFromCIDR(`${address}/${bits}`),
+    ipaddr.IPv4.broadcastAddressFromCIDR(`${address}/${bits}`),
+  ];
+  return { cidr: `${network}/${bits}`, reserved: bits <= 30 ? [String(network), String(broadcast)] : [] };
+}

@@ -1,20 +1,40 @@
-import type { FileFormat, Manifest, Manifests } from "./document.ts";
+import type { Document, FileFormat, Manifest, Manifests } from "./document.ts";
 import type { Problem, RuleInfo } from "./finding.ts";
+import type { TargetConfig } from "./fleet.ts";
+import type { Entry } from "./inventory.ts";
+import type { Json, Path } from "./json.ts";
+import type { Pool } from "./machines.ts";
 import type { KubeObject } from "./object.ts";
+import type { Probe } from "./probe.ts";
 import type { Step } from "./step.ts";
-import type { Live } from "./target.ts";
+import type { Live, ServedKinds } from "./target.ts";
 import type { Health, Unit } from "./unit.ts";
+
+/** A schema that an object holds, in a CRD's dialect. */
+export interface EmbeddedSchema {
+  /** Why it cannot be used; it then refuses nothing. */
+  fault: string | undefined;
+  withDefaults(value: Json): Json;
+  /** Checks the value at `base` of a document. With `before`, only by the CEL rules on a change. */
+  check(subject: { document: Document; base: Path; value: Json; before?: Json }): Problem[];
+}
+
+export interface Context {
+  target: TargetConfig;
+  /** Works only if the target has an object of a kind that `embedsSchemas`. */
+  embeddedSchema(openApi: Json): EmbeddedSchema;
+}
 
 /** A rule has one or more of these checks, or none if a file format reports it. */
 export interface Rule extends RuleInfo {
   /** The `Kind.group`s that `object` and `edit` see; all if absent. They see only sound manifests. */
   kinds?: readonly string[];
-  object?(manifest: Manifest): Iterable<Problem>;
+  object?(manifest: Manifest, context: Context): Iterable<Problem>;
   /** An object that the base revision has too. */
   edit?(manifest: Manifest, before: Manifest): Iterable<Problem>;
-  target?(manifests: Manifests): Iterable<Problem>;
-  /** A target against the base revision. */
-  change?(manifests: Manifests, before: Manifests): Iterable<Problem>;
+  target?(manifests: Manifests, context: Context): Iterable<Problem>;
+  /** A target against the base revision. Its problems name their `subjects`. */
+  change?(manifests: Manifests, before: Manifests, context: Context): Iterable<Problem>;
   /** Every document once, whichever targets it belongs to. */
   fleet?(manifests: Manifests): Iterable<Problem>;
 }
@@ -23,9 +43,35 @@ export interface Rule extends RuleInfo {
 export interface KindTraits {
   secretFields?: readonly string[];
   /** Written by a controller: git sets them at creation only, and they are never drift. */
-  controlledFields?: readonly string[];
+  controlledFields?(object: KubeObject): readonly string[];
+  /** Changing one of these may replace or remove machines, so it is held unless a commit asked for it. */
+  replacingFields?: readonly string[];
   /** The ids of objects that must not be pruned while this live object exists. */
   needs?(object: KubeObject): readonly string[];
+  /** Equal for two spellings of one object: another API version, or defaults written out. */
+  meaning?(object: KubeObject): Json;
+  /** It sets machines building, so it is applied after all else. Its teardown may read any Secret beside it. */
+  isCluster?: boolean;
+  /** Its own tools read a bare number or boolean in a string field as the text written, and null as absent. */
+  readLoosely?: boolean;
+  embedsSchemas?: boolean;
+}
+
+export interface UnitContext extends Context {
+  /** All of the target's manifests, taken or not. */
+  manifests: Manifests;
+  served: ServedKinds;
+}
+
+export interface StepContext {
+  name: string;
+  /** Undefined once git has dropped it. */
+  unit: Unit | undefined;
+  /** The ids of its members, wanted or only in the inventory. */
+  members(): readonly string[];
+  entries: ReadonlyMap<string, Entry>;
+  wants(id: string): boolean;
+  live: Live;
 }
 
 /** All knowledge of one system, as plain data and pure functions. */
@@ -41,10 +87,21 @@ export interface Provider {
   protects?: readonly string[];
   /** Globs of objects that are protected, and whose re-creation needs approval too, as it would build machines. */
   carriesMachines?: readonly string[];
+  /** The namespace of a document that names none, where the provider knows better than a schema. */
+  namespaceOf?(document: Document, fallback: string, sameFile: () => readonly Document[]): string | undefined;
+  /** By file, which of several sites on one target it belongs to. Different sites may reuse names. */
+  sites?(manifests: Manifests, target: TargetConfig): ReadonlyMap<string, string>;
   /** Forms units from the manifests that no earlier provider took. */
-  units(free: Manifests): readonly Unit[];
+  units(free: Manifests, context: UnitContext): readonly Unit[];
+  /** Kinds that are only rendered from, and never applied as they are. */
+  inputKinds?(target: TargetConfig): readonly string[];
+  /** Kinds that controllers make, and that its steps or health look at. */
+  observes?: readonly string[];
   /** Amends the default steps of one of its units, wanted or gone. The deletion guards come afterwards. */
-  steps?(proposed: readonly Step[], unit: { name: string; live: Live }): readonly Step[];
+  steps?(proposed: readonly Step[], context: StepContext): readonly Step[];
   /** Asked only while the unit's root exists and is not being deleted. */
   health(root: KubeObject, unit: Unit, live: Live): Health;
+  pools?(manifests: Manifests, target: TargetConfig): readonly Pool[];
+  /** What `preflight` should check; with a base revision, only what is new. */
+  probes?(manifests: Manifests, before: Manifests | undefined): readonly Probe[];
 }

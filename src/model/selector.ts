@@ -33,3 +33,11 @@ export function formatRequirement({ key, operator, values = [] }: Requirement): 
   if (operator === "In" && values.length === 1) return `${key}=${values[0]}`;
   return values.length > 0 ? `${key} ${operator} (${values.join(", ")})` : `${key} ${operator}`;
 }
+
+export function selects(selector: LabelSelector, labels: Labels): boolean {
+  return requirementsOf(selector).every((requirement) => satisfies(labels, requirement));
+}
+
+export function formatSelector(selector: LabelSelector): string {
+  return requirementsOf(selector).map(formatRequirement).sort().join(", ");
+}

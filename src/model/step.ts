@@ -32,6 +32,8 @@ export interface Delete {
   id: string;
   live: KubeObject;
   exact: boolean;
+  /** Something that we rendered and have replaced. Git never had it, so nobody is asked. */
+  routine?: boolean;
 }
 
 /**

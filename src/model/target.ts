@@ -11,8 +11,8 @@ export interface ServedKind {
   hasStatus: boolean;
 }
 
-/** What the target says of a `Kind.group`; undefined if it does not serve it or cannot tell. */
-export type ServedKinds = (kind: string) => ServedKind | undefined;
+/** What the target says of a `Kind.group`; undefined if it does not serve it or cannot tell. The preferred version is first. */
+export type ServedKinds = (kind: string) => (ServedKind & { apiVersions: readonly string[] }) | undefined;
 
 /** The live objects of the observed types. It follows our own writes, and other people's while watching. */
 export interface Live {

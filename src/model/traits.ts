@@ -1,24 +1,30 @@
+import type { Json } from "./json.ts";
 import { idMatcher, type KubeObject, kindOf } from "./object.ts";
 import type { KindTraits, Provider } from "./provider.ts";
 
 /** What all providers together say about objects. */
 export interface Traits {
+  of(kind: string): KindTraits;
   secretFields(object: KubeObject): readonly string[];
-  controlledFields(object: KubeObject): readonly string[];
   needs(object: KubeObject): readonly string[];
+  meaning(object: KubeObject): Json;
   /** The kinds whose objects can need others. */
   needingKinds: readonly string[];
   isProtected(id: string): boolean;
   carriesMachines(id: string): boolean;
 }
 
+const NONE: KindTraits = {};
+
 export function combineTraits(providers: readonly Provider[]): Traits {
   const kinds = new Map<string, KindTraits>(providers.flatMap((provider) => Object.entries(provider.kinds ?? {})));
+  const of = (kind: string) => kinds.get(kind) ?? NONE;
   const machines = providers.flatMap((provider) => provider.carriesMachines ?? []);
   return {
-    secretFields: (object) => kinds.get(kindOf(object))?.secretFields ?? [],
-    controlledFields: (object) => kinds.get(kindOf(object))?.controlledFields ?? [],
-    needs: (object) => kinds.get(kindOf(object))?.needs?.(object) ?? [],
+    of,
+    secretFields: (object) => of(kindOf(object)).secretFields ?? [],
+    needs: (object) => of(kindOf(object)).needs?.(object) ?? [],
+    meaning: (object) => of(kindOf(object)).meaning?.(object) ?? object,
     needingKinds: [...kinds].filter(([, traits]) => traits.needs).map(([kind]) => kind),
     isProtected: idMatcher([...machines, ...providers.flatMap((provider) => provider.protects ?? [])]),
     carriesMachines: idMatcher(machines),

@@ -1,4 +1,6 @@
+import type { MachineGroup } from "./machines.ts";
 import type { KubeObject } from "./object.ts";
+import type { Live } from "./target.ts";
 
 /** An object that a target should hold. */
 export interface Member {
@@ -15,6 +17,13 @@ export interface Unit {
   provider: string;
   /** The root first. */
   members: readonly [Member, ...Member[]];
+  /** If its members are rendered, the ids of the manifests that they are rendered from. */
+  sources?: readonly string[];
+  /** Why it is valid, and still must not be applied. */
+  obstacle?: string | undefined;
+  machines?(): readonly MachineGroup[];
+  /** The members for what is live, where their names depend on that. The same objects, while that is unchanged. */
+  settle?(live: Live): Unit["members"];
 }
 
 export type HealthState =

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { digest } from "../model/digest.ts";
 import { findFields, MASK, maskFields, toPointer, withField, withoutFields } from "../model/fields.ts";
 import {
   canonicalJson,
@@ -17,6 +17,7 @@ export interface FieldRules {
   /** Fields that keep their live value: ignored, or a controller's. */
   kept: readonly string[];
   secret: readonly string[];
+  meaning(object: KubeObject): Json;
 }
 
 export interface Comparison {
@@ -30,11 +31,7 @@ export interface Comparison {
 
 const BOOKKEEPING = ["managedFields", "resourceVersion", "generation"].map((field) => `/metadata/${field}`);
 
-function digest(value: Json): string {
-  return createHash("sha256").update(canonicalJson(value)).digest("base64url").slice(0, 16);
-}
-
-/** Secret values are left out: even a digest would let someone try guesses. */
+/** Secret values are left out. */
 export function desiredDigest(desired: KubeObject, { secret }: FieldRules): string {
   return digest(maskFields(desired, secret));
 }
@@ -96,7 +93,9 @@ export function difference({ desired, live, rules }: Comparison, predicted: Kube
   const [after, before] = [withoutFields(predicted, noise), withoutFields(live, noise)];
   const secrets = [after, before].flatMap((side) => findFields(side, rules.secret)).map(toPointer);
   const shown = { desired: maskFields(after, rules.secret), live: maskFields(before, rules.secret) };
-  const fields = changedPaths(after, before, []).map((path) => {
+  // What a controller has only respelt is no difference.
+  const paths = sameJson(rules.meaning(after), rules.meaning(before)) ? [] : changedPaths(after, before, []);
+  const fields = paths.map((path) => {
     const pointer = toPointer(path);
     const isSecret = secrets.some((secret) => pointer.startsWith(`${secret}/`));
     const sides = Object.entries(shown).flatMap(([side, object]) => {
@@ -113,7 +112,7 @@ export function ourFields(object: KubeObject): Json | undefined {
   return object.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER)?.fieldsV1;
 }
 
-function changedPaths(a: Json | undefined, b: Json | undefined, path: Path): Path[] {
+export function changedPaths(a: Json | undefined, b: Json | undefined, path: Path): Path[] {
   if (Array.isArray(a) && Array.isArray(b) && a.length === b.length) {
     return a.flatMap((item, index) => changedPaths(item, b[index], [...path, index]));
   }

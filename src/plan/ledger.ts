@@ -103,3 +103,23 @@ function nextHeader(scene: Scene, plan: Plan, revision: string, isApplying: bool
     approvals: globApprovals(scene),
   };
 }
+
+/** Takes in what has just been applied, so that an edit a moment later already counts as drift. */
+export function withApplied(
+  inventory: Inventory | undefined,
+  applied: ReadonlyMap<string, Assessment>,
+  isHealingOnly: boolean,
+): Inventory | undefined {
+  if (!inventory || applied.size === 0) return inventory;
+  const entries = new Map(inventory.entries);
+  let changed = false;
+  for (const [id, { uid, digests }] of applied) {
+    const old = entries.get(id);
+    if (!old || !uid || !digests) continue;
+    const revision = isHealingOnly ? revisionOf(old, inventory) : inventory.header.revision;
+    const entry = stored({ ...old, uid, settled: digests, revision }, old, inventory.header.revision);
+    changed ||= entry !== old;
+    entries.set(id, entry);
+  }
+  return changed ? { ...inventory, entries } : inventory;
+}

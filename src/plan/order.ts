@@ -4,6 +4,7 @@ import type { Write } from "../model/step.ts";
 import type { Traits } from "../model/traits.ts";
 
 const ORDINARY = "*";
+const CLUSTERS = "**";
 const RBAC = ".rbac.authorization.k8s.io";
 
 const STAGES: readonly (readonly string[])[] = [
@@ -18,6 +19,7 @@ const STAGES: readonly (readonly string[])[] = [
     "NetworkPolicy.networking.k8s.io",
   ],
   [ORDINARY],
+  [CLUSTERS],
   // Until what serves them runs, these would refuse other writes.
   [
     "APIService.apiregistration.k8s.io",
@@ -29,8 +31,9 @@ const STAGES: readonly (readonly string[])[] = [
 const STAGE_OF = new Map(STAGES.flatMap((kinds, stage) => kinds.map((kind) => [kind, stage])));
 const DEEPEST = 100;
 
-function stageOf(id: string): number {
-  return STAGE_OF.get(parseId(id).kind) ?? STAGE_OF.get(ORDINARY) ?? 0;
+function stageOf(id: string, traits: Traits): number {
+  const { kind } = parseId(id);
+  return STAGE_OF.get(kind) ?? STAGE_OF.get(traits.of(kind).isCluster ? CLUSTERS : ORDINARY) ?? 0;
 }
 
 /** Waves of writes that may run at once: each object after what it needs, and deletions last, in reverse. */
@@ -51,6 +54,8 @@ export function inWaves(writes: readonly Write[], traits: Traits): Write[][] {
   }
 
   const rank = ({ action, id }: Write) =>
-    action === "delete" ? (2 * STAGES.length - stageOf(id)) * DEEPEST : stageOf(id) * DEEPEST + depthOf(id, []);
+    action === "delete"
+      ? (2 * STAGES.length - stageOf(id, traits)) * DEEPEST
+      : stageOf(id, traits) * DEEPEST + depthOf(id, []);
   return [...groupBy(writes, rank)].sort(([a], [b]) => a - b).map(([, wave]) => wave);
 }

@@ -1,10 +1,10 @@
-import { groupBy } from "../model/collections.ts";
+import { groupBy, lazy } from "../model/collections.ts";
 import type { Entry, Removal } from "../model/inventory.ts";
-import { type Create, isApply, isStop, isWrite, type Step, type Stop, type Update, type Write } from "../model/step.ts";
-import { seekConsent } from "./guards/consent.ts";
+import { type Create, isStop, isWrite, type Step, type Stop, type Update, type Write } from "../model/step.ts";
+import { type Evidence, seekConsent } from "./guards/consent.ts";
 import { afterTheirContents, whileWantedInside } from "./guards/containers.ts";
-import { afterTheirRoots, whileNeeded } from "./guards/dependents.ts";
-import { type Departure, proposeRemovals } from "./removals.ts";
+import { afterTheirClusters, afterTheirRoots, whileNeeded } from "./guards/dependents.ts";
+import { proposeRemovals } from "./removals.ts";
 import type { Scene } from "./scene.ts";
 
 /** How one wanted object stands. Without a step, it is in sync. */
@@ -25,25 +25,30 @@ export interface Plan {
   marks: ReadonlyMap<string, Removal>;
 }
 
-/** Puts together what to do. Without `departures`, nothing is removed. */
+/** Puts together what to do. Without `evidence`, nothing is removed. */
 export function makePlan(
   scene: Scene,
   assessments: ReadonlyMap<string, Assessment>,
-  departures: ReadonlyMap<string, Departure> | undefined,
-): Plan {
+  evidence: Evidence | undefined,
+): Omit<Plan, "drift"> {
   const applies = [...assessments.values()].flatMap(({ step }) => step ?? []);
-  const removals = departures ? proposeRemovals(scene, departures) : { steps: [], forget: [] };
+  const removals = evidence ? proposeRemovals(scene, evidence.departures) : { steps: [], forget: [] };
+  const amended = amendByUnit(scene, [...applies, ...removals.steps]);
+  const routine = new Set(amended.filter((step) => step.action === "delete" && step.routine).map(({ id }) => id));
   const candidates = removals.steps.flatMap(
-    ({ action, id }) => (action === "delete" && scene.inventory?.entries.get(id)) || [],
+    ({ action, id }) => (action === "delete" && !routine.has(id) && scene.inventory?.entries.get(id)) || [],
   );
-  const { holds, marks } = seekConsent(scene, candidates, departures ?? new Map());
-  const consented = amendByUnit(scene, [...applies, ...removals.steps])
+  const { holds, marks } = seekConsent(scene, candidates, evidence ?? { departures: new Map(), poolNames: new Map() });
+  const consented = amended
     .map((step) => whileWantedInside(scene, step))
     .map((step) => (step.action === "delete" && holds.get(step.id)) || step);
   return {
     assessments,
-    steps: [afterTheirRoots, whileNeeded, afterTheirContents].reduce((steps, guard) => guard(scene, steps), consented),
-    drift: applies.filter(isApply).filter(({ cause }) => cause === "drift"),
+    steps: [afterTheirRoots, whileNeeded, afterTheirClusters, afterTheirContents].reduce(
+      (steps, guard) => guard(scene, steps),
+      consented,
+    ),
+
     forget: removals.forget,
     marks,
   };
@@ -61,13 +66,18 @@ export function ownerLookup({ units, inventory }: Scene): (id: string) => Pick<E
 function amendByUnit(scene: Scene, steps: readonly Step[]): Step[] {
   if (steps.length === 0) return [];
   const ownerOf = ownerLookup(scene);
+  const { live, wanted, inventory } = scene;
+  const entries = inventory?.entries ?? new Map<string, Entry>();
+  const units = new Map(scene.units.map((unit) => [unit.name, unit]));
+  const members = lazy(() => groupBy(new Set([...wanted.keys(), ...entries.keys()]), (id) => ownerOf(id).unit));
   return [...groupBy(steps, ({ id }) => ownerOf(id).unit)].flatMap(([name, own]) => {
     const { provider: providerName } = ownerOf(own[0].id);
     const provider = scene.providers.find((each) => each.name === providerName);
     const obstacle = own.find((step) => isStop(step) && scene.wanted.has(step.id));
     // Half of a change can be worse than none.
     const whole = obstacle ? own.map((step) => (isWrite(step) ? waitFor(obstacle.id, step) : step)) : own;
-    return provider?.steps?.(whole, { name, live: scene.live }) ?? whole;
+    const context = { name, unit: units.get(name), members: () => members().get(name) ?? [], entries, live };
+    return provider?.steps?.(whole, { ...context, wants: (id) => wanted.has(id) }) ?? whole;
   });
 }
 

@@ -1,9 +1,9 @@
-import { approvalLine } from "../model/fleet.ts";
+import { approvalLine, isApproved } from "../model/fleet.ts";
 import type { Entry } from "../model/inventory.ts";
 import type { KubeObject } from "../model/object.ts";
 import type { Stop } from "../model/step.ts";
 import { ourFields } from "./compare.ts";
-import { approvalsFor, type Scene } from "./scene.ts";
+import type { Scene } from "./scene.ts";
 
 // Reasons to leave a wanted object alone that need no comparison.
 
@@ -52,14 +52,15 @@ export function vanished(scene: Scene, id: string): Stop | undefined {
     };
   }
   const was = entry ? uidUnlessWeDeleted(entry) : scene.formerUids?.get(id);
-  if (was === undefined || approvalsFor(scene).some((each) => each.recreate === id && each.was === was))
-    return undefined;
+  if (was === undefined) return undefined;
+  const approval = { target: scene.target.name, recreate: id, was };
+  if (isApproved(scene.fleet, approval)) return undefined;
   return {
     action: "hold",
     id,
     reason:
       "It existed and has vanished from the target. Its machines may still run: restore it from a backup, or approve creating it anew.",
-    approval: approvalLine({ target: scene.target.name, recreate: id, was }),
+    approval: approvalLine(approval),
   };
 }
 

@@ -2,7 +2,7 @@ import pMap from "p-map";
 import { orRefusal, Refusal } from "../model/fault.ts";
 import { findFields } from "../model/fields.ts";
 import type { Entry } from "../model/inventory.ts";
-import { idMatcher, type KubeObject } from "../model/object.ts";
+import { idMatcher, type KubeObject, kindOf } from "../model/object.ts";
 import type { Create, Stop } from "../model/step.ts";
 import type { Target } from "../model/target.ts";
 import type { Traits } from "../model/traits.ts";
@@ -38,7 +38,7 @@ export interface Inquiry {
 export interface Assessor {
   assess(inquiry: Inquiry): Promise<Map<string, Assessment>>;
   /** `result` is what applying a member returned, and so needs no dry run. */
-  applied(scene: Scene, id: string, result: KubeObject): void;
+  applied(scene: Scene, id: string, result: KubeObject): Assessment;
 }
 
 /** A server's message may repeat the values that it refuses. */
@@ -51,10 +51,11 @@ function fieldRules({ fleet, traits }: Scene): (member: Member) => FieldRules {
   const ignored = fleet.ignore.map(({ objects, fields }) => ({ matches: idMatcher([objects]), fields }));
   return ({ id, object }) => ({
     kept: [
-      ...traits.controlledFields(object),
+      ...(traits.of(kindOf(object)).controlledFields?.(object) ?? []),
       ...ignored.flatMap(({ matches, fields }) => (matches(id) ? fields : [])),
     ],
     secret: traits.secretFields(object),
+    meaning: traits.meaning,
   });
 }
 
@@ -141,7 +142,9 @@ export function createAssessor(): Assessor {
     },
     applied(scene, id, result) {
       const member = scene.wanted.get(id);
-      if (member) differences.set(comparisonOf(member, result, fieldRules(scene)(member)), NO_DIFFERENCE);
+      const comparison = member && comparisonOf(member, result, fieldRules(scene)(member));
+      if (comparison) differences.set(comparison, NO_DIFFERENCE);
+      return { uid: result.metadata.uid, ...(comparison && { digests: comparison.digests }) };
     },
   };
 }

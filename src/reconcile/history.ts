@@ -1,21 +1,20 @@
 import { remember } from "../model/collections.ts";
 import type { Document } from "../model/document.ts";
+import { isError } from "../model/finding.ts";
 import type { Entry } from "../model/inventory.ts";
 import { stringAt } from "../model/json.ts";
 import { formatId, type KubeObject, kindOf, parseId } from "../model/object.ts";
 import type { ServedKinds } from "../model/target.ts";
-import type { Member, Unit } from "../model/unit.ts";
+import type { Unit } from "../model/unit.ts";
 import type { Departure } from "../plan/removals.ts";
+import type { Baseline } from "../plan/review.ts";
 import { withLiveScopes } from "../validate/check-target.ts";
+import type { ChangeFinding } from "./approvals.ts";
 import type { Engine, Revision, TargetRevision } from "./revision.ts";
+import { type Desired, formUnits, withMembers } from "./units.ts";
 
 /** Undefined if the commit is lost. */
 export type LoadRevision = (commit: string) => Promise<Revision | undefined>;
-
-export interface Desired {
-  units: readonly Unit[];
-  wanted: ReadonlyMap<string, Member>;
-}
 
 /** What one target wanted at any commit. */
 export interface History {
@@ -24,25 +23,28 @@ export interface History {
   /** An entry's object as git had it at a commit. */
   before(entry: Entry, commit: string, served: ServedKinds): Promise<KubeObject | "lost" | undefined>;
   stillIn(entry: Entry, commit: string, head: Revision): Promise<Departure["stillIn"]>;
-}
-
-export function withMembers(units: readonly Unit[]): Desired {
-  return { units, wanted: new Map(units.flatMap(({ members }) => members.map((member) => [member.id, member]))) };
+  /** Without `current`, no rules are run. */
+  baseline(unit: string, commit: string, current: TargetRevision | undefined, served: ServedKinds): Promise<Baseline>;
 }
 
 export function createHistory(engine: Engine, name: string, load: LoadRevision): History {
-  const rendered = new WeakMap<TargetRevision, { unscoped: string[]; scopes: string; desired: Desired }>();
+  const rendered = new WeakMap<TargetRevision, { facts: Map<string, string | undefined>; desired: Desired }>();
   const outsiders = new WeakMap<Revision, Promise<Map<string, string>>>();
+  const breaches = new WeakMap<TargetRevision, Map<string, ChangeFinding[]>>();
+  const byName = new WeakMap<Desired, Map<string, Unit>>();
 
+  /** Rendered again only if the target now says something else of a kind that rendering asked about. */
   function desired(target: TargetRevision, served: ServedKinds): Desired {
     const known = rendered.get(target);
-    const unscoped = known?.unscoped ?? [
-      ...new Set(target.manifests.all.filter(({ scoped }) => !scoped).map(({ kind }) => kind)),
-    ];
-    const scopes = unscoped.map((kind) => served(kind)?.namespaced).join();
-    if (known?.scopes === scopes) return known.desired;
-    const result = withMembers(engine.unitsOf(withLiveScopes(target.manifests, served, target.config.namespace)));
-    rendered.set(target, { unscoped, scopes, desired: result });
+    if (known && [...known.facts].every(([kind, fact]) => JSON.stringify(served(kind)) === fact)) return known.desired;
+    const facts = new Map<string, string | undefined>();
+    const asking: ServedKinds = (kind) => {
+      remember(facts, kind, () => JSON.stringify(served(kind)));
+      return served(kind);
+    };
+    const manifests = withLiveScopes(target.manifests, asking, target.config.namespace);
+    const result = withMembers(formUnits(engine.providers, { ...target.context, manifests, served: asking }));
+    rendered.set(target, { facts, desired: result });
     return result;
   }
 
@@ -64,6 +66,23 @@ export function createHistory(engine: Engine, name: string, load: LoadRevision):
     async before({ id }, commit, served) {
       const then = await desiredAt(commit, served);
       return then ? then.wanted.get(id)?.object : "lost";
+    },
+    async baseline(unit, commit, current, served) {
+      const base = (await load(commit))?.targets.get(name);
+      if (!base) return { unit: undefined, breaches: [] };
+      const then = desired(base, served);
+      const errors =
+        current && current !== base
+          ? remember(
+              remember(breaches, current, () => new Map()),
+              commit,
+              () => current.changeFrom(base).filter(isError),
+            )
+          : [];
+      return {
+        unit: remember(byName, then, () => new Map(then.units.map((each) => [each.name, each]))).get(unit),
+        breaches: errors.filter(({ units }: ChangeFinding) => units.includes(unit)),
+      };
     },
     async stillIn({ id, file }, commit, head) {
       if (head.snapshot.has(file) && !isReadInFull(head.targets.get(name), file)) return file;

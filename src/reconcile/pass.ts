@@ -2,11 +2,12 @@ import type { Inventory } from "../model/inventory.ts";
 import { isApply, isWrite, type Stop, type Write } from "../model/step.ts";
 import { afterTheirSuccessors } from "../plan/guards/dependents.ts";
 import { nextInventory } from "../plan/ledger.ts";
-import type { Plan } from "../plan/plan.ts";
+import type { Assessment, Plan } from "../plan/plan.ts";
 import type { Scene } from "../plan/scene.ts";
 import { execute } from "./execute.ts";
+import { inventoryFault, type Observation, observe } from "./observe.ts";
 import { isValid } from "./revision.ts";
-import { inventoryFault, observe, type Pass, planRound } from "./round.ts";
+import { type Pass, planRound } from "./round.ts";
 
 export interface Outcome {
   /** How things stand at the end, and what is left to do. */
@@ -28,10 +29,13 @@ const MOST_ROUNDS = 8;
  */
 export async function runPass(pass: Pass): Promise<Outcome> {
   const written: Write[] = [];
+  const applied = new Map<string, Assessment>();
   let { readOnly } = pass;
   let refusals: readonly Stop[] = [];
   for (let round = 1; ; round++) {
-    const scene = await observe(pass, pass.refresh && round === 1);
+    const seen = await observe(pass, pass.refresh && round === 1, applied);
+    const { scene } = seen;
+    applied.clear();
     const whole = await planRound(pass, scene, refusals);
     const foreignOwner = foreignOwnerOf(scene);
     readOnly ||= foreignOwner !== undefined || (!scene.inventory && (await pass.confirm?.(whole)) === false);
@@ -40,7 +44,7 @@ export async function runPass(pass: Pass): Promise<Outcome> {
     const plan = { ...whole, steps: afterTheirSuccessors(scene, whole.steps) };
     const due = dueWrites(scene, plan);
     const writes = round === MOST_ROUNDS || pass.superseded() ? [] : due;
-    const inventory = await record(pass, scene, plan, writes);
+    const inventory = await record(pass, seen, plan, writes);
     if (writes.length === 0)
       return { scene: { ...scene, inventory }, plan, written, foreignOwner, unfinished: due.length > 0 };
 
@@ -49,7 +53,7 @@ export async function runPass(pass: Pass): Promise<Outcome> {
       ...pass,
       scene,
       onWritten(write, result) {
-        if (result) pass.assessor.applied(scene, write.id, result);
+        if (result) applied.set(write.id, pass.assessor.applied(scene, write.id, result));
         pass.onProgress(written.push(write), before + writes.length);
       },
     });
@@ -73,10 +77,15 @@ function foreignOwnerOf({ inventory, fleet, target, adopt }: Scene): string | un
   return adopt ? undefined : `This cluster belongs to fleet ${owner.fleet}, target ${owner.target}. ${advice}`;
 }
 
-async function record(pass: Pass, scene: Scene, plan: Plan, writes: readonly Write[]): Promise<Inventory | undefined> {
+async function record(
+  pass: Pass,
+  { scene, stored }: Observation,
+  plan: Plan,
+  writes: readonly Write[],
+): Promise<Inventory | undefined> {
   const commit = isValid(pass.head.targets.get(scene.target.name)) ? pass.commit : undefined;
   const inventory = nextInventory(scene, { plan, writes, commit });
-  if (inventory && inventory !== scene.inventory) {
+  if (inventory && inventory !== stored) {
     await pass.target.saveInventory(inventory, pass.signal).catch(inventoryFault(pass.target, "write"));
   }
   return inventory;

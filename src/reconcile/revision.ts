@@ -3,21 +3,29 @@ import { createFileReader, type ReadFile } from "../manifest/files.ts";
 import { type FleetFile, readFleetFile } from "../manifest/fleet-config.ts";
 import { readRepository, type TargetFiles } from "../manifest/repository.ts";
 import { READING } from "../manifest/rules.ts";
-import { compareText } from "../model/collections.ts";
-import { type Document, indexManifests, type Manifest, type Manifests } from "../model/document.ts";
-import { type Finding, finding, isError, type RuleInfo } from "../model/finding.ts";
+import { compareText, lazy } from "../model/collections.ts";
+import { type Document, indexManifests } from "../model/document.ts";
+import { type Finding, isError, type RuleInfo } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet } from "../model/fleet.ts";
 import type { Provider } from "../model/provider.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { combineTraits, type Traits } from "../model/traits.ts";
 import type { Unit } from "../model/unit.ts";
+import { UNASKED_REPLACEMENT } from "../plan/review.ts";
 import { ajvFindings } from "../validate/ajv-findings.ts";
 import { openBundledSchemas } from "../validate/bundled.ts";
 import { type CheckedTarget, createTargetChecker } from "../validate/check-target.ts";
 import { SHAPE } from "../validate/rules.ts";
 import { createRuleRunner, withConfiguredSeverity } from "../validate/run-rules.ts";
+import { APPROVAL_IN_WAIT, approvalsInWait, type ChangeFinding, withWaiverInFix, withWaivers } from "./approvals.ts";
+import { formUnits } from "./units.ts";
 
-export interface TargetRevision extends TargetFiles, CheckedTarget {}
+export interface TargetRevision extends TargetFiles, CheckedTarget {
+  /** As far as files alone can tell. */
+  units(): readonly Unit[];
+  /** What the rules on a change say, coming from another revision. */
+  changeFrom(base: TargetRevision): ChangeFinding[];
+}
 
 /** A snapshot, read and validated. Every command starts from one. */
 export interface Revision {
@@ -36,21 +44,13 @@ export interface Engine {
   readFile: ReadFile;
   /** With a base, the rules on a change run too. */
   check(snapshot: Snapshot, base?: Revision): Promise<Revision>;
-  unitsOf(manifests: Manifests): Unit[];
 }
-
-const LIVE_APPROVAL: RuleInfo = {
-  id: "config/approval-in-wait",
-  severity: "error",
-  reason: "An approval for something still wanted would lie in wait, and let a later slip delete it.",
-  fix: "Remove the approval, or remove the object in the same commit.",
-  mandatory: true,
-};
 
 export function allRules(providers: readonly Provider[]): RuleInfo[] {
   return [
     ...Object.values(READING),
-    LIVE_APPROVAL,
+    APPROVAL_IN_WAIT,
+    UNASKED_REPLACEMENT,
     ...Object.values(SHAPE),
     ...providers.flatMap(({ rules }) => rules),
   ];
@@ -66,24 +66,34 @@ export function createEngine(providers: readonly Provider[], packageRoot: string
     [manifestFormat, ...providers.flatMap((provider) => provider.formats ?? [])],
     reuse,
   );
-  const checkTarget = createTargetChecker(schemas);
+  const traits = combineTraits(providers);
+  const checkTarget = createTargetChecker(schemas, providers, traits);
   const rules = createRuleRunner(providers.flatMap((provider) => provider.rules));
   const shape = (document: Document) =>
     ajvFindings(schemas.load("fleetwright.json"), { document, value: document.value, base: [] });
 
-  async function checkFiles(files: TargetFiles, base: TargetRevision | undefined): Promise<TargetRevision> {
+  async function checkFiles(files: TargetFiles, config: FleetFile & { fleet: Fleet }): Promise<TargetRevision> {
     const contents = [...files.files.values()].flatMap((each) => each ?? []);
     const checked = await checkTarget(
       contents.flatMap((each) => each.documents),
-      files.config.namespace,
+      files.config,
     );
-    const { manifests } = checked;
+    const { manifests, context } = checked;
+    const units = lazy(() => formUnits(providers, { ...context, manifests, served: () => undefined }));
+    const approvals = { fleet: config.fleet, target: files.config.name, units };
     const findings = [
       ...[files, ...contents, checked].flatMap((each) => each.findings),
-      ...rules.onTarget(manifests),
-      ...(base ? [...rules.onChange(manifests, base.manifests), ...checked.transitionFindings(base.manifests)] : []),
+      ...rules.onTarget(manifests, context),
+      ...approvalsInWait(approvals, config.locate),
     ];
-    return { ...files, ...checked, findings };
+    function changeFrom(base: TargetRevision): ChangeFinding[] {
+      const found = [
+        ...rules.onChange(manifests, base.manifests, context),
+        ...checked.transitionFindings(base.manifests),
+      ];
+      return withWaivers(approvals, withConfiguredSeverity(found, config.fleet.rules));
+    }
+    return { ...files, ...checked, findings, units, changeFrom };
   }
 
   async function check(snapshot: Snapshot, base?: Revision): Promise<Revision> {
@@ -98,7 +108,7 @@ export function createEngine(providers: readonly Provider[], packageRoot: string
       };
     const repository = await readRepository(snapshot, { fleet, ...config }, readFile);
     const checked: TargetRevision[] = [];
-    for (const files of repository.targets) checked.push(await checkFiles(files, base?.targets.get(files.config.name)));
+    for (const files of repository.targets) checked.push(await checkFiles(files, { fleet, ...config }));
 
     const everything = [
       ...new Map(checked.flatMap(({ manifests }) => manifests.all.map((each) => [each.document, each]))).values(),
@@ -106,12 +116,11 @@ export function createEngine(providers: readonly Provider[], packageRoot: string
     const fleetWide = rules.onFleet(indexManifests(everything));
     const targets = checked.map((target) => {
       const touches = (found: Finding) => [found, ...found.related].some(({ file }) => target.files.has(file));
-      const findings = [
-        ...target.findings,
-        ...fleetWide.filter(touches),
-        ...approvalsInWait(fleet, config.locate, target),
-      ];
-      return { ...target, findings: tidy(withConfiguredSeverity(findings, fleet.rules)) };
+      const findings = withConfiguredSeverity([...target.findings, ...fleetWide.filter(touches)], fleet.rules);
+      const before = base?.targets.get(target.config.name);
+      // What could not be read would pass for removed.
+      const changes = before && isReadable({ findings }) ? target.changeFrom(before).map(withWaiverInFix) : [];
+      return { ...target, findings: tidy([...findings, ...changes]) };
     });
     const files = new Set(
       targets.flatMap((target) =>
@@ -131,30 +140,18 @@ export function createEngine(providers: readonly Provider[], packageRoot: string
     };
   }
 
-  return {
-    providers,
-    traits: combineTraits(providers),
-    readFile,
-    check,
-    unitsOf: (manifests) => formUnits(providers, manifests),
-  };
+  return { providers, traits, readFile, check };
 }
 
 export function isValid(target: TargetRevision | undefined): target is TargetRevision {
   return target !== undefined && !target.findings.some(isError);
 }
 
-function approvalsInWait(fleet: Fleet, locate: FleetFile["locate"], { config, manifests }: TargetRevision): Finding[] {
-  return fleet.approvals.flatMap((approval, index) => {
-    const wanted = approval.target === config.name && manifests.get(approval.delete ?? "");
-    if (!wanted) return [];
-    const message = `the deletion of ${wanted.id} is approved, but ${wanted.file} still has it`;
-    return finding(LIVE_APPROVAL, {
-      at: locate(["spec", "approvals", index, "delete"]),
-      message,
-      related: [wanted.document.locate([])],
-    });
-  });
+/** Every file could be read, so an object that is missing has really been removed. */
+export function isReadable({ findings }: Pick<TargetRevision, "findings">): boolean {
+  return !findings.some(
+    (found) => isError(found) && /^syntax\/|^schema\/(?:identity|not-an-object)|\/csv-/.test(found.rule),
+  );
 }
 
 /** In reading order. A file in several targets yields the same findings in each. */
@@ -163,14 +160,4 @@ function tidy(findings: readonly Finding[]): Finding[] {
     findings.map((found) => [[found.file, found.line, found.column, found.message].join("\0"), found]),
   );
   return [...unique.values()].sort((a, b) => compareText(a.file, b.file) || a.line - b.line || a.column - b.column);
-}
-
-function formUnits(providers: readonly Provider[], manifests: Manifests): Unit[] {
-  let free: readonly Manifest[] = manifests.all;
-  return providers.flatMap((provider) => {
-    const units = provider.units(free === manifests.all ? manifests : indexManifests(free));
-    const taken = new Set(units.flatMap(({ members }) => members.map(({ id }) => id)));
-    if (taken.size > 0) free = free.filter(({ id }) => !taken.has(id));
-    return units;
-  });
 }

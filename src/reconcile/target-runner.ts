@@ -6,10 +6,11 @@ import type { OnLiveChange, Target } from "../model/target.ts";
 import type { Plan } from "../plan/plan.ts";
 import { type Redactor, redactStatus } from "../report/redact.ts";
 import { createAssessor } from "./assess.ts";
-import { createHistory, type Desired, type LoadRevision } from "./history.ts";
+import { createHistory, type LoadRevision } from "./history.ts";
 import { type Outcome, runPass } from "./pass.ts";
 import type { Engine, Revision } from "./revision.ts";
 import { type StatusContext, statusOf, statusWithoutPass } from "./status.ts";
+import type { Desired } from "./units.ts";
 
 /** What all targets of one command share. */
 export interface Setup {
@@ -66,6 +67,7 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
   const { engine, redactor } = setup;
   const assessor = createAssessor();
   const history = createHistory(engine, opened.name, setup.load);
+  const telling = [...engine.traits.needingKinds, ...engine.providers.flatMap(({ observes = [] }) => observes)];
   let target: Target | undefined;
   let matters: (id: string) => boolean = () => true;
   let learnt: Desired | undefined;
@@ -96,10 +98,7 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
         if (learnt !== desired)
           for (const { object } of desired.wanted.values()) redactor.learnFrom(object, engine.traits);
         learnt = desired;
-        matters = (id) =>
-          desired.wanted.has(id) ||
-          !!inventory?.entries.has(id) ||
-          engine.traits.needingKinds.includes(parseId(id).kind);
+        matters = (id) => desired.wanted.has(id) || !!inventory?.entries.has(id) || telling.includes(parseId(id).kind);
       },
     });
   }

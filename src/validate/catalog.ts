@@ -4,7 +4,8 @@ import { didYouMean, nearest, quote } from "../model/wording.ts";
 import type { KindSchema } from "./bundled.ts";
 
 export type Lookup =
-  | { found: "schema"; kind: KindSchema }
+  /** `provided` is the provider's own schema, where a CRD has taken its place. Its rules rely on that one. */
+  | { found: "schema"; kind: KindSchema; provided: KindSchema | undefined }
   /** The group is known in full, and lacks the kind or version. `sibling` is the kind in another version. */
   | { found: "mistake"; field: "kind" | "apiVersion"; message: string; fix?: string | undefined; sibling?: KindSchema }
   | { found: "nothing"; fix: string | undefined; sibling: KindSchema | undefined };
@@ -27,18 +28,29 @@ export function createCatalog(bundled: readonly KindSchema[], crds: readonly Kin
   return (type) => {
     const versions = byKind.get(kindOf(type)) ?? [];
     const kind = versions.find((known) => known.apiVersion === type.apiVersion);
-    if (kind) return { found: "schema", kind };
+    const isType = (known: KindSchema) => known.kind === type.kind && known.apiVersion === type.apiVersion;
+    if (kind) return { found: "schema", kind, provided: kind.origin === "crd" ? bundled.find(isType) : undefined };
     const [sibling] = versions;
-    if (sibling && sibling.origin !== "provider") return wrongVersion(type, versions, sibling);
+    if (sibling && isCertainlyUnserved(type, versions)) return wrongVersion(type, versions, sibling);
     const group = groupOf(type.apiVersion);
     const namesakes = all.filter((known) => known.kind === type.kind);
     // A CRD's group must have a dot, so a familiar kind in any other group is a slip.
     if (complete.has(group) || EMPTY_GROUPS.includes(group) || (!group.includes(".") && namesakes.length > 0)) {
       return wrongKind(type, complete.get(group) ?? [], namesakes);
     }
-    const spellings = namesakes.map((known) => known.apiVersion);
-    return { found: "nothing", sibling, fix: sibling ? undefined : didYouMean(type.apiVersion, spellings) };
-  };
+    return { found: "nothing", sibling, fix: sibling ? undefined : suggestion(type, namesakes, all) };
+};
+}
+
+/** A provider may lack a version that is newer than it, but an alpha that it has left behind is gone. */
+function isCertainlyUnserved(type: ObjectType, versions: readonly KindSchema[]): boolean {
+  const isAlpha = ({ apiVersion }: ObjectType) => apiVersion.includes("alpha");
+  return versions.some(({ origin }) => origin !== "provider") || (isAlpha(type) && !versions.some(isAlpha));
+}
+
+function suggestion(type: ObjectType, namesakes: readonly KindSchema[], all: readonly KindSchema[]): string | undefined {
+  const neighbours = all.filter((known) => known.apiVersion === type.apiVersion).map((known) => known.kind);
+  return didYouMean(type.apiVersion, namesakes.map((known) => known.apiVersion)) ?? didYouMean(type.kind, neighbours);
 }
 
 function wrongVersion({ apiVersion, kind }: ObjectType, served: readonly KindSchema[], sibling: KindSchema): Lookup {

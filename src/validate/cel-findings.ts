@@ -1,20 +1,20 @@
-import type { Document } from "../model/document.ts";
 import { type Finding, finding } from "../model/finding.ts";
 import { formatPath, type Json, listAt, type Path, valueAt } from "../model/json.ts";
+import type { Subject } from "./ajv-findings.ts";
 import type { Cel } from "./cel.ts";
 import { SHAPE } from "./rules.ts";
 import { type CelRule, childSchema, type Schema, walk } from "./schema.ts";
 import { itemKey } from "./structure.ts";
 
-export interface CelSubject {
-  document: Document;
-  /** With defaults filled in. */
-  value: Json;
+export interface CelSubject extends Subject {
+  /** Say so when a rule cannot be evaluated. It never counts against the value. */
+  warnsOfSkipped?: boolean;
   /** The same object in the base revision. If given, only the rules on a change run; if not, only the others. */
   before?: Json;
 }
 
-export function celFindings(cel: Cel, root: Schema, { document, value, before }: CelSubject): Finding[] {
+export function celFindings(cel: Cel, root: Schema, subject: CelSubject): Finding[] {
+  const { document, value, base, before, warnsOfSkipped } = subject;
   const findings: Finding[] = [];
   const isChange = before !== undefined;
 
@@ -22,14 +22,20 @@ export function celFindings(cel: Cel, root: Schema, { document, value, before }:
     const oldSelf = counterpart(root, value, before, path);
     if (isChange && oldSelf === undefined && !rule.optionalOldSelf) return;
     const refusal = cel.refusal(document.sensitive ? withoutValues(rule) : rule, schema, { self, oldSelf });
-    if (refusal === undefined) return;
-    const field = [...path, ...(rule.fieldPath?.match(/[^.[\]']+/g) ?? [])];
-    const message = `${formatPath(field) || document.value.kind}: ${refusal}`;
-    findings.push(finding(SHAPE.cel, { at: document.locate(field), message }));
+    if (refusal === undefined || (refusal instanceof Error && !warnsOfSkipped)) return;
+    const field = [...base, ...path, ...(rule.fieldPath?.match(/[^.[\]']+/g) ?? [])];
+    const [at, name] = [document.locate(field), formatPath(field) || document.value.kind];
+    const skipped = {
+      at,
+      severity: "warning",
+      message: `${name}: rule ${rule.rule} cannot be checked here`,
+      fix: "The cluster will check it.",
+    } as const;
+    findings.push(finding(SHAPE.cel, refusal instanceof Error ? skipped : { at, message: `${name}: ${refusal}` }));
   }
 
   walk(root, value, (schema, self, path) => {
-    const rules = self === null || path[0] === "status" ? [] : (schema["x-kubernetes-validations"] ?? []);
+    const rules = self === null || [...base, ...path][0] === "status" ? [] : (schema["x-kubernetes-validations"] ?? []);
     for (const rule of rules.filter((each) => cel.usesOldSelf(each) === isChange)) check(rule, schema, self, path);
   });
   return findings;

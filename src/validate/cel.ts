@@ -28,8 +28,8 @@ export interface Cel {
   /** Why the API server would not compile the rule, as far as we can be sure. */
   compileError(rule: CelRule, schema: Schema): string | undefined;
   usesOldSelf(rule: CelRule): boolean;
-  /** The rule's message if it refuses the value. A rule that we cannot evaluate refuses nothing. */
-  refusal(rule: CelRule, schema: Schema, values: Values): string | undefined;
+  /** The rule's message if it refuses the value; an Error if we cannot evaluate it. */
+  refusal(rule: CelRule, schema: Schema, values: Values): string | Error | undefined;
 }
 
 export function createCel(): Cel {
@@ -65,7 +65,7 @@ export function createCel(): Cel {
       const context = variables(rule, schema, values);
       const result = evaluate(rule.rule, context);
       const readAbsent = result instanceof EvaluationError && ABSENT_ERRORS.test(result.code);
-      if (result !== false && !readAbsent) return undefined;
+      if (result !== false && !readAbsent) return result instanceof Error ? result : undefined;
       const computed = rule.messageExpression && evaluate(rule.messageExpression, context);
       const message = (typeof computed === "string" && computed) || rule.message || `failed rule ${rule.rule.trim()}`;
       return readAbsent ? `${message} (the rule reads a field that is not set)` : message;

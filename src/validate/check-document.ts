@@ -3,12 +3,14 @@ import { withField } from "../model/fields.ts";
 import { type Finding, finding } from "../model/finding.ts";
 import { isObject, type Json, stringAt, valueAt } from "../model/json.ts";
 import { groupOf, idOf, type KubeObject, kindOf } from "../model/object.ts";
+import type { Traits } from "../model/traits.ts";
 import { ajvFindings, type Subject } from "./ajv-findings.ts";
 import { appliedForm, exportedFields, withoutNullTimestamps } from "./applied-form.ts";
 import type { Compiled, KindSchema } from "./bundled.ts";
 import type { Lookup } from "./catalog.ts";
 import type { CrdSupport } from "./crds.ts";
 import { resolveNulls, withDefaults, withRoundedIntegers } from "./defaults.ts";
+import { readLoosely } from "./loose.ts";
 import { SHAPE } from "./rules.ts";
 import { structureFindings } from "./structure.ts";
 
@@ -19,6 +21,7 @@ export interface Checked {
 }
 
 export interface Checker {
+  traits: Traits;
   objectMeta(): Compiled;
   /** Present whenever a CRD has been read. */
   crds: CrdSupport | undefined;
@@ -26,21 +29,44 @@ export interface Checker {
 
 const UNSOUND = new Set([SHAPE.type.id, SHAPE.required.id]);
 
+/** The namespace for an object that names none. If it is `certain`, the object gets it even without a schema. */
+export interface Home {
+  namespace: string;
+  certain: boolean;
+}
+
 /** Checks a document against its schema, and places it in a namespace. */
-export function checkDocument(document: Document, lookup: Lookup, namespace: string, checker: Checker): Checked {
-  const written = withoutNullTimestamps(document.value);
-  if (!stringAt(written, "metadata", "name")) return { manifest: undefined, findings: nameless(document, lookup) };
+export function checkDocument(document: Document, lookup: Lookup, home: Home, checker: Checker): Checked {
+  if (!stringAt(document.value, "metadata", "name"))
+    return { manifest: undefined, findings: nameless(document, lookup) };
   const kind = lookup.found === "schema" ? lookup.kind : undefined;
+  const written = asRead(document, kind, checker.traits);
   const { object, findings } =
     kind?.origin === "built-in" ? checkBuiltIn(document, written, kind) : checkCustom(document, written, kind, checker);
-  const scope = lookup.found === "schema" ? lookup.kind : lookup.sibling;
-  const applied = placed(appliedForm(object, kind?.origin === "crd" && !kind.hasStatus), scope?.namespaced, namespace);
-  const sound = lookup.found !== "mistake" && !findings.some((found) => UNSOUND.has(found.rule));
-  const { file } = document;
+  const namespaced =
+    (lookup.found === "schema" ? lookup.kind : lookup.sibling)?.namespaced ?? (home.certain || undefined);
+  const applied = placed(appliedForm(object, kind?.origin === "crd" && !kind.hasStatus), namespaced, home.namespace);
+  const manifest = { id: idOf(applied), kind: kindOf(applied), object: applied, file: document.file, document };
   return {
-    manifest: { id: idOf(applied), kind: kindOf(applied), object: applied, file, document, sound, scoped: !!scope },
+    manifest: {
+      ...manifest,
+      sound: isSound(lookup, findings, { document, value: applied, base: [] }),
+      scoped: namespaced !== undefined,
+    },
     findings: [...typeFindings(document, lookup), ...findings, ...exportedFields(document, object)],
   };
+}
+
+function asRead(document: Document, kind: KindSchema | undefined, traits: Traits): Json {
+  const written = withoutNullTimestamps(document.value);
+  return kind && traits.of(kindOf(kind)).readLoosely ? readLoosely(document, kind.compiled().schema, written) : written;
+}
+
+function isSound(lookup: Lookup, findings: readonly Finding[], subject: Subject): boolean {
+  if (lookup.found === "mistake" || (lookup.found === "nothing" && lookup.sibling)) return false;
+  const provided =
+    lookup.found === "schema" && lookup.provided ? shapeFindings(lookup.provided.compiled(), subject) : [];
+  return ![...findings, ...provided].some((found) => UNSOUND.has(found.rule));
 }
 
 /** An object whose scope is unknown stays as written. */
@@ -72,7 +98,7 @@ function checkCustom(document: Document, written: Json, kind: KindSchema | undef
   const celReady = kind.origin === "crd" && !findings.some((found) => UNSOUND.has(found.rule));
   return {
     object,
-    findings: [...findings, ...((celReady && checker.crds?.celFindings(schema, { document, value })) || [])],
+    findings: [...findings, ...((celReady && checker.crds?.celFindings(schema, { document, value, base: [] })) || [])],
   };
 }
 

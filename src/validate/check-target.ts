@@ -1,11 +1,15 @@
 import { groupBy, lazy, remember, repeats } from "../model/collections.ts";
 import { type Document, indexManifests, type Manifest, type Manifests } from "../model/document.ts";
 import { type Finding, finding } from "../model/finding.ts";
+import type { TargetConfig } from "../model/fleet.ts";
+import { stringAt } from "../model/json.ts";
 import { CRD, formatId, idOf, kindOf } from "../model/object.ts";
+import type { Context, Provider } from "../model/provider.ts";
 import type { ServedKinds } from "../model/target.ts";
+import type { Traits } from "../model/traits.ts";
 import { BUILT_IN_SCHEMAS, type BundledSchemas, OBJECT_META } from "./bundled.ts";
 import { type Catalog, createCatalog, type Lookup } from "./catalog.ts";
-import { type Checked, type Checker, checkDocument, placed } from "./check-document.ts";
+import { type Checked, type Checker, checkDocument, type Home, placed } from "./check-document.ts";
 import type { CrdSupport } from "./crds.ts";
 import { withDefaults } from "./defaults.ts";
 import { SHAPE } from "./rules.ts";
@@ -13,57 +17,83 @@ import { SHAPE } from "./rules.ts";
 export interface CheckedTarget {
   manifests: Manifests;
   findings: readonly Finding[];
+  context: Context;
   /** Files with a document that names a kind but was not taken for an object. */
   unclearFiles: ReadonlySet<string>;
   /** The CRDs' own rules on a change. */
   transitionFindings(before: Manifests): Finding[];
 }
 
-export type CheckTarget = (documents: readonly Document[], namespace: string) => Promise<CheckedTarget>;
+export type CheckTarget = (documents: readonly Document[], target: TargetConfig) => Promise<CheckedTarget>;
 
 /** Verdicts are remembered per document, so a new commit costs only what it changed. */
-export function createTargetChecker(bundled: BundledSchemas): CheckTarget {
-  const checker: Checker = { objectMeta: lazy(() => bundled.load(BUILT_IN_SCHEMAS, OBJECT_META)), crds: undefined };
+export function createTargetChecker(
+  bundled: BundledSchemas,
+  providers: readonly Provider[],
+  traits: Traits,
+): CheckTarget {
+  const checker: Checker = {
+    traits,
+    objectMeta: lazy(() => bundled.load(BUILT_IN_SCHEMAS, OBJECT_META)),
+    crds: undefined,
+  };
   const verdicts = new WeakMap<Document, { schema: unknown; namespace: string; checked: Checked }>();
   const readCrds = new WeakMap<Manifest, ReturnType<CrdSupport["read"]>>();
-  const bundledOnly = createCatalog(bundled.kinds, []);
+  const bundledOnly = oncePerType(createCatalog(bundled.kinds, []));
 
-  function check(document: Document, lookup: Lookup, namespace: string): Checked {
+  function check(document: Document, lookup: Lookup, home: Home): Checked {
     const schema = lookup.found === "schema" ? lookup.kind : JSON.stringify(lookup);
     const known = verdicts.get(document);
-    if (known?.schema === schema && known.namespace === namespace) return known.checked;
-    const checked = checkDocument(document, lookup, namespace, checker);
-    verdicts.set(document, { schema, namespace, checked });
+    if (known?.schema === schema && known.namespace === home.namespace) return known.checked;
+    const checked = checkDocument(document, lookup, home, checker);
+    verdicts.set(document, { schema, namespace: home.namespace, checked });
     return checked;
   }
 
-  async function crdsAmong(documents: readonly Document[], namespace: string) {
-    const crds = documents.flatMap((document) => {
-      if (kindOf(document.value) !== CRD) return [];
-      const { manifest } = check(document, bundledOnly(document.value), namespace);
-      return manifest?.sound ? [manifest] : [];
-    });
-    if (crds.length === 0) return [];
+  async function crdsAmong(documents: readonly Document[], homeOf: (document: Document) => Home) {
+    const kinds = documents.map(({ value }) => kindOf(value));
+    if (!kinds.some((kind) => kind === CRD || traits.of(kind).embedsSchemas)) return [];
     const { createCrdSupport } = await import("./crds.ts");
     checker.crds ??= createCrdSupport();
     const { read } = checker.crds;
-    return crds.map((crd) => remember(readCrds, crd, () => read(crd)));
+    return documents
+      .filter((_, index) => kinds[index] === CRD)
+      .flatMap((document) => check(document, bundledOnly(document.value), homeOf(document)).manifest ?? [])
+      .filter(({ sound }) => sound)
+      .map((crd) => remember(readCrds, crd, () => read(crd)));
   }
 
-  return async (documents, namespace) => {
-    const crds = await crdsAmong(documents, namespace);
+  return async (documents, target) => {
+    const homeOf = homeFinder(providers, documents, target.namespace);
+    const crds = await crdsAmong(documents, homeOf);
     const kinds = crds.flatMap((crd) => crd.kinds);
-    const catalog = oncePerType(kinds.length > 0 ? createCatalog(bundled.kinds, kinds) : bundledOnly);
-    const checked = documents.map((document) => check(document, catalog(document.value), namespace));
+    const catalog = kinds.length > 0 ? oncePerType(createCatalog(bundled.kinds, kinds)) : bundledOnly;
+    const checked = documents.map((document) => check(document, catalog(document.value), homeOf(document)));
     const manifests = indexManifests(checked.flatMap(({ manifest }) => manifest ?? []));
+    const sites = new Map(providers.flatMap((provider) => [...(provider.sites?.(manifests, target) ?? [])]));
     const findings = [...crds, ...checked].flatMap((each) => each.findings);
     return {
       manifests,
-      findings: [...findings, ...missingSchemas(manifests, catalog), ...duplicateFindings(manifests, namespace)],
+      findings: [
+        ...findings,
+        ...missingSchemas(manifests, catalog),
+        ...duplicateFindings(manifests, target.namespace, sites),
+      ],
+      context: { target, embeddedSchema: (openApi) => (checker.crds as CrdSupport).embeddedSchema(openApi) },
       unclearFiles: new Set(documents.filter((_, index) => !checked[index]?.manifest).map(({ file }) => file)),
       transitionFindings: (before) =>
         manifests.all.flatMap((manifest) => transitions(manifest, before.get(manifest.id), catalog, checker)),
     };
+  };
+}
+
+function homeFinder(providers: readonly Provider[], documents: readonly Document[], fallback: string) {
+  const byFile = lazy(() => groupBy(documents, ({ file }) => file));
+  return (document: Document): Home => {
+    const asked = stringAt(document.value, "metadata", "namespace") ? [] : providers;
+    const sameFile = () => byFile().get(document.file) ?? [];
+    const namespace = asked.map((provider) => provider.namespaceOf?.(document, fallback, sameFile)).find(Boolean);
+    return { namespace: namespace ?? fallback, certain: namespace !== undefined };
   };
 }
 
@@ -82,11 +112,11 @@ function missingSchemas({ all }: Manifests, catalog: Catalog): Finding[] {
   });
 }
 
-export function duplicateFindings({ all }: Manifests, fallback: string): Finding[] {
+function duplicateFindings({ all }: Manifests, fallback: string, sites: ReadonlyMap<string, string>): Finding[] {
   // Whichever scope an unknown kind has, a missing namespace and the default one name the same object.
   const key = ({ id, kind, scoped, object: { metadata } }: Manifest) =>
     scoped ? id : formatId({ kind, namespace: metadata.namespace ?? fallback, name: metadata.name });
-  return [...repeats(all, key)].map(([repeat, first]) => {
+  return [...repeats(all, (manifest) => key(manifest) + (sites.get(manifest.file) ?? ""))].map(([repeat, first]) => {
     const other = first.document.locate(["metadata", "name"]);
     const message = `${repeat.id} is defined twice: here and in ${other.file}`;
     return finding(SHAPE.duplicate, { at: repeat.document.locate(["metadata", "name"]), message, related: [other] });
@@ -99,7 +129,9 @@ function transitions(now: Manifest, old: Manifest | undefined, catalog: Catalog,
   if (!now.sound || !old?.sound || old === now || old.object.apiVersion !== now.object.apiVersion) return [];
   const { schema } = lookup.kind.compiled();
   const [value, before] = [withDefaults(schema, now.object), withDefaults(schema, old.object)];
-  return crds.celFindings(schema, { document: now.document, value, before });
+  return crds
+    .celFindings(schema, { document: now.document, value, base: [], before })
+    .map((found) => ({ ...found, subjects: [now.id] }));
 }
 
 /** Settles the namespace of objects without a schema, by what the target says of their kinds. */

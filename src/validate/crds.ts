@@ -1,17 +1,19 @@
 import type { CodeOptions } from "ajv";
 import { RE2JS } from "re2js";
-import { lazy } from "../model/collections.ts";
+import { lazy, remember } from "../model/collections.ts";
 import { type Manifest, specOf } from "../model/document.ts";
 import { type Finding, finding } from "../model/finding.ts";
-import { formatPath, type Path } from "../model/json.ts";
+import { canonicalJson, formatPath, type Json, type Path } from "../model/json.ts";
 import { apiVersionOf } from "../model/object.ts";
+import type { EmbeddedSchema } from "../model/provider.ts";
 import { createAjv } from "./ajv.ts";
 import type { KindSchema } from "./bundled.ts";
 import { createCel } from "./cel.ts";
 import { type CelSubject, celFindings } from "./cel-findings.ts";
 import { schemaFaults } from "./crd-problems.ts";
 import { withRoundedIntegers } from "./defaults.ts";
-import { resourceSchema } from "./openapi.ts";
+import { embeddedSchema } from "./embedded.ts";
+import { convertSchema, resourceSchema } from "./openapi.ts";
 import { SHAPE } from "./rules.ts";
 import type { Schema } from "./schema.ts";
 
@@ -33,6 +35,7 @@ export interface CrdSupport {
   /** The kinds that a sound CRD serves, and what is wrong with their schemas. */
   read(crd: Manifest): { kinds: KindSchema[]; findings: Finding[] };
   celFindings(schema: Schema, subject: CelSubject): Finding[];
+  embeddedSchema(openApi: Json): EmbeddedSchema;
 }
 
 const ANYTHING: Schema = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
@@ -46,10 +49,8 @@ function re2(source: string) {
 export function createCrdSupport(): CrdSupport {
   const cel = createCel();
   const regExp: CodeOptions["regExp"] = Object.assign((source: string) => re2(source), { code: "re2" });
-  const compile = (openApi: Schema) => {
-    const schema = resourceSchema(openApi);
-    return { schema, validate: createAjv({ optimize: false, regExp }).compile(schema) };
-  };
+  const compile = (schema: Schema) => ({ schema, validate: createAjv({ optimize: false, regExp }).compile(schema) });
+  const embedded = new Map<string, EmbeddedSchema>();
 
   function read({ object, document }: Manifest) {
     const spec = specOf<CrdSpec>(withRoundedIntegers(object) as typeof object);
@@ -69,12 +70,19 @@ export function createCrdSupport(): CrdSupport {
         hasStatus: version.subresources?.status !== undefined,
         origin: "crd",
         // The fault is in the CRD, so its objects get no findings of their own.
-        compiled: lazy(() => compile(openApi && faults.length === 0 ? openApi : ANYTHING)),
+        compiled: lazy(() => compile(resourceSchema(openApi && faults.length === 0 ? openApi : ANYTHING))),
       };
       return version.served ? [kind] : [];
     });
     return { kinds, findings };
   }
 
-  return { read, celFindings: (schema, subject) => celFindings(cel, schema, subject) };
+  return {
+    read,
+    celFindings: (schema, subject) => celFindings(cel, schema, subject),
+    embeddedSchema: (openApi) =>
+      remember(embedded, canonicalJson(openApi), () =>
+        embeddedSchema(cel, () => compile(convertSchema(withRoundedIntegers(openApi) as Schema))),
+      ),
+  };
 }

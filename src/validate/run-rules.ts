@@ -2,11 +2,11 @@ import { remember } from "../model/collections.ts";
 import type { Manifest, Manifests } from "../model/document.ts";
 import { type Finding, finding, type Problem } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
-import type { Rule } from "../model/provider.ts";
+import type { Context, Rule } from "../model/provider.ts";
 
 export interface RuleRunner {
-  onTarget(manifests: Manifests): Finding[];
-  onChange(manifests: Manifests, before: Manifests): Finding[];
+  onTarget(manifests: Manifests, context: Context): Finding[];
+  onChange(manifests: Manifests, before: Manifests, context: Context): Finding[];
   onFleet(manifests: Manifests): Finding[];
 }
 
@@ -15,16 +15,23 @@ export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
   const rulesFor = ({ kind, sound }: Manifest) =>
     sound ? remember(rulesByKind, kind, () => rules.filter((rule) => rule.kinds?.includes(kind) ?? true)) : [];
   const verdicts = new WeakMap<Manifest, Finding[]>();
-  const onObject = (manifest: Manifest) =>
-    remember(verdicts, manifest, () => run(rulesFor(manifest), (rule) => rule.object?.(manifest)));
+  const onObject = (manifest: Manifest, context: Context) =>
+    remember(verdicts, manifest, () => run(rulesFor(manifest), (rule) => rule.object?.(manifest, context)));
   const onEdit = (manifest: Manifest, old: Manifest | undefined) =>
-    old?.sound && old !== manifest ? run(rulesFor(manifest), (rule) => rule.edit?.(manifest, old)) : [];
+    old?.sound && old !== manifest
+      ? run(rulesFor(manifest), (rule) =>
+          [...(rule.edit?.(manifest, old) ?? [])].map((problem) => ({ subjects: [manifest.id], ...problem })),
+        )
+      : [];
 
   return {
-    onTarget: (manifests) => [...manifests.all.flatMap(onObject), ...run(rules, (rule) => rule.target?.(manifests))],
-    onChange: (manifests, before) => [
+    onTarget: (manifests, context) => [
+      ...manifests.all.flatMap((manifest) => onObject(manifest, context)),
+      ...run(rules, (rule) => rule.target?.(manifests, context)),
+    ],
+    onChange: (manifests, before, context) => [
       ...manifests.all.flatMap((manifest) => onEdit(manifest, before.get(manifest.id))),
-      ...run(rules, (rule) => rule.change?.(manifests, before)),
+      ...run(rules, (rule) => rule.change?.(manifests, before, context)),
     ],
     onFleet: (manifests) => run(rules, (rule) => rule.fleet?.(manifests)),
   };

@@ -27,17 +27,21 @@ export function protectedMatcher({ traits, fleet }: Scene): (id: string) => bool
   return (id) => traits.isProtected(id) || configured(id);
 }
 
+/** What is known of git's history. */
+export interface Evidence {
+  departures: ReadonlyMap<string, Departure>;
+  /** For the object of a worker pool that git has dropped, that pool as `<unit>#<name>`. */
+  poolNames: ReadonlyMap<string, string>;
+}
+
 /** `candidates` are all the entries up for deletion, whatever else keeps them. */
-export function seekConsent(
-  scene: Scene,
-  candidates: readonly Entry[],
-  departures: ReadonlyMap<string, Departure>,
-): Consent {
+export function seekConsent(scene: Scene, candidates: readonly Entry[], { departures, poolNames }: Evidence): Consent {
   const isProtected = protectedMatcher(scene);
   const exact = exactApprovals(scene);
   const coveringGlob = globCover(scene);
   const globs = new Map(candidates.map((entry) => [entry.id, isProtected(entry.id) ? undefined : coveringGlob(entry)]));
-  const isApproved = ({ id, unit }: Entry) => exact.has(id) || exact.has(unit) || globs.get(id) !== undefined;
+  const isApproved = ({ id, unit }: Entry) =>
+    [id, unit, poolNames.get(id) ?? id].some((name) => exact.has(name)) || globs.get(id) !== undefined;
   const unapproved = candidates.filter((entry) => !isApproved(entry));
 
   // Approving part of a batch must not bring the rest under the limit.

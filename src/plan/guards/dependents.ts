@@ -45,7 +45,28 @@ export function whileNeeded(scene: Scene, steps: readonly Step[]): Step[] {
     const { id } = step;
     if (blind) return { action: "wait", id, reason: `A ${blind} may still need it, and those cannot be read.` };
     const user = users.get(id)?.[0].by;
-    return user === undefined ? step : behind(byId.get(user), id, `It is needed by ${user}`);
+    if (user === undefined) return step;
+    // What a controller has made, such as an old MachineSet, goes by itself.
+    const isOurs = scene.wanted.has(user) || byId.has(user);
+    return behind(isOurs ? byId.get(user) : { action: "wait", id: user, reason: "" }, id, `It is needed by ${user}`);
+  });
+}
+
+/** A cluster's teardown may read anything beside it, such as credentials that nothing in git points to. */
+export function afterTheirClusters({ traits, wanted, inventory }: Scene, steps: readonly Step[]): Step[] {
+  const isCluster = (id: string) => traits.of(parseId(id).kind).isCluster;
+  const leaving = groupBy(
+    steps.filter(({ id }) => isCluster(id) && !wanted.has(id)),
+    ({ id }) => parseId(id).namespace,
+  );
+  return steps.map((step) => {
+    const { kind, namespace } = parseId(step.id);
+    const isLoose =
+      step.action === "delete" && inventory?.entries.get(step.id)?.unit === step.id && !traits.carriesMachines(step.id);
+    const cluster = leaving
+      .get(namespace)
+      ?.find(({ action }) => kind === "Secret" || action === "delete" || action === "wait");
+    return isLoose && cluster ? behind(cluster, step.id, `It may be needed by ${cluster.id}`) : step;
   });
 }
 

@@ -9,3 +9,16 @@ export const HEALTH_CHECK = "MachineHealthCheck.cluster.x-k8s.io";
 
 /** The kinds that name their cluster in `spec.clusterName`. */
 export const CLUSTER_PARTS = [MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET, MACHINE, HEALTH_CHECK];
+
+export const CONTROL_PLANE_TEMPLATE = "KubeadmControlPlaneTemplate.controlplane.cluster.x-k8s.io";
+export const KUBEADM_CONFIG = "KubeadmConfig.bootstrap.cluster.x-k8s.io";
+export const KUBEADM_CONFIG_TEMPLATE = "KubeadmConfigTemplate.bootstrap.cluster.x-k8s.io";
+
+export const WORKERS = [MACHINE_DEPLOYMENT, MACHINE_POOL];
+export const KUBEADM_KINDS = [CONTROL_PLANE, CONTROL_PLANE_TEMPLATE, KUBEADM_CONFIG, KUBEADM_CONFIG_TEMPLATE];
+export const ALL_KINDS = [CLUSTER, CLUSTER_CLASS, ...CLUSTER_PARTS, ...KUBEADM_KINDS];
+
+export const CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name";
+export const DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name";
+export const MIN_SIZE = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
+export const MAX_SIZE = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";

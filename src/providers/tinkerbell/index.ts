@@ -23,7 +23,7 @@ export const tinkerbell: Provider = {
         "/spec/metadata/instance/crypted_root_password",
       ],
       // Turning netboot back on would reinstall a running server at its next boot.
-      controlledFields: ["/spec/interfaces/*/netboot/allowPXE", "/spec/interfaces/*/disableDhcp"],
+      controlledFields: () => ["/spec/interfaces/*/netboot/allowPXE", "/spec/interfaces/*/disableDhcp"],
       needs: bmcOf,
     },
     [BMC_MACHINE]: { needs: credentialsOf },

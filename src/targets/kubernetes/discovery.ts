@@ -1,7 +1,7 @@
 import { groupBy } from "../../model/collections.ts";
 import { Fault, Refusal } from "../../model/fault.ts";
 import { apiVersionOf, groupKind, groupOf, kindOf, type ObjectType } from "../../model/object.ts";
-import type { ServedKind } from "../../model/target.ts";
+import type { ServedKind, ServedKinds } from "../../model/target.ts";
 import type { ApiClient } from "./client.ts";
 
 export interface Resource extends ObjectType, ServedKind {
@@ -94,4 +94,12 @@ export function pathOf(
   const namespace = namespaced && where.namespace ? `/namespaces/${encodeURIComponent(where.namespace)}` : "";
   const name = where.name ? `/${encodeURIComponent(where.name)}` : "";
   return `/${apiVersion.includes("/") ? "apis" : "api"}/${apiVersion}${namespace}/${plural}${name}`;
+}
+
+export function servedKinds({ kinds }: Discovery): ServedKinds {
+  return (kind) => {
+    const versions = kinds.get(kind);
+    const { namespaced = false, hasStatus = false } = versions?.[0] ?? {};
+    return versions && { namespaced, hasStatus, apiVersions: versions.map(({ apiVersion }) => apiVersion) };
+  };
 }

@@ -6,7 +6,15 @@ import { CRD, FIELD_MANAGER, type KubeObject, kindDefinedBy, kindOf, withMetadat
 import type { OnLiveChange, Target } from "../../model/target.ts";
 import { createClient } from "./client.ts";
 import { contentsOf } from "./contents.ts";
-import { type Discovery, discover, pathOf, type Resource, servedExactly, servedSomehow } from "./discovery.ts";
+import {
+  type Discovery,
+  discover,
+  pathOf,
+  type Resource,
+  servedExactly,
+  servedKinds,
+  servedSomehow,
+} from "./discovery.ts";
 import { createInventoryStore } from "./inventory.ts";
 import { type ClusterAccess, loadCredentials } from "./kubeconfig.ts";
 import { createLiveCache } from "./live.ts";
@@ -98,8 +106,7 @@ export function openKubernetesTarget({ access, onChange, watchSeconds = 60 }: Ku
       }
       if (refresh || outdated) discovery = await discover(client, signal);
       outdated = false;
-      const { kinds } = discovery;
-      return (kind) => kinds.get(kind)?.[0];
+      return servedKinds(discovery);
     },
     async observe(types, signal) {
       const { live, complete } = await cache.observe(types, discovery, signal);

@@ -4,7 +4,7 @@ import { messageOf } from "../../model/fault.ts";
 import { groupOf, idOf, type KubeObject, kindOf, type ObjectType, parseId } from "../../model/object.ts";
 import type { Live, Observed } from "../../model/target.ts";
 import type { ApiClient } from "./client.ts";
-import { crdName, type Discovery, servedSomehow } from "./discovery.ts";
+import { crdName, type Discovery, servedKinds, servedSomehow } from "./discovery.ts";
 import { list } from "./list.ts";
 import { type Mirror, openMirror, type WatchOptions } from "./mirror.ts";
 
@@ -112,6 +112,6 @@ function liveOver(views: ReadonlyMap<string, KindView>, discovery: Discovery): L
       if (isUnreadable(view)) return undefined;
       return view instanceof Map ? [...(mirrorOf(view)?.objects.values() ?? [])] : [];
     },
-    served: (kind) => discovery.kinds.get(kind)?.[0],
+    served: servedKinds(discovery),
   };
 }

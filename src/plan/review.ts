@@ -1,0 +1,107 @@
+import { digest } from "../model/digest.ts";
+import { parsePointer } from "../model/fields.ts";
+import type { Finding, RuleInfo } from "../model/finding.ts";
+import { approvalLine, isApproved } from "../model/fleet.ts";
+import { sameJson, valueAt } from "../model/json.ts";
+import { impactOf, removedGroups } from "../model/machines.ts";
+import { parseId } from "../model/object.ts";
+import type { Create, FieldChange, Stop, Update } from "../model/step.ts";
+import type { Unit } from "../model/unit.ts";
+import { count, someOf } from "../model/wording.ts";
+import type { Scene } from "./scene.ts";
+
+// What a pull request's review would have caught, checked again before applying: a push can skip the review.
+
+export const UNASKED_REPLACEMENT: RuleInfo = {
+  id: "sync/unasked-replacement",
+  severity: "error",
+  reason: "Undoing a hand edit, adopting a cluster or upgrading fleetwright must not reinstall machines by the way.",
+  fix: "Make git match the live object, or waive it for this one change.",
+  mandatory: true,
+};
+
+/** A unit at a commit that it was last applied from. */
+export interface Baseline {
+  /** Undefined if that commit is lost, or lacks the unit. */
+  unit: Unit | undefined;
+  /** The errors in the change from there that concern this unit, and are not waived. */
+  breaches: readonly (Finding & { waiver: string })[];
+}
+
+/** Why a unit's writes must not run. The Stop is its root's, so that the whole unit waits. */
+export function review(
+  scene: Scene,
+  unit: Unit,
+  writes: readonly (Create | Update)[],
+  baselines: readonly Baseline[],
+): Stop | undefined {
+  const id = unit.name;
+  if (unit.obstacle) return { action: "block", id, reason: unit.obstacle };
+  const [breach, ...more] = baselines.flatMap(({ breaches }) => breaches);
+  if (breach) {
+    const others = more.length > 0 ? ` (and ${more.length} more)` : "";
+    const reason = `${breach.file}:${breach.line}: ${breach.message}${others}. ${breach.fix}`;
+    return { action: "block", id, reason, approval: breach.waiver };
+  }
+  return droppedPool(scene, unit, baselines) ?? unaskedReplacement(scene, unit, writes, baselines);
+}
+
+export function poolName(unit: string, group: string): string {
+  return `${unit}#${group}`;
+}
+
+/** A pool without an object of its own is deleted by an update, which the deletion guards would never see. */
+function droppedPool({ fleet, target }: Scene, unit: Unit, baselines: readonly Baseline[]): Stop | undefined {
+  const dropped = baselines.flatMap((baseline) =>
+    removedGroups(baseline.unit?.machines?.() ?? [], unit.machines?.() ?? []),
+  );
+  const approvalFor = (name: string) => ({ target: target.name, delete: poolName(unit.name, name) });
+  const group = dropped.find(({ id, name }) => id === undefined && !isApproved(fleet, approvalFor(name)));
+  if (!group) return undefined;
+  const reason = `The change removes its pool ${group.name}, with ${count(group.count, "machine")}. That needs an approval by name.`;
+  return { action: "hold", id: unit.name, reason, approval: approvalLine(approvalFor(group.name)) };
+}
+
+function unaskedReplacement(
+  scene: Scene,
+  unit: Unit,
+  writes: readonly (Create | Update)[],
+  baselines: readonly Baseline[],
+): Stop | undefined {
+  const unasked = writes.flatMap((write) => {
+    const replacing = scene.traits.of(parseId(write.id).kind).replacingFields ?? [];
+    const fields =
+      write.action === "update"
+        ? write.fields.filter(({ path }) => replacing.some((pointer) => overlaps(path, pointer)))
+        : [];
+    const isAsked = (field: FieldChange) =>
+      write.cause === "git" && baselines.some((baseline) => wasAskedFor(baseline.unit, unit, write.id, field));
+    return fields.filter((field) => !isAsked(field)).map((field) => ({ id: write.id, ...field }));
+  });
+  const waiver = { target: scene.target.name, waive: UNASKED_REPLACEMENT.id, unit: unit.name, to: digest(unasked) };
+  if (unasked.length === 0 || isApproved(scene.fleet, waiver)) return undefined;
+  const fields = someOf(unasked.map(({ id, path }) => `${path} of ${id}`));
+  const reason = `Applying would replace machines, and no commit asked for that: ${fields}. Make git match the live object, or approve.`;
+  return { action: "hold", id: unit.name, reason, approval: approvalLine(waiver) };
+}
+
+/** One pointer is at or under the other. */
+function overlaps(path: string, pointer: string): boolean {
+  const steps = parsePointer(path);
+  return parsePointer(pointer)
+    .slice(0, steps.length)
+    .every((step, index) => step === "*" || step === steps[index]);
+}
+
+function wasAskedFor(before: Unit | undefined, unit: Unit, id: string, { path }: FieldChange): boolean {
+  if (!before) return false;
+  // Rendered names depend on what is live, so there the machines are compared, not the objects.
+  if (unit.sources)
+    return impactOf(before.machines?.() ?? [], unit.machines?.() ?? []).some(({ replaced }) => replaced > 0);
+  const [old, now] = [before, unit].map(({ members }) => members.find((member) => member.id === id)?.object);
+  const field = parsePointer(path);
+  return (
+    old !== undefined &&
+    (old.apiVersion !== now?.apiVersion || !sameJson(valueAt(old, ...field), valueAt(now, ...field)))
+  );
+}

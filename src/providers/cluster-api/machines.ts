@@ -1,0 +1,152 @@
+import type { Manifest, Manifests } from "../../model/document.ts";
+import { withoutFields } from "../../model/fields.ts";
+import { canonicalJson, type Json, objectAt, stringAt, valueAt } from "../../model/json.ts";
+import type { MachineGroup } from "../../model/machines.ts";
+import { withDefaults } from "../../validate/defaults.ts";
+import { CONTROL_PLANE, MACHINE_DEPLOYMENT, MACHINE_POOL } from "./kinds.ts";
+import { idOfRef } from "./references.ts";
+import { convert, findShaped, plain, type Shaped, shaped } from "./shape.ts";
+import {
+  autoscalerBounds,
+  definitionsOf,
+  type Part,
+  partsOf,
+  patchSelects,
+  type TopologyCluster,
+  templatesFor,
+  topologyOf,
+  variableValue,
+} from "./topology.ts";
+import type { ClassSpec, ClusterSpec, ControlPlaneSpec, Meta, WorkerSpec } from "./types.ts";
+
+/** Changed in place, without a rollout. */
+const KUBEADM_IN_PLACE = ["/clusterConfiguration/dns", "/joinConfiguration/discovery"];
+
+/** The control plane and worker pools of a cluster. `members` are those of its unit. */
+export function machinesOf(root: Manifest, members: readonly Manifest[], manifests: Manifests): MachineGroup[] {
+  const cluster = shaped<ClusterSpec>(root);
+  const topology = topologyOf(cluster, manifests);
+  const controlPlane =
+    !topology && findShaped<ControlPlaneSpec>(manifests, idOfRef(cluster.spec.controlPlaneRef, cluster.namespace));
+  const workers = members.filter(({ kind, sound }) => sound && (kind === MACHINE_DEPLOYMENT || kind === MACHINE_POOL));
+  return [
+    ...(topology ? partsOf(topology).map((part) => topologyGroup(topology, part, manifests)) : []),
+    ...(controlPlane ? [controlPlaneGroup(controlPlane)] : []),
+    ...workers.map((worker) => workerGroup(shaped<WorkerSpec>(worker))),
+  ];
+}
+
+/** An autoscaled pool counts as its least size: files cannot tell more. */
+function sizeOf(replicas: number | undefined, ...metas: readonly (Meta | undefined)[]): number {
+  return replicas ?? (Number(autoscalerBounds(...metas).min ?? 1) || 0);
+}
+
+function kubeadmConfig(spec: Json | undefined): Json {
+  return plain(withoutFields(objectAt(spec, "kubeadmConfigSpec"), KUBEADM_IN_PLACE));
+}
+
+function controlPlaneGroup({ id, spec, json, manifest }: Shaped<ControlPlaneSpec>): MachineGroup {
+  const own =
+    manifest.kind === CONTROL_PLANE
+      ? {
+          "machine template": stringAt(json, "machineTemplate", "spec", "infrastructureRef", "name"),
+          kubeadmConfigSpec: kubeadmConfig(json),
+        }
+      : { "control plane spec": withoutFields(json, ["/replicas", "/version"]) };
+  const count = typeof spec.replicas === "number" ? spec.replicas : 1;
+  return {
+    name: "control plane",
+    id,
+    count,
+    builtFrom: { version: plain(spec.version ?? null, "version"), ...own },
+    rolloutAfter: spec.rollout?.after,
+  };
+}
+
+function workerGroup({ id, name, spec, json, manifest }: Shaped<WorkerSpec>): MachineGroup {
+  const machine = spec.template.spec;
+  const builtFrom = {
+    version: machine?.version && plain(machine.version, "version"),
+    "machine template": machine?.infrastructureRef.name,
+    "bootstrap template": machine?.bootstrap.configRef?.name ?? machine?.bootstrap.dataSecretName,
+    failureDomain: machine?.failureDomain,
+    // What a MachinePool does on a change is up to its provider.
+    ...(manifest.kind === MACHINE_POOL && {
+      template: plain(withoutFields(objectAt(json, "template"), ["/spec/version"])),
+    }),
+  };
+  return {
+    name,
+    id,
+    count: sizeOf(spec.replicas, manifest.object.metadata),
+    builtFrom,
+    rolloutAfter: spec.rollout?.after,
+  };
+}
+
+function topologyGroup(cluster: TopologyCluster, part: Part, manifests: Manifests): MachineGroup {
+  const { topology, clusterClass, classId } = cluster;
+  const { name, entry, inClass } = part;
+  const variables = [...(topology.variables ?? []), ...(entry.variables?.overrides ?? [])];
+  const unseenClass = {
+    class: classId,
+    ...Object.fromEntries(variables.map((each) => [`variable ${each.name} (may replace)`, each.value])),
+  };
+  return {
+    name,
+    count: sizeOf(entry.replicas, inClass?.metadata, entry.metadata),
+    rolloutAfter: entry.rollout?.after,
+    builtFrom: {
+      version: plain(topology.version, "version"),
+      "worker class": entry.class,
+      failureDomain: entry.failureDomain ?? entry.failureDomains ?? inClass?.failureDomain,
+      ...(clusterClass ? fromClass(cluster, clusterClass, part, manifests) : unseenClass),
+    },
+  };
+}
+
+/** The templates that a part is built from, the patches that select them, and the variables that those read. */
+function fromClass(
+  { topology }: TopologyCluster,
+  clusterClass: Shaped<ClassSpec>,
+  part: Part,
+  manifests: Manifests,
+): MachineGroup["builtFrom"] {
+  const templates = templatesFor(clusterClass.spec, part);
+  const contents = templates.map(({ purpose, ref }) => {
+    const object = manifests.get(idOfRef(ref, clusterClass.namespace) ?? "")?.object;
+    const spec = object && valueAt(convert(object).spec, "template", "spec");
+    const content = ref.kind === "KubeadmControlPlaneTemplate" ? kubeadmConfig(spec) : plain(spec ?? null);
+    return [`the class's ${purpose} template`, object ? content : ref.name];
+  });
+  const patches = (clusterClass.spec.patches ?? []).flatMap(({ name, enabledIf, external, definitions = [] }) => {
+    const operations = definitions
+      .filter((each) => templates.some((template) => patchSelects(each, template)))
+      .flatMap((each) => each.jsonPatches);
+    const isExternal = external?.generatePatchesExtension !== undefined;
+    return isExternal || operations.length > 0
+      ? { name, isExternal, content: { enabledIf, external, operations } as Json }
+      : [];
+  });
+  const text = canonicalJson(patches.map(({ content }) => content));
+  const isRead = (name: string) =>
+    patches.some(({ isExternal }) => isExternal) || text.includes(`.${name}`) || text.includes(`"${name}`);
+  const given = [...(topology.variables ?? []), ...(part.entry.variables?.overrides ?? [])].map(({ name }) => ({
+    name,
+    schema: undefined,
+  }));
+  const variables = [...given, ...definitionsOf(clusterClass).definitions]
+    .filter(({ name }) => isRead(name))
+    .map(({ name, schema }) => {
+      const value = variableValue(topology, part.entry, { name, ...(schema && { schema }) });
+      return [
+        `variable ${name} (may replace)`,
+        value === undefined ? undefined : withDefaults(schema?.openAPIV3Schema, value),
+      ];
+    });
+  return Object.fromEntries([
+    ...contents,
+    ...patches.map(({ name, content }) => [`the class's patch ${name}`, content]),
+    ...variables,
+  ]);
+}

@@ -1,0 +1,285 @@
+import type { Manifests } from "../../../model/document.ts";
+import { type Problem, startOf } from "../../../model/finding.ts";
+import type { Path } from "../../../model/json.ts";
+import { NAMESPACE, parseId } from "../../../model/object.ts";
+import type { Context, Rule } from "../../../model/provider.ts";
+import { compareVersions, minorsBetween, parseVersion } from "../../../model/versions.ts";
+import { CLUSTER, CONTROL_PLANE, KUBEADM_CONFIG_TEMPLATE, MACHINE_DEPLOYMENT, WORKERS } from "../kinds.ts";
+import { clusterIdOf, idOfRef, kindOfRef } from "../references.ts";
+import { allShaped, findShaped, type Shaped } from "../shape.ts";
+import {
+  definitionsOf,
+  isAutoscaled,
+  partsOf,
+  type TopologyCluster,
+  templatesOf,
+  topologyClusters,
+  topologyOf,
+  variableValue,
+} from "../topology.ts";
+import type { ClusterSpec, ControlPlaneSpec, WorkerSpec } from "../types.ts";
+import { differs, NEW_NAME } from "./edits.ts";
+import { definesHealthCheck, inVariable, variableLists } from "./topology.ts";
+
+const NO_VERSION_CHECK = "unsafe.topology.cluster.x-k8s.io/disable-update-version-check";
+
+export const changeRules: Rule[] = [
+  {
+    id: "cluster-api/version-lowered",
+    severity: "error",
+    reason: "Kubernetes and etcd cannot be downgraded safely.",
+    fix: "Keep the version, or move forward to one with the fix.",
+    *change(manifests, before) {
+      for (const { from, to, old, now, problem, isTopology, isUnchecked } of versionChanges(manifests, before)) {
+        if (compareVersions(now, old) >= 0) continue;
+        const isMild = isTopology ? isUnchecked : minorsBetween(old, now) === 0;
+        yield {
+          ...problem,
+          message: `version is lowered from ${from} to ${to}`,
+          ...(isMild && { severity: "warning" }),
+        };
+      }
+    },
+  },
+  {
+    id: "cluster-api/version-skipped",
+    severity: "error",
+    reason: "Kubernetes is upgraded one minor at a time.",
+    fix: "Go through each minor in a commit of its own, or list kubernetesVersions in the class.",
+    *change(manifests, before) {
+      for (const { from, to, old, now, problem, isChained, isUnchecked } of versionChanges(manifests, before)) {
+        if (minorsBetween(old, now) <= 1 || isChained) continue;
+        yield {
+          ...problem,
+          message: `version skips a minor, from ${from} to ${to}`,
+          ...(isUnchecked && { severity: "warning" }),
+        };
+      }
+    },
+  },
+  {
+    id: "cluster-api/bootstrap-template-edited",
+    severity: "warning",
+    reason: "Editing a KubeadmConfigTemplate is accepted, but only later machines get the change.",
+    fix: NEW_NAME,
+    *change(manifests, before) {
+      const used = allShaped<WorkerSpec>(manifests, MACHINE_DEPLOYMENT).map(({ spec, namespace }) =>
+        idOfRef(spec.template.spec?.bootstrap.configRef, namespace),
+      );
+      for (const id of new Set(used.filter((each) => each && parseId(each).kind === KUBEADM_CONFIG_TEMPLATE))) {
+        const [now, old] = [findShaped(manifests, id), findShaped(before, id)];
+        if (!now || !old || now.manifest === old.manifest || !differs(now.manifest, old.manifest, "template", "spec"))
+          continue;
+        yield {
+          at: now.at("template", "spec"),
+          message: `${now.name} is edited in place: there is no rollout, so existing machines keep the old settings`,
+          subjects: [now.id],
+        };
+      }
+    },
+  },
+  {
+    id: "cluster-api/class-incompatible",
+    severity: "error",
+    reason: "A running cluster cannot move to other kinds of template, or lose what it uses of its class.",
+    fix: "Keep what the cluster uses, and make a new class for the rest.",
+    *change(manifests, before) {
+      for (const [now, old] of keptTopologies(manifests, before)) {
+        const subjects = [now.cluster.id, now.classId];
+        const at = () =>
+          now.classId === old.classId && now.clusterClass
+            ? now.clusterClass.at()
+            : now.cluster.at("topology", "classRef", "name");
+        if (now.classId === old.classId && old.clusterClass && !manifests.get(now.classId)) {
+          yield { at: at(), message: `${now.classId} is deleted while cluster ${now.cluster.name} uses it`, subjects };
+        }
+        for (const problem of incompatibilities(now, old)) yield { ...problem, subjects };
+      }
+    },
+  },
+  {
+    id: "cluster-api/variable-changed",
+    severity: "error",
+    reason: "A CEL rule of the class forbids this change to a variable.",
+    fix: "Keep the old value.",
+    *change(manifests, before, context) {
+      for (const [now, old] of keptTopologies(manifests, before)) yield* variableTransitions(now, old, context);
+    },
+  },
+  {
+    id: "cluster-api/replicas-dropped",
+    severity: "warning",
+    reason: "Without replicas or both autoscaler annotations, a pool falls to one machine.",
+    fix: "Keep replicas, or add both autoscaler annotations.",
+    *change(manifests, before) {
+      const falls = (name: string, from: number | undefined) =>
+        `replicas is removed from ${name}, which falls from ${from} to 1`;
+      for (const { id, name, spec, at, manifest, annotations } of allShaped<WorkerSpec>(manifests, ...WORKERS)) {
+        const had = findShaped<WorkerSpec>(before, id)?.spec.replicas;
+        const isManaged =
+          isAutoscaled(manifest.object.metadata) || "cluster.x-k8s.io/replicas-managed-by" in annotations;
+        if (had !== undefined && spec.replicas === undefined && !isManaged)
+          yield { at: at(), message: falls(name, had), subjects: [id] };
+      }
+      for (const { cluster, part, was } of keptParts(manifests, before)) {
+        const isDropped =
+          was.entry.replicas !== undefined &&
+          part.entry.replicas === undefined &&
+          !isAutoscaled(part.inClass?.metadata, part.entry.metadata);
+        if (isDropped)
+          yield { at: cluster.at(...part.path), message: falls(part.name, was.entry.replicas), subjects: [cluster.id] };
+      }
+    },
+  },
+  {
+    id: "cluster-api/machines-removed",
+    severity: "warning",
+    reason: "Removing or renaming a cluster or a worker pool deletes its machines.",
+    fix: "If that is meant, approve it: `fleetwright plan` prints the line.",
+    *change(manifests, before) {
+      for (const gone of [CLUSTER, ...WORKERS]
+        .flatMap((kind) => before.ofKind(kind))
+        .filter(({ id }) => !manifests.get(id))) {
+        if (gone.kind !== CLUSTER && !manifests.get(clusterIdOf(gone.object))) continue;
+        yield {
+          at: startOf(gone.file),
+          message: `${gone.id} is removed or renamed, so its machines are deleted`,
+          subjects: [gone.id],
+        };
+      }
+      for (const [now, old] of keptTopologies(manifests, before)) {
+        const gone = partsOf(old).filter(
+          ({ role, name }) => !partsOf(now).some((part) => part.role === role && part.name === name),
+        );
+        for (const { name } of gone) {
+          yield {
+            at: now.cluster.at("topology", "workers"),
+            message: `worker pool ${name} is removed or renamed, so its machines are deleted`,
+            subjects: [now.cluster.id],
+          };
+        }
+      }
+    },
+  },
+  {
+    id: "cluster-api/namespace-removed",
+    severity: "error",
+    reason: "Deleting a Namespace takes the clusters in it along, without their ordered teardown.",
+    fix: "Keep the Namespace until its clusters are gone.",
+    *change(manifests, before) {
+      for (const { id, object, document } of manifests.ofKind(CLUSTER)) {
+        const namespace = `${NAMESPACE}/${object.metadata.namespace}`;
+        if (!before.get(namespace) || manifests.get(namespace)) continue;
+        yield {
+          at: document.locate(["metadata", "namespace"]),
+          message: `${namespace} is removed while ${id} remains in that namespace`,
+          subjects: [namespace],
+        };
+      }
+    },
+  },
+];
+
+function* keptTopologies(
+  manifests: Manifests,
+  before: Manifests,
+): Iterable<[now: TopologyCluster, old: TopologyCluster]> {
+  for (const now of topologyClusters(manifests)) {
+    const cluster = findShaped<ClusterSpec>(before, now.cluster.id);
+    const old = cluster && topologyOf(cluster, before);
+    if (old) yield [now, old];
+  }
+}
+
+function keptParts(manifests: Manifests, before: Manifests) {
+  return [...keptTopologies(manifests, before)].flatMap(([now, old]) => pairedParts(now, old));
+}
+
+function pairedParts(now: TopologyCluster, old: TopologyCluster) {
+  return partsOf(now).flatMap((part) => {
+    const was = partsOf(old).find(({ role, name }) => role === part.role && name === part.name);
+    return was ? { cluster: now.cluster, part, was } : [];
+  });
+}
+
+function* versionChanges(manifests: Manifests, before: Manifests) {
+  function change(holder: Shaped<unknown>, path: Path, from: string | undefined, to: string) {
+    const [old, now] = [from, to].map(parseVersion);
+    return old && now && from !== to
+      ? [{ from, to, old, now, problem: { at: holder.at(...path), subjects: [holder.id], to } }]
+      : [];
+  }
+  for (const controlPlane of allShaped<ControlPlaneSpec>(manifests, CONTROL_PLANE)) {
+    const from = findShaped<ControlPlaneSpec>(before, controlPlane.id)?.spec.version;
+    for (const found of change(controlPlane, ["version"], from, controlPlane.spec.version))
+      yield { ...found, isTopology: false, isChained: false, isUnchecked: false };
+  }
+  for (const [{ cluster, topology, clusterClass }, old] of keptTopologies(manifests, before)) {
+    const isChained = Boolean(
+      clusterClass?.spec.kubernetesVersions?.length ||
+        clusterClass?.spec.upgrade?.external?.generateUpgradePlanExtension,
+    );
+    for (const found of change(cluster, ["topology", "version"], old.topology.version, topology.version)) {
+      yield { ...found, isTopology: true, isChained, isUnchecked: NO_VERSION_CHECK in cluster.annotations };
+    }
+  }
+}
+
+
+function* incompatibilities(now: TopologyCluster, old: TopologyCluster): Iterable<Problem> {
+  const [newClass, oldClass] = [now.clusterClass, old.clusterClass];
+  if (!newClass || !oldClass || newClass.manifest === oldClass.manifest) return;
+  const place = (...path: Path) =>
+    now.classId === old.classId ? newClass.at(...path) : now.cluster.at("topology", "classRef", "name");
+  for (const { role, purpose, workerClass, ref, path } of templatesOf(newClass.spec).filter(
+    (each) => each.purpose !== "bootstrap",
+  )) {
+    const was = templatesOf(oldClass.spec).find(
+      (each) => each.role === role && each.purpose === purpose && each.workerClass === workerClass,
+    )?.ref;
+    if (!was || kindOfRef(was) === kindOfRef(ref)) continue;
+    yield {
+      at: place(...path, "kind"),
+      message: `the ${purpose} template of cluster ${now.cluster.name} cannot change its kind from ${kindOfRef(was)} to ${kindOfRef(ref)}`,
+    };
+  }
+  for (const loss of now.classId === old.classId ? losses(now, old) : []) {
+    yield { at: place(), message: `${loss} is removed from the class while cluster ${now.cluster.name} uses it` };
+  }
+}
+
+function* losses(now: TopologyCluster, old: TopologyCluster): Iterable<string> {
+  const { version } = now.topology;
+  const [listed, wasListed] = [now, old].map(({ clusterClass }) => clusterClass?.spec.kubernetesVersions?.includes(version));
+  if (listed === false && wasListed) yield `version ${version}`;
+  for (const { part, was } of pairedParts(now, old).filter((pair) => pair.part.entry.class === pair.was.entry.class)) {
+    const needsCheck = part.entry.healthCheck?.enabled && !definesHealthCheck(part.entry);
+    if (was.inClass && !part.inClass) yield `worker class ${part.entry.class}`;
+    else if (needsCheck && definesHealthCheck(was.inClass) && !definesHealthCheck(part.inClass)) yield `the health check of ${part.name}`;
+  }
+}
+
+function* variableTransitions(now: TopologyCluster, old: TopologyCluster, context: Context): Iterable<Problem> {
+  if (!now.clusterClass || now.cluster.manifest === old.cluster.manifest) return;
+  const { definitions } = definitionsOf(now.clusterClass);
+  for (const { owner, path, variables } of variableLists(now)) {
+    const earlier = variableLists(old).find((list) => list.owner === owner)?.variables ?? [];
+    for (const [index, { name, value }] of variables.entries()) {
+      const definition = definitions.find((each) => each.name === name);
+      // A default is written into the live Cluster, so it counts as an old value too.
+      const before =
+        owner === "" && definition
+          ? variableValue(old.topology, {}, definition)
+          : earlier.find((each) => each.name === name)?.value;
+      if (!definition || before === undefined) continue;
+      const subject = {
+        document: now.cluster.manifest.document,
+        base: now.cluster.written(...path, index, "value"),
+        value,
+        before,
+      };
+      const problems = context.embeddedSchema(definition.schema.openAPIV3Schema).check(subject);
+      yield* problems.map((problem) => ({ ...inVariable(name, problem), subjects: [now.cluster.id] }));
+    }
+  }
+}

@@ -1,0 +1,125 @@
+import type { Manifest } from "../../../model/document.ts";
+import type { Problem } from "../../../model/finding.ts";
+import { type Json, type Path, sameJson, stringAt, valueAt } from "../../../model/json.ts";
+import type { Rule } from "../../../model/provider.ts";
+import { compareVersions, parseLooseVersion } from "../../../model/versions.ts";
+import { CLUSTER, CONTROL_PLANE, CONTROL_PLANE_TEMPLATE, HEALTH_CHECK, WORKERS } from "../kinds.ts";
+import { plain, shaped } from "../shape.ts";
+import type { ClusterSpec } from "../types.ts";
+
+const CONFIGURATION = ["kubeadmConfigSpec", "clusterConfiguration"];
+const ADOPT_TOPOLOGY = "unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check";
+export const NEW_NAME = "Copy the template under a new name, change the copy, and point the reference at it.";
+
+/** Whether a field of the converted spec says something else than it did. */
+export function differs(now: Manifest, before: Manifest, ...path: Path): boolean {
+  const [a, b] = [now, before].map((each): Json => valueAt(plain(shaped(each).json), ...path) ?? null);
+  return !sameJson(a, b);
+}
+
+export const editRules: Rule[] = [
+  {
+    id: "cluster-api/immutable",
+    severity: "error",
+    reason: "Cluster API refuses to change these fields of an existing object.",
+    fix: "Keep the old value, or make a new object under another name.",
+    kinds: [CLUSTER, CONTROL_PLANE, HEALTH_CHECK, ...WORKERS],
+    *edit(manifest, before) {
+      const { at, field } = shaped(manifest);
+      if (manifest.kind === CLUSTER) yield* clusterEdits(manifest, before);
+      if (manifest.kind === CONTROL_PLANE) yield* etcdEdits(manifest, before);
+      const frozen = ["controlPlaneEndpoint", "certificatesDir", "caCertificateValidityPeriodDays"].map((name) => [
+        ...CONFIGURATION,
+        name,
+      ]);
+      for (const path of [["clusterName"], ...frozen].filter((each) => differs(manifest, before, ...each))) {
+        yield { at: at(...path), message: `${field(...path)} is immutable` };
+      }
+    },
+  },
+  {
+    id: "cluster-api/dns-lowered",
+    severity: "error",
+    reason: "CoreDNS cannot be migrated to an older version.",
+    fix: "Keep the tag, or manage CoreDNS yourself with the annotation controlplane.cluster.x-k8s.io/skip-coredns.",
+    kinds: [CONTROL_PLANE],
+    *edit(manifest, before) {
+      const path = [...CONFIGURATION, "dns", "imageTag"];
+      const [to, from] = [manifest, before].map((each) => stringAt(shaped(each).json, ...path));
+      const [now, old] = [to, from].map(parseLooseVersion);
+      const { annotations, at } = shaped(manifest);
+      if (!now || !old || compareVersions(now, old) >= 0 || "controlplane.cluster.x-k8s.io/skip-coredns" in annotations)
+        return;
+      yield { at: at(...path), message: `dns.imageTag is lowered from ${from} to ${to}`, to };
+    },
+  },
+  {
+    id: "cluster-api/control-plane-template-edited",
+    severity: "error",
+    reason: "A KubeadmControlPlaneTemplate is immutable.",
+    fix: NEW_NAME,
+    kinds: [CONTROL_PLANE_TEMPLATE],
+    *edit(manifest, before) {
+      if (!differs(manifest, before, "template", "spec")) return;
+      const { name, at } = shaped(manifest);
+      yield {
+        at: at("template", "spec"),
+        message: `template ${name} is immutable, and needs a new name for this change`,
+      };
+    },
+  },
+  {
+    id: "cluster-api/machine-template-edited",
+    severity: "warning",
+    reason: "Most infrastructure providers refuse to change a machine template, and no machine is replaced for it.",
+    fix: NEW_NAME,
+    *edit(manifest, before) {
+      if (
+        !manifest.kind.endsWith("MachineTemplate.infrastructure.cluster.x-k8s.io") ||
+        !differs(manifest, before, "template", "spec")
+      )
+        return;
+      const { name, at } = shaped(manifest);
+      yield {
+        at: at("template", "spec"),
+        message: `machine template ${name} is edited in place: it is probably immutable, and nothing rolls without a new name`,
+      };
+    },
+  },
+  {
+    id: "cluster-api/network-changed",
+    severity: "warning",
+    reason: "The edit is accepted, but a running cluster cannot follow it.",
+    fix: "Keep the old value, or build a new cluster.",
+    kinds: [CLUSTER],
+    *edit(manifest, before) {
+      for (const name of ["clusterNetwork", "controlPlaneEndpoint"].filter((each) => differs(manifest, before, each))) {
+        yield { at: shaped(manifest).at(name), message: `${name} of an existing cluster is changed` };
+      }
+    },
+  },
+];
+
+function* clusterEdits(manifest: Manifest, before: Manifest): Iterable<Problem> {
+  const [now, old] = [shaped<ClusterSpec>(manifest), shaped<ClusterSpec>(before)];
+  // Once a topology owns the cluster, the controller writes the two references.
+  const fields = now.spec.topology ? [] : (["topology", "controlPlaneRef", "infrastructureRef"] as const);
+  for (const name of fields.filter((each) => old.spec[each] && !now.spec[each])) {
+    yield { at: now.at(), message: `${name} cannot be removed from an existing Cluster` };
+  }
+  if (now.spec.topology && !old.spec.topology && !(ADOPT_TOPOLOGY in now.annotations)) {
+    yield {
+      at: now.at("topology"),
+      message: "topology cannot be added to an existing Cluster",
+      fix: `To migrate on purpose, annotate it with ${ADOPT_TOPOLOGY}.`,
+    };
+  }
+}
+
+function* etcdEdits(manifest: Manifest, before: Manifest): Iterable<Problem> {
+  const [now, old] = [manifest, before].map((each) =>
+    valueAt(shaped(each).json, ...CONFIGURATION, "etcd", "external") ? "external" : "local",
+  );
+  if (now !== old)
+    yield { at: shaped(manifest).at(...CONFIGURATION, "etcd"), message: `etcd cannot switch from ${old} to ${now}` };
+}

@@ -1,0 +1,149 @@
+import { findFields } from "../../../model/fields.ts";
+import { numberAt, valueAt } from "../../../model/json.ts";
+import type { Rule } from "../../../model/provider.ts";
+import { checkRequirement, formatSelector, type Labels, requirementsOf, selects } from "../../../model/selector.ts";
+import { quote } from "../../../model/wording.ts";
+import {
+  ALL_KINDS,
+  CLUSTER_LABEL,
+  DEPLOYMENT_LABEL,
+  HEALTH_CHECK,
+  MACHINE_DEPLOYMENT,
+  MACHINE_SET,
+  MAX_SIZE,
+  MIN_SIZE,
+  WORKERS,
+} from "../kinds.ts";
+import { type Shaped, shaped } from "../shape.ts";
+import { autoscalerBounds } from "../topology.ts";
+import type { HealthCheckSpec, WorkerSpec } from "../types.ts";
+
+const ENTRIES = ["/topology/controlPlane", "/topology/workers/*/*", "/controlPlane", "/workers/*/*"];
+const HEALTH_CHECKS = ["", ...ENTRIES.map((entry) => `${entry}/healthCheck`)];
+const ROLLING_UPDATES = ["", ...ENTRIES].map((entry) => `${entry}/rollout/strategy/rollingUpdate`);
+const SHORTEST_STARTUP_SECONDS = 30;
+
+/** The labels that a pool's machines get: its template's, and those that the webhook adds. */
+export function machineLabels({ name, spec }: Shaped<WorkerSpec>): Labels {
+  return { [DEPLOYMENT_LABEL]: name, ...spec.template.metadata?.labels, [CLUSTER_LABEL]: spec.clusterName };
+}
+
+function isCountOrPercentage(value: unknown): boolean {
+  return value === undefined || typeof value === "number" || /^\d+%$/.test(String(value));
+}
+
+export const workerRules: Rule[] = [
+  {
+    id: "cluster-api/worker-template",
+    severity: "error",
+    reason: "A pool's machines must join the pool's own cluster, and need something to boot from.",
+    fix: "Correct spec.template.spec.",
+    kinds: WORKERS,
+    *object(manifest) {
+      const { spec, at } = shaped<WorkerSpec>(manifest);
+      const machine = spec.template.spec;
+      if (machine && machine.clusterName !== spec.clusterName) {
+        const message = `the template's clusterName ${quote(machine.clusterName)} differs from spec.clusterName ${quote(spec.clusterName)}`;
+        yield { at: at("template", "spec", "clusterName"), message };
+      }
+      if (!machine?.bootstrap.configRef && machine?.bootstrap.dataSecretName === undefined) {
+        yield { at: at("template", "spec", "bootstrap"), message: "bootstrap needs configRef or dataSecretName" };
+      }
+    },
+  },
+  {
+    id: "cluster-api/selector",
+    severity: "error",
+    reason: "A MachineDeployment has to select its own machines.",
+    fix: "Make spec.selector and spec.template.metadata.labels agree.",
+    kinds: [MACHINE_DEPLOYMENT],
+    *object(manifest) {
+      const pool = shaped<WorkerSpec>(manifest);
+      const { selector = {}, clusterName, template } = pool.spec;
+      // The webhook overwrites the cluster's label on both sides, and adds the pool's name only to an empty selector.
+      const defaulted = { ...selector, matchLabels: { ...selector.matchLabels, [CLUSTER_LABEL]: clusterName } };
+      const malformed = requirementsOf(selector).map(checkRequirement).find(Boolean);
+      if (!malformed && selects(defaulted, { ...template.metadata?.labels, [CLUSTER_LABEL]: clusterName })) return;
+      yield {
+        at: pool.at("selector"),
+        message: `selector ${formatSelector(selector)} does not match the template's labels${malformed ? `: ${malformed}` : ""}`,
+      };
+    },
+  },
+  {
+    id: "cluster-api/rollout",
+    severity: "error",
+    reason: "A rollout that may neither add nor remove a machine can never proceed.",
+    fix: 'Write a number or a percentage such as "25%", and let one of the two be above 0.',
+    kinds: ALL_KINDS.filter((kind) => !kind.includes("controlplane") && kind !== MACHINE_SET),
+    *object(manifest) {
+      const { json, at, field } = shaped(manifest);
+      for (const path of findFields(json, ROLLING_UPDATES)) {
+        const odd = ["maxSurge", "maxUnavailable"].filter((name) => !isCountOrPercentage(valueAt(json, ...path, name)));
+        for (const name of odd)
+          yield { at: at(...path, name), message: `${field(...path, name)} must be an integer or a percentage` };
+        if (valueAt(json, ...path, "maxSurge") === 0 && (valueAt(json, ...path, "maxUnavailable") ?? 0) === 0) {
+          yield { at: at(...path, "maxSurge"), message: "maxSurge and maxUnavailable cannot both be 0" };
+        }
+      }
+    },
+  },
+  {
+    id: "cluster-api/health-check",
+    severity: "error",
+    reason: "Cluster API refuses a health check that would replace healthy machines, or another cluster's.",
+    fix: "Correct the health check.",
+    kinds: ALL_KINDS,
+    *object(manifest) {
+      const check = shaped<HealthCheckSpec>(manifest);
+      const { json, at, field } = check;
+      if (manifest.kind === HEALTH_CHECK) yield* selectorProblems(check);
+      for (const root of findFields(json, HEALTH_CHECKS)) {
+        const startup = [...root, "checks", "nodeStartupTimeoutSeconds"];
+        const seconds = numberAt(json, ...startup) ?? 0;
+        if (seconds !== 0 && seconds < SHORTEST_STARTUP_SECONDS)
+          yield { at: at(...startup), message: `${field(...startup)} must be 0 (off) or at least 30 seconds` };
+        const limit = [...root, "remediation", "triggerIf", "unhealthyLessThanOrEqualTo"];
+        if (!isCountOrPercentage(valueAt(json, ...limit)))
+          yield { at: at(...limit), message: `${field(...limit)} must be an integer or a percentage` };
+      }
+    },
+  },
+  {
+    id: "cluster-api/autoscaler",
+    severity: "warning",
+    reason: "The autoscaler needs both bounds, and then owns the number of replicas.",
+    fix: `Set both ${MIN_SIZE} and ${MAX_SIZE}, and leave replicas out.`,
+    kinds: WORKERS,
+    *object(manifest) {
+      const { spec, at } = shaped<WorkerSpec>(manifest);
+      const { min, max } = autoscalerBounds(manifest.object.metadata);
+      if (min === undefined && max === undefined) return;
+      const annotation = manifest.document.locate(["metadata", "annotations", min === undefined ? MAX_SIZE : MIN_SIZE]);
+      if (min === undefined || max === undefined)
+        yield {
+          at: annotation,
+          message: `the autoscaler's ${min === undefined ? "min" : "max"}-size annotation is missing`,
+        };
+      else if (!(Number(min) <= Number(max)))
+        yield { at: annotation, message: `the autoscaler's min-size ${min} is not at most its max-size ${max}` };
+      else if (spec.replicas !== undefined)
+        yield {
+          at: at("replicas"),
+          message: "replicas is set beside the autoscaler annotations, and counts only at creation",
+        };
+    },
+  },
+];
+
+function* selectorProblems({ spec: { selector, clusterName }, at }: Shaped<HealthCheckSpec>) {
+  const malformed = requirementsOf(selector).map(checkRequirement).find(Boolean);
+  if (malformed || requirementsOf(selector).length === 0)
+    yield { at: at("selector"), message: `the selector is ${malformed ? `malformed: ${malformed}` : "empty"}` };
+  const other = selector.matchLabels?.[CLUSTER_LABEL] ?? clusterName;
+  if (other === clusterName) return;
+  yield {
+    at: at("selector", "matchLabels", CLUSTER_LABEL),
+    message: `the selector's cluster-name label ${quote(other)} differs from clusterName ${quote(clusterName)}`,
+  };
+}

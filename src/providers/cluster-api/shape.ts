@@ -1,0 +1,133 @@
+import { compareText, remember } from "../../model/collections.ts";
+import type { Manifest, Manifests } from "../../model/document.ts";
+import { findFields, withField } from "../../model/fields.ts";
+import type { Location } from "../../model/finding.ts";
+import {
+  formatPath,
+  isObject,
+  type Json,
+  type JsonObject,
+  mapChildren,
+  objectAt,
+  type Path,
+  stringAt,
+  valueAt,
+} from "../../model/json.ts";
+import { groupOf, type KubeObject } from "../../model/object.ts";
+import type { Labels } from "../../model/selector.ts";
+import { MOVES, type Move, toSeconds } from "./moves.ts";
+
+/** An object of either API version in v1beta2's shape. Paths are within `spec`, and lead back to what was written. */
+export interface Shaped<Spec> {
+  manifest: Manifest;
+  id: string;
+  name: string;
+  namespace: string | undefined;
+  annotations: Labels;
+  spec: Spec;
+  /** The same, untyped. */
+  json: JsonObject;
+  /** From the document's root. */
+  written(...path: Path): Path;
+  at(...path: Path): Location;
+  /** A field's name as the user wrote it. */
+  field(...path: Path): string;
+}
+
+export interface Conversion {
+  spec: JsonObject;
+  moved: { from: Path; to: Path; as: Move["as"] }[];
+}
+
+const AS: Record<NonNullable<Move["as"]>, (value: Json) => Json> = {
+  seconds: (value) => toSeconds(value) ?? value,
+  arguments: (value) => Object.entries(objectAt(value)).map(([name, text]) => ({ name, value: text })),
+  reference: (value) => ({ apiGroup: groupOf(stringAt(value, "apiVersion") ?? ""), ...kindAndName(value) }),
+  templateReference: (value) => ({ apiVersion: stringAt(value, "apiVersion") ?? "", ...kindAndName(value) }),
+};
+
+function kindAndName(reference: Json) {
+  return { kind: stringAt(reference, "kind") ?? "", name: stringAt(reference, "name") ?? "" };
+}
+
+const conversions = new WeakMap<KubeObject, Conversion>();
+
+export function convert(object: KubeObject): Conversion {
+  return remember(conversions, object, () => {
+    const result: Conversion = { spec: objectAt(object, "spec"), moved: [] };
+    const isOld = /^(?:bootstrap\.|controlplane\.)?cluster\.x-k8s\.io\/v1beta1$/.test(object.apiVersion);
+    for (const move of isOld ? (MOVES[object.kind] ?? []) : []) apply(result, move);
+    return result;
+  });
+}
+
+function apply(conversion: Conversion, { within, from, to, as }: Move): void {
+  for (const source of findFields(conversion.spec, [`${within}/${from}`])) {
+    const value = valueAt(conversion.spec, ...source) ?? null;
+    const target = to === undefined ? undefined : [...source.slice(0, -from.split("/").length), ...to.split("/")];
+    conversion.spec = withField(conversion.spec, source, undefined);
+    if (!target) continue;
+    conversion.spec = withField(conversion.spec, target, as ? AS[as](value) : value);
+    conversion.moved.push({ from: source, to: target, as });
+  }
+}
+
+/** Undoes the moves before the given one. */
+export function originOf({ moved }: Conversion, path: Path, before = moved.length): Path {
+  const undo = (now: Path, { from, to }: Conversion["moved"][number]) =>
+    to.every((step, index) => step === now[index]) ? [...from, ...now.slice(to.length)] : now;
+  return ["spec", ...moved.slice(0, before).reduceRight(undo, path)];
+}
+
+export function shaped<Spec>(manifest: Manifest): Shaped<Spec> {
+  const conversion = convert(manifest.object);
+  const { name, namespace, annotations = {} } = manifest.object.metadata;
+  const written = (...path: Path) => originOf(conversion, path);
+  return {
+    ...{
+      manifest,
+      id: manifest.id,
+      name,
+      namespace,
+      annotations,
+      spec: conversion.spec as Spec,
+      json: conversion.spec,
+      written,
+    },
+    at: (...path) => manifest.document.locate(written(...path)),
+    field: (...path) => formatPath(written(...path)),
+  };
+}
+
+export function allShaped<Spec>(manifests: Manifests, ...kinds: readonly string[]): Shaped<Spec>[] {
+  return kinds.flatMap((kind) => manifests.ofKind(kind).map((manifest) => shaped<Spec>(manifest)));
+}
+
+/** Undefined if it is missing, or has errors in its shape. */
+export function findShaped<Spec>(manifests: Manifests, id: string | undefined): Shaped<Spec> | undefined {
+  const manifest = id === undefined ? undefined : manifests.get(id);
+  return manifest?.sound ? shaped<Spec>(manifest) : undefined;
+}
+
+/** A converted value without what says nothing: empty maps, the order of arguments, and a version's `v`. */
+export function plain(value: Json, key?: string | number): Json {
+  if (key === "version" && typeof value === "string") return value.replace(/^(?=\d)/, "v");
+  // A variable's value and a variable's schema are the user's own data.
+  if (key === "value" || key === "openAPIV3Schema") return value;
+  const inner = mapChildren(value, (child, name) => {
+    const simple = plain(child, name);
+    return typeof name === "string" && name !== "value" && isObject(simple) && Object.keys(simple).length === 0
+      ? undefined
+      : simple;
+  });
+  const isNamedList = Array.isArray(inner) && /^(?:extraArgs|kubeletExtraArgs|variables|overrides)$/.test(String(key));
+  return isNamedList
+    ? inner.toSorted((a, b) => compareText(stringAt(a, "name") ?? "", stringAt(b, "name") ?? ""))
+    : inner;
+}
+
+/** Equal for a v1beta1 object and its correct conversion. */
+export function meaning(object: KubeObject): Json {
+  const { apiVersion: _version, spec: _spec, ...rest } = object;
+  return { ...rest, spec: plain(convert(object).spec) };
+}

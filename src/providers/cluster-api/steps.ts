@@ -1,0 +1,40 @@
+import { valueAt } from "../../model/json.ts";
+import { FIELD_MANAGER, type KubeObject } from "../../model/object.ts";
+import type { StepContext } from "../../model/provider.ts";
+import { isWrite, type Step } from "../../model/step.ts";
+import { type Live, presentObject } from "../../model/target.ts";
+
+const PAUSED = "cluster.x-k8s.io/paused";
+
+export interface Pause {
+  id: string;
+  byGit: boolean;
+}
+
+function pauseField({ kind, spec, metadata }: KubeObject): string[] | undefined {
+  if (kind === "Cluster" && valueAt(spec, "paused") === true) return ["spec", "paused"];
+  return metadata.annotations?.[PAUSED] === undefined ? undefined : ["metadata", "annotations", PAUSED];
+}
+
+/** The pause on any of a cluster's objects; one that git did not set comes first. */
+export function pauseOf(ids: readonly string[], live: Live): Pause | undefined {
+  const pauses = ids.flatMap((id) => {
+    const object = presentObject(live.get(id));
+    const field = object && pauseField(object)?.map((step) => `f:${step}`);
+    const ours = object?.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER)?.fieldsV1;
+    return field ? { id, byGit: valueAt(ours, ...field) !== undefined } : [];
+  });
+  return pauses.find(({ byGit }) => !byGit) ?? pauses[0];
+}
+
+/** A paused cluster is neither corrected nor pruned: someone is working on it, and a deletion would hang. */
+export function steps(proposed: readonly Step[], { members, live }: StepContext): readonly Step[] {
+  const pause = pauseOf(members(), live);
+  if (!pause) return proposed;
+  const reason = `${pause.id} is paused${pause.byGit ? " in git" : ", and not by git"}. Nothing of its cluster is corrected or deleted until that is lifted.`;
+  return proposed.map((step) => {
+    // Only a commit can lift a pause that a commit set.
+    const mayRun = !isWrite(step) || (pause.byGit && step.action !== "delete" && step.cause === "git");
+    return mayRun ? step : { action: "block", id: step.id, reason };
+  });
+}

@@ -1,0 +1,107 @@
+import { Fault, Refusal } from "../model/fault.ts";
+import type { Inventory } from "../model/inventory.ts";
+import { kindOf, type ObjectType, typeOfId } from "../model/object.ts";
+import type { Live, ServedKinds, Target } from "../model/target.ts";
+import type { Unit } from "../model/unit.ts";
+import { withApplied } from "../plan/ledger.ts";
+import type { Assessment } from "../plan/plan.ts";
+import { revisionOf, type Scene } from "../plan/scene.ts";
+import type { History } from "./history.ts";
+import { type Engine, isValid } from "./revision.ts";
+import type { Pass } from "./round.ts";
+import { type Desired, withMembers } from "./units.ts";
+
+export interface Observation {
+  scene: Scene;
+  /** The inventory as the target has it. The scene's may be a step ahead. */
+  stored: Inventory | undefined;
+}
+
+/** Looks at the target, and at what is wanted there. */
+export async function observe(
+  pass: Pass,
+  refresh: boolean,
+  applied: ReadonlyMap<string, Assessment>,
+): Promise<Observation> {
+  const { engine, target, signal } = pass;
+  const served = await target.connect(refresh, signal);
+  const stored = await target.loadInventory(signal).catch(inventoryFault(target, "read"));
+  const current = pass.head.targets.get(pass.config.name);
+  const inventory = withApplied(stored, applied, !isValid(current));
+  const candidates = isValid(current)
+    ? pass.history.desired(current, served)
+    : await asLastApplied(pass.history, inventory, served);
+  pass.onScene(candidates, inventory);
+  const live = await target.observe(typesToObserve(engine, candidates, inventory, served), signal);
+  const desired = isValid(current) ? settled(candidates, live) : onlyAsRecorded(settled(candidates, live), inventory);
+  const { fleet, config, adopt, formerUids } = pass;
+  const { providers, traits } = engine;
+  return {
+    stored,
+    scene: { ...desired, fleet, target: config, providers, traits, inventory, live, adopt, formerUids },
+  };
+}
+
+function typesToObserve(
+  { providers }: Engine,
+  { units, wanted }: Desired,
+  inventory: Inventory | undefined,
+  served: ServedKinds,
+): ObjectType[] {
+  const types = new Map<string, ObjectType>();
+  const note = ({ apiVersion, kind }: ObjectType) => types.set(`${apiVersion} ${kind}`, { apiVersion, kind });
+  const unwanted = [...(inventory?.entries.values() ?? [])].filter(({ id }) => !wanted.has(id));
+  for (const { object } of wanted.values()) note(object);
+  for (const { id, apiVersion } of unwanted) note(typeOfId(id, apiVersion));
+  const active = new Set([...units, ...unwanted].map(({ provider }) => provider));
+  for (const kind of providers.flatMap(({ name, observes = [] }) => (active.has(name) ? observes : []))) {
+    const apiVersion = served(kind)?.apiVersions[0];
+    if (apiVersion && ![...types.values()].some((type) => kindOf(type) === kind))
+      note(typeOfId(`${kind}/`, apiVersion));
+  }
+  return [...types.values()];
+}
+
+function settled(desired: Desired, live: Live): Desired {
+  if (!desired.units.some((unit) => unit.settle)) return desired;
+  return withMembers(desired.units.map((unit) => (unit.settle ? { ...unit, members: unit.settle(live) } : unit)));
+}
+
+/** Each unit as git had it when its root was last applied. */
+async function asLastApplied(
+  history: History,
+  inventory: Inventory | undefined,
+  served: ServedKinds,
+): Promise<Desired> {
+  if (!inventory) return withMembers([]);
+  const commits = new Map([...inventory.entries.values()].map((entry) => [entry.id, revisionOf(entry, inventory)]));
+  const units: Unit[] = [];
+  for (const commit of new Set(commits.values())) {
+    for (const unit of (await history.desiredAt(commit, served))?.units ?? []) {
+      if (commits.get(unit.name) === commit) units.push(unit);
+    }
+  }
+  return withMembers(units);
+}
+
+/** Without what is half applied, or on its way out. */
+function onlyAsRecorded({ units }: Desired, inventory: Inventory | undefined): Desired {
+  return withMembers(
+    units.flatMap((unit) => {
+      const [root, ...others] = unit.members.filter(({ id }) => {
+        const entry = inventory?.entries.get(id);
+        return entry?.settled && !entry.removal && entry.revision === inventory?.entries.get(unit.name)?.revision;
+      });
+      return root?.id === unit.name ? { ...unit, members: [root, ...others] as const } : [];
+    }),
+  );
+}
+
+/** Without its inventory, nothing on a target is safe to touch. */
+export function inventoryFault({ address }: Target, verb: string): (cause: unknown) => never {
+  return (cause) => {
+    throw cause instanceof Refusal
+      ? new Fault(`Cannot ${verb} the inventory at ${address}: ${cause.message}`, { cause })
+      : cause;
+  };
+}
