@@ -6,7 +6,7 @@ import { describe, expect, test } from "vitest";
 import { PROVIDERS } from "../src/providers/index.ts";
 import { allRules } from "../src/reconcile/revision.ts";
 import { openBundledSchemas } from "../src/validate/bundled.ts";
-import { check, engine } from "./support/check.ts";
+import { check } from "./support/check.ts";
 import { capiCluster, configMap, csv, row } from "./support/objects.ts";
 import { ROOT, scratch } from "./support/programs.ts";
 import { writeFiles } from "./support/repo.ts";
@@ -41,7 +41,7 @@ describe.each(PROVIDERS.map((provider) => [provider.name, provider]))(
         "a.yaml": [configMap("a"), ...capiCluster("shop", "retail")],
       });
       const { manifests } = targets.get("default");
-      const units = engine.unitsOf(manifests);
+      const units = targets.get("default").units();
       expect(units.flatMap(({ members }) => members.map(({ id }) => id)).sort()).toEqual(
         manifests.all.map(({ id }) => id).sort(),
       );

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
+import { isCidr } from "../model/network.ts";
 
 export interface FormatFlag {
   format: "text" | "json";
@@ -63,8 +64,8 @@ export function duration(flags: string, description: string, fallback: string): 
   return new Option(flags, description).argParser(parseDuration).default(parseDuration(fallback), fallback);
 }
 
-export function format(): Option {
-  return new Option("--format <format>", "how to print the result").choices(["text", "json"]).default("text");
+export function format(...more: readonly string[]): Option {
+  return new Option("--format <format>", "how to print the result").choices(["text", "json", ...more]).default("text");
 }
 
 export function target(): Option {
@@ -77,6 +78,15 @@ export function target(): Option {
         .filter(Boolean),
     ])
     .default([], "all");
+}
+
+export function allowNetwork(): Option {
+  return new Option("--allow-network <cidr>", "contact only addresses in this range; repeat it for more")
+    .argParser((range: string, earlier: string[] = []) => {
+      if (!isCidr(range)) throw new InvalidArgumentError("Write a range such as 10.20.8.0/24.");
+      return [...earlier, range];
+    })
+    .makeOptionMandatory();
 }
 
 export function listen(): Option {

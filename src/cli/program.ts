@@ -29,6 +29,18 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     new Option("--no-cache", "reuse nothing from an earlier check"),
   ]).action(async (dir, given) => exit(await (await import("./validate.ts")).validate(dir ?? ".", given, context)));
 
+  command("plan [dir]", "validate, then say what merging would do to clusters and machines", [
+    new Option("--base <rev>", "the git revision that is applied now").makeOptionMandatory(),
+    flags.format("markdown"),
+  ]).action(async (dir, given) => exit(await (await import("./plan.ts")).plan(dir ?? ".", given, context)));
+
+  command("preflight [dir]", "check BMC credentials and power state, and that new addresses are free", [
+    flags.allowNetwork(),
+    new Option("--base <rev>", "check only what is new since this git revision"),
+    flags.target(),
+    flags.format(),
+  ]).action(async (dir, given) => exit(await (await import("./preflight.ts")).preflight(dir ?? ".", given, context)));
+
   command("render [dir]", "print the objects that would be applied, with secret values masked", [
     flags.target(),
   ]).action(async (dir, given) => exit(await (await import("./render.ts")).render(dir ?? ".", given, context)));

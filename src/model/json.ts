@@ -79,3 +79,17 @@ export function formatPath(path: Path): string {
     })
     .join("");
 }
+
+/** Where two values differ. Lists of different lengths differ as a whole. */
+export function changedPaths(a: Json | undefined, b: Json | undefined, path: Path): Path[] {
+  if (Array.isArray(a) && Array.isArray(b) && a.length === b.length) {
+    return a.flatMap((item, index) => changedPaths(item, b[index], [...path, index]));
+  }
+  const keys = isMapOrAbsent(a) && isMapOrAbsent(b) ? Object.keys({ ...a, ...b }) : [];
+  if (keys.length === 0) return sameJson(a, b) ? [] : [path];
+  return keys.flatMap((key) => changedPaths(valueAt(a, key), valueAt(b, key), [...path, key]));
+}
+
+function isMapOrAbsent(value: Json | undefined): value is JsonObject | undefined {
+  return value === undefined || isObject(value);
+}

@@ -1,7 +1,6 @@
 import type { Document, FileFormat, Manifest, Manifests } from "./document.ts";
 import type { Problem, RuleInfo } from "./finding.ts";
 import type { TargetConfig } from "./fleet.ts";
-import type { Entry } from "./inventory.ts";
 import type { Json, Path } from "./json.ts";
 import type { Pool } from "./machines.ts";
 import type { KubeObject } from "./object.ts";
@@ -69,8 +68,8 @@ export interface StepContext {
   unit: Unit | undefined;
   /** The ids of its members, wanted or only in the inventory. */
   members(): readonly string[];
-  entries: ReadonlyMap<string, Entry>;
-  wants(id: string): boolean;
+  /** The names of all units of the target, wanted or only in the inventory. */
+  known(): readonly string[];
   live: Live;
 }
 

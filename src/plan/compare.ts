@@ -1,15 +1,6 @@
 import { digest } from "../model/digest.ts";
 import { findFields, MASK, maskFields, toPointer, withField, withoutFields } from "../model/fields.ts";
-import {
-  canonicalJson,
-  isObject,
-  type Json,
-  type JsonObject,
-  objectAt,
-  type Path,
-  sameJson,
-  valueAt,
-} from "../model/json.ts";
+import { canonicalJson, changedPaths, type Json, objectAt, sameJson, valueAt } from "../model/json.ts";
 import { FIELD_MANAGER, type KubeObject, withMetadata } from "../model/object.ts";
 import type { FieldChange } from "../model/step.ts";
 
@@ -110,17 +101,4 @@ export function difference({ desired, live, rules }: Comparison, predicted: Kube
 
 export function ourFields(object: KubeObject): Json | undefined {
   return object.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER)?.fieldsV1;
-}
-
-export function changedPaths(a: Json | undefined, b: Json | undefined, path: Path): Path[] {
-  if (Array.isArray(a) && Array.isArray(b) && a.length === b.length) {
-    return a.flatMap((item, index) => changedPaths(item, b[index], [...path, index]));
-  }
-  const keys = isMapOrAbsent(a) && isMapOrAbsent(b) ? Object.keys({ ...a, ...b }) : [];
-  if (keys.length === 0) return sameJson(a, b) ? [] : [path];
-  return keys.flatMap((key) => changedPaths(valueAt(a, key), valueAt(b, key), [...path, key]));
-}
-
-function isMapOrAbsent(value: Json | undefined): value is JsonObject | undefined {
-  return value === undefined || isObject(value);
 }

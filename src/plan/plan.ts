@@ -70,14 +70,15 @@ function amendByUnit(scene: Scene, steps: readonly Step[]): Step[] {
   const entries = inventory?.entries ?? new Map<string, Entry>();
   const units = new Map(scene.units.map((unit) => [unit.name, unit]));
   const members = lazy(() => groupBy(new Set([...wanted.keys(), ...entries.keys()]), (id) => ownerOf(id).unit));
+  const known = lazy(() => [...members().keys()].filter((name) => wanted.has(name) || entries.has(name)));
   return [...groupBy(steps, ({ id }) => ownerOf(id).unit)].flatMap(([name, own]) => {
     const { provider: providerName } = ownerOf(own[0].id);
     const provider = scene.providers.find((each) => each.name === providerName);
     const obstacle = own.find((step) => isStop(step) && scene.wanted.has(step.id));
     // Half of a change can be worse than none.
     const whole = obstacle ? own.map((step) => (isWrite(step) ? waitFor(obstacle.id, step) : step)) : own;
-    const context = { name, unit: units.get(name), members: () => members().get(name) ?? [], entries, live };
-    return provider?.steps?.(whole, { ...context, wants: (id) => wanted.has(id) }) ?? whole;
+    const context = { name, unit: units.get(name), members: () => members().get(name) ?? [], known, live };
+    return provider?.steps?.(whole, context) ?? whole;
   });
 }
 

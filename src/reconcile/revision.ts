@@ -18,6 +18,7 @@ import { type CheckedTarget, createTargetChecker } from "../validate/check-targe
 import { SHAPE } from "../validate/rules.ts";
 import { createRuleRunner, withConfiguredSeverity } from "../validate/run-rules.ts";
 import { APPROVAL_IN_WAIT, approvalsInWait, type ChangeFinding, withWaiverInFix, withWaivers } from "./approvals.ts";
+import { PREFLIGHT } from "./preflight-rules.ts";
 import { formUnits } from "./units.ts";
 
 export interface TargetRevision extends TargetFiles, CheckedTarget {
@@ -52,6 +53,7 @@ export function allRules(providers: readonly Provider[]): RuleInfo[] {
     APPROVAL_IN_WAIT,
     UNASKED_REPLACEMENT,
     ...Object.values(SHAPE),
+    ...Object.values(PREFLIGHT),
     ...providers.flatMap(({ rules }) => rules),
   ];
 }

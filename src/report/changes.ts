@@ -12,7 +12,7 @@ export interface Change {
   fields: readonly FieldChange[];
 }
 
-const SIGNS = { create: ["green", "+"], update: ["yellow", "~"], delete: ["red", "-"] } as const;
+export const SIGNS = { create: ["green", "+"], update: ["yellow", "~"], delete: ["red", "-"] } as const;
 const LONGEST_VALUE = 100;
 
 export function changesIn(steps: readonly Step[], redactor: Redactor): Change[] {

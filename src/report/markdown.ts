@@ -49,7 +49,8 @@ export function table(headings: readonly string[], rows: readonly (readonly Mark
   const lines = [headings, headings.map(() => "---"), ...rows.slice(0, MOST_ROWS)].map(
     (cells) => `| ${cells.join(" | ")} |`,
   );
-  const more = rows.length > MOST_ROWS ? ["", `And ${rows.length - MOST_ROWS} more, in status.json.`] : [];
+  const more =
+    rows.length > MOST_ROWS ? ["", `And ${rows.length - MOST_ROWS}  more, which the JSON report lists.`] : [];
   return (rows.length > 0 ? [...lines, ...more].join("\n") : "") as Markdown;
 }
 

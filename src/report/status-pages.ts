@@ -43,8 +43,6 @@ export function fleetPage(all: readonly TargetStatus[]): string {
 }
 
 export function targetPage(status: TargetStatus): string {
-  const approvals = status.held.flatMap(({ approval }) => approval ?? []);
-  const paste = md`To go ahead, paste the lines that you agree to under ${code("spec.approvals")} in ${code("fleetwright.yaml")}:`;
   const findings = (severity: string) => findingTable(status.findings.filter((found) => found.severity === severity));
   const units = byHealth(status.units).map(({ name, provider, health, message }) => [
     code(name),
@@ -58,7 +56,7 @@ export function targetPage(status: TargetStatus): string {
     md`Newest commit: ${revision(status.revision)}. Last applied in full: ${revision(status.appliedRevision)}. Units: ${text(healthTally(status))}.`,
     section("Errors", findings("error")),
     section("Failed", obstacleTable(status.failed)),
-    section("Held", obstacleTable(status.held), ...(approvals.length > 0 ? [paste, codeBlock(approvals)] : [])),
+    heldSection(status.held),
     section("Waiting", obstacleTable(status.waiting)),
     section(
       "Not applied",
@@ -73,7 +71,7 @@ export function targetPage(status: TargetStatus): string {
   );
 }
 
-function findingTable(findings: readonly PublicFinding[]): Markdown {
+export function findingTable(findings: readonly PublicFinding[]): Markdown {
   const rows = findings.map(({ file, line, message, fix, rule }) => [
     code(`${file}:${line}`),
     text(message),
@@ -81,6 +79,12 @@ function findingTable(findings: readonly PublicFinding[]): Markdown {
     code(rule),
   ]);
   return table(["Where", "What", "Fix", "Rule"], rows);
+}
+
+export function heldSection(held: readonly Obstacle[]): Markdown {
+  const approvals = held.flatMap(({ approval }) => approval ?? []);
+  const paste = md`To go ahead, paste the lines that you agree to under ${code("spec.approvals")} in ${code("fleetwright.yaml")}:`;
+  return section("Held", obstacleTable(held), ...(approvals.length > 0 ? [paste, codeBlock(approvals)] : []));
 }
 
 function obstacleTable(obstacles: readonly Obstacle[]): Markdown {

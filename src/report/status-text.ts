@@ -17,7 +17,10 @@ export function headline({ target, state, revision, message }: TargetStatus, pai
   return `${paint("bold", target)}: ${paint(colour, state)} at ${paint(undefined, `${shortRevision(revision)}. ${message}`)}`;
 }
 
-export function obstacleLines({ failed, held, waiting }: TargetStatus, paint: Paint): string[] {
+export function obstacleLines(
+  { failed, held, waiting }: Pick<TargetStatus, "failed" | "held" | "waiting">,
+  paint: Paint,
+): string[] {
   const lines =
     (label: string, colour: "red" | "yellow" | "dim") =>
     ({ object, reason, approval }: Obstacle) => [

@@ -28,18 +28,16 @@ export function createCatalog(bundled: readonly KindSchema[], crds: readonly Kin
   return (type) => {
     const versions = byKind.get(kindOf(type)) ?? [];
     const kind = versions.find((known) => known.apiVersion === type.apiVersion);
-    const isType = (known: KindSchema) => known.kind === type.kind && known.apiVersion === type.apiVersion;
-    if (kind) return { found: "schema", kind, provided: kind.origin === "crd" ? bundled.find(isType) : undefined };
+    if (kind)
+      return { found: "schema", kind, provided: kind.origin === "crd" ? bundled.find(sameTypeAs(type)) : undefined };
     const [sibling] = versions;
     if (sibling && isCertainlyUnserved(type, versions)) return wrongVersion(type, versions, sibling);
     const group = groupOf(type.apiVersion);
     const namesakes = all.filter((known) => known.kind === type.kind);
-    // A CRD's group must have a dot, so a familiar kind in any other group is a slip.
-    if (complete.has(group) || EMPTY_GROUPS.includes(group) || (!group.includes(".") && namesakes.length > 0)) {
+    if (complete.has(group) || isImpossibleGroup(group, namesakes))
       return wrongKind(type, complete.get(group) ?? [], namesakes);
-    }
     return { found: "nothing", sibling, fix: sibling ? undefined : suggestion(type, namesakes, all) };
-};
+  };
 }
 
 /** A provider may lack a version that is newer than it, but an alpha that it has left behind is gone. */
@@ -48,9 +46,27 @@ function isCertainlyUnserved(type: ObjectType, versions: readonly KindSchema[]):
   return versions.some(({ origin }) => origin !== "provider") || (isAlpha(type) && !versions.some(isAlpha));
 }
 
-function suggestion(type: ObjectType, namesakes: readonly KindSchema[], all: readonly KindSchema[]): string | undefined {
+function suggestion(
+  type: ObjectType,
+  namesakes: readonly KindSchema[],
+  all: readonly KindSchema[],
+): string | undefined {
   const neighbours = all.filter((known) => known.apiVersion === type.apiVersion).map((known) => known.kind);
-  return didYouMean(type.apiVersion, namesakes.map((known) => known.apiVersion)) ?? didYouMean(type.kind, neighbours);
+  return (
+    didYouMean(
+      type.apiVersion,
+      namesakes.map((known) => known.apiVersion),
+    ) ?? didYouMean(type.kind, neighbours)
+  );
+}
+
+function sameTypeAs({ apiVersion, kind }: ObjectType): (other: ObjectType) => boolean {
+  return (other) => other.kind === kind && other.apiVersion === apiVersion;
+}
+
+/** A CRD's group must have a dot, so a familiar kind in any other group is a slip. */
+function isImpossibleGroup(group: string, namesakes: readonly KindSchema[]): boolean {
+  return EMPTY_GROUPS.includes(group) || (!group.includes(".") && namesakes.length > 0);
 }
 
 function wrongVersion({ apiVersion, kind }: ObjectType, served: readonly KindSchema[], sibling: KindSchema): Lookup {

@@ -1,19 +1,63 @@
-import type { Provider } from "../../model/provider.ts";
+import { parseId } from "../../model/object.ts";
+import type { KindTraits, Provider } from "../../model/provider.ts";
+import { MACHINE_SET } from "../cluster-api/kinds.ts";
+import { nativeSteps, renderedSteps } from "./cluster-steps.ts";
+import { settingsOf } from "./clusters.ts";
 import { hardwareCsv } from "./csv/format.ts";
 import { CSV } from "./csv/rules.ts";
 import { health } from "./health.ts";
-import { BMC_MACHINE, EKSA_CLUSTER, HARDWARE } from "./kinds.ts";
+import {
+  BMC_MACHINE,
+  DATACENTER_CONFIG,
+  EKSA_CLUSTER,
+  EKSA_KINDS,
+  HARDWARE,
+  MACHINE_CONFIG,
+  TEMPLATE_CONFIG,
+  TINKERBELL_MACHINE,
+  WORKFLOW,
+} from "./kinds.ts";
+import { meaning } from "./meaning.ts";
+import { poolReports, poolsIn } from "./pools.ts";
+import { probes } from "./probes.ts";
+import { addressRules } from "./rules/addresses.ts";
+import { capacityRules } from "./rules/capacity.ts";
+import { changeRules } from "./rules/changes.ts";
+import { clusterRules } from "./rules/cluster.ts";
+import { configRules } from "./rules/configs.ts";
+import { groupRules } from "./rules/groups.ts";
 import { hardwareRules } from "./rules/hardware.ts";
+import { renderingRules } from "./rules/rendering.ts";
+import { serverSteps } from "./server-steps.ts";
 import { bmcOf, credentialsOf } from "./servers.ts";
-import { steps } from "./steps.ts";
-import { configsOf, units } from "./units.ts";
+import { configsOf, namespaceOf, units } from "./units.ts";
+
+function eksa(replacing: readonly string[]): KindTraits {
+  return { readLoosely: true, meaning, needs: configsOf, replacingFields: replacing.map((field) => `/spec/${field}`) };
+}
+
+const OF_GROUPS = ["controlPlaneConfiguration", "workerNodeGroupConfigurations/*"].flatMap((group) =>
+  ["kubernetesVersion", "kubeletConfiguration", "certSans", "auditPolicyContent", "apiServerExtraArgs"].map(
+    (field) => `${group}/${field}`,
+  ),
+);
 
 /** EKS Anywhere on bare metal. */
 export const tinkerbell: Provider = {
   name: "tinkerbell",
   schemas: "tinkerbell.json",
   formats: [hardwareCsv],
-  rules: [...Object.values(CSV), ...hardwareRules],
+  rules: [
+    Object.values(CSV),
+    hardwareRules,
+    clusterRules,
+    groupRules,
+    configRules,
+    addressRules,
+    capacityRules,
+    renderingRules,
+    changeRules,
+  ].flat(),
   kinds: {
     [HARDWARE]: {
       secretFields: [
@@ -27,10 +71,39 @@ export const tinkerbell: Provider = {
       needs: bmcOf,
     },
     [BMC_MACHINE]: { needs: credentialsOf },
-    [EKSA_CLUSTER]: { needs: configsOf },
+    [EKSA_CLUSTER]: {
+      ...eksa([
+        "kubernetesVersion",
+        "eksaVersion",
+        "registryMirrorConfiguration",
+        "identityProviderRefs",
+        ...OF_GROUPS,
+      ]),
+      isCluster: true,
+      secretFields: ["/spec/licenseToken"],
+    },
+    [DATACENTER_CONFIG]: eksa(["osImageURL", "isoBoot"]),
+    [MACHINE_CONFIG]: eksa([
+      "osImageURL",
+      "templateRef",
+      "hardwareSelector",
+      "hardwareAffinity",
+      "hostOSConfiguration",
+    ]),
+    [TEMPLATE_CONFIG]: eksa(["template"]),
   },
   carriesMachines: [`${HARDWARE}/*`, `${EKSA_CLUSTER}/*`],
+  namespaceOf,
+  sites: (manifests, target) => poolsIn(manifests, target).sites,
   units,
-  steps,
+  inputKinds: (target) => (settingsOf(target).mode === "rendered" ? EKSA_KINDS : []),
+  observes: [BMC_MACHINE, TINKERBELL_MACHINE, WORKFLOW, MACHINE_SET],
+  steps(proposed, context) {
+    const { kind } = parseId(context.name);
+    if (kind === HARDWARE) return serverSteps(proposed, context);
+    return kind === EKSA_CLUSTER ? nativeSteps(proposed, context) : renderedSteps(proposed, context);
+  },
   health,
+  pools: poolReports,
+  probes,
 };

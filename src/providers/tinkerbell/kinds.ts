@@ -4,3 +4,12 @@ export const EKSA_CLUSTER = "Cluster.anywhere.eks.amazonaws.com";
 
 /** Where rows of hardware.csv always land. */
 export const EKSA_NAMESPACE = "eksa-system";
+
+export const DATACENTER_CONFIG = "TinkerbellDatacenterConfig.anywhere.eks.amazonaws.com";
+export const MACHINE_CONFIG = "TinkerbellMachineConfig.anywhere.eks.amazonaws.com";
+export const TEMPLATE_CONFIG = "TinkerbellTemplateConfig.anywhere.eks.amazonaws.com";
+export const EKSA_KINDS = [EKSA_CLUSTER, DATACENTER_CONFIG, MACHINE_CONFIG, TEMPLATE_CONFIG];
+
+export const MACHINE_TEMPLATE = "TinkerbellMachineTemplate.infrastructure.cluster.x-k8s.io";
+export const TINKERBELL_MACHINE = "TinkerbellMachine.infrastructure.cluster.x-k8s.io";
+export const WORKFLOW = "Workflow.tinkerbell.org";

@@ -1,10 +1,17 @@
-import type { Manifest, Manifests } from "../../model/document.ts";
+import { lazy } from "../../model/collections.ts";
+import type { Document, Manifest, Manifests } from "../../model/document.ts";
 import { findFields } from "../../model/fields.ts";
 import { unitsByLinks } from "../../model/grouping.ts";
-import { stringAt } from "../../model/json.ts";
-import { formatId, groupKind, groupOf, type KubeObject } from "../../model/object.ts";
+import { objectAt, stringAt } from "../../model/json.ts";
+import { type KubeObject, kindOf } from "../../model/object.ts";
+import type { UnitContext } from "../../model/provider.ts";
 import type { Unit } from "../../model/unit.ts";
-import { EKSA_CLUSTER, HARDWARE } from "./kinds.ts";
+import { someOf } from "../../model/wording.ts";
+import { allClusters, type Cluster, firstKey, idOfRef, settingsOf } from "./clusters.ts";
+import { EKSA_CLUSTER, HARDWARE, MACHINE_CONFIG, TEMPLATE_CONFIG } from "./kinds.ts";
+import { machineGroup } from "./machines.ts";
+import { poolsIn } from "./pools.ts";
+import { renderedUnit } from "./render/unit.ts";
 import { bmcOf, credentialsOf } from "./servers.ts";
 
 const CONFIG_REFS = [
@@ -19,18 +26,57 @@ const CONFIG_REFS = [
 
 /** The configs that an EKS Anywhere object of any provider refers to. */
 export function configsOf(object: KubeObject): string[] {
-  return findFields(object, CONFIG_REFS).flatMap((path) => {
-    const [kind, name] = [stringAt(object, ...path, "kind"), stringAt(object, ...path, "name")];
-    const { namespace } = object.metadata;
-    return kind && name ? formatId({ kind: groupKind(groupOf(object.apiVersion), kind), namespace, name }) : [];
-  });
+  return findFields(object, CONFIG_REFS).flatMap((path) => idOfRef(object, objectAt(object, ...path)) ?? []);
+}
+
+/** A template without a namespace goes where the machine config that uses it is, if that is in the same file. */
+export function namespaceOf(
+  { value }: Document,
+  fallback: string,
+  sameFile: () => readonly Document[],
+): string | undefined {
+  if (kindOf(value) !== TEMPLATE_CONFIG)
+    return value.apiVersion.startsWith("anywhere.eks.amazonaws.com/") && value.kind.endsWith("Config")
+      ? fallback
+      : undefined;
+  const uses = (other: Document) =>
+    kindOf(other.value) === MACHINE_CONFIG &&
+    stringAt(other.value, "spec", "templateRef", "name") === stringAt(value, "metadata", "name");
+  return stringAt(sameFile().find(uses)?.value, "metadata", "namespace");
 }
 
 /** Each server is a unit, not the whole pool: one that is claimed must not hold up the others. */
-export function units(free: Manifests): Unit[] {
-  const serverLinks = ({ object }: Manifest) => [...bmcOf(object), ...credentialsOf(object)];
+export function units(free: Manifests, context: UnitContext): Unit[] {
+  const { manifests, target } = context;
+  const pools = poolsIn(manifests, target).pools.map(({ name }) => name);
+  const mixed =
+    pools.length > 1
+      ? `The target has the hardware of ${pools.length} pools (${someOf(pools)}), but is one cluster. Declare targets in fleetwright.yaml.`
+      : undefined;
+  const servers = unitsByLinks("tinkerbell", free.ofKind(HARDWARE), free, ({ object }: Manifest) => [
+    ...bmcOf(object),
+    ...credentialsOf(object),
+  ]);
+  const clusters = allClusters(manifests);
+  const native = lazy(() =>
+    unitsByLinks("tinkerbell", manifests.ofKind(EKSA_CLUSTER), free, ({ object }) => configsOf(object)),
+  );
+  const unitOf = (cluster: Cluster, index: number): Unit =>
+    settingsOf(target).mode === "rendered"
+      ? renderedUnit(cluster, context)
+      : {
+          ...(native()[index] as Unit),
+          machines: lazy(() => cluster.groups.map((group) => machineGroup(cluster, group))),
+        };
   return [
-    ...unitsByLinks("tinkerbell", free.ofKind(HARDWARE), free, serverLinks),
-    ...unitsByLinks("tinkerbell", free.ofKind(EKSA_CLUSTER), free, ({ object }) => configsOf(object)),
+    ...servers.map((unit) => ({ ...unit, obstacle: mixed })),
+    ...clusters.map((cluster, index) => ({ ...unitOf(cluster, index), obstacle: mixed ?? missingKey(cluster) })),
   ];
+}
+
+function missingKey({ isTinkerbell, groups }: Cluster): string | undefined {
+  const machine = isTinkerbell && groups.find((group) => group.machine && !firstKey(group.machine.spec))?.machine;
+  return machine
+    ? `Machine config ${machine.name} has no user with an SSH key, and fleetwright makes up none. Add one.`
+    : undefined;
 }

@@ -225,7 +225,6 @@ function* versionChanges(manifests: Manifests, before: Manifests) {
   }
 }
 
-
 function* incompatibilities(now: TopologyCluster, old: TopologyCluster): Iterable<Problem> {
   const [newClass, oldClass] = [now.clusterClass, old.clusterClass];
   if (!newClass || !oldClass || newClass.manifest === oldClass.manifest) return;
@@ -250,12 +249,15 @@ function* incompatibilities(now: TopologyCluster, old: TopologyCluster): Iterabl
 
 function* losses(now: TopologyCluster, old: TopologyCluster): Iterable<string> {
   const { version } = now.topology;
-  const [listed, wasListed] = [now, old].map(({ clusterClass }) => clusterClass?.spec.kubernetesVersions?.includes(version));
+  const [listed, wasListed] = [now, old].map(({ clusterClass }) =>
+    clusterClass?.spec.kubernetesVersions?.includes(version),
+  );
   if (listed === false && wasListed) yield `version ${version}`;
   for (const { part, was } of pairedParts(now, old).filter((pair) => pair.part.entry.class === pair.was.entry.class)) {
     const needsCheck = part.entry.healthCheck?.enabled && !definesHealthCheck(part.entry);
     if (was.inClass && !part.inClass) yield `worker class ${part.entry.class}`;
-    else if (needsCheck && definesHealthCheck(was.inClass) && !definesHealthCheck(part.inClass)) yield `the health check of ${part.name}`;
+    else if (needsCheck && definesHealthCheck(was.inClass) && !definesHealthCheck(part.inClass))
+      yield `the health check of ${part.name}`;
   }
 }
 

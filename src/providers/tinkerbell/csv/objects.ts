@@ -23,7 +23,7 @@ const COLUMN_OF_FIELD: Readonly<Record<string, Column>> = {
   disks: "disk",
   host: "bmc_ip",
   authSecretRef: "bmc_secret",
-  data: "bmc_password",
+  password: "bmc_password",
 };
 
 /** The column that a field of one of those objects comes from. */

@@ -1,17 +1,14 @@
-import { parseId } from "../../model/object.ts";
-import type { Provider } from "../../model/provider.ts";
+import type { StepContext } from "../../model/provider.ts";
 import { changesNothing, type Step } from "../../model/step.ts";
 import { presentObject } from "../../model/target.ts";
 import { someOf } from "../../model/wording.ts";
-import { HARDWARE } from "./kinds.ts";
 import { claimantOf } from "./servers.ts";
 
 const RETIRE =
   "To retire the server, annotate its Cluster API Machine with cluster.x-k8s.io/delete-machine and lower its group's count.";
 
 /** A claimed server is never changed or pruned. Its Machine and Secret may change, so that passwords can be rotated. */
-export const steps: NonNullable<Provider["steps"]> = (proposed, { name, live }) => {
-  if (parseId(name).kind !== HARDWARE) return proposed;
+export function serverSteps(proposed: readonly Step[], { name, live }: StepContext): Step[] {
   const own = proposed.find((step) => step.id === name);
   // The very object that was compared, as that is the one whose resourceVersion guards the write.
   const hardware = own && "live" in own ? own.live : presentObject(live.get(name));
@@ -27,4 +24,4 @@ export const steps: NonNullable<Provider["steps"]> = (proposed, { name, live }) 
         : `The server is claimed by ${claimant}, so ${someOf(step.fields.map((field) => field.path))} cannot change. Undo the edit, or wait until it is released.`;
     return { action: "block", id: step.id, reason };
   });
-};
+}

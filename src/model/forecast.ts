@@ -1,0 +1,25 @@
+import type { GroupImpact, MachineCounts, Pool } from "./machines.ts";
+import type { Obstacle } from "./status.ts";
+
+export type Action = "create" | "update" | "delete";
+
+/** What merging would do to one unit. */
+export interface Change {
+  target: string;
+  unit: string;
+  action: Action;
+  machines: MachineCounts;
+  /** The edits that add, replace or remove machines. */
+  reasons: readonly string[];
+  groups: readonly GroupImpact[];
+  objects: { object: string; action: Action }[];
+}
+
+/** The result of `plan`. */
+export interface Forecast {
+  changes: Change[];
+  pools: (Omit<Pool, "claimable"> & { target: string; becomeClaimable: readonly string[] })[];
+  held: (Obstacle & { target: string })[];
+  /** The targets whose files cannot be read well enough to plan. */
+  unplanned: string[];
+}

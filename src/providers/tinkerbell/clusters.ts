@@ -1,0 +1,166 @@
+import { groupBy, remember } from "../../model/collections.ts";
+import { type Manifest, type Manifests, specOf } from "../../model/document.ts";
+import type { Location } from "../../model/finding.ts";
+import type { TargetConfig } from "../../model/fleet.ts";
+import type { Path } from "../../model/json.ts";
+import { formatId, groupKind, groupOf, type KubeObject } from "../../model/object.ts";
+import type { LabelSelector } from "../../model/selector.ts";
+import { EKSA_CLUSTER } from "./kinds.ts";
+import type { ClusterSpec, DatacenterSpec, GroupSpec, MachineSpec, Ref, Settings, Workflow } from "./types.ts";
+
+/** A sound manifest with its typed spec. Paths are within `spec`. */
+export interface Config<Spec> {
+  manifest: Manifest;
+  name: string;
+  spec: Spec;
+  at(...path: Path): Location;
+}
+
+/** The control plane or a worker group, with its defaults filled in and its references followed. */
+export interface Group {
+  name: string;
+  isControlPlane: boolean;
+  path: Path;
+  spec: GroupSpec;
+  count: number;
+  version: string;
+  rollout: string;
+  maxSurge: number;
+  machine: Config<MachineSpec> | undefined;
+  template: Config<{ template: Workflow }> | undefined;
+}
+
+export interface Cluster extends Config<ClusterSpec> {
+  isTinkerbell: boolean;
+  management: string;
+  isSelfManaged: boolean;
+  datacenter: Config<DatacenterSpec> | undefined;
+  /** The control plane first. */
+  groups: [Group, ...Group[]];
+}
+
+export function configOf<Spec>(manifest: Manifest): Config<Spec> {
+  const { object, document } = manifest;
+  return {
+    manifest,
+    name: object.metadata.name,
+    spec: specOf<Spec>(object),
+    at: (...path) => document.locate(["spec", ...path]),
+  };
+}
+
+export function idOfRef({ apiVersion, metadata }: KubeObject, { kind, name }: Ref = {}): string | undefined {
+  return kind && name
+    ? formatId({ kind: groupKind(groupOf(apiVersion), kind), namespace: metadata.namespace, name })
+    : undefined;
+}
+
+export function settingsOf(target: TargetConfig): Settings {
+  return target.providers.tinkerbell ?? {};
+}
+
+const resolved = new WeakMap<Manifests, Cluster[]>();
+
+/** The EKS Anywhere clusters of any provider. */
+export function allClusters(manifests: Manifests): Cluster[] {
+  return remember(resolved, manifests, () => {
+    const roots = manifests.ofKind(EKSA_CLUSTER);
+    const find = nearestFinder(roots.length > 0 ? manifests.all : []);
+    return roots.map((root) => resolve(root, (id) => find(id, root.file)));
+  });
+}
+
+export function clustersIn(manifests: Manifests): Cluster[] {
+  return allClusters(manifests).filter(({ isTinkerbell }) => isTinkerbell);
+}
+
+/** Sites on one target may reuse names. Of several namesakes, the one whose path is closest to a file is meant. */
+export function nearestFinder(
+  manifests: readonly Manifest[],
+): (id: string | undefined, file: string) => Manifest | undefined {
+  const byId = groupBy(manifests, ({ id }) => id);
+  return (id, file) => {
+    const shared = (other: Manifest) => [...`${file}\0`].findIndex((letter, index) => letter !== other.file[index]);
+    return byId.get(id ?? "")?.reduce((best, each) => (shared(each) > shared(best) ? each : best));
+  };
+}
+
+function resolve(manifest: Manifest, find: (id: string | undefined) => Manifest | undefined): Cluster {
+  const cluster = configOf<ClusterSpec>(manifest);
+  const { spec } = cluster;
+  function follow<Spec>(ref: Ref | undefined): Config<Spec> | undefined {
+    const found = find(idOfRef(manifest.object, ref));
+    return found?.sound && (!isTinkerbell || found.object.kind.startsWith("Tinkerbell"))
+      ? configOf<Spec>(found)
+      : undefined;
+  }
+  const isTinkerbell = spec.datacenterRef?.kind === "TinkerbellDatacenterConfig";
+
+  function group(own: GroupSpec, name: string, path: Path): Group {
+    const isControlPlane = path.length === 1;
+    const isMachineConfig = !isTinkerbell || own.machineGroupRef?.kind === "TinkerbellMachineConfig";
+    const machine = isMachineConfig ? follow<MachineSpec>(own.machineGroupRef) : undefined;
+    const templateName = machine?.spec.templateRef?.name;
+    return {
+      ...{ name, isControlPlane, path, spec: own, machine },
+      count: own.count ?? own.autoscalingConfiguration?.minCount ?? (isControlPlane ? 0 : 1),
+      version: own.kubernetesVersion || spec.kubernetesVersion || "",
+      rollout: own.upgradeRolloutStrategy?.type || "RollingUpdate",
+      maxSurge: own.upgradeRolloutStrategy?.rollingUpdate?.maxSurge ?? 1,
+      template: templateName ? follow({ kind: "TinkerbellTemplateConfig", name: templateName }) : undefined,
+    };
+  }
+
+  const workers = (spec.workerNodeGroupConfigurations ?? []).map((each, index) =>
+    group(each, each.name || (index === 0 ? "md-0" : ""), ["workerNodeGroupConfigurations", index]),
+  );
+  const management = spec.managementCluster?.name || cluster.name;
+  return {
+    ...{
+      ...cluster,
+      isTinkerbell,
+      management,
+      isSelfManaged: management === cluster.name,
+      datacenter: follow(spec.datacenterRef),
+    },
+    groups: [group(spec.controlPlaneConfiguration ?? {}, "control plane", ["controlPlaneConfiguration"]), ...workers],
+  };
+}
+
+/** The ids of a cluster and of the configs that it uses. */
+export function sourcesOf({ manifest, datacenter, groups }: Cluster): string[] {
+  const configs = [datacenter, ...groups.flatMap(({ machine, template }) => [machine, template])];
+  return [...new Set([manifest.id, ...configs.flatMap((config) => config?.manifest.id ?? [])])];
+}
+
+export function imageOf({ datacenter }: Cluster, { machine }: Group): string | undefined {
+  return machine?.spec.osImageURL || datacenter?.spec.osImageURL;
+}
+
+/** A server may be picked if it matches any one of these. */
+export function termsOf({ hardwareSelector, hardwareAffinity }: MachineSpec): LabelSelector[] {
+  return (
+    hardwareAffinity?.required.map(({ labelSelector }) => labelSelector) ??
+    (hardwareSelector ? [{ matchLabels: hardwareSelector }] : [])
+  );
+}
+
+const KEY = /(?:^|\s)((?:sk-)?(?:ssh|ecdsa)-\S+)\s+([A-Za-z0-9+/]+={0,2})(?:\s|$)/;
+
+/** An authorized key without its options and comment; undefined if it does not parse. */
+export function bareKey(line: string | undefined): string | undefined {
+  const [, type, encoded] = KEY.exec(line ?? "") ?? [];
+  if (!type || !encoded) return undefined;
+  // The key is a row of length-prefixed fields, of which the first repeats its type.
+  const bytes = Buffer.from(encoded, "base64");
+  const fields: Buffer[] = [];
+  let at = 0;
+  for (; at + 4 <= bytes.length; at += 4 + bytes.readUInt32BE(at))
+    fields.push(bytes.subarray(at + 4, at + 4 + bytes.readUInt32BE(at)));
+  const isWhole = (at === bytes.length && fields.length > 1) || type.includes("-cert-");
+  return isWhole && String(fields[0]) === type ? `${type} ${encoded}` : undefined;
+}
+
+export function firstKey({ users }: MachineSpec): string | undefined {
+  return users?.[0]?.sshAuthorizedKeys[0] || undefined;
+}

@@ -1,0 +1,63 @@
+import { type Json, type Path, valueAt } from "../../model/json.ts";
+import type { MachineGroup } from "../../model/machines.ts";
+import { type Cluster, type Config, type Group, imageOf } from "./clusters.ts";
+import { meaning } from "./meaning.ts";
+
+type BuiltFrom = MachineGroup["builtFrom"];
+
+function field(config: Config<unknown> | undefined, ...path: Path): Json | undefined {
+  return config && valueAt(meaning(config.manifest.object), "spec", ...path);
+}
+
+function fields(config: Config<unknown> | undefined, names: readonly string[], within: Path = []): BuiltFrom {
+  const spec = field(config, ...within);
+  return Object.fromEntries(names.map((name) => [name, valueAt(spec, name)]));
+}
+
+/** Replacing a bare-metal machine wipes and reinstalls a server. */
+export function machineGroup(cluster: Cluster, group: Group): MachineGroup {
+  const ofControlPlane = {
+    ...fields(
+      cluster,
+      [
+        "certSans",
+        "auditPolicyContent",
+        "apiServerExtraArgs",
+        "skipLoadBalancerDeployment",
+        "skipAdmissionForSystemResources",
+      ],
+      group.path,
+    ),
+    ...fields(cluster, ["identityProviderRefs", "podIamConfig"]),
+    // The control plane's taints and load balancer depend on it.
+    "having workers": cluster.groups.length > 1,
+  };
+  return {
+    name: group.name,
+    count: group.count,
+    upgradesInPlace: group.rollout === "InPlace" ? "kubernetesVersion" : undefined,
+    builtFrom: {
+      kubernetesVersion: group.version,
+      ...fields(cluster, ["eksaVersion", "bundlesRef", "registryMirrorConfiguration", "proxyConfiguration"]),
+      ...fields(cluster, ["kubeletConfiguration", "labels", "taints"], group.path),
+      ...(group.isControlPlane && ofControlPlane),
+      ...(cluster.isTinkerbell
+        ? ofServers(cluster, group)
+        : { "machine config": field(group.machine), "datacenter config": field(cluster.datacenter) }),
+    },
+  };
+}
+
+function ofServers(cluster: Cluster, group: Group): BuiltFrom {
+  const { machine, template } = group;
+  const user = field(machine, "users", 0);
+  return {
+    // A custom template is what gets installed, whatever osImageURL says.
+    osImageURL: template ? undefined : imageOf(cluster, group),
+    templateRef: machine?.spec.templateRef?.name,
+    template: field(template),
+    ...fields(machine, ["hardwareSelector", "hardwareAffinity", "osFamily", "hostOSConfiguration"]),
+    ...fields(cluster.datacenter, ["isoBoot", "tinkerbellIP"]),
+    "SSH user": { name: valueAt(user, "name") ?? null, key: valueAt(user, "sshAuthorizedKeys", 0) ?? null },
+  };
+}

@@ -1,0 +1,65 @@
+import { findFields, withField } from "../../model/fields.ts";
+import { isObject, type Json, listAt, mapChildren, type Path, stringAt, valueAt } from "../../model/json.ts";
+import type { KubeObject } from "../../model/object.ts";
+import { bareKey } from "./clusters.ts";
+
+const GROUPS = "workerNodeGroupConfigurations";
+
+/** An EKS Anywhere object with what its webhook fills in, and without fields that say nothing. */
+export function meaning(object: KubeObject): Json {
+  const spec = object.kind === "Cluster" ? withClusterDefaults(object) : (object.spec ?? {});
+  const keys = findFields(spec, ["/users/*/sshAuthorizedKeys/*"]);
+  const bare = keys.reduce(
+    (result, path) => withField(result, path, bareKey(stringAt(spec, ...path)) ?? valueAt(spec, ...path)),
+    spec,
+  );
+  return { ...object, spec: withoutBlanks(bare) };
+}
+
+function withClusterDefaults({ spec = {}, metadata }: KubeObject): Json {
+  const groups = listAt(spec, GROUPS);
+  const defaults: [Path, Json | undefined][] = [
+    [["managementCluster", "name"], metadata.name],
+    [["clusterNetwork", "nodes", "cidrMaskSize"], 24],
+    [["registryMirrorConfiguration", "port"], valueAt(spec, "registryMirrorConfiguration") && "443"],
+    [[GROUPS, 0, "name"], "md-0"],
+    ...groups.map((group, index): [Path, Json] => [
+      [GROUPS, index, "count"],
+      valueAt(group, "autoscalingConfiguration", "minCount") ?? 1,
+    ]),
+    ...[["controlPlaneConfiguration"], ...groups.map((_, index) => [GROUPS, index])].flatMap(
+      (group): [Path, Json][] => [
+        [[...group, "upgradeRolloutStrategy", "type"], "RollingUpdate"],
+        [[...group, "upgradeRolloutStrategy", "rollingUpdate", "maxSurge"], 1],
+        [[...group, "upgradeRolloutStrategy", "rollingUpdate", "maxUnavailable"], 0],
+      ],
+    ),
+  ];
+  const filled = defaults.reduce(
+    (result, [path, value]) => ((valueAt(result, ...path) ?? "") === "" ? withField(result, path, value) : result),
+    spec,
+  );
+  // `cni: cilium` is `cniConfig: { cilium: {} }`, and an empty map is dropped below.
+  return stringAt(spec, "clusterNetwork", "cni") === "cilium"
+    ? withField(filled, ["clusterNetwork", "cni"], undefined)
+    : filled;
+}
+
+/** Go's zero values mean the same as no field. An empty label value does not. */
+function withoutBlanks(value: Json): Json {
+  return mapChildren(value, (child, key) => {
+    const isData = [
+      "labels",
+      "kubeletConfiguration",
+      "helmValues",
+      "hardwareSelector",
+      "matchLabels",
+      "environment",
+      "apiServerExtraArgs",
+    ].includes(String(key));
+    const inner = isData ? child : withoutBlanks(child);
+    const isEmpty =
+      inner === "" || inner === false || ((isObject(inner) || Array.isArray(inner)) && Object.keys(inner).length === 0);
+    return isEmpty && typeof key === "string" && key !== "cniExclusive" ? undefined : inner;
+  });
+}

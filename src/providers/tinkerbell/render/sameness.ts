@@ -1,0 +1,47 @@
+import { load } from "js-yaml";
+import { compareText } from "../../../model/collections.ts";
+import { isObject, type Json, mapChildren, sameJson, stringAt, valueAt } from "../../../model/json.ts";
+
+// Compares our rendering with what another tool rendered, by meaning: its text differs, and a rotation reinstalls servers.
+
+/** A live object may have more than we render, but not more of these. */
+const ALL_OR_NOTHING = ["taints", "kubeletExtraArgs", "files", "ntp"];
+
+function parsed(text: string): Json {
+  try {
+    return (load(text) ?? null) as Json;
+  } catch {
+    return text;
+  }
+}
+
+/** Opens embedded YAML, and drops what cannot be compared: the names of actions, and files that are Go templates. */
+export function opened(value: Json, key?: string | number): Json {
+  if (typeof value === "string" && ["templateOverride", "content", "CONTENTS"].includes(String(key))) {
+    const inner = key === "CONTENTS" && value.includes("{{") ? null : parsed(value);
+    return typeof inner === "string" ? inner : opened(inner);
+  }
+  const inner = mapChildren(value, (child, name) =>
+    name === "name" && valueAt(value, "timeout") ? undefined : opened(child, name),
+  );
+  const isNamed = Array.isArray(inner) && ["env", "extraArgs", "kubeletExtraArgs"].includes(String(key));
+  // YAML 1.2 reads cloud-init's `off` as text.
+  if (inner === "off") return false;
+  return isNamed ? inner.toSorted((a, b) => compareText(stringAt(a, "name") ?? "", stringAt(b, "name") ?? "")) : inner;
+}
+
+export function isContained(wanted: Json | undefined, live: Json | undefined): boolean {
+  if (Array.isArray(wanted))
+    return (
+      Array.isArray(live) &&
+      wanted.length === live.length &&
+      wanted.every((item, index) => isContained(item, live[index]))
+    );
+  if (!isObject(wanted)) return sameJson(wanted, live);
+  const lacks = (key: string) => !(key in wanted) && Object.keys(valueAt(live, key) ?? {}).length > 0;
+  return (
+    isObject(live) &&
+    !ALL_OR_NOTHING.some(lacks) &&
+    Object.entries(wanted).every(([key, child]) => isContained(child, live[key]))
+  );
+}

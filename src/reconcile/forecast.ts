@@ -1,0 +1,172 @@
+import { groupBy } from "../model/collections.ts";
+import { isError } from "../model/finding.ts";
+import type { Fleet } from "../model/fleet.ts";
+import type { Change, Forecast } from "../model/forecast.ts";
+import { type Entry, INVENTORY_FORMAT, type Inventory } from "../model/inventory.ts";
+import { sameJson } from "../model/json.ts";
+import { impactOf, totalOf } from "../model/machines.ts";
+import { kindOf, withMetadata } from "../model/object.ts";
+import { isStop } from "../model/step.ts";
+import type { Live } from "../model/target.ts";
+import type { Member, Unit } from "../model/unit.ts";
+import { globApprovals } from "../plan/guards/consent.ts";
+import { type Assessment, makePlan } from "../plan/plan.ts";
+import { type Departure, unwantedEntries } from "../plan/removals.ts";
+import { review } from "../plan/review.ts";
+import type { Scene } from "../plan/scene.ts";
+import { createHistory } from "./history.ts";
+import { droppedPoolNames } from "./review.ts";
+import { type Engine, isReadable, type Revision, type TargetRevision } from "./revision.ts";
+import { type Desired, withMembers } from "./units.ts";
+
+const BASE = "base";
+const served = () => undefined;
+
+/** What merging would do, from files alone. It takes the base revision for what is live. */
+export async function forecast(engine: Engine, head: Revision, base: Revision): Promise<Forecast> {
+  const result: Forecast = { changes: [], pools: [], held: [], unplanned: [] };
+  for (const [name, target] of head.targets) {
+    const before = base.targets.get(name);
+    // An object with a wrong shape belongs to no unit, and its machines would pass for removed.
+    if (
+      !head.fleet ||
+      !isReadable(target) ||
+      target.findings.some((found) => isError(found) && found.rule.startsWith("schema/"))
+    ) {
+      result.unplanned.push(name);
+      continue;
+    }
+    const changes = changesBetween(engine, name, before?.units() ?? [], target.units());
+    result.changes.push(...changes);
+    result.pools.push(...poolsOf(engine, target, before));
+    result.held.push(...(await holdsOf({ engine, head, base, fleet: head.fleet, target }, changes)));
+  }
+  return result;
+}
+
+function changesBetween({ traits }: Engine, target: string, before: readonly Unit[], after: readonly Unit[]): Change[] {
+  const [was, is] = [withMembers(before).wanted, withMembers(after).wanted];
+  const [olds, news] = [before, after].map((units) => new Map(units.map((unit) => [unit.name, unit])));
+
+  function objectsOf(old: Unit | undefined, unit: Unit | undefined): Change["objects"] {
+    const written = (unit?.members ?? []).flatMap(({ id, object }): Change["objects"] => {
+      const then = was.get(id)?.object;
+      if (!then) return [{ object: id, action: "create" }];
+      return then === object || sameJson(traits.meaning(then), traits.meaning(object))
+        ? []
+        : [{ object: id, action: "update" }];
+    });
+    return [
+      ...written,
+      ...(old?.members ?? [])
+        .filter(({ id }) => !is.has(id))
+        .map(({ id }) => ({ object: id, action: "delete" as const })),
+    ];
+  }
+
+  return [...new Set([...after, ...before].map(({ name }) => name))].flatMap((name) => {
+    const [old, unit] = [olds?.get(name), news?.get(name)];
+    const objects = objectsOf(old, unit);
+    // A root that has only joined another unit loses no machine.
+    const groups = unit || !is.has(name) ? impactOf(old?.machines?.() ?? [], unit?.machines?.() ?? []) : [];
+    if (objects.length + groups.length === 0) return [];
+    const action = was.has(name) === is.has(name) ? "update" : is.has(name) ? "create" : "delete";
+    const reasons = action === "update" ? [...new Set(groups.flatMap((group) => group.reasons))] : [];
+    return { target, unit: name, action, machines: totalOf(groups), reasons, groups, objects } as const;
+  });
+}
+
+function poolsOf({ providers }: Engine, target: TargetRevision, before: TargetRevision | undefined): Forecast["pools"] {
+  const pools = (of: TargetRevision | undefined) =>
+    of ? providers.flatMap((provider) => provider.pools?.(of.manifests, of.config) ?? []) : [];
+  const known = new Set(pools(before).flatMap(({ claimable }) => claimable));
+  return pools(target).map(({ claimable, ...pool }) => ({
+    target: target.config.name,
+    ...pool,
+    becomeClaimable: claimable.filter((name) => !known.has(name)),
+  }));
+}
+
+interface Sides {
+  engine: Engine;
+  head: Revision;
+  base: Revision;
+  fleet: Fleet;
+  target: TargetRevision;
+}
+
+/** Runs the daemon's own guards, so that the two cannot disagree. */
+async function holdsOf(
+  { engine, head, base, fleet, target }: Sides,
+  changes: readonly Change[],
+): Promise<Forecast["held"]> {
+  const { config } = target;
+  const history = createHistory(engine, config.name, async () => base);
+  const [now, then] = [withMembers(target.units()), withMembers(base.targets.get(config.name)?.units() ?? [])];
+  const approvals = base.fleet ? globApprovals({ fleet: base.fleet, target: config }) : [];
+  const header = {
+    formatVersion: INVENTORY_FORMAT,
+    fleet: fleet.name,
+    target: config.name,
+    revision: BASE,
+    appliedRevision: BASE,
+    approvals,
+  } as const;
+  const inventory: Inventory = { header, entries: new Map(entriesOf(then).map((entry) => [entry.id, entry])) };
+  const { providers, traits } = engine;
+  // As things stand once the edits are applied: what an edited object no longer refers to is then free.
+  const live = liveAs([...then.wanted.values()].map((member) => now.wanted.get(member.id) ?? member));
+  const scene: Scene = {
+    ...now,
+    fleet,
+    target: config,
+    providers,
+    traits,
+    inventory,
+    live,
+    adopt: false,
+    formerUids: new Map(),
+  };
+
+  const baselineAt = (unit: Unit) => history.baseline(unit.name, BASE, undefined, served);
+  const changed = new Set(changes.map(({ unit }) => unit));
+  const assessments = new Map<string, Assessment>();
+  for (const unit of now.units.filter(({ name }) => changed.has(name))) {
+    const step = review(scene, unit, [], [await baselineAt(unit)]);
+    if (step) assessments.set(unit.name, { step });
+  }
+  const departures = new Map<string, Departure>();
+  for (const entry of unwantedEntries(scene)) {
+    departures.set(entry.id, {
+      before: then.wanted.get(entry.id)?.object,
+      stillIn: await history.stillIn(entry, BASE, head),
+    });
+  }
+  const { steps } = makePlan(scene, assessments, { departures, poolNames: await droppedPoolNames(scene, baselineAt) });
+  const held = steps.filter(isStop).filter(({ action }) => action !== "wait");
+  return held.map(({ id, reason, approval }) => ({
+    target: config.name,
+    object: id,
+    reason,
+    ...(approval && { approval }),
+  }));
+}
+
+function entriesOf({ units }: Desired): Entry[] {
+  return units.flatMap(({ name, provider, members }) =>
+    members.map(({ id, object, file }) => ({ id, apiVersion: object.apiVersion, unit: name, provider, file, uid: id })),
+  );
+}
+
+function liveAs(members: readonly Member[]): Live {
+  const objects = new Map(members.map(({ id, object }) => [id, withMetadata(object, { uid: id })]));
+  const byKind = groupBy(objects.values(), kindOf);
+  return {
+    get(id) {
+      const object = objects.get(id);
+      return object ? { state: "present", object } : { state: "absent" };
+    },
+    list: (kind) => byKind.get(kind) ?? [],
+    served,
+  };
+}

@@ -1,0 +1,239 @@
+import { describe, expect, test } from "vitest";
+import { clusterApi } from "../../src/providers/cluster-api/index.ts";
+import { CLASSIC, TO_V1BETA2, TOPOLOGY } from "../support/capi.ts";
+import { findings } from "../support/check.ts";
+import { edited, testCases } from "../support/editing.ts";
+import { secret } from "../support/objects.ts";
+
+const MIN = "metadata/annotations/cluster.x-k8s.io~1cluster-api-autoscaler-node-group-min-size";
+const MAX = MIN.replace("min-", "max-");
+const CONFIG = "cp/kubeadmConfigSpec/clusterConfiguration";
+const EXTERNAL_ETCD = {
+  external: { endpoints: ["https://etcd.example.com"], caFile: "a", certFile: "b", keyFile: "c" },
+};
+const covered = [];
+
+describe("a classic cluster", () => {
+  const twin = (spec) => ({ ...CLASSIC["cluster.yaml"], metadata: { name: "twin", namespace: "retail" }, spec });
+  const cases = [
+    [{}, ""],
+    [TO_V1BETA2, "", true],
+    [{ "cp/version": "1.32.4-rc.1+vendor.2" }, ""],
+    [{ "cp/version": "v1.32" }, "version"],
+    [{ "cluster/apiVersion": "cluster.x-k8s.io/v1alpha4" }, "schema/unknown-kind"],
+    [{ "cp/machineTemplate/nodeDrainTimeout": "1d" }, "duration"],
+    [{ "mhc/unhealthyConditions": [{ type: "Ready", status: "False", timeout: "300" }] }, "duration"],
+    [{ "md/template/metadata/labels/a": "b c" }, "template-metadata"],
+    [{ "md/machineNamingStrategy": { template: "{{ .cluster.name }}" } }, "naming-template"],
+    [{ "md/metadata/name": "a".repeat(64) }, "name"],
+    [{ twin: twin({}) }, "cluster"],
+    [{ "cluster/metadata/annotations/topology.cluster.x-k8s.io~1upgrade-concurrency": "0" }, "cluster"],
+    [{ "cluster/clusterNetwork/pods/cidrBlocks": ["10.40.0.1/16", "fd00::/48"] }, ""],
+    [{ "cluster/clusterNetwork/pods/cidrBlocks/0": "10.0.0.0/8" }, "network"],
+    [{ "cp/replicas": 2 }, "control-plane-size"],
+    [{ "cp/replicas": 2, [`${CONFIG}/etcd`]: EXTERNAL_ETCD }, ""],
+    [{ "cp/replicas": 1, "cp/rolloutStrategy": { rollingUpdate: { maxSurge: 0 } } }, "control-plane-size"],
+    [{ [`${CONFIG}/etcd`]: { local: {}, ...EXTERNAL_ETCD } }, "kubeadm"],
+    [{ [`${CONFIG}/dns/imageTag`]: "latest" }, "kubeadm"],
+    [{ "join/template/spec/files": [{ path: "/a" }, { path: "/a" }] }, "kubeadm"],
+    [{ ...TO_V1BETA2, [`${CONFIG}/apiServer/extraArgs/1`]: { name: "a", value: "2" } }, "kubeadm"],
+    [{ "md/template/spec/clusterName": "other" }, "worker-template"],
+    [{ "md/template/spec/bootstrap": {} }, "worker-template"],
+    [{ "md/selector": {} }, ""],
+    [{ "md/selector/matchLabels/pool": "www" }, "selector"],
+    [{ "md/strategy/rollingUpdate/maxSurge": 0 }, "rollout"],
+    [{ "md/strategy/rollingUpdate/maxSurge": "half" }, "rollout"],
+    [{ "mhc/nodeStartupTimeout": "10s" }, "health-check"],
+    [{ "mhc/selector": {} }, "health-check"],
+    [{ "mhc/selector/matchLabels/pool": "www" }, "idle-health-check?"],
+    [{ "mhc/selector/matchLabels": { "cluster.x-k8s.io/control-plane": "" } }, ""],
+    [{ [`md/${MIN}`]: "1" }, "autoscaler?"],
+    [{ machines: undefined }, "missing-reference"],
+    [{ "mhc/clusterName": "shopp" }, "missing-reference"],
+    [{ "cluster/infrastructureRef/namespace": "other" }, "reference-namespace"],
+    [{ "md/template/spec/version": "v1.32.9" }, ""],
+    [{ "md/template/spec/version": "v1.28.0" }, "version-skew"],
+    [
+      {
+        "md/template/spec/version": "v1.33.0",
+        "md/metadata/annotations/machineset.cluster.x-k8s.io~1skip-preflight-checks": "All",
+      },
+      "version-skew?",
+    ],
+    [{ twin: twin({ infrastructureRef: CLASSIC["cluster.yaml"].spec.infrastructureRef }) }, "shared"],
+    [{ kubeconfig: secret("shop-kubeconfig", "retail", {}) }, "generated?"],
+    [{ "cp/version": "v1.33.1" }, "workers-behind?", true],
+    [{ "cp/version": "v1.34.1" }, "version-skipped workers-behind?", true],
+    [{ "cp/version": "v1.32.3" }, "version-lowered?", true],
+    [{ "cp/version": "v1.31.9", "md/template/spec/version": "v1.31.9" }, "version-lowered", true],
+    [{ "cluster/controlPlaneRef": undefined }, "immutable", true],
+    [{ [`${CONFIG}/certificatesDir`]: "/pki" }, "immutable", true],
+    [{ [`${CONFIG}/etcd`]: EXTERNAL_ETCD }, "immutable", true],
+    [{ [`${CONFIG}/dns/imageTag`]: "v1.10.1" }, "dns-lowered", true],
+    [{ "machines/template/spec/size": 2 }, "machine-template-edited?", true],
+    [{ "join/template/spec/verbosity": 2 }, "bootstrap-template-edited?", true],
+    [{ "cluster/clusterNetwork/pods/cidrBlocks/0": "10.50.0.0/16" }, "network-changed?", true],
+    [{ "md/replicas": undefined }, "replicas-dropped?", true],
+    [{ "md/replicas": undefined, [`md/${MIN}`]: "1", [`md/${MAX}`]: "9" }, "", true],
+    [{ "md/metadata/name": "www" }, "machines-removed?", true],
+    [{ namespace: undefined }, "namespace-removed", true],
+  ];
+  covered.push(...testCases("cluster-api", CLASSIC, cases));
+
+  test("a finding names the field as v1beta1 spells it, at its line", async () => {
+    const files = edited(CLASSIC, { "mhc/nodeStartupTimeout": "10s" });
+    expect((await findings(files)).find(({ rule }) => rule === "cluster-api/health-check")).toMatchObject({
+      message: expect.stringMatching(/^spec\.nodeStartupTimeout /),
+      excerpt: { text: "  nodeStartupTimeout: 10s" },
+    });
+  });
+});
+
+describe("a cluster with a class", () => {
+  const [WEB, OPERATION] = [
+    "cluster/topology/workers/machineDeployments/0",
+    "class/patches/0/definitions/0/jsonPatches/0",
+  ];
+  const set = (name, value) => ({ "cluster/topology/variables/1": { name, value } });
+  const extension = {
+    "class/patches/1": { name: "site", external: { discoverVariablesExtension: "d", generatePatchesExtension: "g" } },
+  };
+  const oldStyle = {
+    "cluster/apiVersion": "cluster.x-k8s.io/v1beta1",
+    "cluster/topology/classRef": undefined,
+    "cluster/topology/class": "standard",
+  };
+  const cases = [
+    [{}, ""],
+    [oldStyle, "", true],
+    [{ ...oldStyle, "cluster/topology/variables/0/definitionFrom": "inline" }, "definition-from?"],
+    [{ "class/kubernetesVersions": ["v1.32.4", "v1.34.1"] }, "class"],
+    [{ "class/variables/1/schema/openAPIV3Schema/default": 251 }, "class-variable"],
+    [{ "class/variables/2/name": "a.b" }, "class-variable"],
+    [{ "class/variables/2/schema/openAPIV3Schema/properties/last/type": "whole" }, "class-variable"],
+    [{ "class/patches/0/definitions": undefined }, "class-patch"],
+    [
+      { "class/patches/0/definitions/0/selector/matchResources/machineDeploymentClass/names": ["small"] },
+      "class-patch",
+    ],
+    [{ [`${OPERATION}/path`]: "/metadata/name" }, "class-patch"],
+    [{ [`${OPERATION}/path`]: "/spec/files/1" }, "class-patch"],
+    [{ [`${OPERATION}/value`]: 1 }, "class-patch"],
+    [{ [`${OPERATION}/valueFrom/variable`]: "builtin.nodes.count" }, "class-patch"],
+    [{ [`${OPERATION}/valueFrom/variable`]: "builtin.cluster.name" }, ""],
+    [{ large: undefined }, "missing-template"],
+    [{ infra: undefined, cp: undefined, small: undefined, large: undefined, join: undefined }, "missing-template?"],
+    [{ "cluster/topology/classRef/namespace": "vendor" }, "class-elsewhere?"],
+    [{ [`${WEB}/class`]: "generl" }, "topology"],
+    [{ "class/kubernetesVersions": ["v1.32.5"] }, "topology"],
+    [{ [`class/workers/machineDeployments/0/${MAX}`]: "9" }, "topology"],
+    [{ "cluster/topology/controlPlane/healthCheck": { enabled: true } }, "topology"],
+    [{ "cluster/topology/controlPlane/replicas": 2 }, "topology-control-plane-size"],
+    [
+      {
+        "cluster/topology/controlPlane/replicas": 2,
+        "cp/template/spec/kubeadmConfigSpec/clusterConfiguration": { etcd: EXTERNAL_ETCD },
+      },
+      "",
+    ],
+    [
+      { "cluster/topology/variables": [], [`${WEB}/variables`]: { overrides: [{ name: "site", value: "ams" }] } },
+      "variable",
+    ],
+    [set("site", "lis"), "schema/duplicate-item"],
+    [set("maxPods", "30"), "variable"],
+    [set("ports", { last: 2 }), ""],
+    [set("ports", { last: 0 }), "variable"],
+    [set("ports", { last: 2, middle: 1 }), "variable"],
+    [set("rack", 1), "variable"],
+    [{ ...set("rack", 1), ...extension }, "variable?"],
+    [
+      {
+        ...set("rack", 1),
+        ...extension,
+        "class/status/variables": [
+          { name: "rack", definitions: [{ schema: { openAPIV3Schema: { type: "string" } } }] },
+        ],
+      },
+      "variable",
+    ],
+    [{ "class/variables/0/schema/openAPIV3Schema/x-kubernetes-validations/0/rule": "isURL(self)" }, "variable?"],
+    [{ "class/variables/2/required": true }, "variable"],
+    [{ "cluster/topology/variables/0/value": "lis" }, "variable-changed", true],
+    [{ "cluster/topology/version": "v1.32.4-rc.1" }, "", true],
+    [{ "cluster/topology/version": "v1.32.3" }, "version-lowered", true],
+    [{ "cluster/topology/version": "v1.34.0" }, "version-skipped", true],
+    [
+      {
+        "cluster/topology/version": "v1.34.0",
+        "cluster/metadata/annotations/unsafe.topology.cluster.x-k8s.io~1disable-update-version-check": "",
+      },
+      "version-skipped?",
+      true,
+    ],
+    [{ "cp/template/spec/kubeadmConfigSpec/verbosity": 2 }, "control-plane-template-edited", true],
+    [{ class: undefined }, "class-elsewhere? class-incompatible", true],
+    [{ "class/workers/machineDeployments/1": undefined }, "class-incompatible topology", true],
+    [
+      {
+        infra: { ...TOPOLOGY["infra.yaml"], kind: "OtherClusterTemplate" },
+        "class/infrastructure/templateRef/kind": "OtherClusterTemplate",
+      },
+      "class-incompatible",
+      true,
+    ],
+    [{ "cluster/topology/workers/machineDeployments/1": undefined }, "machines-removed?", true],
+    [{ [`${WEB}/replicas`]: undefined }, "replicas-dropped?", true],
+  ];
+  covered.push(...testCases("cluster-api", TOPOLOGY, cases));
+});
+
+test("every rule has a case", () => {
+  expect(clusterApi.rules.map(({ id }) => id.split("/")[1]).filter((name) => !covered.includes(name))).toEqual([]);
+});
+
+describe("health", () => {
+  const conditions = (values) =>
+    Object.entries(values).map(([type, value]) => ({
+      type,
+      ...(typeof value === "string" ? { status: value } : value),
+    }));
+  const seen = (values, more) => ({ observedGeneration: 2, conditions: conditions(values), ...more });
+  const available = seen({ Available: "True", RollingOut: "False" });
+
+  test.each(
+    [
+      [undefined, undefined, "progressing"],
+      [{ observedGeneration: 2, phase: "Provisioned" }, undefined, "progressing"],
+      [available, undefined, "ready"],
+      [seen({ Ready: "True" }), undefined, "ready"],
+      [
+        seen({ Ready: "True" }, { v1beta2: { conditions: conditions({ Available: "False" }) } }),
+        undefined,
+        "progressing",
+      ],
+      [{ ...available, observedGeneration: 1 }, undefined, "progressing"],
+      [seen({ Available: "True", RollingOut: "True" }), undefined, "progressing"],
+      [
+        seen({ Available: "True", TopologyReconciled: { status: "False", reason: "ClusterUpgrading" } }),
+        undefined,
+        "progressing",
+      ],
+      [
+        seen({ Available: "True", TopologyReconciled: { status: "False", reason: "ReconcileFailed" } }),
+        undefined,
+        "failed",
+      ],
+      [seen({ Ready: { status: "False", severity: "Error" } }), undefined, "failed"],
+      [available, { observedGeneration: 1, version: "v1.32.4" }, "progressing"],
+      [available, { version: "v1.31.0" }, "progressing"],
+      [available, { failureMessage: "no quota" }, "failed"],
+    ].map(([status, ofControlPlane, health], index) => [index, status, ofControlPlane, health]),
+  )("%i: %j with a control plane of %j is %s", (_, status, ofControlPlane, expected) => {
+    const cluster = { ...CLASSIC["cluster.yaml"], metadata: { name: "shop", generation: 2 }, status };
+    const generation = ofControlPlane?.observedGeneration ? 2 : 1;
+    const object = { ...CLASSIC["cp.yaml"], metadata: { name: "shop", generation }, status: ofControlPlane };
+    const unit = { members: [{ id: "KubeadmControlPlane.controlplane.cluster.x-k8s.io/retail/shop", object }] };
+    expect(clusterApi.health(cluster, unit, { get: () => ({ state: "present", object }) }).health).toBe(expected);
+  });
+});
