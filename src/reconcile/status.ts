@@ -142,12 +142,11 @@ function healthOf({ live, providers }: Scene, unit: Unit, stops: readonly Stop[]
   const stop =
     stops.find(({ action }) => action === "fail") ?? stops.find(({ action }) => action !== "wait") ?? stops[0];
   if (stop && root?.metadata.deletionTimestamp) return { health: "deleting", message: stop.reason };
-  if (stop && stop.action !== "wait")
-    return { health: stop.action === "fail" ? "failed" : "blocked", message: stop.reason };
-  if (!root) return progressing("it does not exist yet");
-  return (
-    providers.find(({ name }) => name === unit.provider)?.health(root, unit, live) ?? { health: "unknown", message: "" }
-  );
+  const provider = providers.find(({ name }) => name === unit.provider);
+  const own = root ? provider?.health(root, unit, live) : progressing("it does not exist yet");
+  if (!stop || stop.action === "wait") return own ?? { health: "unknown", message: "" };
+  if (stop.action === "fail") return { health: "failed", message: stop.reason };
+  return { health: own?.health === "suspended" ? "suspended" : "blocked", message: stop.reason };
 }
 
 /** Open drift, then the latest corrected. */

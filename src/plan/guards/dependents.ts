@@ -55,17 +55,19 @@ export function whileNeeded(scene: Scene, steps: readonly Step[]): Step[] {
 /** A cluster's teardown may read anything beside it, such as credentials that nothing in git points to. */
 export function afterTheirClusters({ traits, wanted, inventory }: Scene, steps: readonly Step[]): Step[] {
   const isCluster = (id: string) => traits.of(parseId(id).kind).isCluster;
+  const unitOf = (id: string) => inventory?.entries.get(id)?.unit ?? id;
   const leaving = groupBy(
-    steps.filter(({ id }) => isCluster(id) && !wanted.has(id)),
+    steps.filter(({ id }) => isCluster(unitOf(id)) && !wanted.has(unitOf(id))),
     ({ id }) => parseId(id).namespace,
   );
   return steps.map((step) => {
     const { kind, namespace } = parseId(step.id);
-    const isLoose =
-      step.action === "delete" && inventory?.entries.get(step.id)?.unit === step.id && !traits.carriesMachines(step.id);
-    const cluster = leaving
-      .get(namespace)
-      ?.find(({ action }) => kind === "Secret" || action === "delete" || action === "wait");
+    const isLoose = step.action === "delete" && unitOf(step.id) === step.id && !traits.carriesMachines(step.id);
+    const parts = leaving.get(namespace) ?? [];
+    const roots = parts.filter(({ id }) => isCluster(id));
+    // A Secret also outlasts what the cluster leaves behind.
+    const cluster =
+      kind === "Secret" ? (roots[0] ?? parts[0]) : roots.find(({ action }) => action === "delete" || action === "wait");
     return isLoose && cluster ? behind(cluster, step.id, `It may be needed by ${cluster.id}`) : step;
   });
 }
