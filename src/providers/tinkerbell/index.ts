@@ -27,6 +27,7 @@ import { clusterRules } from "./rules/cluster.ts";
 import { configRules } from "./rules/configs.ts";
 import { groupRules } from "./rules/groups.ts";
 import { hardwareRules } from "./rules/hardware.ts";
+import { installRules } from "./rules/installs.ts";
 import { renderingRules } from "./rules/rendering.ts";
 import { serverSteps } from "./server-steps.ts";
 import { bmcOf, credentialsOf } from "./servers.ts";
@@ -53,6 +54,7 @@ export const tinkerbell: Provider = {
     clusterRules,
     groupRules,
     configRules,
+    installRules,
     addressRules,
     capacityRules,
     renderingRules,

@@ -1,37 +1,17 @@
-import { repeats } from "../../../model/collections.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Path } from "../../../model/json.ts";
 import { isAddress } from "../../../model/network.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { checkRequirement } from "../../../model/selector.ts";
 import { didYouMean, quote } from "../../../model/wording.ts";
-import {
-  bareKey,
-  type Cluster,
-  type Config,
-  clustersIn,
-  configOf,
-  firstKey,
-  type Group,
-  idOfRef,
-  imageOf,
-} from "../clusters.ts";
+import { bareKey, type Cluster, type Config, clustersIn, configOf, firstKey, idOfRef } from "../clusters.ts";
 import { DATACENTER_CONFIG, MACHINE_CONFIG } from "../kinds.ts";
-import type { DatacenterSpec, MachineSpec, Ref, Workflow } from "../types.ts";
+import type { DatacenterSpec, MachineSpec, Ref } from "../types.ts";
 import { error, onCluster, warning } from "./define.ts";
 import { minorOf } from "./groups.ts";
 
 const OS_FAMILIES = ["ubuntu", "redhat", "bottlerocket"];
 const LAST_BOTTLEROCKET_MINOR = 28;
-const LONGEST_NAME = 199;
-const IMAGE =
-  /^(?:[a-zA-Z0-9.-]+(?::\d+)?\/)?[a-z0-9]+(?:(?:[./]|_{1,2}|-+)[a-z0-9]+)*(?::\w[\w.-]{0,127})?(?:@[\w+.-]+:[\da-fA-F]{32,})?$/;
-
-/** As upstream compares them: `1.33` is in `ubuntu-1-33.gz`. */
-function namesVersion(url: string, version: string): boolean {
-  const squeezed = (text: string) => text.replace(/[-._]/g, "");
-  return squeezed(url).includes(squeezed(version));
-}
 
 export const configRules: Rule[] = [
   {
@@ -143,36 +123,6 @@ export const configRules: Rule[] = [
       }
     },
   ),
-  onCluster(
-    error(
-      "image",
-      "An image holds one version of Kubernetes, and EKS Anywhere goes by its URL.",
-      "Give each group an osImageURL with its version in it.",
-    ),
-    function* (cluster) {
-      for (const group of cluster.groups) yield* imageProblems(cluster, group);
-    },
-  ),
-  onCluster(
-    error(
-      "template",
-      "The workflow controller refuses this template, long after the cluster was accepted.",
-      "Correct the template.",
-    ),
-    function* ({ groups }) {
-      for (const { template } of groups) if (template) yield* templateProblems(template);
-    },
-  ),
-  onCluster(
-    warning(
-      "template-mismatch",
-      "A custom template is what gets installed, whatever the other files say.",
-      "Bring the template in line.",
-    ),
-    function* (cluster) {
-      for (const group of cluster.groups) yield* mismatches(cluster, group);
-    },
-  ),
 ];
 
 function referencesOf(cluster: Cluster): { from: Config<unknown>; path: Path; ref: Ref | undefined; kind: string }[] {
@@ -259,73 +209,5 @@ function* systemProblems({
     (each) => host?.[each] && osFamily !== "bottlerocket",
   )) {
     yield { at: at("hostOSConfiguration", field), message: `${field} is only for osFamily bottlerocket` };
-  }
-}
-
-function* imageProblems(cluster: Cluster, group: Group): Iterable<Problem> {
-  const { datacenter } = cluster;
-  const { machine, version, name } = group;
-  if (!datacenter || !machine) return;
-  const url = imageOf(cluster, group);
-  const at = () => (machine.spec.osImageURL ? machine : datacenter).at("osImageURL");
-  if (machine.spec.osImageURL && datacenter.spec.osImageURL) {
-    yield {
-      at: at(),
-      message: "osImageURL is on both the machine config and the datacenter config",
-      fix: "Keep it on one of the two.",
-      related: [datacenter.at("osImageURL")],
-    };
-  } else if (!url && machine.spec.osFamily !== "bottlerocket") {
-    yield {
-      at: machine.at(),
-      message: `machine config ${machine.name} has no osImageURL, and neither has the datacenter config`,
-    };
-  } else if (url && !namesVersion(url, version)) {
-    yield {
-      at: at(),
-      message: `osImageURL does not contain ${version}, the Kubernetes version of ${group.isControlPlane || !group.spec.kubernetesVersion ? cluster.name : name}`,
-    };
-  }
-}
-
-function* templateProblems({ spec: { template }, at }: Config<{ template: Workflow }>): Iterable<Problem> {
-  const tasks = template.tasks.map((task, index) => ({ ...task, path: ["template", "tasks", index] }));
-  const actionsOf = ({ actions, path }: (typeof tasks)[number]) =>
-    actions.map((action, index) => ({ ...action, path: [...path, "actions", index] }));
-  if (tasks.length === 0) yield { at: at("template", "tasks"), message: "the template needs at least one task" };
-  for (const { name, path } of [{ ...template, path: ["template"] }, ...tasks, ...tasks.flatMap(actionsOf)]) {
-    if (name === "" || name.length > LONGEST_NAME)
-      yield { at: at(...path, "name"), message: `a name in a template must have 1 to ${LONGEST_NAME} characters` };
-  }
-  for (const [{ name, path }] of [tasks, ...tasks.map(actionsOf)].flatMap((named) => [
-    ...repeats<{ name: string; path: Path }>(named, (each) => each.name),
-  ])) {
-    yield {
-      at: at(...path, "name"),
-      message: `duplicate ${path.includes("actions") ? "action" : "task"} name ${quote(name)}`,
-    };
-  }
-  for (const { image, path } of tasks
-    .flatMap(actionsOf)
-    .filter((action) => !action.image.includes("{{") && !IMAGE.test(action.image))) {
-    yield { at: at(...path, "image"), message: `image ${quote(image)} is not a valid reference` };
-  }
-}
-
-function* mismatches({ datacenter }: Cluster, { template, version }: Group): Iterable<Problem> {
-  const actions = template?.spec.template.tasks.flatMap((task, index) =>
-    task.actions.map((action, number) => ({
-      ...action,
-      path: ["template", "tasks", index, "actions", number, "environment"],
-    })),
-  );
-  const address = datacenter?.spec.tinkerbellIP;
-  for (const { environment: { IMG_URL, CONTENTS } = {}, path } of template ? (actions ?? []) : []) {
-    const at = (field: string) => (template as Config<unknown>).at(...path, field);
-    if (IMG_URL && !IMG_URL.includes("{{") && !namesVersion(IMG_URL, version))
-      yield { at: at("IMG_URL"), message: `the template's IMG_URL does not contain the version ${version}` };
-    if (address && CONTENTS?.includes("metadata_urls") && !CONTENTS.split(/[^\w.]+/).includes(address)) {
-      yield { at: at("CONTENTS"), message: `the template's metadata_urls lack the tinkerbellIP ${address}` };
-    }
   }
 }
