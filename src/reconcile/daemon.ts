@@ -36,6 +36,7 @@ interface Loop extends Worker {
 const GIT_PACING = { restMs: 50, firstRetryMs: 1000, longestRetryMs: 60_000 };
 const PASS_PACING = { restMs: 50, firstRetryMs: 1000, longestRetryMs: 120_000 };
 const STATUS_PACING = { restMs: 1000, firstRetryMs: 1000, longestRetryMs: 60_000 };
+const LAST_PASS_MS = 1500;
 const LAST_PUSH_MS = 5000;
 
 /** Fetching, each target, and publishing all have their own worker, so that none can hold up another. */
@@ -46,7 +47,8 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
   const statuses = new Map<string, TargetStatus>();
   let head: Head | undefined;
   let published: Map<string, TargetStatus> | undefined;
-  let unpublished = false;
+    let unpublished = false;
+  let stopping = false;
 
   /** Logs a failure once, and once more when it is over. */
   function reporting(activity: string, task: () => Promise<Next>): () => Promise<Next> {
@@ -75,7 +77,7 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
       const result = await runner.pass({
         ...{ head: pinned, refresh, twin: twinOf(name, loops), signal: working.signal },
         published: history ? (previous ?? history.get(name)) : "unreadable",
-        superseded: () => head !== pinned,
+        superseded: () => stopping || head !== pinned,
       });
       // A status made without the branch's history must not replace it.
       if (history !== published) return "idle";
@@ -158,11 +160,14 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
     },
     isReady: () => [...statuses.values()].some(({ state }) => state !== "unreachable"),
     async stop() {
-      // The inventory is written ahead, so a pass may be cut anywhere.
-      working.abort(new Error("stopping"));
+            stopping = true;
+      // A pass gets a moment to report what it has written. The inventory is written ahead, so it may be cut anywhere.
+      const grace = setTimeout(() => working.abort(new Error("stopping")), LAST_PASS_MS);
       const patience = setTimeout(() => pushing.abort(new Error("stopping")), LAST_PUSH_MS);
       await fetcher.stop();
       await Promise.all([publisher, ...loops.values()].map((worker) => worker.stop()));
+            clearTimeout(grace);
+      working.abort(new Error("stopping"));
       if (unpublished && published) await push();
       clearTimeout(patience);
     },
