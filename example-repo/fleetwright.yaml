@@ -5,7 +5,7 @@ metadata:
 spec:
   targets:
     - name: ams
-      paths: [common, sites/ams]
+      paths: [common, sites/ams, cloud]
       context: ams-mgmt
     - name: lis
       paths: [common, sites/lis]

@@ -5,7 +5,7 @@ import type { Span } from "./positions.ts";
 
 // Judged by the text, not the parsed kind, so that it holds for broken and misspelt documents too.
 const SECRET_DOCUMENT =
-  /kind["']?\s*:\s*["']?secret|stringData|user_?Data|pullSecret|client-key-data|password["']?\s*:/i;
+  /kind["']?\s*:\s*["']?secret|stringData|user_?Data|pullSecret|suppliedKey|client-key-data|password["']?\s*:/i;
 const SECRET_LINE = /(?:passw(?:or)?d|token|secret|credentials?|[a-z_-]key)["']?\s*[:=]\s*\S|:\/\/[^/\s]*@/i;
 const KEY = /^[\s-]*["']?[\w./-]{1,63}["']?:(?=\s|$)/;
 

@@ -1,5 +1,6 @@
 import { isIP, isIPv4 } from "node:net";
 import ipaddr from "ipaddr.js";
+import { compareText } from "./collections.ts";
 
 const MAC_SPELLINGS =
   /^(?:[\da-f]{2}([:-])(?:[\da-f]{2}\1){4}[\da-f]{2}|[\da-f]{4}([.-])[\da-f]{4}\2[\da-f]{4}|[\da-f]{12})$/i;
@@ -45,6 +46,24 @@ export function rangeMatcher(cidr: string): (address: string) => boolean {
 
 export function rangesOverlap(a: string, b: string): boolean {
   return isCidr(a) && isCidr(b) && (inRange(a.split("/")[0] ?? "", b) || inRange(b.split("/")[0] ?? "", a));
+}
+
+/** Each item whose range lies in another's, with that other. Ranges nest or are apart, so one sorted sweep finds them. */
+export function* overlapsAmong<Item extends { cidr: string }>(
+  items: readonly Item[],
+): Iterable<[inner: Item, outer: Item]> {
+  const prefixes = items.filter(({ cidr }) => isCidr(cidr)).map((item) => ({ item, bits: prefixBits(item.cidr) }));
+  let outer: (typeof prefixes)[number] | undefined;
+  for (const next of prefixes.sort((a, b) => compareText(a.bits, b.bits))) {
+    if (outer && next.bits.startsWith(outer.bits)) yield [next.item, outer.item];
+    else outer = next;
+  }
+}
+
+function prefixBits(cidr: string): string {
+  const [address, length] = ipaddr.parseCIDR(cidr);
+  const bytes = address.toByteArray().map((byte) => byte.toString(2).padStart(8, "0"));
+  return address.kind() + bytes.join("").slice(0, length);
 }
 
 /** The IPv4 subnet of an address, with the two addresses in it that no host may have. */

@@ -28,6 +28,8 @@ export interface Context {
 export interface Rule extends RuleInfo {
   /** The `Kind.group`s that `object` and `edit` see; all if absent. They see only sound manifests. */
   kinds?: readonly string[];
+  /** The id of a more general rule, whose `object` and `edit` are left out for these `kinds`. */
+  replaces?: string;
   object?(manifest: Manifest, context: Context): Iterable<Problem>;
   /** An object that the base revision has too. */
   edit?(manifest: Manifest, before: Manifest): Iterable<Problem>;
@@ -54,6 +56,8 @@ export interface KindTraits {
   /** Its own tools read a bare number or boolean in a string field as the text written, and null as absent. */
   readLoosely?: boolean;
   embedsSchemas?: boolean;
+  /** A field selector for a kind that is only in `observes`, and too large to read whole. A target may return more. */
+  observedWhere?: string;
 }
 
 export interface UnitContext extends Context {

@@ -14,6 +14,11 @@ export interface ServedKind {
 /** What the target says of a `Kind.group`; undefined if it does not serve it or cannot tell. The preferred version is first. */
 export type ServedKinds = (kind: string) => (ServedKind & { apiVersions: readonly string[] }) | undefined;
 
+export interface ObservedType extends ObjectType {
+  /** Only the objects that this selects are needed. */
+  fieldSelector?: string | undefined;
+}
+
 /** The live objects of the observed types. It follows our own writes, and other people's while watching. */
 export interface Live {
   /** In the given API version, where that was observed. */
@@ -32,7 +37,7 @@ export interface Target {
   address: string;
   /** Starts a pass. With `refresh`, nothing read earlier is trusted. */
   connect(refresh: boolean, signal: AbortSignal): Promise<ServedKinds>;
-  observe(types: readonly ObjectType[], signal: AbortSignal): Promise<Live>;
+  observe(types: readonly ObservedType[], signal: AbortSignal): Promise<Live>;
   /**
    * Sets the object's fields, drops those that we set before and it lacks, and keeps other people's.
    * Its `uid` and `resourceVersion` are preconditions; without a `uid`, it must not exist yet.

@@ -47,7 +47,7 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
   const statuses = new Map<string, TargetStatus>();
   let head: Head | undefined;
   let published: Map<string, TargetStatus> | undefined;
-    let unpublished = false;
+  let unpublished = false;
   let stopping = false;
 
   /** Logs a failure once, and once more when it is over. */
@@ -160,13 +160,13 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
     },
     isReady: () => [...statuses.values()].some(({ state }) => state !== "unreachable"),
     async stop() {
-            stopping = true;
+      stopping = true;
       // A pass gets a moment to report what it has written. The inventory is written ahead, so it may be cut anywhere.
       const grace = setTimeout(() => working.abort(new Error("stopping")), LAST_PASS_MS);
       const patience = setTimeout(() => pushing.abort(new Error("stopping")), LAST_PUSH_MS);
       await fetcher.stop();
       await Promise.all([publisher, ...loops.values()].map((worker) => worker.stop()));
-            clearTimeout(grace);
+      clearTimeout(grace);
       working.abort(new Error("stopping"));
       if (unpublished && published) await push();
       clearTimeout(patience);

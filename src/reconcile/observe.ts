@@ -1,7 +1,7 @@
 import { Fault, Refusal } from "../model/fault.ts";
 import type { Inventory } from "../model/inventory.ts";
 import { kindOf, type ObjectType, typeOfId } from "../model/object.ts";
-import type { Live, ServedKinds, Target } from "../model/target.ts";
+import type { Live, ObservedType, ServedKinds, Target } from "../model/target.ts";
 import type { Unit } from "../model/unit.ts";
 import { withApplied } from "../plan/ledger.ts";
 import type { Assessment } from "../plan/plan.ts";
@@ -43,13 +43,14 @@ export async function observe(
 }
 
 function typesToObserve(
-  { providers }: Engine,
+  { providers, traits }: Engine,
   { units, wanted }: Desired,
   inventory: Inventory | undefined,
   served: ServedKinds,
-): ObjectType[] {
-  const types = new Map<string, ObjectType>();
-  const note = ({ apiVersion, kind }: ObjectType) => types.set(`${apiVersion} ${kind}`, { apiVersion, kind });
+): ObservedType[] {
+  const types = new Map<string, ObservedType>();
+  const note = ({ apiVersion, kind }: ObjectType, fieldSelector?: string) =>
+    types.set(`${apiVersion} ${kind}`, { apiVersion, kind, fieldSelector });
   const unwanted = [...(inventory?.entries.values() ?? [])].filter(({ id }) => !wanted.has(id));
   for (const { object } of wanted.values()) note(object);
   for (const { id, apiVersion } of unwanted) note(typeOfId(id, apiVersion));
@@ -57,7 +58,7 @@ function typesToObserve(
   for (const kind of providers.flatMap(({ name, observes = [] }) => (active.has(name) ? observes : []))) {
     const apiVersion = served(kind)?.apiVersions[0];
     if (apiVersion && ![...types.values()].some((type) => kindOf(type) === kind))
-      note(typeOfId(`${kind}/`, apiVersion));
+      note(typeOfId(`${kind}/`, apiVersion), traits.of(kind).observedWhere);
   }
   return [...types.values()];
 }

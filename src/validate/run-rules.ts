@@ -12,8 +12,7 @@ export interface RuleRunner {
 
 export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
   const rulesByKind = new Map<string, readonly Rule[]>();
-  const rulesFor = ({ kind, sound }: Manifest) =>
-    sound ? remember(rulesByKind, kind, () => rules.filter((rule) => rule.kinds?.includes(kind) ?? true)) : [];
+  const rulesFor = ({ kind, sound }: Manifest) => (sound ? remember(rulesByKind, kind, () => select(rules, kind)) : []);
   const verdicts = new WeakMap<Manifest, Finding[]>();
   const onObject = (manifest: Manifest, context: Context) =>
     remember(verdicts, manifest, () => run(rulesFor(manifest), (rule) => rule.object?.(manifest, context)));
@@ -35,6 +34,11 @@ export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
     ],
     onFleet: (manifests) => run(rules, (rule) => rule.fleet?.(manifests)),
   };
+}
+
+function select(rules: readonly Rule[], kind: string): Rule[] {
+  const fitting = rules.filter((rule) => rule.kinds?.includes(kind) ?? true);
+  return fitting.filter(({ id }) => !fitting.some(({ replaces }) => replaces === id));
 }
 
 function run(rules: readonly Rule[], check: (rule: Rule) => Iterable<Problem> | undefined): Finding[] {

@@ -28,7 +28,7 @@ function outline(schema, path = "spec", required = false) {
     ...(typeof schema.additionalProperties === "object" ? [[schema.additionalProperties, `${path}.*`]] : []),
   ];
   return [
-    `${path}: ${type}${required ? " required" : ""} ${schema.enum?.toSorted() ?? ""}`,
+    `${path}: ${type}${required ? " required" : ""} ${(schema.enum ?? schema.allOf?.[0].enum)?.toSorted() ?? ""}`,
     ...children.flatMap((child) => outline(...child)),
   ];
 }

@@ -1,8 +1,9 @@
-import { groupBy, remember } from "../../model/collections.ts";
+import { remember } from "../../model/collections.ts";
 import { type Manifest, type Manifests, specOf } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
 import type { TargetConfig } from "../../model/fleet.ts";
 import type { Path } from "../../model/json.ts";
+import { nearestFinder } from "../../model/nearest.ts";
 import { formatId, groupKind, groupOf, type KubeObject } from "../../model/object.ts";
 import type { LabelSelector } from "../../model/selector.ts";
 import { EKSA_CLUSTER } from "./kinds.ts";
@@ -72,17 +73,6 @@ export function allClusters(manifests: Manifests): Cluster[] {
 
 export function clustersIn(manifests: Manifests): Cluster[] {
   return allClusters(manifests).filter(({ isTinkerbell }) => isTinkerbell);
-}
-
-/** Sites on one target may reuse names. Of several namesakes, the one whose path is closest to a file is meant. */
-export function nearestFinder(
-  manifests: readonly Manifest[],
-): (id: string | undefined, file: string) => Manifest | undefined {
-  const byId = groupBy(manifests, ({ id }) => id);
-  return (id, file) => {
-    const shared = (other: Manifest) => [...`${file}\0`].findIndex((letter, index) => letter !== other.file[index]);
-    return byId.get(id ?? "")?.reduce((best, each) => (shared(each) > shared(best) ? each : best));
-  };
 }
 
 function resolve(manifest: Manifest, find: (id: string | undefined) => Manifest | undefined): Cluster {

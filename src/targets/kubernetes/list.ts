@@ -6,6 +6,7 @@ export interface ListRequest {
   type: ObjectType;
   path: string;
   labelSelector?: string;
+  fieldSelector?: string | undefined;
   metadataOnly?: boolean;
 }
 
@@ -30,11 +31,15 @@ export function list(client: ApiClient, request: ListRequest, signal: AbortSigna
 
 async function readPages(
   client: ApiClient,
-  { type, path, labelSelector, metadataOnly }: ListRequest,
+  { type, path, labelSelector, fieldSelector, metadataOnly }: ListRequest,
   signal: AbortSignal,
 ) {
   const objects: KubeObject[] = [];
-  const query = new URLSearchParams({ limit: PAGE_SIZE, ...(labelSelector && { labelSelector }) });
+  const query = new URLSearchParams({
+    limit: PAGE_SIZE,
+    ...(labelSelector && { labelSelector }),
+    ...(fieldSelector && { fieldSelector }),
+  });
   for (;;) {
     const page = await client.call<Page>(
       { path: `${path}?${query}`, ...(metadataOnly && { accept: METADATA_ONLY }) },

@@ -1,8 +1,8 @@
 import pMap from "p-map";
 import { lazy, remember } from "../../model/collections.ts";
 import { messageOf } from "../../model/fault.ts";
-import { groupOf, idOf, type KubeObject, kindOf, type ObjectType, parseId } from "../../model/object.ts";
-import type { Live, Observed } from "../../model/target.ts";
+import { groupOf, idOf, type KubeObject, kindOf, parseId } from "../../model/object.ts";
+import type { Live, Observed, ObservedType } from "../../model/target.ts";
 import type { ApiClient } from "./client.ts";
 import { crdName, type Discovery, servedKinds, servedSomehow } from "./discovery.ts";
 import { list } from "./list.ts";
@@ -11,7 +11,7 @@ import { type Mirror, openMirror, type WatchOptions } from "./mirror.ts";
 export interface LiveCache {
   /** `complete` is false if some type is not served or could not be read. */
   observe(
-    types: readonly ObjectType[],
+    types: readonly ObservedType[],
     discovery: Discovery,
     signal: AbortSignal,
   ): Promise<{ live: Live; complete: boolean }>;
@@ -31,11 +31,11 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
   const mirrors = new Map<string, Map<string, Mirror>>();
   const versionsOf = (kind: string) => remember(mirrors, kind, () => new Map<string, Mirror>());
 
-  async function observe(types: readonly ObjectType[], discovery: Discovery, signal: AbortSignal) {
+  async function observe(types: readonly ObservedType[], discovery: Discovery, signal: AbortSignal) {
     const views = new Map<string, KindView>();
     const dormant = lazy(() => dormantCrds(client, discovery, signal));
 
-    async function viewOf(type: ObjectType): Promise<KindView> {
+    async function viewOf(type: ObservedType): Promise<KindView> {
       const group = groupOf(type.apiVersion);
       const resource = servedSomehow(discovery, type);
       if (!resource) {
@@ -44,8 +44,10 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
         return crd ? { cause: `the CRD ${crd} serves no version` } : "not-installed";
       }
       const versions = versionsOf(kindOf(type));
-      if (versions.get(resource.apiVersion)?.broken !== false) {
-        const mirror = await openMirror(client, resource, watching, signal);
+      const { fieldSelector } = type;
+      const known = versions.get(resource.apiVersion);
+      if (!known || known.broken || known.fieldSelector !== fieldSelector) {
+        const mirror = await openMirror(client, { resource, fieldSelector }, watching, signal);
         versions.get(resource.apiVersion)?.stop();
         versions.set(resource.apiVersion, mirror);
       }

@@ -13,6 +13,7 @@ import { refusalFrom } from "./refusal.ts";
 /** All objects of one resource: one paged LIST, then a watch. */
 export interface Mirror {
   objects: ReadonlyMap<string, KubeObject>;
+  fieldSelector: string | undefined;
   /** Its watch has failed, so it must be listed again before it is trusted. */
   broken: boolean;
   /** Takes in what a request of ours returned; undefined if the object is gone. */
@@ -32,11 +33,11 @@ const FAILURES_TO_GIVE_UP = 2;
 
 export async function openMirror(
   client: ApiClient,
-  resource: Resource,
+  { resource, fieldSelector }: { resource: Resource; fieldSelector: string | undefined },
   watching: WatchOptions | undefined,
   signal: AbortSignal,
 ): Promise<Mirror> {
-  const listing = await list(client, { type: resource, path: pathOf(resource) }, signal);
+  const listing = await list(client, { type: resource, path: pathOf(resource), fieldSelector }, signal);
   const objects = new Map(listing.objects.map((object) => [idOf(object), object]));
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
@@ -44,6 +45,7 @@ export async function openMirror(
 
   const mirror: Mirror = {
     objects,
+    fieldSelector,
     broken: false,
     note(id, object) {
       if (!object) objects.delete(id);
@@ -71,6 +73,7 @@ export async function openMirror(
       allowWatchBookmarks: "true",
       resourceVersion,
       timeoutSeconds: String(seconds),
+      ...(fieldSelector && { fieldSelector }),
     });
     const request = { path: `${pathOf(resource)}?${query}`, timeoutMs: seconds * 1500 };
     for await (const event of client.stream(request, stopping.signal)) receive(event as WatchEvent, onChange);

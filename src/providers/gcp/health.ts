@@ -1,0 +1,81 @@
+import { compareText, groupBy, remember } from "../../model/collections.ts";
+import { numberAt, objectAt, stringAt, valueAt } from "../../model/json.ts";
+import { formatId, idOf, type KubeObject, kindOf } from "../../model/object.ts";
+import { type Live, presentObject } from "../../model/target.ts";
+import { type Health, type HealthState, progressing, READY, type Unit } from "../../model/unit.ts";
+import { health as clusterApiHealth } from "../cluster-api/health.ts";
+import { CLUSTER, CLUSTER_LABEL } from "../cluster-api/kinds.ts";
+import { referredIds } from "../cluster-api/references.ts";
+import { EVENT, GCP_CLUSTER, GCP_MACHINE } from "./kinds.ts";
+
+const WORST_FIRST: readonly HealthState[] = ["suspended", "failed", "degraded", "progressing"];
+const STARTING = ["PROVISIONING", "STAGING"];
+
+export function health(root: KubeObject, unit: Unit, live: Live): Health {
+  if (kindOf(root) !== CLUSTER) return partHealth(root, live);
+  const infraId = referredIds(root).find((id) => id.startsWith(`${GCP_CLUSTER}/`));
+  const infra = infraId === undefined ? undefined : presentObject(live.get(infraId));
+  const machines = factsOf(live).machines.get(idOf(root)) ?? [];
+  const parts = [...(infra ? [infra] : []), ...machines].map((part) => partHealth(part, live));
+  // A part's message comes first: it can say why, where the Cluster only says that it waits.
+  const all = [...parts, clusterApiHealth(root, unit, live)];
+  const worst = WORST_FIRST.map((state) => all.find((each) => each.health === state)).find(Boolean) ?? READY;
+  return { ...worst, message: [worst.message, ...(infra ? whereabouts(root, infra) : [])].filter(Boolean).join("; ") };
+}
+
+function whereabouts(cluster: KubeObject, infra: KubeObject): string[] {
+  const endpoint = objectAt(infra, "spec", "controlPlaneEndpoint");
+  const facts = {
+    endpoint: endpoint.host && `${stringAt(endpoint, "host")}:${numberAt(endpoint, "port") ?? 443}`,
+    zones: Object.keys(objectAt(infra, "status", "failureDomains"))
+      .sort(compareText)
+      .join(", "),
+    network: stringAt(infra, "status", "network", "selfLink"),
+    label: `capg-cluster-${cluster.metadata.name}=owned`,
+  };
+  return Object.entries(facts).flatMap(([name, value]) => (value ? `${name} ${value}` : []));
+}
+
+function partHealth(part: KubeObject, live: Live): Health {
+  const own = kindOf(part) === GCP_MACHINE ? machineHealth(part) : infraHealth(part);
+  if (own.health === "ready") return own;
+  // Google's errors reach no status field.
+  const error = own.health === "progressing" && factsOf(live).errors.get(part.metadata.uid);
+  return { ...own, message: `${part.kind} ${part.metadata.name}: ${error || own.message}` };
+}
+
+function infraHealth(infra: KubeObject): Health {
+  return valueAt(infra, "status", "ready") === true ? READY : progressing("waiting for its network and load balancer");
+}
+
+/** `ready` is never set back and a failure never cleared, so the instance's state decides. */
+function machineHealth(machine: KubeObject): Health {
+  const state = stringAt(machine, "status", "instanceState");
+  const failure = stringAt(machine, "status", "failureMessage") ?? stringAt(machine, "status", "failureReason");
+  if (!state || STARTING.includes(state)) return progressing(state ? `the VM is ${state}` : "no VM yet");
+  if (state === "RUNNING" && !failure) return READY;
+  const message = `the VM is ${state}${failure ? `; ${failure}` : ""}`;
+  return { health: state === "RUNNING" || state === "REPAIRING" ? "degraded" : "failed", message };
+}
+
+const facts = new WeakMap<Live, ReturnType<typeof gather>>();
+
+/** Once for all clusters of a pass. */
+function factsOf(live: Live) {
+  return remember(facts, live, () => gather(live));
+}
+
+function gather(live: Live) {
+  const timeOf = (event: KubeObject) => stringAt(event, "lastTimestamp") ?? stringAt(event, "eventTime") ?? "";
+  const events = (live.list(EVENT) ?? [])
+    .filter((event) => event.type === "Warning" && /^GCP(?:Machine|Cluster)Reconcile$/.test(String(event.reason)))
+    .sort((a, b) => compareText(timeOf(a), timeOf(b)));
+  // A VM on its way out, as in every rollout, stops first.
+  const machines = (live.list(GCP_MACHINE) ?? []).filter(({ metadata }) => !metadata.deletionTimestamp);
+  return {
+    errors: new Map(events.map((event) => [stringAt(event, "involvedObject", "uid"), stringAt(event, "message")])),
+    machines: groupBy(machines, ({ metadata: { namespace, labels } }) =>
+      formatId({ kind: CLUSTER, namespace, name: labels?.[CLUSTER_LABEL] ?? "" }),
+    ),
+  };
+}

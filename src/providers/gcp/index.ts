@@ -1,0 +1,46 @@
+import { stringAt, valueAt } from "../../model/json.ts";
+import { formatId, type KubeObject } from "../../model/object.ts";
+import type { Provider } from "../../model/provider.ts";
+import { MACHINE_SET } from "../cluster-api/kinds.ts";
+import { steps } from "../cluster-api/steps.ts";
+import { health } from "./health.ts";
+import { API_VERSION, EVENT, GCP_CLUSTER, GCP_CLUSTER_TEMPLATE, GCP_MACHINE, GCP_MACHINE_TEMPLATE } from "./kinds.ts";
+import { changeRules } from "./rules/changes.ts";
+import { firewallRules } from "./rules/firewall.ts";
+import { fleetRules } from "./rules/fleet.ts";
+import { machineRules } from "./rules/machines.ts";
+import { nameRules } from "./rules/names.ts";
+import { placementRules } from "./rules/placement.ts";
+import { meaning, SUPPLIED_KEYS, specPath } from "./specs.ts";
+import { units } from "./units.ts";
+
+/** Where git does not write the field, it is not sent at all. */
+function controlled(field: string): (object: KubeObject) => string[] {
+  return (object) => (valueAt(object, "spec", field) === undefined ? [] : [`/spec/${field}`]);
+}
+
+/** The teardown signs in with these credentials. */
+function needs(object: KubeObject): string[] {
+  const [name, namespace] = ["name", "namespace"].map((key) =>
+    stringAt(object, ...specPath(object), "credentialsRef", key),
+  );
+  return name ? [formatId({ kind: "Secret", namespace, name })] : [];
+}
+
+/** Cluster API on Google Compute Engine. */
+export const gcp: Provider = {
+  name: "gcp",
+  schemas: "gcp.json",
+  rules: [...machineRules, ...placementRules, ...firewallRules, ...nameRules, ...fleetRules, ...changeRules],
+  kinds: {
+    [GCP_CLUSTER]: { meaning, needs, controlledFields: controlled("controlPlaneEndpoint") },
+    [GCP_CLUSTER_TEMPLATE]: { meaning, needs },
+    [GCP_MACHINE]: { meaning, secretFields: SUPPLIED_KEYS, controlledFields: controlled("providerID") },
+    [GCP_MACHINE_TEMPLATE]: { meaning, secretFields: SUPPLIED_KEYS },
+    [EVENT]: { observedWhere: `type=Warning,involvedObject.apiVersion=${API_VERSION}` },
+  },
+  observes: [MACHINE_SET, GCP_CLUSTER, GCP_MACHINE, EVENT],
+  units,
+  steps,
+  health,
+};

@@ -1,0 +1,58 @@
+import type { Location } from "../../model/finding.ts";
+import type { Path } from "../../model/json.ts";
+import type { Fields } from "./specs.ts";
+import type { InfraSpec, Subnet } from "./types.ts";
+
+export type Infra = Fields<InfraSpec>;
+
+export interface PlacedSubnet extends Subnet {
+  infra: Infra;
+  region: string;
+  /** Region and name. */
+  key: string;
+  at(...path: Path): Location;
+}
+
+export interface Range {
+  subnet: PlacedSubnet;
+  cidr: string;
+  /** Of a secondary range. */
+  name?: string;
+  at(): Location;
+}
+
+/** By its prefix with the dash: europe-west10-a is not in europe-west1. */
+export function isInRegion(zone: string, region: string): boolean {
+  return zone.startsWith(`${region}-`);
+}
+
+export function isSharedVpc({ project, network }: InfraSpec): boolean {
+  return Boolean(network?.hostProject) && network?.hostProject !== project;
+}
+
+export function networkName({ network }: InfraSpec): string {
+  return network?.name || "default";
+}
+
+export function subnetsOf(infra: Infra): PlacedSubnet[] {
+  return (infra.spec.network?.subnets ?? []).map((subnet, index) => {
+    const region = subnet.region || infra.spec.region;
+    const at = (...path: Path) => infra.at("network", "subnets", index, ...path);
+    return { ...subnet, infra, region, key: `${region}/${subnet.name}`, at };
+  });
+}
+
+export function rangesOf(subnet: PlacedSubnet): Range[] {
+  const { cidrBlock, secondaryCidrBlocks = {}, at } = subnet;
+  return [
+    ...(cidrBlock ? [{ subnet, cidr: cidrBlock, at: () => at("cidrBlock") }] : []),
+    ...Object.entries(secondaryCidrBlocks).map(([name, cidr]) => ({
+      ...{ subnet, cidr, name },
+      at: () => at("secondaryCidrBlocks", name),
+    })),
+  ];
+}
+
+export function describeRange({ subnet, cidr, name }: Range): string {
+  return `${cidr} (${name === undefined ? "" : `range ${name} of `}subnet ${subnet.name})`;
+}

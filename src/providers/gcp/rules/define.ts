@@ -1,0 +1,31 @@
+import type { Problem, RuleInfo, Severity } from "../../../model/finding.ts";
+import type { Rule } from "../../../model/provider.ts";
+import { clustersIn, type GcpCluster } from "../clusters.ts";
+import { GCP_CLUSTER, MACHINE_KINDS } from "../kinds.ts";
+import { type Fields, fieldsOf } from "../specs.ts";
+import type { InfraSpec, MachineSpec } from "../types.ts";
+
+type Check<Subject> = (subject: Subject) => Iterable<Problem>;
+
+export interface Checks {
+  /** A GCPCluster. Not its template, in which a patch may replace any value. */
+  infra?: Check<Fields<InfraSpec>>;
+  machine?: Check<Fields<MachineSpec>>;
+  cluster?: Check<GcpCluster>;
+}
+
+export function info(name: string, severity: Severity, reason: string, fix: string): RuleInfo {
+  return { id: `gcp/${name}`, severity, reason, fix };
+}
+
+export function rule(about: RuleInfo, { infra, machine, cluster }: Checks): Rule {
+  return {
+    ...about,
+    kinds: [GCP_CLUSTER, ...MACHINE_KINDS],
+    object(manifest) {
+      const fields = fieldsOf<InfraSpec & MachineSpec>(manifest);
+      return (fields && (manifest.kind === GCP_CLUSTER ? infra : machine)?.(fields)) ?? [];
+    },
+    ...(cluster && { target: (manifests) => clustersIn(manifests).flatMap((each) => [...cluster(each)]) }),
+  };
+}

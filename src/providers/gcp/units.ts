@@ -1,0 +1,33 @@
+import type { Manifests } from "../../model/document.ts";
+import { parseId } from "../../model/object.ts";
+import type { Unit } from "../../model/unit.ts";
+import { classIdOf, referredIds } from "../cluster-api/references.ts";
+import { units as clusterApiUnits } from "../cluster-api/units.ts";
+import { CLUSTER_KINDS, GCP_CLUSTER, GCP_MACHINE } from "./kinds.ts";
+
+/** Cluster API's units that stand on Google Cloud, and GCP objects whose cluster is described elsewhere. */
+export function units(free: Manifests): Unit[] {
+  if ([...CLUSTER_KINDS, GCP_MACHINE].every((kind) => free.ofKind(kind).length === 0)) return [];
+  const all = clusterApiUnits(free);
+  const taken = new Set(all.flatMap(({ members }) => members.map(({ id }) => id)));
+  const loose = [GCP_CLUSTER, GCP_MACHINE].flatMap((kind) => free.ofKind(kind)).filter(({ id }) => !taken.has(id));
+  return [
+    ...all.filter((unit) => isOnGoogle(unit, free)),
+    ...loose.map((manifest) => ({ name: manifest.id, members: [manifest] as const })),
+  ].map((unit) => withSingleMachines({ ...unit, provider: "gcp" }));
+}
+
+function isOnGoogle({ members: [{ id, object }] }: Unit, manifests: Manifests): boolean {
+  const describers = [id, classIdOf(object) ?? ""].flatMap((each) => manifests.get(each) ?? []);
+  const referred = describers.filter(({ sound }) => sound).flatMap((manifest) => referredIds(manifest.object));
+  return referred.some((each) => CLUSTER_KINDS.includes(parseId(each).kind));
+}
+
+/** A GCPMachine in git is one VM. No edit replaces it. */
+function withSingleMachines(unit: Unit): Unit {
+  const singles = () =>
+    unit.members
+      .filter(({ id }) => parseId(id).kind === GCP_MACHINE)
+      .map(({ id, object }) => ({ id, name: `VM ${object.metadata.name}`, count: 1, builtFrom: {} }));
+  return { ...unit, machines: () => [...(unit.machines?.() ?? []), ...singles()] };
+}
