@@ -7,9 +7,11 @@ import { PROVIDERS } from "../src/providers/index.ts";
 import { allRules } from "../src/reconcile/revision.ts";
 import { openBundledSchemas } from "../src/validate/bundled.ts";
 import { check } from "./support/check.ts";
+import { googleCluster } from "./support/gcp.ts";
 import { capiCluster, configMap, csv, row } from "./support/objects.ts";
 import { ROOT, scratch } from "./support/programs.ts";
 import { writeFiles } from "./support/repo.ts";
+import { tanzuFiles } from "./support/tanzu.ts";
 
 const script = (name, ...args) =>
   spawnSync(process.execPath, [join(ROOT, "scripts", name), ...args], { encoding: "utf8" });
@@ -39,17 +41,19 @@ describe.each(PROVIDERS.map((provider) => [provider.name, provider]))(
       const { targets } = await check({
         "hardware.csv": csv(row(1)),
         "a.yaml": [configMap("a"), ...capiCluster("shop", "retail")],
+        ...googleCluster("cloud", "retail", "gcp/"),
+        "tanzu.yaml": tanzuFiles()["cluster.yaml"],
       });
       const { manifests } = targets.get("default");
       const units = targets.get("default").units();
-      expect(units.flatMap(({ members }) => members.map(({ id }) => id)).sort()).toEqual(
+      expect(units.flatMap(({ members, sources }) => sources ?? members.map(({ id }) => id)).sort()).toEqual(
         manifests.all.map(({ id }) => id).sort(),
       );
       const own = units.filter((unit) => unit.provider === name);
       const live = { get: () => ({ state: "absent" }), list: () => [], served: () => undefined };
       expect(own).not.toEqual([]);
       for (const unit of own) {
-        expect([unit.members[0].id, provider.health(unit.members[0].object, unit, live).health]).toEqual([
+        expect([unit.members[0].id, provider.health(unit.members[0].object, unit, live, new Date()).health]).toEqual([
           unit.name,
           expect.stringMatching(/ready|progressing/),
         ]);

@@ -1,17 +1,27 @@
 import type { Document, FileContents, FileFormat, TextFile } from "../model/document.ts";
 import { type Finding, finding, isError } from "../model/finding.ts";
 import { isObject, type Json, type JsonObject, listAt, valueAt } from "../model/json.ts";
+import type { Provider } from "../model/provider.ts";
 import { nearest, quote } from "../model/wording.ts";
 import { READING } from "./rules.ts";
 import { readYamlFile, type YamlDocument } from "./yaml-file.ts";
 
 /** Kubernetes objects in YAML or JSON, told from other tools' files by their content. */
-export const manifestFormat: FileFormat = { extensions: [".yaml", ".yml", ".json"], read: readManifests };
+export function manifestFormat(providers: readonly Provider[]): FileFormat {
+  function recognize({ value, ...rest }: YamlDocument): (Document | Finding)[] | undefined {
+    if (!isObject(value) || hasType(value)) return undefined;
+    return providers.map((provider) => provider.recognize?.({ ...rest, value })).find(Boolean);
+  }
+  return {
+    extensions: [".yaml", ".yml", ".json"],
+    read: (file) => readManifests(file, (each) => recognize(each) ?? objectsIn(each)),
+  };
+}
 
-function readManifests(file: TextFile): FileContents | undefined {
+function readManifests(file: TextFile, interpret: typeof objectsIn): FileContents | undefined {
   const yaml = readYamlFile(file);
   if (yaml.findings.some(isError) && isCommentedJson(file)) return undefined;
-  const results = [...yaml.findings, ...yaml.documents.flatMap(objectsIn)];
+  const results = [...yaml.findings, ...yaml.documents.flatMap(interpret)];
   const findings = results.filter((result) => "rule" in result);
   const documents = results.filter((result) => "value" in result);
   return { documents, findings, partial: findings.length > 0 };

@@ -16,6 +16,9 @@ export interface Document {
   sourceText?(path: Path): string;
 }
 
+/** A map in a YAML or JSON file that may be no Kubernetes object. */
+export type UntypedDocument = Omit<Document, "value"> & { value: JsonObject };
+
 /** A key as it may be quoted. Where secrets are, `password:hunter2` without its space is a key too. */
 export function safeKey(document: Document, key: string): string {
   return document.sensitive ? key.replace(/([^\w./-]).*/s, "$1…") : key;

@@ -23,6 +23,13 @@ export type ObjectMeta = {
 
 export type KubeObject = JsonObject & ObjectType & { metadata: ObjectMeta };
 
+export const REFERENCE_ANNOTATION = "fleetwright.dev/reference-only";
+
+/** A copy that is only there for rules to read. It is never applied, compared or pruned. */
+export function isReferenceOnly(object: KubeObject | undefined): boolean {
+  return object?.metadata.annotations?.[REFERENCE_ANNOTATION] === "true";
+}
+
 /** An object's identity. The API version is no part of it, and neither is the file. */
 export interface ObjectRef {
   /** `Kind.group`, or just `Kind` in the core group. */

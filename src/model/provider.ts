@@ -1,5 +1,5 @@
-import type { Document, FileFormat, Manifest, Manifests } from "./document.ts";
-import type { Problem, RuleInfo } from "./finding.ts";
+import type { Document, FileFormat, Manifest, Manifests, UntypedDocument } from "./document.ts";
+import type { Finding, Problem, RuleInfo } from "./finding.ts";
 import type { TargetConfig } from "./fleet.ts";
 import type { Json, Path } from "./json.ts";
 import type { Pool } from "./machines.ts";
@@ -56,8 +56,6 @@ export interface KindTraits {
   /** Its own tools read a bare number or boolean in a string field as the text written, and null as absent. */
   readLoosely?: boolean;
   embedsSchemas?: boolean;
-  /** A field selector for a kind that is only in `observes`, and too large to read whole. A target may return more. */
-  observedWhere?: string;
 }
 
 export interface UnitContext extends Context {
@@ -83,6 +81,8 @@ export interface Provider {
   /** Its file under `schemas/`. */
   schemas?: string;
   formats?: readonly FileFormat[];
+  /** Gives a type and a name to a document of its own that has none. Undefined for anyone else's. */
+  recognize?(document: UntypedDocument): (Document | Finding)[] | undefined;
   rules: readonly Rule[];
   /** By `Kind.group`. */
   kinds?: Readonly<Record<string, KindTraits>>;
@@ -98,12 +98,12 @@ export interface Provider {
   units(free: Manifests, context: UnitContext): readonly Unit[];
   /** Kinds that are only rendered from, and never applied as they are. */
   inputKinds?(target: TargetConfig): readonly string[];
-  /** Kinds that controllers make, and that its steps or health look at. */
-  observes?: readonly string[];
+  /** Kinds that controllers make, and that its steps or health look at. A target may return more than is selected. */
+  observes?: readonly { kind: string; fieldSelector?: string }[];
   /** Amends the default steps of one of its units, wanted or gone. The deletion guards come afterwards. */
   steps?(proposed: readonly Step[], context: StepContext): readonly Step[];
   /** Asked only while the unit's root exists and is not being deleted. */
-  health(root: KubeObject, unit: Unit, live: Live): Health;
+  health(root: KubeObject, unit: Unit, live: Live, now: Date): Health;
   pools?(manifests: Manifests, target: TargetConfig): readonly Pool[];
   /** What `preflight` should check; with a base revision, only what is new. */
   probes?(manifests: Manifests, before: Manifests | undefined): readonly Probe[];

@@ -1,3 +1,4 @@
+import type { JsonObject } from "./json.ts";
 import type { MachineGroup } from "./machines.ts";
 import type { KubeObject } from "./object.ts";
 import type { Live } from "./target.ts";
@@ -21,6 +22,8 @@ export interface Unit {
   sources?: readonly string[];
   /** Why it is valid, and still must not be applied. */
   obstacle?: string | undefined;
+  /** Its provider's own settings for it, which no member carries. */
+  policy?: JsonObject;
   machines?(): readonly MachineGroup[];
   /** The members for what is live, where their names depend on that. The same objects, while that is unchanged. */
   settle?(live: Live): Unit["members"];

@@ -13,6 +13,8 @@ export interface Departure {
   before: KubeObject | "lost" | "assumed" | undefined;
   /** A file that this target does not read, and that has the object or may have it. */
   stillIn: string | undefined;
+  /** Git still has it, but only for reference. */
+  isReference?: boolean;
 }
 
 export interface Removals {
@@ -39,7 +41,8 @@ export function proposeRemovals(scene: Scene, departures: ReadonlyMap<string, De
   // One object can be served under two groups, as Events are.
   const wantedUids = new Set([...scene.wanted.keys()].map((id) => liveOf(id)?.metadata.uid));
   const isKept = (id: string) =>
-    !scene.wanted.has(id) && (isMarkedToKeep(liveOf(id)) || isMarkedToKeep(departures.get(id)?.before));
+    !scene.wanted.has(id) &&
+    (isMarkedToKeep(liveOf(id)) || isMarkedToKeep(departures.get(id)?.before) || departures.get(id)?.isReference);
 
   function propose(entry: Entry): Step | "forget" {
     const { id } = entry;

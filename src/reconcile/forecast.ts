@@ -5,7 +5,7 @@ import type { Change, Forecast } from "../model/forecast.ts";
 import { type Entry, INVENTORY_FORMAT, type Inventory } from "../model/inventory.ts";
 import { sameJson } from "../model/json.ts";
 import { impactOf, totalOf } from "../model/machines.ts";
-import { kindOf, withMetadata } from "../model/object.ts";
+import { isReferenceOnly, kindOf, withMetadata } from "../model/object.ts";
 import { isStop } from "../model/step.ts";
 import type { Live } from "../model/target.ts";
 import type { Member, Unit } from "../model/unit.ts";
@@ -36,7 +36,8 @@ export async function forecast(engine: Engine, head: Revision, base: Revision): 
       result.unplanned.push(name);
       continue;
     }
-    const changes = changesBetween(engine, name, before?.units() ?? [], target.units());
+    const olds = (before?.units() ?? []).filter((unit) => !isReferenceOnly(target.manifests.get(unit.name)?.object));
+    const changes = changesBetween(engine, name, olds, target.units());
     result.changes.push(...changes);
     result.pools.push(...poolsOf(engine, target, before));
     result.held.push(...(await holdsOf({ engine, head, base, fleet: head.fleet, target }, changes)));
@@ -140,6 +141,7 @@ async function holdsOf(
     departures.set(entry.id, {
       before: then.wanted.get(entry.id)?.object,
       stillIn: await history.stillIn(entry, BASE, head),
+      isReference: isReferenceOnly(target.manifests.get(entry.id)?.object),
     });
   }
   const { steps } = makePlan(scene, assessments, { departures, poolNames: await droppedPoolNames(scene, baselineAt) });

@@ -43,7 +43,7 @@ export async function observe(
 }
 
 function typesToObserve(
-  { providers, traits }: Engine,
+  { providers }: Engine,
   { units, wanted }: Desired,
   inventory: Inventory | undefined,
   served: ServedKinds,
@@ -55,10 +55,12 @@ function typesToObserve(
   for (const { object } of wanted.values()) note(object);
   for (const { id, apiVersion } of unwanted) note(typeOfId(id, apiVersion));
   const active = new Set([...units, ...unwanted].map(({ provider }) => provider));
-  for (const kind of providers.flatMap(({ name, observes = [] }) => (active.has(name) ? observes : []))) {
+  for (const { kind, fieldSelector } of providers.flatMap(({ name, observes = [] }) =>
+    active.has(name) ? observes : [],
+  )) {
     const apiVersion = served(kind)?.apiVersions[0];
     if (apiVersion && ![...types.values()].some((type) => kindOf(type) === kind))
-      note(typeOfId(`${kind}/`, apiVersion), traits.of(kind).observedWhere);
+      note(typeOfId(`${kind}/`, apiVersion), fieldSelector);
   }
   return [...types.values()];
 }

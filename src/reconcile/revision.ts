@@ -65,7 +65,7 @@ export function createEngine(providers: readonly Provider[], packageRoot: string
     providers.flatMap((provider) => provider.schemas ?? []),
   );
   const readFile = createFileReader(
-    [manifestFormat, ...providers.flatMap((provider) => provider.formats ?? [])],
+    [manifestFormat(providers), ...providers.flatMap((provider) => provider.formats ?? [])],
     reuse,
   );
   const traits = combineTraits(providers);

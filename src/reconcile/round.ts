@@ -1,6 +1,7 @@
 import { orRefusal, Refusal } from "../model/fault.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import type { Entry, Inventory } from "../model/inventory.ts";
+import { isReferenceOnly } from "../model/object.ts";
 import { isApply, isWrite, type Step, type Stop, type Write } from "../model/step.ts";
 import type { Target } from "../model/target.ts";
 import { isContainerDeletion, whileProtectedInside } from "../plan/guards/containers.ts";
@@ -53,7 +54,11 @@ export async function planRound(pass: Pass, scene: Scene, refusals: readonly Sto
     const then = await before(entry);
     // A working tree need not have the history that the daemon has.
     const assumed = then === "lost" && pass.commit === undefined ? "assumed" : then;
-    departures.set(entry.id, { before: assumed, stillIn: await history.stillIn(entry, commitOf(entry), head) });
+    departures.set(entry.id, {
+      before: assumed,
+      stillIn: await history.stillIn(entry, commitOf(entry), head),
+      isReference: isReferenceOnly(current?.manifests.get(entry.id)?.object),
+    });
   }
 
   const evidence = isHealingOnly ? undefined : { departures, poolNames: await droppedPoolNames(scene, baselineAt) };

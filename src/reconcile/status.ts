@@ -109,7 +109,7 @@ function judge(
   ];
 }
 
-function unitStatuses({ previous, findings }: StatusContext, { scene, plan }: Outcome): UnitStatus[] {
+function unitStatuses({ previous, findings, now }: StatusContext, { scene, plan }: Outcome): UnitStatus[] {
   const ownerOf = ownerLookup(scene);
   const stops = groupBy(plan.steps.filter(isStop), ({ id }) => ownerOf(id).unit);
   const former = new Map(previous?.units.map((unit) => [unit.name, unit]));
@@ -122,7 +122,7 @@ function unitStatuses({ previous, findings }: StatusContext, { scene, plan }: Ou
     statuses.set(name, { name, provider, ...health, ...(uid && { uid }) });
   }
 
-  for (const unit of scene.units) add(unit.name, unit.provider, healthOf(scene, unit, stops.get(unit.name) ?? []));
+  for (const unit of scene.units) add(unit.name, unit.provider, healthOf(scene, unit, stops.get(unit.name) ?? [], now));
   for (const [name, own] of stops) {
     const { action, reason, id } = own.find((stop) => stop.id === name) ?? own[0];
     const health = { wait: "deleting", fail: "unknown", hold: "blocked", block: "blocked" } as const;
@@ -135,7 +135,7 @@ function unitStatuses({ previous, findings }: StatusContext, { scene, plan }: Ou
   return [...statuses.values()].sort((a, b) => compareText(a.name, b.name));
 }
 
-function healthOf({ live, providers }: Scene, unit: Unit, stops: readonly Stop[]): Health {
+function healthOf({ live, providers }: Scene, unit: Unit, stops: readonly Stop[], now: Date): Health {
   const observed = live.get(unit.name, unit.members[0].object.apiVersion);
   if (observed.state === "unknown") return { health: "unknown", message: observed.cause };
   const root = presentObject(observed);
@@ -143,7 +143,7 @@ function healthOf({ live, providers }: Scene, unit: Unit, stops: readonly Stop[]
     stops.find(({ action }) => action === "fail") ?? stops.find(({ action }) => action !== "wait") ?? stops[0];
   if (stop && root?.metadata.deletionTimestamp) return { health: "deleting", message: stop.reason };
   const provider = providers.find(({ name }) => name === unit.provider);
-  const own = root ? provider?.health(root, unit, live) : progressing("it does not exist yet");
+  const own = root ? provider?.health(root, unit, live, now) : progressing("it does not exist yet");
   if (!stop || stop.action === "wait") return own ?? { health: "unknown", message: "" };
   if (stop.action === "fail") return { health: "failed", message: stop.reason };
   return { health: own?.health === "suspended" ? "suspended" : "blocked", message: stop.reason };

@@ -67,7 +67,6 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
   const { engine, redactor } = setup;
   const assessor = createAssessor();
   const history = createHistory(engine, opened.name, setup.load);
-  const telling = [...engine.traits.needingKinds, ...engine.providers.flatMap(({ observes = [] }) => observes)];
   let target: Target | undefined;
   let matters: (id: string) => boolean = () => true;
   let learnt: Desired | undefined;
@@ -98,6 +97,11 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
         if (learnt !== desired)
           for (const { object } of desired.wanted.values()) redactor.learnFrom(object, engine.traits);
         learnt = desired;
+        const active = new Set(
+          [...desired.units, ...(inventory?.entries.values() ?? [])].map(({ provider }) => provider),
+        );
+        const observed = engine.providers.flatMap(({ name, observes = [] }) => (active.has(name) ? observes : []));
+        const telling = [...engine.traits.needingKinds, ...observed.map(({ kind }) => kind)];
         matters = (id) => desired.wanted.has(id) || !!inventory?.entries.has(id) || telling.includes(parseId(id).kind);
       },
     });

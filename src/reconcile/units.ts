@@ -1,4 +1,5 @@
 import { indexManifests, type Manifests } from "../model/document.ts";
+import { isReferenceOnly } from "../model/object.ts";
 import type { Provider, UnitContext } from "../model/provider.ts";
 import type { Member, Unit } from "../model/unit.ts";
 
@@ -14,7 +15,9 @@ export function withMembers(units: readonly Unit[]): Desired {
 
 /** Each provider in turn takes what is its own. */
 export function formUnits(providers: readonly Provider[], context: UnitContext): Unit[] {
-  let free: Manifests = context.manifests;
+  const { all } = context.manifests;
+  const applied = all.filter(({ object }) => !isReferenceOnly(object));
+  let free: Manifests = applied.length === all.length ? context.manifests : indexManifests(applied);
   return providers.flatMap((provider) => {
     const units = provider.units(free, context);
     const taken = new Set(units.flatMap(({ members }) => members.map(({ id }) => id)));

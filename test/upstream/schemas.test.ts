@@ -13,7 +13,10 @@ const crds = upstreamCrds(...PROJECTS);
 const ours = openBundledSchemas(
   ROOT,
   PROVIDERS.flatMap(({ schemas }) => schemas ?? []),
-).kinds.filter(({ origin }) => origin === "provider");
+)
+  .kinds.filter(({ origin }) => origin === "provider")
+  // Tanzu's manifest has no CRD.
+  .filter(({ apiVersion }) => !apiVersion.includes("fleetwright.dev"));
 
 /** One line for each field: its path, its type, whether it is required, and its choices. */
 function outline(schema, path = "spec", required = false) {

@@ -79,7 +79,7 @@ export const clusterApi: Provider = {
   carriesMachines: [`${CLUSTER}/*`],
   namespaceOf: ({ value }, fallback) => (NAMESPACED.test(kindOf(value)) ? fallback : undefined),
   // Until a rollout is over, the old MachineSet still needs the old template.
-  observes: [MACHINE_SET],
+  observes: [{ kind: MACHINE_SET }],
   units,
   steps,
   health,

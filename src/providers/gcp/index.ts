@@ -37,9 +37,11 @@ export const gcp: Provider = {
     [GCP_CLUSTER_TEMPLATE]: { meaning, needs },
     [GCP_MACHINE]: { meaning, secretFields: SUPPLIED_KEYS, controlledFields: controlled("providerID") },
     [GCP_MACHINE_TEMPLATE]: { meaning, secretFields: SUPPLIED_KEYS },
-    [EVENT]: { observedWhere: `type=Warning,involvedObject.apiVersion=${API_VERSION}` },
   },
-  observes: [MACHINE_SET, GCP_CLUSTER, GCP_MACHINE, EVENT],
+  observes: [
+    ...[MACHINE_SET, GCP_CLUSTER, GCP_MACHINE].map((kind) => ({ kind })),
+    { kind: EVENT, fieldSelector: `type=Warning,involvedObject.apiVersion=${API_VERSION}` },
+  ],
   units,
   steps,
   health,

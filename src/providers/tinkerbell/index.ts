@@ -99,7 +99,7 @@ export const tinkerbell: Provider = {
   sites: (manifests, target) => poolsIn(manifests, target).sites,
   units,
   inputKinds: (target) => (settingsOf(target).mode === "rendered" ? EKSA_KINDS : []),
-  observes: [BMC_MACHINE, TINKERBELL_MACHINE, WORKFLOW, MACHINE_SET],
+  observes: [BMC_MACHINE, TINKERBELL_MACHINE, WORKFLOW, MACHINE_SET].map((kind) => ({ kind })),
   steps(proposed, context) {
     const { kind } = parseId(context.name);
     if (kind === HARDWARE) return serverSteps(proposed, context);

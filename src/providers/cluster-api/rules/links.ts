@@ -2,7 +2,7 @@ import { groupBy, repeats } from "../../../model/collections.ts";
 import type { Manifest, Manifests } from "../../../model/document.ts";
 import type { Problem } from "../../../model/finding.ts";
 import { objectAt, stringAt } from "../../../model/json.ts";
-import { formatId, parseId } from "../../../model/object.ts";
+import { formatId, isReferenceOnly, parseId } from "../../../model/object.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { formatSelector, type Labels, selects } from "../../../model/selector.ts";
 import { minorsBetween, parseVersion } from "../../../model/versions.ts";
@@ -89,7 +89,10 @@ export const linkRules: Rule[] = [
     reason: "No cluster can be made from a class that lacks a template.",
     fix: "Add the template in the class's namespace, or correct the name.",
     *target(manifests) {
-      for (const { spec, at, name, namespace } of allShaped<ClassSpec>(manifests, CLUSTER_CLASS)) {
+      const classes = allShaped<ClassSpec>(manifests, CLUSTER_CLASS).filter(
+        ({ manifest }) => !isReferenceOnly(manifest.object),
+      );
+      for (const { spec, at, name, namespace } of classes) {
         const templates = templatesOf(spec).map(({ ref, path }) => ({ id: idOfRef(ref, namespace) ?? "", path }));
         const missing = templates.filter(({ id }) => !manifests.get(id));
         if (missing.length > 0 && missing.length === templates.length) {

@@ -71,6 +71,7 @@ export const topologyRules: Rule[] = [
         }
         yield* partProblems(each);
       }
+      yield* workerClassProblems(manifests);
     },
   },
   {
@@ -94,22 +95,7 @@ export const topologyRules: Rule[] = [
     severity: "error",
     reason: "A cluster's variables must be defined by its class, and satisfy their schemas there.",
     fix: "Correct the variable.",
-    *target(manifests, context) {
-      for (const each of classedClusters(manifests)) {
-        const { cluster, topology, clusterClass } = each;
-        const isSet = (name: string) => topology.variables?.some((variable) => variable.name === name);
-        for (const { name, required, schema } of definitionsOf(clusterClass).definitions) {
-          if (!required || isSet(name) || schema.openAPIV3Schema.default !== undefined) continue;
-          const message = `variable ${name} is required by class ${clusterClass.name}, and cluster ${cluster.name} does not set it`;
-          yield {
-            at: cluster.at("topology", "variables"),
-            message,
-            fix: "Add it under spec.topology.variables; an override is not enough.",
-          };
-        }
-        for (const list of variableLists(each)) yield* valueProblems(each, list, context);
-      }
-    },
+    target: variableProblems,
   },
   {
     id: "cluster-api/definition-from",
@@ -130,14 +116,38 @@ export const topologyRules: Rule[] = [
   },
 ];
 
-function* partProblems(each: ClassedCluster): Iterable<Problem> {
-  const { cluster, clusterClass } = each;
-  for (const { role, name, path, entry, inClass } of partsOf(each)) {
-    if (!inClass && (role === "machineDeployments" || role === "machinePools")) {
+export function* variableProblems(manifests: Manifests, context: Context): Iterable<Problem> {
+  for (const each of classedClusters(manifests)) {
+    const { cluster, topology, clusterClass } = each;
+    const isSet = (name: string) => topology.variables?.some((variable) => variable.name === name);
+    for (const { name, required, schema } of definitionsOf(clusterClass).definitions) {
+      if (!required || isSet(name) || schema.openAPIV3Schema.default !== undefined) continue;
+      const message = `variable ${name} is required by class ${clusterClass.name}, and cluster ${cluster.name} does not set it`;
+      yield {
+        at: cluster.at("topology", "variables"),
+        message,
+        fix: "Add it under spec.topology.variables; an override is not enough.",
+      };
+    }
+    for (const list of variableLists(each)) yield* valueProblems(each, list, context);
+  }
+}
+
+export function* workerClassProblems(manifests: Manifests): Iterable<Problem> {
+  for (const each of classedClusters(manifests)) {
+    const { cluster, clusterClass } = each;
+    for (const { role, path, entry, inClass } of partsOf(each)) {
+      if (inClass || (role !== "machineDeployments" && role !== "machinePools")) continue;
       const known = (clusterClass.spec.workers?.[role] ?? []).map((worker) => worker.class ?? "");
-      const message = `worker class ${quote(entry.class ?? "")} is not among the ${role} of class ${clusterClass.name}`;
+      const message = `worker class ${quote(entry.class ?? "")} is not among the ${role} of class ${clusterClass.name}: ${someOf(known, 8) || "none"}`;
       yield { at: cluster.at(...path, "class"), message, fix: didYouMean(entry.class ?? "", known) };
     }
+  }
+}
+
+function* partProblems(each: ClassedCluster): Iterable<Problem> {
+  const { cluster } = each;
+  for (const { role, name, path, entry, inClass } of partsOf(each)) {
     const { min, max } = autoscalerBounds(inClass?.metadata, entry.metadata);
     if (role === "machineDeployments" && entry.replicas !== undefined && (min ?? max) !== undefined) {
       yield {

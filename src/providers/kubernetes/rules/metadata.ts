@@ -1,5 +1,5 @@
 import { checkDnsLabel, checkDnsSubdomain, longerThan, type NameCheck } from "../../../model/names.ts";
-import { PRUNE_ANNOTATION, SYSTEM_NAMESPACE } from "../../../model/object.ts";
+import { PRUNE_ANNOTATION, REFERENCE_ANNOTATION, SYSTEM_NAMESPACE } from "../../../model/object.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { didYouMean, quote } from "../../../model/wording.ts";
 import { metadataProblems } from "../../../validate/metadata.ts";
@@ -60,14 +60,15 @@ export const metadataRules: Rule[] = [
     id: "kubernetes/fleetwright-annotation",
     severity: "error",
     reason: "A misspelt safeguard would be no safeguard.",
-    fix: `The one annotation for git is ${PRUNE_ANNOTATION}: "false".`,
+    fix: `The annotations for git are ${PRUNE_ANNOTATION}, and ${REFERENCE_ANNOTATION} on a ClusterClass.`,
     *object({ object, document }) {
+      const known = [PRUNE_ANNOTATION, ...(object.kind === "ClusterClass" ? [REFERENCE_ANNOTATION] : [])];
       for (const [key, value] of Object.entries(object.metadata.annotations ?? {})) {
         const path = ["metadata", "annotations", key];
-        if (key === PRUNE_ANNOTATION && value !== "false" && value !== "true") {
+        if (known.includes(key) && value !== "false" && value !== "true") {
           yield { at: document.locate(path), message: `${key} must be "false" or "true", not ${quote(value)}` };
-        } else if (key !== PRUNE_ANNOTATION && key.startsWith("fleetwright.")) {
-          const fix = didYouMean(key, [PRUNE_ANNOTATION]);
+        } else if (!known.includes(key) && key.startsWith("fleetwright.")) {
+          const fix = didYouMean(key, known);
           yield { at: document.locate(path, "key"), message: `annotation ${key} has no effect`, fix };
         }
       }

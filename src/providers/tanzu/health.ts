@@ -1,0 +1,34 @@
+import { listAt, stringAt } from "../../model/json.ts";
+import { FIELD_MANAGER, formatId, type KubeObject } from "../../model/object.ts";
+import type { Live } from "../../model/target.ts";
+import { type Health, progressing, type Unit } from "../../model/unit.ts";
+import { count } from "../../model/wording.ts";
+import { health as clusterApiHealth } from "../cluster-api/health.ts";
+import type { Policy } from "./policy.ts";
+
+export function health(root: KubeObject, unit: Unit, live: Live, now: Date): Health {
+  const { minutes, waitsForKubeconfig, failsOnTimeout } = unit.policy as Policy;
+  const own = clusterApiHealth(root, unit, live);
+  const current = (own.health === "ready" && waitsForKubeconfig && missingKubeconfig(root, live)) || own;
+  const isLate = minutes > 0 && now.getTime() - underWaySince(root) > minutes * 60_000;
+  if (current.health !== "progressing" || !isLate) return current;
+  const message = `not ready after ${count(minutes, "minute")}: ${current.message}`;
+  return { health: failsOnTimeout ? "failed" : "progressing", message };
+}
+
+function missingKubeconfig({ metadata: { name, namespace } }: KubeObject, live: Live): Health | undefined {
+  const secret = live.get(formatId({ kind: "Secret", namespace, name: `${name}-kubeconfig` }));
+  if (secret.state === "present") return undefined;
+  return progressing(
+    secret.state === "absent" ? "waiting for its kubeconfig" : `its kubeconfig cannot be read: ${secret.cause}`,
+  );
+}
+
+/** Our last write, or the cluster's last change of condition: one that is repaired months later gets its full time too. */
+function underWaySince(cluster: KubeObject): number {
+  const times = [
+    cluster.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER)?.time,
+    ...listAt(cluster, "status", "conditions").map((condition) => stringAt(condition, "lastTransitionTime")),
+  ].flatMap((time) => Date.parse(time ?? "") || []);
+  return times.length > 0 ? Math.max(...times) : Number.POSITIVE_INFINITY;
+}

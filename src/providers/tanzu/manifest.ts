@@ -1,0 +1,70 @@
+import type { Document, Manifest, UntypedDocument } from "../../model/document.ts";
+import { type Finding, finding, type RuleInfo } from "../../model/finding.ts";
+import { type Json, type JsonObject, mapChildren, stringAt } from "../../model/json.ts";
+import { SHAPE } from "../../validate/rules.ts";
+import type { NodePool, TanzuCluster } from "./types.ts";
+
+const GROUP = "tmc.fleetwright.dev";
+const KIND = "TanzuKubernetesCluster";
+const PACKAGES = "vmware.tanzu.manage.";
+const PACKAGE = `${PACKAGES}v1alpha1.managementcluster.provisioner.tanzukubernetescluster`;
+
+export const TANZU_CLUSTER = `${KIND}.${GROUP}`;
+
+export const UNSUPPORTED: RuleInfo = {
+  id: "tanzu/unsupported",
+  severity: "warning",
+  reason: "Of Tanzu's own types, only Mission Control's class-based cluster is understood.",
+  fix: "Manage it another way, and list the file under spec.exclude.",
+};
+
+/** The manifest is no Kubernetes object. It gets a type, and a name made of the three parts of its identity. */
+export function recognize(document: UntypedDocument): (Document | Finding)[] | undefined {
+  const [kind, name] = ["kind", "package"].map((field) => stringAt(document.value, "type", field));
+  if (kind !== KIND && !name?.startsWith(PACKAGES)) return undefined;
+  if (kind !== KIND || name !== PACKAGE) {
+    const message = `${kind} of type.package ${name ?? "(not set)"} is unsupported, and is not applied`;
+    return [
+      finding(UNSUPPORTED, {
+        at: document.locate(["type", "package"]),
+        message,
+        fix: kind === KIND ? `Write ${PACKAGE}.` : undefined,
+      }),
+    ];
+  }
+  const { status: _status, ...fields } = withoutNulls(document.value) as JsonObject;
+  const identity = ["managementClusterName", "provisionerName", "name"].map(
+    (part) => stringAt(fields, "fullName", part) || "unnamed",
+  );
+  const misplaced = ["apiVersion", "kind", "metadata"].filter((field) => field in fields);
+  return [
+    {
+      ...document,
+      value: { ...fields, apiVersion: `${GROUP}/v1alpha1`, kind: KIND, metadata: { name: identity.join(".") } },
+      locate: (path, part) => document.locate(path[0] === "metadata" ? ["fullName", "name"] : path, part),
+    },
+    ...misplaced.map((field) =>
+      finding(SHAPE.unknownField, {
+        at: document.locate([field], "key"),
+        message: `a Tanzu manifest has no field ${field}`,
+        fix: "Remove it. Names go under fullName, and labels under meta.",
+      }),
+    ),
+  ];
+}
+
+/** An export writes null for what is not set. A variable's value is the user's own data. */
+function withoutNulls(value: Json): Json {
+  return mapChildren(value, (child, key) => {
+    if (key === "value" || (child === null && typeof key === "number")) return child;
+    return child === null ? undefined : withoutNulls(child);
+  });
+}
+
+export function fieldsOf({ object }: Manifest): TanzuCluster {
+  return object as unknown as TanzuCluster;
+}
+
+export function poolNameOf({ info, fullName }: NodePool): string {
+  return info?.name || fullName?.name || "";
+}

@@ -1,0 +1,93 @@
+import { startOf } from "../../../model/finding.ts";
+import { type Json, sameJson } from "../../../model/json.ts";
+import type { Rule } from "../../../model/provider.ts";
+import { type Cluster, clustersIn } from "../clusters.ts";
+import { poolNameOf } from "../manifest.ts";
+import { rangesOf } from "../render.ts";
+import { RANGES, VERSION } from "./cluster.ts";
+import { info, onChange } from "./define.ts";
+
+export const changeRules: Rule[] = [
+  onChange(
+    info(
+      "version-step",
+      "error",
+      "Kubernetes is upgraded one minor at a time, and never downgraded.",
+      "Go through each minor in a commit of its own.",
+    ),
+    function* (now, old) {
+      const [to, from] = [now.spec.topology.version, old.spec.topology.version];
+      const [next, last] = [to, from].map((version) =>
+        VERSION.exec(version)
+          ?.slice(1)
+          .map((part) => Number(part ?? 0)),
+      );
+      const [major = 0, minor = 0, patch = 0] =
+        next && last ? next.map((part, index) => part - (last[index] ?? 0)) : [];
+      if ((major || minor || patch) < 0)
+        yield { at: now.at("version"), message: `version is lowered from ${from} to ${to}`, to };
+      else if (major > 0 || minor > 1)
+        yield { at: now.at("version"), message: `version skips a minor, from ${from} to ${to}`, to };
+    },
+  ),
+  onChange(
+    info(
+      "pool-removed",
+      "warning",
+      "Removing or renaming a node pool deletes its machines.",
+      "If that is meant, approve it: `fleetwright plan` prints the line.",
+    ),
+    function* (now, old) {
+      const kept = now.spec.topology.nodePools.map(poolNameOf);
+      for (const name of old.spec.topology.nodePools.map(poolNameOf).filter((each) => !kept.includes(each)))
+        yield {
+          at: now.at("nodePools"),
+          message: `node pool ${name} is removed or renamed, so its machines are deleted`,
+        };
+    },
+  ),
+  onChange(
+    info(
+      "network-changed",
+      "warning",
+      "A running cluster cannot follow a change to its network.",
+      "Keep the old value, or build a new cluster.",
+    ),
+    function* (now, old) {
+      const differs = (read: (cluster: Cluster) => Json | undefined) => !sameJson(read(now), read(old));
+      if (
+        differs((cluster) => [
+          ...RANGES.map((field) => rangesOf(cluster, field)),
+          cluster.spec.topology.network?.serviceDomain ?? "cluster.local",
+        ])
+      )
+        yield { at: now.at("network"), message: "the network of an existing cluster is changed" };
+      if (differs(({ spec }) => spec.topology.coreAddons?.find(({ type }) => type === "cni")?.provider))
+        yield { at: now.at("coreAddons"), message: "the cni of an existing cluster is changed" };
+    },
+  ),
+  {
+    ...info(
+      "cluster-removed",
+      "warning",
+      "Another name, provisioner or management cluster makes another cluster.",
+      "If that is meant, approve the deletion: `fleetwright plan` prints the line.",
+    ),
+    *change(manifests, before) {
+      for (const {
+        manifest: { id, file },
+        fullName,
+      } of clustersIn(before).filter(({ manifest }) => !manifests.get(manifest.id))) {
+        const successor = clustersIn(manifests).find(
+          ({ manifest }) => manifest.file === file && !before.get(manifest.id),
+        );
+        const at = successor?.manifest.document.locate(["fullName"], "key") ?? startOf(file);
+        yield {
+          at,
+          message: `cluster ${fullName.name} is removed or has a new identity, so the old cluster is deleted`,
+          subjects: [id],
+        };
+      }
+    },
+  },
+];

@@ -1,0 +1,26 @@
+import type { Manifests } from "../../../model/document.ts";
+import type { Problem, RuleInfo, Severity } from "../../../model/finding.ts";
+import type { Context, Rule } from "../../../model/provider.ts";
+import { type Cluster, clustersIn } from "../clusters.ts";
+
+export function info(name: string, severity: Severity, reason: string, fix: string): RuleInfo {
+  return { id: `tanzu/${name}`, severity, reason, fix };
+}
+
+export function onCluster(about: RuleInfo, check: (cluster: Cluster, context: Context) => Iterable<Problem>): Rule {
+  return {
+    ...about,
+    target: (manifests, context) => clustersIn(manifests).flatMap((each) => [...check(each, context)]),
+  };
+}
+
+export function onChange(about: RuleInfo, check: (now: Cluster, old: Cluster) => Iterable<Problem>): Rule {
+  function* change(manifests: Manifests, before: Manifests): Iterable<Problem> {
+    const olds = new Map(clustersIn(before).map((old) => [old.manifest.id, old]));
+    for (const now of clustersIn(manifests)) {
+      const old = olds.get(now.manifest.id);
+      for (const problem of old ? check(now, old) : []) yield { ...problem, subjects: [now.manifest.id] };
+    }
+  }
+  return { ...about, change };
+}

@@ -1,0 +1,37 @@
+import type { Labels } from "../../model/selector.ts";
+import type { Meta, Variable } from "../cluster-api/types.ts";
+
+/** A control plane or node pool. */
+export interface Nodes {
+  replicas: number;
+  class?: string;
+  failureDomain?: string;
+  metadata?: Meta;
+  overrides?: Variable[];
+  osImage?: { name: string; version: string; arch: string };
+}
+
+export interface NodePool {
+  info?: { name?: string };
+  fullName?: { name?: string };
+  spec: Nodes;
+}
+
+/** The fields of a manifest that are read. */
+export interface TanzuCluster {
+  fullName: { managementClusterName: string; provisionerName: string; name: string };
+  meta?: { labels?: Labels; annotations?: Labels };
+  spec: {
+    proxyName?: string;
+    imageRegistry?: string;
+    topology: {
+      version: string;
+      clusterClass: string;
+      variables: Variable[];
+      controlPlane: Nodes;
+      nodePools: NodePool[];
+      network?: { pods?: { cidrBlocks?: string[] }; services?: { cidrBlocks?: string[] }; serviceDomain?: string };
+      coreAddons?: { type: string; provider: string }[];
+    };
+  };
+}
