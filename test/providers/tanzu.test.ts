@@ -59,6 +59,11 @@ describe("a manifest", () => {
     [{ [`${T}/version`]: "v1.28.8+vmware.0" }, "", true],
     [{ [`${T}/version`]: "v1.28.7+vmware.9" }, "version-step", true],
     [{ [`${T}/version`]: "v1.30.0" }, "version-step", true],
+    [
+      { ...withTop({ fullName: { ...fullName, managementClusterName: "east" } }), [`${T}/version`]: "v1.27.0" },
+      "cluster-removed? version-step",
+      true,
+    ],
     [{ [`${POOL}/info/name`]: "www" }, "pool-removed?", true],
     [{ [`${T}/network`]: { pods: { cidrBlocks: ["192.168.0.0/16"] } } }, "", true],
     [{ [`${T}/network`]: { pods: { cidrBlocks: ["172.20.0.0/16"] } } }, "network-changed?", true],

@@ -74,19 +74,18 @@ export const changeRules: Rule[] = [
       "If that is meant, approve the deletion: `fleetwright plan` prints the line.",
     ),
     *change(manifests, before) {
-      for (const {
-        manifest: { id, file },
-        fullName,
-      } of clustersIn(before).filter(({ manifest }) => !manifests.get(manifest.id))) {
-        const successor = clustersIn(manifests).find(
-          ({ manifest }) => manifest.file === file && !before.get(manifest.id),
-        );
-        const at = successor?.manifest.document.locate(["fullName"], "key") ?? startOf(file);
-        yield {
-          at,
-          message: `cluster ${fullName.name} is removed or has a new identity, so the old cluster is deleted`,
-          subjects: [id],
-        };
+      const added = clustersIn(manifests).filter(({ manifest }) => !before.get(manifest.id));
+      for (const { manifest, twin, fullName } of clustersIn(before).filter((old) => !manifests.get(old.manifest.id))) {
+        const namesake = added.find((each) => each.twin.id === twin.id);
+        const successor = namesake ?? added.find((each) => each.manifest.file === manifest.file);
+        const at = successor?.manifest.document.locate(["fullName"], "key") ?? startOf(manifest.file);
+        const problem = namesake
+          ? {
+              message: `cluster ${fullName.name} names another management cluster, but stays on this target: a move deletes the old cluster and creates a new one`,
+              fix: "To move it, put the file under the other management cluster's target.",
+            }
+          : { message: `cluster ${fullName.name} is removed or has a new identity, so the old cluster is deleted` };
+        yield { at, ...problem, subjects: [manifest.id] };
       }
     },
   },

@@ -16,9 +16,10 @@ export function onCluster(about: RuleInfo, check: (cluster: Cluster, context: Co
 
 export function onChange(about: RuleInfo, check: (now: Cluster, old: Cluster) => Iterable<Problem>): Rule {
   function* change(manifests: Manifests, before: Manifests): Iterable<Problem> {
-    const olds = new Map(clustersIn(before).map((old) => [old.manifest.id, old]));
+    const olds = new Map(clustersIn(before).flatMap((old) => [old.twin, old.manifest].map(({ id }) => [id, old])));
     for (const now of clustersIn(manifests)) {
-      const old = olds.get(now.manifest.id);
+      // Under another management cluster's name, it is still the same Cluster on this target.
+      const old = olds.get(now.manifest.id) ?? olds.get(now.twin.id);
       for (const problem of old ? check(now, old) : []) yield { ...problem, subjects: [now.manifest.id] };
     }
   }
