@@ -19,6 +19,11 @@ export interface RuleInfo {
   mandatory?: boolean;
 }
 
+/** Describes the rules whose ids begin with one prefix. */
+export function rulesOf(prefix: string): (name: string, severity: Severity, reason: string, fix: string) => RuleInfo {
+  return (name, severity, reason, fix) => ({ id: `${prefix}/${name}`, severity, reason, fix });
+}
+
 /** One breach of a rule. */
 export interface Problem {
   at: Location;

@@ -1,9 +1,8 @@
 import type { RuleInfo } from "../model/finding.ts";
+import { rulesOf } from "../model/finding.ts";
 import type { ProbeResult } from "../model/probe.ts";
 
-function rule(name: string, severity: RuleInfo["severity"], reason: string, fix: string): RuleInfo {
-  return { id: `preflight/${name}`, severity, reason, fix };
-}
+const rule = rulesOf("preflight");
 
 export const PREFLIGHT: Readonly<Record<Exclude<ProbeResult["result"], "ok">, RuleInfo>> = {
   unreachable: rule(

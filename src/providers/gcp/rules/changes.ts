@@ -39,12 +39,14 @@ const WAY_OUT: Readonly<Record<string, string>> = {
 function editsOf({ object, document }: Manifest, before: Manifest) {
   const [now, old] = [object, before.object].map((each) => valueAt(meaning(each), "spec"));
   const base = specPath(object);
+  // A waiver is public, so it holds no digest of a key.
+  const masked = maskFields(object, SUPPLIED_KEYS);
   return changedPaths(old, now, ["spec"]).map((path) => ({
     field: base.every((step, index) => step === path[index]) ? String(path[base.length]) : "",
     name: formatPath(path),
     at: document.locate(path),
-    // A waiver is public, so it holds no digest of a key.
-    to: digest(valueAt(maskFields(object, SUPPLIED_KEYS), ...path) ?? null),
+
+    to: digest(valueAt(masked, ...path) ?? null),
   }));
 }
 

@@ -1,4 +1,5 @@
-import type { Problem, RuleInfo, Severity } from "../../../model/finding.ts";
+import type { Problem, RuleInfo } from "../../../model/finding.ts";
+import { rulesOf } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { clustersIn, type GcpCluster } from "../clusters.ts";
 import { GCP_CLUSTER, MACHINE_KINDS } from "../kinds.ts";
@@ -14,9 +15,7 @@ export interface Checks {
   cluster?: Check<GcpCluster>;
 }
 
-export function info(name: string, severity: Severity, reason: string, fix: string): RuleInfo {
-  return { id: `gcp/${name}`, severity, reason, fix };
-}
+export const info = rulesOf("gcp");
 
 export function rule(about: RuleInfo, { infra, machine, cluster }: Checks): Rule {
   return {

@@ -1,11 +1,10 @@
 import type { Manifests } from "../../../model/document.ts";
-import type { Problem, RuleInfo, Severity } from "../../../model/finding.ts";
+import type { Problem, RuleInfo } from "../../../model/finding.ts";
+import { rulesOf } from "../../../model/finding.ts";
 import type { Context, Rule } from "../../../model/provider.ts";
 import { type Cluster, clustersIn } from "../clusters.ts";
 
-export function info(name: string, severity: Severity, reason: string, fix: string): RuleInfo {
-  return { id: `tanzu/${name}`, severity, reason, fix };
-}
+export const info = rulesOf("tanzu");
 
 export function onCluster(about: RuleInfo, check: (cluster: Cluster, context: Context) => Iterable<Problem>): Rule {
   return {

@@ -1,4 +1,5 @@
 import type { Problem, RuleInfo } from "../../../model/finding.ts";
+import { rulesOf } from "../../../model/finding.ts";
 import type { Context, Rule } from "../../../model/provider.ts";
 import { type Cluster, clustersIn } from "../clusters.ts";
 import { poolsIn, type ServerPool } from "../pools.ts";
@@ -18,10 +19,12 @@ export function onPool(info: RuleInfo, check: (pool: ServerPool) => Iterable<Pro
   };
 }
 
+const describe = rulesOf("tinkerbell");
+
 export function error(name: string, reason: string, fix: string): RuleInfo {
-  return { id: `tinkerbell/${name}`, severity: "error", reason, fix };
+  return describe(name, "error", reason, fix);
 }
 
 export function warning(name: string, reason: string, fix: string): RuleInfo {
-  return { ...error(name, reason, fix), severity: "warning" };
+  return describe(name, "warning", reason, fix);
 }
