@@ -66,7 +66,7 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     "keep syncing: on every commit, on drift and on a schedule",
     withTwins([
       ...flags.reconcile(),
-      flags.duration("--interval <duration>", "how often to poll a remote repository", "15s"),
+      flags.duration("--interval <duration>", "how often to poll a remote repository, and Mission Control", "15s"),
       new Option("--schedule <cron>", "when to list everything again").default("*/10 * * * *"),
       flags.listen(),
       new Option("--log-level <level>", "how much to log").choices(["debug", "info", "warn", "error"]).default("info"),

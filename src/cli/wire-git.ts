@@ -1,9 +1,7 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { getProxyForUrl } from "proxy-from-env";
-import { Fault, messageOf } from "../model/fault.ts";
 import { PROVIDERS } from "../providers/index.ts";
 import { followCommits } from "../reconcile/commits.ts";
 import { createEngine } from "../reconcile/revision.ts";
@@ -14,24 +12,13 @@ import { openRemote, type Remote } from "../source/remote.ts";
 import { openStatusBranch } from "../source/status-branch.ts";
 import type { Context } from "./context.ts";
 import type { ReconcileFlags, RepoFlags } from "./flags.ts";
+import { readSetting, secretSetting } from "./secrets.ts";
 import { targetOpener } from "./wire-targets.ts";
 
-function readSetting(name: string, file: string): string {
-  try {
-    return readFileSync(file, "utf8").trim();
-  } catch (cause) {
-    throw new Fault(`Cannot read ${name}: ${messageOf(cause)}.`, { cause });
-  }
-}
-
-export function remoteOf(flags: RepoFlags, { env, redactor }: Context): Remote {
+export function remoteOf(flags: RepoFlags, context: Context): Remote {
+  const { env, redactor } = context;
   const remote = openRemote(flags.repo, {
-    token() {
-      const file = env.FLEETWRIGHT_GIT_TOKEN_FILE;
-      const token = file ? readSetting("FLEETWRIGHT_GIT_TOKEN_FILE", file) : env.FLEETWRIGHT_GIT_TOKEN?.trim();
-      redactor.learn(token ?? "");
-      return token;
-    },
+    token: () => secretSetting("FLEETWRIGHT_GIT_TOKEN", context),
     username: env.FLEETWRIGHT_GIT_USERNAME || undefined,
     ca: flags.gitCaFile && readSetting("--git-ca-file", flags.gitCaFile),
     proxyFor: getProxyForUrl,

@@ -2,11 +2,20 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import type { Setup } from "../reconcile/target-runner.ts";
+import { openTmcTarget } from "../targets/tmc/index.ts";
 import type { Context } from "./context.ts";
 import type { ClusterFlags } from "./flags.ts";
+import { tmcAccess } from "./wire-tmc.ts";
 
-/** Chooses the back end. Only the one in use is loaded. */
-export async function targetOpener(flags: ClusterFlags, { env }: Context): Promise<Setup["openTarget"]> {
+/** How often `sync --wait` asks a back end that cannot be watched. */
+const WAITING_POLL_MS = 5000;
+
+/** Chooses the back end. The Kubernetes client is loaded only if it may be used. */
+export async function targetOpener(
+  flags: ClusterFlags & { interval?: number },
+  context: Context,
+): Promise<Setup["openTarget"]> {
+  const { env } = context;
   const { directory, kubeconfig } = flags;
   if (directory) {
     const { openDirectoryTarget } = await import("../targets/directory/index.ts");
@@ -14,6 +23,13 @@ export async function targetOpener(flags: ClusterFlags, { env }: Context): Promi
   }
   const { openKubernetesTarget } = await import("../targets/kubernetes/index.ts");
   return (config, onChange) => {
+    if (config.backend === "tmc")
+      return openTmcTarget({
+        access: tmcAccess(context),
+        name: config.name,
+        onChange,
+        pollMs: flags.interval ?? WAITING_POLL_MS,
+      });
     const usual = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), ".kube", "config")];
     const files = kubeconfig ? [kubeconfig] : usual.filter((file) => existsSync(file));
     // A KUBECONFIG that names no file must not send us to the cluster that we run in.

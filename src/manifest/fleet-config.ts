@@ -17,6 +17,8 @@ const NOT_BUILT = ["stage", "rollout", "windows"].map((name) => `/spec/targets/*
 
 const DEFAULT_TARGET: TargetConfig = {
   name: "default",
+  backend: "kubernetes",
+  fleet: "default",
   namespace: "default",
   drift: "correct",
   providers: {},
@@ -24,7 +26,7 @@ const DEFAULT_TARGET: TargetConfig = {
 };
 
 interface Settings extends Partial<Pick<Fleet, "exclude" | "ignore">> {
-  targets?: (Partial<TargetConfig> & { backend?: string })[];
+  targets?: Partial<TargetConfig>[];
   deletion?: Partial<Fleet["deletion"]>;
   approvals?: Partial<Approval>[];
   rules?: Record<string, Fleet["rules"][string] | false>;
@@ -89,10 +91,15 @@ function interpret(document: Document, checks: ConfigChecks): FleetFile {
 
 function withDefaults({ metadata, spec = {} }: JsonObject): Fleet {
   const settings = spec as Settings;
-  const targets = (settings.targets ?? [{ declared: false }]).map((target) => ({ ...DEFAULT_TARGET, ...target }));
+  const name = String(valueAt(metadata, "name") ?? "default");
+  const targets = (settings.targets ?? [{ declared: false }]).map((target) => ({
+    ...DEFAULT_TARGET,
+    ...target,
+    fleet: name,
+  }));
   const onlyTarget = targets.length === 1 ? (targets[0]?.name ?? "") : "";
   return {
-    name: String(valueAt(metadata, "name") ?? "default"),
+    name,
     exclude: settings.exclude ?? [],
     targets,
     ignore: settings.ignore ?? [],
@@ -107,13 +114,17 @@ function* unsupportedSettings({ value, locate }: Document): Iterable<Problem> {
   for (const path of findFields(value, NOT_BUILT)) {
     yield { at: locate(path, "key"), message: `${formatPath(path)} is not supported by this release` };
   }
-  for (const path of findFields(value, ["/spec/targets/*/backend"])) {
-    if (valueAt(value, ...path) === "tmc")
-      yield { at: locate(path), message: "backend tmc is not supported by this release" };
-  }
 }
 
 function* targetProblems(fleet: Fleet, locate: Document["locate"]): Iterable<Problem> {
+  for (const [index, { name, backend, context }] of fleet.targets.entries()) {
+    if (backend === "tmc" && context !== undefined)
+      yield {
+        at: locate(["spec", "targets", index, "context"], "key"),
+        message: `target ${name} has backend tmc, which uses no kubeconfig`,
+        fix: "Remove context.",
+      };
+  }
   const why = { name: "Give each target its own name.", context: "A target is one cluster: merge the two targets." };
   for (const field of ["name", "context"] as const) {
     for (const [[index, target], [first]] of repeats(fleet.targets.entries(), ([, each]) => each[field])) {

@@ -7,6 +7,9 @@ export interface TargetConfig {
   /** Files, folders or globs; undefined means the whole repository. */
   paths?: readonly string[];
   context?: string;
+  backend: "kubernetes" | "tmc";
+  /** The name of its fleet. */
+  fleet: string;
   namespace: string;
   drift: "correct" | "report";
   /** A reason. While present, the target is only reported on. */
@@ -48,4 +51,9 @@ export function isApproved({ approvals }: Pick<Fleet, "approvals">, wanted: Appr
   return approvals.some((given) =>
     Object.entries(wanted).every(([key, value]) => given[key as keyof Approval] === value),
   );
+}
+
+/** On a back end that keeps no inventory, these labels say whose an object is. */
+export function ownerLabels({ fleet, name }: TargetConfig): Record<string, string> {
+  return { "fleetwright.dev/fleet": fleet, "fleetwright.dev/target": name };
 }

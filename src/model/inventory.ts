@@ -1,4 +1,5 @@
 import { Fault } from "./fault.ts";
+import type { JsonObject } from "./json.ts";
 import { isObject } from "./json.ts";
 
 export const INVENTORY_FORMAT = 1;
@@ -17,6 +18,8 @@ export type Entry = {
   revision?: string;
   /** Digests of what git wanted and what the target made of it, secrets left out. Absent while a write is pending. */
   settled?: { desired: string; live: string };
+  /** On a root, its unit's `policy`. */
+  policy?: JsonObject;
   /** Present once git has dropped it. */
   removal?: Removal;
 };

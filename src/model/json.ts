@@ -93,3 +93,12 @@ export function changedPaths(a: Json | undefined, b: Json | undefined, path: Pat
 function isMapOrAbsent(value: Json | undefined): value is JsonObject | undefined {
   return value === undefined || isObject(value);
 }
+
+/** Undefined if it is not JSON. The parser's own error would quote the text, which may hold a secret. */
+export function parseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

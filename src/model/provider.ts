@@ -1,7 +1,7 @@
 import type { Document, FileFormat, Manifest, Manifests, UntypedDocument } from "./document.ts";
 import type { Finding, Problem, RuleInfo } from "./finding.ts";
-import type { TargetConfig } from "./fleet.ts";
-import type { Json, Path } from "./json.ts";
+import type { Fleet, TargetConfig } from "./fleet.ts";
+import type { Json, JsonObject, Path } from "./json.ts";
 import type { Pool } from "./machines.ts";
 import type { KubeObject } from "./object.ts";
 import type { Probe } from "./probe.ts";
@@ -72,7 +72,12 @@ export interface StepContext {
   members(): readonly string[];
   /** The names of all units of the target, wanted or only in the inventory. */
   known(): readonly string[];
+  /** The unit's, or what it was when git last had the unit. */
+  policy: JsonObject | undefined;
+  fleet: Fleet;
+  target: TargetConfig;
   live: Live;
+  now: Date;
 }
 
 /** All knowledge of one system, as plain data and pure functions. */

@@ -1,4 +1,5 @@
 import type { Severity } from "./finding.ts";
+import type { JsonObject } from "./json.ts";
 import type { FieldChange } from "./step.ts";
 import type { Health } from "./unit.ts";
 
@@ -63,4 +64,6 @@ export interface TargetStatus {
   /** Changes in git that were not applied because the target is only reported on. */
   pending: readonly { object: string; action: "create" | "update" | "delete" }[];
   findings: readonly PublicFinding[];
+  /** What `Target.carried` gave. */
+  inventory?: JsonObject;
 }

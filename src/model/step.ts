@@ -21,6 +21,8 @@ export interface Update {
   id: string;
   object: KubeObject;
   live: KubeObject;
+  /** What the target says that the write would make of it. */
+  predicted: KubeObject;
   fields: readonly FieldChange[];
   cause: "git" | "drift";
   /** Write only if the live object has not changed at all since it was read. */

@@ -1,4 +1,5 @@
 import type { Inventory } from "./inventory.ts";
+import type { JsonObject } from "./json.ts";
 import type { KubeObject, ObjectType } from "./object.ts";
 
 /** A failed read is `unknown`, so that it cannot pass for a missing object. */
@@ -37,7 +38,8 @@ export interface Target {
   address: string;
   /** Starts a pass. With `refresh`, nothing read earlier is trusted. */
   connect(refresh: boolean, signal: AbortSignal): Promise<ServedKinds>;
-  observe(types: readonly ObservedType[], signal: AbortSignal): Promise<Live>;
+  /** `ids` are for a back end that cannot list. */
+  observe(types: readonly ObservedType[], signal: AbortSignal, ids: () => readonly string[]): Promise<Live>;
   /**
    * Sets the object's fields, drops those that we set before and it lacks, and keeps other people's.
    * Its `uid` and `resourceVersion` are preconditions; without a `uid`, it must not exist yet.
@@ -54,6 +56,12 @@ export interface Target {
   loadInventory(signal: AbortSignal): Promise<Inventory | undefined>;
   /** Refuses to overwrite an inventory that changed since it was loaded. */
   saveInventory(inventory: Inventory, signal: AbortSignal): Promise<void>;
+  /** For a back end with no room for an inventory: the status branch carries it from one pass to the next. */
+  carried?: {
+    /** `approved` are the deletions that git approves, which may be of objects that the status branch has missed. */
+    restore(saved: JsonObject | undefined, approved: readonly string[]): void;
+    current(): JsonObject | undefined;
+  };
   close(): Promise<void>;
 }
 

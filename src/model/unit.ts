@@ -21,8 +21,10 @@ export interface Unit {
   /** If its members are rendered, the ids of the manifests that they are rendered from. */
   sources?: readonly string[];
   /** Why it is valid, and still must not be applied. */
-  obstacle?: string | undefined;
-  /** Its provider's own settings for it, which no member carries. */
+  obstacle?(live: Live): string | undefined;
+  /** The ids of other objects that must be observed for it. */
+  reads?: readonly string[];
+  /** Its provider's own settings for it, which no member carries. The inventory keeps them for its teardown. */
   policy?: JsonObject;
   machines?(): readonly MachineGroup[];
   /** The members for what is live, where their names depend on that. The same objects, while that is unchanged. */

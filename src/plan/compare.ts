@@ -73,6 +73,7 @@ export function pinnedTo(live: KubeObject, object: KubeObject): KubeObject {
 }
 
 export interface Difference {
+  predicted: KubeObject;
   fields: FieldChange[];
   /** The apply would change which fields we manage, and so which a later commit can remove. */
   ownership: boolean;
@@ -96,7 +97,7 @@ export function difference({ desired, live, rules }: Comparison, predicted: Kube
     });
     return { path: pointer, ...Object.fromEntries(sides) };
   });
-  return { fields, ownership: !sameJson(ourFields(predicted), ourFields(live)) };
+  return { predicted, fields, ownership: !sameJson(ourFields(predicted), ourFields(live)) };
 }
 
 export function ourFields(object: KubeObject): Json | undefined {

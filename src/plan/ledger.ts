@@ -29,13 +29,21 @@ export function nextInventory(scene: Scene, { plan, writes, commit }: Intent): I
   const running = new Set<Step | undefined>(writes);
   const forgotten = new Set(plan.forget);
   const ownerOf = ownerLookup(scene);
+  const policies = new Map(scene.units.map(({ name, policy }) => [name, policy]));
 
   function revise(id: string, old: Dated | undefined): Dated | undefined {
     const member = scene.wanted.get(id);
     const step = steps.get(id);
     if (member) {
       const { unit, provider } = ownerOf(id);
-      const fresh = { ...describe(member), unit, provider, revision: commit ?? old?.revision ?? "" };
+      const policy = policies.get(id);
+      const fresh = {
+        ...describe(member),
+        ...(policy && { policy }),
+        unit,
+        provider,
+        revision: commit ?? old?.revision ?? "",
+      };
       return wantedEntry(old, fresh, { ...plan.assessments.get(id), step, runs: running.has(step) });
     }
     if (!old || commit === undefined) return old;
@@ -87,7 +95,12 @@ function stored({ revision, ...entry }: Dated, old: Entry | undefined, current: 
 function isSameEntry(a: Entry, b: Entry): boolean {
   const fields = ["apiVersion", "unit", "provider", "file", "uid", "revision"] as const;
   const sameDigests = a.settled?.desired === b.settled?.desired && a.settled?.live === b.settled?.live;
-  return sameDigests && fields.every((field) => a[field] === b[field]) && sameJson(a.removal, b.removal);
+  return (
+    sameDigests &&
+    fields.every((field) => a[field] === b[field]) &&
+    sameJson(a.removal, b.removal) &&
+    sameJson(a.policy, b.policy)
+  );
 }
 
 function nextHeader(scene: Scene, plan: Plan, revision: string, isApplying: boolean): Inventory["header"] {

@@ -66,7 +66,7 @@ export function ownerLookup({ units, inventory }: Scene): (id: string) => Pick<E
 function amendByUnit(scene: Scene, steps: readonly Step[]): Step[] {
   if (steps.length === 0) return [];
   const ownerOf = ownerLookup(scene);
-  const { live, wanted, inventory } = scene;
+  const { fleet, target, live, now, wanted, inventory } = scene;
   const entries = inventory?.entries ?? new Map<string, Entry>();
   const units = new Map(scene.units.map((unit) => [unit.name, unit]));
   const members = lazy(() => groupBy(new Set([...wanted.keys(), ...entries.keys()]), (id) => ownerOf(id).unit));
@@ -77,7 +77,9 @@ function amendByUnit(scene: Scene, steps: readonly Step[]): Step[] {
     const obstacle = own.find((step) => isStop(step) && scene.wanted.has(step.id));
     // Half of a change can be worse than none.
     const whole = obstacle ? own.map((step) => (isWrite(step) ? waitFor(obstacle.id, step) : step)) : own;
-    const context = { name, unit: units.get(name), members: () => members().get(name) ?? [], known, live };
+    const unit = units.get(name);
+    const policy = (unit ?? entries.get(name))?.policy;
+    const context = { name, unit, members: () => members().get(name) ?? [], known, policy, fleet, target, live, now };
     return provider?.steps?.(whole, context) ?? whole;
   });
 }

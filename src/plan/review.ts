@@ -2,7 +2,8 @@ import { digest } from "../model/digest.ts";
 import { parsePointer } from "../model/fields.ts";
 import type { Finding, RuleInfo } from "../model/finding.ts";
 import { approvalLine, isApproved } from "../model/fleet.ts";
-import { sameJson, valueAt } from "../model/json.ts";
+import type { Json } from "../model/json.ts";
+import { objectAt, sameJson, stringAt, valueAt } from "../model/json.ts";
 import { impactOf, removedGroups } from "../model/machines.ts";
 import { parseId } from "../model/object.ts";
 import type { Create, FieldChange, Stop, Update } from "../model/step.ts";
@@ -36,7 +37,8 @@ export function review(
   baselines: readonly Baseline[],
 ): Stop | undefined {
   const id = unit.name;
-  if (unit.obstacle) return { action: "block", id, reason: unit.obstacle };
+  const obstacle = unit.obstacle?.(scene.live);
+  if (obstacle) return { action: "block", id, reason: obstacle };
   const [breach, ...more] = baselines.flatMap(({ breaches }) => breaches);
   if (breach) {
     const others = more.length > 0 ? ` (and ${more.length} more)` : "";
@@ -69,11 +71,11 @@ function unaskedReplacement(
   baselines: readonly Baseline[],
 ): Stop | undefined {
   const unasked = writes.flatMap((write) => {
-    const replacing = scene.traits.of(parseId(write.id).kind).replacingFields ?? [];
-    const fields =
-      write.action === "update"
-        ? write.fields.filter(({ path }) => replacing.some((pointer) => overlaps(path, pointer)))
-        : [];
+    if (write.action === "create") return [];
+    const replacing = (scene.traits.of(parseId(write.id).kind).replacingFields ?? []).filter((pointer) =>
+      differsAt(write.live, write.predicted, parsePointer(pointer)),
+    );
+    const fields = write.fields.filter(({ path }) => replacing.some((pointer) => overlaps(path, pointer)));
     const isAsked = (field: FieldChange) =>
       write.cause === "git" && baselines.some((baseline) => wasAskedFor(baseline.unit, unit, write.id, field));
     return fields.filter((field) => !isAsked(field)).map((field) => ({ id: write.id, ...field }));
@@ -83,6 +85,19 @@ function unaskedReplacement(
   const fields = someOf(unasked.map(({ id, path }) => `${path} of ${id}`));
   const reason = `Applying would replace machines, and no commit asked for that: ${fields}. Make git match the live object, or approve.`;
   return { action: "hold", id: unit.name, reason, approval: approvalLine(waiver) };
+}
+
+/** A pool that only one side has is added or removed, and replaces nothing. */
+function differsAt(a: Json | undefined, b: Json | undefined, [step, ...rest]: readonly string[]): boolean {
+  if (step === undefined) return !sameJson(a, b);
+  if (step !== "*") return differsAt(valueAt(a, step), valueAt(b, step), rest);
+  const others = childrenByName(b);
+  return [...childrenByName(a)].some(([name, child]) => others.has(name) && differsAt(child, others.get(name), rest));
+}
+
+function childrenByName(value: Json | undefined): Map<string, Json> {
+  if (!Array.isArray(value)) return new Map(Object.entries(objectAt(value)));
+  return new Map(value.map((item, index) => [stringAt(item, "name") ?? String(index), item]));
 }
 
 /** One pointer is at or under the other. */

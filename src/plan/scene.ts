@@ -16,6 +16,7 @@ export interface Scene {
   wanted: ReadonlyMap<string, Member>;
   inventory: Inventory | undefined;
   live: Live;
+  now: Date;
   adopt: boolean;
   /** By unit, the UIDs that the status branch knew; undefined if that could not be read. */
   formerUids: ReadonlyMap<string, string> | undefined;

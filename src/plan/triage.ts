@@ -1,4 +1,4 @@
-import { approvalLine, isApproved } from "../model/fleet.ts";
+import { approvalLine, isApproved, ownerLabels } from "../model/fleet.ts";
 import type { Entry } from "../model/inventory.ts";
 import type { KubeObject } from "../model/object.ts";
 import type { Stop } from "../model/step.ts";
@@ -29,7 +29,13 @@ export function isOurs({ uid }: Entry, live: KubeObject): boolean {
 export function managedElsewhere(scene: Scene, id: string, live: KubeObject): Stop | undefined {
   const { metadata } = live;
   const entry = scene.inventory?.entries.get(id);
-  if (scene.adopt || (entry && isOurs(entry, live))) return undefined;
+  if (scene.adopt) return undefined;
+  const owner = Object.entries(ownerLabels(scene.target)).map(([key, ours]) => [metadata.labels?.[key] ?? ours, ours]);
+  if (scene.target.backend === "tmc" && owner.some(([given, ours]) => given !== ours)) {
+    const reason = `It belongs to fleet ${owner[0]?.[0]}, target ${owner[1]?.[0]}. If that is out of date, run once with --adopt.`;
+    return { action: "hold", id, reason };
+  }
+  if (entry && isOurs(entry, live)) return undefined;
   const managers = metadata.managedFields?.map(({ manager = "" }) => manager) ?? [];
   const byFlux =
     FLUX_LABELS.some((label) => metadata.labels?.[label]) || managers.some((name) => FLUX_MANAGERS.includes(name));

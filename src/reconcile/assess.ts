@@ -24,7 +24,6 @@ import { managedElsewhere, terminating, unreadable, vanished } from "../plan/tri
 
 export const REQUESTS_AT_ONCE = 16;
 const CONFLICT_RETRIES = 3;
-const NO_DIFFERENCE: Difference = { fields: [], ownership: false };
 
 export interface Inquiry {
   scene: Scene;
@@ -71,6 +70,7 @@ function creation({ id, object }: Member, rules: FieldRules, settled: Entry["set
 export function createAssessor(): Assessor {
   const comparisons = new WeakMap<KubeObject, Comparison>();
   const differences = new WeakMap<Comparison, Difference>();
+  const written = new WeakSet<Comparison>();
 
   function comparisonOf({ object }: Member, live: KubeObject, rules: FieldRules): Comparison {
     const known = comparisons.get(live);
@@ -93,9 +93,7 @@ export function createAssessor(): Assessor {
     const comparison = comparisonOf(member, live, rules);
     const { digests, secretsMatch } = comparison;
     const isSettled = secretsMatch && settled?.desired === digests.desired && settled.live === digests.live;
-    return isSettled || differences.get(comparison) === NO_DIFFERENCE
-      ? { uid: live.metadata.uid, digests }
-      : comparison;
+    return isSettled || written.has(comparison) ? { uid: live.metadata.uid, digests } : comparison;
   }
 
   async function examine(inquiry: Inquiry, id: string, comparison: Comparison): Promise<Assessment> {
@@ -111,7 +109,16 @@ export function createAssessor(): Assessor {
     // A kept value that someone changes meanwhile must not be set back.
     return {
       ...assessment,
-      step: { action: "update", id, object, live, fields: found.fields, cause, exact: rules.kept.length > 0 },
+      step: {
+        action: "update",
+        id,
+        object,
+        live,
+        predicted: found.predicted,
+        fields: found.fields,
+        cause,
+        exact: rules.kept.length > 0,
+      },
     };
   }
 
@@ -143,7 +150,7 @@ export function createAssessor(): Assessor {
     applied(scene, id, result) {
       const member = scene.wanted.get(id);
       const comparison = member && comparisonOf(member, result, fieldRules(scene)(member));
-      if (comparison) differences.set(comparison, NO_DIFFERENCE);
+      if (comparison) written.add(comparison);
       return { uid: result.metadata.uid, ...(comparison && { digests: comparison.digests }) };
     },
   };

@@ -8,7 +8,7 @@ import type { Commits } from "./commits.ts";
 import { logResult } from "./log-result.ts";
 import { parseStatuses, publish } from "./publisher.ts";
 import { createTargetRunner, type Head, type Setup } from "./target-runner.ts";
-import { selectTargets, twinOf } from "./targets.ts";
+import { isSameConnection, selectTargets, twinOf } from "./targets.ts";
 import { createWorker, type Next, type Worker } from "./worker.ts";
 
 export interface DaemonParts {
@@ -28,7 +28,7 @@ export interface Daemon {
 }
 
 interface Loop extends Worker {
-  context: string | undefined;
+  config: TargetConfig;
   refresh: boolean;
   address(): string | undefined;
 }
@@ -68,7 +68,7 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
   }
 
   function startLoop(config: TargetConfig): Loop {
-    const { name, context } = config;
+    const { name } = config;
     const runner = createTargetRunner(setup, config, () => loop.request());
     const worker = createWorker(async () => {
       const [pinned, history, refresh] = [head as Head, published, loop.refresh];
@@ -87,7 +87,7 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
     }, PASS_PACING);
     const loop: Loop = {
       ...worker,
-      context,
+      config,
       refresh: false,
       address: runner.address,
       stop: () => worker.stop().then(runner.close),
@@ -100,7 +100,7 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
     head = next;
     log.info({ revision: next.commit }, "new commit");
     for (const [name, loop] of loops) {
-      if (configs.some((config) => config.name === name && config.context === loop.context)) continue;
+      if (configs.some((config) => isSameConnection(config, loop.config))) continue;
       loops.delete(name);
       await loop.stop();
       if (!configs.some((config) => config.name === name)) statuses.delete(name);

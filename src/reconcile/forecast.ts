@@ -125,6 +125,7 @@ async function holdsOf(
     traits,
     inventory,
     live,
+    now: new Date(0),
     adopt: false,
     formerUids: new Map(),
   };

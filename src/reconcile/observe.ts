@@ -32,13 +32,29 @@ export async function observe(
     ? pass.history.desired(current, served)
     : await asLastApplied(pass.history, inventory, served);
   pass.onScene(candidates, inventory);
-  const live = await target.observe(typesToObserve(engine, candidates, inventory, served), signal);
+  const ids = () => [
+    ...candidates.wanted.keys(),
+    ...(inventory?.entries.keys() ?? []),
+    ...candidates.units.flatMap(({ reads = [] }) => reads),
+  ];
+  const live = await target.observe(typesToObserve(engine, candidates, inventory, served), signal, ids);
   const desired = isValid(current) ? settled(candidates, live) : onlyAsRecorded(settled(candidates, live), inventory);
   const { fleet, config, adopt, formerUids } = pass;
   const { providers, traits } = engine;
   return {
     stored,
-    scene: { ...desired, fleet, target: config, providers, traits, inventory, live, adopt, formerUids },
+    scene: {
+      ...desired,
+      fleet,
+      target: config,
+      providers,
+      traits,
+      inventory,
+      live,
+      adopt,
+      formerUids,
+      now: pass.now(),
+    },
   };
 }
 

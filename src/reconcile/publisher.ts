@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { compareText } from "../model/collections.ts";
 import { Fault } from "../model/fault.ts";
 import type { Fleet } from "../model/fleet.ts";
-import { isObject } from "../model/json.ts";
+import { isObject, parseJson } from "../model/json.ts";
 import { STATUS_FORMAT, type TargetStatus } from "../model/status.ts";
 import { commitMessage } from "../report/commit-message.ts";
 import { fleetPage, targetPage } from "../report/status-pages.ts";
@@ -17,12 +17,7 @@ export function parseStatuses(files: StatusFiles): Map<string, TargetStatus> {
 }
 
 function parseStatus(path: string, text: string): TargetStatus | undefined {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(text);
   if (!isObject(value)) return undefined;
   if (Number(value.formatVersion) > STATUS_FORMAT)
     throw new Fault(`${path} was written by a newer fleetwright. Upgrade this one.`);

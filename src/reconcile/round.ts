@@ -31,6 +31,7 @@ export interface Pass {
   refresh: boolean;
   /** Asked before the first write to a target that has no inventory. */
   confirm?: ((plan: Plan) => Promise<boolean>) | undefined;
+  now(): Date;
   superseded(): boolean;
   /** Told which objects matter, before they are read. */
   onScene(desired: Desired, inventory: Inventory | undefined): void;

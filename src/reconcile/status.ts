@@ -1,5 +1,6 @@
 import { compareText, groupBy } from "../model/collections.ts";
 import { type Finding, isError } from "../model/finding.ts";
+import type { JsonObject } from "../model/json.ts";
 import {
   type Drift,
   type Obstacle,
@@ -27,6 +28,7 @@ export interface StatusContext {
   suspend: string | undefined;
   previous: TargetStatus | undefined;
   now: Date;
+  inventory(): JsonObject | undefined;
   whoChanged(step: Update): string | undefined;
 }
 
@@ -42,11 +44,13 @@ const STOP_STATES = [
 export function statusWithoutPass(context: StatusContext, state: TargetState, message: string): TargetStatus {
   const { fleet, target, path, revision, previous } = context;
   const units = (previous?.units ?? []).map((unit) => ({ ...unit, health: "unknown" as const, message: "" }));
+  const inventory = context.inventory() ?? previous?.inventory;
   return {
     formatVersion: STATUS_FORMAT,
     ...{ fleet, target, path, revision, appliedRevision: previous?.appliedRevision ?? null, state, message, units },
     ...{ drift: previous?.drift ?? [], held: previous?.held ?? [], failed: [], waiting: [], pending: [] },
     findings: context.findings.map(publicFinding),
+    ...(inventory && { inventory }),
   };
 }
 

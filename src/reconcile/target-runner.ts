@@ -4,6 +4,7 @@ import { parseId } from "../model/object.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { OnLiveChange, Target } from "../model/target.ts";
 import type { Plan } from "../plan/plan.ts";
+import { approvalsFor } from "../plan/scene.ts";
 import { type Redactor, redactStatus } from "../report/redact.ts";
 import { createAssessor } from "./assess.ts";
 import { createHistory, type LoadRevision } from "./history.ts";
@@ -85,9 +86,14 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
   function attempt(job: Job, config: TargetConfig): Promise<Outcome> {
     const { revision, commit, fleet } = job.head;
     const known = job.published === "unreadable" ? undefined : (job.published?.units ?? []);
+    if (job.published !== "unreadable")
+      open().carried?.restore(
+        job.published?.inventory,
+        approvalsFor({ fleet, target: config }).flatMap((each) => each.delete ?? []),
+      );
     return runPass({
       ...{ engine, assessor, history, fleet, config, commit, target: open(), head: revision },
-      ...{ adopt: setup.adopt, refresh: job.refresh, confirm: job.confirm, signal: job.signal },
+      ...{ adopt: setup.adopt, refresh: job.refresh, confirm: job.confirm, signal: job.signal, now: setup.now },
       formerUids: known && new Map(known.flatMap(({ name, uid }) => (uid ? [[name, uid]] : []))),
       // Broken settings may have been meant to suspend the target.
       readOnly: setup.reportOnly || config.suspend !== undefined || !revision.fleet,
@@ -121,6 +127,7 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
       },
       findings: (revision.targets.get(config.name) ?? revision).findings,
       previous: job.published === "unreadable" ? undefined : job.published,
+      inventory: () => target?.carried?.current(),
       whoChanged: ({ live, fields }) =>
         target?.whoChanged(
           live,
@@ -136,11 +143,10 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
       return { status: statusOf(context, outcome), outcome };
     } catch (error) {
       job.signal.throwIfAborted();
+      const status = statusWithoutPass(context, error instanceof Fault ? "unreachable" : "failed", messageOf(error));
       // The next pass starts afresh, with the kubeconfig read again.
       await close();
-      return {
-        status: statusWithoutPass(context, error instanceof Fault ? "unreachable" : "failed", messageOf(error)),
-      };
+      return { status };
     }
   }
 

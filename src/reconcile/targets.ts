@@ -21,3 +21,7 @@ export function twinOf(
     ([other, runner]) => other !== name && address !== undefined && runner.address() === address,
   )?.[0];
 }
+
+export function isSameConnection(a: TargetConfig, b: TargetConfig): boolean {
+  return a.name === b.name && a.backend === b.backend && a.context === b.context;
+}

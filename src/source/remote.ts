@@ -1,26 +1,19 @@
-import { Agent as HttpAgent } from "node:http";
-import { Agent as HttpsAgent } from "node:https";
-import { isIP } from "node:net";
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import { fileURLToPath } from "node:url";
-import { HttpProxyAgent } from "http-proxy-agent";
-import { HttpsProxyAgent } from "https-proxy-agent";
 import type { HttpClient } from "isomorphic-git";
 import nodeHttp from "isomorphic-git/http/node";
 import type { Deadline } from "../model/deadline.ts";
 import { Fault } from "../model/fault.ts";
+import type { Network } from "../model/http.ts";
+import { connectionOptions } from "../model/http.ts";
 import { runGit } from "./git-program.ts";
 
-export interface RemoteOptions {
+export interface RemoteOptions extends Network {
   /** Read again for every request, so that a rotated token takes effect. */
   token(): string | undefined;
   username: string | undefined;
-  /** Trusted in place of the system's authorities. */
-  ca: string | undefined;
-  proxyFor(url: string): string;
 }
 
 export interface Remote {
@@ -43,17 +36,10 @@ export function openRemote(repo: string, options: RemoteOptions): Remote {
   return localRemote(resolve(repo));
 }
 
-function httpRemote(url: URL, { token, username = "x-access-token", ca, proxyFor }: RemoteOptions): Remote {
+function httpRemote(url: URL, { token, username = "x-access-token", ...network }: RemoteOptions): Remote {
   const [user = "", password = ""] = [url.username, url.password].map(decodeURIComponent);
   const address = url.origin + url.pathname;
-  const agent = agentFor(url.protocol === "https:", proxyFor(address));
-
-  const host = url.hostname.replace(/^\[|\]$/g, "");
-  const tlsOptions = {
-    ...(ca && { ca }),
-    // Through a proxy, the certificate of a host given by address would be checked against "localhost".
-    ...(isIP(host) && { checkServerIdentity: (_: string, cert: PeerCertificate) => checkServerIdentity(host, cert) }),
-  };
+  const { agent, tls } = connectionOptions(url, network);
 
   function authorization(): Record<string, string> {
     const given = token();
@@ -64,7 +50,7 @@ function httpRemote(url: URL, { token, username = "x-access-token", ca, proxyFor
   const http = ({ signal, extend }: Deadline): HttpClient => ({
     async request(request) {
       const headers = { ...request.headers, ...authorization() };
-      const response = await nodeHttp.request({ ...request, headers, agent, signal, fetchOptions: tlsOptions });
+      const response = await nodeHttp.request({ ...request, headers, agent, signal, fetchOptions: tls });
       // Read here, because isomorphic-git takes a connection that was cut for the end of the data.
       const chunks: Uint8Array[] = [];
       for await (const chunk of response.body ?? []) {
@@ -79,11 +65,6 @@ function httpRemote(url: URL, { token, username = "x-access-token", ca, proxyFor
     secrets: password ? [password, url.password] : [user],
     connect: (deadline) => ({ url: address, http: http(deadline) }),
   };
-}
-
-function agentFor(secure: boolean, proxy: string): HttpAgent {
-  if (proxy) return secure ? new HttpsProxyAgent(proxy) : new HttpProxyAgent(proxy);
-  return secure ? new HttpsAgent() : new HttpAgent();
 }
 
 /** Speaks git's HTTP protocol to a spawned `git upload-pack` or `receive-pack`, so that one code path serves both. */

@@ -47,6 +47,14 @@ describe.runIf(hasCluster).each(SERVERS)("a Tanzu manifest, with %s CRDs at %s",
 
     const scaled = await fleet.change(edited(tanzuFiles(fleet.ns), { [`${POOL}/spec/replicas`]: 6 }));
     expect(scaled).toMatchObject({ code: 0, writes: ["PATCH orders"] });
+    const grown = {
+      [`${POOL}/spec/replicas`]: 6,
+      "cluster/topology/nodePools/2": { info: { name: "gpu" }, spec: { class: "node-pool", replicas: 1 } },
+    };
+    expect(await fleet.change(edited(tanzuFiles(fleet.ns), grown))).toMatchObject({
+      code: 0,
+      writes: ["PATCH orders"],
+    });
     await cluster.patch(path, { spec: { topology: { controlPlane: { replicas: 5 } } } });
     expect(await fleet.sync()).toMatchObject({
       writes: ["PATCH orders"],

@@ -3,7 +3,7 @@ import { impactOf } from "../../src/model/machines.ts";
 import { tanzu } from "../../src/providers/tanzu/index.ts";
 import { check, findings } from "../support/check.ts";
 import { edited, testCases } from "../support/editing.ts";
-import { CAPI, custom } from "../support/objects.ts";
+import { CAPI, configMap, custom, settings } from "../support/objects.ts";
 import { POOL, tanzuFiles, withTop } from "../support/tanzu.ts";
 
 const FILES = tanzuFiles();
@@ -17,6 +17,8 @@ const covered = [];
 describe("a manifest", () => {
   const cases = [
     [{}, ""],
+    [{ ...settings({ targets: [{ name: "a", backend: "tmc" }] }), "cluster/proxyName": "egress" }, ""],
+    [{ ...settings({ targets: [{ name: "a", backend: "tmc" }] }), other: configMap("a") }, "wrong-backend"],
     [withTop({ meta: { labels: null, uid: "a", generation: "3" }, status: { phase: "READY" } }), ""],
     [withTop({ metadata: { name: "orders" } }), "schema/unknown-field"],
     [withTop({ fullName: undefined }), "schema/required"],
@@ -104,8 +106,8 @@ test("only a Cluster is applied, with the default ranges and without client-side
 });
 
 test("clusters of two management clusters are not applied to one target", async () => {
-  expect(await unitsOf(twin({ managementClusterName: "east" }))).toMatchObject([
-    { obstacle: expect.stringContaining("east") },
+  expect((await unitsOf(twin({ managementClusterName: "east" }))).map((unit) => unit.obstacle())).toEqual([
+    expect.stringContaining("east"),
   ]);
 });
 

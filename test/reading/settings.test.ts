@@ -35,7 +35,7 @@ test("an error touches only the targets that read its file, and is reported once
 test.each([
   [target({ stage: 1 }), "config/unsupported"],
   [target({ windows: [] }), "config/unsupported"],
-  [target({ backend: "tmc" }), "config/unsupported"],
+  [target({ backend: "tmc", context: "west" }), "config/invalid"],
   [target({ drfit: "report" }), "schema/unknown-field"],
   [target({ suspend: true }), "schema/type"],
   [target({ suspend: null }), "schema/type"],

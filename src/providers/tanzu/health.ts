@@ -1,19 +1,26 @@
 import { listAt, stringAt } from "../../model/json.ts";
-import { FIELD_MANAGER, formatId, type KubeObject } from "../../model/object.ts";
+import { FIELD_MANAGER, formatId, type KubeObject, kindOf } from "../../model/object.ts";
 import type { Live } from "../../model/target.ts";
+import { TMC_CLUSTER } from "../../model/tmc.ts";
 import { type Health, progressing, type Unit } from "../../model/unit.ts";
 import { count } from "../../model/wording.ts";
 import { health as clusterApiHealth } from "../cluster-api/health.ts";
+import { tmcHealth } from "./mission-control/health.ts";
 import type { Policy } from "./policy.ts";
 
 export function health(root: KubeObject, unit: Unit, live: Live, now: Date): Health {
-  const { minutes, waitsForKubeconfig, failsOnTimeout } = unit.policy as Policy;
-  const own = clusterApiHealth(root, unit, live);
-  const current = (own.health === "ready" && waitsForKubeconfig && missingKubeconfig(root, live)) || own;
+  const policy = unit.policy as Policy;
+  const { minutes, failsOnTimeout } = policy;
+  const current = kindOf(root) === TMC_CLUSTER ? tmcHealth(root, unit, policy) : directHealth(root, unit, live);
   const isLate = minutes > 0 && now.getTime() - underWaySince(root) > minutes * 60_000;
   if (current.health !== "progressing" || !isLate) return current;
   const message = `not ready after ${count(minutes, "minute")}: ${current.message}`;
   return { health: failsOnTimeout ? "failed" : "progressing", message };
+}
+
+function directHealth(root: KubeObject, unit: Unit, live: Live): Health {
+  const own = clusterApiHealth(root, unit, live);
+  return (own.health === "ready" && (unit.policy as Policy).waitsForKubeconfig && missingKubeconfig(root, live)) || own;
 }
 
 function missingKubeconfig({ metadata: { name, namespace } }: KubeObject, live: Live): Health | undefined {

@@ -1,19 +1,32 @@
 import type { Provider } from "../../model/provider.ts";
-import { steps } from "../cluster-api/steps.ts";
+import { TMC_CLUSTER } from "../../model/tmc.ts";
+import { CLUSTER_CLASS } from "../cluster-api/kinds.ts";
 import { health } from "./health.ts";
 import { recognize, TANZU_CLUSTER } from "./manifest.ts";
 import { changeRules } from "./rules/changes.ts";
 import { clusterRules, SUPERVISORS_CLUSTER } from "./rules/cluster.ts";
+import { steps } from "./steps.ts";
 import { units } from "./units.ts";
 
-/** Tanzu Mission Control's cluster manifest, applied as a Cluster API Cluster. */
+/** Tanzu Mission Control's cluster manifest, applied through its API or as a Cluster API Cluster. */
 export const tanzu: Provider = {
   name: "tanzu",
   schemas: "tanzu.json",
   recognize,
   rules: [...clusterRules, ...changeRules],
-  carriesMachines: [`${SUPERVISORS_CLUSTER}/*`],
-  inputKinds: () => [TANZU_CLUSTER],
+  kinds: {
+    [TANZU_CLUSTER]: { embedsSchemas: true },
+    [TMC_CLUSTER]: {
+      isCluster: true,
+      controlledFields: () => ["/spec/tmcManaged"],
+      replacingFields: [
+        ...["version", "clusterClass", "variables", "controlPlane/osImage", "controlPlane/overrides"],
+        ...["class", "failureDomain", "osImage", "overrides"].map((field) => `nodePools/*/${field}`),
+      ].map((field) => `/spec/topology/${field}`),
+    },
+  },
+  carriesMachines: [`${SUPERVISORS_CLUSTER}/*`, `${TMC_CLUSTER}/*`],
+  inputKinds: ({ backend }) => [TANZU_CLUSTER, ...(backend === "tmc" ? [CLUSTER_CLASS] : [])],
   observes: [{ kind: "Secret", fieldSelector: "type=cluster.x-k8s.io/secret" }],
   units,
   steps,

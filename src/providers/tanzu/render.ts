@@ -16,13 +16,13 @@ export function rangesOf({ spec }: TanzuCluster, field: keyof typeof DEFAULT_RAN
 }
 
 /** Without what an export adds, and without our client-side settings. */
-function toSend(map: Labels = {}): Labels {
+export function toSend(map: Labels = {}): Labels {
   const isSent = (key: string) => !EXPORTED.test(key) && (!key.startsWith(PREFIX) || key === PRUNE_ANNOTATION);
   return Object.fromEntries(Object.entries(map).filter(([key]) => isSent(key)));
 }
 
 /** v1beta2 refuses an empty map or list. */
-function withoutEmpty(value: Json): Json {
+export function withoutEmpty(value: Json): Json {
   return mapChildren(value, (child, key) => {
     if (key === "value") return child;
     const inner = withoutEmpty(child);

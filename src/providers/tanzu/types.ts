@@ -12,7 +12,8 @@ export interface Nodes {
 }
 
 export interface NodePool {
-  info?: { name?: string };
+  info?: { name?: string; description?: string };
+  meta?: { description?: string };
   fullName?: { name?: string };
   spec: Nodes;
 }
@@ -20,8 +21,10 @@ export interface NodePool {
 /** The fields of a manifest that are read. */
 export interface TanzuCluster {
   fullName: { managementClusterName: string; provisionerName: string; name: string };
-  meta?: { labels?: Labels; annotations?: Labels };
+  meta?: { description?: string; labels?: Labels; annotations?: Labels };
   spec: {
+    clusterGroupName?: string;
+    tmcManaged?: boolean;
     proxyName?: string;
     imageRegistry?: string;
     topology: {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { conditionOf } from "../../model/conditions.ts";
-import { Refusal } from "../../model/fault.ts";
+import { ifFound, Refusal } from "../../model/fault.ts";
 
 import { CRD, FIELD_MANAGER, type KubeObject, kindDefinedBy, kindOf, withMetadata } from "../../model/object.ts";
 import type { OnLiveChange, Target } from "../../model/target.ts";
@@ -19,7 +19,6 @@ import { createInventoryStore } from "./inventory.ts";
 import { type ClusterAccess, loadCredentials } from "./kubeconfig.ts";
 import { createLiveCache } from "./live.ts";
 import { whoChanged } from "./managers.ts";
-import { ifFound } from "./refusal.ts";
 
 export interface KubernetesOptions {
   access: ClusterAccess;

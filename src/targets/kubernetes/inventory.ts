@@ -1,11 +1,11 @@
 import pMap from "p-map";
+import { ifFound } from "../../model/fault.ts";
 import { type Entry, type Inventory, parseInventory } from "../../model/inventory.ts";
 import { canonicalJson, stringAt } from "../../model/json.ts";
 import { FIELD_MANAGER, type KubeObject, SYSTEM_NAMESPACE } from "../../model/object.ts";
 import type { Target } from "../../model/target.ts";
 import type { ApiClient } from "./client.ts";
 import { list } from "./list.ts";
-import { ifFound } from "./refusal.ts";
 
 // The inventory is the ConfigMap `inventory` for the header, and `inventory-1`, `inventory-2`... for the entries.
 

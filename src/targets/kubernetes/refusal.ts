@@ -27,13 +27,3 @@ export function isTransient(status: number, body: Json): boolean {
   const isOurs = stringAt(body, "message")?.startsWith("failed to create typed");
   return status === 429 || (status >= 500 && !isOurs);
 }
-
-/** Undefined in place of a 404. */
-export async function ifFound<Result>(call: Promise<Result>): Promise<Result | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (error instanceof Refusal && error.status === 404) return undefined;
-    throw error;
-  }
-}

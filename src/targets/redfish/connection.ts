@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { Agent, request } from "node:https";
 import type { Json } from "../../model/json.ts";
+import { parseJson } from "../../model/json.ts";
 
 export interface Reply {
   status: number;
@@ -49,9 +50,5 @@ async function readJson(response: IncomingMessage): Promise<Json> {
     text += chunk;
     if (text.length > MOST_BYTES) return null;
   }
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
+  return parseJson(text) ?? null;
 }

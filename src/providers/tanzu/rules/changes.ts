@@ -1,6 +1,7 @@
 import { startOf } from "../../../model/finding.ts";
 import { type Json, sameJson } from "../../../model/json.ts";
 import type { Rule } from "../../../model/provider.ts";
+import { compareVersions, minorsBetween, parseLooseVersion } from "../../../model/versions.ts";
 import { type Cluster, clustersIn } from "../clusters.ts";
 import { poolNameOf } from "../manifest.ts";
 import { rangesOf } from "../render.ts";
@@ -17,16 +18,11 @@ export const changeRules: Rule[] = [
     ),
     function* (now, old) {
       const [to, from] = [now.spec.topology.version, old.spec.topology.version];
-      const [next, last] = [to, from].map((version) =>
-        VERSION.exec(version)
-          ?.slice(1)
-          .map((part) => Number(part ?? 0)),
-      );
-      const [major = 0, minor = 0, patch = 0] =
-        next && last ? next.map((part, index) => part - (last[index] ?? 0)) : [];
-      if ((major || minor || patch) < 0)
+      const [next, last] = [to, from].map((version) => parseLooseVersion(VERSION.exec(version)?.[0]));
+      if (!next || !last) return;
+      if (compareVersions(next, last) < 0)
         yield { at: now.at("version"), message: `version is lowered from ${from} to ${to}`, to };
-      else if (major > 0 || minor > 1)
+      else if (minorsBetween(last, next) > 1)
         yield { at: now.at("version"), message: `version skips a minor, from ${from} to ${to}`, to };
     },
   ),
@@ -73,18 +69,19 @@ export const changeRules: Rule[] = [
       "Another name, provisioner or management cluster makes another cluster.",
       "If that is meant, approve the deletion: `fleetwright plan` prints the line.",
     ),
-    *change(manifests, before) {
+    *change(manifests, before, { target }) {
       const added = clustersIn(manifests).filter(({ manifest }) => !before.get(manifest.id));
       for (const { manifest, twin, fullName } of clustersIn(before).filter((old) => !manifests.get(old.manifest.id))) {
         const namesake = added.find((each) => each.twin.id === twin.id);
         const successor = namesake ?? added.find((each) => each.manifest.file === manifest.file);
         const at = successor?.manifest.document.locate(["fullName"], "key") ?? startOf(manifest.file);
-        const problem = namesake
-          ? {
-              message: `cluster ${fullName.name} names another management cluster, but stays on this target: a move deletes the old cluster and creates a new one`,
-              fix: "To move it, put the file under the other management cluster's target.",
-            }
-          : { message: `cluster ${fullName.name} is removed or has a new identity, so the old cluster is deleted` };
+        const problem =
+          namesake && target.backend !== "tmc"
+            ? {
+                message: `cluster ${fullName.name} names another management cluster, but stays on this target: a move deletes the old cluster and creates a new one`,
+                fix: "To move it, put the file under the other management cluster's target.",
+              }
+            : { message: `cluster ${fullName.name} is removed or has a new identity, so the old cluster is deleted` };
         yield { at, ...problem, subjects: [manifest.id] };
       }
     },

@@ -1,12 +1,15 @@
 import { repeats } from "../../../model/collections.ts";
+import type { Manifest } from "../../../model/document.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Path } from "../../../model/json.ts";
 import { isCidr, overlapsAmong } from "../../../model/network.ts";
+import { isReferenceOnly } from "../../../model/object.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { didYouMean, quote } from "../../../model/wording.ts";
+import { CLUSTER_CLASS } from "../../cluster-api/kinds.ts";
 import { variableProblems, workerClassProblems } from "../../cluster-api/rules/topology.ts";
 import type { Cluster } from "../clusters.ts";
-import { poolNameOf, UNSUPPORTED } from "../manifest.ts";
+import { poolNameOf, TANZU_CLUSTER, UNSUPPORTED } from "../manifest.ts";
 import { PREFIX, SETTINGS } from "../policy.ts";
 import { rangesOf } from "../render.ts";
 import { info, onCluster } from "./define.ts";
@@ -23,6 +26,24 @@ export const clusterRules: Rule[] = [
       const message =
         "a TanzuKubernetesCluster of run.tanzu.vmware.com is unsupported: it is applied as a plain object, unchecked";
       yield { at: document.locate(["kind"]), message, fix: "Use a class-based cluster." };
+    },
+  },
+  {
+    ...info(
+      "wrong-backend",
+      "error",
+      "Mission Control holds clusters, not Kubernetes objects.",
+      "Move the file to a target with a kubeconfig context.",
+    ),
+    mandatory: true,
+    *target({ all }, { target }) {
+      const isInput = ({ kind, object }: Manifest) =>
+        [TANZU_CLUSTER, CLUSTER_CLASS].includes(kind) || isReferenceOnly(object);
+      for (const { id, document } of target.backend === "tmc" ? all.filter((each) => !isInput(each)) : [])
+        yield {
+          at: document.locate(["kind"]),
+          message: `${id} cannot be applied to target ${target.name}, whose backend is tmc`,
+        };
     },
   },
   onCluster(
@@ -142,7 +163,8 @@ export const clusterRules: Rule[] = [
       "These are carried out by Mission Control, and a Cluster API Cluster has no such field.",
       "Remove it, and use the class's variables.",
     ),
-    function* ({ spec, manifest, at }) {
+    function* ({ spec, manifest, at }, { target }) {
+      if (target.backend === "tmc") return;
       for (const field of (["proxyName", "imageRegistry"] as const).filter((each) => spec[each]))
         yield {
           at: manifest.document.locate(["spec", field]),

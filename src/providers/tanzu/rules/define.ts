@@ -14,11 +14,11 @@ export function onCluster(about: RuleInfo, check: (cluster: Cluster, context: Co
 }
 
 export function onChange(about: RuleInfo, check: (now: Cluster, old: Cluster) => Iterable<Problem>): Rule {
-  function* change(manifests: Manifests, before: Manifests): Iterable<Problem> {
+  function* change(manifests: Manifests, before: Manifests, { target }: Context): Iterable<Problem> {
     const olds = new Map(clustersIn(before).flatMap((old) => [old.twin, old.manifest].map(({ id }) => [id, old])));
     for (const now of clustersIn(manifests)) {
-      // Under another management cluster's name, it is still the same Cluster on this target.
-      const old = olds.get(now.manifest.id) ?? olds.get(now.twin.id);
+      // Under another management cluster's name, it is still the same Cluster on a Kubernetes target.
+      const old = olds.get(now.manifest.id) ?? (target.backend === "tmc" ? undefined : olds.get(now.twin.id));
       for (const problem of old ? check(now, old) : []) yield { ...problem, subjects: [now.manifest.id] };
     }
   }

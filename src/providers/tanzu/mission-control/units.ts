@@ -1,0 +1,47 @@
+import { indexManifests } from "../../../model/document.ts";
+import { stringAt } from "../../../model/json.ts";
+import { formatId, idOf } from "../../../model/object.ts";
+import type { Context, UnitContext } from "../../../model/provider.ts";
+import type { Observed } from "../../../model/target.ts";
+import { TMC_CLASS } from "../../../model/tmc.ts";
+import type { Unit } from "../../../model/unit.ts";
+import { someOf } from "../../../model/wording.ts";
+import { CLUSTER_CLASS } from "../../cluster-api/kinds.ts";
+import { variableProblems, workerClassProblems } from "../../cluster-api/rules/topology.ts";
+import type { Cluster } from "../clusters.ts";
+import { unitOf } from "../unit.ts";
+import { renderForTmc } from "./render.ts";
+
+export function tmcUnit(cluster: Cluster, context: UnitContext): Unit {
+  const object = renderForTmc(cluster, context.target);
+  const classId = formatId({
+    kind: TMC_CLASS,
+    namespace: object.metadata.namespace,
+    name: cluster.spec.topology.clusterClass,
+  });
+  return {
+    ...unitOf(cluster, object, context.manifests),
+    reads: [classId],
+    obstacle: (live) => (live.served(TMC_CLASS) ? classObstacle(cluster, live.get(classId), context) : undefined),
+  };
+}
+
+/** The class on the server has the last word, whatever copy the repository holds. */
+function classObstacle(
+  { twin, manifest, fullName, spec }: Cluster,
+  observed: Observed,
+  context: Context,
+): string | undefined {
+  const name = spec.topology.clusterClass;
+  if (observed.state === "unknown") return `Its class ${name} cannot be read: ${observed.cause}.`;
+  if (observed.state === "absent")
+    return `Mission Control has no class ${name} in provisioner ${fullName.provisionerName}. Correct clusterClass.`;
+  const namespace = stringAt(twin.object, "spec", "topology", "classRef", "namespace") ?? fullName.provisionerName;
+  const object = { ...observed.object, apiVersion: twin.object.apiVersion, metadata: { name, namespace } };
+  const view = indexManifests([twin, { ...manifest, id: idOf(object), kind: CLUSTER_CLASS, object }]);
+  const problems = [...workerClassProblems(view), ...variableProblems(view, context)].filter(
+    ({ severity }) => severity !== "warning",
+  );
+  const faults = problems.map(({ at, message }) => `${at.file}:${at.line}: ${message}`);
+  return faults.length > 0 ? `It does not fit its class as Mission Control has it. ${someOf(faults)}.` : undefined;
+}

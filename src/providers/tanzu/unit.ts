@@ -1,0 +1,33 @@
+import { lazy } from "../../model/collections.ts";
+import type { Manifests } from "../../model/document.ts";
+import { indexManifests } from "../../model/document.ts";
+import type { MachineGroup } from "../../model/machines.ts";
+import type { KubeObject } from "../../model/object.ts";
+import { idOf, isReferenceOnly } from "../../model/object.ts";
+import type { Unit } from "../../model/unit.ts";
+import { machinesOf } from "../cluster-api/machines.ts";
+import type { Cluster } from "./clusters.ts";
+import { policyOf } from "./policy.ts";
+
+/** What a cluster's unit is on either back end. */
+export function unitOf(cluster: Cluster, object: KubeObject, manifests: Manifests): Unit {
+  const id = idOf(object);
+  return {
+    name: id,
+    provider: "tanzu",
+    members: [{ id, object, file: cluster.manifest.file }],
+    sources: [cluster.manifest.id],
+    policy: policyOf(cluster.meta?.annotations),
+    machines: lazy(() => groupsOf(cluster, manifests)),
+  };
+}
+
+function groupsOf({ twin, clusterClass, spec: { topology } }: Cluster, manifests: Manifests): MachineGroup[] {
+  const images = [topology.controlPlane, ...topology.nodePools.map(({ spec }) => spec)].map(({ osImage }) => osImage);
+  // The Supervisor's real class has patches that a copy may lack, so any variable may replace machines.
+  const known = isReferenceOnly(clusterClass?.object) ? indexManifests([]) : manifests;
+  return machinesOf(twin, [], known).map((group, index) => ({
+    ...group,
+    builtFrom: { ...group.builtFrom, osImage: images[index] },
+  }));
+}
