@@ -13,7 +13,7 @@ const ALLOWED = {
   plan: ["model"],
   report: ["model"],
   targets: ["model"],
-  providers: ["model", "validate", "providers/cluster-api"],
+  providers: ["model", "validate", "providers/cluster-api", "providers/kubernetes"],
   reconcile: CORE,
   server: [...CORE, "reconcile"],
 };

@@ -9,6 +9,8 @@ import { openBundledSchemas } from "../src/validate/bundled.ts";
 import { check } from "./support/check.ts";
 import { googleCluster } from "./support/gcp.ts";
 import { capiCluster, configMap, csv, row } from "./support/objects.ts";
+import { operatorFiles } from "./support/olm.ts";
+import { installConfig } from "./support/openshift.ts";
 import { ROOT, scratch } from "./support/programs.ts";
 import { writeFiles } from "./support/repo.ts";
 import { tanzuFiles } from "./support/tanzu.ts";
@@ -43,6 +45,8 @@ describe.each(PROVIDERS.map((provider) => [provider.name, provider]))(
         "a.yaml": [configMap("a"), ...capiCluster("shop", "retail")],
         ...googleCluster("cloud", "retail", "gcp/"),
         "tanzu.yaml": tanzuFiles()["cluster.yaml"],
+        "openshift.yaml": installConfig(),
+        ...operatorFiles(),
       });
       const { manifests } = targets.get("default");
       const units = targets.get("default").units();

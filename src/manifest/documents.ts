@@ -9,7 +9,7 @@ import { readYamlFile, type YamlDocument } from "./yaml-file.ts";
 /** Kubernetes objects in YAML or JSON, told from other tools' files by their content. */
 export function manifestFormat(providers: readonly Provider[]): FileFormat {
   function recognize({ value, ...rest }: YamlDocument): (Document | Finding)[] | undefined {
-    if (!isObject(value) || hasType(value)) return undefined;
+    if (!isObject(value)) return undefined;
     return providers.map((provider) => provider.recognize?.({ ...rest, value })).find(Boolean);
   }
   return {

@@ -9,8 +9,10 @@ export interface Change {
   unit: string;
   action: Action;
   machines: MachineCounts;
-  /** The edits that add, replace or remove machines. */
+  /** The edits that add, replace or remove machines, then the new permissions. */
   reasons: readonly string[];
+  /** What an operator may do that it could not before. */
+  permissions: readonly string[];
   groups: readonly GroupImpact[];
   objects: { object: string; action: Action }[];
 }

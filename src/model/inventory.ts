@@ -18,7 +18,7 @@ export type Entry = {
   revision?: string;
   /** Digests of what git wanted and what the target made of it, secrets left out. Absent while a write is pending. */
   settled?: { desired: string; live: string };
-  /** On a root, its unit's `policy`. */
+  /** Its unit's. */
   policy?: JsonObject;
   /** Present once git has dropped it. */
   removal?: Removal;

@@ -102,3 +102,7 @@ export function parseJson(text: string): Json | undefined {
     return undefined;
   }
 }
+
+export function startsWith(path: Path, start: Path): boolean {
+  return start.every((step, index) => path[index] === step);
+}

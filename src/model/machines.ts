@@ -8,6 +8,8 @@ export interface MachineGroup {
   id?: string;
   /** By the name that users know it by, everything whose change replaces the machines. When unsure, list it. */
   builtFrom: Readonly<Record<string, Json | undefined>>;
+  /** Its count is read only when it is created. */
+  isFixed?: boolean;
   /** If this entry of `builtFrom` changes, the running machines are upgraded instead. */
   upgradesInPlace?: string | undefined;
   /** Replaces the machines whenever it gets a new value, but not when it is removed. */
@@ -36,6 +38,7 @@ export function impactOf(before: readonly MachineGroup[], after: readonly Machin
     const { name, count } = group;
     const old = before.find((each) => each.name === name);
     if (!old) return { ...none, name, added: count, reasons: [`${name} is new`] };
+    if (group.isFixed) return { ...none, name, reasons: [] };
     const edits = editsBetween(old, group);
     const staying = edits.length > 0 ? Math.min(old.count, count) : 0;
     return {

@@ -16,7 +16,13 @@ export function canonicalAddress(text: string): string {
 }
 
 export function isCidr(text: string): boolean {
-  return isAddress(text.split("/")[0] ?? "") && ipaddr.isValidCIDR(text);
+  const [address = "", bits = "", extra] = text.split("/");
+  return (
+    extra === undefined &&
+    /^\d{1,3}$/.test(bits) &&
+    Number(bits) <= (address.includes(":") ? 128 : 32) &&
+    isAddress(address)
+  );
 }
 
 /** Undefined unless it is a dotted IPv4 mask with contiguous bits. */
@@ -75,4 +81,26 @@ export function subnetOf(address: string, netmask: string): { cidr: string; rese
     ipaddr.IPv4.broadcastAddressFromCIDR(`${address}/${bits}`),
   ];
   return { cidr: `${network}/${bits}`, reserved: bits <= 30 ? [String(network), String(broadcast)] : [] };
+}
+
+export interface Range {
+  isIPv6: boolean;
+  bits: number;
+  /** Without its host bits. */
+  network: string;
+  /** The address at an offset from the range's start. */
+  nth(offset: number): string;
+}
+
+export function parseRange(cidr: string): Range | undefined {
+  if (!isCidr(cidr)) return undefined;
+  const isIPv6 = cidr.includes(":");
+  const bytes = (isIPv6 ? ipaddr.IPv6 : ipaddr.IPv4).networkAddressFromCIDR(cidr).toByteArray();
+  const nth = (offset: number) => String(ipaddr.fromByteArray(bytes.with(-1, ((bytes.at(-1) ?? 0) + offset) % 256)));
+  return { isIPv6, bits: Number(cidr.split("/")[1]), network: nth(0), nth };
+}
+
+/** For two valid addresses of one family. */
+export function compareAddresses(a: string, b: string): number {
+  return Buffer.compare(Buffer.from(ipaddr.parse(a).toByteArray()), Buffer.from(ipaddr.parse(b).toByteArray()));
 }

@@ -55,6 +55,10 @@ export interface KindTraits {
   isCluster?: boolean;
   /** Its own tools read a bare number or boolean in a string field as the text written, and null as absent. */
   readLoosely?: boolean;
+  /** Drops what its own tools accept and never read, before its schema is checked. */
+  withoutUnread?(value: Json): Json;
+  /** It is applied after clusters, as it refers to things that do not refer to it. */
+  comesLate?: boolean;
   embedsSchemas?: boolean;
 }
 
@@ -68,6 +72,10 @@ export interface StepContext {
   name: string;
   /** Undefined once git has dropped it. */
   unit: Unit | undefined;
+  /** All wanted units of the target. */
+  units: readonly Unit[];
+  /** Whether any object of the target, in whichever unit, is not as it should be. */
+  hasStep(id: string): boolean;
   /** The ids of its members, wanted or only in the inventory. */
   members(): readonly string[];
   /** The names of all units of the target, wanted or only in the inventory. */
@@ -86,7 +94,7 @@ export interface Provider {
   /** Its file under `schemas/`. */
   schemas?: string;
   formats?: readonly FileFormat[];
-  /** Gives a type and a name to a document of its own that has none. Undefined for anyone else's. */
+  /** Gives a type and a name to a document of its own that is no Kubernetes object. Undefined for anyone else's. */
   recognize?(document: UntypedDocument): (Document | Finding)[] | undefined;
   rules: readonly Rule[];
   /** By `Kind.group`. */
@@ -109,6 +117,10 @@ export interface Provider {
   steps?(proposed: readonly Step[], context: StepContext): readonly Step[];
   /** Asked only while the unit's root exists and is not being deleted. */
   health(root: KubeObject, unit: Unit, live: Live, now: Date): Health;
+  /** What is valid and is never applied, for the reports. */
+  unmanaged?(manifests: Manifests): readonly ({ name: string } & Health)[];
+  /** What a new or changed unit may do that none of the target's earlier units of its lineage could. */
+  newPermissions?(unit: Unit, before: readonly Unit[]): readonly string[];
   pools?(manifests: Manifests, target: TargetConfig): readonly Pool[];
   /** What `preflight` should check; with a base revision, only what is new. */
   probes?(manifests: Manifests, before: Manifests | undefined): readonly Probe[];

@@ -30,6 +30,7 @@ export interface Obstacle {
   object: string;
   reason: string;
   approval?: string;
+  final?: true;
 }
 
 export interface PublicFinding {

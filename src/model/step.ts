@@ -36,6 +36,10 @@ export interface Delete {
   exact: boolean;
   /** Something that we rendered and have replaced. Git never had it, so nobody is asked. */
   routine?: boolean;
+  /** Applied just before, to lift the object's own guards. */
+  unlock?: KubeObject;
+  /** What deleting it does, for whoever is asked to approve. */
+  consequence?: string;
 }
 
 /**
@@ -48,6 +52,10 @@ export interface Stop {
   reason: string;
   /** The line under `spec.approvals` that lifts a hold. */
   approval?: string;
+  /** The HTTP status with which the target refused. */
+  status?: number;
+  /** It is not tried again until the commit changes. */
+  final?: true;
 }
 
 export type Write = Create | Update | Delete;

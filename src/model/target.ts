@@ -27,6 +27,8 @@ export interface Live {
   /** Undefined if the kind could not be read. */
   list(kind: string): readonly KubeObject[] | undefined;
   served: ServedKinds;
+  /** Of Kubernetes. */
+  version?: string | undefined;
 }
 
 /**

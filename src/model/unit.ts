@@ -13,7 +13,7 @@ export interface Member {
 
 /** What a person thinks of as one thing: a cluster with its templates, a server, or a plain object. */
 export interface Unit {
-  /** The id of its root. */
+  /** The id of its root; or, where that is only rendered from, of its source. */
   name: string;
   provider: string;
   /** The root first. */
@@ -26,6 +26,10 @@ export interface Unit {
   reads?: readonly string[];
   /** Its provider's own settings for it, which no member carries. The inventory keeps them for its teardown. */
   policy?: JsonObject;
+  /** What it was formed from, for its provider alone to read. */
+  subject?: unknown;
+  /** Parts of its secret fields that a controller may quote on their own. */
+  secrets?: readonly string[];
   machines?(): readonly MachineGroup[];
   /** The members for what is live, where their names depend on that. The same objects, while that is unchanged. */
   settle?(live: Live): Unit["members"];
@@ -37,10 +41,15 @@ export type HealthState =
 export interface Health {
   health: HealthState;
   message: string;
+  details?: Record<string, string>;
 }
 
 export const READY: Health = { health: "ready", message: "" };
 
 export function progressing(message: string): Health {
   return { health: "progressing", message };
+}
+
+export function rootOf({ members }: Unit): string {
+  return members[0].id;
 }

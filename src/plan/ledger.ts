@@ -36,7 +36,7 @@ export function nextInventory(scene: Scene, { plan, writes, commit }: Intent): I
     const step = steps.get(id);
     if (member) {
       const { unit, provider } = ownerOf(id);
-      const policy = policies.get(id);
+      const policy = policies.get(unit);
       const fresh = {
         ...describe(member),
         ...(policy && { policy }),

@@ -5,6 +5,7 @@ import type { Traits } from "../model/traits.ts";
 
 const ORDINARY = "*";
 const CLUSTERS = "**";
+const LATE = "***";
 const RBAC = ".rbac.authorization.k8s.io";
 
 const STAGES: readonly (readonly string[])[] = [
@@ -20,6 +21,7 @@ const STAGES: readonly (readonly string[])[] = [
   ],
   [ORDINARY],
   [CLUSTERS],
+  [LATE],
   // Until what serves them runs, these would refuse other writes.
   [
     "APIService.apiregistration.k8s.io",
@@ -33,7 +35,8 @@ const DEEPEST = 100;
 
 function stageOf(id: string, traits: Traits): number {
   const { kind } = parseId(id);
-  return STAGE_OF.get(kind) ?? STAGE_OF.get(traits.of(kind).isCluster ? CLUSTERS : ORDINARY) ?? 0;
+  const { isCluster, comesLate } = traits.of(kind);
+  return STAGE_OF.get(kind) ?? STAGE_OF.get((isCluster && CLUSTERS) || (comesLate && LATE) || ORDINARY) ?? 0;
 }
 
 /** Waves of writes that may run at once: each object after what it needs, and deletions last, in reverse. */

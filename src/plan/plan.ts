@@ -1,5 +1,6 @@
 import { groupBy, lazy } from "../model/collections.ts";
 import type { Entry, Removal } from "../model/inventory.ts";
+import type { Delete } from "../model/step.ts";
 import { type Create, isStop, isWrite, type Step, type Stop, type Update, type Write } from "../model/step.ts";
 import { type Evidence, seekConsent } from "./guards/consent.ts";
 import { afterTheirContents, whileWantedInside } from "./guards/containers.ts";
@@ -41,7 +42,7 @@ export function makePlan(
   const { holds, marks } = seekConsent(scene, candidates, evidence ?? { departures: new Map(), poolNames: new Map() });
   const consented = amended
     .map((step) => whileWantedInside(scene, step))
-    .map((step) => (step.action === "delete" && holds.get(step.id)) || step);
+    .map((step) => (step.action === "delete" && withConsequence(holds.get(step.id), step)) || step);
   return {
     assessments,
     steps: [afterTheirRoots, whileNeeded, afterTheirClusters, afterTheirContents].reduce(
@@ -52,6 +53,10 @@ export function makePlan(
     forget: removals.forget,
     marks,
   };
+}
+
+function withConsequence(hold: Stop | undefined, { consequence }: Delete): Stop | undefined {
+  return hold && consequence ? { ...hold, reason: `${consequence} ${hold.reason}` } : hold;
 }
 
 /** The unit that each object belongs to, or belonged to when git last had it. */
@@ -70,6 +75,8 @@ function amendByUnit(scene: Scene, steps: readonly Step[]): Step[] {
   const entries = inventory?.entries ?? new Map<string, Entry>();
   const units = new Map(scene.units.map((unit) => [unit.name, unit]));
   const members = lazy(() => groupBy(new Set([...wanted.keys(), ...entries.keys()]), (id) => ownerOf(id).unit));
+  const stepped = new Set(steps.map(({ id }) => id));
+  const hasStep = (id: string) => stepped.has(id);
   const known = lazy(() => [...members().keys()].filter((name) => wanted.has(name) || entries.has(name)));
   return [...groupBy(steps, ({ id }) => ownerOf(id).unit)].flatMap(([name, own]) => {
     const { provider: providerName } = ownerOf(own[0].id);
@@ -78,8 +85,20 @@ function amendByUnit(scene: Scene, steps: readonly Step[]): Step[] {
     // Half of a change can be worse than none.
     const whole = obstacle ? own.map((step) => (isWrite(step) ? waitFor(obstacle.id, step) : step)) : own;
     const unit = units.get(name);
-    const policy = (unit ?? entries.get(name))?.policy;
-    const context = { name, unit, members: () => members().get(name) ?? [], known, policy, fleet, target, live, now };
+    const policy = (unit ?? entries.get(name) ?? entries.get(own[0].id))?.policy;
+    const context = {
+      name,
+      unit,
+      units: scene.units,
+      hasStep,
+      members: () => members().get(name) ?? [],
+      known,
+      policy,
+      fleet,
+      target,
+      live,
+      now,
+    };
     return provider?.steps?.(whole, context) ?? whole;
   });
 }

@@ -8,6 +8,7 @@ import { impactOf, removedGroups } from "../model/machines.ts";
 import { parseId } from "../model/object.ts";
 import type { Create, FieldChange, Stop, Update } from "../model/step.ts";
 import type { Unit } from "../model/unit.ts";
+import { rootOf } from "../model/unit.ts";
 import { count, someOf } from "../model/wording.ts";
 import type { Scene } from "./scene.ts";
 
@@ -36,7 +37,7 @@ export function review(
   writes: readonly (Create | Update)[],
   baselines: readonly Baseline[],
 ): Stop | undefined {
-  const id = unit.name;
+  const id = rootOf(unit);
   const obstacle = unit.obstacle?.(scene.live);
   if (obstacle) return { action: "block", id, reason: obstacle };
   const [breach, ...more] = baselines.flatMap(({ breaches }) => breaches);

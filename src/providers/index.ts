@@ -2,8 +2,10 @@ import type { Provider } from "../model/provider.ts";
 import { clusterApi } from "./cluster-api/index.ts";
 import { gcp } from "./gcp/index.ts";
 import { kubernetes } from "./kubernetes/index.ts";
+import { olm } from "./olm/index.ts";
+import { openshift } from "./openshift/index.ts";
 import { tanzu } from "./tanzu/index.ts";
 import { tinkerbell } from "./tinkerbell/index.ts";
 
 /** In the order in which they take manifests. `kubernetes` takes whatever is left, so it comes last. */
-export const PROVIDERS: readonly Provider[] = [tinkerbell, gcp, tanzu, clusterApi, kubernetes];
+export const PROVIDERS: readonly Provider[] = [tinkerbell, gcp, tanzu, clusterApi, openshift, olm, kubernetes];

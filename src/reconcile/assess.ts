@@ -30,6 +30,8 @@ export interface Inquiry {
   target: Target;
   /** An entry's object at the commit that it was applied from. */
   before(entry: Entry): Promise<KubeObject | "lost" | undefined>;
+  /** Objects that are not looked at, and why. */
+  abandoned: ReadonlyMap<string, Stop>;
   signal: AbortSignal;
 }
 
@@ -43,7 +45,12 @@ export interface Assessor {
 /** A server's message may repeat the values that it refuses. */
 export function refused(id: string, object: KubeObject, refusal: Refusal, traits: Traits): Stop {
   const hasSecrets = findFields(object, traits.secretFields(object)).length > 0;
-  return { action: "fail", id, reason: `The target refused it: ${hasSecrets ? refusal.summary : refusal.message}` };
+  return {
+    action: "fail",
+    id,
+    status: refusal.status,
+    reason: `The target refused it: ${hasSecrets ? refusal.summary : refusal.message}`,
+  };
 }
 
 function fieldRules({ fleet, traits }: Scene): (member: Member) => FieldRules {
@@ -138,7 +145,8 @@ export function createAssessor(): Assessor {
       const assessments = new Map<string, Assessment>();
       const suspects: Member[] = [];
       for (const member of inquiry.scene.wanted.values()) {
-        const verdict = triage(inquiry.scene, member, rulesOf(member));
+        const step = inquiry.abandoned.get(member.id);
+        const verdict = step ? { step } : triage(inquiry.scene, member, rulesOf(member));
         if ("desired" in verdict) suspects.push(member);
         assessments.set(member.id, "desired" in verdict ? {} : verdict);
       }

@@ -52,7 +52,7 @@ async function perform(target: Target, write: Write, signal: AbortSignal): Promi
     case "update":
       return target.apply(write.exact ? pinnedTo(write.live, write.object) : write.object, signal);
     case "delete":
-      await target.remove(write.live, write.exact, signal);
+      await target.remove(write.unlock ? await target.apply(write.unlock, signal) : write.live, write.exact, signal);
       return undefined;
   }
 }

@@ -1,7 +1,7 @@
 import { groupBy } from "../model/collections.ts";
 import { isError } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
-import type { Change, Forecast } from "../model/forecast.ts";
+import type { Action, Change, Forecast } from "../model/forecast.ts";
 import { type Entry, INVENTORY_FORMAT, type Inventory } from "../model/inventory.ts";
 import { sameJson } from "../model/json.ts";
 import { impactOf, totalOf } from "../model/machines.ts";
@@ -11,11 +11,10 @@ import type { Live } from "../model/target.ts";
 import type { Member, Unit } from "../model/unit.ts";
 import { globApprovals } from "../plan/guards/consent.ts";
 import { type Assessment, makePlan } from "../plan/plan.ts";
-import { type Departure, unwantedEntries } from "../plan/removals.ts";
 import { review } from "../plan/review.ts";
 import type { Scene } from "../plan/scene.ts";
+import { gatherEvidence } from "./evidence.ts";
 import { createHistory } from "./history.ts";
-import { droppedPoolNames } from "./review.ts";
 import { type Engine, isReadable, type Revision, type TargetRevision } from "./revision.ts";
 import { type Desired, withMembers } from "./units.ts";
 
@@ -45,7 +44,12 @@ export async function forecast(engine: Engine, head: Revision, base: Revision): 
   return result;
 }
 
-function changesBetween({ traits }: Engine, target: string, before: readonly Unit[], after: readonly Unit[]): Change[] {
+function changesBetween(
+  { traits, providers }: Engine,
+  target: string,
+  before: readonly Unit[],
+  after: readonly Unit[],
+): Change[] {
   const [was, is] = [withMembers(before).wanted, withMembers(after).wanted];
   const [olds, news] = [before, after].map((units) => new Map(units.map((unit) => [unit.name, unit])));
 
@@ -71,10 +75,26 @@ function changesBetween({ traits }: Engine, target: string, before: readonly Uni
     // A root that has only joined another unit loses no machine.
     const groups = unit || !is.has(name) ? impactOf(old?.machines?.() ?? [], unit?.machines?.() ?? []) : [];
     if (objects.length + groups.length === 0) return [];
-    const action = was.has(name) === is.has(name) ? "update" : is.has(name) ? "create" : "delete";
+    const action = actionOn(was.has(name) || old !== undefined, is.has(name) || unit !== undefined);
+    const permissions =
+      (unit && providers.find((each) => each.name === unit.provider)?.newPermissions?.(unit, before)) ?? [];
     const reasons = action === "update" ? [...new Set(groups.flatMap((group) => group.reasons))] : [];
-    return { target, unit: name, action, machines: totalOf(groups), reasons, groups, objects } as const;
+    return {
+      target,
+      unit: name,
+      action,
+      machines: totalOf(groups),
+      reasons: [...reasons, ...permissions],
+      permissions,
+      groups,
+      objects,
+    } as const;
   });
+}
+
+function actionOn(existed: boolean, exists: boolean): Action {
+  if (existed === exists) return "update";
+  return exists ? "create" : "delete";
 }
 
 function poolsOf({ providers }: Engine, target: TargetRevision, before: TargetRevision | undefined): Forecast["pools"] {
@@ -135,17 +155,13 @@ async function holdsOf(
   const assessments = new Map<string, Assessment>();
   for (const unit of now.units.filter(({ name }) => changed.has(name))) {
     const step = review(scene, unit, [], [await baselineAt(unit)]);
-    if (step) assessments.set(unit.name, { step });
+    if (step) assessments.set(step.id, { step });
   }
-  const departures = new Map<string, Departure>();
-  for (const entry of unwantedEntries(scene)) {
-    departures.set(entry.id, {
-      before: then.wanted.get(entry.id)?.object,
-      stillIn: await history.stillIn(entry, BASE, head),
-      isReference: isReferenceOnly(target.manifests.get(entry.id)?.object),
-    });
-  }
-  const { steps } = makePlan(scene, assessments, { departures, poolNames: await droppedPoolNames(scene, baselineAt) });
+  const { steps } = makePlan(
+    scene,
+    assessments,
+    await gatherEvidence({ history, head, commit: BASE }, scene, baselineAt),
+  );
   const held = steps.filter(isStop).filter(({ action }) => action !== "wait");
   return held.map(({ id, reason, approval }) => ({
     target: config.name,

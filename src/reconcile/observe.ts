@@ -3,6 +3,7 @@ import type { Inventory } from "../model/inventory.ts";
 import { kindOf, type ObjectType, typeOfId } from "../model/object.ts";
 import type { Live, ObservedType, ServedKinds, Target } from "../model/target.ts";
 import type { Unit } from "../model/unit.ts";
+import { rootOf } from "../model/unit.ts";
 import { withApplied } from "../plan/ledger.ts";
 import type { Assessment } from "../plan/plan.ts";
 import { revisionOf, type Scene } from "../plan/scene.ts";
@@ -97,7 +98,7 @@ async function asLastApplied(
   const units: Unit[] = [];
   for (const commit of new Set(commits.values())) {
     for (const unit of (await history.desiredAt(commit, served))?.units ?? []) {
-      if (commits.get(unit.name) === commit) units.push(unit);
+      if (commits.get(rootOf(unit)) === commit) units.push(unit);
     }
   }
   return withMembers(units);
@@ -109,9 +110,9 @@ function onlyAsRecorded({ units }: Desired, inventory: Inventory | undefined): D
     units.flatMap((unit) => {
       const [root, ...others] = unit.members.filter(({ id }) => {
         const entry = inventory?.entries.get(id);
-        return entry?.settled && !entry.removal && entry.revision === inventory?.entries.get(unit.name)?.revision;
+        return entry?.settled && !entry.removal && entry.revision === inventory?.entries.get(rootOf(unit))?.revision;
       });
-      return root?.id === unit.name ? { ...unit, members: [root, ...others] as const } : [];
+      return root?.id === rootOf(unit) ? { ...unit, members: [root, ...others] as const } : [];
     }),
   );
 }

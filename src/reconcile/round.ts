@@ -1,16 +1,15 @@
 import { orRefusal, Refusal } from "../model/fault.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import type { Entry, Inventory } from "../model/inventory.ts";
-import { isReferenceOnly } from "../model/object.ts";
 import { isApply, isWrite, type Step, type Stop, type Write } from "../model/step.ts";
 import type { Target } from "../model/target.ts";
 import { isContainerDeletion, whileProtectedInside } from "../plan/guards/containers.ts";
 import { makePlan, type Plan } from "../plan/plan.ts";
-import { type Departure, unwantedEntries } from "../plan/removals.ts";
 import { revisionOf, type Scene } from "../plan/scene.ts";
 import type { Assessor } from "./assess.ts";
+import { gatherEvidence } from "./evidence.ts";
 import type { History } from "./history.ts";
-import { type BaselineAt, droppedPoolNames, reviewed } from "./review.ts";
+import { type BaselineAt, reviewed } from "./review.ts";
 import { type Engine, isValid, type Revision } from "./revision.ts";
 import type { Desired } from "./units.ts";
 
@@ -26,6 +25,8 @@ export interface Pass {
   fleet: Fleet;
   config: TargetConfig;
   formerUids: Scene["formerUids"];
+  /** What failed for good at this commit. */
+  abandoned: ReadonlyMap<string, Stop>;
   readOnly: boolean;
   adopt: boolean;
   refresh: boolean;
@@ -48,22 +49,14 @@ export async function planRound(pass: Pass, scene: Scene, refusals: readonly Sto
   const isHealingOnly = !isValid(current);
   const baselineAt: BaselineAt = ({ name }, commit) =>
     history.baseline(name, commit, isHealingOnly ? undefined : current, scene.live.served);
-  const compared = await pass.assessor.assess({ scene, target, before, signal });
+  const compared = await pass.assessor.assess({ scene, target, before, signal, abandoned: pass.abandoned });
 
-  const departures = new Map<string, Departure>();
-  for (const entry of isHealingOnly ? [] : unwantedEntries(scene)) {
-    const then = await before(entry);
-    // A working tree need not have the history that the daemon has.
-    const assumed = then === "lost" && pass.commit === undefined ? "assumed" : then;
-    departures.set(entry.id, {
-      before: assumed,
-      stillIn: await history.stillIn(entry, commitOf(entry), head),
-      isReference: isReferenceOnly(current?.manifests.get(entry.id)?.object),
-    });
-  }
-
-  const evidence = isHealingOnly ? undefined : { departures, poolNames: await droppedPoolNames(scene, baselineAt) };
-  const plan = makePlan(scene, await reviewed(scene, compared, baselineAt), evidence);
+  const evidence = isHealingOnly ? undefined : await gatherEvidence(pass, scene, baselineAt);
+  const assessments = new Map(await reviewed(scene, compared, baselineAt));
+  // Providers see refused applies too.
+  for (const step of refusals.filter(({ id, action }) => action === "fail" && assessments.get(id)?.step))
+    assessments.set(step.id, { ...assessments.get(step.id), step });
+  const plan = makePlan(scene, assessments, evidence);
   const refused = new Map(refusals.map((stop) => [stop.id, stop]));
   const steps: Step[] = [];
   for (const step of plan.steps) {

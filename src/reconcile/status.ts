@@ -11,7 +11,7 @@ import {
 } from "../model/status.ts";
 import { type Create, changesNothing, isApply, isStop, isWrite, type Stop, type Update } from "../model/step.ts";
 import { presentObject } from "../model/target.ts";
-import { type Health, progressing, type Unit } from "../model/unit.ts";
+import { type Health, progressing, rootOf, type Unit } from "../model/unit.ts";
 import { count, shortRevision } from "../model/wording.ts";
 import { ownerLookup } from "../plan/plan.ts";
 import type { Scene } from "../plan/scene.ts";
@@ -28,13 +28,14 @@ export interface StatusContext {
   suspend: string | undefined;
   previous: TargetStatus | undefined;
   now: Date;
+  unmanaged: readonly UnitStatus[];
   inventory(): JsonObject | undefined;
   whoChanged(step: Update): string | undefined;
 }
 
 const CORRECTED_DRIFT_KEPT = 20;
 const STOP_STATES = [
-  ["fail", "failed", "could not be applied or read. Correct the cause given for each; it is retried."],
+  ["fail", "failed", "could not be applied or read. Correct the cause given for each."],
   ["block", "blocked", "cannot be changed now. The reason given for each says what has to happen first."],
   ["hold", "held", "held for your decision. Undo the change in git, or paste the approval into fleetwright.yaml."],
   ["wait", "waiting", "waiting for something else to finish. Nothing to do, unless it lasts."],
@@ -78,8 +79,8 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
   };
 }
 
-function obstacle({ id, reason, approval }: Stop): Obstacle {
-  return { object: id, reason, ...(approval && { approval }) };
+function obstacle({ id, reason, approval, final }: Stop): Obstacle {
+  return { object: id, reason, ...(approval && { approval }), ...(final && { final }) };
 }
 
 function byObject(a: { object: string }, b: { object: string }): number {
@@ -113,11 +114,11 @@ function judge(
   ];
 }
 
-function unitStatuses({ previous, findings, now }: StatusContext, { scene, plan }: Outcome): UnitStatus[] {
+function unitStatuses({ previous, findings, unmanaged, now }: StatusContext, { scene, plan }: Outcome): UnitStatus[] {
   const ownerOf = ownerLookup(scene);
   const stops = groupBy(plan.steps.filter(isStop), ({ id }) => ownerOf(id).unit);
   const former = new Map(previous?.units.map((unit) => [unit.name, unit]));
-  const statuses = new Map<string, UnitStatus>();
+  const statuses = new Map(unmanaged.map((unit) => [unit.name, unit]));
 
   function add(name: string, provider: string, health: Health): void {
     const uid =
@@ -129,7 +130,13 @@ function unitStatuses({ previous, findings, now }: StatusContext, { scene, plan 
   for (const unit of scene.units) add(unit.name, unit.provider, healthOf(scene, unit, stops.get(unit.name) ?? [], now));
   for (const [name, own] of stops) {
     const { action, reason, id } = own.find((stop) => stop.id === name) ?? own[0];
-    const health = { wait: "deleting", fail: "unknown", hold: "blocked", block: "blocked" } as const;
+    const isUnread = scene.live.get(id).state === "unknown";
+    const health = {
+      wait: "deleting",
+      fail: isUnread ? "unknown" : "failed",
+      hold: "blocked",
+      block: "blocked",
+    } as const;
     if (!statuses.has(name)) add(name, ownerOf(id).provider, { health: health[action], message: reason });
   }
   // A broken commit does not say which units there are, and their UIDs must not be forgotten.
@@ -140,7 +147,7 @@ function unitStatuses({ previous, findings, now }: StatusContext, { scene, plan 
 }
 
 function healthOf({ live, providers }: Scene, unit: Unit, stops: readonly Stop[], now: Date): Health {
-  const observed = live.get(unit.name, unit.members[0].object.apiVersion);
+  const observed = live.get(rootOf(unit), unit.members[0].object.apiVersion);
   if (observed.state === "unknown") return { health: "unknown", message: observed.cause };
   const root = presentObject(observed);
   const stop =
@@ -148,6 +155,7 @@ function healthOf({ live, providers }: Scene, unit: Unit, stops: readonly Stop[]
   if (stop && root?.metadata.deletionTimestamp) return { health: "deleting", message: stop.reason };
   const provider = providers.find(({ name }) => name === unit.provider);
   const own = root ? provider?.health(root, unit, live, now) : progressing("it does not exist yet");
+  if (stop?.action === "wait" && !root) return progressing(stop.reason);
   if (!stop || stop.action === "wait") return own ?? { health: "unknown", message: "" };
   if (stop.action === "fail") return { health: "failed", message: stop.reason };
   return { health: own?.health === "suspended" ? "suspended" : "blocked", message: stop.reason };

@@ -2,6 +2,7 @@ import { Fault, messageOf } from "../model/fault.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import { parseId } from "../model/object.ts";
 import type { TargetStatus } from "../model/status.ts";
+import type { Stop } from "../model/step.ts";
 import type { OnLiveChange, Target } from "../model/target.ts";
 import type { Plan } from "../plan/plan.ts";
 import { approvalsFor } from "../plan/scene.ts";
@@ -12,6 +13,7 @@ import { type Outcome, runPass } from "./pass.ts";
 import type { Engine, Revision } from "./revision.ts";
 import { type StatusContext, statusOf, statusWithoutPass } from "./status.ts";
 import type { Desired } from "./units.ts";
+import { unmanagedIn } from "./units.ts";
 
 /** What all targets of one command share. */
 export interface Setup {
@@ -95,13 +97,16 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
       ...{ engine, assessor, history, fleet, config, commit, target: open(), head: revision },
       ...{ adopt: setup.adopt, refresh: job.refresh, confirm: job.confirm, signal: job.signal, now: setup.now },
       formerUids: known && new Map(known.flatMap(({ name, uid }) => (uid ? [[name, uid]] : []))),
+      abandoned: abandonedAt(commit, job.published),
       // Broken settings may have been meant to suspend the target.
       readOnly: setup.reportOnly || config.suspend !== undefined || !revision.fleet,
       superseded: job.superseded ?? (() => false),
       onProgress: job.onProgress ?? (() => {}),
       onScene(desired, inventory) {
-        if (learnt !== desired)
+        if (learnt !== desired) {
           for (const { object } of desired.wanted.values()) redactor.learnFrom(object, engine.traits);
+          for (const secret of desired.units.flatMap(({ secrets = [] }) => secrets)) redactor.learn(secret);
+        }
         learnt = desired;
         const active = new Set(
           [...desired.units, ...(inventory?.entries.values() ?? [])].map(({ provider }) => provider),
@@ -127,6 +132,7 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
       },
       findings: (revision.targets.get(config.name) ?? revision).findings,
       previous: job.published === "unreadable" ? undefined : job.published,
+      unmanaged: unmanagedIn(engine.providers, revision.targets.get(config.name)?.manifests),
       inventory: () => target?.carried?.current(),
       whoChanged: ({ live, fields }) =>
         target?.whoChanged(
@@ -164,4 +170,11 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
     },
     close,
   };
+}
+
+function abandonedAt(commit: string | undefined, status: Job["published"]): Map<string, Stop> {
+  const failed = typeof status === "object" && status.revision === commit ? status.failed : [];
+  return new Map(
+    failed.flatMap(({ object: id, reason, final }) => (final ? [[id, { action: "fail", id, reason, final }]] : [])),
+  );
 }

@@ -1,6 +1,7 @@
 import { indexManifests, type Manifests } from "../model/document.ts";
 import { isReferenceOnly } from "../model/object.ts";
 import type { Provider, UnitContext } from "../model/provider.ts";
+import type { UnitStatus } from "../model/status.ts";
 import type { Member, Unit } from "../model/unit.ts";
 
 export interface Desired {
@@ -26,4 +27,10 @@ export function formUnits(providers: readonly Provider[], context: UnitContext):
       free = indexManifests(free.all.filter(({ id, kind }) => !taken.has(id) && !inputs.includes(kind)));
     return units;
   });
+}
+
+export function unmanagedIn(providers: readonly Provider[], manifests: Manifests | undefined): UnitStatus[] {
+  return providers.flatMap(({ name: provider, unmanaged }) =>
+    ((manifests && unmanaged?.(manifests)) ?? []).map((unit) => ({ ...unit, provider })),
+  );
 }

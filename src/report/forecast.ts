@@ -73,7 +73,7 @@ export function forecastLines(forecast: Forecast, findings: readonly Finding[], 
   return [...findingLines(findings, paint), ...sections, paint("bold", verdict(forecast, findings))];
 }
 
-function changeLines({ unit, action, groups, objects }: Change, paint: Paint): string[] {
+function changeLines({ unit, action, groups, permissions, objects }: Change, paint: Paint): string[] {
   const [colour, sign] = SIGNS[action];
   const machines = machinePhrase(groups);
   const why = (group: GroupImpact) => (action === "update" ? ` (${group.reasons.join("; ")})` : "");
@@ -82,6 +82,7 @@ function changeLines({ unit, action, groups, objects }: Change, paint: Paint): s
     ...groups.map(
       (group) => `      ${paint(undefined, `${group.name}: ${machinePhrase([group]) || "no machines"}${why(group)}`)}`,
     ),
+    ...permissions.map((permission) => `      ${paint("yellow", permission)}`),
     ...objects
       .filter(({ object }) => action === "update" && object !== unit)
       .map((each) => `      ${paint("dim", `${SIGNS[each.action][1]} ${each.object}`)}`),

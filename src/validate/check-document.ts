@@ -58,7 +58,8 @@ export function checkDocument(document: Document, lookup: Lookup, home: Home, ch
 }
 
 function asRead(document: Document, kind: KindSchema | undefined, traits: Traits): Json {
-  const written = withoutNullTimestamps(document.value);
+  const bare = withoutNullTimestamps(document.value);
+  const written = traits.of(kindOf(document.value)).withoutUnread?.(bare) ?? bare;
   return kind && traits.of(kindOf(kind)).readLoosely ? readLoosely(document, kind.compiled().schema, written) : written;
 }
 

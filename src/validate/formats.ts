@@ -1,5 +1,6 @@
 import { isIPv4, isIPv6 } from "node:net";
 import { canonicalMac, isCidr } from "../model/network.ts";
+import { parseQuantity } from "../model/quantity.ts";
 
 const DATE = /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])$/;
 const TIME = /^(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:z|[+-]\d\d:\d\d)$/i;
@@ -37,7 +38,7 @@ export const FORMATS: Record<string, { expected: string; validate(text: string):
   mac: { expected: "a MAC address", validate: (text) => /[:.-]/.test(text) && canonicalMac(text) !== undefined },
   quantity: {
     expected: "a quantity such as 250m or 128Mi",
-    validate: matching(/^\s*[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?\s*$/),
+    validate: (text) => parseQuantity(text) !== undefined,
   },
   uri: { expected: "an absolute URI", validate: matching(/^(?:\/|[a-z][a-z\d+.-]*:)/i) },
   uuid: { expected: "a UUID", validate: matching(/^[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}$/i) },

@@ -91,7 +91,7 @@ describe.runIf(hasCluster)("applying to a real API server", () => {
 
     expect((await fleet.sync()).code).toBe(0);
     expect(fleet.proxy.requests.filter(({ url }) => url.includes("continue="))).toHaveLength(2);
-    expect(fleet.proxy.requests).toHaveLength(7);
+    expect(fleet.proxy.requests).toHaveLength(8);
     await fleet.change({ "README.md": "A commit that changes no object." });
     expect(fleet.proxy.writes({ inventory: true })).toEqual(["PUT inventory"]);
     await cluster.remove(fleet.path("configmaps"));

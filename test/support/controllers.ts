@@ -21,3 +21,12 @@ export function setFinalizers(cluster, path, finalizers) {
 export function unitOf({ status }, name) {
   return status.units.find((unit) => unit.name === name);
 }
+
+export async function rollOut(cluster, path) {
+  const {
+    metadata,
+    spec: { replicas },
+  } = await cluster.get(path);
+  const counts = { replicas, updatedReplicas: replicas, readyReplicas: replicas, availableReplicas: replicas };
+  await cluster.patch(`${path}/status`, { status: { observedGeneration: metadata.generation, ...counts } });
+}

@@ -5,7 +5,7 @@ import { findings } from "./check.ts";
 
 /**
  * A copy of a fixture with some fields set. Keys are `file/pointer`, without the file's `.yaml`, and within `spec`
- * unless they start with another top-level field. Undefined removes a field, and a bare `file` sets the whole file.
+ * if there is one and they start with no other top-level field. Undefined removes a field, and a bare `file` sets the whole file.
  */
 export function edited(files, edits) {
   const result = { ...files };
@@ -14,7 +14,9 @@ export function edited(files, edits) {
     const file = name.includes(".") ? name : `${name}.yaml`;
     const inner = steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step));
     const path =
-      inner.length === 0 || ["apiVersion", "metadata", "status"].includes(inner[0]) ? inner : ["spec", ...inner];
+      inner.length === 0 || !result[file]?.spec || ["apiVersion", "metadata", "status"].includes(inner[0])
+        ? inner
+        : ["spec", ...inner];
     const list = valueAt(result[file], ...path.slice(0, -1));
     const appends = Array.isArray(list) && path.at(-1) === list.length;
     result[file] = appends

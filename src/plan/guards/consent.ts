@@ -65,6 +65,7 @@ export function seekConsent(scene: Scene, candidates: readonly Entry[], { depart
       : undefined;
   }
 
+  const staying = new Set(scene.units.map(({ name }) => name));
   const consent: Consent = { holds: new Map(), marks: new Map() };
   for (const entry of candidates) {
     const { id } = entry;
@@ -77,7 +78,7 @@ export function seekConsent(scene: Scene, candidates: readonly Entry[], { depart
         action: "hold",
         id,
         reason,
-        approval: approvalLine({ target: scene.target.name, delete: id }),
+        approval: approvalLine({ target: scene.target.name, delete: staying.has(entry.unit) ? id : entry.unit }),
       });
   }
   return consent;

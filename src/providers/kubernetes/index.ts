@@ -21,9 +21,8 @@ export const kubernetes: Provider = {
     "Kustomization.kustomize.toolkit.fluxcd.io",
     "Application.argoproj.io",
     "ApplicationSet.argoproj.io",
-    "MachinePool.hive.openshift.io",
   ].map((kind) => `${kind}/*`),
-  carriesMachines: ["ClusterDeployment.hive.openshift.io/*"],
+
   units: (free) => free.all.map((manifest) => ({ name: manifest.id, provider: "kubernetes", members: [manifest] })),
   health,
 };

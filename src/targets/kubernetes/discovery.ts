@@ -1,5 +1,6 @@
 import { groupBy } from "../../model/collections.ts";
-import { Fault, Refusal } from "../../model/fault.ts";
+import { Fault, orRefusal, Refusal } from "../../model/fault.ts";
+import { stringAt } from "../../model/json.ts";
 import { apiVersionOf, groupKind, groupOf, kindOf, type ObjectType } from "../../model/object.ts";
 import type { ServedKind, ServedKinds } from "../../model/target.ts";
 import type { ApiClient } from "./client.ts";
@@ -14,6 +15,7 @@ export interface Discovery {
   kinds: ReadonlyMap<string, readonly [Resource, ...Resource[]]>;
   /** API groups that are registered but do not answer. */
   brokenGroups: ReadonlySet<string>;
+  version?: string | undefined;
 }
 
 interface DiscoveredResource {
@@ -44,7 +46,12 @@ export async function discover(client: ApiClient, signal: AbortSignal): Promise<
     resources.flatMap((resource) => toResource(apiVersionOf(group, version), resource)),
   );
   const stale = versions.filter(({ freshness }) => freshness === "Stale");
-  return { kinds: groupBy(resources, kindOf), brokenGroups: new Set(stale.map(({ group }) => group)) };
+  const about = await orRefusal(client.call({ path: "/version" }, signal));
+  return {
+    version: about instanceof Refusal ? undefined : stringAt(about, "gitVersion"),
+    kinds: groupBy(resources, kindOf),
+    brokenGroups: new Set(stale.map(({ group }) => group)),
+  };
 }
 
 async function listGroups(client: ApiClient, path: string, signal: AbortSignal): Promise<DiscoveredGroup[]> {

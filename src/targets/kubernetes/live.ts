@@ -115,5 +115,6 @@ function liveOver(views: ReadonlyMap<string, KindView>, discovery: Discovery): L
       return view instanceof Map ? [...(mirrorOf(view)?.objects.values() ?? [])] : [];
     },
     served: servedKinds(discovery),
+    version: discovery.version,
   };
 }

@@ -7,7 +7,7 @@ interface CrdSpec {
   group: string;
   scope: string;
   names: { plural: string };
-  versions: { storage: boolean }[];
+  versions: { name: string; storage: boolean }[];
 }
 
 export const definitionRules: Rule[] = [
@@ -33,6 +33,22 @@ export const definitionRules: Rule[] = [
       if (versions.filter((version) => version.storage).length !== 1) {
         yield { at: locate(["spec", "versions"]), message: "exactly one version must have storage: true" };
       }
+    },
+  },
+  {
+    id: "kubernetes/crd-stored-version",
+    severity: "error",
+    reason: "The API server refuses to drop a version in which objects may still be stored.",
+    fix: "Keep the version, with served: false and storage: false, until its objects are migrated.",
+    kinds: [CRD],
+    *edit({ object, document }, before) {
+      const stored = specOf<CrdSpec>(before.object).versions.find(({ storage }) => storage)?.name;
+      if (stored && !specOf<CrdSpec>(object).versions.some(({ name }) => name === stored))
+        yield {
+          at: document.locate(["spec", "versions"]),
+          message: `version ${stored} is removed, but it was the storage version`,
+          to: stored,
+        };
     },
   },
 ];

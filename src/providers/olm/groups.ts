@@ -1,0 +1,41 @@
+import { groupBy } from "../../model/collections.ts";
+import type { Manifest, Manifests } from "../../model/document.ts";
+import { specOf } from "../../model/document.ts";
+import type { KubeObject } from "../../model/object.ts";
+import { requirementsOf, selects } from "../../model/selector.ts";
+import { GROUP } from "./kinds.ts";
+import type { Operator } from "./operators.ts";
+import { supportedModes } from "./operators.ts";
+import type { GroupSpec } from "./types.ts";
+
+/** Stands for every namespace, as it does in OLM. */
+export const ALL = "";
+
+/** Undefined if a selector decides, and the namespaces are not known. */
+export function targetsOf(group: KubeObject, namespaces?: readonly KubeObject[]): string[] | undefined {
+  const { targetNamespaces = [], selector = {} } = specOf<GroupSpec>(group);
+  if (targetNamespaces.length > 0) return [...new Set(targetNamespaces)].sort();
+  if (requirementsOf(selector).length === 0) return [ALL];
+  return namespaces
+    ?.filter(({ metadata }) => selects(selector, metadata.labels ?? {}))
+    .map(({ metadata }) => metadata.name)
+    .sort();
+}
+
+/** The install modes that an operator lacks for these targets. */
+export function missingModes(operator: Operator, targets: readonly string[]): string[] {
+  const own = targets.includes(operator.namespace) ? ["OwnNamespace"] : [];
+  const single = targets[0] === ALL ? ["AllNamespaces"] : [own[0] ?? "SingleNamespace"];
+  return (targets.length > 1 ? ["MultiNamespace", ...own] : single).filter(
+    (mode) => !supportedModes(operator).includes(mode),
+  );
+}
+
+/** What an operator watches that has no OperatorGroup; nothing if it supports neither. */
+export function defaultTargets(operator: Operator): string[] {
+  return [[operator.namespace], [ALL]].find((targets) => missingModes(operator, targets).length === 0) ?? [];
+}
+
+export function groupsByNamespace(manifests: Manifests): Map<string | undefined, [Manifest, ...Manifest[]]> {
+  return groupBy(manifests.ofKind(GROUP), ({ object }) => object.metadata.namespace);
+}

@@ -1,0 +1,104 @@
+import { conditionOf, explain } from "../../model/conditions.ts";
+import { listAt, objectAt, stringAt, valueAt } from "../../model/json.ts";
+import type { KubeObject } from "../../model/object.ts";
+import { formatId, kindOf } from "../../model/object.ts";
+import type { Live } from "../../model/target.ts";
+import { presentObject } from "../../model/target.ts";
+import type { Health, Unit } from "../../model/unit.ts";
+import { progressing, READY } from "../../model/unit.ts";
+import { shorten, someOf } from "../../model/wording.ts";
+import { CSV, GROUP, SUBSCRIPTION } from "./kinds.ts";
+import type { Operator } from "./operators.ts";
+import { missingApi, missingPermission } from "./requirements.ts";
+import { checkInstalled } from "./strategy-health.ts";
+import { installationOf } from "./units.ts";
+
+const WAITING = progressing("waiting for OLM");
+const SUBSCRIPTION_TROUBLE = ["ResolutionFailed", "InstallPlanFailed", "BundleUnpackFailed", "InstallPlanMissing"];
+
+export function health(root: KubeObject, unit: Unit, live: Live): Health {
+  const installation = installationOf(unit);
+  if (!installation) return neighbourHealth(root, live);
+  const { operator, isDirect } = installation;
+  const own = isDirect ? directHealth(operator, unit, live) : csvHealth(root);
+  return {
+    ...own,
+    details: {
+      ...(operator.spec.version && { version: operator.spec.version }),
+      installer: isDirect ? "fleetwright" : "OLM",
+    },
+  };
+}
+
+function directHealth(operator: Operator, { members }: Unit, live: Live): Health {
+  const error = checkInstalled(members, live);
+  if (error)
+    return {
+      health: error.reason === "Timeout" ? "failed" : "progressing",
+      message: `${error.reason}: ${error.message}`,
+    };
+  const missing = missingApi(operator, live) ?? missingPermission(operator, live);
+  return missing ? { health: "degraded", message: `it lacks ${missing}` } : READY;
+}
+
+/** A broken CSV flips between Failed and Pending. It is judged by its last failure, so that the report holds still. */
+export function csvHealth(csv: KubeObject): Health {
+  const status = objectAt(csv, "status");
+  if (status.phase === "Succeeded") return READY;
+  if (status.phase === "Replacing" || status.phase === "Deleting") return progressing("it is being replaced");
+  const last = objectAt(
+    [...listAt(status, "conditions"), status].findLast((each) =>
+      /^(?:Failed|Succeeded)$/.test(stringAt(each, "phase") ?? ""),
+    ),
+  );
+  if (last.phase === "Failed")
+    return {
+      health: last.reason === "InstallComponentFailedNoRetry" ? "failed" : "degraded",
+      message: `${last.reason}: ${last.message ?? ""}`,
+    };
+  if (status.phase && status.phase !== "Pending") return progressing("installing");
+  const unmet = listAt(status, "requirementStatus")
+    .map((each) => objectAt(each))
+    .filter((each) => each.status !== "Present" && each.status !== "DeploymentFound");
+  const causes = unmet.map(({ kind, name, status, dependents }) => {
+    const rule = stringAt(
+      listAt(dependents).find((each) => stringAt(each, "status") !== "Satisfied"),
+      "message",
+    );
+    return `${kind} ${name} is ${status}${rule ? ` (${shorten(rule, 200)})` : ""}`;
+  });
+  return causes.length > 0 ? progressing(someOf(causes)) : WAITING;
+}
+
+function neighbourHealth(object: KubeObject, live: Live): Health {
+  if (kindOf(object) === SUBSCRIPTION) return subscriptionHealth(object, live);
+  if (kindOf(object) === GROUP) return valueAt(object, "status", "lastUpdated") ? READY : WAITING;
+  const state = stringAt(object, "status", "connectionState", "lastObservedState");
+  if (state === "READY") return READY;
+  const message = stringAt(object, "status", "message") ?? (state && `its registry is ${state}`);
+  return message
+    ? { health: state === "CONNECTING" || state === "IDLE" ? "progressing" : "degraded", message }
+    : WAITING;
+}
+
+function subscriptionHealth(subscription: KubeObject, live: Live): Health {
+  const trouble = SUBSCRIPTION_TROUBLE.map((type) => conditionOf(subscription, type)).find(
+    (condition) => condition?.status === "True",
+  );
+  if (trouble)
+    return {
+      health: trouble.type === "InstallPlanFailed" ? "failed" : "degraded",
+      message: `${trouble.type}: ${explain(trouble)}`,
+    };
+  const name = stringAt(subscription, "status", "installedCSV") ?? "";
+  const csv = presentObject(live.get(formatId({ kind: CSV, namespace: subscription.metadata.namespace, name })));
+  const needsApproval = conditionOf(subscription, "InstallPlanPending")?.reason === "RequiresApproval";
+  const message = "its InstallPlan waits for approval on the cluster";
+  if (!csv) return needsApproval ? { health: "blocked", message } : WAITING;
+  const own = csvHealth(csv);
+  return {
+    ...own,
+    message: own.message || (needsApproval ? message : ""),
+    details: { version: stringAt(csv, "spec", "version") ?? name, installer: "OLM" },
+  };
+}

@@ -1,0 +1,40 @@
+import { valueAt } from "../../model/json.ts";
+import { CRD, NAMESPACE } from "../../model/object.ts";
+import type { Provider } from "../../model/provider.ts";
+import { health } from "./health.ts";
+import { CATALOG, CSV, GROUP, RBAC_KINDS, SUBSCRIPTION } from "./kinds.ts";
+import { meaning, withoutUnread } from "./meaning.ts";
+import { newPermissions } from "./permissions.ts";
+import { apiRules } from "./rules/apis.ts";
+import { catalogRules } from "./rules/catalogs.ts";
+import { csvRules } from "./rules/csv.ts";
+import { groupRules } from "./rules/groups.ts";
+import { strategyRules } from "./rules/strategy.ts";
+import { upgradeRules } from "./rules/upgrades.ts";
+import { steps } from "./steps.ts";
+import { units } from "./units.ts";
+
+/** Operators: ClusterServiceVersions with OLM or without it, and their neighbours. */
+export const olm: Provider = {
+  name: "olm",
+  schemas: "olm.json",
+  rules: [...csvRules, ...strategyRules, ...apiRules, ...groupRules, ...upgradeRules, ...catalogRules],
+  kinds: {
+    [CSV]: { meaning, withoutUnread, comesLate: true },
+    [GROUP]: {
+      meaning,
+      controlledFields: ({ spec, metadata }) =>
+        metadata.annotations?.["olm.providedAPIs"] === undefined || valueAt(spec, "staticProvidedAPIs")
+          ? []
+          : ["/metadata/annotations/olm.providedAPIs"],
+    },
+    [SUBSCRIPTION]: { meaning, comesLate: true },
+    [CATALOG]: { meaning },
+  },
+  inputKinds: () => [CSV, GROUP],
+  observes: [CSV, GROUP, CRD, NAMESPACE, "ServiceAccount", ...RBAC_KINDS].map((kind) => ({ kind })),
+  units,
+  steps,
+  health,
+  newPermissions,
+};

@@ -1,0 +1,68 @@
+// OLM writes a whole object back through its Go types. That adds empty values, drops zero ones and respells others.
+
+import { findFields, withField } from "../../model/fields.ts";
+import type { Json } from "../../model/json.ts";
+import { mapChildren, objectAt, stringAt, valueAt } from "../../model/json.ts";
+import type { KubeObject } from "../../model/object.ts";
+import { parseQuantity } from "../../model/quantity.ts";
+import { parseOperatorVersion } from "./operators.ts";
+
+/** Fields whose `false` or `0` means the same as their absence. For others, such as `replicas`, it does not. */
+const ZERO_IS_ABSENT = new Set([
+  ...[
+    "hostNetwork",
+    "hostPID",
+    "hostIPC",
+    "hostPort",
+    "readOnly",
+    "stdin",
+    "stdinOnce",
+    "tty",
+    "paused",
+    "minReadySeconds",
+    "enabled",
+  ],
+  ...[
+    "initialDelaySeconds",
+    "timeoutSeconds",
+    "periodSeconds",
+    "successThreshold",
+    "failureThreshold",
+    "containerPort",
+    "priority",
+    "staticProvidedAPIs",
+  ],
+]);
+const FREE_MAPS = new Set(["labels", "label", "annotations", "matchLabels", "nodeSelector"]);
+const QUANTITIES = new Set(["limits", "requests", "sizeLimit", "divisor", "memoryTarget"]);
+
+export function meaning(object: KubeObject): Json {
+  const version = parseOperatorVersion(stringAt(object, "spec", "version"))?.raw;
+  return {
+    ...object,
+    spec: essence(withField(objectAt(object, "spec"), ["version"], version === "0.0.0" ? undefined : version), false),
+  };
+}
+
+function essence(value: Json, isQuantity: boolean): Json {
+  if (isQuantity && typeof value === "string") return parseQuantity(value) ?? value;
+  return mapChildren(value, (child, key) => {
+    if (typeof key === "number") return essence(child, false);
+    const inner = FREE_MAPS.has(key) ? child : essence(child, isQuantity || QUANTITIES.has(key));
+    const isEmpty = inner === "" || (typeof inner === "object" && Object.keys(inner ?? {}).length === 0);
+    return isEmpty || (!inner && (ZERO_IS_ABSENT.has(key) || key === "divisor")) ? undefined : inner;
+  });
+}
+
+/** OLM's CRD lets a pod template's `metadata` have any field, and OLM reads two. A null value there is "". */
+export function withoutUnread(csv: Json): Json {
+  const templates = ["template", "template/spec/volumes/*/ephemeral/volumeClaimTemplate"].map(
+    (template) => `/spec/install/spec/deployments/*/spec/${template}/metadata`,
+  );
+  return findFields(csv, templates).reduce((result, path) => {
+    const read = mapChildren(valueAt(csv, ...path) ?? null, (map, key) =>
+      map !== null && (key === "labels" || key === "annotations") ? mapChildren(map, (text) => text ?? "") : undefined,
+    );
+    return withField(result, path, read);
+  }, csv);
+}

@@ -1,0 +1,97 @@
+import type { SemVer } from "semver";
+import parse from "semver/functions/parse.js";
+import { remember } from "../../model/collections.ts";
+import type { Manifest, Manifests } from "../../model/document.ts";
+import { specOf } from "../../model/document.ts";
+import type { Location } from "../../model/finding.ts";
+import type { Path } from "../../model/json.ts";
+import { stringAt } from "../../model/json.ts";
+import { formatId, groupKind } from "../../model/object.ts";
+import { CSV } from "./kinds.ts";
+import type { CrdDescription, CsvSpec, Permission, StrategyDeployment } from "./types.ts";
+
+export const PERMISSION_LISTS = ["permissions", "clusterPermissions"] as const;
+export const STRATEGY = ["install", "spec"];
+
+/** A ClusterServiceVersion. */
+export interface Operator {
+  manifest: Manifest;
+  name: string;
+  namespace: string;
+  spec: CsvSpec;
+  deployments: readonly StrategyDeployment[];
+  /** Both lists, each entry with its path within `spec`. */
+  permissions: readonly (Permission & { isClusterWide: boolean; path: Path })[];
+  ownedCrds: readonly CrdDescription[];
+  /** Within `spec`. */
+  at(...path: Path): Location;
+}
+
+const known = new WeakMap<Manifest, Operator>();
+
+export function operatorOf(manifest: Manifest): Operator {
+  return remember(known, manifest, () => {
+    const spec = specOf<CsvSpec>(manifest.object);
+    const { name, namespace = "" } = manifest.object.metadata;
+    return {
+      ...{ manifest, name, namespace, spec },
+      deployments: spec.install.spec?.deployments ?? [],
+      permissions: PERMISSION_LISTS.flatMap((list) =>
+        (spec.install.spec?.[list] ?? []).map((entry, index) => ({
+          ...entry,
+          isClusterWide: list === "clusterPermissions",
+          path: [...STRATEGY, list, index],
+        })),
+      ),
+      ownedCrds: spec.customresourcedefinitions?.owned ?? [],
+      at: (...path) => manifest.document.locate(["spec", ...path]),
+    };
+  });
+}
+
+export function operatorsIn(manifests: Manifests): Operator[] {
+  return manifests.ofKind(CSV).map(operatorOf);
+}
+
+/** The ids of the CSVs that it replaces, directly or through others in the repository. A cycle ends with its own. */
+export function ancestorsOf(operator: Operator, manifests: Manifests): string[] {
+  const ids = new Set<string>();
+  let { replaces } = operator.spec;
+  while (replaces) {
+    const id = formatId({ kind: CSV, namespace: operator.namespace, name: replaces });
+    replaces = ids.has(id) ? undefined : stringAt(manifests.get(id)?.object, "spec", "replaces");
+    ids.add(id);
+  }
+  return [...ids];
+}
+
+/** Only the head of a chain is wanted: OLM deletes the others, and we would create them again for ever. */
+export function currentOperators(manifests: Manifests): Operator[] {
+  const all = operatorsIn(manifests);
+  const replaced = new Set(
+    all.flatMap(({ name, namespace, spec }) => (spec.replaces === name ? [] : `${namespace}/${spec.replaces}`)),
+  );
+  return all.filter(({ name, namespace }) => !replaced.has(`${namespace}/${name}`));
+}
+
+export function supportedModes({ spec }: Operator): string[] {
+  return (spec.installModes ?? []).filter(({ supported }) => supported).map(({ type }) => type);
+}
+
+/** As `Kind.group/version`. */
+export function ownedApis({ ownedCrds, spec }: Operator): string[] {
+  const fromCrds = ownedCrds.map(({ name, ...rest }) => ({ ...rest, group: name.slice(name.indexOf(".") + 1) }));
+  return [...fromCrds, ...(spec.apiservicedefinitions?.owned ?? [])].map(
+    ({ group, kind, version }) => `${groupKind(group, kind)}/${version}`,
+  );
+}
+
+/** As leniently as OLM reads it: `v1.2.0`, `1.2` and `01.2.0` all pass. */
+export function parseOperatorVersion(text = ""): SemVer | undefined {
+  const [, numbers, suffix = ""] = /^v?(\d+(?:\.\d+){0,2})([-+].*)?$/.exec(text.trim()) ?? [];
+  const parts = numbers?.split(".").map(Number) ?? [];
+  return (
+    (parts.length === (suffix ? 3 : parts.length || 1) && parse([...parts, 0, 0].slice(0, 3).join(".") + suffix)) ||
+    undefined
+  );
+}

@@ -1,0 +1,231 @@
+import { repeats } from "../../../model/collections.ts";
+import type { Document, Manifest } from "../../../model/document.ts";
+import { findFields } from "../../../model/fields.ts";
+import type { Problem } from "../../../model/finding.ts";
+import type { Json, Path } from "../../../model/json.ts";
+import { formatPath, listAt, numberAt, stringAt, valueAt } from "../../../model/json.ts";
+import { checkDnsSubdomain } from "../../../model/names.ts";
+import { formatId, idOf } from "../../../model/object.ts";
+import type { Rule } from "../../../model/provider.ts";
+import { parseQuantity } from "../../../model/quantity.ts";
+import { didYouMean, quote } from "../../../model/wording.ts";
+import { metadataRules } from "../../kubernetes/rules/metadata.ts";
+import { workloadRules } from "../../kubernetes/rules/workloads.ts";
+import { ruleFault } from "../access.ts";
+import { DEPLOYMENT } from "../kinds.ts";
+import type { Operator } from "../operators.ts";
+import { currentOperators, operatorsIn, STRATEGY } from "../operators.ts";
+import { plainDeployment } from "../render.ts";
+import type { PolicyRule, StrategyDeployment } from "../types.ts";
+import { info, onOperator } from "./define.ts";
+
+const DEPLOYMENT_RULES = [...metadataRules, ...workloadRules].filter(
+  ({ kinds }) => kinds?.includes(DEPLOYMENT) ?? true,
+);
+const ADMISSION_RESOURCES = ["*", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
+
+export const strategyRules: Rule[] = [
+  onOperator(
+    info("strategy", "error", "There is only one install strategy.", "Write strategy: deployment."),
+    function* ({ spec: { install }, at }) {
+      if (install.strategy !== "deployment")
+        yield {
+          at: at("install", "strategy"),
+          message: `install.strategy must be deployment, not ${quote(install.strategy)}`,
+        };
+    },
+  ),
+  onOperator(
+    info(
+      "deployment",
+      "error",
+      "The API server accepts the ClusterServiceVersion, and only later refuses the Deployment in it.",
+      "Correct the deployment.",
+    ),
+    function* (operator, context) {
+      const { deployments, at } = operator;
+      for (const [[index, { name }]] of repeats(deployments.entries(), ([, each]) => each.name))
+        yield { at: at(...STRATEGY, "deployments", index, "name"), message: `two deployments have the name ${name}` };
+      for (const deployment of deployments.map((_, index) => deploymentManifest(operator, index))) {
+        const general = DEPLOYMENT_RULES.flatMap(({ object, fix }) =>
+          [...(object?.(deployment, context) ?? [])].map((problem) => ({ fix, ...problem })),
+        );
+        for (const problem of [...general, ...podProblems(deployment)])
+          yield { ...problem, message: `deployment ${deployment.object.metadata.name}: ${problem.message}` };
+      }
+    },
+  ),
+  onOperator(
+    info("permission", "error", "The API server would refuse the role that is made from it.", "Correct the rule."),
+    function* ({ permissions, at }) {
+      for (const { serviceAccountName, rules, isClusterWide, path } of permissions) {
+        const nameFault = checkDnsSubdomain(serviceAccountName);
+        if (nameFault)
+          yield {
+            at: at(...path, "serviceAccountName"),
+            message: `serviceAccountName ${quote(serviceAccountName)} ${nameFault}`,
+          };
+        for (const [index, rule] of rules.entries()) {
+          const fault =
+            !isClusterWide && rule.nonResourceURLs?.length
+              ? "has nonResourceURLs, which belong under clusterPermissions"
+              : ruleFault(rule);
+          if (fault) yield { at: at(...path, "rules", index), message: `a rule for ${serviceAccountName} ${fault}` };
+        }
+      }
+    },
+  ),
+  onOperator(
+    info(
+      "webhook",
+      "error",
+      "OLM refuses a webhook that could intercept OLM or other webhooks, or that nothing serves.",
+      "Correct the definition.",
+    ),
+    function* ({ spec, deployments, at }) {
+      const webhooks = spec.webhookdefinitions ?? [];
+      for (const [[index, { generateName }]] of repeats(webhooks.entries(), ([, each]) => each.generateName))
+        yield {
+          at: at("webhookdefinitions", index, "generateName"),
+          message: `two webhooks have the generateName ${generateName}`,
+        };
+      for (const [index, { generateName, rules = [] }] of webhooks.entries()) {
+        const forbidden = rules.findIndex(isForbidden);
+        if (forbidden >= 0)
+          yield {
+            at: at("webhookdefinitions", index, "rules", forbidden, "apiGroups"),
+            message: `webhook ${generateName} may not cover every group, OLM's group or webhook configurations`,
+          };
+      }
+      for (const path of findFields(spec as unknown as Json, [
+        "/webhookdefinitions/*",
+        "/apiservicedefinitions/owned/*",
+      ])) {
+        const name = stringAt(spec as unknown as Json, ...path, "deploymentName") ?? "";
+        if (!deployments.some((each) => each.name === name))
+          yield {
+            at: at(...path, "deploymentName"),
+            message: `deploymentName ${quote(name)} is not a deployment of the strategy`,
+            fix: didYouMean(
+              name,
+              deployments.map((each) => each.name),
+            ),
+          };
+      }
+    },
+  ),
+  {
+    ...info(
+      "account",
+      "warning",
+      "A pod whose service account does not exist is never created.",
+      "Give the account a permissions entry, or add a ServiceAccount.",
+    ),
+    *target(manifests) {
+      for (const { deployments, permissions, namespace, at } of operatorsIn(manifests)) {
+        for (const [index, { name, spec }] of deployments.entries()) {
+          const field = stringAt(spec, "template", "spec", "serviceAccountName")
+            ? "serviceAccountName"
+            : "serviceAccount";
+          const account = stringAt(spec, "template", "spec", field) || "default";
+          const isDefined =
+            permissions.some((entry) => entry.serviceAccountName === account) ||
+            manifests.get(formatId({ kind: "ServiceAccount", namespace, name: account }));
+          if (account !== "default" && !isDefined)
+            yield {
+              at: at(...STRATEGY, "deployments", index, "spec", "template", "spec", field),
+              message: `deployment ${name} runs as service account ${account}, which nothing here defines`,
+            };
+        }
+      }
+    },
+  },
+  {
+    ...info(
+      "defined-twice",
+      "error",
+      "Two descriptions of one Deployment would overwrite each other.",
+      "Rename one of the two, or name the older ClusterServiceVersion in replaces.",
+    ),
+    *target(manifests) {
+      const rendered = currentOperators(manifests).flatMap((operator) =>
+        operator.deployments.map((_, index) => deploymentManifest(operator, index)),
+      );
+      const name = ({ document }: Manifest) => document.locate(["metadata", "name"]);
+      for (const [repeat, first] of repeats(
+        rendered.length > 0 ? [...manifests.ofKind(DEPLOYMENT), ...rendered] : [],
+        ({ id }) => id,
+      )) {
+        if (rendered.includes(repeat) && repeat.document.value !== first.document.value)
+          yield {
+            at: name(repeat),
+            related: [name(first)],
+            message: `${repeat.id} is defined twice: here and in ${first.file}`,
+          };
+      }
+    },
+  },
+];
+
+/** A deployment of the strategy, with places that lead back into the ClusterServiceVersion. */
+export function deploymentManifest(operator: Operator, index: number): Manifest {
+  const { manifest, deployments } = operator;
+  const object = plainDeployment(operator, deployments[index] as StrategyDeployment);
+  const asWritten = ([part = "", field, ...rest]: Path): Path =>
+    part === "metadata" ? [field === "labels" ? "label" : "name", ...rest] : [part, field ?? "", ...rest];
+  const locate: Document["locate"] = (path, part) =>
+    manifest.document.locate(["spec", ...STRATEGY, "deployments", index, ...asWritten(path)], part);
+  return { ...manifest, id: idOf(object), kind: DEPLOYMENT, object, document: { ...manifest.document, locate } };
+}
+
+function isForbidden({ apiGroups = [], resources = [] }: PolicyRule): boolean {
+  const isOnWebhooks =
+    apiGroups.includes("admissionregistration.k8s.io") && resources.some((each) => ADMISSION_RESOURCES.includes(each));
+  return isOnWebhooks || apiGroups.includes("*") || apiGroups.includes("operators.coreos.com");
+}
+
+function* podProblems({ object, document }: Manifest): Iterable<Problem> {
+  const pod = ["spec", "template", "spec"];
+  const problem = (path: Path, fault: string) => ({
+    at: document.locate(path),
+    message: `${formatPath(path)} ${fault}`,
+  });
+  const inContainers = (pointer: string) =>
+    findFields(
+      object,
+      ["containers", "initContainers"].map((list) => `/spec/template/spec/${list}/*${pointer}`),
+    );
+  const volumes = listAt(object, ...pod, "volumes").map((volume) => stringAt(volume, "name"));
+  if (object.metadata.name === "") yield problem(["metadata", "name"], "is empty");
+  if ((numberAt(object, "spec", "replicas") ?? 0) < 0) yield problem(["spec", "replicas"], "is negative");
+  if (listAt(object, ...pod, "containers").length === 0) yield problem([...pod, "containers"], "needs a container");
+  if ((stringAt(object, ...pod, "restartPolicy") || "Always") !== "Always")
+    yield problem([...pod, "restartPolicy"], "must be Always");
+  if (
+    stringAt(object, "spec", "strategy", "type") === "Recreate" &&
+    valueAt(object, "spec", "strategy", "rollingUpdate")
+  )
+    yield problem(["spec", "strategy", "rollingUpdate"], "cannot stand beside type Recreate");
+  yield* inContainers("")
+    .filter((path) => !stringAt(object, ...path, "image"))
+    .map((path) => problem([...path, "image"], "is required"));
+  yield* inContainers("/volumeMounts/*/name")
+    .filter((path) => !volumes.includes(stringAt(object, ...path)))
+    .map((path) => problem(path, "names no volume of the pod"));
+  yield* inContainers("/ports/*/containerPort")
+    .filter((path) => !isPort(numberAt(object, ...path) ?? 0))
+    .map((path) => problem(path, "must be from 1 to 65535"));
+  yield* inContainers("/env/*")
+    .filter((path) => stringAt(object, ...path, "value") && valueAt(object, ...path, "valueFrom"))
+    .map((path) => problem(path, "has both value and valueFrom"));
+  for (const path of inContainers("/resources/requests/*")) {
+    const [request = 0, limit = request] = [path, path.with(-2, "limits")].map((each) =>
+      parseQuantity(String(valueAt(object, ...each))),
+    );
+    if (request > limit) yield problem(path, "is above its limit");
+  }
+}
+
+function isPort(port: number): boolean {
+  return port >= 1 && port <= 65_535;
+}

@@ -1,0 +1,138 @@
+import { remember } from "../../model/collections.ts";
+import type { Manifest, Manifests } from "../../model/document.ts";
+import { withoutFields } from "../../model/fields.ts";
+import type { Location } from "../../model/finding.ts";
+import type { Json, JsonObject, Path } from "../../model/json.ts";
+import { changedPaths, formatPath, objectAt, startsWith, valueAt } from "../../model/json.ts";
+import type { Converted } from "./conversion.ts";
+import { convert } from "./conversion.ts";
+import { platformOf, withDefaults } from "./defaults.ts";
+import type { Settings } from "./kinds.ts";
+import { APPLIED_PLATFORMS, INSTALL_CONFIG, PREFIX, SETTINGS } from "./kinds.ts";
+import type { InstallConfigDocument, Reading } from "./reading.ts";
+import type { Config, Machine, MachinePool } from "./types.ts";
+
+export interface Pool extends MachinePool {
+  path: Path;
+  machine: Machine;
+  machinePath: Path;
+}
+
+/** An install-config, converted and with its defaults. All paths are in that form. */
+export interface Cluster {
+  manifest: Manifest;
+  reading: Reading;
+  converted: Converted;
+  config: Config;
+  name: string;
+  domain: string;
+  platform: string;
+  /** The block of its platform. */
+  site: JsonObject;
+  settings: Settings;
+  /** The control plane first. */
+  pools: readonly Pool[];
+  worker: Pool;
+  isApplied: boolean;
+  isWritten(path: Path): boolean;
+  /** Where the user wrote a field, and what they called it. */
+  at(path: Path, part?: "key"): Location;
+  field(path: Path): string;
+}
+
+const resolved = new WeakMap<Manifest, Cluster>();
+
+export function clustersIn(manifests: Manifests): Cluster[] {
+  return manifests.ofKind(INSTALL_CONFIG).map(clusterOf);
+}
+
+export function clusterOf(manifest: Manifest): Cluster {
+  return remember(resolved, manifest, () => resolve(manifest));
+}
+
+function resolve(manifest: Manifest): Cluster {
+  const { reading, locate } = manifest.document as InstallConfigDocument;
+  const { apiVersion: _version, kind: _kind, metadata: _metadata, ...fields } = manifest.object;
+  const converted = convert(fields);
+  const config = withDefaults(converted.fields, reading.fields.apiVersion);
+  const platform = platformOf(fields);
+  const name = String(valueAt(reading.fields, "metadata", "name") ?? "");
+  const annotations = objectAt(reading.fields, "metadata", "annotations");
+
+  const poolAt = (pool: MachinePool, ...path: Path): Pool => ({
+    ...pool,
+    path,
+    machine: pool.platform?.[platform] ?? {},
+    machinePath: [...path, "platform", platform],
+  });
+  const compute = config.compute.map((pool, index) => poolAt(pool, "compute", index));
+  const pools = [
+    poolAt(config.controlPlane, "controlPlane"),
+    ...(config.arbiter ? [poolAt(config.arbiter, "arbiter")] : []),
+    ...compute,
+  ];
+
+  const has = (path: Path) => valueAt(converted.fields, ...path) !== undefined;
+  /** A pool's field may be written in the platform's defaults. */
+  function source(path: Path): Path {
+    const pool = pools.find(({ machinePath }) => startsWith(path, machinePath));
+    const inherited = pool && ["platform", platform, "defaultMachinePlatform", ...path.slice(pool.machinePath.length)];
+    return inherited && !has(path) && has(inherited) ? inherited : path;
+  }
+  const origin = (path: Path) => converted.origin(source(path));
+
+  return {
+    ...{ manifest, reading, converted, config, name, platform, pools },
+    domain: `${name}.${config.baseDomain.replace(/\.$/, "")}`,
+    site: config.platform[platform] ?? {},
+    settings: Object.fromEntries(
+      SETTINGS.flatMap((key) => (annotations[PREFIX + key] ? [[key, String(annotations[PREFIX + key])]] : [])),
+    ),
+    worker: compute.find((pool) => pool.name === "worker") as Pool,
+    isApplied: APPLIED_PLATFORMS.includes(platform),
+    isWritten: (path) => has(source(path)),
+    at: (path, part) => locate(origin(path), part),
+    field: (path) => formatPath(reading.spell(origin(path))),
+  };
+}
+
+/** A pull secret that is no JSON is a stand-in: Hive overwrites it. */
+export function inlinePullSecret({ config: { pullSecret } }: Cluster): string | undefined {
+  return pullSecret?.trimStart().startsWith("{") ? pullSecret : undefined;
+}
+
+/** Where two configs differ in what only an install reads. Secrets and spelling do not count. */
+export function installDifferences(a: Config, b: Config): Path[] {
+  const essence = (config: Config) => ({
+    ...withoutFields(config as JsonObject, [
+      "/pullSecret",
+      "/apiVersion",
+      "/kind",
+      "/metadata",
+      "/platform/*/defaultMachinePlatform",
+    ]),
+    baseDomain: config.baseDomain.replace(/\.$/, ""),
+    sshKey: config.sshKey?.trim() ?? "",
+    compute: Object.fromEntries(
+      config.compute.map(({ replicas, ...pool }) => [pool.name, pool.name === "worker" ? pool : { ...pool, replicas }]),
+    ),
+  });
+  return realChanges(essence(a), essence(b)).map((path) =>
+    path[0] === "compute"
+      ? path.with(
+          1,
+          Math.max(
+            0,
+            b.compute.findIndex(({ name }) => name === path[1]),
+          ),
+        )
+      : path,
+  );
+}
+
+/** An empty map or list is the same as none. */
+export function realChanges(a: Json | undefined, b: Json | undefined): Path[] {
+  const isEmpty = (value: Json | undefined) =>
+    value === undefined || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+  return changedPaths(a, b, []).filter((path) => !isEmpty(valueAt(a, ...path)) || !isEmpty(valueAt(b, ...path)));
+}

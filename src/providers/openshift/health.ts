@@ -1,0 +1,113 @@
+import { parse } from "yaml";
+import type { Condition } from "../../model/conditions.ts";
+import { conditionOf, explain } from "../../model/conditions.ts";
+import { listAt, numberAt, objectAt, stringAt, valueAt } from "../../model/json.ts";
+import type { KubeObject } from "../../model/object.ts";
+import { kindOf } from "../../model/object.ts";
+import type { Live } from "../../model/target.ts";
+import { presentObject } from "../../model/target.ts";
+import type { Health, Unit } from "../../model/unit.ts";
+import { progressing, READY } from "../../model/unit.ts";
+import { count, someOf } from "../../model/wording.ts";
+import type { Cluster } from "./clusters.ts";
+import { installDifferences } from "./clusters.ts";
+import { convert } from "./conversion.ts";
+import { withDefaults } from "./defaults.ts";
+import { CONFIG_KEY, HIVE_POOL } from "./kinds.ts";
+import { readInstallConfig } from "./reading.ts";
+
+const BLOCKING = ["AuthenticationFailure", "InstallerImageResolutionFailed", "InstallLaunchError"];
+
+export function health(root: KubeObject, unit: Unit, live: Live): Health {
+  if (kindOf(root) === HIVE_POOL) return poolHealth(root);
+  const details = detailsOf(root);
+  const own = deploymentHealth(root);
+  if (own.health !== "ready") return { ...own, details };
+  const pools = unit.members.filter(({ object }) => kindOf(object) === HIVE_POOL);
+  const workers = pools
+    .map(({ id, object }) => poolHealth(presentObject(live.get(id)) ?? object))
+    .find((each) => each.health !== "ready");
+  const facts = Object.entries(details)
+    .map(([name, value]) => `${name} ${value}`)
+    .join(", ");
+  const unapplied = sinceInstall(unit, live);
+  const remark =
+    unapplied.length > 0 ? `. Not applicable to a running cluster: the change to ${someOf(unapplied)}` : "";
+  return { ...(workers ?? { health: "ready", message: facts + remark }), details };
+}
+
+function detailsOf(deployment: KubeObject): Record<string, string> {
+  const [spec, status] = [objectAt(deployment, "spec"), objectAt(deployment, "status")];
+  const details = {
+    domain: `${spec.clusterName}.${spec.baseDomain}`,
+    version: deployment.metadata.labels?.["hive.openshift.io/version"] ?? status.installVersion,
+    installVersion: status.installVersion,
+    clusterID: valueAt(spec, "clusterMetadata", "clusterID"),
+    infraID: valueAt(spec, "clusterMetadata", "infraID"),
+    apiURL: status.apiURL,
+    webConsoleURL: status.webConsoleURL,
+  };
+  return Object.fromEntries(Object.entries(details).flatMap(([name, value]) => (value ? [[name, String(value)]] : [])));
+}
+
+/** Most of Hive's conditions are bad when true. */
+export function raised(object: KubeObject, ...types: readonly string[]): Condition | undefined {
+  return types.map((type) => conditionOf(object, type)).find((condition) => condition?.status === "True");
+}
+
+function deploymentHealth(deployment: KubeObject): Health {
+  const [stopped, failed] = [raised(deployment, "ProvisionStopped"), raised(deployment, "ProvisionFailed")];
+  if (stopped)
+    return {
+      health: "failed",
+      message: `${stopped.reason ?? "the install has stopped"}: ${explain(failed ?? stopped)}`,
+    };
+  if (valueAt(deployment, "spec", "installed") !== true) return installHealth(deployment, failed);
+  if (["spec", "status"].some((part) => stringAt(deployment, part, "powerState") === "Hibernating"))
+    return { health: "suspended", message: "it is hibernating" };
+  const ailing = raised(deployment, "Unreachable", "SyncSetFailed");
+  if (ailing) return { health: "degraded", message: `${ailing.type}: ${explain(ailing)}` };
+  const ready = conditionOf(deployment, "Ready");
+  return ready?.status === "True"
+    ? READY
+    : progressing(ready?.status === "False" ? explain(ready) : "installed, and not ready yet");
+}
+
+function installHealth(deployment: KubeObject, failed: Condition | undefined): Health {
+  const requirements = conditionOf(deployment, "RequirementsMet");
+  const blocking = requirements?.status === "False" ? requirements : raised(deployment, ...BLOCKING);
+  if (blocking) return { health: "blocked", message: `${blocking.reason ?? blocking.type}: ${explain(blocking)}` };
+  const restarts = count(numberAt(deployment, "status", "installRestarts") ?? 0, "restart");
+  return progressing(
+    failed ? `installing again after ${failed.reason ?? "a failure"}, with ${restarts} so far` : "installing",
+  );
+}
+
+function poolHealth(pool: KubeObject): Health {
+  const sets = listAt(pool, "status", "machineSets");
+  const condition = raised(pool, "InvalidSubnets", "UnsupportedConfiguration", "NotEnoughReplicas");
+  const broken = sets.find((set) => stringAt(set, "errorReason"));
+  const trouble =
+    (condition && explain(condition)) ?? stringAt(broken, "errorMessage") ?? stringAt(broken, "errorReason");
+  if (trouble) return { health: "degraded", message: `pool ${pool.metadata.name}: ${trouble}` };
+  const ready = sets.reduce<number>((sum, set) => sum + (numberAt(set, "readyReplicas") ?? 0), 0);
+  const wanted = numberAt(pool, "spec", "replicas");
+  const least = wanted ?? numberAt(pool, "spec", "autoscaling", "minReplicas") ?? 0;
+  return (wanted === undefined ? ready >= least : ready === wanted)
+    ? READY
+    : progressing(`${ready} of ${count(least, "worker")} ready`);
+}
+
+/** The fields in which git has moved on from the install-config that the cluster was built from. */
+function sinceInstall({ subject, members }: Unit, live: Live): string[] {
+  const cluster = subject as Cluster | undefined;
+  const record = members.map(({ id }) => stringAt(presentObject(live.get(id)), "data", CONFIG_KEY)).find(Boolean);
+  if (!cluster || !record) return [];
+  try {
+    const { fields } = readInstallConfig(parse(Buffer.from(record, "base64").toString(), { logLevel: "error" }));
+    const built = withDefaults(convert(fields).fields, cluster.reading.fields.apiVersion);
+    return [...new Set(installDifferences(built, cluster.config).map((path) => cluster.field(path.slice(0, 3))))];
+  } catch {
+    return ["its install-config Secret, which cannot be read"];
+  }
+}

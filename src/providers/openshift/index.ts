@@ -1,0 +1,73 @@
+import { findFields } from "../../model/fields.ts";
+import { valueAt } from "../../model/json.ts";
+import type { KubeObject } from "../../model/object.ts";
+import { formatId, kindOf } from "../../model/object.ts";
+import type { Provider } from "../../model/provider.ts";
+import { health } from "./health.ts";
+import { CLUSTER_DEPLOYMENT, HIVE_POOL, IMAGE_SET, INSTALL_CONFIG } from "./kinds.ts";
+import { recognize } from "./reading.ts";
+import { changeRules } from "./rules/changes.ts";
+import { cloudRules } from "./rules/clouds.ts";
+import { credentialRules } from "./rules/credentials.ts";
+import { documentRules } from "./rules/document.ts";
+import { fleetRules } from "./rules/fleet.ts";
+import { generalRules } from "./rules/general.ts";
+import { networkRules } from "./rules/networks.ts";
+import { siteRules } from "./rules/sites.ts";
+import { steps } from "./steps.ts";
+import { units, unmanaged } from "./units.ts";
+
+const SECRET_REFERENCES = ["/spec/pullSecretRef", "/spec/platform/*/*", "/spec/provisioning/*"].map(
+  (field) => `${field}/name`,
+);
+
+/** The teardown signs in with the credentials, and an install reads the rest. */
+function needs(deployment: KubeObject): string[] {
+  return findFields(deployment, SECRET_REFERENCES).flatMap((path) => {
+    const [field, name] = [String(path.at(-2)), String(valueAt(deployment, ...path))];
+    if (field === "imageSetRef")
+      return valueAt(deployment, "spec", "installed") ? [] : formatId({ kind: IMAGE_SET, name });
+    return field.endsWith("SecretRef")
+      ? formatId({ kind: "Secret", namespace: deployment.metadata.namespace, name })
+      : [];
+  });
+}
+
+/** Where git does not write such a field, it is not sent at all. */
+function controlledFields(deployment: KubeObject): string[] {
+  return ["installed", "clusterMetadata"]
+    .filter((field) => valueAt(deployment, "spec", field) !== undefined)
+    .map((field) => `/spec/${field}`);
+}
+
+/** OpenShift's install-config.yaml, applied through Hive. */
+export const openshift: Provider = {
+  name: "openshift",
+  schemas: "openshift.json",
+  recognize,
+  rules: [
+    ...documentRules,
+    ...generalRules,
+    ...credentialRules,
+    ...networkRules,
+    ...cloudRules,
+    ...siteRules,
+    ...fleetRules,
+    ...changeRules,
+  ],
+  kinds: {
+    [INSTALL_CONFIG]: { readLoosely: true },
+    [CLUSTER_DEPLOYMENT]: { isCluster: true, needs, controlledFields },
+    [HIVE_POOL]: { comesLate: true },
+  },
+  protects: [`${HIVE_POOL}/*`],
+  carriesMachines: [`${CLUSTER_DEPLOYMENT}/*`],
+  namespaceOf: ({ value }, fallback) =>
+    [CLUSTER_DEPLOYMENT, HIVE_POOL].includes(kindOf(value)) ? fallback : undefined,
+  inputKinds: () => [INSTALL_CONFIG],
+  observes: [{ kind: CLUSTER_DEPLOYMENT }],
+  units,
+  unmanaged,
+  steps,
+  health,
+};

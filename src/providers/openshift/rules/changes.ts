@@ -1,0 +1,169 @@
+import { digest } from "../../../model/digest.ts";
+import type { Manifest } from "../../../model/document.ts";
+import { withoutFields } from "../../../model/fields.ts";
+import type { Problem } from "../../../model/finding.ts";
+import { startOf } from "../../../model/finding.ts";
+import type { Json, Path } from "../../../model/json.ts";
+import { canonicalJson, formatPath, sameJson, startsWith, valueAt } from "../../../model/json.ts";
+import type { KubeObject } from "../../../model/object.ts";
+import type { Rule } from "../../../model/provider.ts";
+import type { Cluster } from "../clusters.ts";
+import { clusterOf, clustersIn, installDifferences, realChanges } from "../clusters.ts";
+import { CLUSTER_DEPLOYMENT, HIVE_POOL, INSTALL_CONFIG, PREFIX, REFERRING_SETTINGS } from "../kinds.ts";
+import { COPIED, poolPlatform } from "../render.ts";
+import type { Flaw } from "./define.ts";
+import { info, inSite, problemOf, WARNING } from "./define.ts";
+
+const MUTABLE = [
+  ...[
+    "certificateBundles",
+    "clusterMetadata",
+    "controlPlaneConfig",
+    "ingress",
+    "installed",
+    "preserveOnDelete",
+    "clusterPoolRef",
+    "powerState",
+    "hibernateAfter",
+    "installAttemptsLimit",
+  ],
+  ...[
+    "agentBareMetal/agentSelector",
+    "aws/privateLink/additionalAllowedPrincipals",
+    "gcp/discardLocalSsdOnHibernate",
+  ].map((field) => `platform/${field}`),
+].map((field) => `/spec/${field}`);
+const SECOND_POOL = "Add a second pool as a MachinePool file, and scale this one down.";
+
+export const changeRules: Rule[] = [
+  {
+    ...info(
+      "immutable",
+      "error",
+      "Hive refuses the change, and fleetwright never deletes a cluster to get round that.",
+      "Keep the old value, or build a new cluster.",
+    ),
+    kinds: [INSTALL_CONFIG, CLUSTER_DEPLOYMENT, HIVE_POOL],
+    edit(manifest, before) {
+      if (manifest.kind !== INSTALL_CONFIG) return hiveProblems(manifest, before);
+      const [now, old] = [clusterOf(manifest), clusterOf(before)];
+      return immutableFlaws(now, old).map((flaw) => ({ ...problemOf(now, flaw), ...(!old.isApplied && WARNING) }));
+    },
+  },
+  {
+    ...info(
+      "install-only",
+      "warning",
+      "It is read only during an install. It can mend a failing one, but an installed cluster ignores it.",
+      "On a running cluster, make the change through its own API.",
+    ),
+    kinds: [INSTALL_CONFIG],
+    edit(manifest, before) {
+      const [now, old] = [clusterOf(manifest), clusterOf(before)];
+      return now.platform === old.platform
+        ? installOnlyPaths(now, old).map((path) =>
+            problemOf(now, [path, "is changed, which an installed cluster ignores", { at: now.at(path, "key") }]),
+          )
+        : [];
+    },
+  },
+  {
+    ...info(
+      "cluster-removed",
+      "warning",
+      "Another name or namespace makes a second cluster. The old one is kept until its deletion is approved.",
+      "If that is meant, approve the deletion: `fleetwright plan` prints the line.",
+    ),
+    *change(manifests, before) {
+      for (const { manifest, name, isApplied } of clustersIn(before).filter((old) => !manifests.get(old.manifest.id))) {
+        const fate = isApplied
+          ? "it is orphaned, and deleting it destroys it"
+          : "it was never applied, so nothing is deleted";
+        yield {
+          at: startOf(manifest.file),
+          message: `cluster ${name} is removed or renamed: ${fate}`,
+          subjects: [manifest.id],
+        };
+      }
+    },
+  },
+];
+
+function immutableFlaws(now: Cluster, old: Cluster): Flaw[] {
+  if (now.platform !== old.platform)
+    return [[inSite(now), `cannot replace platform ${old.platform}: it is immutable`, { to: now.platform }]];
+  const changed = (path: Path, from: Json | undefined, to: Json | undefined, fix?: string): Flaw[] =>
+    realChanges(from, to)
+      .map((inner) => [...path, ...inner])
+      .map((inner) => [
+        inner,
+        `is immutable, and was ${canonicalJson(valueAt(from, ...inner.slice(path.length))).replace(/^null$/, "not set")}`,
+        { fix, to: digest(to ?? null) },
+      ]);
+  const [pool, oldPool] = [now, old].map(poolPlatform);
+  const hasMoved = !sameJson(pool, oldPool) && oldPool !== undefined;
+  const edits = changed(now.worker.machinePath, old.worker.machine, now.worker.machine, SECOND_POOL);
+  const indirect: Flaw = [
+    now.worker.path,
+    "would get another machine platform, and a MachinePool's is immutable",
+    { fix: SECOND_POOL, to: digest(pool ?? null) },
+  ];
+  return [
+    ...changed(["metadata", "name"], old.name, now.name),
+    ...changed(
+      ["baseDomain"],
+      ...([old, now].map(({ config }) => config.baseDomain.replace(/\.$/, "")) as [string, string]),
+    ),
+    ...(COPIED[now.platform] ?? []).flatMap((field) => changed(inSite(now, field), old.site[field], now.site[field])),
+    ...REFERRING_SETTINGS.filter((key) => old.settings[key] && now.settings[key]).flatMap((key) =>
+      changed(
+        ["metadata", "annotations", PREFIX + key],
+        old.settings[key],
+        now.settings[key],
+        key === "image-set"
+          ? "Keep it. A new image set is no upgrade: upgrade through the cluster's own API."
+          : undefined,
+      ),
+    ),
+    ...(hasMoved ? (edits.length > 0 ? edits : [indirect]) : []),
+  ];
+}
+
+function installOnlyPaths(now: Cluster, old: Cluster): Path[] {
+  const refused = immutableFlaws(now, old).map(([path]) => path);
+  const plugin = ["networking", "networkType"];
+  // Each apiVersion has its own default, and moving to v1 is only a respelling.
+  const ignored = [...refused, ...(now.isWritten(plugin) || old.isWritten(plugin) ? [] : [plugin])];
+  const isRespelt = (path: Path) =>
+    startsWith(path, now.worker.machinePath) &&
+    isDefaultWrittenOut(now, old, path.slice(now.worker.machinePath.length));
+  const paths = installDifferences(old.config, now.config).filter(
+    (path) => !ignored.some((start) => startsWith(path, start)) && !isRespelt(path),
+  );
+  const isUnfollowed = now.isApplied && !poolPlatform(now) && now.worker.replicas !== old.worker.replicas;
+  return [...paths, ...(isUnfollowed ? [[...now.worker.path, "replicas"]] : [])];
+}
+
+/** Such as the instance type that the MachinePool had all along. */
+function isDefaultWrittenOut(now: Cluster, old: Cluster, field: Path): boolean {
+  const given = [now, old].map(({ worker }) => valueAt(worker.machine, ...field)).find((value) => value !== undefined);
+  return [now, old].every((cluster) => sameJson(valueAt(poolPlatform(cluster), ...field), given));
+}
+
+function hiveProblems({ kind, object, document }: Manifest, before: Manifest): Problem[] {
+  const fixedPart = (each: KubeObject) =>
+    (kind === HIVE_POOL
+      ? withoutFields(
+          each,
+          ["replicas", "autoscaling", "labels", "machineLabels", "taints"].map((field) => `/spec/${field}`),
+        )
+      : withoutFields(each, MUTABLE)
+    ).spec;
+  return realChanges(fixedPart(before.object), fixedPart(object))
+    .map((path) => ["spec", ...path])
+    .map((path) => ({
+      at: document.locate(path),
+      message: `${formatPath(path)} of a ${object.kind} is immutable`,
+      fix: kind === HIVE_POOL ? SECOND_POOL : undefined,
+    }));
+}

@@ -1,0 +1,38 @@
+import type { Manifest } from "../../../model/document.ts";
+import type { Problem, RuleInfo } from "../../../model/finding.ts";
+import { rulesOf } from "../../../model/finding.ts";
+import type { Path } from "../../../model/json.ts";
+import type { Rule } from "../../../model/provider.ts";
+import type { Cluster } from "../clusters.ts";
+import { clusterOf } from "../clusters.ts";
+import { INSTALL_CONFIG } from "../kinds.ts";
+
+export const info = rulesOf("openshift");
+
+/** A field, and what is wrong with it: the rest of a sentence that starts with its name. */
+export type Flaw = [path: Path, fault: string, more?: Partial<Problem>];
+
+/** Reports at the line that the user wrote, under the name that they used. */
+export function problemOf(cluster: Cluster, [path, fault, more]: Flaw): Problem {
+  return { at: cluster.at(path), message: `${cluster.field(path)} ${fault}`, ...more };
+}
+
+export function onCluster(
+  about: RuleInfo,
+  check: (cluster: Cluster) => Iterable<Flaw>,
+  platforms?: readonly string[],
+): Rule {
+  function object(manifest: Manifest): Problem[] {
+    const cluster = clusterOf(manifest);
+    return platforms?.includes(cluster.platform) === false
+      ? []
+      : [...check(cluster)].map((flaw) => problemOf(cluster, flaw));
+  }
+  return { ...about, kinds: [INSTALL_CONFIG], object };
+}
+
+export const WARNING = { severity: "warning" } as const;
+
+export function inSite({ platform }: Cluster, ...path: Path): Path {
+  return ["platform", platform, ...path];
+}

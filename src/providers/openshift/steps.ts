@@ -1,0 +1,55 @@
+import { conditionOf, explain } from "../../model/conditions.ts";
+import { withoutFields } from "../../model/fields.ts";
+import { objectAt, valueAt } from "../../model/json.ts";
+import type { KubeObject } from "../../model/object.ts";
+import { idOf, kindOf } from "../../model/object.ts";
+import type { StepContext } from "../../model/provider.ts";
+import type { Step, Stop } from "../../model/step.ts";
+import { presentObject } from "../../model/target.ts";
+import { raised } from "./health.ts";
+import { CLUSTER_DEPLOYMENT } from "./kinds.ts";
+
+const HIVES_OWN = ["/spec/installed", "/spec/clusterMetadata", "/spec/powerState", "/spec/controlPlaneConfig"];
+
+export function steps(proposed: readonly Step[], { policy, live }: StepContext): readonly Step[] {
+  return proposed.map((step) => {
+    const object = presentObject(live.get(step.id));
+    if (!object || kindOf(object) !== CLUSTER_DEPLOYMENT) return step;
+    if (step.action === "wait") return failedTeardown(object) ?? step;
+    // A ClusterDeployment that users wrote keeps the guards that they gave it.
+    if (step.action !== "delete" || !policy) return step;
+    const outcome = valueAt(object, "spec", "platform", "baremetal")
+      ? "leaves its servers running, unmanaged"
+      : "destroys the cluster";
+    return {
+      ...step,
+      unlock: unlocked(object),
+      consequence: `Cluster ${policy.domain} is orphaned: git no longer applies it. Deleting it ${outcome}.`,
+    };
+  });
+}
+
+/** Without both guards. The rest is sent again, as leaving it out would remove it. */
+function unlocked(deployment: KubeObject): KubeObject {
+  const {
+    apiVersion,
+    kind,
+    metadata: { name, namespace = "", uid = "" },
+  } = deployment;
+  return {
+    apiVersion,
+    kind,
+    metadata: { name, namespace, uid },
+    spec: { ...objectAt(withoutFields(deployment, HIVES_OWN), "spec"), preserveOnDelete: false },
+  };
+}
+
+function failedTeardown(deployment: KubeObject): Stop | undefined {
+  const provisioned = conditionOf(deployment, "Provisioned");
+  const failure =
+    raised(deployment, "DeprovisionLaunchError") ??
+    (provisioned?.reason === "DeprovisionFailed" ? provisioned : undefined);
+  return failure && deployment.metadata.deletionTimestamp
+    ? { action: "fail", id: idOf(deployment), reason: `Hive cannot tear it down: ${explain(failure)}` }
+    : undefined;
+}

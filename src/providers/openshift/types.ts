@@ -1,0 +1,48 @@
+// The fields of an install-config that are read, after conversion and defaults.
+
+import type { JsonObject } from "../../model/json.ts";
+
+/** A pool's block for the cluster's platform, with what it inherits. */
+export type Machine = {
+  type?: string;
+  zones?: string[];
+  rootVolume?: { type?: string; types?: string[]; zones?: string[]; size?: number; iops?: number; throughput?: number };
+  osDisk?: { diskType?: string; diskSizeGB?: number };
+  additionalSecurityGroupIDs?: string[];
+};
+
+export type MachinePool = {
+  name: string;
+  replicas: number;
+  architecture: string;
+  platform?: Record<string, Machine>;
+  fencing?: { credentials?: JsonObject[] };
+};
+
+export type Host = { name: string; role?: string; bootMACAddress: string; bmc: { address: string } };
+
+export type Config = {
+  baseDomain: string;
+  platform: Record<string, JsonObject>;
+  controlPlane: MachinePool;
+  arbiter?: MachinePool;
+  compute: MachinePool[];
+  networking: {
+    networkType: string;
+    machineNetwork: { cidr: string }[];
+    serviceNetwork: string[];
+    clusterNetwork: { cidr: string; hostPrefix?: number }[];
+    clusterNetworkMTU?: number;
+    ovnKubernetesConfig?: { ipv4?: { internalJoinSubnet?: string } };
+  };
+  publish: string;
+  pullSecret?: string;
+  sshKey?: string;
+  fips: boolean;
+  credentialsMode?: string;
+  proxy?: { httpProxy?: string; httpsProxy?: string; noProxy?: string };
+  additionalTrustBundle?: string;
+  imageContentSources?: JsonObject[];
+  imageDigestSources?: JsonObject[];
+  operatorPublishingStrategy?: JsonObject;
+};

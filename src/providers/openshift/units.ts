@@ -1,0 +1,137 @@
+import { isDeepStrictEqual } from "node:util";
+import { groupBy } from "../../model/collections.ts";
+import type { Manifests } from "../../model/document.ts";
+import { findFields, withField } from "../../model/fields.ts";
+import { numberAt, objectAt, parseJson, stringAt, valueAt } from "../../model/json.ts";
+import type { MachineGroup } from "../../model/machines.ts";
+import type { KubeObject } from "../../model/object.ts";
+import { idOf, kindOf, NAMESPACE } from "../../model/object.ts";
+import type { UnitContext } from "../../model/provider.ts";
+import type { Live } from "../../model/target.ts";
+import { presentObject } from "../../model/target.ts";
+import type { Health, Member, Unit } from "../../model/unit.ts";
+import type { Cluster } from "./clusters.ts";
+import { clustersIn, inlinePullSecret } from "./clusters.ts";
+import { CLUSTER_DEPLOYMENT, HIVE_POOL, PREFIX, REQUIRED_SETTINGS } from "./kinds.ts";
+import { ownObjects, workerPool, workerPoolId } from "./render.ts";
+
+/** Hive refuses to change these, and they matter only to an install. */
+const FIXED_REFERENCES = [
+  ["spec", "pullSecretRef"],
+  ["spec", "provisioning", "sshPrivateKeySecretRef"],
+  ["spec", "platform", "openstack", "certificatesSecretRef"],
+];
+
+/** What health and teardown need to know of a cluster that comes from an install-config. */
+export type Policy = { domain: string };
+
+export function units(free: Manifests, { manifests }: UnitContext): Unit[] {
+  const clusters = clustersIn(free).filter(({ isApplied }) => isApplied);
+  const byNamespace = groupBy(clusters, ({ manifest }) => manifest.object.metadata.namespace ?? "");
+  const rendered = [...byNamespace].flatMap(([name, sharing]): Unit[] => {
+    const object = { apiVersion: "v1", kind: NAMESPACE, metadata: { name } };
+    const [first] = sharing;
+    const namespace = manifests.get(idOf(object)) ? [] : [{ id: idOf(object), object, file: first.manifest.file }];
+    // Approving a cluster's deletion covers its members, so a namespace that others may use is not one.
+    if (sharing.length === 1 && first.manifest.object.metadata.name === name)
+      return [clusterUnit(first, namespace, manifests)];
+    return [
+      ...sharing.map((cluster) => clusterUnit(cluster, [], manifests)),
+      ...namespace.map((member) => ({ name: member.id, provider: "kubernetes", members: [member] as const })),
+    ];
+  });
+  const taken = new Set(rendered.flatMap(({ members }) => members.map(({ id }) => id)));
+  const plain = [CLUSTER_DEPLOYMENT, HIVE_POOL].flatMap((kind) => free.ofKind(kind)).filter(({ id }) => !taken.has(id));
+  return [
+    ...rendered,
+    ...plain.map((manifest) => ({
+      name: manifest.id,
+      provider: "openshift",
+      members: [manifest] as const,
+      machines: () => poolGroups(manifest),
+    })),
+  ];
+}
+
+function poolGroups({ id, object }: Member): MachineGroup[] {
+  if (kindOf(object) !== HIVE_POOL) return [];
+  const count = numberAt(object, "spec", "replicas") ?? numberAt(object, "spec", "autoscaling", "minReplicas") ?? 0;
+  return [{ id, name: stringAt(object, "spec", "name") ?? "", count, builtFrom: {} }];
+}
+
+function clusterUnit(cluster: Cluster, namespace: readonly Member[], manifests: Manifests): Unit {
+  const { manifest, domain, pools, config } = cluster;
+  const member = (object: KubeObject) => ({ id: idOf(object), object, file: manifest.file });
+  const [deployment, record, ...secrets] = ownObjects(cluster);
+  const ours = workerPool(cluster);
+  const pool = manifests.get(workerPoolId(cluster)) ?? (ours && member(ours));
+  const members = [
+    member(deployment),
+    member(record),
+    ...secrets.map(member),
+    ...(pool ? [pool] : []),
+    ...namespace,
+  ] as const;
+  const missing = REQUIRED_SETTINGS.filter((setting) => !cluster.settings[setting]).map((setting) => PREFIX + setting);
+  const auths = findFields(parseJson(inlinePullSecret(cluster) ?? "") ?? {}, ["/auths/*/auth"]).map(
+    (path) => stringAt(parseJson(config.pullSecret ?? ""), ...path) ?? "",
+  );
+  const passwords = findFields(manifest.object, [
+    "/platform/*/hosts/*/bmc/password",
+    "/controlPlane/fencing/credentials/*/password",
+  ]).map((path) => String(valueAt(manifest.object, ...path)));
+  return {
+    name: members[0].id,
+    provider: "openshift",
+    members,
+    sources: [manifest.id],
+    policy: { domain } satisfies Policy,
+    subject: cluster,
+    secrets: [config.pullSecret ?? "", ...auths, ...passwords, ...(config.sshKey?.match(/AAAA\S+/g) ?? [])],
+    obstacle: () =>
+      missing.length > 0 ? `Its install-config lacks the annotation ${missing.join(" and ")}.` : undefined,
+    machines: () =>
+      pools.flatMap(({ name, replicas }) =>
+        name === "worker" && pool
+          ? poolGroups(pool)
+          : { name: name === "master" ? "control plane" : name, count: replicas, builtFrom: {}, isFixed: true },
+      ),
+    settle: keepingWhatWasBuilt(members),
+  };
+}
+
+/** Once a cluster is installed, its install-config Secret is the record of what was built. */
+function keepingWhatWasBuilt([root, record, ...others]: readonly [Member, Member, ...Member[]]): (
+  live: Live,
+) => Unit["members"] {
+  let settled: Unit["members"] = [root, record, ...others];
+  return (live) => {
+    const [deployment, built] = [root, record].map(({ id }) => presentObject(live.get(id)));
+    const object = deployment
+      ? FIXED_REFERENCES.reduce((result, path) => withField(result, path, valueAt(deployment, ...path)), root.object)
+      : root.object;
+    const kept = valueAt(deployment, "spec", "installed")
+      ? built && { ...record, object: { ...record.object, data: objectAt(built, "data") } }
+      : record;
+    const isUnread = live.get(record.id).state === "unknown";
+    const next = [
+      { ...root, object },
+      ...(isUnread ? [record] : []),
+      ...(kept && !isUnread ? [kept] : []),
+      ...others,
+    ] as const;
+    if (!isDeepStrictEqual(next, settled)) settled = next;
+    return settled;
+  };
+}
+
+export function unmanaged(manifests: Manifests): ({ name: string } & Health)[] {
+  return clustersIn(manifests)
+    .filter(({ isApplied }) => !isApplied)
+    .map(({ manifest, platform, domain }) => ({
+      name: manifest.id,
+      health: "unmanaged",
+      message: `${domain} is validated only: Hive cannot install platform ${platform} from an install-config`,
+      details: { domain },
+    }));
+}
