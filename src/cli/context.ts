@@ -1,3 +1,4 @@
+import { Fault, messageOf } from "../model/fault.ts";
 import type { Redactor } from "../report/redact.ts";
 import type { Paint } from "../report/terminal.ts";
 
@@ -9,6 +10,7 @@ export interface Context {
   env: NodeJS.ProcessEnv;
   /** The folder with `schemas/` and `dist/`. */
   packageRoot: string;
+  version: string;
   paint: Paint;
   redactor: Redactor;
   /** Results, to stdout. */
@@ -25,4 +27,13 @@ export function toJson(value: unknown): string[] {
 
 export function untilStopped({ signal }: Context): Promise<void> {
   return new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener("abort", () => resolve())));
+}
+
+/** For the few commands that write into the user's folder. */
+export function save(write: () => void): void {
+  try {
+    write();
+  } catch (cause) {
+    throw new Fault(`Cannot write: ${messageOf(cause)}.`, { cause });
+  }
 }

@@ -5,7 +5,7 @@ import { PROVIDERS } from "../providers/index.ts";
 import { reconcileOnce } from "../reconcile/once.ts";
 import { createEngine, type Revision } from "../reconcile/revision.ts";
 import type { Result } from "../reconcile/target-runner.ts";
-import { type Change, changeLines, changesIn } from "../report/changes.ts";
+import { changeLines, changesIn, type ObjectChange } from "../report/changes.ts";
 import { findingsJson } from "../report/findings-json.ts";
 import { findingLines } from "../report/findings-text.ts";
 import { obstacleLines } from "../report/status-text.ts";
@@ -15,7 +15,7 @@ import { type Context, EXIT, type ExitCode, toJson } from "./context.ts";
 import type { ClusterFlags, FormatFlag } from "./flags.ts";
 import { targetOpener } from "./wire-targets.ts";
 
-type Compared = Result & { changes: Change[] };
+type Compared = Result & { changes: ObjectChange[] };
 
 export async function diff(folder: string, flags: ClusterFlags & FormatFlag, context: Context): Promise<ExitCode> {
   const engine = createEngine(PROVIDERS, context.packageRoot, true);

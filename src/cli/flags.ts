@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import { isCidr } from "../model/network.ts";
+import type { ForgeKind } from "../report/forge.ts";
+import { FORGES } from "../report/forge.ts";
 
 export interface FormatFlag {
   format: "text" | "json";
@@ -24,6 +26,9 @@ export interface RepoFlags {
 }
 
 export interface ReconcileFlags extends RepoFlags, ClusterFlags {
+  forge?: ForgeKind;
+  forgeUrl?: string;
+  commitStatus?: boolean;
   path: string;
   cacheDir?: string;
   adopt?: boolean;
@@ -97,11 +102,14 @@ export function listen(): Option {
 }
 
 export function cluster(): Option[] {
+  return [...kubeconfig(), new Option("--directory <dir>", "use a folder in place of a cluster")];
+}
+
+export function kubeconfig(): Option[] {
   return [
     target(),
     new Option("--kubeconfig <file>", "default: KUBECONFIG, ~/.kube/config, or the pod's service account"),
     new Option("--context <name>", "the kubeconfig context of targets that name none"),
-    new Option("--directory <dir>", "use a folder in place of a cluster"),
   ];
 }
 
@@ -112,8 +120,26 @@ export function repo(): Option[] {
     new Option("--status-branch <name>", "the branch that holds the reports")
       .argParser(parseBranch)
       .default("fleet-status"),
-    new Option("--git-ca-file <file>", "the CA certificates to trust for the repository"),
+    gitCaFile(),
   ];
+}
+
+export function forge(): Option[] {
+  return [
+    new Option("--forge <kind>", "default: told from the host's name; Forgejo is gitea").choices(FORGES),
+    new Option("--forge-url <url>", "the repository's page, where that does not follow from --repo"),
+  ];
+}
+
+export function pullRequest(): Option {
+  return new Option("--pr <number>", "the pull request; default: the CI job's").argParser((text) => {
+    if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Write its number.");
+    return Number(text);
+  });
+}
+
+export function gitCaFile(): Option {
+  return new Option("--git-ca-file <file>", "the CA certificates to trust for the repository");
 }
 
 export function reconcile(): Option[] {
@@ -124,6 +150,8 @@ export function reconcile(): Option[] {
       .default("", "its root"),
     ...cluster(),
     new Option("--cache-dir <dir>", "where to keep the clone; default: ~/.cache/fleetwright"),
+    ...forge(),
+    new Option("--commit-status", "set a commit status on the forge for each target"),
     new Option("--adopt", "take over from another fleet, Flux or Argo CD"),
     new Option("--report-only", "write the status branch, never the cluster"),
   ];

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { setMaxListeners } from "node:events";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CommanderError } from "commander";
 import { codeOf, Fault, messageOf } from "../model/fault.ts";
@@ -16,9 +17,11 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stopping.
 // A reader such as `head` may leave early.
 stdout.on("error", (error) => codeOf(error) === "EPIPE" || fail(error));
 
+const packageRoot = join(import.meta.dirname, "..");
 const context: Context = {
   env,
-  packageRoot: join(import.meta.dirname, ".."),
+  packageRoot,
+  version: JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8")).version,
   paint: createPaint(stdout.isTTY === true && stdout.hasColors()),
   redactor: createRedactor(),
   print: (lines) => stdout.write(lines.map((line) => `${line}\n`).join("")),

@@ -3,9 +3,11 @@ import { PROVIDERS } from "../providers/index.ts";
 import { forecast } from "../reconcile/forecast.ts";
 import { createEngine } from "../reconcile/revision.ts";
 import { findingsJson } from "../report/findings-json.ts";
-import { forecastLines, forecastMarkdown } from "../report/forecast.ts";
-import { readBaseRevision } from "../source/base-revision.ts";
+import { forecastLines } from "../report/forecast.ts";
+import { forecastMarkdown } from "../report/pull-request.ts";
+import { redactForecast } from "../report/redact.ts";
 import { readWorkingTree } from "../source/working-tree.ts";
+import { checkBase } from "./base.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "./context.ts";
 
 export interface PlanFlags {
@@ -13,16 +15,28 @@ export interface PlanFlags {
   format: "text" | "json" | "markdown";
 }
 
-export async function plan(folder: string, flags: PlanFlags, context: Context): Promise<ExitCode> {
+export async function planFolder(folder: string, baseRevision: string, context: Context) {
   const engine = createEngine(PROVIDERS, context.packageRoot, true);
-  const base = await engine.check(await readBaseRevision(folder, flags.base));
+  const base = await checkBase(engine, folder, baseRevision);
   const head = await engine.check(await readWorkingTree(folder), base);
-  const result = await forecast(engine, head, base);
+  for (const target of [base, head].flatMap(({ targets }) => [...targets.values()]))
+    context.redactor.learnFrom(target.units(), engine.traits);
+  const result = redactForecast(await forecast(engine, head, base), context.redactor);
   const { findings, counts } = head;
+  return {
+    result,
+    findings,
+    counts,
+    exit: findings.some(isError) || result.held.length > 0 ? EXIT.problems : EXIT.fine,
+  };
+}
+
+export async function plan(folder: string, flags: PlanFlags, context: Context): Promise<ExitCode> {
+  const { result, findings, counts, exit } = await planFolder(folder, flags.base, context);
   if (flags.format === "json") context.print(toJson({ ...findingsJson(findings, counts), ...result }));
   else
     context.print(
       flags.format === "text" ? forecastLines(result, findings, context.paint) : [forecastMarkdown(result, findings)],
     );
-  return findings.some(isError) || result.held.length > 0 ? EXIT.problems : EXIT.fine;
+  return exit;
 }

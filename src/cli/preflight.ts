@@ -8,11 +8,11 @@ import { selectTargets } from "../reconcile/targets.ts";
 import { findingsJson } from "../report/findings-json.ts";
 import { findingLines } from "../report/findings-text.ts";
 import { createProgress } from "../report/progress.ts";
-import { readBaseRevision } from "../source/base-revision.ts";
 import { readWorkingTree } from "../source/working-tree.ts";
 import { checkAddress } from "../targets/redfish/address.ts";
 import { checkBmc } from "../targets/redfish/bmc.ts";
 import { withConfiguredSeverity } from "../validate/run-rules.ts";
+import { checkBase } from "./base.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "./context.ts";
 import type { FormatFlag, TargetFlag } from "./flags.ts";
 
@@ -26,7 +26,7 @@ const BMC_TIMEOUT_MS = 15_000;
 export async function preflight(folder: string, flags: PreflightFlags, context: Context): Promise<ExitCode> {
   const { signal, paint } = context;
   const engine = createEngine(PROVIDERS, context.packageRoot, true);
-  const base = flags.base === undefined ? undefined : await engine.check(await readBaseRevision(folder, flags.base));
+  const base = flags.base === undefined ? undefined : await checkBase(engine, folder, flags.base);
   const head = await engine.check(await readWorkingTree(folder));
   const targets = (head.fleet ? selectTargets(head.fleet, flags.target) : []).flatMap(
     ({ name }) => head.targets.get(name) ?? [],

@@ -1,14 +1,16 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Command, Option } from "commander";
 import { Fault } from "../model/fault.ts";
 import type { Context, ExitCode } from "./context.ts";
+import { EXAMPLES } from "./examples.ts";
 import * as flags from "./flags.ts";
+import { STARTERS } from "./starters.ts";
 
 /** Each command's code is imported when it runs, so that `validate` loads neither git nor the Kubernetes client. */
 export function createProgram(context: Context, exit: (code: ExitCode) => void): Command {
-  const { version, description } = JSON.parse(readFileSync(join(context.packageRoot, "package.json"), "utf8"));
-  const program = new Command("fleetwright").description(description).version(version).exitOverride();
+  const program = withExamples(new Command("fleetwright"))
+    .description("A GitOps reconciler for fleets of Kubernetes clusters")
+    .version(context.version)
+    .exitOverride();
   program.configureOutput({
     outputError: (message) =>
       context.complain(
@@ -18,12 +20,15 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
           .trim(),
       ),
   });
-  const command = (usage: string, summary: string, options: readonly Option[]) =>
-    options.reduce((added, option) => added.addOption(option), program.command(usage).description(summary));
+  const command = (usage: string, summary: string, options: readonly Option[], parent = program) =>
+    options.reduce(
+      (added, option) => added.addOption(option),
+      withExamples(parent.command(usage)).description(summary),
+    );
 
   command("validate [dir]", "check every manifest against its schema and the fleet's rules", [
     new Option("--base <rev>", "also check the change from this git revision"),
-    flags.format(),
+    flags.format("github", "sarif", "junit", "markdown"),
     new Option("--strict", "fail on warnings too"),
     new Option("--watch", "check again whenever a file changes"),
     new Option("--no-cache", "reuse nothing from an earlier check"),
@@ -34,6 +39,14 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     flags.format("markdown"),
   ]).action(async (dir, given) => exit(await (await import("./plan.ts")).plan(dir ?? ".", given, context)));
 
+  command("comment [dir]", "post the plan on a pull request, or update it there", [
+    new Option("--base <rev>", "the branch that it would merge into; default: the CI job's"),
+    flags.pullRequest(),
+    new Option("--repo <url>", "default: the CI job's, or the remote origin"),
+    ...flags.forge(),
+    flags.gitCaFile(),
+  ]).action(async (dir, given) => exit(await (await import("./comment.ts")).comment(dir ?? ".", given, context)));
+
   command("preflight [dir]", "check BMC credentials and power state, and that new addresses are free", [
     flags.allowNetwork(),
     new Option("--base <rev>", "check only what is new since this git revision"),
@@ -43,6 +56,7 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
 
   command("render [dir]", "print the objects that would be applied, with secret values masked", [
     flags.target(),
+    new Option("--list", "say what became of each file instead"),
   ]).action(async (dir, given) => exit(await (await import("./render.ts")).render(dir ?? ".", given, context)));
 
   command("diff [dir]", "compare a working tree with the live objects, writing nothing", [
@@ -80,6 +94,23 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     flags.duration("--timeout <duration>", "how long to wait", "10m"),
   ]).action(async (given) => exit(await (await import("./status.ts")).status(given, context)));
 
+  command("init [dir]", "write a starter repository, or propose settings for one that has manifests", [
+    new Option("--provider <name>", "what the starter describes; default: kubernetes").choices(Object.keys(STARTERS)),
+    new Option("--write", "save the proposed settings"),
+  ]).action(async (dir, given) => exit(await (await import("./init.ts")).init(dir ?? ".", given, context)));
+
+  command("explain [rule]", "give a rule's reason and fix, or list the rules", []).action(async (rule) =>
+    exit((await import("./explain.ts")).explain(rule, context)),
+  );
+
+  const schemas = program.command("schemas").description("work with a cluster's own schemas");
+  command(
+    "pull [dir]",
+    "save them in the repository, so that any CRD is checked offline",
+    flags.kubeconfig(),
+    schemas,
+  ).action(async (dir, given) => exit(await (await import("./schemas.ts")).pullSchemas(dir ?? ".", given, context)));
+
   return program.hook("preAction", (_, chosen) => readSwitchTwins(chosen, context));
 }
 
@@ -96,4 +127,9 @@ function readSwitchTwins(command: Command, { env }: Context): void {
     if (!/^(?:true|false|1|0|)$/i.test(value)) throw new Fault(`${option.envVar} must be true or false.`);
     command.setOptionValue(option.attributeName(), /^(?:true|1)$/i.test(value));
   }
+}
+
+function withExamples(command: Command): Command {
+  const lines = (EXAMPLES[command.name()] ?? []).map((example) => `  fleetwright ${example}`);
+  return command.addHelpText("after", ["", "Examples:", ...lines].join("\n"));
 }

@@ -33,7 +33,7 @@ export async function sync(flags: SyncFlags, context: Context): Promise<ExitCode
 
 async function syncAndPublish(flags: SyncFlags, context: Context, progress: Progress) {
   const { signal } = context;
-  const { setup, commits, statusBranch } = await wireReconciler(flags, context);
+  const { setup, commits, statusBranch, site, announce } = await wireReconciler(flags, context);
   let unpublished: string | undefined;
   const note = (error: unknown) => {
     unpublished = messageOf(error);
@@ -53,9 +53,11 @@ async function syncAndPublish(flags: SyncFlags, context: Context, progress: Prog
   });
 
   progress.show("Writing the status branch");
-  const publication = { statuses: results.map(({ status }) => status), fleet: head.revision.fleet };
+  const publication = { statuses: results.map(({ status }) => status), fleet: head.revision.fleet, site };
   // What could not be read must not be written over.
   if (published !== "unreadable") await publish(statusBranch, publication, signal).catch(note);
+  const announced = Promise.all(results.map(({ status }) => announce?.(status, signal)));
+  await announced.catch((error) => context.complain(`The commit status was not set. ${messageOf(error)}`));
   return { results, unpublished };
 }
 

@@ -1,15 +1,20 @@
 import { messageOf } from "../model/fault.ts";
 import { isError } from "../model/finding.ts";
 import { PROVIDERS } from "../providers/index.ts";
-import { createEngine } from "../reconcile/revision.ts";
+import type { Revision } from "../reconcile/revision.ts";
+import { allRules, createEngine } from "../reconcile/revision.ts";
+import { githubAnnotations, junit, sarif } from "../report/findings-ci.ts";
 import { findingsJson } from "../report/findings-json.ts";
 import { findingLines, summaryLine } from "../report/findings-text.ts";
-import { readBaseRevision } from "../source/base-revision.ts";
+import { findingsMarkdown } from "../report/pull-request.ts";
+import { prefixOf } from "../source/checkout.ts";
 import { readWorkingTree } from "../source/working-tree.ts";
+import { checkBase } from "./base.ts";
 import { type Context, EXIT, type ExitCode, toJson, untilStopped } from "./context.ts";
 import type { FormatFlag } from "./flags.ts";
 
-export interface ValidateFlags extends FormatFlag {
+export interface ValidateFlags {
+  format: FormatFlag["format"] | "github" | "sarif" | "junit" | "markdown";
   base?: string;
   strict?: boolean;
   watch?: boolean;
@@ -18,20 +23,39 @@ export interface ValidateFlags extends FormatFlag {
 
 export async function validate(folder: string, flags: ValidateFlags, context: Context): Promise<ExitCode> {
   const engine = createEngine(PROVIDERS, context.packageRoot, flags.cache && (flags.watch || flags.base !== undefined));
-  const base = flags.base === undefined ? undefined : await engine.check(await readBaseRevision(folder, flags.base));
+  const base = flags.base === undefined ? undefined : await checkBase(engine, folder, flags.base);
 
   async function check(): Promise<ExitCode> {
     const { findings, counts } = await engine.check(await readWorkingTree(folder), base);
     if (flags.watch && flags.format === "text") console.clear();
-    if (flags.format === "json")
-      context.print(
-        flags.watch ? [JSON.stringify(findingsJson(findings, counts))] : toJson(findingsJson(findings, counts)),
-      );
-    else context.print([...findingLines(findings, context.paint), summaryLine(findings, counts, context.paint)]);
+    context.print(await reportLines({ findings, counts }, folder, flags, context));
     return findings.some((found) => flags.strict || isError(found)) ? EXIT.problems : EXIT.fine;
   }
 
   return flags.watch ? watch(folder, check, context) : check();
+}
+
+async function reportLines(
+  { findings, counts }: Pick<Revision, "findings" | "counts">,
+  folder: string,
+  flags: ValidateFlags,
+  { paint, version }: Context,
+): Promise<string[]> {
+  const forCi = async () => ({ findings, version, rules: allRules(PROVIDERS), prefix: await prefixOf(folder) });
+  switch (flags.format) {
+    case "text":
+      return [...findingLines(findings, paint), summaryLine(findings, counts, paint)];
+    case "json":
+      return flags.watch ? [JSON.stringify(findingsJson(findings, counts))] : toJson(findingsJson(findings, counts));
+    case "github":
+      return [...githubAnnotations(await forCi()), summaryLine(findings, counts, paint)];
+    case "sarif":
+      return toJson(sarif(await forCi()));
+    case "junit":
+      return junit(await forCi(), flags.strict ?? false);
+    case "markdown":
+      return [findingsMarkdown(findings, counts)];
+  }
 }
 
 async function watch(folder: string, check: () => Promise<ExitCode>, context: Context): Promise<ExitCode> {

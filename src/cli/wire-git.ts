@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { getProxyForUrl } from "proxy-from-env";
 import { PROVIDERS } from "../providers/index.ts";
+import { createAnnouncer } from "../reconcile/announcer.ts";
 import { followCommits } from "../reconcile/commits.ts";
 import { createEngine } from "../reconcile/revision.ts";
 import type { Setup } from "../reconcile/target-runner.ts";
@@ -12,7 +12,8 @@ import { openRemote, type Remote } from "../source/remote.ts";
 import { openStatusBranch } from "../source/status-branch.ts";
 import type { Context } from "./context.ts";
 import type { ReconcileFlags, RepoFlags } from "./flags.ts";
-import { readSetting, secretSetting } from "./secrets.ts";
+import { secretSetting } from "./secrets.ts";
+import { networkOf, siteFrom, wireForge } from "./wire-forge.ts";
 import { targetOpener } from "./wire-targets.ts";
 
 export function remoteOf(flags: RepoFlags, context: Context): Remote {
@@ -20,8 +21,7 @@ export function remoteOf(flags: RepoFlags, context: Context): Remote {
   const remote = openRemote(flags.repo, {
     token: () => secretSetting("FLEETWRIGHT_GIT_TOKEN", context),
     username: env.FLEETWRIGHT_GIT_USERNAME || undefined,
-    ca: flags.gitCaFile && readSetting("--git-ca-file", flags.gitCaFile),
-    proxyFor: getProxyForUrl,
+    ...networkOf(flags),
   });
   for (const secret of remote.secrets) redactor.learn(secret);
   return remote;
@@ -64,5 +64,7 @@ export async function wireReconciler(flags: ReconcileFlags, context: Context) {
     reportOnly: flags.reportOnly ?? false,
     now: () => new Date(),
   };
-  return { remote, setup, commits, statusBranch };
+  const site = siteFrom(flags);
+  const announce = flags.commitStatus ? createAnnouncer(wireForge(flags, context), flags.statusBranch) : undefined;
+  return { remote, setup, commits, statusBranch, site, announce };
 }

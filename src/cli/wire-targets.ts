@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import type { Setup } from "../reconcile/target-runner.ts";
+import type { ClusterAccess } from "../targets/kubernetes/kubeconfig.ts";
 import { openTmcTarget } from "../targets/tmc/index.ts";
 import type { Context } from "./context.ts";
 import type { ClusterFlags } from "./flags.ts";
@@ -15,8 +16,7 @@ export async function targetOpener(
   flags: ClusterFlags & { interval?: number },
   context: Context,
 ): Promise<Setup["openTarget"]> {
-  const { env } = context;
-  const { directory, kubeconfig } = flags;
+  const { directory } = flags;
   if (directory) {
     const { openDirectoryTarget } = await import("../targets/directory/index.ts");
     return ({ name }, onChange) => openDirectoryTarget(resolve(directory, name), onChange);
@@ -30,13 +30,18 @@ export async function targetOpener(
         onChange,
         pollMs: flags.interval ?? WAITING_POLL_MS,
       });
-    const usual = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), ".kube", "config")];
-    const files = kubeconfig ? [kubeconfig] : usual.filter((file) => existsSync(file));
-    // A KUBECONFIG that names no file must not send us to the cluster that we run in.
-    const inPod = Boolean(env.KUBERNETES_SERVICE_HOST) && !env.KUBECONFIG;
-    return openKubernetesTarget({
-      access: { files, inPod, context: config.context ?? (flags.context || undefined) },
-      onChange,
-    });
+    return openKubernetesTarget({ access: clusterAccess(flags, config.context, context), onChange });
   };
+}
+
+export function clusterAccess(
+  flags: Pick<ClusterFlags, "kubeconfig" | "context">,
+  named: string | undefined,
+  { env }: Context,
+): ClusterAccess {
+  const usual = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), ".kube", "config")];
+  const files = flags.kubeconfig ? [flags.kubeconfig] : usual.filter((file) => existsSync(file));
+  // A KUBECONFIG that names no file must not send us to the cluster that we run in.
+  const inPod = Boolean(env.KUBERNETES_SERVICE_HOST) && !env.KUBECONFIG;
+  return { files, inPod, context: named ?? (flags.context || undefined) };
 }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { FileContents } from "../model/document.ts";
 import { type Finding, finding, startOf } from "../model/finding.ts";
-import { CONFIG_FILE, type Fleet, type TargetConfig } from "../model/fleet.ts";
+import { CONFIG_FILE, type Fleet, PULLED_SCHEMAS, type TargetConfig } from "../model/fleet.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { didYouMean, quote } from "../model/wording.ts";
 import type { ReadFile } from "./files.ts";
@@ -30,7 +30,9 @@ export async function readRepository(
   { fleet, locate }: FleetFile & { fleet: Fleet },
   readFile: ReadFile,
 ): Promise<Repository> {
-  const select = createSelector([...snapshot.keys()].filter((path) => path !== CONFIG_FILE));
+  const select = createSelector(
+    [...snapshot.keys()].filter((path) => path !== CONFIG_FILE && !path.startsWith(PULLED_SCHEMAS)),
+  );
   const excluded = new Set(fleet.exclude.flatMap(select));
   const kustomized = [...snapshot.keys()].filter((path) => KUSTOMIZATION.test(path) && !excluded.has(path));
   const read = new Map<string, FileContents | undefined>(kustomized.flatMap((path) => notBuilt(path, select)));
@@ -58,7 +60,7 @@ export async function readRepository(
 }
 
 /** Selects by file, folder or glob. Files are indexed by folder, so that many targets cost no more than one. */
-function createSelector(paths: readonly string[]): (pattern: string) => readonly string[] {
+export function createSelector(paths: readonly string[]): (pattern: string) => readonly string[] {
   const below = new Map<string, string[]>();
   for (const path of paths) {
     for (let prefix = path; prefix !== "."; prefix = posix.dirname(prefix)) {

@@ -37,6 +37,8 @@ export interface FileContents {
   findings: readonly Finding[];
   /** Part of the file was passed over, so an object's absence from it proves nothing. */
   partial?: boolean;
+  /** For a file without documents of its own, what it is for. */
+  fate?: string;
 }
 
 export interface FileFormat {

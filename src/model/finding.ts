@@ -1,3 +1,5 @@
+import { groupBy } from "./collections.ts";
+
 export type Severity = "error" | "warning";
 
 export interface Location {
@@ -45,6 +47,8 @@ export interface Finding extends Location, Pick<Problem, "subjects" | "to"> {
   message: string;
   fix: string;
   related: readonly Location[];
+  /** Set if there is a base revision: whether that lacks it. */
+  isNew?: boolean;
 }
 
 export function finding(rule: RuleInfo, { at, message, fix, related = [], severity, subjects, to }: Problem): Finding {
@@ -58,4 +62,20 @@ export function startOf(file: string): Location {
 
 export function isError(found: { severity: Severity }): boolean {
   return found.severity === "error";
+}
+
+/** Lines move and files are renamed, so a finding is known by what it says, and first by where. */
+export function markNew(findings: readonly Finding[], before: readonly Finding[]): Finding[] {
+  const unmatched = groupBy(before, ({ rule, message }) => `${rule} ${message}`);
+  const old = new Set<Finding>();
+  for (const mustStay of [true, false]) {
+    for (const found of findings.filter((each) => !old.has(each))) {
+      const candidates: Finding[] = unmatched.get(`${found.rule} ${found.message}`) ?? [];
+      const index = candidates.findIndex(({ file }) => !mustStay || file === found.file);
+      if (index < 0) continue;
+      candidates.splice(index, 1);
+      old.add(found);
+    }
+  }
+  return findings.map((found) => ({ ...found, isNew: !old.has(found) }));
 }

@@ -2,6 +2,9 @@ import type { JsonObject } from "./json.ts";
 
 export const CONFIG_FILE = "fleetwright.yaml";
 
+/** Holds a folder for each target, with a file for each API group. */
+export const PULLED_SCHEMAS = ".fleetwright/schemas/";
+
 export interface TargetConfig {
   name: string;
   /** Files, folders or globs; undefined means the whole repository. */

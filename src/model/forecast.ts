@@ -1,3 +1,4 @@
+import type { Json } from "./json.ts";
 import type { GroupImpact, MachineCounts, Pool } from "./machines.ts";
 import type { Obstacle } from "./status.ts";
 
@@ -13,8 +14,11 @@ export interface Change {
   reasons: readonly string[];
   /** What an operator may do that it could not before. */
   permissions: readonly string[];
+  /** On a deletion: the unit that is its next version. */
+  replacedBy?: string;
   groups: readonly GroupImpact[];
-  objects: { object: string; action: Action }[];
+  /** Secret values are masked. */
+  objects: { object: string; action: Action; fields?: readonly { path: string; from?: Json; to?: Json }[] }[];
 }
 
 /** The result of `plan`. */

@@ -95,3 +95,12 @@ export interface Pool {
   /** The servers that some group may pick, and so wipe. */
   claimable: readonly string[];
 }
+
+/** For the status pages. The control plane comes first, and its version is the cluster's. */
+export function describeMachines(groups: readonly MachineGroup[]): Record<string, string> {
+  const version = groups[0]?.builtFrom.version ?? groups[0]?.builtFrom.kubernetesVersion;
+  return {
+    ...(typeof version === "string" && { version }),
+    machines: String(groups.reduce((sum, { count }) => sum + count, 0)),
+  };
+}

@@ -1,5 +1,6 @@
 import type { Severity } from "./finding.ts";
 import type { JsonObject } from "./json.ts";
+import type { Pool } from "./machines.ts";
 import type { FieldChange } from "./step.ts";
 import type { Health } from "./unit.ts";
 
@@ -15,6 +16,7 @@ export interface UnitStatus extends Health {
   provider: string;
   /** Kept for whatever carries machines, so that its disappearance is noticed even if the inventory goes too. */
   uid?: string;
+  category?: "cluster" | "server" | "operator";
 }
 
 export interface Drift {
@@ -24,6 +26,8 @@ export interface Drift {
   by: string;
   at: string;
   corrected: boolean;
+  /** How often it has been corrected, if more than once. */
+  times?: number;
 }
 
 export interface Obstacle {
@@ -42,6 +46,8 @@ export interface PublicFinding {
   message: string;
   fix: string;
   related: readonly { file: string; line: number; column: number }[];
+  /** Only with a base revision. */
+  new?: boolean;
 }
 
 export interface TargetStatus {
@@ -51,6 +57,8 @@ export interface TargetStatus {
   /** The repository's sub-folder that the fleet lives in; empty for its root. */
   path: string;
   revision: string;
+  /** The first line of its message. */
+  subject?: string;
   appliedRevision: string | null;
   state: TargetState;
   /** What the state means, and what to do next. */
@@ -58,6 +66,7 @@ export interface TargetStatus {
   /** The target is no longer in `fleetwright.yaml`. */
   retired?: true;
   units: readonly UnitStatus[];
+  pools?: readonly Omit<Pool, "claimable">[];
   drift: readonly Drift[];
   held: readonly Obstacle[];
   failed: readonly Obstacle[];

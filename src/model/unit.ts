@@ -26,6 +26,8 @@ export interface Unit {
   reads?: readonly string[];
   /** Its provider's own settings for it, which no member carries. The inventory keeps them for its teardown. */
   policy?: JsonObject;
+  /** The names of units that it is a later version of. */
+  succeeds?: readonly string[];
   /** What it was formed from, for its provider alone to read. */
   subject?: unknown;
   /** Parts of its secret fields that a controller may quote on their own. */

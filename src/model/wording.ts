@@ -40,3 +40,8 @@ export function someOf(items: readonly string[], most = 3): string {
 export function shortRevision(revision: string): string {
   return revision.slice(0, 7);
 }
+
+/** For a command that the user is to paste. */
+export function shellWord(text: string): string {
+  return /^[\w+:/.@=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

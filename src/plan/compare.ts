@@ -83,13 +83,17 @@ export interface Difference {
 export function difference({ desired, live, rules }: Comparison, predicted: KubeObject): Difference {
   const noise = [...BOOKKEEPING, ...unsetStatus(desired)];
   const [after, before] = [withoutFields(predicted, noise), withoutFields(live, noise)];
-  const secrets = [after, before].flatMap((side) => findFields(side, rules.secret)).map(toPointer);
-  const shown = { desired: maskFields(after, rules.secret), live: maskFields(before, rules.secret) };
   // What a controller has only respelt is no difference.
-  const paths = sameJson(rules.meaning(after), rules.meaning(before)) ? [] : changedPaths(after, before, []);
-  const fields = paths.map((path) => {
+  const fields = sameJson(rules.meaning(after), rules.meaning(before)) ? [] : fieldChanges(after, before, rules.secret);
+  return { predicted, fields, ownership: !sameJson(ourFields(predicted), ourFields(live)) };
+}
+
+export function fieldChanges(desired: KubeObject, live: KubeObject, secret: readonly string[]): FieldChange[] {
+  const secrets = [desired, live].flatMap((side) => findFields(side, secret)).map(toPointer);
+  const shown = { desired: maskFields(desired, secret), live: maskFields(live, secret) };
+  return changedPaths(desired, live, []).map((path) => {
     const pointer = toPointer(path);
-    const isSecret = secrets.some((secret) => pointer.startsWith(`${secret}/`));
+    const isSecret = secrets.some((each) => pointer.startsWith(`${each}/`));
     const sides = Object.entries(shown).flatMap(([side, object]) => {
       const value = isSecret ? MASK : valueAt(object, ...path);
       // Reports are plain JSON, which has no bigint.
@@ -97,7 +101,6 @@ export function difference({ desired, live, rules }: Comparison, predicted: Kube
     });
     return { path: pointer, ...Object.fromEntries(sides) };
   });
-  return { predicted, fields, ownership: !sameJson(ourFields(predicted), ourFields(live)) };
 }
 
 export function ourFields(object: KubeObject): Json | undefined {

@@ -46,11 +46,11 @@ export function followCommits(engine: Engine, branch: ConfigBranch, path: string
 
   /** Broken settings still have to be reported on the targets that there were. */
   async function lastGoodFleet(commit: string): Promise<Fleet> {
-    let parent = await branch.parentOf(commit);
+    let parent = (await branch.read(commit)).parent;
     for (let back = 0; parent !== undefined && back < MOST_COMMITS_BACK; back++) {
       const fleet = (await read(parent))?.fleet;
       if (fleet) return fleet;
-      parent = await branch.parentOf(parent);
+      parent = (await branch.read(parent)).parent;
     }
     return defaultFleet();
   }
@@ -63,7 +63,8 @@ export function followCommits(engine: Engine, branch: ConfigBranch, path: string
         [recent, older] = [new Map(), recent];
         const revision = await load(commit);
         if (!revision) throw new Error("the commit that was just fetched is missing from the cache");
-        head = { commit, revision, fleet: revision.fleet ?? head?.fleet ?? (await lastGoodFleet(commit)) };
+        const { subject } = await branch.read(commit);
+        head = { commit, subject, revision, fleet: revision.fleet ?? head?.fleet ?? (await lastGoodFleet(commit)) };
         return head;
       }),
   };

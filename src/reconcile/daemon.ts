@@ -3,10 +3,14 @@ import type { Logger } from "pino";
 import { messageOf } from "../model/fault.ts";
 import type { TargetConfig } from "../model/fleet.ts";
 import type { TargetStatus } from "../model/status.ts";
+import type { Site } from "../report/forge.ts";
 import type { StatusBranch } from "../source/status-branch.ts";
+import type { Announce } from "./announcer.ts";
 import type { Commits } from "./commits.ts";
+import { createDamper } from "./damper.ts";
 import { logResult } from "./log-result.ts";
 import { parseStatuses, publish } from "./publisher.ts";
+import type { Result } from "./target-runner.ts";
 import { createTargetRunner, type Head, type Setup } from "./target-runner.ts";
 import { isSameConnection, selectTargets, twinOf } from "./targets.ts";
 import { createWorker, type Next, type Worker } from "./worker.ts";
@@ -15,6 +19,8 @@ export interface DaemonParts {
   setup: Setup;
   commits: Commits;
   statusBranch: StatusBranch;
+  site: Site | undefined;
+  announce: Announce | undefined;
   log: Logger;
 }
 
@@ -40,7 +46,7 @@ const LAST_PASS_MS = 1500;
 const LAST_PUSH_MS = 5000;
 
 /** Fetching, each target, and publishing all have their own worker, so that none can hold up another. */
-export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts): Daemon {
+export function startDaemon({ setup, commits, statusBranch, site, announce, log }: DaemonParts): Daemon {
   const [working, pushing] = [new AbortController(), new AbortController()];
   setMaxListeners(0, working.signal);
   const loops = new Map<string, Loop>();
@@ -49,6 +55,8 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
   let published: Map<string, TargetStatus> | undefined;
   let unpublished = false;
   let stopping = false;
+  const damper = createDamper();
+  let damped: NodeJS.Timeout | undefined;
 
   /** Logs a failure once, and once more when it is over. */
   function reporting(activity: string, task: () => Promise<Next>): () => Promise<Next> {
@@ -67,6 +75,15 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
     };
   }
 
+  function takeIn(result: Result, refresh: boolean): void {
+    const { status } = result;
+    const previous = statuses.get(status.target);
+    const isNews = logResult(log.child({ target: status.target }), result, previous);
+    if (isNews || refresh) markUnpublished(isNews ? damper.delay(status, previous, Date.now()) : 0);
+    statuses.set(status.target, status);
+    announcer.request();
+  }
+
   function startLoop(config: TargetConfig): Loop {
     const { name } = config;
     const runner = createTargetRunner(setup, config, () => loop.request());
@@ -81,8 +98,7 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
       });
       // A status made without the branch's history must not replace it.
       if (history !== published) return "idle";
-      if (logResult(log.child({ target: name }), result, previous) || refresh) markUnpublished();
-      statuses.set(name, result.status);
+      takeIn(result, refresh);
       return !result.outcome || result.outcome.unfinished || result.status.failed.length > 0 ? "retry" : "idle";
     }, PASS_PACING);
     const loop: Loop = {
@@ -107,6 +123,7 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
     }
     for (const config of configs.filter(({ name }) => !loops.has(name))) loops.set(config.name, startLoop(config));
     for (const loop of loops.values()) loop.request();
+    announcer.request();
   }
 
   /** What the branch knew guards against creating a vanished cluster again, so it is read before it is written. */
@@ -120,9 +137,10 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
     if (!published) await readPublished();
     if (!unpublished || statuses.size === 0) return "idle";
     unpublished = false;
+    damper.published(Date.now());
     await publish(
       statusBranch,
-      { statuses: [...statuses.values()], fleet: head?.revision.fleet },
+      { statuses: [...statuses.values()], fleet: head?.revision.fleet, site },
       pushing.signal,
     ).catch((error) => {
       unpublished = true;
@@ -131,11 +149,22 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
     return "idle";
   }
 
-  function markUnpublished(): void {
+  function markUnpublished(delayMs: number): void {
     unpublished = true;
-    publisher.request();
+    clearTimeout(damped);
+    if (delayMs === 0) publisher.request();
+    else damped = setTimeout(publisher.request, delayMs).unref();
   }
 
+  async function announceAll(): Promise<Next> {
+    for (const target of loops.keys()) {
+      const [status, revision = ""] = [statuses.get(target), head?.commit];
+      await announce?.(status?.revision === revision ? status : { target, revision }, working.signal);
+    }
+    return "idle";
+  }
+
+  const announcer = createWorker(reporting("the commit status", announceAll), STATUS_PACING);
   const push = reporting("the status branch", pushStatuses);
   const publisher = createWorker(push, STATUS_PACING);
   const fetcher = createWorker(
@@ -165,7 +194,7 @@ export function startDaemon({ setup, commits, statusBranch, log }: DaemonParts):
       const grace = setTimeout(() => working.abort(new Error("stopping")), LAST_PASS_MS);
       const patience = setTimeout(() => pushing.abort(new Error("stopping")), LAST_PUSH_MS);
       await fetcher.stop();
-      await Promise.all([publisher, ...loops.values()].map((worker) => worker.stop()));
+      await Promise.all([publisher, announcer, ...loops.values()].map((worker) => worker.stop()));
       clearTimeout(grace);
       working.abort(new Error("stopping"));
       if (unpublished && published) await push();

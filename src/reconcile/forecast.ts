@@ -9,6 +9,7 @@ import { isReferenceOnly, kindOf, withMetadata } from "../model/object.ts";
 import { isStop } from "../model/step.ts";
 import type { Live } from "../model/target.ts";
 import type { Member, Unit } from "../model/unit.ts";
+import { fieldChanges } from "../plan/compare.ts";
 import { globApprovals } from "../plan/guards/consent.ts";
 import { type Assessment, makePlan } from "../plan/plan.ts";
 import { review } from "../plan/review.ts";
@@ -38,7 +39,7 @@ export async function forecast(engine: Engine, head: Revision, base: Revision): 
     const olds = (before?.units() ?? []).filter((unit) => !isReferenceOnly(target.manifests.get(unit.name)?.object));
     const changes = changesBetween(engine, name, olds, target.units());
     result.changes.push(...changes);
-    result.pools.push(...poolsOf(engine, target, before));
+    result.pools.push(...poolsOf(target, before));
     result.held.push(...(await holdsOf({ engine, head, base, fleet: head.fleet, target }, changes)));
   }
   return result;
@@ -53,13 +54,20 @@ function changesBetween(
   const [was, is] = [withMembers(before).wanted, withMembers(after).wanted];
   const [olds, news] = [before, after].map((units) => new Map(units.map((unit) => [unit.name, unit])));
 
+  const successors = new Map(after.flatMap(({ name, succeeds = [] }) => succeeds.map((old) => [old, name])));
+
   function objectsOf(old: Unit | undefined, unit: Unit | undefined): Change["objects"] {
     const written = (unit?.members ?? []).flatMap(({ id, object }): Change["objects"] => {
       const then = was.get(id)?.object;
       if (!then) return [{ object: id, action: "create" }];
-      return then === object || sameJson(traits.meaning(then), traits.meaning(object))
-        ? []
-        : [{ object: id, action: "update" }];
+      if (then === object || sameJson(traits.meaning(then), traits.meaning(object))) return [];
+      const changes = fieldChanges(object, then, [then, object].flatMap(traits.secretFields));
+      const fields = changes.map(({ path, live: from, desired: to }) => ({
+        path,
+        ...(from !== undefined && { from }),
+        ...(to !== undefined && { to }),
+      }));
+      return [{ object: id, action: "update", fields }];
     });
     return [
       ...written,
@@ -83,6 +91,7 @@ function changesBetween(
       target,
       unit: name,
       action,
+      ...(successors.has(name) && { replacedBy: successors.get(name) as string }),
       machines: totalOf(groups),
       reasons: [...reasons, ...permissions],
       permissions,
@@ -97,11 +106,9 @@ function actionOn(existed: boolean, exists: boolean): Action {
   return exists ? "create" : "delete";
 }
 
-function poolsOf({ providers }: Engine, target: TargetRevision, before: TargetRevision | undefined): Forecast["pools"] {
-  const pools = (of: TargetRevision | undefined) =>
-    of ? providers.flatMap((provider) => provider.pools?.(of.manifests, of.config) ?? []) : [];
-  const known = new Set(pools(before).flatMap(({ claimable }) => claimable));
-  return pools(target).map(({ claimable, ...pool }) => ({
+function poolsOf(target: TargetRevision, before: TargetRevision | undefined): Forecast["pools"] {
+  const known = new Set(before?.pools().flatMap(({ claimable }) => claimable));
+  return target.pools().map(({ claimable, ...pool }) => ({
     target: target.config.name,
     ...pool,
     becomeClaimable: claimable.filter((name) => !known.has(name)),

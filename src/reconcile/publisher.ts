@@ -5,7 +5,8 @@ import type { Fleet } from "../model/fleet.ts";
 import { isObject, parseJson } from "../model/json.ts";
 import { STATUS_FORMAT, type TargetStatus } from "../model/status.ts";
 import { commitMessage } from "../report/commit-message.ts";
-import { fleetPage, targetPage } from "../report/status-pages.ts";
+import type { Site } from "../report/forge.ts";
+import { fleetFiles, targetPage } from "../report/status-pages.ts";
 import type { StatusBranch, StatusCommit, StatusFiles } from "../source/status-branch.ts";
 
 const LISTS = ["units", "drift", "held", "failed", "waiting", "pending", "findings"];
@@ -29,6 +30,7 @@ export interface Publication {
   statuses: readonly TargetStatus[];
   /** Targets of the same folder that these settings lack are marked as retired. Undefined if the settings are broken. */
   fleet: Fleet | undefined;
+  site?: Site | undefined;
 }
 
 /** Commits only if the meaning has changed, and touches only the folders of the given targets. */
@@ -38,7 +40,7 @@ export function publish(branch: StatusBranch, publication: Publication, signal: 
 
 function commitFor(
   published: ReadonlyMap<string, TargetStatus>,
-  { statuses, fleet }: Publication,
+  { statuses, fleet, site }: Publication,
 ): StatusCommit | undefined {
   const isGone = ({ target, path }: TargetStatus) =>
     fleet && path === statuses[0]?.path && !fleet.targets.some(({ name }) => name === target);
@@ -47,9 +49,9 @@ function commitFor(
   );
   if (changed.length === 0) return undefined;
   const all = new Map([...published, ...changed.map((status) => [status.target, status] as const)]);
-  const files = new Map([["README.md", fleetPage([...all.values()])]]);
+  const files = fleetFiles([...all.values()]);
   for (const status of changed) {
-    files.set(`targets/${status.target}/README.md`, targetPage(status));
+    files.set(`targets/${status.target}/README.md`, targetPage(status, site));
     files.set(`targets/${status.target}/status.json`, `${JSON.stringify(status, undefined, 2)}\n`);
   }
   return { files, message: commitMessage(changed.map((status) => ({ status, before: published.get(status.target) }))) };

@@ -5,8 +5,9 @@ import { readRepository, type TargetFiles } from "../manifest/repository.ts";
 import { READING } from "../manifest/rules.ts";
 import { compareText, lazy } from "../model/collections.ts";
 import { type Document, indexManifests } from "../model/document.ts";
-import { type Finding, isError, type RuleInfo } from "../model/finding.ts";
+import { type Finding, isError, markNew, type RuleInfo } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet } from "../model/fleet.ts";
+import type { Pool } from "../model/machines.ts";
 import type { Provider } from "../model/provider.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { combineTraits, type Traits } from "../model/traits.ts";
@@ -24,6 +25,7 @@ import { formUnits } from "./units.ts";
 export interface TargetRevision extends TargetFiles, CheckedTarget {
   /** As far as files alone can tell. */
   units(): readonly Unit[];
+  pools(): readonly Pool[];
   /** What the rules on a change say, coming from another revision. */
   changeFrom(base: TargetRevision): ChangeFinding[];
 }
@@ -74,11 +76,16 @@ export function createEngine(providers: readonly Provider[], packageRoot: string
   const shape = (document: Document) =>
     ajvFindings(schemas.load("fleetwright.json"), { document, value: document.value, base: [] });
 
-  async function checkFiles(files: TargetFiles, config: FleetFile & { fleet: Fleet }): Promise<TargetRevision> {
+  async function checkFiles(
+    files: TargetFiles,
+    config: FleetFile & { fleet: Fleet },
+    snapshot: Snapshot,
+  ): Promise<TargetRevision> {
     const contents = [...files.files.values()].flatMap((each) => each ?? []);
     const checked = await checkTarget(
       contents.flatMap((each) => each.documents),
       files.config,
+      snapshot,
     );
     const { manifests, context } = checked;
     const units = lazy(() => formUnits(providers, { ...context, manifests, served: () => undefined }));
@@ -95,7 +102,8 @@ export function createEngine(providers: readonly Provider[], packageRoot: string
       ];
       return withWaivers(approvals, withConfiguredSeverity(found, config.fleet.rules));
     }
-    return { ...files, ...checked, findings, units, changeFrom };
+    const pools = lazy(() => providers.flatMap((provider) => provider.pools?.(manifests, files.config) ?? []));
+    return { ...files, ...checked, findings, units, pools, changeFrom };
   }
 
   async function check(snapshot: Snapshot, base?: Revision): Promise<Revision> {
@@ -105,12 +113,12 @@ export function createEngine(providers: readonly Provider[], packageRoot: string
         snapshot,
         fleet,
         targets: new Map(),
-        findings: tidy(config.findings),
+        findings: against(base, tidy(config.findings)),
         counts: { files: 1, documents: 0, skipped: 0 },
       };
     const repository = await readRepository(snapshot, { fleet, ...config }, readFile);
     const checked: TargetRevision[] = [];
-    for (const files of repository.targets) checked.push(await checkFiles(files, { fleet, ...config }));
+    for (const files of repository.targets) checked.push(await checkFiles(files, { fleet, ...config }, snapshot));
 
     const everything = [
       ...new Map(checked.flatMap(({ manifests }) => manifests.all.map((each) => [each.document, each]))).values(),
@@ -133,7 +141,7 @@ export function createEngine(providers: readonly Provider[], packageRoot: string
       snapshot,
       fleet,
       targets: new Map(targets.map((target) => [target.config.name, target])),
-      findings: tidy(targets.flatMap((target) => target.findings)),
+      findings: against(base, tidy(targets.flatMap((target) => target.findings))),
       counts: {
         files: files.size + Number(snapshot.has(CONFIG_FILE)),
         documents: everything.length,
@@ -154,6 +162,10 @@ export function isReadable({ findings }: Pick<TargetRevision, "findings">): bool
   return !findings.some(
     (found) => isError(found) && /^syntax\/|^schema\/(?:identity|not-an-object)|\/csv-/.test(found.rule),
   );
+}
+
+function against(base: Revision | undefined, findings: Finding[]): Finding[] {
+  return base ? markNew(findings, base.findings) : findings;
 }
 
 /** In reading order. A file in several targets yields the same findings in each. */

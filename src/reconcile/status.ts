@@ -1,34 +1,25 @@
 import { compareText, groupBy } from "../model/collections.ts";
-import { type Finding, isError } from "../model/finding.ts";
+import { isError } from "../model/finding.ts";
 import type { JsonObject } from "../model/json.ts";
-import {
-  type Drift,
-  type Obstacle,
-  STATUS_FORMAT,
-  type TargetState,
-  type TargetStatus,
-  type UnitStatus,
-} from "../model/status.ts";
+import { type Drift, type Obstacle, STATUS_FORMAT, type TargetState, type TargetStatus } from "../model/status.ts";
 import { type Create, changesNothing, isApply, isStop, isWrite, type Stop, type Update } from "../model/step.ts";
-import { presentObject } from "../model/target.ts";
-import { type Health, progressing, rootOf, type Unit } from "../model/unit.ts";
 import { count, shortRevision } from "../model/wording.ts";
-import { ownerLookup } from "../plan/plan.ts";
-import type { Scene } from "../plan/scene.ts";
 import { publicFinding } from "../report/findings-json.ts";
 import type { Outcome } from "./pass.ts";
+import type { Circumstances } from "./unit-status.ts";
+import { unitStatuses } from "./unit-status.ts";
 
-export interface StatusContext {
+export interface StatusContext extends Circumstances {
   fleet: string;
   target: string;
   path: string;
   revision: string;
-  findings: readonly Finding[];
+  subject: string | undefined;
+  pools: NonNullable<TargetStatus["pools"]>;
+
   /** The reason, while the target is suspended. */
   suspend: string | undefined;
-  previous: TargetStatus | undefined;
-  now: Date;
-  unmanaged: readonly UnitStatus[];
+
   inventory(): JsonObject | undefined;
   whoChanged(step: Update): string | undefined;
 }
@@ -43,7 +34,7 @@ const STOP_STATES = [
 
 /** A target that could not be looked at keeps what was last known of it. */
 export function statusWithoutPass(context: StatusContext, state: TargetState, message: string): TargetStatus {
-  const { fleet, target, path, revision, previous } = context;
+  const { fleet, target, path, revision, subject, pools, previous } = context;
   const units = (previous?.units ?? []).map((unit) => ({ ...unit, health: "unknown" as const, message: "" }));
   const inventory = context.inventory() ?? previous?.inventory;
   return {
@@ -51,6 +42,8 @@ export function statusWithoutPass(context: StatusContext, state: TargetState, me
     ...{ fleet, target, path, revision, appliedRevision: previous?.appliedRevision ?? null, state, message, units },
     ...{ drift: previous?.drift ?? [], held: previous?.held ?? [], failed: [], waiting: [], pending: [] },
     findings: context.findings.map(publicFinding),
+    ...(subject && { subject }),
+    ...(pools.length > 0 && { pools }),
     ...(inventory && { inventory }),
   };
 }
@@ -114,53 +107,6 @@ function judge(
   ];
 }
 
-function unitStatuses({ previous, findings, unmanaged, now }: StatusContext, { scene, plan }: Outcome): UnitStatus[] {
-  const ownerOf = ownerLookup(scene);
-  const stops = groupBy(plan.steps.filter(isStop), ({ id }) => ownerOf(id).unit);
-  const former = new Map(previous?.units.map((unit) => [unit.name, unit]));
-  const statuses = new Map(unmanaged.map((unit) => [unit.name, unit]));
-
-  function add(name: string, provider: string, health: Health): void {
-    const uid =
-      scene.traits.carriesMachines(name) &&
-      (presentObject(scene.live.get(name))?.metadata.uid ?? former.get(name)?.uid);
-    statuses.set(name, { name, provider, ...health, ...(uid && { uid }) });
-  }
-
-  for (const unit of scene.units) add(unit.name, unit.provider, healthOf(scene, unit, stops.get(unit.name) ?? [], now));
-  for (const [name, own] of stops) {
-    const { action, reason, id } = own.find((stop) => stop.id === name) ?? own[0];
-    const isUnread = scene.live.get(id).state === "unknown";
-    const health = {
-      wait: "deleting",
-      fail: isUnread ? "unknown" : "failed",
-      hold: "blocked",
-      block: "blocked",
-    } as const;
-    if (!statuses.has(name)) add(name, ownerOf(id).provider, { health: health[action], message: reason });
-  }
-  // A broken commit does not say which units there are, and their UIDs must not be forgotten.
-  for (const unit of findings.some(isError) ? former.values() : []) {
-    if (!statuses.has(unit.name)) statuses.set(unit.name, { ...unit, health: "unknown", message: "" });
-  }
-  return [...statuses.values()].sort((a, b) => compareText(a.name, b.name));
-}
-
-function healthOf({ live, providers }: Scene, unit: Unit, stops: readonly Stop[], now: Date): Health {
-  const observed = live.get(rootOf(unit), unit.members[0].object.apiVersion);
-  if (observed.state === "unknown") return { health: "unknown", message: observed.cause };
-  const root = presentObject(observed);
-  const stop =
-    stops.find(({ action }) => action === "fail") ?? stops.find(({ action }) => action !== "wait") ?? stops[0];
-  if (stop && root?.metadata.deletionTimestamp) return { health: "deleting", message: stop.reason };
-  const provider = providers.find(({ name }) => name === unit.provider);
-  const own = root ? provider?.health(root, unit, live, now) : progressing("it does not exist yet");
-  if (stop?.action === "wait" && !root) return progressing(stop.reason);
-  if (!stop || stop.action === "wait") return own ?? { health: "unknown", message: "" };
-  if (stop.action === "fail") return { health: "failed", message: stop.reason };
-  return { health: own?.health === "suspended" ? "suspended" : "blocked", message: stop.reason };
-}
-
 /** Open drift, then the latest corrected. */
 function driftLog({ previous, now, whoChanged }: StatusContext, { plan, written }: Outcome): Drift[] {
   const earlier = previous?.drift ?? [];
@@ -174,10 +120,18 @@ function driftLog({ previous, now, whoChanged }: StatusContext, { plan, written 
       at: wasOpen.get(step.id)?.at ?? now.toISOString().replace(/\.\d+/, ""),
       corrected,
     });
-  const healed = written
-    .filter(isApply)
-    .filter(({ cause }) => cause === "drift")
-    .map(entry(true));
-  const old = earlier.filter(({ corrected }) => corrected);
+  const corrected = new Map(earlier.filter((drift) => drift.corrected).map((drift) => [drift.object, drift]));
+  // One entry for each object, so that one that flaps does not push the others out.
+  const healed = [
+    ...groupBy(
+      written.filter(isApply).filter(({ cause }) => cause === "drift"),
+      ({ id }) => id,
+    ),
+  ].map(([id, [step]]) => {
+    const times = corrected.has(id) && (corrected.get(id)?.times ?? 1) + 1;
+    corrected.delete(id);
+    return { ...entry(true)(step), ...(times && { times }) };
+  });
+  const old = [...corrected.values()];
   return [...plan.drift.map(entry(false)).sort(byObject), ...[...healed, ...old].slice(0, CORRECTED_DRIFT_KEPT)];
 }

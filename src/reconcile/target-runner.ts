@@ -11,6 +11,7 @@ import { createAssessor } from "./assess.ts";
 import { createHistory, type LoadRevision } from "./history.ts";
 import { type Outcome, runPass } from "./pass.ts";
 import type { Engine, Revision } from "./revision.ts";
+import { isValid } from "./revision.ts";
 import { type StatusContext, statusOf, statusWithoutPass } from "./status.ts";
 import type { Desired } from "./units.ts";
 import { unmanagedIn } from "./units.ts";
@@ -34,6 +35,8 @@ export interface Setup {
 /** The newest commit, and the settings to go by: if its own are broken, the last that were not. */
 export interface Head {
   commit: string | undefined;
+  /** The first line of its message. */
+  subject?: string;
   revision: Revision;
   fleet: Fleet;
 }
@@ -103,10 +106,7 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
       superseded: job.superseded ?? (() => false),
       onProgress: job.onProgress ?? (() => {}),
       onScene(desired, inventory) {
-        if (learnt !== desired) {
-          for (const { object } of desired.wanted.values()) redactor.learnFrom(object, engine.traits);
-          for (const secret of desired.units.flatMap(({ secrets = [] }) => secrets)) redactor.learn(secret);
-        }
+        if (learnt !== desired) redactor.learnFrom(desired.units, engine.traits);
         learnt = desired;
         const active = new Set(
           [...desired.units, ...(inventory?.entries.values() ?? [])].map(({ provider }) => provider),
@@ -121,7 +121,10 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
   async function pass(job: Job): Promise<Result> {
     const { fleet, revision, commit = "" } = job.head;
     const config = fleet.targets.find(({ name }) => name === opened.name) ?? opened;
+    const files = revision.targets.get(config.name);
     const context: StatusContext = {
+      subject: job.head.subject,
+      pools: isValid(files) ? files.pools().map(({ claimable: _, ...pool }) => pool) : [],
       ...{
         fleet: fleet.name,
         target: config.name,
@@ -130,9 +133,9 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
         suspend: config.suspend,
         now: setup.now(),
       },
-      findings: (revision.targets.get(config.name) ?? revision).findings,
+      findings: (files ?? revision).findings,
       previous: job.published === "unreadable" ? undefined : job.published,
-      unmanaged: unmanagedIn(engine.providers, revision.targets.get(config.name)?.manifests),
+      unmanaged: unmanagedIn(engine.providers, files?.manifests),
       inventory: () => target?.carried?.current(),
       whoChanged: ({ live, fields }) =>
         target?.whoChanged(

@@ -8,7 +8,17 @@ export interface Counts {
 }
 
 /** Without the excerpt: source lines are for the terminal only. */
-export function publicFinding({ severity, rule, file, line, column, message, fix, related }: Finding): PublicFinding {
+export function publicFinding({
+  severity,
+  rule,
+  file,
+  line,
+  column,
+  message,
+  fix,
+  related,
+  isNew,
+}: Finding): PublicFinding {
   return {
     severity,
     rule,
@@ -18,6 +28,7 @@ export function publicFinding({ severity, rule, file, line, column, message, fix
     message,
     fix,
     related: related.map(({ file, line, column }) => ({ file, line, column })),
+    ...(isNew !== undefined && { new: isNew }),
   };
 }
 

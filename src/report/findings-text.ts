@@ -25,7 +25,7 @@ function oneFinding(found: Finding, paint: Paint): string[] {
   const colour = isError(found) ? "red" : "yellow";
   const place = paint("dim", `${found.line}:${found.column}`);
   return [
-    `  ${place}  ${paint(colour, found.severity)}  ${paint(undefined, found.message)}  ${paint("dim", found.rule)}`,
+    `  ${place}  ${paint(colour, found.severity)}  ${paint(undefined, found.message)}  ${paint("dim", found.rule + (found.isNew === false ? " (in the base too)" : ""))}`,
     ...excerptLines(found, (text) => paint(colour, text), paint),
     ...found.related.map(({ file, line }) => `      ${paint("dim", "see")} ${paint(undefined, `${file}:${line}`)}`),
     `      ${paint("cyan", "fix")} ${paint(undefined, found.fix)}`,
@@ -51,5 +51,7 @@ export function summaryLine(findings: readonly Finding[], { files, documents, sk
     ...(warnings > 0 ? [paint("yellow", count(warnings, "warning"))] : []),
   ];
   const aside = skipped > 0 ? `; ${count(skipped, "file")} excluded or outside every target` : "";
-  return `${verdict.join(", ")} in ${count(documents, "object")} from ${count(files, "file")}${aside}.`;
+  const old = findings.filter(({ isNew }) => isNew === false).length;
+  const age = old > 0 ? ` ${findings.length - old} new, ${old} in the base too.` : "";
+  return `${verdict.join(", ")} in ${count(documents, "object")} from ${count(files, "file")}${aside}.${age}`;
 }

@@ -1,13 +1,10 @@
 import { groupBy } from "../model/collections.ts";
 import { type Finding, isError } from "../model/finding.ts";
 import type { Change, Forecast } from "../model/forecast.ts";
-import type { GroupImpact } from "../model/machines.ts";
+import type { GroupImpact, Pool } from "../model/machines.ts";
 import { count, someOf } from "../model/wording.ts";
 import { SIGNS } from "./changes.ts";
-import { publicFinding } from "./findings-json.ts";
 import { findingLines } from "./findings-text.ts";
-import { code, joined, md, section, table, text } from "./markdown.ts";
-import { findingTable, heldSection } from "./status-pages.ts";
 import { obstacleLines } from "./status-text.ts";
 import type { Paint } from "./terminal.ts";
 
@@ -30,7 +27,7 @@ function machinePhrase(groups: readonly GroupImpact[]): string {
   return phrases.join(", ");
 }
 
-function verdict({ changes, held, unplanned }: Forecast, findings: readonly Finding[]): string {
+export function verdict({ changes, held, unplanned }: Forecast, findings: readonly Finding[]): string {
   const errors = findings.filter(isError).length;
   const decisions = held.filter(({ approval }) => approval).length || held.length;
   const parts = [
@@ -44,17 +41,18 @@ function verdict({ changes, held, unplanned }: Forecast, findings: readonly Find
 }
 
 /** What destroys most comes first. */
-function byHarm(changes: readonly Change[]): Change[] {
+export function byHarm(changes: readonly Change[]): Change[] {
   const harm = ({ machines, action }: Change) => machines.removed + machines.replaced + Number(action === "delete") / 2;
   return changes.toSorted((a, b) => harm(b) - harm(a));
 }
 
-/** Pools matter where something changes. */
-function relevantPools({ pools, changes }: Forecast): Forecast["pools"] {
-  return pools.filter(({ target }) => changes.some((change) => change.target === target));
+/** Pools matter where machines or servers change. */
+export function relevantPools({ pools, changes }: Forecast): Forecast["pools"] {
+  const touched = new Set(changes.flatMap(({ target, groups }) => (groups.length > 0 ? target : [])));
+  return pools.filter(({ target, becomeClaimable }) => touched.has(target) || becomeClaimable.length > 0);
 }
 
-function sparesPhrase({ spares }: Forecast["pools"][number]): string {
+export function sparesPhrase({ spares }: Pick<Pool, "spares">): string {
   return spares.map(({ group, spare }) => `${group} ${spare || "none"}`).join(", ");
 }
 
@@ -96,33 +94,4 @@ function poolLines(pool: Forecast["pools"][number], paint: Paint): string[] {
     pool.becomeClaimable.length > 0 && `      may now be picked and wiped: ${someOf(pool.becomeClaimable, MOST_NAMES)}`,
   ];
   return lines.flatMap((line) => (line ? paint(undefined, line) : []));
-}
-
-export function forecastMarkdown(forecast: Forecast, findings: readonly Finding[]): string {
-  const changes = byHarm(forecast.changes).map(({ target, unit, action, groups, reasons }) => [
-    text(target),
-    code(unit),
-    text(action),
-    text(machinePhrase(groups)),
-    text(reasons.join("; ")),
-  ]);
-  const pools = relevantPools(forecast).map((pool) => [
-    text(pool.name),
-    md`${pool.used} of ${pool.servers}`,
-    text(sparesPhrase(pool)),
-    text(someOf(pool.becomeClaimable, MOST_NAMES)),
-  ]);
-  const found = (wanted: boolean) =>
-    findingTable(findings.filter((each) => isError(each) === wanted).map(publicFinding));
-  return joined(
-    [
-      md`**${text(verdict(forecast, findings))}**`,
-      section("Errors", found(true)),
-      section("Changes", table(["Target", "Unit", "Change", "Machines", "Why"], changes)),
-      heldSection(forecast.held),
-      section("Pools", table(["Pool", "Servers in use", "Spares", "May now be picked and wiped"], pools)),
-      section("Warnings", found(false)),
-    ],
-    "\n\n",
-  );
 }

@@ -1,3 +1,4 @@
+import { encodePath, xml } from "./escapes.ts";
 import { printable } from "./terminal.ts";
 
 /** Markdown that is safe as it stands. Only the functions here make it, so a user's text cannot slip in raw. */
@@ -30,9 +31,24 @@ export function md(parts: TemplateStringsArray, ...values: readonly (Markdown | 
   return String.raw({ raw: parts }, ...values) as Markdown;
 }
 
-export function link(label: string, path: string): Markdown {
-  const target = path.split("/").map(encodeURIComponent).join("/").replace(/[()]/g, "\\$&");
-  return `[${text(label)}](${target})` as Markdown;
+/** `url` must already be encoded. */
+export function link(label: Markdown, url: string): Markdown {
+  return `[${label}](${url})` as Markdown;
+}
+
+export function image(description: string, path: string): Markdown {
+  return md`!${link(text(description.replace(/[^\w ,.-]/g, " ")), encodePath(path))}`;
+}
+
+/** Closed until it is clicked. Empty without content. */
+export function folded(summary: string, ...content: readonly Markdown[]): Markdown {
+  const head = `<details><summary>${xml(summary)}</summary>` as Markdown;
+  return content.some(Boolean) ? joined([head, ...content, md`</details>`], "\n\n") : md``;
+}
+
+/** Every line starts with its sign, so none can close the block. */
+export function diffBlock(lines: readonly [sign: "+" | "-" | "#", text: string][]): Markdown {
+  return ["```diff", ...lines.map(([sign, line]) => `${sign} ${printable(line)}`), "```"].join("\n") as Markdown;
 }
 
 export function joined(items: readonly Markdown[], separator: "\n" | "\n\n" | "<br>"): Markdown {
@@ -44,17 +60,25 @@ export function codeBlock(lines: readonly string[]): Markdown {
   return lines.map((line) => `    ${printable(line)}`).join("\n") as Markdown;
 }
 
-/** Empty without rows. */
-export function table(headings: readonly string[], rows: readonly (readonly Markdown[])[]): Markdown {
-  const lines = [headings, headings.map(() => "---"), ...rows.slice(0, MOST_ROWS)].map(
-    (cells) => `| ${cells.join(" | ")} |`,
+/** Empty without rows. A column that no row fills is left out. */
+export function table(headings: readonly string[], rows: readonly (readonly Markdown[])[], most = MOST_ROWS): Markdown {
+  const isFilled = headings.map((_, column) => rows.some((row) => row[column]));
+  const lines = [headings, headings.map(() => "---"), ...rows.slice(0, most)].map(
+    (cells) => `| ${cells.filter((_, column) => isFilled[column]).join(" | ")} |`,
   );
-  const more =
-    rows.length > MOST_ROWS ? ["", `And ${rows.length - MOST_ROWS}  more, which the JSON report lists.`] : [];
+  const more = rows.length > most ? ["", `And ${rows.length - most} more, which the JSON report lists.`] : [];
   return (rows.length > 0 ? [...lines, ...more].join("\n") : "") as Markdown;
 }
 
 /** Empty without content. */
 export function section(title: string, ...content: readonly Markdown[]): Markdown {
   return content.some(Boolean) ? joined([md`## ${text(title)}`, ...content], "\n\n") : md``;
+}
+
+/** Like `text`, but what stands in backticks is code. */
+export function prose(plain: string): Markdown {
+  return plain
+    .split(/(?<=^| )`([^`]+)`(?=[ .,]|$)/)
+    .map((part, index) => (index % 2 ? code(part) : text(part)))
+    .join("") as Markdown;
 }

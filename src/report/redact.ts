@@ -1,9 +1,11 @@
 import { remember } from "../model/collections.ts";
 import { findFields, MASK } from "../model/fields.ts";
+import type { Forecast } from "../model/forecast.ts";
 import { type Json, mapChildren, stringAt } from "../model/json.ts";
 import type { KubeObject } from "../model/object.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Traits } from "../model/traits.ts";
+import type { Unit } from "../model/unit.ts";
 
 /**
  * The last line of defence. Secret fields are masked where they are read; this catches a known secret
@@ -11,7 +13,7 @@ import type { Traits } from "../model/traits.ts";
  */
 export interface Redactor {
   learn(secret: string): void;
-  learnFrom(object: KubeObject, traits: Traits): void;
+  learnFrom(units: readonly Unit[], traits: Traits): void;
   redact(text: string): string;
 }
 
@@ -29,15 +31,22 @@ export function createRedactor(): Redactor {
       remember(byStart, form.slice(0, SHORTEST), () => new Set()).add(form);
   }
 
+  function learnFields(object: KubeObject, traits: Traits): void {
+    if (seen.has(object)) return;
+    seen.add(object);
+    for (const path of findFields(object, traits.secretFields(object))) {
+      const value = stringAt(object, ...path) ?? "";
+      // A user name is often a plain word, such as "provision".
+      if (path.at(-1) !== "username") learn(path[0] === "data" ? Buffer.from(value, "base64").toString() : value);
+    }
+  }
+
   return {
     learn,
-    learnFrom(object, traits) {
-      if (seen.has(object)) return;
-      seen.add(object);
-      for (const path of findFields(object, traits.secretFields(object))) {
-        const value = stringAt(object, ...path) ?? "";
-        // A user name is often a plain word, such as "provision".
-        if (path.at(-1) !== "username") learn(path[0] === "data" ? Buffer.from(value, "base64").toString() : value);
+    learnFrom(units, traits) {
+      for (const { members, secrets = [] } of units) {
+        for (const { object } of members) learnFields(object, traits);
+        for (const secret of secrets) learn(secret);
       }
     },
     redact(text) {
@@ -68,9 +77,20 @@ export function redactStatus(status: TargetStatus, redactor: Redactor): TargetSt
   const message = <Item extends { message: string }>(item: Item) => ({ ...item, message: redact(item.message) });
   return {
     ...message(status),
+    ...(status.subject && { subject: redact(status.subject) }),
     units: status.units.map(message),
     findings: status.findings.map(message),
     failed: status.failed.map((each) => ({ ...each, reason: redact(each.reason) })),
     drift: status.drift.map((each) => ({ ...each, fields: redactJson(each.fields, redactor) })),
   };
+}
+
+export function redactForecast(forecast: Forecast, redactor: Redactor): Forecast {
+  const changes = forecast.changes.map((change) => ({
+    ...change,
+    objects: change.objects.map((each) =>
+      each.fields ? { ...each, fields: redactJson(each.fields, redactor) } : each,
+    ),
+  }));
+  return { ...forecast, changes };
 }

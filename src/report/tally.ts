@@ -44,7 +44,7 @@ export function needsAttention(status: TargetStatus): boolean {
 }
 
 /** "1 failed, 12 ready". */
-export function healthTally({ units }: TargetStatus): string {
+export function healthTally({ units }: Pick<TargetStatus, "units">): string {
   return (
     [...groupBy(byHealth(units), ({ health }) => health)]
       .map(([health, group]) => `${group.length} ${health}`)

@@ -42,7 +42,7 @@ export async function readBaseRevision(folder: string, revision: string): Promis
 async function listTree(folder: string, revision: string): Promise<Listed[]> {
   const listing = await runGit(["-C", folder, "ls-tree", "-r", "-z", "--long", "--end-of-options", revision]).catch(
     (cause) => {
-      const advice = "Give a commit that this checkout has; a shallow one may need `git fetch --unshallow`.";
+      const advice = "Give a commit that this checkout has.";
       throw new Fault(`Cannot read the base revision ${quote(revision)}: ${messageOf(cause)}. ${advice}`, { cause });
     },
   );

@@ -1,17 +1,22 @@
 import git, { Errors } from "isomorphic-git";
 import { Fault } from "../model/fault.ts";
 import { MAX_FILE_BYTES, type Snapshot } from "../model/snapshot.ts";
-import { quote, shortRevision, someOf } from "../model/wording.ts";
+import { quote, shorten, shortRevision, someOf } from "../model/wording.ts";
 import type { Clone } from "./clone.ts";
 import { type RawEntry, resolveLinks, SUBMODULE } from "./links.ts";
 import { createTreeLister, readBlob } from "./trees.ts";
+
+export interface CommitFacts {
+  parent: string | undefined;
+  subject: string;
+}
 
 export interface ConfigBranch {
   /** Fetches the tip and hands it to `use`. No ancestry is assumed, so a force-push is a change like any other. */
   withTip<Result>(signal: AbortSignal, use: (commit: string) => Promise<Result>): Promise<Result>;
   /** Undefined if the commit is lost, as after a force-push. Empty if the commit lacks the sub-folder. */
   snapshot(commit: string): Promise<Snapshot | undefined>;
-  parentOf(commit: string): Promise<string | undefined>;
+  read(commit: string): Promise<CommitFacts>;
   /** The full id for a branch's name or a short id; undefined if there is none. */
   resolve(revision: string): Promise<string | undefined>;
   contains(commit: string, ancestor: string): Promise<boolean>;
@@ -24,6 +29,8 @@ export interface BranchOptions {
   path: string;
   statusBranch: string;
 }
+
+const LONGEST_SUBJECT = 72;
 
 export function openConfigBranch(clone: Clone, { branch, path, statusBranch }: BranchOptions): ConfigBranch {
   const listTree = createTreeLister();
@@ -61,7 +68,10 @@ export function openConfigBranch(clone: Clone, { branch, path, statusBranch }: B
   return {
     withTip: (signal, use) => clone.repairing(async () => use(await fetchTip(signal))),
     snapshot,
-    parentOf: async (oid) => (await git.readCommit({ ...clone.store(), oid })).commit.parent[0],
+    async read(oid) {
+      const { parent, message } = (await git.readCommit({ ...clone.store(), oid })).commit;
+      return { parent: parent[0], subject: shorten(message.trim().split("\n", 1)[0] ?? "", LONGEST_SUBJECT) };
+    },
     async resolve(revision) {
       if (revision === "HEAD" || revision === latest?.name) return latest?.commit;
       return /^[\da-f]{4,40}$/.test(revision) ? ifKnown(git.expandOid({ ...clone.store(), oid: revision })) : undefined;

@@ -35,7 +35,7 @@ export function openStatusBranch(clone: Clone, branch: string): StatusBranch {
     for (const { path, oid } of entries.filter((entry) => STATUS_FILE.test(entry.path))) {
       statuses.set(path, Buffer.from(await readBlob(clone.store(), oid)).toString());
     }
-    if (statuses.size === 0 && entries.some(({ path }) => !/^(?:README\.md$|\.|targets\/)/.test(path))) {
+    if (statuses.size === 0 && entries.some(({ path }) => !/^(?:README\.md$|\w+\.svg$|\.|targets\/)/.test(path))) {
       throw new Fault(`Branch ${branch} holds other files, so it is not written to. Give another --status-branch.`);
     }
     return { tip, entries, statuses };

@@ -83,7 +83,7 @@ export function bundleFromOpenApi(
 }
 
 /** Lets an editor pick the definition by a document's apiVersion and kind. */
-function selectedBy({ apiVersion, kind }: ObjectType, definition: Schema): Schema {
+export function selectedBy({ apiVersion, kind }: ObjectType, definition: Schema): Schema {
   const properties = { apiVersion: { const: apiVersion }, kind: { const: kind } };
   // biome-ignore lint/suspicious/noThenProperty: this is JSON Schema's keyword
   return { if: { required: ["apiVersion", "kind"], properties }, then: definition };

@@ -42,9 +42,26 @@ export function openBundledSchemas(packageRoot: string, files: readonly string[]
   const bundles = new Map<string, Bundle & Schema>();
   const bundle = (file: string): Bundle & Schema =>
     remember(bundles, file, () => JSON.parse(readFileSync(join(packageRoot, "schemas", file), "utf8")));
+  const link = createLinker(bundle);
+
+  function load(file: string, name?: string): Compiled {
+    const create: (formats: unknown) => Validator = require(join(packageRoot, validatorPath(file, name))).default;
+    return { schema: link(file, name ? { $ref: `#/$defs/${name}` } : bundle(file)), validate: create(FORMATS) };
+  }
+
+  const kinds = files.flatMap((file) =>
+    Object.entries(bundle(file).$defs).flatMap(([name, { "x-fleetwright-kind": kind }]): KindSchema[] => {
+      const origin = file === BUILT_IN_SCHEMAS ? "built-in" : "provider";
+      return kind ? [{ ...kind, origin, compiled: lazy(() => load(file, name)) }] : [];
+    }),
+  );
+  return { kinds, load };
+}
+
+/** Replaces references by what they point to, in place, so that walks need not know of them. */
+export function createLinker(bundle: (file: string) => Bundle): (file: string, schema: Schema) => Schema {
   const linked = new WeakSet<Schema>();
 
-  /** Replaces references by what they point to, in place, so that walks need not know of them. */
   function link(file: string, schema: Schema): Schema {
     if (schema.$ref) {
       const [other, name = ""] = schema.$ref.split("#/$defs/");
@@ -59,16 +76,5 @@ export function openBundledSchemas(packageRoot: string, files: readonly string[]
     return schema;
   }
 
-  function load(file: string, name?: string): Compiled {
-    const create: (formats: unknown) => Validator = require(join(packageRoot, validatorPath(file, name))).default;
-    return { schema: link(file, name ? { $ref: `#/$defs/${name}` } : bundle(file)), validate: create(FORMATS) };
-  }
-
-  const kinds = files.flatMap((file) =>
-    Object.entries(bundle(file).$defs).flatMap(([name, { "x-fleetwright-kind": kind }]): KindSchema[] => {
-      const origin = file === BUILT_IN_SCHEMAS ? "built-in" : "provider";
-      return kind ? [{ ...kind, origin, compiled: lazy(() => load(file, name)) }] : [];
-    }),
-  );
-  return { kinds, load };
+  return link;
 }

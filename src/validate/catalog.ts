@@ -15,7 +15,7 @@ export type Catalog = (type: ObjectType) => Lookup;
 /** Built-in groups that serve nothing by default. */
 const EMPTY_GROUPS = ["extensions", "internal.apiserver.k8s.io", "storagemigration.k8s.io"];
 
-/** A CRD in the repository wins over a provider's schema. */
+/** A CRD in the repository, or a pulled schema, wins over a bundled one. */
 export function createCatalog(bundled: readonly KindSchema[], crds: readonly KindSchema[]): Catalog {
   const defined = new Set(crds.map(kindOf));
   const all = [...crds, ...bundled.filter((kind) => !defined.has(kindOf(kind)))];

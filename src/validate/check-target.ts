@@ -1,12 +1,15 @@
 import { groupBy, lazy, remember, repeats } from "../model/collections.ts";
 import { type Document, indexManifests, type Manifest, type Manifests } from "../model/document.ts";
-import { type Finding, finding } from "../model/finding.ts";
+import { type Finding, finding, startOf } from "../model/finding.ts";
 import type { TargetConfig } from "../model/fleet.ts";
+import { PULLED_SCHEMAS } from "../model/fleet.ts";
 import { stringAt } from "../model/json.ts";
-import { CRD, formatId, idOf, kindOf } from "../model/object.ts";
+import { CRD, formatId, groupOf, idOf, kindOf } from "../model/object.ts";
 import type { Context, Provider } from "../model/provider.ts";
+import type { Snapshot } from "../model/snapshot.ts";
 import type { ServedKinds } from "../model/target.ts";
 import type { Traits } from "../model/traits.ts";
+import type { KindSchema } from "./bundled.ts";
 import { BUILT_IN_SCHEMAS, type BundledSchemas, OBJECT_META } from "./bundled.ts";
 import { type Catalog, createCatalog, type Lookup } from "./catalog.ts";
 import { type Checked, type Checker, checkDocument, type Home, placed } from "./check-document.ts";
@@ -24,7 +27,11 @@ export interface CheckedTarget {
   transitionFindings(before: Manifests): Finding[];
 }
 
-export type CheckTarget = (documents: readonly Document[], target: TargetConfig) => Promise<CheckedTarget>;
+export type CheckTarget = (
+  documents: readonly Document[],
+  target: TargetConfig,
+  snapshot: Snapshot,
+) => Promise<CheckedTarget>;
 
 /** Verdicts are remembered per document, so a new commit costs only what it changed. */
 export function createTargetChecker(
@@ -38,6 +45,7 @@ export function createTargetChecker(
     crds: undefined,
   };
   const verdicts = new WeakMap<Document, { schema: unknown; namespace: string; checked: Checked }>();
+  const pulled = new Map<string, { id: string; kinds: KindSchema[] | undefined }>();
   const readCrds = new WeakMap<Manifest, ReturnType<CrdSupport["read"]>>();
   const bundledOnly = oncePerType(createCatalog(bundled.kinds, []));
 
@@ -50,12 +58,15 @@ export function createTargetChecker(
     return checked;
   }
 
+  async function crdSupport(): Promise<CrdSupport> {
+    checker.crds ??= (await import("./crds.ts")).createCrdSupport();
+    return checker.crds;
+  }
+
   async function crdsAmong(documents: readonly Document[], homeOf: (document: Document) => Home) {
     const kinds = documents.map(({ value }) => kindOf(value));
     if (!kinds.some((kind) => kind === CRD || traits.of(kind).embedsSchemas)) return [];
-    const { createCrdSupport } = await import("./crds.ts");
-    checker.crds ??= createCrdSupport();
-    const { read } = checker.crds;
+    const { read } = await crdSupport();
     return documents
       .filter((_, index) => kinds[index] === CRD)
       .flatMap((document) => check(document, bundledOnly(document.value), homeOf(document)).manifest ?? [])
@@ -63,15 +74,43 @@ export function createTargetChecker(
       .map((crd) => remember(readCrds, crd, () => read(crd)));
   }
 
-  return async (documents, target) => {
+  /** Only the files of groups that the target uses are read. */
+  async function pulledFor(documents: readonly Document[], { name }: TargetConfig, snapshot: Snapshot) {
+    const groups = new Set(documents.map(({ value }) => `${groupOf(value.apiVersion)}.json`));
+    const result: { kinds: KindSchema[]; findings: Finding[] }[] = [];
+    for (const file of [BUILT_IN_SCHEMAS, ...groups]) {
+      const path = `${PULLED_SCHEMAS}${name}/${file}`;
+      const entry = snapshot.get(path);
+      if (entry?.type !== "file") continue;
+      const [{ compile }, { readPulled }] = [await crdSupport(), await import("./pulled.ts")];
+      const id = entry.contentId();
+      const kinds =
+        pulled.get(path)?.id === id
+          ? pulled.get(path)?.kinds
+          : readPulled(file, Buffer.from((await entry.read()) ?? "").toString(), compile);
+      pulled.set(path, { id, kinds });
+      const problem = {
+        at: startOf(path),
+        message: "this is not a file of pulled schemas",
+        fix: "Run fleetwright schemas pull again.",
+      };
+      result.push({ kinds: kinds ?? [], findings: kinds ? [] : [finding(SHAPE.invalidCrd, problem)] });
+    }
+    return result;
+  }
+
+  return async (documents, target, snapshot) => {
     const homeOf = homeFinder(providers, documents, target.namespace);
     const crds = await crdsAmong(documents, homeOf);
-    const kinds = crds.flatMap((crd) => crd.kinds);
+    const fromCluster = await pulledFor(documents, target, snapshot);
+    const defined = crds.flatMap((crd) => crd.kinds);
+    const inGit = new Set(defined.map(kindOf));
+    const kinds = [...defined, ...fromCluster.flatMap((file) => file.kinds).filter((kind) => !inGit.has(kindOf(kind)))];
     const catalog = kinds.length > 0 ? oncePerType(createCatalog(bundled.kinds, kinds)) : bundledOnly;
     const checked = documents.map((document) => check(document, catalog(document.value), homeOf(document)));
     const manifests = indexManifests(checked.flatMap(({ manifest }) => manifest ?? []));
     const sites = new Map(providers.flatMap((provider) => [...(provider.sites?.(manifests, target) ?? [])]));
-    const findings = [...crds, ...checked].flatMap((each) => each.findings);
+    const findings = [...crds, ...fromCluster, ...checked].flatMap((each) => each.findings);
     return {
       manifests,
       findings: [
@@ -112,15 +151,30 @@ function missingSchemas({ all }: Manifests, catalog: Catalog): Finding[] {
   });
 }
 
+/** More than this many are one mistake: several clusters' files in one target. */
+const MOST_DUPLICATES = 5;
+
 function duplicateFindings({ all }: Manifests, fallback: string, sites: ReadonlyMap<string, string>): Finding[] {
   // Whichever scope an unknown kind has, a missing namespace and the default one name the same object.
   const key = ({ id, kind, scoped, object: { metadata } }: Manifest) =>
     scoped ? id : formatId({ kind, namespace: metadata.namespace ?? fallback, name: metadata.name });
-  return [...repeats(all, (manifest) => key(manifest) + (sites.get(manifest.file) ?? ""))].map(([repeat, first]) => {
-    const other = first.document.locate(["metadata", "name"]);
-    const message = `${repeat.id} is defined twice: here and in ${other.file}`;
-    return finding(SHAPE.duplicate, { at: repeat.document.locate(["metadata", "name"]), message, related: [other] });
-  });
+  const pairs = [...repeats(all, (manifest) => key(manifest) + (sites.get(manifest.file) ?? ""))];
+  const problems = pairs.slice(0, MOST_DUPLICATES).map(([repeat, first]) => ({
+    at: repeat.document.locate(["metadata", "name"]),
+    message: `${repeat.id} is defined twice: here and in ${first.file}`,
+    related: [first.document.locate(["metadata", "name"])],
+  }));
+  const [example] = problems;
+  if (!example || pairs.length <= MOST_DUPLICATES) return problems.map((problem) => finding(SHAPE.duplicate, problem));
+  const fix =
+    "If these folders are for different clusters, declare targets in fleetwright.yaml: `fleetwright init` proposes them.";
+  return [
+    finding(SHAPE.duplicate, {
+      ...example,
+      message: `${example.message}, and there are ${pairs.length - 1} more duplicates`,
+      fix,
+    }),
+  ];
 }
 
 function transitions(now: Manifest, old: Manifest | undefined, catalog: Catalog, { crds }: Checker): Finding[] {

@@ -4,10 +4,11 @@ import { lazy, remember } from "../model/collections.ts";
 import { type Manifest, specOf } from "../model/document.ts";
 import { type Finding, finding } from "../model/finding.ts";
 import { canonicalJson, formatPath, type Json, type Path } from "../model/json.ts";
+import type { KubeObject } from "../model/object.ts";
 import { apiVersionOf } from "../model/object.ts";
 import type { EmbeddedSchema } from "../model/provider.ts";
 import { createAjv } from "./ajv.ts";
-import type { KindSchema } from "./bundled.ts";
+import type { Compiled, KindSchema } from "./bundled.ts";
 import { createCel } from "./cel.ts";
 import { type CelSubject, celFindings } from "./cel-findings.ts";
 import { schemaFaults } from "./crd-problems.ts";
@@ -34,16 +35,31 @@ interface CrdSpec {
 export interface CrdSupport {
   /** The kinds that a sound CRD serves, and what is wrong with their schemas. */
   read(crd: Manifest): { kinds: KindSchema[]; findings: Finding[] };
+  compile(schema: Schema): Compiled;
   celFindings(schema: Schema, subject: CelSubject): Finding[];
   embeddedSchema(openApi: Json): EmbeddedSchema;
 }
 
-const ANYTHING: Schema = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+export const ANYTHING: Schema = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
 
 function re2(source: string) {
   const pattern = RE2JS.compile(source);
   // ajv keys its compiled patterns by their text.
   return { test: (text: string) => pattern.test(text), toString: () => source };
+}
+
+export function versionsOf(crd: KubeObject) {
+  const { group, names, scope, versions } = specOf<CrdSpec>(withRoundedIntegers(crd) as KubeObject);
+  return versions.map(({ name, served, schema, subresources }) => ({
+    type: {
+      apiVersion: apiVersionOf(group, name),
+      kind: names.kind,
+      namespaced: scope !== "Cluster",
+      hasStatus: subresources?.status !== undefined,
+    },
+    openApi: schema?.openAPIV3Schema,
+    served,
+  }));
 }
 
 export function createCrdSupport(): CrdSupport {
@@ -53,10 +69,8 @@ export function createCrdSupport(): CrdSupport {
   const embedded = new Map<string, EmbeddedSchema>();
 
   function read({ object, document }: Manifest) {
-    const spec = specOf<CrdSpec>(withRoundedIntegers(object) as typeof object);
     const findings: Finding[] = [];
-    const kinds = spec.versions.flatMap((version, index): KindSchema[] => {
-      const openApi = version.schema?.openAPIV3Schema;
+    const kinds = versionsOf(object).flatMap(({ type, openApi, served }, index): KindSchema[] => {
       const root: Path = ["spec", "versions", index, "schema", "openAPIV3Schema"];
       const faults = openApi ? [...schemaFaults(cel, openApi, root)] : [[root, "is required"] as const];
       for (const [path, fault] of faults) {
@@ -64,21 +78,19 @@ export function createCrdSupport(): CrdSupport {
         findings.push(finding(SHAPE.invalidCrd, { at: document.locate(path), message: `${field} ${fault}` }));
       }
       const kind: KindSchema = {
-        apiVersion: apiVersionOf(spec.group, version.name),
-        kind: spec.names.kind,
-        namespaced: spec.scope !== "Cluster",
-        hasStatus: version.subresources?.status !== undefined,
+        ...type,
         origin: "crd",
         // The fault is in the CRD, so its objects get no findings of their own.
         compiled: lazy(() => compile(resourceSchema(openApi && faults.length === 0 ? openApi : ANYTHING))),
       };
-      return version.served ? [kind] : [];
+      return served ? [kind] : [];
     });
     return { kinds, findings };
   }
 
   return {
     read,
+    compile,
     celFindings: (schema, subject) => celFindings(cel, schema, subject),
     embeddedSchema: (openApi) =>
       remember(embedded, canonicalJson(openApi), () =>

@@ -156,6 +156,7 @@ describe("the status branch", () => {
     expect(Object.keys(schema.properties)).toEqual(expect.arrayContaining(Object.keys(status)));
     expect(git(fleet.origin, "ls-tree", "-r", "--name-only", "fleet-status").split("\n")).toEqual([
       "README.md",
+      "pools.svg",
       "targets/default/README.md",
       "targets/default/status.json",
     ]);
@@ -163,7 +164,7 @@ describe("the status branch", () => {
       '- { target: "default", delete: "Hardware.tinkerbell.org/eksa-system/node-2" }',
     );
     expect(fleet.statusLog()).toEqual([
-      expect.stringMatching(/^default: held at \w{7}, corrected drift on ConfigMap/),
+      expect.stringMatching(/^default: held at \w{7} \(change\), corrected drift on ConfigMap/),
       expect.stringMatching(/^default: synced at/),
     ]);
     git(fleet.origin, "fsck", "--strict");

@@ -119,9 +119,9 @@ describe.runIf(hasGitea)("a real Gitea", () => {
     });
     const [errorTable] = /<table>.*?<\/table>/s.exec(html);
     expect(new Set(errorTable.match(/(?<=<)\w+/g))).toEqual(
-      new Set(["table", "thead", "tbody", "tr", "th", "td", "code"]),
+      new Set(["table", "thead", "tbody", "tr", "th", "td", "code", "a", "br", "strong"]),
     );
-    expect(errorTable.match(/<td>/g)).toHaveLength(8);
+    expect([/<td>/g, /<a /g, /<strong>/g].map((tag) => errorTable.match(tag).length)).toEqual([6, 2, 2]);
     expect(errorTable).toContain("| *c*");
   });
 });

@@ -18,7 +18,7 @@ export function useGitea() {
     const config = join(folder, "app.ini");
     const sections = [
       "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true",
-      `[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = ${port}\nDISABLE_SSH = true\nOFFLINE_MODE = true`,
+      `[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = ${port}\nROOT_URL = http://127.0.0.1:${port}/\nDISABLE_SSH = true\nOFFLINE_MODE = true`,
       "[database]\nDB_TYPE = sqlite3\n[security]\nINSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false",
     ];
     writeFileSync(config, sections.join("\n"));
@@ -65,13 +65,15 @@ export function useGitea() {
     const local = createRepo();
     const url = `http://127.0.0.1:${gitea.port}/${USER}/${name}.git`;
     const show = (path) => gitea.api("GET", `/repos/${USER}/${name}/raw/${path}?ref=fleet-status`);
-    function push(changes) {
+    function push(changes, branch = "main") {
       const commit = local.push(changes);
-      git(local.work, "push", "--force", url.replace("//", `//${USER}:${gitea.token}@`), "main");
+      git(local.work, "push", "--force", url.replace("//", `//${USER}:${gitea.token}@`), `main:refs/heads/${branch}`);
       return commit;
     }
     const status = () => show("targets/default/status.json").then(JSON.parse, () => undefined);
-    return { url, push, show, status, first: push(files) };
+    const api = async (method, path, body) =>
+      JSON.parse((await gitea.api(method, `/repos/${USER}/${name}${path}`, body)) || "null");
+    return { url, work: local.work, api, push, show, status, first: push(files) };
   };
   return gitea;
 }

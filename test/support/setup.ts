@@ -9,6 +9,11 @@ const PACKAGES = {
   etcd: "etcd",
   gitea: "gitea",
   openssl: "openssl",
+  actionlint: "actionlint",
+  kustomize: "kustomize",
+  sops: "go-sops",
+  ssh: "openssh",
+  "ssh-keygen": "openssh",
 };
 const TOOLS = join(import.meta.dirname, "..", "..", ".tools");
 
@@ -24,7 +29,7 @@ function install() {
   if (!installer || missing().length === 0) return;
   console.log(`Installing ${missing().join(", ")} from conda-forge into .tools/`);
   const verb = existsSync(join(TOOLS, "conda-meta")) ? "install" : "create";
-  const packages = missing().map((program) => PACKAGES[program]);
+  const packages = new Set(missing().map((program) => PACKAGES[program]));
   spawnSync(installer, [verb, "-y", "-q", "-p", TOOLS, "--override-channels", "-c", "conda-forge", ...packages], {
     stdio: "inherit",
   });

@@ -20,7 +20,7 @@ export const olm: Provider = {
   schemas: "olm.json",
   rules: [...csvRules, ...strategyRules, ...apiRules, ...groupRules, ...upgradeRules, ...catalogRules],
   kinds: {
-    [CSV]: { meaning, withoutUnread, comesLate: true },
+    [CSV]: { meaning, withoutUnread, comesLate: true, category: "operator" },
     [GROUP]: {
       meaning,
       controlledFields: ({ spec, metadata }) =>
@@ -28,7 +28,7 @@ export const olm: Provider = {
           ? []
           : ["/metadata/annotations/olm.providedAPIs"],
     },
-    [SUBSCRIPTION]: { meaning, comesLate: true },
+    [SUBSCRIPTION]: { meaning, comesLate: true, category: "operator" },
     [CATALOG]: { meaning },
   },
   inputKinds: () => [CSV, GROUP],

@@ -40,7 +40,7 @@ function modeChange({ isDirect }: Installation, { members }: StepContext): strin
 
 /** What an operator leaves behind goes once the version that follows it is ready, and needs no approval. */
 function afterSuccessor(step: Delete, { name, unit, units, live, hasStep }: StepContext): Step {
-  const successor = unit ?? units.find((each) => installationOf(each)?.ancestors.includes(name));
+  const successor = unit ?? units.find((each) => each.succeeds?.includes(name));
   if (!successor || !installationOf(successor)) return step;
   const root = presentObject(live.get(rootOf(successor)));
   const isReady =

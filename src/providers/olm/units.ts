@@ -117,6 +117,7 @@ function operatorUnit(installation: Installation, accounts: readonly KubeObject[
     members: membersFor(assumed) as [Member],
     sources: [id],
     subject: installation,
+    succeeds: installation.ancestors,
     settle: (live) => membersFor(installation.reach(live) ?? assumed) as [Member],
     obstacle: (live) => obstacleTo(installation, live),
   };

@@ -13,13 +13,15 @@ import type { Cluster } from "./clusters.ts";
 import { installDifferences } from "./clusters.ts";
 import { convert } from "./conversion.ts";
 import { withDefaults } from "./defaults.ts";
-import { CONFIG_KEY, HIVE_POOL } from "./kinds.ts";
+import { CONFIG_KEY, HIVE_POOL, IMAGE_SET } from "./kinds.ts";
 import { readInstallConfig } from "./reading.ts";
 
 const BLOCKING = ["AuthenticationFailure", "InstallerImageResolutionFailed", "InstallLaunchError"];
 
 export function health(root: KubeObject, unit: Unit, live: Live): Health {
   if (kindOf(root) === HIVE_POOL) return poolHealth(root);
+  // It has a status, and no controller that writes one.
+  if (kindOf(root) === IMAGE_SET) return READY;
   const details = detailsOf(root);
   const own = deploymentHealth(root);
   if (own.health !== "ready") return { ...own, details };

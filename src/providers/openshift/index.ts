@@ -56,7 +56,7 @@ export const openshift: Provider = {
     ...changeRules,
   ],
   kinds: {
-    [INSTALL_CONFIG]: { readLoosely: true },
+    [INSTALL_CONFIG]: { readLoosely: true, category: "cluster" },
     [CLUSTER_DEPLOYMENT]: { isCluster: true, needs, controlledFields },
     [HIVE_POOL]: { comesLate: true },
   },

@@ -12,7 +12,7 @@ import { presentObject } from "../../model/target.ts";
 import type { Health, Member, Unit } from "../../model/unit.ts";
 import type { Cluster } from "./clusters.ts";
 import { clustersIn, inlinePullSecret } from "./clusters.ts";
-import { CLUSTER_DEPLOYMENT, HIVE_POOL, PREFIX, REQUIRED_SETTINGS } from "./kinds.ts";
+import { CLUSTER_DEPLOYMENT, HIVE_POOL, IMAGE_SET, PREFIX, REQUIRED_SETTINGS } from "./kinds.ts";
 import { ownObjects, workerPool, workerPoolId } from "./render.ts";
 
 /** Hive refuses to change these, and they matter only to an install. */
@@ -41,7 +41,9 @@ export function units(free: Manifests, { manifests }: UnitContext): Unit[] {
     ];
   });
   const taken = new Set(rendered.flatMap(({ members }) => members.map(({ id }) => id)));
-  const plain = [CLUSTER_DEPLOYMENT, HIVE_POOL].flatMap((kind) => free.ofKind(kind)).filter(({ id }) => !taken.has(id));
+  const plain = [CLUSTER_DEPLOYMENT, HIVE_POOL, IMAGE_SET]
+    .flatMap((kind) => free.ofKind(kind))
+    .filter(({ id }) => !taken.has(id));
   return [
     ...rendered,
     ...plain.map((manifest) => ({

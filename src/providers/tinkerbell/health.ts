@@ -40,10 +40,11 @@ function serverHealth(hardware: KubeObject, live: Live): Health {
   const use = claimant ? `claimed by ${claimant}` : "free";
   const [bmc] = bmcOf(hardware).map((id) => presentObject(live.get(id)));
   const contact = bmc && conditionOf(bmc, "Contactable");
-  if (contact?.status === "False")
-    return { health: "degraded", message: `${use}; its BMC does not answer: ${explain(contact)}` };
   const power = stringAt(bmc, "status", "powerState");
-  return { health: "ready", message: power ? `${use}; power ${power}` : use };
+  const details = { claim: claimant ?? "free", ...(power && { power }) };
+  if (contact?.status === "False")
+    return { health: "degraded", message: `${use}; its BMC does not answer: ${explain(contact)}`, details };
+  return { health: "ready", message: power ? `${use}; power ${power}` : use, details };
 }
 
 function nativeHealth(cluster: KubeObject): Health {

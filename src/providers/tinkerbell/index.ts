@@ -71,6 +71,7 @@ export const tinkerbell: Provider = {
       // Turning netboot back on would reinstall a running server at its next boot.
       controlledFields: () => ["/spec/interfaces/*/netboot/allowPXE", "/spec/interfaces/*/disableDhcp"],
       needs: bmcOf,
+      category: "server",
     },
     [BMC_MACHINE]: { needs: credentialsOf },
     [EKSA_CLUSTER]: {

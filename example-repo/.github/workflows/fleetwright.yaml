@@ -1,0 +1,21 @@
+name: fleetwright
+on: pull_request
+permissions:
+  contents: read
+  pull-requests: write
+concurrency:
+  group: fleetwright-${{ github.ref }}
+  cancel-in-progress: true
+jobs:
+  plan:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          # The plan starts where the branch left its base.
+          fetch-depth: 0
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      # Name the repository where you keep fleetwright, and pin a commit.
+      - uses: your-org/fleetwright@main

@@ -1,0 +1,23 @@
+const REPO = "--repo https://git.example.com/ops/fleet.git";
+
+/** What `--help` ends with, by command. */
+export const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
+  fleetwright: [
+    "init my-fleet --provider tinkerbell",
+    "validate my-fleet",
+    "plan my-fleet --base origin/main",
+    `run ${REPO}`,
+  ],
+  validate: ["validate", "validate --base origin/main --format github", "validate --format sarif > fleetwright.sarif"],
+  plan: ["plan --base origin/main", "plan --base HEAD --format json"],
+  comment: ["comment", `comment --base origin/main --pr 12 --forge gitea ${REPO}`],
+  preflight: ["preflight --allow-network 10.20.8.0/24 --base origin/main"],
+  render: ["render --target ams", "render --list"],
+  diff: ["diff --context ams-mgmt"],
+  sync: [`sync ${REPO} --wait`, "sync --repo . --directory /tmp/try"],
+  run: [`run ${REPO} --commit-status --forge gitea`, `run ${REPO} --report-only`],
+  status: [`status ${REPO}`, `status ${REPO} --wait main --timeout 30m`],
+  init: ["init my-fleet --provider gcp", "init --write"],
+  explain: ["explain tinkerbell/no-spare", "explain olm"],
+  pull: ["schemas pull --target ams"],
+};

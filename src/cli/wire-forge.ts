@@ -1,0 +1,35 @@
+import { getProxyForUrl } from "proxy-from-env";
+import { Fault } from "../model/fault.ts";
+import type { Network } from "../model/http.ts";
+import { createHttp } from "../model/http.ts";
+import type { Forge, ForgeKind, Site } from "../report/forge.ts";
+import { FORGES, openForge, siteOf } from "../report/forge.ts";
+import type { Context } from "./context.ts";
+import { readSetting, secretSetting } from "./secrets.ts";
+
+export interface ForgeFlags {
+  repo: string;
+  forge?: ForgeKind;
+  forgeUrl?: string;
+  gitCaFile?: string;
+}
+
+export function networkOf({ gitCaFile }: Pick<ForgeFlags, "gitCaFile">): Network {
+  return { ca: gitCaFile && readSetting("--git-ca-file", gitCaFile), proxyFor: getProxyForUrl };
+}
+
+export function siteFrom({ repo, forge, forgeUrl }: ForgeFlags): Site | undefined {
+  return siteOf(forgeUrl ?? repo, forge);
+}
+
+export function wireForge(flags: ForgeFlags, context: Context, api?: string): { forge: Forge; site: Site } {
+  const site = siteFrom(flags);
+  if (!site) throw new Fault("The repository is on no forge. Give its page as --forge-url.");
+  if (!site.kind) throw new Fault(`It is not clear which forge ${site.web.host} is. Give --forge ${FORGES.join("|")}.`);
+  async function token(): Promise<string> {
+    const given = secretSetting("FLEETWRIGHT_FORGE_TOKEN", context) ?? secretSetting("FLEETWRIGHT_GIT_TOKEN", context);
+    if (!given) throw new Fault("Set FLEETWRIGHT_FORGE_TOKEN to a token that may write comments and commit statuses.");
+    return given;
+  }
+  return { site, forge: openForge({ ...site, kind: site.kind, api, token, http: createHttp(networkOf(flags)) }) };
+}

@@ -1,0 +1,94 @@
+import { compareText, groupBy, remember } from "../model/collections.ts";
+import type { Finding } from "../model/finding.ts";
+import { isError } from "../model/finding.ts";
+import { describeMachines } from "../model/machines.ts";
+import { parseId } from "../model/object.ts";
+import type { TargetStatus, UnitStatus } from "../model/status.ts";
+import type { Stop } from "../model/step.ts";
+import { isStop } from "../model/step.ts";
+import { presentObject } from "../model/target.ts";
+import type { Health, Unit } from "../model/unit.ts";
+import { progressing, rootOf } from "../model/unit.ts";
+import { ownerLookup } from "../plan/plan.ts";
+import type { Scene } from "../plan/scene.ts";
+import type { Outcome } from "./pass.ts";
+
+export interface Circumstances {
+  findings: readonly Finding[];
+  previous: TargetStatus | undefined;
+  unmanaged: readonly UnitStatus[];
+  now: Date;
+}
+
+const summaries = new WeakMap<object, Record<string, string>>();
+
+export function unitStatuses(
+  { previous, findings, unmanaged, now }: Circumstances,
+  { scene, plan }: Outcome,
+): UnitStatus[] {
+  const ownerOf = ownerLookup(scene);
+  const stops = groupBy(plan.steps.filter(isStop), ({ id }) => ownerOf(id).unit);
+  const former = new Map(previous?.units.map((unit) => [unit.name, unit]));
+  const statuses = new Map<string, UnitStatus>();
+
+  function add(name: string, provider: string, health: Health, machines?: Unit["machines"]): void {
+    const uid =
+      scene.traits.carriesMachines(name) &&
+      (presentObject(scene.live.get(name))?.metadata.uid ?? former.get(name)?.uid);
+    const traits = scene.traits.of(parseId(name).kind);
+    const category = traits.isCluster ? "cluster" : traits.category;
+    const { details: own, ...verdict } = health;
+    const details = {
+      ...(category === "cluster" && machines && remember(summaries, machines, () => describeMachines(machines()))),
+      ...own,
+    };
+    statuses.set(name, {
+      name,
+      provider,
+      ...verdict,
+      ...(uid && { uid }),
+      ...(category && { category }),
+      ...(Object.keys(details).length > 0 && { details }),
+    });
+  }
+
+  for (const unit of unmanaged) add(unit.name, unit.provider, unit);
+  for (const unit of scene.units)
+    add(unit.name, unit.provider, healthOf(scene, unit, stops.get(unit.name) ?? [], now), unit.machines);
+  for (const [name, own] of stops) {
+    const { action, reason, id } = own.find((stop) => stop.id === name) ?? own[0];
+    const isUnread = scene.live.get(id).state === "unknown";
+    const health = {
+      wait: "deleting",
+      fail: isUnread ? "unknown" : "failed",
+      hold: "blocked",
+      block: "blocked",
+    } as const;
+    if (!statuses.has(name))
+      add(name, ownerOf(id).provider, {
+        health: health[action],
+        message: reason,
+        details: former.get(name)?.details ?? {},
+      });
+  }
+  // A broken commit does not say which units there are, and their UIDs must not be forgotten.
+  for (const unit of findings.some(isError) ? former.values() : []) {
+    if (!statuses.has(unit.name)) statuses.set(unit.name, { ...unit, health: "unknown", message: "" });
+  }
+  return [...statuses.values()].sort((a, b) => compareText(a.name, b.name));
+}
+
+function healthOf({ live, providers }: Scene, unit: Unit, stops: readonly Stop[], now: Date): Health {
+  const observed = live.get(rootOf(unit), unit.members[0].object.apiVersion);
+  if (observed.state === "unknown") return { health: "unknown", message: observed.cause };
+  const root = presentObject(observed);
+  const stop =
+    stops.find(({ action }) => action === "fail") ?? stops.find(({ action }) => action !== "wait") ?? stops[0];
+  if (stop && root?.metadata.deletionTimestamp) return { health: "deleting", message: stop.reason };
+  const provider = providers.find(({ name }) => name === unit.provider);
+  const own = root ? provider?.health(root, unit, live, now) : progressing("it does not exist yet");
+  if (stop?.action === "wait" && !root) return progressing(stop.reason);
+  if (!stop || stop.action === "wait") return own ?? { health: "unknown", message: "" };
+  if (stop.action === "fail") return { ...own, health: "failed", message: stop.reason };
+  return { ...own, health: own?.health === "suspended" ? "suspended" : "blocked", message: stop.reason };
+}

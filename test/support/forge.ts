@@ -1,0 +1,76 @@
+// A stand-in for the parts of GitHub's and GitLab's REST APIs that are used, written from their documentation.
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+import { listen } from "./programs.ts";
+
+export const FORGE_TOKEN = "forge-token-marker";
+const ROUTES = {
+  github: {
+    ...{
+      root: "/api/v3",
+      repo: "/repos/ops/fleet",
+      list: "/issues/7/comments",
+      edit: ["PATCH", "/issues/comments/"],
+      author: "user",
+      limit: 65_536,
+    },
+    // The token of a CI job has no user.
+    me: { id: 41, type: "Bot" },
+  },
+  gitlab: {
+    root: "/api/v4",
+    repo: "/projects/ops%2Ffleet",
+    list: "/merge_requests/7/notes",
+    edit: ["PUT", "/merge_requests/7/notes/"],
+    author: "author",
+    limit: 1_000_000,
+    me: { id: 41 },
+  },
+};
+const STATES = {
+  github: ["pending", "success", "failure", "error"],
+  gitlab: ["pending", "running", "success", "failed"],
+};
+
+export async function startForge(kind) {
+  const { root, repo, list, edit, author, limit, me } = ROUTES[kind];
+  const forge = { comments: [], statuses: [], hangs: false };
+  forge.add = (body, by = { id: 1, type: "User" }) =>
+    forge.comments.push({ id: forge.comments.length + 1, body, [author]: by });
+
+  function addStatus(commit, json) {
+    return STATES[kind].includes(json.state) && json.description.length <= 140
+      ? [201, forge.statuses.push({ commit, ...json })]
+      : [422, {}];
+  }
+
+  function serveRepo(method, path, query, json) {
+    const [size, page] = [Math.min(100, query.get("per_page")), Number(query.get("page"))];
+    if (path.startsWith("/statuses/")) return addStatus(path.slice("/statuses/".length), json);
+    if (path === list && method === "GET") return [200, forge.comments.slice((page - 1) * size, page * size)];
+    if (json.body.length > limit) return [422, { message: "Body is too long" }];
+    if (path === list) return [201, forge.add(json.body, me)];
+    return method === edit[0] && path.startsWith(edit[1])
+      ? [200, Object.assign(forge.comments[path.slice(edit[1].length) - 1], json)]
+      : [404, {}];
+  }
+
+  function serve({ method, url, headers }, json) {
+    const { pathname, searchParams } = new URL(url, "http://127.0.0.1");
+    if (headers.authorization !== `Bearer ${FORGE_TOKEN}`) return [401, { message: "Bad credentials" }];
+    if (pathname === `${root}/user`)
+      return me.type ? [403, { message: "Resource not accessible by integration" }] : [200, me];
+    return pathname.startsWith(root + repo)
+      ? serveRepo(method, pathname.slice((root + repo).length), searchParams, json)
+      : [404, {}];
+  }
+
+  const server = createServer(async (request, response) => {
+    const [status, body] = serve(request, JSON.parse((await text(request)) || "{}"));
+    if (!forge.hangs) response.writeHead(status).end(JSON.stringify(body));
+  });
+  onTestFinished(() => server.close().closeAllConnections());
+  const origin = `http://127.0.0.1:${await listen(server)}`;
+  return Object.assign(forge, { origin, api: origin + root, url: `${origin}/ops/fleet` });
+}
