@@ -1,9 +1,8 @@
 import { remember } from "../model/collections.ts";
 import { isError } from "../model/finding.ts";
 import { count } from "../model/wording.ts";
-import { PROVIDERS } from "../providers/index.ts";
 import { reconcileOnce } from "../reconcile/once.ts";
-import { createEngine, type Revision } from "../reconcile/revision.ts";
+import type { Revision } from "../reconcile/revision.ts";
 import type { Result } from "../reconcile/target-runner.ts";
 import { changeLines, changesIn, type ObjectChange } from "../report/changes.ts";
 import { findingsJson } from "../report/findings-json.ts";
@@ -13,12 +12,13 @@ import { readBaseRevision } from "../source/base-revision.ts";
 import { readWorkingTree } from "../source/working-tree.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "./context.ts";
 import type { ClusterFlags, FormatFlag } from "./flags.ts";
+import { decryptorFor, engineFor } from "./wire-engine.ts";
 import { targetOpener } from "./wire-targets.ts";
 
 type Compared = Result & { changes: ObjectChange[] };
 
 export async function diff(folder: string, flags: ClusterFlags & FormatFlag, context: Context): Promise<ExitCode> {
-  const engine = createEngine(PROVIDERS, context.packageRoot, true);
+  const engine = engineFor(context, { decrypt: decryptorFor(flags, context) });
   const revision = await engine.check(await readWorkingTree(folder));
   const { fleet, findings, counts } = revision;
   const { redactor, signal, paint } = context;
@@ -33,7 +33,7 @@ export async function diff(folder: string, flags: ClusterFlags & FormatFlag, con
     redactor,
     path: "",
     only: flags.target,
-    adopt: false,
+    adopt: flags.adopt ?? false,
     reportOnly: true,
     now: () => new Date(),
   };

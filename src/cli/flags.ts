@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
+import { SOPS_KEY_KINDS } from "../manifest/sops.ts";
 import { isCidr } from "../model/network.ts";
 import type { ForgeKind } from "../report/forge.ts";
 import { FORGES } from "../report/forge.ts";
@@ -16,6 +17,8 @@ export interface ClusterFlags extends TargetFlag {
   kubeconfig?: string;
   context?: string;
   directory?: string;
+  sopsKeys?: string[];
+  adopt?: boolean;
 }
 
 export interface RepoFlags {
@@ -23,15 +26,17 @@ export interface RepoFlags {
   branch?: string;
   statusBranch: string;
   gitCaFile?: string;
+  sshKeyFile?: string;
+  sshKnownHosts?: string;
 }
 
 export interface ReconcileFlags extends RepoFlags, ClusterFlags {
   forge?: ForgeKind;
   forgeUrl?: string;
   commitStatus?: boolean;
+  trustedKeys?: string;
   path: string;
   cacheDir?: string;
-  adopt?: boolean;
   reportOnly?: boolean;
 }
 
@@ -63,6 +68,16 @@ function parseBranch(text: string): string {
   if (/^$|^[-./]|[\s~^:?*[\\]|\.\.|\/[./]|@\{|[./]$|\.lock$/.test(name))
     throw new InvalidArgumentError("That is not a branch name.");
   return name;
+}
+
+function parseKeyKinds(text: string): string[] {
+  const kinds = text
+    .split(",")
+    .map((kind) => kind.trim())
+    .filter(Boolean);
+  if (!kinds.every((kind) => SOPS_KEY_KINDS.includes(kind)))
+    throw new InvalidArgumentError(`Name some of ${SOPS_KEY_KINDS.join(", ")}.`);
+  return kinds;
 }
 
 export function duration(flags: string, description: string, fallback: string): Option {
@@ -102,7 +117,15 @@ export function listen(): Option {
 }
 
 export function cluster(): Option[] {
-  return [...kubeconfig(), new Option("--directory <dir>", "use a folder in place of a cluster")];
+  return [
+    ...kubeconfig(),
+    new Option("--directory <dir>", "use a folder in place of a cluster"),
+    new Option(
+      "--sops-keys <kinds>",
+      `the kinds of key to decrypt with, of ${SOPS_KEY_KINDS.join(", ")}; default: age, if its key is in the environment`,
+    ).argParser(parseKeyKinds),
+    new Option("--adopt", "take over from another fleet, Flux or Argo CD"),
+  ];
 }
 
 export function kubeconfig(): Option[] {
@@ -121,6 +144,8 @@ export function repo(): Option[] {
       .argParser(parseBranch)
       .default("fleet-status"),
     gitCaFile(),
+    new Option("--ssh-key-file <file>", "the deploy key; default: ssh's own"),
+    new Option("--ssh-known-hosts <file>", "the host keys to accept; default: ssh's own"),
   ];
 }
 
@@ -152,7 +177,7 @@ export function reconcile(): Option[] {
     new Option("--cache-dir <dir>", "where to keep the clone; default: ~/.cache/fleetwright"),
     ...forge(),
     new Option("--commit-status", "set a commit status on the forge for each target"),
-    new Option("--adopt", "take over from another fleet, Flux or Argo CD"),
+    new Option("--trusted-keys <file>", "apply only a commit that one of these SSH or PGP keys has signed"),
     new Option("--report-only", "write the status branch, never the cluster"),
   ];
 }

@@ -6,16 +6,15 @@ import { CONFIG_FILE } from "../model/fleet.ts";
 import type { SourceFile } from "../model/snapshot.ts";
 import { shellWord } from "../model/wording.ts";
 import { toYaml } from "../model/yaml-text.ts";
-import { PROVIDERS } from "../providers/index.ts";
 import type { Proposal } from "../reconcile/proposal.ts";
 import { propose } from "../reconcile/proposal.ts";
-import { createEngine } from "../reconcile/revision.ts";
 import { summaryLine } from "../report/findings-text.ts";
 import { createPaint } from "../report/terminal.ts";
 import { readWorkingTree } from "../source/working-tree.ts";
 import type { Context, ExitCode } from "./context.ts";
 import { EXIT, save } from "./context.ts";
 import { STARTERS } from "./starters.ts";
+import { engineFor } from "./wire-engine.ts";
 
 export interface InitFlags {
   provider?: keyof typeof STARTERS;
@@ -25,7 +24,7 @@ export interface InitFlags {
 export async function init(folder: string, flags: InitFlags, context: Context): Promise<ExitCode> {
   if (existsSync(join(folder, CONFIG_FILE)))
     throw new Fault(`${join(folder, CONFIG_FILE)} exists already. Run fleetwright validate.`);
-  const engine = createEngine(PROVIDERS, context.packageRoot, true);
+  const engine = engineFor(context);
   const revision = existsSync(folder) ? await engine.check(await readWorkingTree(folder)) : undefined;
   if (!revision?.counts.files) return writeStarter(folder, flags.provider ?? "kubernetes", context);
   if (flags.provider)

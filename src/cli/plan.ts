@@ -1,7 +1,5 @@
 import { isError } from "../model/finding.ts";
-import { PROVIDERS } from "../providers/index.ts";
 import { forecast } from "../reconcile/forecast.ts";
-import { createEngine } from "../reconcile/revision.ts";
 import { findingsJson } from "../report/findings-json.ts";
 import { forecastLines } from "../report/forecast.ts";
 import { forecastMarkdown } from "../report/pull-request.ts";
@@ -9,6 +7,7 @@ import { redactForecast } from "../report/redact.ts";
 import { readWorkingTree } from "../source/working-tree.ts";
 import { checkBase } from "./base.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "./context.ts";
+import { engineFor } from "./wire-engine.ts";
 
 export interface PlanFlags {
   base: string;
@@ -16,7 +15,7 @@ export interface PlanFlags {
 }
 
 export async function planFolder(folder: string, baseRevision: string, context: Context) {
-  const engine = createEngine(PROVIDERS, context.packageRoot, true);
+  const engine = engineFor(context);
   const base = await checkBase(engine, folder, baseRevision);
   const head = await engine.check(await readWorkingTree(folder), base);
   for (const target of [base, head].flatMap(({ targets }) => [...targets.values()]))

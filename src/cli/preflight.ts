@@ -3,7 +3,7 @@ import type { Probe } from "../model/probe.ts";
 import { count } from "../model/wording.ts";
 import { PROVIDERS } from "../providers/index.ts";
 import { preflightFindings, runPreflight } from "../reconcile/preflight.ts";
-import { createEngine, isReadable } from "../reconcile/revision.ts";
+import { isReadable } from "../reconcile/revision.ts";
 import { selectTargets } from "../reconcile/targets.ts";
 import { findingsJson } from "../report/findings-json.ts";
 import { findingLines } from "../report/findings-text.ts";
@@ -15,6 +15,7 @@ import { withConfiguredSeverity } from "../validate/run-rules.ts";
 import { checkBase } from "./base.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "./context.ts";
 import type { FormatFlag, TargetFlag } from "./flags.ts";
+import { engineFor } from "./wire-engine.ts";
 
 export interface PreflightFlags extends FormatFlag, TargetFlag {
   allowNetwork: string[];
@@ -25,7 +26,7 @@ const BMC_TIMEOUT_MS = 15_000;
 
 export async function preflight(folder: string, flags: PreflightFlags, context: Context): Promise<ExitCode> {
   const { signal, paint } = context;
-  const engine = createEngine(PROVIDERS, context.packageRoot, true);
+  const engine = engineFor(context);
   const base = flags.base === undefined ? undefined : await checkBase(engine, folder, flags.base);
   const head = await engine.check(await readWorkingTree(folder));
   const targets = (head.fleet ? selectTargets(head.fleet, flags.target) : []).flatMap(

@@ -1,21 +1,21 @@
 import { maskFields } from "../model/fields.ts";
 import { isError } from "../model/finding.ts";
 import { toYaml } from "../model/yaml-text.ts";
-import { PROVIDERS } from "../providers/index.ts";
 import { fatesOf } from "../reconcile/fates.ts";
-import { createEngine } from "../reconcile/revision.ts";
 import { selectTargets } from "../reconcile/targets.ts";
+import { withMembers } from "../reconcile/units.ts";
 import { printable } from "../report/terminal.ts";
 import { readWorkingTree } from "../source/working-tree.ts";
 import { type Context, EXIT, type ExitCode } from "./context.ts";
 import type { TargetFlag } from "./flags.ts";
+import { engineFor } from "./wire-engine.ts";
 
 export async function render(
   folder: string,
   flags: TargetFlag & { list?: boolean },
   context: Context,
 ): Promise<ExitCode> {
-  const engine = createEngine(PROVIDERS, context.packageRoot, false);
+  const engine = engineFor(context, { reuse: false });
   const revision = await engine.check(await readWorkingTree(folder));
   const targets = (revision.fleet ? selectTargets(revision.fleet, flags.target) : []).flatMap(
     ({ name }) => revision.targets.get(name) ?? [],
@@ -37,12 +37,12 @@ export async function render(
   if (errors.size > 0) return EXIT.problems;
 
   for (const { config, units } of flags.list ? [] : targets) {
-    const members = units().flatMap((unit) => unit.members);
+    const members = [...withMembers(units()).wanted.values()];
     context.print(
-      members.flatMap(({ object, file }) => [
+      members.flatMap(({ object, file, concealed = [] }) => [
         "---",
         printable(`# ${config.name}: ${file}`),
-        toYaml(maskFields(object, engine.traits.secretFields(object))).slice(0, -1),
+        toYaml(maskFields(object, engine.traits.secretFields({ object, concealed }))).slice(0, -1),
       ]),
     );
   }

@@ -3,8 +3,6 @@ import { basename, join, posix } from "node:path";
 import { Fault } from "../model/fault.ts";
 import { CONFIG_FILE, PULLED_SCHEMAS } from "../model/fleet.ts";
 import { count } from "../model/wording.ts";
-import { PROVIDERS } from "../providers/index.ts";
-import { createEngine } from "../reconcile/revision.ts";
 import { selectTargets } from "../reconcile/targets.ts";
 import { readWorkingTree } from "../source/working-tree.ts";
 import { readPublishedSchemas } from "../targets/kubernetes/openapi.ts";
@@ -12,10 +10,11 @@ import { pulledFiles } from "../validate/pulled.ts";
 import type { Context, ExitCode } from "./context.ts";
 import { EXIT, save } from "./context.ts";
 import type { ClusterFlags } from "./flags.ts";
+import { engineFor } from "./wire-engine.ts";
 import { clusterAccess } from "./wire-targets.ts";
 
 export async function pullSchemas(folder: string, flags: ClusterFlags, context: Context): Promise<ExitCode> {
-  const { fleet } = await createEngine(PROVIDERS, context.packageRoot, false).check(await readWorkingTree(folder));
+  const { fleet } = await engineFor(context, { reuse: false }).check(await readWorkingTree(folder));
   if (!fleet) throw new Fault(`${CONFIG_FILE} has errors, so the targets are unknown. Run fleetwright validate.`);
   for (const target of selectTargets(fleet, flags.target).filter(({ backend }) => backend === "kubernetes")) {
     const published = await readPublishedSchemas(clusterAccess(flags, target.context, context), context.signal);

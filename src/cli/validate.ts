@@ -2,7 +2,7 @@ import { messageOf } from "../model/fault.ts";
 import { isError } from "../model/finding.ts";
 import { PROVIDERS } from "../providers/index.ts";
 import type { Revision } from "../reconcile/revision.ts";
-import { allRules, createEngine } from "../reconcile/revision.ts";
+import { allRules } from "../reconcile/revision.ts";
 import { githubAnnotations, junit, sarif } from "../report/findings-ci.ts";
 import { findingsJson } from "../report/findings-json.ts";
 import { findingLines, summaryLine } from "../report/findings-text.ts";
@@ -12,6 +12,7 @@ import { readWorkingTree } from "../source/working-tree.ts";
 import { checkBase } from "./base.ts";
 import { type Context, EXIT, type ExitCode, toJson, untilStopped } from "./context.ts";
 import type { FormatFlag } from "./flags.ts";
+import { engineFor } from "./wire-engine.ts";
 
 export interface ValidateFlags {
   format: FormatFlag["format"] | "github" | "sarif" | "junit" | "markdown";
@@ -22,7 +23,7 @@ export interface ValidateFlags {
 }
 
 export async function validate(folder: string, flags: ValidateFlags, context: Context): Promise<ExitCode> {
-  const engine = createEngine(PROVIDERS, context.packageRoot, flags.cache && (flags.watch || flags.base !== undefined));
+  const engine = engineFor(context, { reuse: flags.cache && (flags.watch || flags.base !== undefined) });
   const base = flags.base === undefined ? undefined : await checkBase(engine, folder, flags.base);
 
   async function check(): Promise<ExitCode> {

@@ -5,6 +5,7 @@ import { createHttp } from "../model/http.ts";
 import type { Forge, ForgeKind, Site } from "../report/forge.ts";
 import { FORGES, openForge, siteOf } from "../report/forge.ts";
 import type { Context } from "./context.ts";
+import { appTokens } from "./github-app.ts";
 import { readSetting, secretSetting } from "./secrets.ts";
 
 export interface ForgeFlags {
@@ -22,12 +23,30 @@ export function siteFrom({ repo, forge, forgeUrl }: ForgeFlags): Site | undefine
   return siteOf(forgeUrl ?? repo, forge);
 }
 
+export function gitTokens(flags: ForgeFlags, context: Context): (signal: AbortSignal) => Promise<string | undefined> {
+  const { FLEETWRIGHT_GITHUB_APP_ID: id, FLEETWRIGHT_GITHUB_APP_INSTALLATION_ID: installation } = context.env;
+  const site = siteFrom(flags);
+  if (!id || !site) return async () => secretSetting("FLEETWRIGHT_GIT_TOKEN", context);
+  const privateKey = () => secretSetting("FLEETWRIGHT_GITHUB_APP_KEY", context) ?? "";
+  const tokens = appTokens(
+    { id, installation: installation || undefined, privateKey },
+    site,
+    createHttp(networkOf(flags)),
+  );
+  return async (signal) => {
+    const token = await tokens(signal);
+    context.redactor.learn(token);
+    return token;
+  };
+}
+
 export function wireForge(flags: ForgeFlags, context: Context, api?: string): { forge: Forge; site: Site } {
   const site = siteFrom(flags);
   if (!site) throw new Fault("The repository is on no forge. Give its page as --forge-url.");
   if (!site.kind) throw new Fault(`It is not clear which forge ${site.web.host} is. Give --forge ${FORGES.join("|")}.`);
-  async function token(): Promise<string> {
-    const given = secretSetting("FLEETWRIGHT_FORGE_TOKEN", context) ?? secretSetting("FLEETWRIGHT_GIT_TOKEN", context);
+  const fallback = gitTokens(flags, context);
+  async function token(signal: AbortSignal): Promise<string> {
+    const given = secretSetting("FLEETWRIGHT_FORGE_TOKEN", context) ?? (await fallback(signal));
     if (!given) throw new Fault("Set FLEETWRIGHT_FORGE_TOKEN to a token that may write comments and commit statuses.");
     return given;
   }

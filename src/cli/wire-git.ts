@@ -1,25 +1,26 @@
 import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { PROVIDERS } from "../providers/index.ts";
 import { createAnnouncer } from "../reconcile/announcer.ts";
 import { followCommits } from "../reconcile/commits.ts";
-import { createEngine } from "../reconcile/revision.ts";
 import type { Setup } from "../reconcile/target-runner.ts";
 import { openClone } from "../source/clone.ts";
 import { openConfigBranch } from "../source/config-branch.ts";
 import { openRemote, type Remote } from "../source/remote.ts";
+import { distrustOf, parseTrustedKeys } from "../source/signatures.ts";
 import { openStatusBranch } from "../source/status-branch.ts";
 import type { Context } from "./context.ts";
 import type { ReconcileFlags, RepoFlags } from "./flags.ts";
-import { secretSetting } from "./secrets.ts";
-import { networkOf, siteFrom, wireForge } from "./wire-forge.ts";
+import { readSetting } from "./secrets.ts";
+import { decryptorFor, engineFor } from "./wire-engine.ts";
+import { gitTokens, networkOf, siteFrom, wireForge } from "./wire-forge.ts";
 import { targetOpener } from "./wire-targets.ts";
 
 export function remoteOf(flags: RepoFlags, context: Context): Remote {
   const { env, redactor } = context;
   const remote = openRemote(flags.repo, {
-    token: () => secretSetting("FLEETWRIGHT_GIT_TOKEN", context),
+    token: gitTokens(flags, context),
+    ssh: { keyFile: flags.sshKeyFile, knownHosts: flags.sshKnownHosts },
     username: env.FLEETWRIGHT_GIT_USERNAME || undefined,
     ...networkOf(flags),
   });
@@ -51,8 +52,15 @@ export async function wireReconciler(flags: ReconcileFlags, context: Context) {
   const identity = [remote.address, flags.branch, flags.statusBranch, flags.path, flags.target];
   const cache = join(cacheRoot, createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 16));
   const { configBranch, statusBranch } = branchesOf(remote, cache, flags);
-  const engine = createEngine(PROVIDERS, context.packageRoot, true);
-  const commits = followCommits(engine, configBranch, flags.path);
+  const engine = engineFor(context, { decrypt: decryptorFor(flags, context) });
+  const { trustedKeys } = flags;
+  const keys = trustedKeys ? () => parseTrustedKeys(readSetting("--trusted-keys", trustedKeys)) : undefined;
+  // A file without keys is found out at the start.
+  keys?.();
+  const commits = followCommits(engine, configBranch, {
+    path: flags.path,
+    distrust: keys && ((commit) => distrustOf(commit, keys())),
+  });
   const setup: Setup = {
     engine,
     load: commits.load,

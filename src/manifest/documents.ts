@@ -1,30 +1,59 @@
-import type { Document, FileContents, FileFormat, TextFile } from "../model/document.ts";
+import type { Document, FileContents, FileFormat, Plaintexts, TextFile, UntypedDocument } from "../model/document.ts";
 import { type Finding, finding, isError } from "../model/finding.ts";
-import { isObject, type Json, type JsonObject, listAt, valueAt } from "../model/json.ts";
+import { isObject, type Json, type JsonObject, listAt } from "../model/json.ts";
 import type { Provider } from "../model/provider.ts";
 import { nearest, quote } from "../model/wording.ts";
+import { mayBeEncrypted, opened } from "./encrypted.ts";
 import { READING } from "./rules.ts";
+import { markedTemplate, placeholderTemplate } from "./templates.ts";
+import type { YamlFile } from "./yaml-file.ts";
 import { readYamlFile, type YamlDocument } from "./yaml-file.ts";
 
-/** Kubernetes objects in YAML or JSON, told from other tools' files by their content. */
-export function manifestFormat(providers: readonly Provider[]): FileFormat {
-  function recognize({ value, ...rest }: YamlDocument): (Document | Finding)[] | undefined {
-    if (!isObject(value)) return undefined;
-    return providers.map((provider) => provider.recognize?.({ ...rest, value })).find(Boolean);
+/** Finds the objects among documents. `encrypted` is given if they may hold ciphertext. */
+export type Interpret = (yaml: YamlFile, encrypted?: { plaintexts: Plaintexts | undefined }) => FileContents;
+
+export function createInterpreter(providers: readonly Provider[]): Interpret {
+  function interpret(document: YamlDocument | Finding): (Document | Finding)[] {
+    if ("rule" in document) return [document];
+    const { value } = document;
+    for (const { recognize } of isObject(value) ? providers : []) {
+      const own = recognize?.(document as UntypedDocument);
+      if (own) return own;
+    }
+    return objectsIn(document);
   }
-  return {
-    extensions: [".yaml", ".yml", ".json"],
-    read: (file) => readManifests(file, (each) => recognize(each) ?? objectsIn(each)),
+
+  return (yaml, encrypted) => {
+    const readable = encrypted
+      ? yaml.documents.map((document) => opened(document, encrypted.plaintexts))
+      : yaml.documents;
+    const results = [...yaml.findings, ...readable.flatMap(interpret)];
+    const findings = results.filter((result) => "rule" in result);
+    const documents = results.filter((result) => "value" in result);
+    // An object may have been cut out of a file that does not decrypt.
+    const isProvisional = documents.some(({ encryption }) => encryption?.failure);
+    return (
+      placeholderTemplate(documents) ?? {
+        documents,
+        findings,
+        partial: findings.length > 0 || isProvisional,
+        isProvisional,
+      }
+    );
   };
 }
 
-function readManifests(file: TextFile, interpret: typeof objectsIn): FileContents | undefined {
-  const yaml = readYamlFile(file);
-  if (yaml.findings.some(isError) && isCommentedJson(file)) return undefined;
-  const results = [...yaml.findings, ...yaml.documents.flatMap(interpret)];
-  const findings = results.filter((result) => "rule" in result);
-  const documents = results.filter((result) => "value" in result);
-  return { documents, findings, partial: findings.length > 0 };
+/** Kubernetes objects in YAML or JSON, told from other tools' files by their content. */
+export function manifestFormat(interpret: Interpret): FileFormat {
+  function read(file: TextFile): FileContents | undefined {
+    const yaml = readYamlFile(file);
+    if (yaml.findings.some(isError) && isCommentedJson(file)) return undefined;
+    return (
+      markedTemplate(file, yaml) ??
+      interpret(yaml, mayBeEncrypted(file.text) ? { plaintexts: file.plaintexts } : undefined)
+    );
+  }
+  return { extensions: [".yaml", ".yml", ".json"], read };
 }
 
 /** Editors' and compilers' settings, such as tsconfig.json. */
@@ -60,9 +89,6 @@ function listItem(list: Document, item: Json, index: number): Document | Finding
 }
 
 function asObject(document: YamlDocument, value: JsonObject): Document | Finding {
-  if (valueAt(value, "sops", "mac") !== undefined) {
-    return finding(READING.encrypted, { at: document.locate(["sops"]), message: "the object is encrypted with SOPS" });
-  }
   if (hasType(value)) return { ...document, value };
   const field = isText(value.kind) ? "apiVersion" : "kind";
   const slip = field in value ? undefined : nearest(field, Object.keys(value));

@@ -6,40 +6,42 @@ import { type Finding, finding, type RuleInfo, startOf } from "../model/finding.
 import { MAX_FILE_BYTES, type SourceFile, type Unreadable } from "../model/snapshot.ts";
 import { createLocator } from "./lines.ts";
 import { READING } from "./rules.ts";
+import type { Decrypt } from "./sops.ts";
+import { createVersions } from "./versions.ts";
 
 /** Undefined for a file that holds nothing of ours. */
 export type ReadFile = (path: string, entry: SourceFile | Unreadable) => Promise<FileContents | undefined>;
 
-const VERSIONS_KEPT = 2;
-
-/**
- * With `reuse`, a file is parsed again only when its content changes. Two versions are kept,
- * since a pass looks at the newest commit and at the one applied before.
- */
-export function createFileReader(formats: readonly FileFormat[], reuse: boolean): ReadFile {
-  const parsed = new Map<string, { id: string; contents: FileContents | undefined }[]>();
+/** With `reuse`, a file is parsed again only when its content changes. */
+export function createFileReader(
+  formats: readonly FileFormat[],
+  reuse: boolean,
+  decrypt: Decrypt | undefined,
+): ReadFile {
+  const parsed = createVersions<FileContents | undefined>((contents) => !contents?.isProvisional);
   return async (path, entry) => {
     if (entry.type === "unreadable") return refused(READING.unreadable, path, entry.cause);
     const extension = posix.extname(path).toLowerCase();
     const candidates = formats.filter((format) => format.extensions.includes(extension));
     if (candidates.length === 0) return undefined;
-    if (!reuse) return readContents(path, entry, candidates);
-    const id = entry.contentId();
-    const versions = parsed.get(path) ?? [];
-    const version = versions.find((known) => known.id === id) ?? {
-      id,
-      contents: await readContents(path, entry, candidates),
-    };
-    parsed.set(path, [version, ...versions.filter((known) => known.id !== id)].slice(0, VERSIONS_KEPT));
-    return version.contents;
+    const read = () => readContents(path, entry, candidates, decrypt);
+    return reuse ? parsed(path, entry.contentId(), read) : read();
   };
 }
 
-async function readContents(path: string, entry: SourceFile, formats: readonly FileFormat[]) {
+async function readContents(
+  path: string,
+  entry: SourceFile,
+  formats: readonly FileFormat[],
+  decrypt: Decrypt | undefined,
+) {
   const file = await readText(path, entry);
   if ("rule" in file) return { documents: [], findings: [file], partial: true };
   for (const format of formats) {
     const contents = format.read(file);
+    // Only a file that holds objects is decrypted.
+    if (decrypt && contents?.documents.some(({ encryption }) => encryption))
+      return format.read({ ...file, plaintexts: await decrypt(file) });
     if (contents) return contents;
   }
   return undefined;
@@ -49,7 +51,8 @@ function refused(rule: RuleInfo, path: string, message: string): FileContents {
   return { documents: [], findings: [finding(rule, { at: startOf(path), message })], partial: true };
 }
 
-export async function readText(path: string, entry: SourceFile): Promise<TextFile | Finding> {
+export async function readText(path: string, entry: SourceFile | Unreadable): Promise<TextFile | Finding> {
+  if (entry.type === "unreadable") return finding(READING.unreadable, { at: startOf(path), message: entry.cause });
   const bytes = await entry.read();
   if (bytes === undefined) {
     return finding(READING.limit, { at: startOf(path), message: `the file is over ${MAX_FILE_BYTES >> 20} MiB` });

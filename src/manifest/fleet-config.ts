@@ -55,7 +55,7 @@ export async function readFleetFile(snapshot: Snapshot, checks: ConfigChecks): P
   const top = () => startOf(CONFIG_FILE);
   const broken = (...findings: Finding[]): FleetFile => ({ fleet: undefined, findings, locate: top });
   if (!entry) return { fleet: defaultFleet(), findings: [], locate: top };
-  if (entry.type === "unreadable") return broken(finding(READING.unreadable, { at: top(), message: entry.cause }));
+
   const text = await readText(CONFIG_FILE, entry);
   if ("rule" in text) return broken(text);
   const { documents, findings } = readYamlFile(text);

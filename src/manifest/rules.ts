@@ -41,8 +41,8 @@ export const READING = {
   ),
   encrypted: blocking(
     "syntax/encrypted",
-    "SOPS files cannot be decrypted yet, and ciphertext must never be applied.",
-    "Deliver the object another way, and list the file under spec.exclude in fleetwright.yaml.",
+    "An object must be known without a key, or a pull request could not be checked.",
+    "Encrypt only its values: sops --encrypted-regex '^(data|stringData)$'.",
   ),
   skipped: {
     id: "syntax/skipped",
@@ -50,11 +50,16 @@ export const READING = {
     reason: "Something that looks like a manifest is not applied.",
     fix: "Write each object as a document of its own, after a line with ---.",
   },
-  kustomization: {
-    id: "config/kustomization",
+  kustomization: blocking(
+    "config/kustomization",
+    "Without its build, what a folder holds is unknown. A build uses only the repository's files, and no plugin.",
+    "Correct the kustomization.",
+  ),
+  template: {
+    id: "syntax/template",
     severity: "warning",
-    reason: "Kustomize builds are not supported yet, and bases or patches must not be applied on their own.",
-    fix: "Commit the output of `kustomize build` in another folder, and list this one under spec.exclude.",
+    reason: "Templates are not rendered, and are never applied as they are.",
+    fix: "Commit what it renders to, and list the template under spec.exclude.",
   },
   config: blocking(
     "config/invalid",

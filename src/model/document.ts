@@ -1,8 +1,20 @@
 import { groupBy } from "./collections.ts";
 import type { Finding, Location } from "./finding.ts";
-import type { JsonObject, Path } from "./json.ts";
+import type { Json, JsonObject, Path } from "./json.ts";
 import type { KubeObject, ObjectType } from "./object.ts";
 import type { Member } from "./unit.ts";
+
+/** A document with values that SOPS has encrypted. */
+export interface Encryption {
+  /** As they stand in the document: decrypted, or else as ciphertext. */
+  values: readonly Json[];
+  isDecrypted: boolean;
+  /** Why decrypting failed, if it was tried. */
+  failure: string | undefined;
+}
+
+/** By ciphertext, a file's values; or why they cannot be had. */
+export type Plaintexts = ReadonlyMap<string, Json> | { failure: string };
 
 /** An object as it was written, not yet checked, that can point back at its lines. */
 export interface Document {
@@ -12,6 +24,7 @@ export interface Document {
   sensitive: boolean;
   /** Where a field's value (or key) is written; for a missing field, its nearest parent. */
   locate(path: Path, part?: "key"): Location;
+  encryption?: Encryption;
   /** A scalar as it is written. */
   sourceText?(path: Path): string;
 }
@@ -30,6 +43,7 @@ export interface TextFile {
   hasByteOrderMark: boolean;
   /** Why the bytes are not text. A format reports it once it knows that the file is its own. */
   undecodable: Finding | undefined;
+  plaintexts?: Plaintexts;
 }
 
 export interface FileContents {
@@ -39,6 +53,8 @@ export interface FileContents {
   partial?: boolean;
   /** For a file without documents of its own, what it is for. */
   fate?: string;
+  /** Reading it again may give a better result, even if it has not changed. */
+  isProvisional?: boolean;
 }
 
 export interface FileFormat {

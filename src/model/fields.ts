@@ -3,6 +3,8 @@ import { type Json, type JsonObject, mapChildren, type Path, valueAt } from "./j
 // Fields are named by JSON Pointers in which `*` stands for every key or list item.
 
 export const MASK = "(hidden)";
+/** Searching text for shorter secrets would blank ordinary words. */
+export const SHORTEST_SECRET = 6;
 
 export function toPointer(path: Path): string {
   return path.map((step) => `/${String(step).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");

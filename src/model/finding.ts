@@ -8,6 +8,8 @@ export interface Location {
   column: number;
   /** The line as it may be shown, free of secrets, and the part of it to underline. */
   excerpt?: { text: string; start: number; length: number };
+  /** Set for a value that is encrypted in its file: what rules have seen of it. */
+  encrypted?: "ciphertext" | "plaintext";
 }
 
 export interface RuleInfo {

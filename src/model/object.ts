@@ -18,7 +18,7 @@ export type ObjectMeta = {
   generation?: number;
   deletionTimestamp?: string;
   finalizers?: string[];
-  managedFields?: { manager?: string; operation?: string; time?: string; fieldsV1?: Json }[];
+  managedFields?: { manager?: string; operation?: string; subresource?: string; time?: string; fieldsV1?: Json }[];
 };
 
 export type KubeObject = JsonObject & ObjectType & { metadata: ObjectMeta };

@@ -27,6 +27,9 @@ export interface Update {
   cause: "git" | "drift";
   /** Write only if the live object has not changed at all since it was read. */
   exact: boolean;
+  /** On adoption: the field managers to replace, and the fields that go with them. */
+  takesOver?: readonly string[];
+  dropped?: readonly string[];
 }
 
 export interface Delete {

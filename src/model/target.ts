@@ -47,6 +47,8 @@ export interface Target {
    * Its `uid` and `resourceVersion` are preconditions; without a `uid`, it must not exist yet.
    */
   apply(object: KubeObject, signal: AbortSignal): Promise<KubeObject>;
+  /** Makes the fields of these managers ours, if the object has not changed since `live` was read. */
+  takeOver?(live: KubeObject, managers: readonly string[], signal: AbortSignal): Promise<KubeObject>;
   /** What `apply` would return, without writing. */
   preview(object: KubeObject, signal: AbortSignal): Promise<KubeObject>;
   /** Deletes this very object: the same `uid`, and with `exact` the same `resourceVersion`. */

@@ -1,11 +1,12 @@
 import type { Json } from "./json.ts";
 import { idMatcher, type KubeObject, kindOf } from "./object.ts";
 import type { KindTraits, Provider } from "./provider.ts";
+import type { Member } from "./unit.ts";
 
 /** What all providers together say about objects. */
 export interface Traits {
   of(kind: string): KindTraits;
-  secretFields(object: KubeObject): readonly string[];
+  secretFields(member: Pick<Member, "object" | "concealed">): readonly string[];
   needs(object: KubeObject): readonly string[];
   meaning(object: KubeObject): Json;
   /** The kinds whose objects can need others. */
@@ -22,7 +23,10 @@ export function combineTraits(providers: readonly Provider[]): Traits {
   const machines = providers.flatMap((provider) => provider.carriesMachines ?? []);
   return {
     of,
-    secretFields: (object) => of(kindOf(object)).secretFields ?? [],
+    secretFields({ object, concealed }) {
+      const own = of(kindOf(object)).secretFields ?? [];
+      return concealed ? [...own, ...concealed] : own;
+    },
     needs: (object) => of(kindOf(object)).needs?.(object) ?? [],
     meaning: (object) => of(kindOf(object)).meaning?.(object) ?? object,
     needingKinds: [...kinds].filter(([, traits]) => traits.needs).map(([kind]) => kind),

@@ -1,3 +1,4 @@
+import type { Encryption } from "./document.ts";
 import type { JsonObject } from "./json.ts";
 import type { MachineGroup } from "./machines.ts";
 import type { KubeObject } from "./object.ts";
@@ -9,6 +10,10 @@ export interface Member {
   object: KubeObject;
   /** The file that it comes from. */
   file: string;
+  /** Where it has values that are encrypted in git. */
+  concealed?: readonly string[];
+  /** Why it cannot be decrypted, and so must not be compared or applied. */
+  locked?: string;
 }
 
 /** What a person thinks of as one thing: a cluster with its templates, a server, or a plain object. */
@@ -30,6 +35,8 @@ export interface Unit {
   succeeds?: readonly string[];
   /** What it was formed from, for its provider alone to read. */
   subject?: unknown;
+  /** Of the documents that it comes from. */
+  encryption?: readonly Encryption[];
   /** Parts of its secret fields that a controller may quote on their own. */
   secrets?: readonly string[];
   machines?(): readonly MachineGroup[];

@@ -8,6 +8,8 @@ export interface FieldRules {
   /** Fields that keep their live value: ignored, or a controller's. */
   kept: readonly string[];
   secret: readonly string[];
+  /** Some of its values are encrypted in git. Those that git has dropped or moved could be anywhere in the live object. */
+  hidesAll: boolean;
   meaning(object: KubeObject): Json;
 }
 
@@ -84,18 +86,22 @@ export function difference({ desired, live, rules }: Comparison, predicted: Kube
   const noise = [...BOOKKEEPING, ...unsetStatus(desired)];
   const [after, before] = [withoutFields(predicted, noise), withoutFields(live, noise)];
   // What a controller has only respelt is no difference.
-  const fields = sameJson(rules.meaning(after), rules.meaning(before)) ? [] : fieldChanges(after, before, rules.secret);
+  const fields = sameJson(rules.meaning(after), rules.meaning(before)) ? [] : fieldChanges(after, before, rules);
   return { predicted, fields, ownership: !sameJson(ourFields(predicted), ourFields(live)) };
 }
 
-export function fieldChanges(desired: KubeObject, live: KubeObject, secret: readonly string[]): FieldChange[] {
+export function fieldChanges(
+  desired: KubeObject,
+  live: KubeObject,
+  { secret, hidesAll }: Pick<FieldRules, "secret" | "hidesAll">,
+): FieldChange[] {
   const secrets = [desired, live].flatMap((side) => findFields(side, secret)).map(toPointer);
   const shown = { desired: maskFields(desired, secret), live: maskFields(live, secret) };
   return changedPaths(desired, live, []).map((path) => {
     const pointer = toPointer(path);
     const isSecret = secrets.some((each) => pointer.startsWith(`${each}/`));
     const sides = Object.entries(shown).flatMap(([side, object]) => {
-      const value = isSecret ? MASK : valueAt(object, ...path);
+      const value = isSecret || (hidesAll && valueAt(object, ...path) !== undefined) ? MASK : valueAt(object, ...path);
       // Reports are plain JSON, which has no bigint.
       return value === undefined ? [] : [[side, JSON.parse(canonicalJson(value))]];
     });

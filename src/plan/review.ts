@@ -46,7 +46,11 @@ export function review(
     const reason = `${breach.file}:${breach.line}: ${breach.message}${others}. ${breach.fix}`;
     return { action: "block", id, reason, approval: breach.waiver };
   }
-  return droppedPool(scene, unit, baselines) ?? unaskedReplacement(scene, unit, writes, baselines);
+  return (
+    droppedPool(scene, unit, baselines) ??
+    droppedByAdoption(scene, unit, writes) ??
+    unaskedReplacement(scene, unit, writes, baselines)
+  );
 }
 
 export function poolName(unit: string, group: string): string {
@@ -81,11 +85,28 @@ function unaskedReplacement(
       write.cause === "git" && baselines.some((baseline) => wasAskedFor(baseline.unit, unit, write.id, field));
     return fields.filter((field) => !isAsked(field)).map((field) => ({ id: write.id, ...field }));
   });
-  const waiver = { target: scene.target.name, waive: UNASKED_REPLACEMENT.id, unit: unit.name, to: digest(unasked) };
-  if (unasked.length === 0 || isApproved(scene.fleet, waiver)) return undefined;
-  const fields = someOf(unasked.map(({ id, path }) => `${path} of ${id}`));
-  const reason = `Applying would replace machines, and no commit asked for that: ${fields}. Make git match the live object, or approve.`;
-  return { action: "hold", id: unit.name, reason, approval: approvalLine(waiver) };
+  return unlessWaived(scene, unit, unasked, "Applying would replace machines, and no commit asked for that");
+}
+
+/** Whatever the former owner set on a cluster or server may be holding its machines as they are. */
+function droppedByAdoption(scene: Scene, unit: Unit, writes: readonly (Create | Update)[]): Stop | undefined {
+  if (!unit.machines && !scene.traits.carriesMachines(unit.name)) return undefined;
+  const dropped = writes.flatMap((write) =>
+    write.action === "update" ? (write.dropped ?? []).map((path) => ({ id: write.id, path })) : [],
+  );
+  return unlessWaived(scene, unit, dropped, "Adopting it would remove what its former owner set and git lacks");
+}
+
+function unlessWaived(
+  { fleet, target }: Scene,
+  unit: Unit,
+  fields: { id: string; path: string }[],
+  cause: string,
+): Stop | undefined {
+  const waiver = { target: target.name, waive: UNASKED_REPLACEMENT.id, unit: unit.name, to: digest(fields) };
+  if (fields.length === 0 || isApproved(fleet, waiver)) return undefined;
+  const reason = `${cause}: ${someOf(fields.map(({ id, path }) => `${path} of ${id}`))}. Make git match the live object, or approve.`;
+  return { action: "hold", id: rootOf(unit), reason, approval: approvalLine(waiver) };
 }
 
 /** A pool that only one side has is added or removed, and replaces nothing. */

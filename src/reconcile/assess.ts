@@ -3,10 +3,11 @@ import { orRefusal, Refusal } from "../model/fault.ts";
 import { findFields } from "../model/fields.ts";
 import type { Entry } from "../model/inventory.ts";
 import { idMatcher, type KubeObject, kindOf } from "../model/object.ts";
-import type { Create, Stop } from "../model/step.ts";
+import type { Create, Stop, Update } from "../model/step.ts";
 import type { Target } from "../model/target.ts";
 import type { Traits } from "../model/traits.ts";
 import type { Member } from "../model/unit.ts";
+import { asAdoption, formerManagers, isContested, managedElsewhere, withOutlook } from "../plan/adoption.ts";
 import {
   type Comparison,
   compare,
@@ -20,7 +21,7 @@ import {
 } from "../plan/compare.ts";
 import type { Assessment } from "../plan/plan.ts";
 import type { Scene } from "../plan/scene.ts";
-import { managedElsewhere, terminating, unreadable, vanished } from "../plan/triage.ts";
+import { terminating, unreadable, vanished } from "../plan/triage.ts";
 
 export const REQUESTS_AT_ONCE = 16;
 const CONFLICT_RETRIES = 3;
@@ -43,8 +44,9 @@ export interface Assessor {
 }
 
 /** A server's message may repeat the values that it refuses. */
-export function refused(id: string, object: KubeObject, refusal: Refusal, traits: Traits): Stop {
-  const hasSecrets = findFields(object, traits.secretFields(object)).length > 0;
+export function refused(member: Pick<Member, "id" | "object" | "concealed">, refusal: Refusal, traits: Traits): Stop {
+  const { id, object } = member;
+  const hasSecrets = findFields(object, traits.secretFields(member)).length > 0;
   return {
     action: "fail",
     id,
@@ -55,12 +57,13 @@ export function refused(id: string, object: KubeObject, refusal: Refusal, traits
 
 function fieldRules({ fleet, traits }: Scene): (member: Member) => FieldRules {
   const ignored = fleet.ignore.map(({ objects, fields }) => ({ matches: idMatcher([objects]), fields }));
-  return ({ id, object }) => ({
+  return ({ id, object, concealed = [] }) => ({
     kept: [
       ...(traits.of(kindOf(object)).controlledFields?.(object) ?? []),
       ...ignored.flatMap(({ matches, fields }) => (matches(id) ? fields : [])),
     ],
-    secret: traits.secretFields(object),
+    secret: traits.secretFields({ object, concealed }),
+    hidesAll: concealed.length > 0,
     meaning: traits.meaning,
   });
 }
@@ -92,15 +95,18 @@ export function createAssessor(): Assessor {
     const { id, object } = member;
     const observed = scene.live.get(id, object.apiVersion);
     const settled = scene.inventory?.entries.get(id)?.settled;
+    if (member.locked) return { step: { action: "block", id, reason: member.locked } };
     if (observed.state === "unknown") return { step: unreadable(id, observed.cause) };
     if (observed.state === "absent") return { step: vanished(scene, id) ?? creation(member, rules, settled) };
     const live = observed.object;
-    const stop = terminating(id, live) ?? managedElsewhere(scene, id, live);
+    const stop = terminating(id, live);
     if (stop) return { step: stop };
     const comparison = comparisonOf(member, live, rules);
     const { digests, secretsMatch } = comparison;
     const isSettled = secretsMatch && settled?.desired === digests.desired && settled.live === digests.live;
-    return isSettled || written.has(comparison) ? { uid: live.metadata.uid, digests } : comparison;
+    return (isSettled && !isContested(scene, id, live)) || written.has(comparison)
+      ? { uid: live.metadata.uid, digests }
+      : comparison;
   }
 
   async function examine(inquiry: Inquiry, id: string, comparison: Comparison): Promise<Assessment> {
@@ -112,21 +118,24 @@ export function createAssessor(): Assessor {
     differences.set(comparison, found);
     const cause = (await changedInGit(inquiry, id, comparison)) ? "git" : "drift";
     const assessment = { uid: live.metadata.uid, digests };
-    if (found.fields.length === 0 && !(found.ownership && cause === "git")) return assessment;
     // A kept value that someone changes meanwhile must not be set back.
-    return {
-      ...assessment,
-      step: {
-        action: "update",
-        id,
-        object,
-        live,
-        predicted: found.predicted,
-        fields: found.fields,
-        cause,
-        exact: rules.kept.length > 0,
-      },
+    const update: Update = {
+      action: "update",
+      id,
+      object,
+      live,
+      predicted: found.predicted,
+      fields: found.fields,
+      cause,
+      exact: rules.kept.length > 0,
     };
+    const hold = managedElsewhere(inquiry.scene, id, live);
+    if (hold) return { step: withOutlook(hold, asAdoption(update, rules)) };
+    if (inquiry.scene.adopt && formerManagers(live).length > 0)
+      return { ...assessment, step: asAdoption(update, rules) };
+    return found.fields.length > 0 || (found.ownership && cause === "git")
+      ? { ...assessment, step: update }
+      : assessment;
   }
 
   async function investigate(inquiry: Inquiry, member: Member, rules: FieldRules, conflicts = 0): Promise<Assessment> {
@@ -136,7 +145,7 @@ export function createAssessor(): Assessor {
     if (!(result instanceof Refusal)) return result;
     if (result.status === 409 && conflicts < CONFLICT_RETRIES)
       return investigate(inquiry, member, rules, conflicts + 1);
-    return { step: refused(member.id, member.object, result, inquiry.scene.traits) };
+    return { step: refused(member, result, inquiry.scene.traits) };
   }
 
   return {

@@ -2,6 +2,7 @@ import { defaultFleet } from "../manifest/fleet-config.ts";
 import { READING } from "../manifest/rules.ts";
 import { finding, startOf } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
+import { shortRevision } from "../model/wording.ts";
 import type { ConfigBranch } from "../source/config-branch.ts";
 import type { LoadRevision } from "./history.ts";
 import type { Engine, Revision } from "./revision.ts";
@@ -15,13 +16,24 @@ export interface Commits {
 
 const MOST_COMMITS_BACK = 50;
 
-export function followCommits(engine: Engine, branch: ConfigBranch, path: string): Commits {
+/** What could not be decrypted or built may work later, with no new commit. */
+const RECHECK_MS = 30_000;
+
+export interface Following {
+  /** The repository's sub-folder. */
+  path: string;
+  /** Why a raw commit must not be applied. */
+  distrust?: ((commit: Uint8Array) => Promise<string | undefined>) | undefined;
+}
+
+export function followCommits(engine: Engine, branch: ConfigBranch, { path, distrust }: Following): Commits {
   // A revision is let go once two new heads have come and no pass has asked for it.
   let [recent, older] = [
     new Map<string, Promise<Revision | undefined>>(),
     new Map<string, Promise<Revision | undefined>>(),
   ];
   let head: Head | undefined;
+  let checkedAt = 0;
 
   async function read(commit: string): Promise<Revision | undefined> {
     const snapshot = await branch.snapshot(commit);
@@ -44,28 +56,45 @@ export function followCommits(engine: Engine, branch: ConfigBranch, path: string
     return pending;
   }
 
-  /** Broken settings still have to be reported on the targets that there were. */
-  async function lastGoodFleet(commit: string): Promise<Fleet> {
-    let parent = (await branch.read(commit)).parent;
-    for (let back = 0; parent !== undefined && back < MOST_COMMITS_BACK; back++) {
-      const fleet = (await read(parent))?.fleet;
+  /** Broken or untrusted settings still have to be reported on the targets that there were. */
+  async function lastGoodFleet(first: string | undefined): Promise<Fleet> {
+    let commit = first;
+    for (let back = 0; commit !== undefined && back < MOST_COMMITS_BACK; back++) {
+      const { parent, raw } = await branch.read(commit);
+      const fleet = (await distrust?.(raw)) ? undefined : (await read(commit))?.fleet;
       if (fleet) return fleet;
-      parent = (await branch.read(parent)).parent;
+      commit = parent;
     }
     return defaultFleet();
   }
 
-  return {
-    load,
-    latest: (signal) =>
-      branch.withTip(signal, async (commit) => {
-        if (head?.commit === commit) return head;
-        [recent, older] = [new Map(), recent];
-        const revision = await load(commit);
-        if (!revision) throw new Error("the commit that was just fetched is missing from the cache");
-        const { subject } = await branch.read(commit);
-        head = { commit, subject, revision, fleet: revision.fleet ?? head?.fleet ?? (await lastGoodFleet(commit)) };
-        return head;
-      }),
-  };
+  /** Nothing of an untrusted commit is read. The last trusted settings stay in force. */
+  function refused(commit: string, why: string): Revision {
+    const refusal = `Commit ${shortRevision(commit)} ${why}, so it is not applied. Push a signed commit on top of it, or add the key to --trusted-keys.`;
+    return {
+      snapshot: new Map(),
+      fleet: head?.revision.fleet,
+      targets: new Map(),
+      findings: [],
+      counts: { files: 0, documents: 0, skipped: 0 },
+      refusal,
+      isProvisional: true,
+    };
+  }
+
+  async function headAt(commit: string): Promise<Head> {
+    const isDue = head?.revision.isProvisional && Date.now() - checkedAt >= RECHECK_MS;
+    if (head?.commit === commit && !isDue) return head;
+    if (head?.commit === commit) for (const generation of [recent, older]) generation.delete(commit);
+    else [recent, older] = [new Map(), recent];
+    const { parent, subject, raw } = await branch.read(commit);
+    const why = await distrust?.(raw);
+    const revision = why ? refused(commit, why) : await load(commit);
+    if (!revision) throw new Error("the commit that was just fetched is missing from the cache");
+    checkedAt = Date.now();
+    head = { commit, subject, revision, fleet: revision.fleet ?? head?.fleet ?? (await lastGoodFleet(parent)) };
+    return head;
+  }
+
+  return { load, latest: (signal) => branch.withTip(signal, headAt) };
 }

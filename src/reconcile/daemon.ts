@@ -113,8 +113,8 @@ export function startDaemon({ setup, commits, statusBranch, site, announce, log 
 
   async function adopt(next: Head): Promise<void> {
     const configs = selectTargets(next.fleet, setup.only);
+    if (next.commit !== head?.commit) log.info({ revision: next.commit }, "new commit");
     head = next;
-    log.info({ revision: next.commit }, "new commit");
     for (const [name, loop] of loops) {
       if (configs.some((config) => isSameConnection(config, loop.config))) continue;
       loops.delete(name);

@@ -38,7 +38,14 @@ export async function execute(
     if (!(result instanceof Refusal)) return onWritten(write, result);
     const lostRace = result.status === 409;
     stuck.set(unit, { id: write.id, lostRace });
-    if (!lostRace) stops.push(refused(write.id, "object" in write ? write.object : write.live, result, scene.traits));
+    if (!lostRace)
+      stops.push(
+        refused(
+          scene.wanted.get(write.id) ?? { id: write.id, object: "object" in write ? write.object : write.live },
+          result,
+          scene.traits,
+        ),
+      );
   }
 
   for (const wave of inWaves(writes, scene.traits)) await pMap(wave, attempt, { concurrency: REQUESTS_AT_ONCE });
@@ -49,8 +56,11 @@ async function perform(target: Target, write: Write, signal: AbortSignal): Promi
   switch (write.action) {
     case "create":
       return target.apply(write.object, signal);
-    case "update":
-      return target.apply(write.exact ? pinnedTo(write.live, write.object) : write.object, signal);
+    case "update": {
+      const live =
+        (write.takesOver?.length && (await target.takeOver?.(write.live, write.takesOver, signal))) || write.live;
+      return target.apply(write.exact ? pinnedTo(live, write.object) : write.object, signal);
+    }
     case "delete":
       await target.remove(write.unlock ? await target.apply(write.unlock, signal) : write.live, write.exact, signal);
       return undefined;

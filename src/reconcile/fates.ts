@@ -1,4 +1,3 @@
-import { createSelector } from "../manifest/repository.ts";
 import { groupBy } from "../model/collections.ts";
 import { isError } from "../model/finding.ts";
 import { CONFIG_FILE, PULLED_SCHEMAS } from "../model/fleet.ts";
@@ -6,8 +5,7 @@ import { count, someOf } from "../model/wording.ts";
 import type { Revision, TargetRevision } from "./revision.ts";
 
 /** What became of each file on a target, in words. */
-export function fatesOf({ snapshot, fleet }: Revision, target: TargetRevision): [path: string, fate: string][] {
-  const excluded = new Set((fleet?.exclude ?? []).flatMap(createSelector([...snapshot.keys()])));
+export function fatesOf({ snapshot, excluded }: Revision, target: TargetRevision): [path: string, fate: string][] {
   const members = groupBy(
     target.units().flatMap((unit) => unit.members),
     ({ file }) => file,
@@ -18,7 +16,7 @@ export function fatesOf({ snapshot, fleet }: Revision, target: TargetRevision): 
     const error = findings.get(path)?.find(isError);
     if (path === CONFIG_FILE) return "settings";
     if (path.startsWith(PULLED_SCHEMAS)) return "pulled schemas";
-    if (!target.files.has(path)) return excluded.has(path) ? "excluded" : "outside the target's paths";
+    if (!target.files.has(path)) return excluded?.has(path) ? "excluded" : "outside the target's paths";
     if (error) return `error at line ${error.line}: ${error.message}`;
     const ids = members.get(path)?.map(({ id }) => id);
     return ids ? `${count(ids.length, "object")}: ${someOf(ids)}` : whyNotApplied(target, path);

@@ -61,7 +61,11 @@ function changesBetween(
       const then = was.get(id)?.object;
       if (!then) return [{ object: id, action: "create" }];
       if (then === object || sameJson(traits.meaning(then), traits.meaning(object))) return [];
-      const changes = fieldChanges(object, then, [then, object].flatMap(traits.secretFields));
+      const sides = [was, is].flatMap((side) => side.get(id) ?? []);
+      const changes = fieldChanges(object, then, {
+        secret: sides.flatMap(traits.secretFields),
+        hidesAll: sides.some(({ concealed }) => concealed?.length),
+      });
       const fields = changes.map(({ path, live: from, desired: to }) => ({
         path,
         ...(from !== undefined && { from }),

@@ -94,8 +94,10 @@ export function createHistory(engine: Engine, name: string, load: LoadRevision):
   };
 }
 
+/** A file under a kustomization or in a chart is not: it has a `fate` in place of objects. */
 function isReadInFull(target: TargetRevision | undefined, file: string): boolean {
-  return target?.files.get(file) !== undefined && !target.files.get(file)?.partial && !target.unclearFiles.has(file);
+  const contents = target?.files.get(file);
+  return contents !== undefined && !contents.partial && !contents.fate && !target?.unclearFiles.has(file);
 }
 
 async function objectsOutside(engine: Engine, revision: Revision, name: string): Promise<Map<string, string>> {

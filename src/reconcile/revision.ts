@@ -1,8 +1,12 @@
-import { manifestFormat } from "../manifest/documents.ts";
+import { createInterpreter, manifestFormat } from "../manifest/documents.ts";
+import { withoutEncryptedValues } from "../manifest/encrypted.ts";
 import { createFileReader, type ReadFile } from "../manifest/files.ts";
 import { type FleetFile, readFleetFile } from "../manifest/fleet-config.ts";
+import type { BuildTools } from "../manifest/kustomize/build.ts";
+import { createKustomizer } from "../manifest/kustomize/index.ts";
 import { readRepository, type TargetFiles } from "../manifest/repository.ts";
 import { READING } from "../manifest/rules.ts";
+import type { Decrypt } from "../manifest/sops.ts";
 import { compareText, lazy } from "../model/collections.ts";
 import { type Document, indexManifests } from "../model/document.ts";
 import { type Finding, isError, markNew, type RuleInfo } from "../model/finding.ts";
@@ -39,6 +43,19 @@ export interface Revision {
   /** Of all targets, each once. */
   findings: readonly Finding[];
   counts: { files: number; documents: number; skipped: number };
+  excluded?: ReadonlySet<string>;
+  /** Why it was not read at all. */
+  refusal?: string;
+  /** Checking it again may give a better result: a key or a program was missing. */
+  isProvisional?: boolean;
+}
+
+export interface EngineOptions {
+  /** Keep files and verdicts from one snapshot to the next. */
+  reuse: boolean;
+  kustomize: BuildTools["command"];
+  /** Without it, encrypted files are checked as ciphertext. */
+  decrypt?: Decrypt;
 }
 
 export interface Engine {
@@ -60,15 +77,21 @@ export function allRules(providers: readonly Provider[]): RuleInfo[] {
   ];
 }
 
-/** With `reuse`, files and verdicts are kept from one snapshot to the next. */
-export function createEngine(providers: readonly Provider[], packageRoot: string, reuse: boolean): Engine {
+export function createEngine(
+  providers: readonly Provider[],
+  packageRoot: string,
+  { reuse, kustomize: command, decrypt }: EngineOptions,
+): Engine {
+  const interpret = createInterpreter(providers);
+  const kustomize = createKustomizer({ command, interpret, decrypt });
   const schemas = openBundledSchemas(
     packageRoot,
     providers.flatMap((provider) => provider.schemas ?? []),
   );
   const readFile = createFileReader(
-    [manifestFormat(providers), ...providers.flatMap((provider) => provider.formats ?? [])],
+    [manifestFormat(interpret), ...providers.flatMap((provider) => provider.formats ?? [])],
     reuse,
+    decrypt,
   );
   const traits = combineTraits(providers);
   const checkTarget = createTargetChecker(schemas, providers, traits);
@@ -100,7 +123,7 @@ export function createEngine(providers: readonly Provider[], packageRoot: string
         ...rules.onChange(manifests, base.manifests, context),
         ...checked.transitionFindings(base.manifests),
       ];
-      return withWaivers(approvals, withConfiguredSeverity(found, config.fleet.rules));
+      return withWaivers(approvals, withConfiguredSeverity(withoutEncryptedValues(found), config.fleet.rules));
     }
     const pools = lazy(() => providers.flatMap((provider) => provider.pools?.(manifests, files.config) ?? []));
     return { ...files, ...checked, findings, units, pools, changeFrom };
@@ -116,7 +139,7 @@ export function createEngine(providers: readonly Provider[], packageRoot: string
         findings: against(base, tidy(config.findings)),
         counts: { files: 1, documents: 0, skipped: 0 },
       };
-    const repository = await readRepository(snapshot, { fleet, ...config }, readFile);
+    const repository = await readRepository(snapshot, { fleet, ...config }, { readFile, kustomize });
     const checked: TargetRevision[] = [];
     for (const files of repository.targets) checked.push(await checkFiles(files, { fleet, ...config }, snapshot));
 
@@ -126,7 +149,10 @@ export function createEngine(providers: readonly Provider[], packageRoot: string
     const fleetWide = rules.onFleet(indexManifests(everything));
     const targets = checked.map((target) => {
       const touches = (found: Finding) => [found, ...found.related].some(({ file }) => target.files.has(file));
-      const findings = withConfiguredSeverity([...target.findings, ...fleetWide.filter(touches)], fleet.rules);
+      const findings = withConfiguredSeverity(
+        withoutEncryptedValues([...target.findings, ...fleetWide.filter(touches)]),
+        fleet.rules,
+      );
       const before = base?.targets.get(target.config.name);
       // What could not be read would pass for removed.
       const changes = before && isReadable({ findings }) ? target.changeFrom(before).map(withWaiverInFix) : [];
@@ -147,6 +173,8 @@ export function createEngine(providers: readonly Provider[], packageRoot: string
         documents: everything.length,
         skipped: repository.skipped,
       },
+      excluded: repository.excluded,
+      isProvisional: targets.some((target) => [...target.files.values()].some((contents) => contents?.isProvisional)),
     };
   }
 
@@ -160,7 +188,8 @@ export function isValid(target: TargetRevision | undefined): target is TargetRev
 /** Every file could be read, so an object that is missing has really been removed. */
 export function isReadable({ findings }: Pick<TargetRevision, "findings">): boolean {
   return !findings.some(
-    (found) => isError(found) && /^syntax\/|^schema\/(?:identity|not-an-object)|\/csv-/.test(found.rule),
+    (found) =>
+      isError(found) && /^syntax\/|^config\/kustomization|^schema\/(?:identity|not-an-object)|\/csv-/.test(found.rule),
   );
 }
 

@@ -81,10 +81,11 @@ function byObject(a: { object: string }, b: { object: string }): number {
 }
 
 function judge(
-  { findings, revision, suspend }: StatusContext,
+  { findings, revision, suspend, refusal }: StatusContext,
   { foreignOwner, unfinished, plan }: Outcome,
   { stops, pending }: { stops: Map<Stop["action"], Stop[]>; pending: number },
 ): [TargetState, string] {
+  if (refusal) return ["blocked", refusal];
   const errors = findings.filter(isError).length;
   if (errors > 0)
     return [
@@ -120,17 +121,17 @@ function driftLog({ previous, now, whoChanged }: StatusContext, { plan, written 
       at: wasOpen.get(step.id)?.at ?? now.toISOString().replace(/\.\d+/, ""),
       corrected,
     });
-  const corrected = new Map(earlier.filter((drift) => drift.corrected).map((drift) => [drift.object, drift]));
-  // One entry for each object, so that one that flaps does not push the others out.
-  const healed = [
-    ...groupBy(
-      written.filter(isApply).filter(({ cause }) => cause === "drift"),
-      ({ id }) => id,
-    ),
-  ].map(([id, [step]]) => {
-    const times = corrected.has(id) && (corrected.get(id)?.times ?? 1) + 1;
-    corrected.delete(id);
-    return { ...entry(true)(step), ...(times && { times }) };
+  const keyOf = ({ object, fields }: Drift) => [object, ...fields.map(({ path }) => path)].join();
+  const corrected = new Map(earlier.filter((drift) => drift.corrected).map((drift) => [keyOf(drift), drift]));
+  const fresh = written
+    .filter(isApply)
+    .filter(({ cause }) => cause === "drift")
+    .map(entry(true));
+  // The same correction again is counted, so that an object that flaps does not push the others out.
+  const healed = [...groupBy(fresh, keyOf)].map(([key, same]) => {
+    const times = same.length + (corrected.has(key) ? (corrected.get(key)?.times ?? 1) : 0);
+    corrected.delete(key);
+    return { ...same[0], ...(times > 1 && { times }) };
   });
   const old = [...corrected.values()];
   return [...plan.drift.map(entry(false)).sort(byObject), ...[...healed, ...old].slice(0, CORRECTED_DRIFT_KEPT)];

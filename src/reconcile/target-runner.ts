@@ -124,6 +124,7 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
     const files = revision.targets.get(config.name);
     const context: StatusContext = {
       subject: job.head.subject,
+      refusal: revision.refusal,
       pools: isValid(files) ? files.pools().map(({ claimable: _, ...pool }) => pool) : [],
       ...{
         fleet: fleet.name,

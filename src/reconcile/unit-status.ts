@@ -15,6 +15,8 @@ import type { Outcome } from "./pass.ts";
 
 export interface Circumstances {
   findings: readonly Finding[];
+  /** Why the commit was not even read. */
+  refusal: string | undefined;
   previous: TargetStatus | undefined;
   unmanaged: readonly UnitStatus[];
   now: Date;
@@ -23,7 +25,7 @@ export interface Circumstances {
 const summaries = new WeakMap<object, Record<string, string>>();
 
 export function unitStatuses(
-  { previous, findings, unmanaged, now }: Circumstances,
+  { previous, findings, refusal, unmanaged, now }: Circumstances,
   { scene, plan }: Outcome,
 ): UnitStatus[] {
   const ownerOf = ownerLookup(scene);
@@ -55,24 +57,12 @@ export function unitStatuses(
   for (const unit of unmanaged) add(unit.name, unit.provider, unit);
   for (const unit of scene.units)
     add(unit.name, unit.provider, healthOf(scene, unit, stops.get(unit.name) ?? [], now), unit.machines);
-  for (const [name, own] of stops) {
-    const { action, reason, id } = own.find((stop) => stop.id === name) ?? own[0];
-    const isUnread = scene.live.get(id).state === "unknown";
-    const health = {
-      wait: "deleting",
-      fail: isUnread ? "unknown" : "failed",
-      hold: "blocked",
-      block: "blocked",
-    } as const;
-    if (!statuses.has(name))
-      add(name, ownerOf(id).provider, {
-        health: health[action],
-        message: reason,
-        details: former.get(name)?.details ?? {},
-      });
+  for (const [name, own] of [...stops].filter(([each]) => !statuses.has(each))) {
+    const stop = own.find(({ id }) => id === name) ?? own[0];
+    add(name, ownerOf(stop.id).provider, { ...leavingHealth(scene, stop), details: former.get(name)?.details ?? {} });
   }
   // A broken commit does not say which units there are, and their UIDs must not be forgotten.
-  for (const unit of findings.some(isError) ? former.values() : []) {
+  for (const unit of refusal || findings.some(isError) ? former.values() : []) {
     if (!statuses.has(unit.name)) statuses.set(unit.name, { ...unit, health: "unknown", message: "" });
   }
   return [...statuses.values()].sort((a, b) => compareText(a.name, b.name));
@@ -91,4 +81,10 @@ function healthOf({ live, providers }: Scene, unit: Unit, stops: readonly Stop[]
   if (!stop || stop.action === "wait") return own ?? { health: "unknown", message: "" };
   if (stop.action === "fail") return { ...own, health: "failed", message: stop.reason };
   return { ...own, health: own?.health === "suspended" ? "suspended" : "blocked", message: stop.reason };
+}
+
+/** Of a unit that git no longer has. */
+function leavingHealth({ live }: Scene, { action, reason, id }: Stop): Health {
+  const fail = live.get(id).state === "unknown" ? "unknown" : "failed";
+  return { health: ({ wait: "deleting", fail, hold: "blocked", block: "blocked" } as const)[action], message: reason };
 }

@@ -1,5 +1,5 @@
 import { remember } from "../model/collections.ts";
-import { findFields, MASK } from "../model/fields.ts";
+import { findFields, MASK, SHORTEST_SECRET } from "../model/fields.ts";
 import type { Forecast } from "../model/forecast.ts";
 import { type Json, mapChildren, stringAt } from "../model/json.ts";
 import type { KubeObject } from "../model/object.ts";
@@ -17,9 +17,6 @@ export interface Redactor {
   redact(text: string): string;
 }
 
-/** Shorter values would blank ordinary words. */
-const SHORTEST = 6;
-
 export function createRedactor(): Redactor {
   // Indexed by their first characters, so that thousands of passwords cost no more than one.
   const byStart = new Map<string, Set<string>>();
@@ -27,14 +24,14 @@ export function createRedactor(): Redactor {
 
   function learn(secret: string): void {
     const forms = [secret.trim(), Buffer.from(secret).toString("base64"), JSON.stringify(secret).slice(1, -1)];
-    for (const form of secret.trim().length >= SHORTEST ? forms : [])
-      remember(byStart, form.slice(0, SHORTEST), () => new Set()).add(form);
+    for (const form of secret.trim().length >= SHORTEST_SECRET ? forms : [])
+      remember(byStart, form.slice(0, SHORTEST_SECRET), () => new Set()).add(form);
   }
 
   function learnFields(object: KubeObject, traits: Traits): void {
     if (seen.has(object)) return;
     seen.add(object);
-    for (const path of findFields(object, traits.secretFields(object))) {
+    for (const path of findFields(object, traits.secretFields({ object }))) {
       const value = stringAt(object, ...path) ?? "";
       // A user name is often a plain word, such as "provision".
       if (path.at(-1) !== "username") learn(path[0] === "data" ? Buffer.from(value, "base64").toString() : value);
@@ -51,8 +48,8 @@ export function createRedactor(): Redactor {
     },
     redact(text) {
       let [result, copied] = ["", 0];
-      for (let at = 0; byStart.size > 0 && at <= text.length - SHORTEST; at++) {
-        const candidates = [...(byStart.get(text.slice(at, at + SHORTEST)) ?? [])];
+      for (let at = 0; byStart.size > 0 && at <= text.length - SHORTEST_SECRET; at++) {
+        const candidates = [...(byStart.get(text.slice(at, at + SHORTEST_SECRET)) ?? [])];
         const length = Math.max(
           0,
           ...candidates.filter((secret) => text.startsWith(secret, at)).map((secret) => secret.length),

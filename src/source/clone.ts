@@ -60,13 +60,15 @@ export function openClone(remote: Remote, gitdir: string, { shallow }: { shallow
     call: (link: ReturnType<Remote["connect"]>) => Promise<Result>,
   ) {
     const limit = deadline(signal, SILENCE_MS);
+    const link = remote.connect(limit);
     try {
-      return await call(remote.connect(limit));
+      return await call(link);
     } catch (error) {
       const cause = limit.signal.aborted ? limit.signal.reason : error;
       const message = `Cannot ${verb} ${remote.address}: ${explain(cause)}`;
       throw isLocalDamage(cause) ? new Error(message, { cause }) : new Fault(message, { cause });
     } finally {
+      link.close?.();
       limit.release();
     }
   }

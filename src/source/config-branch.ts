@@ -9,6 +9,8 @@ import { createTreeLister, readBlob } from "./trees.ts";
 export interface CommitFacts {
   parent: string | undefined;
   subject: string;
+  /** The object as git stores it. */
+  raw: Uint8Array;
 }
 
 export interface ConfigBranch {
@@ -70,7 +72,8 @@ export function openConfigBranch(clone: Clone, { branch, path, statusBranch }: B
     snapshot,
     async read(oid) {
       const { parent, message } = (await git.readCommit({ ...clone.store(), oid })).commit;
-      return { parent: parent[0], subject: shorten(message.trim().split("\n", 1)[0] ?? "", LONGEST_SUBJECT) };
+      const raw = (await git.readObject({ ...clone.store(), oid, format: "content" })).object as Uint8Array;
+      return { raw, parent: parent[0], subject: shorten(message.trim().split("\n", 1)[0] ?? "", LONGEST_SUBJECT) };
     },
     async resolve(revision) {
       if (revision === "HEAD" || revision === latest?.name) return latest?.commit;

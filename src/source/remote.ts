@@ -9,10 +9,13 @@ import { Fault } from "../model/fault.ts";
 import type { Network } from "../model/http.ts";
 import { connectionOptions } from "../model/http.ts";
 import { runGit } from "./git-program.ts";
+import type { Exchange, SshAddress, SshOptions } from "./ssh.ts";
+import { parseSshAddress, sshConversation } from "./ssh.ts";
 
 export interface RemoteOptions extends Network {
   /** Read again for every request, so that a rotated token takes effect. */
-  token(): string | undefined;
+  token(signal: AbortSignal): Promise<string | undefined>;
+  ssh: SshOptions;
   username: string | undefined;
 }
 
@@ -23,16 +26,17 @@ export interface Remote {
   localPath?: string;
   /** Credentials that were part of its URL. */
   secrets: readonly string[];
-  connect(deadline: Deadline): { url: string; http: HttpClient };
+  connect(deadline: Deadline): { url: string; http: HttpClient; close?(): void };
 }
 
 export function openRemote(repo: string, options: RemoteOptions): Remote {
   if (/^https?:\/\//i.test(repo) && URL.canParse(repo)) return httpRemote(new URL(repo), options);
   if (repo.startsWith("file:///")) return localRemote(fileURLToPath(repo));
+  const ssh = parseSshAddress(repo);
+  if (ssh) return sshRemote(ssh, options.ssh);
   // The text is not repeated, as it may hold a password.
-  if (/^[\w+]+:\/\/|^[^/]+@[^/]+:/.test(repo)) {
-    throw new Fault("--repo must be a valid http(s) URL or a local path. SSH is not supported by this release.");
-  }
+  if (/^[\w+]+:\/\/|^[^/]+@[^/]+:/.test(repo))
+    throw new Fault("--repo must be a valid http(s) or SSH URL, or a local path.");
   return localRemote(resolve(repo));
 }
 
@@ -41,15 +45,15 @@ function httpRemote(url: URL, { token, username = "x-access-token", ...network }
   const address = url.origin + url.pathname;
   const { agent, tls } = connectionOptions(url, network);
 
-  function authorization(): Record<string, string> {
-    const given = token();
+  async function authorization(signal: AbortSignal): Promise<Record<string, string>> {
+    const given = await token(signal);
     const pair = given ? `${(password === "" && user) || username}:${given}` : user && `${user}:${password}`;
     return pair ? { authorization: `Basic ${Buffer.from(pair).toString("base64")}` } : {};
   }
 
   const http = ({ signal, extend }: Deadline): HttpClient => ({
     async request(request) {
-      const headers = { ...request.headers, ...authorization() };
+      const headers = { ...request.headers, ...(await authorization(signal)) };
       const response = await nodeHttp.request({ ...request, headers, agent, signal, fetchOptions: tls });
       // Read here, because isomorphic-git takes a connection that was cut for the end of the data.
       const chunks: Uint8Array[] = [];
@@ -67,32 +71,40 @@ function httpRemote(url: URL, { token, username = "x-access-token", ...network }
   };
 }
 
-/** Speaks git's HTTP protocol to a spawned `git upload-pack` or `receive-pack`, so that one code path serves both. */
 function localRemote(path: string): Remote {
-  const http = ({ signal }: Deadline): HttpClient => ({
-    async request({ url, method = "GET", body }) {
-      const service = url.endsWith("git-receive-pack") ? "receive-pack" : "upload-pack";
-      const isAdvert = method === "GET";
-      const args = [service, "--stateless-rpc", ...(isAdvert ? ["--advertise-refs"] : []), path];
-      const output = await runGit(args, { input: await buffer(Readable.from(body ?? [])), signal });
-      const banner = `# service=git-${service}\n`;
-      const prefix = isAdvert ? `${(banner.length + 4).toString(16).padStart(4, "0")}${banner}0000` : "";
-      return {
-        url,
-        statusCode: 200,
-        statusMessage: "OK",
-        headers: { "content-type": `application/x-git-${service}-${isAdvert ? "advertisement" : "result"}` },
-        body: asBody(Buffer.concat([Buffer.from(prefix), output])),
-      };
-    },
-  });
-  // isomorphic-git insists on a URL. No request is sent to it.
-  return {
-    address: path,
-    localPath: path,
-    secrets: [],
-    connect: (deadline) => ({ url: "http://local.invalid/repo", http: http(deadline) }),
+  const connect = ({ signal }: Deadline) =>
+    asHttp((service, input) =>
+      runGit([service, "--stateless-rpc", ...(input ? [] : ["--advertise-refs"]), path], { input, signal }),
+    );
+  return { address: path, localPath: path, secrets: [], connect };
+}
+
+function sshRemote(address: SshAddress, options: SshOptions): Remote {
+  function connect(deadline: Deadline) {
+    const { exchange, close } = sshConversation(address, options, deadline);
+    return { ...asHttp(exchange), close };
+  }
+  return { address: address.shown, secrets: [], connect };
+}
+
+/** Puts git's HTTP protocol round a spawned program, so that one code path serves every remote. */
+function asHttp(exchange: Exchange): { url: string; http: HttpClient } {
+  const request: HttpClient["request"] = async ({ url, method = "GET", body }) => {
+    const service = url.endsWith("git-receive-pack") ? "receive-pack" : "upload-pack";
+    const isAdvert = method === "GET";
+    const output = await exchange(service, isAdvert ? undefined : await buffer(Readable.from(body ?? [])));
+    const banner = `# service=git-${service}\n`;
+    const prefix = isAdvert ? `${(banner.length + 4).toString(16).padStart(4, "0")}${banner}0000` : "";
+    return {
+      url,
+      statusCode: 200,
+      statusMessage: "OK",
+      headers: { "content-type": `application/x-git-${service}-${isAdvert ? "advertisement" : "result"}` },
+      body: asBody(Buffer.concat([Buffer.from(prefix), output])),
+    };
   };
+  // isomorphic-git insists on a URL. No request is sent to it.
+  return { url: "http://local.invalid/repo", http: { request } };
 }
 
 async function* asBody(bytes: Uint8Array): AsyncIterableIterator<Uint8Array> {

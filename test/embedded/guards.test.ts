@@ -80,7 +80,7 @@ test.each([
   ["is excluded", twoTargets({ exclude: ["one/a.yaml"] })],
   ["leaves every target", { ...gone("one/a"), ...maps("attic/a") }],
   ["moves to another target", { ...gone("one/a"), ...maps("two/a") }],
-  ["gets a kustomization", { ...gone("one/a"), ...maps("one/app/a"), "one/app/kustomization.yaml": "" }],
+  ["gets a kustomization", { ...gone("one/a"), ...maps("one/app/a"), "one/app/kustomization.yaml": "resources: []" }],
   ["is hidden behind ...", { "one/a.yaml": "a: 1\n...\nb: 2\n" }],
 ])("an object whose file %s is held", async (_, changes) => {
   const fleet = await synced({ ...twoTargets(), ...maps("one/a", "one/keep", "two/keep") });

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Ajv } from "ajv";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { createFleet, fleetwright, startDaemon } from "../support/cli.ts";
 import { FORGE_TOKEN, startForge } from "../support/forge.ts";
 import { useGitea } from "../support/gitea.ts";
@@ -168,6 +168,8 @@ describe.each(["github", "gitlab"])("a stand-in for %s", (kind) => {
 
 describe.runIf(hasGitea)("a real Gitea", () => {
   const gitea = useGitea();
+  // Gitea takes in a push, and checks a pull request, in the background.
+  const PATIENCE = { timeout: 30_000, interval: 300 };
 
   test("a pull request gets its comment and an update, and the merge a commit status", async () => {
     const repo = await gitea.createRepo({ "a.yaml": configMap("a") });
@@ -175,7 +177,7 @@ describe.runIf(hasGitea)("a real Gitea", () => {
     const forge = ["--repo", repo.url, "--forge", "gitea"];
     const comment = () => fleetwright(["comment", repo.work, "--base", repo.first, "--pr", "1", ...forge], env);
     repo.push({ "b.yaml": configMap("B") }, "feature");
-    await repo.api("POST", "/pulls", { title: "More", head: "feature", base: "main" });
+    await vi.waitFor(() => repo.api("POST", "/pulls", { title: "More", head: "feature", base: "main" }), PATIENCE);
     expect((await comment()).code).toBe(1);
     const [{ body }] = await repo.api("GET", "/issues/1/comments");
     const source = await fetch(/\]\((http.*?)\)/.exec(body)[1].replace("/src/", "/raw/"), {
@@ -188,16 +190,7 @@ describe.runIf(hasGitea)("a real Gitea", () => {
       { body: expect.stringContaining("**1 unit changes") },
     ]);
 
-    await expect
-      .poll(
-        () =>
-          repo.api("POST", "/pulls/1/merge", { Do: "merge" }).then(
-            () => true,
-            () => false,
-          ),
-        { interval: 500 },
-      )
-      .toBe(true);
+    await vi.waitFor(() => repo.api("POST", "/pulls/1/merge", { Do: "merge" }), PATIENCE);
     await fleetwright(["sync", ...forge, "--commit-status", "--directory", scratch()], env);
     expect(await repo.api("GET", "/commits/main/statuses")).toMatchObject([
       { context: "fleetwright/default", status: "success" },

@@ -24,9 +24,9 @@ function simulate() {
   const branch = {
     withTip: (_, use) => use(String(snapshots.length - 1)),
     snapshot: async (commit) => snapshots[commit],
-    parentOf: async () => undefined,
+    read: async () => ({}),
   };
-  const commits = followCommits(engine, branch, "");
+  const commits = followCommits(engine, branch, { path: "" });
   const calls = [];
   let writesLeft = Number.POSITIVE_INFINITY;
 

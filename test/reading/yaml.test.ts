@@ -161,7 +161,13 @@ describe("files", () => {
       6,
       /dat/,
     ],
-    ["SOPS ciphertext", `${HEAD}sops:\n  mac: x\n`, "syntax/encrypted", 5, /SOPS/],
+    [
+      "an encrypted kind",
+      "apiVersion: v1\nkind: ENC[AES256_GCM,data:a,type:str]\nmetadata: {}\n",
+      "syntax/encrypted",
+      2,
+      /encrypted/,
+    ],
     ["an LFS pointer", "version https://git-lfs.github.com/spec/v1\n", "syntax/unreadable", 1, /LFS/],
     ["deep nesting", `a: ${"[".repeat(100_000)}`, "syntax/limit", 1, /nesting/],
     [
@@ -194,10 +200,13 @@ describe("files", () => {
   test.each([
     ["a document after ... without ---", { "a.yaml": `a: 1\n...\n${HEAD}` }, "syntax/skipped"],
     [
-      "a folder with a kustomization",
-      { "app/kustomization.yaml": "resources: [a.yaml]\n", "app/a.yaml": HEAD },
-      "config/kustomization",
+      "a Helm chart",
+      { "chart/Chart.yaml": "name: a\n", "chart/templates/a.yaml": "{{ a }}: [", "chart/crds/a.yaml": HEAD },
+      "syntax/template",
     ],
+    ["a Go template", { "a.yaml": `{{- if .Values.a }}\n${HEAD}---\n{{ b }}: [\n{{- end }}\n` }, "syntax/template"],
+    ["a ytt template", { "a.yaml": `#@ load("@ytt:data", "data")\n${HEAD}data: #@ data.values\n` }, "syntax/template"],
+    ["a placeholder in a name", { "a.yaml": [configMap("a"), configMap("$" + "{CLUSTER_NAME}-a")] }, "syntax/template"],
   ])("%s is not applied, and says so", async (_, files, rule) => {
     expect(await check(files)).toMatchObject({ findings: [{ rule, severity: "warning" }], counts: { documents: 0 } });
   });

@@ -1,10 +1,13 @@
 import { PROVIDERS } from "../../src/providers/index.ts";
 import { createEngine } from "../../src/reconcile/revision.ts";
 import { readWorkingTree } from "../../src/source/working-tree.ts";
-import { ROOT, scratch } from "./programs.ts";
+import { programs, ROOT, scratch } from "./programs.ts";
 import { writeFiles } from "./repo.ts";
 
-export const engine = createEngine(PROVIDERS, ROOT, false);
+export const engine = createEngine(PROVIDERS, ROOT, {
+  reuse: false,
+  kustomize: () => programs.kustomize && [programs.kustomize, "build"],
+});
 
 export async function checkFolder(folder, base) {
   return engine.check(await readWorkingTree(folder), base);

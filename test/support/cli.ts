@@ -54,9 +54,13 @@ export function createFleet(files, where) {
   const flags = ["--repo", repo.origin, "--cache-dir", cache, ...where];
   return Object.assign(repo, {
     cache,
-    sync: async (...extra) => ({ ...(await fleetwright(["sync", ...flags, ...extra])), status: repo.status() }),
+    env: {},
+    sync: async (...extra) => ({
+      ...(await fleetwright(["sync", ...flags, ...extra], repo.env)),
+      status: repo.status(),
+    }),
     diff: (...extra) => fleetwright(["diff", repo.work, ...where, ...extra]),
-    run: (...extra) => startDaemon([...flags, ...extra]),
+    run: (...extra) => startDaemon([...flags, ...extra], repo.env),
     /** Pushes, then syncs. */
     change(changes, ...extra) {
       repo.push(changes);

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, vi } from "vitest";
-import { freePort, programs, scratch, startProgram } from "./programs.ts";
+import { freePort, programs, scratch, sshKey, startProgram } from "./programs.ts";
 import { createRepo, git } from "./repo.ts";
 
 const USER = "ops";
@@ -14,12 +14,13 @@ export function useGitea() {
 
   beforeAll(async () => {
     const folder = scratch();
-    const port = await freePort();
+    const [port, sshPort] = [await freePort(), await freePort()];
+    const hostKey = sshKey();
     const config = join(folder, "app.ini");
     const sections = [
       "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true",
-      `[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = ${port}\nROOT_URL = http://127.0.0.1:${port}/\nDISABLE_SSH = true\nOFFLINE_MODE = true`,
-      "[database]\nDB_TYPE = sqlite3\n[security]\nINSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false",
+      `[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = ${port}\nROOT_URL = http://127.0.0.1:${port}/\nSTART_SSH_SERVER = true\nBUILTIN_SSH_SERVER_USER = git\nSSH_LISTEN_HOST = 127.0.0.1\nSSH_LISTEN_PORT = ${sshPort}\nSSH_SERVER_HOST_KEYS = ${hostKey.file}\nOFFLINE_MODE = true`,
+      "[database]\nDB_TYPE = sqlite3\n[security]\nINSTALL_LOCK = true\n[webhook]\nALLOWED_HOST_LIST = loopback\n[cron.update_checker]\nENABLED = false",
     ];
     writeFileSync(config, sections.join("\n"));
     const flags = ["--config", config, "--work-path", folder];
@@ -41,7 +42,7 @@ export function useGitea() {
       .trim()
       .split("\n")
       .at(-1);
-    gitea.port = port;
+    Object.assign(gitea, { port, sshPort, knownHost: `[127.0.0.1]:${sshPort} ${hostKey.publicKey}` });
     stop = startProgram("gitea", [...flags, "web"], folder, { HOME: folder });
     await vi.waitFor(() => gitea.api("GET", "/version"), { timeout: 60_000, interval: 200 });
   });
@@ -73,7 +74,8 @@ export function useGitea() {
     const status = () => show("targets/default/status.json").then(JSON.parse, () => undefined);
     const api = async (method, path, body) =>
       JSON.parse((await gitea.api(method, `/repos/${USER}/${name}${path}`, body)) || "null");
-    return { url, work: local.work, api, push, show, status, first: push(files) };
+    const sshUrl = `ssh://git@127.0.0.1:${gitea.sshPort}/${USER}/${name}.git`;
+    return { url, sshUrl, work: local.work, api, push, show, status, first: push(files) };
   };
   return gitea;
 }

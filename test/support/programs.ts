@@ -8,7 +8,7 @@ import { inject } from "vitest";
 export const ROOT = join(import.meta.dirname, "..", "..");
 export const programs = inject("programs");
 export const hasCluster = Boolean(programs["kube-apiserver"] && programs.etcd && programs.kubectl && programs.openssl);
-export const hasGitea = Boolean(programs.gitea && programs.openssl);
+export const hasGitea = Boolean(programs.gitea && programs.openssl && programs["ssh-keygen"]);
 
 export function scratch() {
   return mkdtempSync(join(inject("scratch"), "t-"));
@@ -45,4 +45,10 @@ export function certificate(folder, name, subject = `/CN=${name}`) {
   const output = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certFile, "-keyout", keyFile];
   execFileSync(programs.openssl, [...request, ...output], { stdio: "pipe" });
   return { certFile, keyFile, cert: readFileSync(certFile), key: readFileSync(keyFile) };
+}
+
+export function sshKey() {
+  const file = join(scratch(), "key of 100%");
+  execFileSync(programs["ssh-keygen"], ["-q", "-t", "ed25519", "-N", "", "-C", "test", "-f", file]);
+  return { file, publicKey: readFileSync(`${file}.pub`, "utf8") };
 }

@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { toYaml } from "../../src/model/yaml-text.ts";
-import { scratch } from "./programs.ts";
+import { programs, scratch } from "./programs.ts";
 
-export const GIT_ENV = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
+const PATH = [process.env.PATH, ...new Set(Object.values(programs).filter(Boolean).map(dirname))].join(delimiter);
+export const GIT_ENV = { PATH, GIT_CONFIG_NOSYSTEM: "1" };
 
 export function git(folder, ...args) {
   const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];

@@ -12,6 +12,7 @@ const PACKAGES = {
   actionlint: "actionlint",
   kustomize: "kustomize",
   sops: "go-sops",
+  gpg: "gnupg",
   ssh: "openssh",
   "ssh-keygen": "openssh",
 };

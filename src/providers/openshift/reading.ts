@@ -37,7 +37,7 @@ export function recognize(document: UntypedDocument): InstallConfigDocument[] | 
   const namespace = String(valueAt(reading.fields, "metadata", "annotations", `${PREFIX}namespace`) ?? name);
   return [
     {
-      file: document.file,
+      ...document,
       value: { ...reading.fields, ...INSTALL_CONFIG_TYPE, metadata: { name, namespace } },
       sensitive: true,
       reading,

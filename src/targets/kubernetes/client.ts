@@ -13,6 +13,8 @@ export interface Request {
   method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
   accept?: string;
+  /** Default: JSON, and for a PATCH a server-side apply. */
+  type?: string;
   body?: Json;
   timeoutMs?: number;
 }
@@ -45,15 +47,18 @@ export function createClient(credentials: Credentials): ApiClient {
   const unreachable = (cause: unknown) =>
     new Fault(`Cannot reach the cluster at ${address}: ${messageOf(cause)}.`, { cause });
 
-  async function send({ method = "GET", path, accept = "application/json", body }: Request, { signal }: Deadline) {
+  async function send(
+    { method = "GET", path, accept = "application/json", type, body }: Request,
+    { signal }: Deadline,
+  ) {
     const options = await Promise.race([credentials.options(), rejectOnAbort(signal)]);
     const payload = body === undefined ? "" : canonicalJson(body);
-    const type = method === "PATCH" ? "application/apply-patch+yaml" : "application/json";
+
     const headers = {
       ...options.headers,
       accept,
       "user-agent": "fleetwright",
-      "content-type": type,
+      "content-type": type ?? (method === "PATCH" ? "application/apply-patch+yaml" : "application/json"),
       "content-length": Buffer.byteLength(payload),
     };
     return new Promise<IncomingMessage>((resolve, reject) => {

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { conditionOf } from "../../model/conditions.ts";
 import { ifFound, Refusal } from "../../model/fault.ts";
-
 import { CRD, FIELD_MANAGER, type KubeObject, kindDefinedBy, kindOf, withMetadata } from "../../model/object.ts";
 import type { OnLiveChange, Target } from "../../model/target.ts";
-import { createClient } from "./client.ts";
+import { createClient, type Request } from "./client.ts";
 import { contentsOf } from "./contents.ts";
 import {
   type Discovery,
@@ -18,7 +17,7 @@ import {
 import { createInventoryStore } from "./inventory.ts";
 import { type ClusterAccess, loadCredentials } from "./kubeconfig.ts";
 import { createLiveCache } from "./live.ts";
-import { whoChanged } from "./managers.ts";
+import { takenOver, whoChanged } from "./managers.ts";
 
 export interface KubernetesOptions {
   access: ClusterAccess;
@@ -83,8 +82,17 @@ export function openKubernetesTarget({ access, onChange, watchSeconds = 60 }: Ku
     const resource = await resourceFor(object, signal);
     const path = `${pathOf(resource, object.metadata)}?fieldManager=${FIELD_MANAGER}&force=true${query}`;
     const body = object.metadata.uid ? object : withMetadata(object, { resourceVersion: MUST_NOT_EXIST });
+    return write(object, resource, { path, body }, signal);
+  }
+
+  async function write(
+    object: KubeObject,
+    resource: Resource,
+    request: Request,
+    signal: AbortSignal,
+  ): Promise<KubeObject> {
     try {
-      return await client.call<KubeObject>({ method: "PATCH", path, body }, signal);
+      return await client.call<KubeObject>({ method: "PATCH", ...request }, signal);
     } catch (error) {
       // A UID that no longer matches is reported as an invalid field, not as a conflict.
       const isStale = error instanceof Refusal && (error.status === 409 || error.summary.includes("metadata.uid"));
@@ -122,6 +130,21 @@ export function openKubernetesTarget({ access, onChange, watchSeconds = 60 }: Ku
       await awaitEstablished(applied, signal);
       return applied;
     },
+    async takeOver(live, managers, signal) {
+      const resource = await resourceFor(live, signal);
+      const body = {
+        metadata: { resourceVersion: live.metadata.resourceVersion ?? "", managedFields: takenOver(live, managers) },
+      };
+      const now = await write(
+        live,
+        resource,
+        { path: pathOf(resource, live.metadata), type: "application/merge-patch+json", body },
+        signal,
+      );
+      cache.note(live, now);
+      return now;
+    },
+
     async remove(live, exact, signal) {
       const resource = servedSomehow(discovery, live) ?? (await resourceFor(live, signal));
       const { uid = "", resourceVersion = "" } = live.metadata;

@@ -1,6 +1,7 @@
 import { compareText } from "../../model/collections.ts";
 import { parsePointer } from "../../model/fields.ts";
-import { isObject, type Json, sameJson, valueAt } from "../../model/json.ts";
+import { type Json, objectAt, valueAt } from "../../model/json.ts";
+import { owns } from "../../model/managed-fields.ts";
 import { FIELD_MANAGER, type KubeObject } from "../../model/object.ts";
 
 /** The latest other manager that owns one of the fields. Nothing records who removed a field. */
@@ -11,18 +12,21 @@ export function whoChanged(live: KubeObject, pointers: readonly string[]): strin
     .find(({ fieldsV1 }) => pointers.some((pointer) => owns(fieldsV1, live, parsePointer(pointer))))?.manager;
 }
 
-function owns(fields: Json | undefined, value: Json | undefined, [step, ...rest]: readonly string[]): boolean {
-  if (!isObject(fields) || value === undefined) return false;
-  // A node without children is owned as a whole.
-  if (step === undefined || Object.keys(fields).length === 0) return true;
-  const child = valueAt(value, step);
-  const key = Array.isArray(value) ? Object.keys(fields).find((each) => namesItem(each, child)) : `f:${step}`;
-  return key !== undefined && owns(fields[key], child, rest);
+/** The object's `managedFields`, with those of some managers merged into ours. */
+export function takenOver(live: KubeObject, managers: readonly string[]): Json[] {
+  const all = live.metadata.managedFields ?? [];
+  const merged = all.filter(
+    ({ manager = "", subresource }) => !subresource && [FIELD_MANAGER, ...managers].includes(manager),
+  );
+  const fieldsV1 = merged.reduce<Json>((union, entry) => unionOf(union, entry.fieldsV1), {});
+  return [
+    ...all.filter((entry) => !merged.includes(entry)),
+    { ...merged[0], manager: FIELD_MANAGER, operation: "Apply", fieldsV1 },
+  ];
 }
 
-/** List items are named by value (`v:`) or by their key fields (`k:`). */
-function namesItem(key: string, item: Json | undefined): boolean {
-  if (key.startsWith("v:")) return sameJson(JSON.parse(key.slice(2)), item);
-  if (!key.startsWith("k:")) return false;
-  return Object.entries(JSON.parse(key.slice(2))).every(([field, value]) => valueAt(item, field) === value);
+function unionOf(a: Json | undefined, b: Json | undefined): Json {
+  return Object.fromEntries(
+    Object.keys({ ...objectAt(a), ...objectAt(b) }).map((key) => [key, unionOf(valueAt(a, key), valueAt(b, key))]),
+  );
 }
