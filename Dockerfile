@@ -1,24 +1,35 @@
 # Any Debian-based image with Node 20.19 or later.
 ARG BASE=node:22-bookworm-slim
+# Any image with micromamba. Debian has neither kustomize nor sops, so they come from conda-forge.
+ARG TOOLS=mambaorg/micromamba:2
+
+FROM ${TOOLS} AS tools
+RUN micromamba create -y -q -p /tmp/tools --override-channels -c conda-forge kustomize=5 go-sops=3
 
 FROM ${BASE} AS build
 WORKDIR /src
 COPY package.json package-lock.json ./
-RUN npm ci --ignore-scripts
+RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY scripts scripts
 COPY schemas schemas
 COPY src src
 RUN node scripts/build.mjs
 
 FROM ${BASE}
-# git serves repositories given as a path. HTTPS needs only Node.
-RUN apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/*
+# ssh refuses to run for a user without a name.
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends ca-certificates git gpg openssh-client \
+ && rm -rf /var/lib/apt/lists/* \
+ && useradd --uid 65532 --user-group --home-dir /tmp --no-create-home fleetwright \
+ && ln -s /opt/fleetwright/dist/cli.js /usr/local/bin/fleetwright
+COPY --from=tools /tmp/tools/bin/kustomize /tmp/tools/bin/sops /usr/local/bin/
 WORKDIR /opt/fleetwright
 COPY package.json LICENSE ./
 COPY schemas schemas
 COPY --from=build /src/dist dist
-ENV FLEETWRIGHT_CACHE_DIR=/tmp/fleetwright FLEETWRIGHT_LISTEN=0.0.0.0:8080
+# Only /tmp is written to.
+ENV FLEETWRIGHT_CACHE_DIR=/tmp/cache FLEETWRIGHT_LISTEN=0.0.0.0:8080
 USER 65532:65532
 EXPOSE 8080
-ENTRYPOINT ["node", "/opt/fleetwright/dist/cli.js"]
+ENTRYPOINT ["fleetwright"]
 CMD ["run"]

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import { SOPS_KEY_KINDS } from "../manifest/sops.ts";
 import { isCidr } from "../model/network.ts";
+import { parseDuration } from "../model/time.ts";
 import type { ForgeKind } from "../report/forge.ts";
 import { FORGES } from "../report/forge.ts";
 
@@ -40,13 +41,11 @@ export interface ReconcileFlags extends RepoFlags, ClusterFlags {
   reportOnly?: boolean;
 }
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 /** Node's timers overflow after 24 days. */
 const LONGEST_MS = 24 * 24 * 3_600_000;
 
-function parseDuration(text: string): number {
-  const parts = /^(?:\d+(?:\.\d+)?(?:ms|s|m|h))+$/.test(text) ? [...text.matchAll(/([\d.]+)(\D+)/g)] : [];
-  const total = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+function parseDelay(text: string): number {
+  const total = parseDuration(text);
   if (total <= 0 || total > LONGEST_MS) throw new InvalidArgumentError("Write a duration such as 500ms, 15s or 1h30m.");
   return total;
 }
@@ -81,7 +80,7 @@ function parseKeyKinds(text: string): string[] {
 }
 
 export function duration(flags: string, description: string, fallback: string): Option {
-  return new Option(flags, description).argParser(parseDuration).default(parseDuration(fallback), fallback);
+  return new Option(flags, description).argParser(parseDelay).default(parseDelay(fallback), fallback);
 }
 
 export function format(...more: readonly string[]): Option {
@@ -111,7 +110,7 @@ export function allowNetwork(): Option {
 
 export function listen(): Option {
   const address = "127.0.0.1:8080";
-  return new Option("--listen <host:port>", "where to serve /healthz and /readyz")
+  return new Option("--listen <host:port>", "where to serve health, metrics and the webhook")
     .argParser(parseListen)
     .default(parseListen(address), address);
 }

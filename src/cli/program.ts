@@ -83,6 +83,8 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
       flags.duration("--interval <duration>", "how often to poll a remote repository, and Mission Control", "15s"),
       new Option("--schedule <cron>", "when to list everything again").default("*/10 * * * *"),
       flags.listen(),
+      new Option("--leader-elect", "share a Lease with other replicas, and write only while holding it"),
+      flags.duration("--stall-timeout <duration>", "fail /healthz when work makes no progress for this long", "15m"),
       new Option("--log-level <level>", "how much to log").choices(["debug", "info", "warn", "error"]).default("info"),
     ]),
   ).action(async (given) => exit(await (await import("./run.ts")).run(given, context)));

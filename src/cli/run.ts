@@ -1,22 +1,31 @@
+import { createHash, randomUUID } from "node:crypto";
+import { hostname } from "node:os";
 import { CronJob, validateCronExpression } from "cron";
 import { type Logger, pino } from "pino";
 import { prettyFactory } from "pino-pretty";
 import { Fault, messageOf } from "../model/fault.ts";
+import type { LeaseStore } from "../model/lease.ts";
 import { quote } from "../model/wording.ts";
 import { type Daemon, startDaemon } from "../reconcile/daemon.ts";
+import { startReplica } from "../reconcile/replica.ts";
 import { redactJson } from "../report/redact.ts";
 import { printable } from "../report/terminal.ts";
+import { createMetrics } from "../server/metrics.ts";
 import { serve } from "../server/routes.ts";
 import { watchBranches } from "../source/watch.ts";
 import { type Context, EXIT, type ExitCode, untilStopped } from "./context.ts";
 import type { ReconcileFlags } from "./flags.ts";
+import { secretSetting } from "./secrets.ts";
 import { wireReconciler } from "./wire-git.ts";
+import { clusterAccess } from "./wire-targets.ts";
 
 export interface RunFlags extends ReconcileFlags {
   interval: number;
   schedule: string;
   listen: { host: string; port: number };
   logLevel: string;
+  leaderElect?: boolean;
+  stallTimeout: number;
 }
 
 export async function run(flags: RunFlags, context: Context): Promise<ExitCode> {
@@ -24,10 +33,29 @@ export async function run(flags: RunFlags, context: Context): Promise<ExitCode> 
     throw new Fault(`--schedule ${quote(flags.schedule)} is not a cron expression, such as "*/10 * * * *".`);
   }
   const log = createLogger(flags.logLevel, context);
-  const { remote, ...parts } = await wireReconciler(flags, context);
-  let daemon: Daemon | undefined;
+  const telemetry = createMetrics();
+  let daemon: (Daemon & { isLeading?(): boolean }) | undefined;
+  const isLeading = () => daemon?.isLeading?.() ?? !flags.leaderElect;
+  function beforeWrite(): void {
+    if (!isLeading()) throw new Fault("This replica no longer holds the Lease.");
+  }
+  const { remote, ...wired } = await wireReconciler(flags, context, { beforeWrite, onRequest: telemetry.onRequest });
+  const parts = { ...wired, log, telemetry };
+  const store = flags.leaderElect ? await leaseFor(flags, context) : undefined;
   const fetchSoon = () => daemon?.fetchSoon();
-  const server = await serve(flags.listen, () => daemon?.isReady() ?? false);
+  const server = await serve(flags.listen, {
+    stall: () =>
+      (daemon?.stalledMs() ?? 0) > flags.stallTimeout
+        ? "some work has made no progress within --stall-timeout"
+        : undefined,
+    isReady: () => daemon?.isReady() ?? false,
+    metrics: () => telemetry.text(isLeading()),
+    webhook: {
+      secret: () => secretSetting("FLEETWRIGHT_WEBHOOK_SECRET", context),
+      statusBranch: flags.statusBranch,
+      onPush: () => daemon?.pushed(),
+    },
+  });
   const schedule = CronJob.from({ cronTime: flags.schedule, onTick: () => daemon?.fullPassSoon(), start: true });
 
   // A local repository that cannot be watched, perhaps as it is not there yet, is polled like a remote one.
@@ -37,14 +65,25 @@ export async function run(flags: RunFlags, context: Context): Promise<ExitCode> 
     : undefined;
   const polling = unwatch ? undefined : setInterval(fetchSoon, flags.interval);
   log.info({ repo: remote.address, port: server.port }, "started");
-  daemon = startDaemon({ ...parts, log });
+  daemon = store ? startReplica(parts, { store, identity: `${hostname()}_${randomUUID()}` }) : startDaemon(parts);
 
   await untilStopped(context);
   log.info("stopping");
   clearInterval(polling);
   server.close();
-  await Promise.all([schedule.stop(), unwatch?.(), daemon.stop()]);
+  await Promise.all([schedule.stop(), unwatch?.(), daemon.stop(false)]);
   return EXIT.fine;
+}
+
+/** In the cluster that we run in, or else in the current context. Each list of targets has its own. */
+async function leaseFor(flags: RunFlags, context: Context): Promise<LeaseStore> {
+  const { openLease } = await import("../targets/kubernetes/lease.ts");
+  const shard = [flags.path, flags.reportOnly ? "report-only" : "", ...flags.target.toSorted()];
+  const name = shard.some(Boolean)
+    ? `fleetwright-${createHash("sha256").update(shard.join()).digest("hex").slice(0, 10)}`
+    : "fleetwright";
+  const inPod = Boolean(context.env.KUBERNETES_SERVICE_HOST);
+  return openLease(inPod ? { files: [], inPod, context: undefined } : clusterAccess(flags, undefined, context), name);
 }
 
 /** JSON lines, or readable ones on a terminal. */

@@ -33,7 +33,7 @@ export async function sync(flags: SyncFlags, context: Context): Promise<ExitCode
 
 async function syncAndPublish(flags: SyncFlags, context: Context, progress: Progress) {
   const { signal } = context;
-  const { setup, commits, statusBranch, site, announce } = await wireReconciler(flags, context);
+  const { setup, commits, statusBranch, site, announcers } = await wireReconciler(flags, context);
   let unpublished: string | undefined;
   const note = (error: unknown) => {
     unpublished = messageOf(error);
@@ -56,8 +56,16 @@ async function syncAndPublish(flags: SyncFlags, context: Context, progress: Prog
   const publication = { statuses: results.map(({ status }) => status), fleet: head.revision.fleet, site };
   // What could not be read must not be written over.
   if (published !== "unreadable") await publish(statusBranch, publication, signal).catch(note);
-  const announced = Promise.all(results.map(({ status }) => announce?.(status, signal)));
-  await announced.catch((error) => context.complain(`The commit status was not set. ${messageOf(error)}`));
+  const announcements = results.map(({ status }) => ({
+    ...status,
+    status,
+    first: published === "unreadable" ? undefined : published.get(status.target),
+  }));
+  for (const [activity, announce] of announcers) {
+    await Promise.all(announcements.map((each) => announce(each, signal))).catch((error) =>
+      context.complain(`The ${activity.replace("-", " ")} was not sent. ${messageOf(error)}`),
+    );
+  }
   return { results, unpublished };
 }
 

@@ -2,9 +2,14 @@ import { getProxyForUrl } from "proxy-from-env";
 import { Fault } from "../model/fault.ts";
 import type { Network } from "../model/http.ts";
 import { createHttp } from "../model/http.ts";
+import type { Json } from "../model/json.ts";
+import type { Announce } from "../reconcile/announcer.ts";
+import { commitStatuses, notifications } from "../reconcile/announcer.ts";
+import type { Activity } from "../reconcile/telemetry.ts";
 import type { Forge, ForgeKind, Site } from "../report/forge.ts";
-import { FORGES, openForge, siteOf } from "../report/forge.ts";
+import { FORGES, fileUrl, openForge, siteOf } from "../report/forge.ts";
 import type { Context } from "./context.ts";
+import type { ReconcileFlags } from "./flags.ts";
 import { appTokens } from "./github-app.ts";
 import { readSetting, secretSetting } from "./secrets.ts";
 
@@ -51,4 +56,26 @@ export function wireForge(flags: ForgeFlags, context: Context, api?: string): { 
     return given;
   }
   return { site, forge: openForge({ ...site, kind: site.kind, api, token, http: createHttp(networkOf(flags)) }) };
+}
+
+export function wireAnnouncers(flags: ReconcileFlags, context: Context): [Activity, Announce][] {
+  const announcers: [Activity, Announce][] = [];
+  if (flags.commitStatus)
+    announcers.push(["commit-status", commitStatuses(wireForge(flags, context), flags.statusBranch)]);
+  if (!secretSetting("FLEETWRIGHT_NOTIFY_URL", context)) return announcers;
+  const [site, http] = [siteFrom(flags), createHttp({ ca: undefined, proxyFor: getProxyForUrl })];
+  async function post(body: Json, signal: AbortSignal): Promise<void> {
+    // The URL is the credential.
+    const url = secretSetting("FLEETWRIGHT_NOTIFY_URL", context) ?? "";
+    if (!/^https?:/.test(url) || !URL.canParse(url)) throw new Fault("FLEETWRIGHT_NOTIFY_URL is not an http(s) URL.");
+    const { status } = await http({ method: "POST", url: new URL(url), body }, signal);
+    if (status >= 300) throw new Fault(`The notification was refused (HTTP ${status}). Check FLEETWRIGHT_NOTIFY_URL.`);
+  }
+  return [
+    ...announcers,
+    [
+      "notification",
+      notifications(post, (target) => site && fileUrl(site, flags.statusBranch, `targets/${target}/README.md`)),
+    ],
+  ];
 }

@@ -1,19 +1,20 @@
 import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { createAnnouncer } from "../reconcile/announcer.ts";
 import { followCommits } from "../reconcile/commits.ts";
 import type { Setup } from "../reconcile/target-runner.ts";
 import { openClone } from "../source/clone.ts";
 import { openConfigBranch } from "../source/config-branch.ts";
 import { openRemote, type Remote } from "../source/remote.ts";
 import { distrustOf, parseTrustedKeys } from "../source/signatures.ts";
+import type { StatusBranch } from "../source/status-branch.ts";
 import { openStatusBranch } from "../source/status-branch.ts";
 import type { Context } from "./context.ts";
 import type { ReconcileFlags, RepoFlags } from "./flags.ts";
 import { readSetting } from "./secrets.ts";
 import { decryptorFor, engineFor } from "./wire-engine.ts";
-import { gitTokens, networkOf, siteFrom, wireForge } from "./wire-forge.ts";
+import { gitTokens, networkOf, siteFrom, wireAnnouncers } from "./wire-forge.ts";
+import type { Hooks } from "./wire-targets.ts";
 import { targetOpener } from "./wire-targets.ts";
 
 export function remoteOf(flags: RepoFlags, context: Context): Remote {
@@ -45,7 +46,7 @@ export function branchesOf(
 }
 
 /** The parts that `sync` and `run` share. */
-export async function wireReconciler(flags: ReconcileFlags, context: Context) {
+export async function wireReconciler(flags: ReconcileFlags, context: Context, hooks?: Hooks) {
   const remote = remoteOf(flags, context);
   const cacheRoot = flags.cacheDir || join(context.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "fleetwright");
   // Installations that run side by side differ in one of these, and must not share a clone.
@@ -64,7 +65,7 @@ export async function wireReconciler(flags: ReconcileFlags, context: Context) {
   const setup: Setup = {
     engine,
     load: commits.load,
-    openTarget: await targetOpener(flags, context),
+    openTarget: await targetOpener(flags, context, hooks),
     redactor: context.redactor,
     path: flags.path,
     only: flags.target,
@@ -72,7 +73,20 @@ export async function wireReconciler(flags: ReconcileFlags, context: Context) {
     reportOnly: flags.reportOnly ?? false,
     now: () => new Date(),
   };
-  const site = siteFrom(flags);
-  const announce = flags.commitStatus ? createAnnouncer(wireForge(flags, context), flags.statusBranch) : undefined;
-  return { remote, setup, commits, statusBranch, site, announce };
+  const fenced: StatusBranch = {
+    read: statusBranch.read,
+    update: (change, signal) =>
+      statusBranch.update((files) => {
+        hooks?.beforeWrite();
+        return change(files);
+      }, signal),
+  };
+  return {
+    remote,
+    setup,
+    commits,
+    statusBranch: fenced,
+    site: siteFrom(flags),
+    announcers: wireAnnouncers(flags, context),
+  };
 }

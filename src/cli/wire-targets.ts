@@ -1,12 +1,17 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
+import type { RequestHooks } from "../model/target.ts";
 import type { Setup } from "../reconcile/target-runner.ts";
 import type { ClusterAccess } from "../targets/kubernetes/kubeconfig.ts";
 import { openTmcTarget } from "../targets/tmc/index.ts";
 import type { Context } from "./context.ts";
 import type { ClusterFlags } from "./flags.ts";
 import { tmcAccess } from "./wire-tmc.ts";
+
+export interface Hooks extends Pick<RequestHooks, "beforeWrite"> {
+  onRequest(target: string, method: string, status: number): void;
+}
 
 /** How often `sync --wait` asks a back end that cannot be watched. */
 const WAITING_POLL_MS = 5000;
@@ -15,6 +20,7 @@ const WAITING_POLL_MS = 5000;
 export async function targetOpener(
   flags: ClusterFlags & { interval?: number },
   context: Context,
+  hooks?: Hooks,
 ): Promise<Setup["openTarget"]> {
   const { directory } = flags;
   if (directory) {
@@ -23,14 +29,15 @@ export async function targetOpener(
   }
   const { openKubernetesTarget } = await import("../targets/kubernetes/index.ts");
   return (config, onChange) => {
+    const own = hooks && { beforeWrite: hooks.beforeWrite, onRequest: hooks.onRequest.bind(undefined, config.name) };
     if (config.backend === "tmc")
       return openTmcTarget({
-        access: tmcAccess(context),
+        access: tmcAccess(context, own),
         name: config.name,
         onChange,
         pollMs: flags.interval ?? WAITING_POLL_MS,
       });
-    return openKubernetesTarget({ access: clusterAccess(flags, config.context, context), onChange });
+    return openKubernetesTarget({ access: clusterAccess(flags, config.context, context), onChange, hooks: own });
   };
 }
 

@@ -1,6 +1,8 @@
 import { getProxyForUrl } from "proxy-from-env";
 import { Fault } from "../model/fault.ts";
+import type { Http, HttpReply } from "../model/http.ts";
 import { createHttp } from "../model/http.ts";
+import type { RequestHooks } from "../model/target.ts";
 import type { TmcAccess } from "../targets/tmc/client.ts";
 import { saasSignIn, selfManagedSignIn } from "../targets/tmc/sign-in.ts";
 import type { Context } from "./context.ts";
@@ -9,7 +11,7 @@ import { readSetting, secretSetting } from "./secrets.ts";
 const DEFAULT_CLOUD = "console.tanzu.broadcom.com";
 
 /** The variables have the names that Mission Control's Terraform provider gives them. */
-export function tmcAccess(context: Context): TmcAccess {
+export function tmcAccess(context: Context, hooks: RequestHooks | undefined): TmcAccess {
   const { env, redactor } = context;
   const secret = (name: string) => () => secretSetting(name, context) ?? missing(name);
   const endpoint = hostIn("TMC_ENDPOINT", env.TMC_ENDPOINT);
@@ -31,7 +33,19 @@ export function tmcAccess(context: Context): TmcAccess {
         redactor.learn,
       );
   const ca = env.CA_FILE ? readSetting("CA_FILE", env.CA_FILE) : undefined;
-  return { endpoint, signIn, http: createHttp({ ca, proxyFor: getProxyForUrl }) };
+  const send = createHttp({ ca, proxyFor: getProxyForUrl });
+  const http: Http = async (request, signal) => {
+    const { method = "GET" } = request;
+    if (method !== "GET") hooks?.beforeWrite();
+    let reply: HttpReply | undefined;
+    try {
+      reply = await send(request, signal);
+      return reply;
+    } finally {
+      hooks?.onRequest(method, reply?.status ?? 0);
+    }
+  };
+  return { endpoint, signIn, http };
 }
 
 function missing(name: string): never {

@@ -1,9 +1,8 @@
 import { repeats } from "../model/collections.ts";
 import type { Document } from "../model/document.ts";
-import { findFields } from "../model/fields.ts";
 import { type Finding, finding, isError, type Problem, type RuleInfo, startOf } from "../model/finding.ts";
 import { type Approval, CONFIG_FILE, type Fleet, type TargetConfig } from "../model/fleet.ts";
-import { formatPath, isObject, type Json, type JsonObject, mapChildren, valueAt } from "../model/json.ts";
+import { isObject, type Json, type JsonObject, mapChildren, valueAt } from "../model/json.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { didYouMean, quote } from "../model/wording.ts";
 import { readText } from "./files.ts";
@@ -11,9 +10,6 @@ import { READING } from "./rules.ts";
 import { readYamlFile } from "./yaml-file.ts";
 
 export const FLEET_TYPE = { apiVersion: "fleetwright.dev/v1", kind: "Fleet" };
-
-/** Settings whose names are reserved, and which this release does not carry out. */
-const NOT_BUILT = ["stage", "rollout", "windows"].map((name) => `/spec/targets/*/${name}`);
 
 const DEFAULT_TARGET: TargetConfig = {
   name: "default",
@@ -68,20 +64,21 @@ export async function readFleetFile(snapshot: Snapshot, checks: ConfigChecks): P
   return interpret({ ...first, value: withoutNulls(first.value) as Document["value"] }, checks);
 }
 
-/** A key whose entries are all commented out reads as null. An empty `suspend` or `paths` is too risky to ignore. */
+/** A key whose entries are all commented out reads as null. An empty `suspend`, `paths` or `windows` is too risky to ignore. */
 function withoutNulls(value: Json): Json {
-  const matters = (key: string | number) => typeof key === "number" || ["suspend", "paths", "targets"].includes(key);
+  const matters = (key: string | number) =>
+    typeof key === "number" || ["suspend", "paths", "targets", "windows"].includes(key);
   return mapChildren(value, (child, key) => (child === null && !matters(key) ? undefined : withoutNulls(child)));
 }
 
-function interpret(document: Document, checks: ConfigChecks): FleetFile {
+async function interpret(document: Document, checks: ConfigChecks): Promise<FleetFile> {
   const { locate, value } = document;
-  const unsupported = [...unsupportedSettings(document)].map((problem) => finding(READING.unsupported, problem));
-  const early = unsupported.length > 0 ? unsupported : checks.shape(document);
+  const early = checks.shape(document);
   if (early.some(isError)) return { fleet: undefined, findings: early, locate };
   const fleet = withDefaults(value);
   const problems = [
     ...targetProblems(fleet, locate),
+    ...(await windowProblems(fleet, locate)),
     ...approvalProblems(fleet, locate, checks.rules),
     ...ruleProblems(fleet, locate, checks.rules),
   ];
@@ -110,10 +107,21 @@ function withDefaults({ metadata, spec = {} }: JsonObject): Fleet {
   };
 }
 
-function* unsupportedSettings({ value, locate }: Document): Iterable<Problem> {
-  for (const path of findFields(value, NOT_BUILT)) {
-    yield { at: locate(path, "key"), message: `${formatPath(path)} is not supported by this release` };
-  }
+/** The calendar library is loaded only for a fleet that has windows. */
+async function windowProblems({ targets }: Fleet, locate: Document["locate"]): Promise<Problem[]> {
+  if (!targets.some(({ windows }) => windows)) return [];
+  const { windowFault } = await import("../model/windows.ts");
+  return targets.flatMap(({ windows = [] }, target) =>
+    windows.flatMap((window, index) => {
+      const [field, fault] = windowFault(window) ?? [];
+      return field
+        ? {
+            at: locate(["spec", "targets", target, "windows", index, field]),
+            message: `${field} ${quote(window[field] ?? "")} ${fault}`,
+          }
+        : [];
+    }),
+  );
 }
 
 function* targetProblems(fleet: Fleet, locate: Document["locate"]): Iterable<Problem> {

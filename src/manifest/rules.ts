@@ -66,11 +66,6 @@ export const READING = {
     "A mistake in fleetwright.yaml could apply or delete the wrong objects.",
     "Correct the setting.",
   ),
-  unsupported: blocking(
-    "config/unsupported",
-    "A setting that would have no effect is refused, so that nobody relies on it.",
-    "Remove the setting.",
-  ),
   emptyPath: {
     id: "config/empty-path",
     severity: "error",

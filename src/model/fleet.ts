@@ -17,10 +17,21 @@ export interface TargetConfig {
   drift: "correct" | "report";
   /** A reason. While present, the target is only reported on. */
   suspend?: string;
+  /** A commit reaches it once the targets of lower stages are ready. Without one, it neither waits nor is waited for. */
+  stage?: number;
+  rollout?: { maxConcurrent?: number; first?: readonly string[] };
+  /** When machines may be replaced or deleted; without any, always. */
+  windows?: readonly Window[];
   /** Each provider's own settings, checked by its schema. */
   providers: Readonly<Record<string, JsonObject>>;
   /** False for the target that stands in when `fleetwright.yaml` lists none. */
   declared: boolean;
+}
+
+export interface Window {
+  start: string;
+  duration: string;
+  timeZone?: string;
 }
 
 export interface Approval {
@@ -59,4 +70,8 @@ export function isApproved({ approvals }: Pick<Fleet, "approvals">, wanted: Appr
 /** On a back end that keeps no inventory, these labels say whose an object is. */
 export function ownerLabels({ fleet, name }: TargetConfig): Record<string, string> {
   return { "fleetwright.dev/fleet": fleet, "fleetwright.dev/target": name };
+}
+
+export function earlierStages({ targets }: Pick<Fleet, "targets">, { stage }: TargetConfig): TargetConfig[] {
+  return targets.filter((other) => stage !== undefined && other.stage !== undefined && other.stage < stage);
 }

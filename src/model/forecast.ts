@@ -26,6 +26,8 @@ export interface Forecast {
   changes: Change[];
   pools: (Omit<Pool, "claimable"> & { target: string; becomeClaimable: readonly string[] })[];
   held: (Obstacle & { target: string })[];
+  /** What would wait for a stage, a window or its turn, if it were merged now. */
+  waiting: (Obstacle & { target: string })[];
   /** The targets whose files cannot be read well enough to plan. */
   unplanned: string[];
 }

@@ -20,9 +20,13 @@ export type Entry = {
   settled?: { desired: string; live: string };
   /** Its unit's. */
   policy?: JsonObject;
+  /** On a paced target: its unit has not been ready since this change. */
+  rolling?: Rolling;
   /** Present once git has dropped it. */
   removal?: Removal;
 };
+
+export type Rolling = "changed" | "replacing";
 
 export type Removal = {
   /** Held by the deletion limit, in a batch of which this many have since been approved. */

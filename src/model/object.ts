@@ -3,6 +3,7 @@ import { type Json, type JsonObject, stringAt } from "./json.ts";
 export const FIELD_MANAGER = "fleetwright";
 export const SYSTEM_NAMESPACE = "fleetwright-system";
 export const PRUNE_ANNOTATION = "fleetwright.dev/prune";
+export const SUSPEND_ANNOTATION = "fleetwright.dev/suspend-until";
 export const NAMESPACE = "Namespace";
 export const CRD = "CustomResourceDefinition.apiextensions.k8s.io";
 

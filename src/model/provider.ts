@@ -59,6 +59,8 @@ export interface KindTraits {
   withoutUnread?(value: Json): Json;
   /** It is applied after clusters, as it refers to things that do not refer to it. */
   comesLate?: boolean;
+  /** Deleting one deletes machines. */
+  holdsMachines?: boolean;
   /** Where the status pages list its units, if it is no cluster. */
   category?: "cluster" | "server" | "operator";
   embedsSchemas?: boolean;

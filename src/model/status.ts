@@ -35,6 +35,7 @@ export interface Obstacle {
   reason: string;
   approval?: string;
   final?: true;
+  until?: string;
 }
 
 export interface PublicFinding {
@@ -66,6 +67,8 @@ export interface TargetStatus {
   /** The target is no longer in `fleetwright.yaml`. */
   retired?: true;
   units: readonly UnitStatus[];
+  /** On a paced target, the units that have been changed and have not been ready since. */
+  settling?: readonly string[];
   pools?: readonly Omit<Pool, "claimable">[];
   drift: readonly Drift[];
   held: readonly Obstacle[];

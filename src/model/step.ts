@@ -59,6 +59,10 @@ export interface Stop {
   status?: number;
   /** It is not tried again until the commit changes. */
   final?: true;
+  /** When it ends by itself. */
+  until?: Date;
+  /** It stands for a correction of drift, and so does not keep a commit from counting as applied. */
+  isDrift?: boolean;
 }
 
 export type Write = Create | Update | Delete;

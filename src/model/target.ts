@@ -18,6 +18,8 @@ export type ServedKinds = (kind: string) => (ServedKind & { apiVersions: readonl
 export interface ObservedType extends ObjectType {
   /** Only the objects that this selects are needed. */
   fieldSelector?: string | undefined;
+  /** Git has no object of it. */
+  isOnlyRead?: boolean;
 }
 
 /** The live objects of the observed types. It follows our own writes, and other people's while watching. */
@@ -27,6 +29,8 @@ export interface Live {
   /** Undefined if the kind could not be read. */
   list(kind: string): readonly KubeObject[] | undefined;
   served: ServedKinds;
+  /** Kinds that we may not watch, or may not list although only health depends on them. */
+  denied?: readonly { kind: string; cause: string }[];
   /** Of Kubernetes. */
   version?: string | undefined;
 }
@@ -74,4 +78,12 @@ export type OnLiveChange = (id?: string) => void;
 
 export function presentObject(observed: Observed): KubeObject | undefined {
   return observed.state === "present" ? observed.object : undefined;
+}
+
+/** Called round each request to a back end. */
+export interface RequestHooks {
+  /** Throws if we may no longer write. Nothing is awaited between this and the request. */
+  beforeWrite(): void;
+  /** `status` is 0 if no answer came. */
+  onRequest(method: string, status: number): void;
 }

@@ -1,6 +1,7 @@
+import type { Rolling } from "../model/inventory.ts";
 import { type Entry, INVENTORY_FORMAT, type Inventory } from "../model/inventory.ts";
 import { sameJson } from "../model/json.ts";
-import { isApply, type Step, type Write } from "../model/step.ts";
+import { isApply, isStop, type Step, type Write } from "../model/step.ts";
 import type { Member } from "../model/unit.ts";
 import { globApprovals } from "./guards/consent.ts";
 import { type Assessment, ownerLookup, type Plan } from "./plan.ts";
@@ -44,7 +45,8 @@ export function nextInventory(scene: Scene, { plan, writes, commit }: Intent): I
         provider,
         revision: commit ?? old?.revision ?? "",
       };
-      return wantedEntry(old, fresh, { ...plan.assessments.get(id), step, runs: running.has(step) });
+      const entry = wantedEntry(old, fresh, { ...plan.assessments.get(id), step, runs: running.has(step) });
+      return entry && withRolling(entry, plan.rolling?.get(unit));
     }
     if (!old || commit === undefined) return old;
     const removal = { ...(plan.marks.get(id) ?? old.removal), ...(running.has(step) && { started: true as const }) };
@@ -62,6 +64,10 @@ export function nextInventory(scene: Scene, { plan, writes, commit }: Intent): I
     inventory?.entries.size === entries.size &&
     [...entries].every(([id, entry]) => inventory.entries.get(id) === entry);
   return isSame && sameJson(header, inventory.header) ? inventory : { header, entries };
+}
+
+function withRolling({ rolling: _, ...entry }: Dated, rolling: Rolling | undefined): Dated {
+  return rolling ? { ...entry, rolling } : entry;
 }
 
 function describe({ id, object, file }: Member) {
@@ -93,7 +99,7 @@ function stored({ revision, ...entry }: Dated, old: Entry | undefined, current: 
 }
 
 function isSameEntry(a: Entry, b: Entry): boolean {
-  const fields = ["apiVersion", "unit", "provider", "file", "uid", "revision"] as const;
+  const fields = ["apiVersion", "unit", "provider", "file", "uid", "revision", "rolling"] as const;
   const sameDigests = a.settled?.desired === b.settled?.desired && a.settled?.live === b.settled?.live;
   return (
     sameDigests &&
@@ -106,7 +112,9 @@ function isSameEntry(a: Entry, b: Entry): boolean {
 function nextHeader(scene: Scene, plan: Plan, revision: string, isApplying: boolean): Inventory["header"] {
   const old = scene.inventory?.header;
   if (old && !isApplying) return old;
-  const isComplete = plan.steps.every((step) => isApply(step) && step.cause === "drift");
+  const isComplete = plan.steps.every((step) =>
+    isStop(step) ? step.isDrift : isApply(step) && step.cause === "drift",
+  );
   return {
     formatVersion: INVENTORY_FORMAT,
     fleet: scene.fleet.name,

@@ -1,7 +1,7 @@
 import { groupBy, lazy } from "../model/collections.ts";
-import type { Entry, Removal } from "../model/inventory.ts";
+import type { Entry, Removal, Rolling } from "../model/inventory.ts";
 import type { Delete } from "../model/step.ts";
-import { type Create, isStop, isWrite, type Step, type Stop, type Update, type Write } from "../model/step.ts";
+import { type Create, isApply, isStop, isWrite, type Step, type Stop, type Update, type Write } from "../model/step.ts";
 import { type Evidence, seekConsent } from "./guards/consent.ts";
 import { afterTheirContents, whileWantedInside } from "./guards/containers.ts";
 import { afterTheirClusters, afterTheirRoots, whileNeeded } from "./guards/dependents.ts";
@@ -24,6 +24,8 @@ export interface Plan {
   drift: readonly (Create | Update)[];
   forget: readonly string[];
   marks: ReadonlyMap<string, Removal>;
+  /** By unit, on a paced target: those that are under way once the writes have run. */
+  rolling?: ReadonlyMap<string, Rolling>;
 }
 
 /** Puts together what to do. Without `evidence`, nothing is removed. */
@@ -105,4 +107,10 @@ function amendByUnit(scene: Scene, steps: readonly Step[]): Step[] {
 
 export function waitFor(other: string, { id }: Write): Stop {
   return { action: "wait", id, reason: `It changes together with ${other}, which cannot be applied now.` };
+}
+
+export function dueWrites({ target }: Scene, steps: readonly Step[]): Write[] {
+  return steps
+    .filter(isWrite)
+    .filter((write) => !isApply(write) || write.cause === "git" || target.drift === "correct");
 }

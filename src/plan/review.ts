@@ -77,10 +77,7 @@ function unaskedReplacement(
 ): Stop | undefined {
   const unasked = writes.flatMap((write) => {
     if (write.action === "create") return [];
-    const replacing = (scene.traits.of(parseId(write.id).kind).replacingFields ?? []).filter((pointer) =>
-      differsAt(write.live, write.predicted, parsePointer(pointer)),
-    );
-    const fields = write.fields.filter(({ path }) => replacing.some((pointer) => overlaps(path, pointer)));
+    const fields = replacingChanges(scene, write);
     const isAsked = (field: FieldChange) =>
       write.cause === "git" && baselines.some((baseline) => wasAskedFor(baseline.unit, unit, write.id, field));
     return fields.filter((field) => !isAsked(field)).map((field) => ({ id: write.id, ...field }));
@@ -107,6 +104,13 @@ function unlessWaived(
   if (fields.length === 0 || isApproved(fleet, waiver)) return undefined;
   const reason = `${cause}: ${someOf(fields.map(({ id, path }) => `${path} of ${id}`))}. Make git match the live object, or approve.`;
   return { action: "hold", id: rootOf(unit), reason, approval: approvalLine(waiver) };
+}
+
+export function replacingChanges({ traits }: Scene, { id, live, predicted, fields }: Update): FieldChange[] {
+  const replacing = (traits.of(parseId(id).kind).replacingFields ?? []).filter((pointer) =>
+    differsAt(live, predicted, parsePointer(pointer)),
+  );
+  return fields.filter(({ path }) => replacing.some((pointer) => overlaps(path, pointer)));
 }
 
 /** A pool that only one side has is added or removed, and replaces nothing. */

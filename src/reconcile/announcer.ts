@@ -1,22 +1,31 @@
+import type { Json } from "../model/json.ts";
+import { sameJson } from "../model/json.ts";
 import type { TargetStatus } from "../model/status.ts";
+import { shortRevision, someOf } from "../model/wording.ts";
 import type { CommitStatus, Forge, Site } from "../report/forge.ts";
 import { fileUrl } from "../report/forge.ts";
 import { healthTally } from "../report/tally.ts";
+import { printable } from "../report/terminal.ts";
 import { isUnderWay } from "./once.ts";
 
-/** Sets a target's commit status, if its state is news. */
-export type Announce = (
-  status: Pick<TargetStatus, "target" | "revision"> & Partial<TargetStatus>,
-  signal: AbortSignal,
-) => Promise<void>;
+export interface Announcement {
+  target: string;
+  /** The newest commit. */
+  revision: string;
+  /** Undefined until the first pass; it may be of an older commit. */
+  status: TargetStatus | undefined;
+  /** What the status branch said when we started. */
+  first: TargetStatus | undefined;
+}
 
-export function createAnnouncer({ forge, site }: { forge: Forge; site: Site }, statusBranch: string): Announce {
+/** Tells someone outside of a target, if there is news. */
+export type Announce = (announcement: Announcement, signal: AbortSignal) => Promise<void>;
+
+export function commitStatuses({ forge, site }: { forge: Forge; site: Site }, statusBranch: string): Announce {
   const told = new Map<string, string>();
-  return async (status, signal) => {
-    const { target, revision } = status;
-    const verdict = status.state
-      ? verdictOn(status as TargetStatus)
-      : ({ state: "pending", description: "Applying" } as const);
+  return async ({ target, revision, status }, signal) => {
+    const verdict =
+      status?.revision === revision ? verdictOn(status) : ({ state: "pending", description: "Applying" } as const);
     if (told.get(target) === revision + verdict.state) return;
     const url = fileUrl(site, statusBranch, `targets/${target}/README.md`);
     await forge.setStatus(revision, { ...verdict, context: `fleetwright/${target}`, url }, signal);
@@ -34,5 +43,47 @@ function verdictOn(status: TargetStatus): Pick<CommitStatus, "state" | "descript
   return {
     state: isUnderWay({ ...status, state: "synced" }) ? "pending" : "success",
     description: `Applied. Units: ${healthTally(status)}.`,
+  };
+}
+
+/** Posts JSON when a target's state changes, or a unit's failure begins or ends. Slack reads `text`, and ignores the rest. */
+export function notifications(
+  post: (body: Json, signal: AbortSignal) => Promise<void>,
+  pageOf: (target: string) => string | undefined,
+): Announce {
+  const told = new Map<string, TargetStatus>();
+  const failedIn = ({ units }: TargetStatus) =>
+    units.filter(({ health }) => health === "failed").map(({ name }) => name);
+  return async ({ target, status, first }, signal) => {
+    const before = told.get(target) ?? first;
+    if (!status || (before?.state === status.state && sameJson(failedIn(before), failedIn(status)))) return;
+    const { fleet, state, revision, message } = status;
+    const [failed, url] = [failedIn(status), pageOf(target)];
+    const sentences = [
+      `${fleet}/${target} is ${state} at ${shortRevision(revision)}.`,
+      message,
+      failed.length > 0 && `Failed: ${someOf(failed)}.`,
+    ];
+    // In Slack these three make links and mentions.
+    const text = printable(sentences.filter(Boolean).join(" "))
+      .replaceAll("&", "&amp;")
+      .replaceAll("<", "&lt;")
+      .replaceAll(">", "&gt;");
+    await post(
+      {
+        text: url ? `${text} ${url}` : text,
+        mrkdwn: false,
+        fleet,
+        target,
+        state,
+        previousState: before?.state ?? null,
+        revision,
+        message,
+        failed,
+        url: url ?? null,
+      },
+      signal,
+    );
+    told.set(target, status);
   };
 }

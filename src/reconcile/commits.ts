@@ -87,12 +87,12 @@ export function followCommits(engine: Engine, branch: ConfigBranch, { path, dist
     if (head?.commit === commit && !isDue) return head;
     if (head?.commit === commit) for (const generation of [recent, older]) generation.delete(commit);
     else [recent, older] = [new Map(), recent];
-    const { parent, subject, raw } = await branch.read(commit);
+    const { parent, subject, time, raw } = await branch.read(commit);
     const why = await distrust?.(raw);
     const revision = why ? refused(commit, why) : await load(commit);
     if (!revision) throw new Error("the commit that was just fetched is missing from the cache");
     checkedAt = Date.now();
-    head = { commit, subject, revision, fleet: revision.fleet ?? head?.fleet ?? (await lastGoodFleet(parent)) };
+    head = { commit, subject, time, revision, fleet: revision.fleet ?? head?.fleet ?? (await lastGoodFleet(parent)) };
     return head;
   }
 

@@ -1,6 +1,7 @@
 import { groupBy } from "../model/collections.ts";
 import { isError } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
+import { earlierStages } from "../model/fleet.ts";
 import type { Action, Change, Forecast } from "../model/forecast.ts";
 import { type Entry, INVENTORY_FORMAT, type Inventory } from "../model/inventory.ts";
 import { sameJson } from "../model/json.ts";
@@ -8,9 +9,12 @@ import { impactOf, totalOf } from "../model/machines.ts";
 import { isReferenceOnly, kindOf, withMetadata } from "../model/object.ts";
 import { isStop } from "../model/step.ts";
 import type { Live } from "../model/target.ts";
+import { formatTime } from "../model/time.ts";
 import type { Member, Unit } from "../model/unit.ts";
+import { someOf } from "../model/wording.ts";
 import { fieldChanges } from "../plan/compare.ts";
 import { globApprovals } from "../plan/guards/consent.ts";
+import { delays } from "../plan/pacing.ts";
 import { type Assessment, makePlan } from "../plan/plan.ts";
 import { review } from "../plan/review.ts";
 import type { Scene } from "../plan/scene.ts";
@@ -23,8 +27,8 @@ const BASE = "base";
 const served = () => undefined;
 
 /** What merging would do, from files alone. It takes the base revision for what is live. */
-export async function forecast(engine: Engine, head: Revision, base: Revision): Promise<Forecast> {
-  const result: Forecast = { changes: [], pools: [], held: [], unplanned: [] };
+export async function forecast(engine: Engine, head: Revision, base: Revision, now = new Date()): Promise<Forecast> {
+  const result: Forecast = { changes: [], pools: [], held: [], waiting: [], unplanned: [] };
   for (const [name, target] of head.targets) {
     const before = base.targets.get(name);
     // An object with a wrong shape belongs to no unit, and its machines would pass for removed.
@@ -42,7 +46,29 @@ export async function forecast(engine: Engine, head: Revision, base: Revision): 
     result.pools.push(...poolsOf(target, before));
     result.held.push(...(await holdsOf({ engine, head, base, fleet: head.fleet, target }, changes)));
   }
-  return result;
+  return { ...result, waiting: head.fleet ? waitsOf(head.fleet, result.changes, now) : [] };
+}
+
+function waitsOf(fleet: Fleet, changes: readonly Change[], now: Date): Forecast["waiting"] {
+  const byTarget = groupBy(changes, ({ target }) => target);
+  return fleet.targets.flatMap((target) => {
+    const earlier = earlierStages(fleet, target).filter(({ name }) => byTarget.has(name));
+    const gate =
+      earlier.length > 0
+        ? `It waits until what changes on ${someOf(earlier.map(({ name }) => name))} is ready, in an earlier stage.`
+        : undefined;
+    const candidates = (byTarget.get(target.name) ?? []).map(({ unit, machines, groups }) => ({
+      ...{ name: unit, byGit: true, removes: machines.removed > 0 },
+      replaces: machines.replaced > 0 || groups.some(({ upgradedInPlace }) => upgradedInPlace > 0),
+    }));
+    const waits = delays(candidates, { target, now, gate, inFlight: new Set(), failed: [], stuck: [] });
+    return [...waits].map(([object, { reason, until }]) => ({
+      target: target.name,
+      object,
+      reason,
+      ...(until && { until: formatTime(until) }),
+    }));
+  });
 }
 
 function changesBetween(

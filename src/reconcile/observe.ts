@@ -66,8 +66,8 @@ function typesToObserve(
   served: ServedKinds,
 ): ObservedType[] {
   const types = new Map<string, ObservedType>();
-  const note = ({ apiVersion, kind }: ObjectType, fieldSelector?: string) =>
-    types.set(`${apiVersion} ${kind}`, { apiVersion, kind, fieldSelector });
+  const note = ({ apiVersion, kind }: ObjectType, more?: Partial<ObservedType>) =>
+    types.set(`${apiVersion} ${kind}`, { apiVersion, kind, ...more });
   const unwanted = [...(inventory?.entries.values() ?? [])].filter(({ id }) => !wanted.has(id));
   for (const { object } of wanted.values()) note(object);
   for (const { id, apiVersion } of unwanted) note(typeOfId(id, apiVersion));
@@ -77,7 +77,7 @@ function typesToObserve(
   )) {
     const apiVersion = served(kind)?.apiVersions[0];
     if (apiVersion && ![...types.values()].some((type) => kindOf(type) === kind))
-      note(typeOfId(`${kind}/`, apiVersion), fieldSelector);
+      note(typeOfId(`${kind}/`, apiVersion), { fieldSelector, isOnlyRead: true });
   }
   return [...types.values()];
 }

@@ -1,7 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
+import { groupBy } from "../model/collections.ts";
+import type { TargetConfig } from "../model/fleet.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Plan } from "../plan/plan.ts";
+import type { TargetRunner } from "./target-runner.ts";
 import { createTargetRunner, type Head, type Result, type Setup } from "./target-runner.ts";
 import { selectTargets, twinOf } from "./targets.ts";
 
@@ -27,7 +30,7 @@ export function isUnderWay({ state, units }: TargetStatus): boolean {
   );
 }
 
-/** One pass over each selected target. */
+/** One pass over each selected target, stage by stage. */
 export async function reconcileOnce(
   setup: Setup,
   { head, published, waitMs, confirm, onProgress, signal }: Once,
@@ -38,29 +41,37 @@ export async function reconcileOnce(
     configs.map((config) => [config.name, createTargetRunner(setup, config, waitMs ? () => {} : undefined)]),
   );
   const end = Date.now() + (waitMs ?? 0);
+  const latest = new Map(published === "unreadable" ? [] : published);
+  const results = new Map<string, Result>();
+
+  async function reconcile({ name }: TargetConfig): Promise<void> {
+    const job = {
+      ...{ head, signal, refresh: false, twin: twinOf(name, runners), peer: (other: string) => latest.get(other) },
+      confirm: confirm && ((plan: Plan) => confirm(name, plan)),
+      onProgress: (done: number, total: number) => onProgress?.(name, done, total),
+    };
+    for (;;) {
+      const result = await (runners.get(name) as TargetRunner).pass({
+        ...job,
+        published: published === "unreadable" ? published : latest.get(name),
+      });
+      results.set(name, { ...result, ...results.get(name), status: result.status });
+      latest.set(name, result.status);
+      const isHalted = [...results.values()].some(({ status }) =>
+        status.units.some((unit) => unit.health === "failed" && status.settling?.includes(unit.name)),
+      );
+      if (!isUnderWay(result.status) || Date.now() >= end || isHalted) return;
+      await sleep(POLL_MS, undefined, { signal });
+    }
+  }
+
   try {
-    return await pMap(
-      runners,
-      async ([name, runner]) => {
-        const job = {
-          ...{ head, signal, refresh: false, twin: twinOf(name, runners) },
-          confirm: confirm && ((plan: Plan) => confirm(name, plan)),
-          onProgress: (done: number, total: number) => onProgress?.(name, done, total),
-        };
-        const first = await runner.pass({
-          ...job,
-          published: published === "unreadable" ? published : published.get(name),
-        });
-        let { status } = first;
-        while (isUnderWay(status) && Date.now() < end) {
-          await sleep(POLL_MS, undefined, { signal });
-          ({ status } = await runner.pass({ ...job, published: published === "unreadable" ? published : status }));
-        }
-        return { ...first, status };
-      },
+    const first = Math.min(...configs.flatMap(({ stage }) => stage ?? []));
+    for (const [, stage] of [...groupBy(configs, ({ stage }) => stage ?? first)].sort(([a], [b]) => a - b)) {
       // Questions on a terminal come one at a time.
-      { concurrency: confirm ? 1 : TARGETS_AT_ONCE },
-    );
+      await pMap(stage, reconcile, { concurrency: confirm ? 1 : TARGETS_AT_ONCE });
+    }
+    return configs.flatMap(({ name }) => results.get(name) ?? []);
   } finally {
     await Promise.all([...runners.values()].map((runner) => runner.close()));
   }

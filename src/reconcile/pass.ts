@@ -1,8 +1,9 @@
 import type { Inventory } from "../model/inventory.ts";
-import { isApply, isWrite, type Stop, type Write } from "../model/step.ts";
+import type { Stop, Write } from "../model/step.ts";
 import { afterTheirSuccessors } from "../plan/guards/dependents.ts";
 import { nextInventory } from "../plan/ledger.ts";
 import type { Assessment, Plan } from "../plan/plan.ts";
+import { dueWrites } from "../plan/plan.ts";
 import type { Scene } from "../plan/scene.ts";
 import { execute } from "./execute.ts";
 import { inventoryFault, type Observation, observe } from "./observe.ts";
@@ -42,7 +43,7 @@ export async function runPass(pass: Pass): Promise<Outcome> {
     if (readOnly) return { scene, plan: whole, written, foreignOwner, unfinished: false };
 
     const plan = { ...whole, steps: afterTheirSuccessors(scene, whole.steps) };
-    const due = dueWrites(scene, plan);
+    const due = dueWrites(scene, plan.steps);
     const writes = round === MOST_ROUNDS || pass.superseded() ? [] : due;
     const inventory = await record(pass, seen, plan, writes);
     if (writes.length === 0)
@@ -54,17 +55,12 @@ export async function runPass(pass: Pass): Promise<Outcome> {
       scene,
       onWritten(write, result) {
         if (result) applied.set(write.id, pass.assessor.applied(scene, write.id, result));
-        pass.onProgress(written.push(write), before + writes.length);
+        pass.onWritten(write, written.push(write), before + writes.length);
       },
     });
     // What was refused may have lacked something that has just been written.
     refusals = written.length > before ? [] : [...refusals, ...stops];
   }
-}
-
-function dueWrites(scene: Scene, { steps }: Plan): Write[] {
-  const isOnlyReported = (write: Write) => isApply(write) && write.cause === "drift" && scene.target.drift === "report";
-  return steps.filter(isWrite).filter((write) => !isOnlyReported(write));
 }
 
 function foreignOwnerOf({ inventory, fleet, target, adopt }: Scene): string | undefined {

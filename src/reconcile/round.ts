@@ -9,11 +9,13 @@ import { revisionOf, type Scene } from "../plan/scene.ts";
 import type { Assessor } from "./assess.ts";
 import { gatherEvidence } from "./evidence.ts";
 import type { History } from "./history.ts";
+import type { Pacer } from "./pace.ts";
+import { paced } from "./pace.ts";
 import { type BaselineAt, reviewed } from "./review.ts";
 import { type Engine, isValid, type Revision } from "./revision.ts";
 import type { Desired } from "./units.ts";
 
-export interface Pass {
+export interface Pass extends Pacer {
   engine: Engine;
   target: Target;
   assessor: Assessor;
@@ -27,7 +29,7 @@ export interface Pass {
   formerUids: Scene["formerUids"];
   /** What failed for good at this commit. */
   abandoned: ReadonlyMap<string, Stop>;
-  readOnly: boolean;
+
   adopt: boolean;
   refresh: boolean;
   /** Asked before the first write to a target that has no inventory. */
@@ -36,7 +38,7 @@ export interface Pass {
   superseded(): boolean;
   /** Told which objects matter, before they are read. */
   onScene(desired: Desired, inventory: Inventory | undefined): void;
-  onProgress(done: number, total: number): void;
+  onWritten(write: Write, done: number, total: number): void;
   signal: AbortSignal;
 }
 
@@ -67,7 +69,7 @@ export async function planRound(pass: Pass, scene: Scene, refusals: readonly Sto
   const drift = [...compared.values()].flatMap(({ step }) =>
     step && isApply(step) && step.cause === "drift" ? step : [],
   );
-  return { ...plan, steps, drift };
+  return paced(scene, { ...plan, steps, drift }, pass, baselineAt);
 }
 
 function waitForFix({ id }: Write): Stop {

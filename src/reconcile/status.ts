@@ -3,6 +3,7 @@ import { isError } from "../model/finding.ts";
 import type { JsonObject } from "../model/json.ts";
 import { type Drift, type Obstacle, STATUS_FORMAT, type TargetState, type TargetStatus } from "../model/status.ts";
 import { type Create, changesNothing, isApply, isStop, isWrite, type Stop, type Update } from "../model/step.ts";
+import { formatTime } from "../model/time.ts";
 import { count, shortRevision } from "../model/wording.ts";
 import { publicFinding } from "../report/findings-json.ts";
 import type { Outcome } from "./pass.ts";
@@ -29,7 +30,7 @@ const STOP_STATES = [
   ["fail", "failed", "could not be applied or read. Correct the cause given for each."],
   ["block", "blocked", "cannot be changed now. The reason given for each says what has to happen first."],
   ["hold", "held", "held for your decision. Undo the change in git, or paste the approval into fleetwright.yaml."],
-  ["wait", "waiting", "waiting for something else to finish. Nothing to do, unless it lasts."],
+  ["wait", "waiting", "waiting. The reason given for each says for what. Nothing to do, unless it lasts."],
 ] as const;
 
 /** A target that could not be looked at keeps what was last known of it. */
@@ -50,7 +51,8 @@ export function statusWithoutPass(context: StatusContext, state: TargetState, me
 
 export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus {
   const { scene, plan } = outcome;
-  const stops = groupBy(plan.steps.filter(isStop), ({ action }) => action);
+  const blind = (scene.live.denied ?? []).map(({ kind, cause }): Stop => ({ action: "fail", id: kind, reason: cause }));
+  const stops = groupBy([...plan.steps.filter(isStop), ...blind], ({ action }) => action);
   const obstacles = (...actions: Stop["action"][]) =>
     actions
       .flatMap((action) => stops.get(action) ?? [])
@@ -59,11 +61,16 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
   const pending = plan.steps
     .filter(isWrite)
     .filter((write) => !isApply(write) || (write.cause === "git" && !changesNothing(write)));
+  const settling = scene.units
+    .map(({ name }) => name)
+    .filter((name) => plan.rolling?.has(name))
+    .sort(compareText);
   const [state, message] = judge(context, outcome, { stops, pending: pending.length });
   return {
     ...statusWithoutPass(context, state, message),
     appliedRevision: (outcome.foreignOwner ? undefined : scene.inventory?.header.appliedRevision) ?? null,
     units: unitStatuses(context, outcome),
+    ...(settling.length > 0 && { settling }),
     drift: driftLog(context, outcome),
     held: obstacles("block", "hold"),
     failed: obstacles("fail"),
@@ -72,8 +79,14 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
   };
 }
 
-function obstacle({ id, reason, approval, final }: Stop): Obstacle {
-  return { object: id, reason, ...(approval && { approval }), ...(final && { final }) };
+function obstacle({ id, reason, approval, final, until }: Stop): Obstacle {
+  return {
+    object: id,
+    reason,
+    ...(approval && { approval }),
+    ...(final && { final }),
+    ...(until && { until: formatTime(until) }),
+  };
 }
 
 function byObject(a: { object: string }, b: { object: string }): number {
@@ -118,7 +131,7 @@ function driftLog({ previous, now, whoChanged }: StatusContext, { plan, written 
       object: step.id,
       fields: step.action === "update" ? step.fields : [],
       by: (step.action === "update" && whoChanged(step)) || "unknown",
-      at: wasOpen.get(step.id)?.at ?? now.toISOString().replace(/\.\d+/, ""),
+      at: wasOpen.get(step.id)?.at ?? formatTime(now),
       corrected,
     });
   const keyOf = ({ object, fields }: Drift) => [object, ...fields.map(({ path }) => path)].join();

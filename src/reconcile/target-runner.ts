@@ -2,16 +2,19 @@ import { Fault, messageOf } from "../model/fault.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import { parseId } from "../model/object.ts";
 import type { TargetStatus } from "../model/status.ts";
-import type { Stop } from "../model/step.ts";
+import type { Stop, Update } from "../model/step.ts";
+import { isApply } from "../model/step.ts";
 import type { OnLiveChange, Target } from "../model/target.ts";
 import type { Plan } from "../plan/plan.ts";
 import { approvalsFor } from "../plan/scene.ts";
 import { type Redactor, redactStatus } from "../report/redact.ts";
 import { createAssessor } from "./assess.ts";
+import { createFights } from "./fights.ts";
 import { createHistory, type LoadRevision } from "./history.ts";
 import { type Outcome, runPass } from "./pass.ts";
 import type { Engine, Revision } from "./revision.ts";
 import { isValid } from "./revision.ts";
+import { stageGate } from "./stages.ts";
 import { type StatusContext, statusOf, statusWithoutPass } from "./status.ts";
 import type { Desired } from "./units.ts";
 import { unmanagedIn } from "./units.ts";
@@ -37,6 +40,8 @@ export interface Head {
   commit: string | undefined;
   /** The first line of its message. */
   subject?: string;
+  /** When it was committed. */
+  time?: number;
   revision: Revision;
   fleet: Fleet;
 }
@@ -48,6 +53,8 @@ export interface Job {
   published: TargetStatus | "unreadable" | undefined;
   /** Another target that has the same address. */
   twin: string | undefined;
+  /** The latest status of another target, for stages. */
+  peer?(name: string): TargetStatus | undefined;
   superseded?(): boolean;
   confirm?: ((plan: Plan) => Promise<boolean>) | undefined;
   onProgress?(done: number, total: number): void;
@@ -72,6 +79,7 @@ export interface TargetRunner {
 export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?: () => void): TargetRunner {
   const { engine, redactor } = setup;
   const assessor = createAssessor();
+  const fights = createFights();
   const history = createHistory(engine, opened.name, setup.load);
   let target: Target | undefined;
   let matters: (id: string) => boolean = () => true;
@@ -86,6 +94,13 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
     const closing = target;
     target = undefined;
     await closing?.close();
+  }
+
+  function whoChanged({ live, fields }: Update): string | undefined {
+    return target?.whoChanged(
+      live,
+      fields.map(({ path }) => path),
+    );
   }
 
   function attempt(job: Job, config: TargetConfig): Promise<Outcome> {
@@ -104,7 +119,13 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
       // Broken settings may have been meant to suspend the target.
       readOnly: setup.reportOnly || config.suspend !== undefined || !revision.fleet,
       superseded: job.superseded ?? (() => false),
-      onProgress: job.onProgress ?? (() => {}),
+      gate: commit === undefined ? undefined : stageGate(fleet, config, commit, job.peer ?? (() => undefined)),
+      fights: () => fights.truces(setup.now()),
+      onWritten(write, done, total) {
+        if (isApply(write) && write.cause === "drift")
+          fights.corrected(write, write.action === "update" ? whoChanged(write) : undefined, setup.now());
+        job.onProgress?.(done, total);
+      },
       onScene(desired, inventory) {
         if (learnt !== desired) redactor.learnFrom(desired.units, engine.traits);
         learnt = desired;
@@ -138,11 +159,7 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
       previous: job.published === "unreadable" ? undefined : job.published,
       unmanaged: unmanagedIn(engine.providers, files?.manifests),
       inventory: () => target?.carried?.current(),
-      whoChanged: ({ live, fields }) =>
-        target?.whoChanged(
-          live,
-          fields.map(({ path }) => path),
-        ),
+      whoChanged,
     };
     if (job.twin !== undefined) {
       const message = `Targets ${config.name} and ${job.twin} are the same cluster, so neither is applied. Give each its own context.`;

@@ -9,6 +9,7 @@ import { isStop } from "../model/step.ts";
 import { presentObject } from "../model/target.ts";
 import type { Health, Unit } from "../model/unit.ts";
 import { progressing, rootOf } from "../model/unit.ts";
+import { suspension } from "../plan/pacing.ts";
 import { ownerLookup } from "../plan/plan.ts";
 import type { Scene } from "../plan/scene.ts";
 import type { Outcome } from "./pass.ts";
@@ -68,13 +69,19 @@ export function unitStatuses(
   return [...statuses.values()].sort((a, b) => compareText(a.name, b.name));
 }
 
-function healthOf({ live, providers }: Scene, unit: Unit, stops: readonly Stop[], now: Date): Health {
+export function healthOf({ live, providers }: Scene, unit: Unit, stops: readonly Stop[], now: Date): Health {
   const observed = live.get(rootOf(unit), unit.members[0].object.apiVersion);
   if (observed.state === "unknown") return { health: "unknown", message: observed.cause };
   const root = presentObject(observed);
   const stop =
     stops.find(({ action }) => action === "fail") ?? stops.find(({ action }) => action !== "wait") ?? stops[0];
   if (stop && root?.metadata.deletionTimestamp) return { health: "deleting", message: stop.reason };
+  const suspended = suspension(
+    unit.members.map(({ id }) => id),
+    live,
+    now,
+  );
+  if (suspended) return { health: "suspended", message: suspended.reason };
   const provider = providers.find(({ name }) => name === unit.provider);
   const own = root ? provider?.health(root, unit, live, now) : progressing("it does not exist yet");
   if (stop?.action === "wait" && !root) return progressing(stop.reason);

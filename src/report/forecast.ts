@@ -62,7 +62,14 @@ export function forecastLines(forecast: Forecast, findings: readonly Finding[], 
   const sections = [...targets].flatMap((name) => [
     paint("bold", `Target ${name}`),
     ...(changes.get(name) ?? []).flatMap((change) => changeLines(change, paint)),
-    ...obstacleLines({ failed: [], waiting: [], held: forecast.held.filter(({ target }) => target === name) }, paint),
+    ...obstacleLines(
+      {
+        failed: [],
+        waiting: forecast.waiting.filter(({ target }) => target === name),
+        held: forecast.held.filter(({ target }) => target === name),
+      },
+      paint,
+    ),
     ...relevantPools(forecast)
       .filter(({ target }) => target === name)
       .flatMap((pool) => poolLines(pool, paint)),

@@ -85,6 +85,23 @@ export function forecastMarkdown(
       errors,
       heldSection(forecast.held, most),
       section(
+        "Waits after merging",
+        table(
+          ["Target", "Units", "For what"],
+          [...groupBy(forecast.waiting, ({ target, reason }) => target + reason).values()].map((same) => [
+            text(same[0].target),
+            text(
+              someOf(
+                same.map(({ object }) => parseId(object).name),
+                MOST_NAMES,
+              ),
+            ),
+            text(same[0].reason),
+          ]),
+          most,
+        ),
+      ),
+      section(
         "New permissions",
         list(
           permissions.map(

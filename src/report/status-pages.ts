@@ -91,6 +91,7 @@ function advice(status: TargetStatus): string {
 function causes(status: TargetStatus): Markdown[] {
   const stopped = [
     ...status.failed,
+    ...(status.state === "waiting" ? status.waiting : []),
     ...status.held.filter(({ approval }) => approval),
     ...status.held.filter(({ approval }) => !approval),
   ];

@@ -19,7 +19,7 @@ export function findingTable(findings: readonly PublicFinding[], urlOf: SourceUr
 export function obstacleTable(obstacles: readonly Obstacle[], most?: number): Markdown {
   return table(
     ["Object", "Why"],
-    obstacles.map(({ object, reason }) => [code(object), text(reason)]),
+    obstacles.map(({ object, reason }) => [code(object), prose(reason)]),
     most,
   );
 }

@@ -3,7 +3,7 @@ import type { TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
 import type { HealthState } from "../model/unit.ts";
 
 // Trouble first.
-const STATES: readonly TargetState[] = [
+export const STATES: readonly TargetState[] = [
   "unreachable",
   "invalid",
   "failed",
@@ -14,7 +14,7 @@ const STATES: readonly TargetState[] = [
   "suspended",
   "synced",
 ];
-const HEALTHS: readonly HealthState[] = [
+export const HEALTHS: readonly HealthState[] = [
   "failed",
   "degraded",
   "blocked",

@@ -1,23 +1,50 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { Fault, messageOf } from "../model/fault.ts";
+import type { Webhook } from "./webhook.ts";
+import { receive } from "./webhook.ts";
 
 export interface Server {
   port: number;
   close(): void;
 }
 
-/** Serves /healthz and /readyz. */
-export async function serve({ host, port }: { host: string; port: number }, isReady: () => boolean): Promise<Server> {
-  const routes = new Map<string, () => [status: number, body: string]>([
-    ["/healthz", () => [200, "ok"]],
-    ["/readyz", () => (isReady() ? [200, "ok"] : [503, "no target has been reached"])],
+export interface Sources {
+  /** Why the process should be restarted. */
+  stall(): string | undefined;
+  isReady(): boolean;
+  metrics(): Promise<string>;
+  webhook: Webhook;
+}
+
+type Answer = [status: number, body: string];
+
+const REQUEST_TIMEOUT_MS = 15_000;
+
+export async function serve(
+  { host, port }: { host: string; port: number },
+  { stall, isReady, metrics, webhook }: Sources,
+): Promise<Server> {
+  const routes = new Map<string, (request: IncomingMessage) => Promise<Answer>>([
+    ["/healthz", async () => [stall() ? 503 : 200, stall() ?? "ok"]],
+    ["/readyz", async () => (isReady() ? [200, "ok"] : [503, "no cluster has been reached"])],
+    ["/metrics", async () => [200, (await metrics()).trimEnd()]],
+    ["/webhook", (request) => receive(request, webhook)],
   ]);
-  const server = createServer((request, response) => {
-    const [status, body] = routes.get(request.url?.split("?")[0] ?? "")?.() ?? [404, "not found"];
-    response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(`${body}\n`);
-  });
+  const server = createServer(
+    { requestTimeout: REQUEST_TIMEOUT_MS, headersTimeout: REQUEST_TIMEOUT_MS },
+    async (request, response) => {
+      const route = routes.get(request.url?.split("?")[0] ?? "");
+      const [status, body] = (await route?.(request).catch((): Answer => [500, "that failed"])) ?? [404, "not found"];
+      response
+        .writeHead(status, {
+          "content-type": "text/plain; charset=utf-8",
+          ...(status === 413 && { connection: "close" }),
+        })
+        .end(`${body}\n`);
+    },
+  );
   await once(server.listen(port, host), "listening").catch((cause) => {
     throw new Fault(`Cannot listen on ${host}:${port}: ${messageOf(cause)}. Choose another address with --listen.`, {
       cause,

@@ -9,6 +9,7 @@ import { createTreeLister, readBlob } from "./trees.ts";
 export interface CommitFacts {
   parent: string | undefined;
   subject: string;
+  time: number;
   /** The object as git stores it. */
   raw: Uint8Array;
 }
@@ -71,9 +72,14 @@ export function openConfigBranch(clone: Clone, { branch, path, statusBranch }: B
     withTip: (signal, use) => clone.repairing(async () => use(await fetchTip(signal))),
     snapshot,
     async read(oid) {
-      const { parent, message } = (await git.readCommit({ ...clone.store(), oid })).commit;
+      const { parent, message, committer } = (await git.readCommit({ ...clone.store(), oid })).commit;
       const raw = (await git.readObject({ ...clone.store(), oid, format: "content" })).object as Uint8Array;
-      return { raw, parent: parent[0], subject: shorten(message.trim().split("\n", 1)[0] ?? "", LONGEST_SUBJECT) };
+      return {
+        raw,
+        time: committer.timestamp * 1000,
+        parent: parent[0],
+        subject: shorten(message.trim().split("\n", 1)[0] ?? "", LONGEST_SUBJECT),
+      };
     },
     async resolve(revision) {
       if (revision === "HEAD" || revision === latest?.name) return latest?.commit;

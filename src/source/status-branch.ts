@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import git, { type TreeEntry } from "isomorphic-git";
+import { backoff } from "../model/deadline.ts";
 import { Fault } from "../model/fault.ts";
 import type { Clone } from "./clone.ts";
 import { createTreeLister, readBlob, writeTree } from "./trees.ts";
@@ -18,7 +20,7 @@ export interface StatusBranch {
   update(change: (current: StatusFiles) => StatusCommit | undefined, signal: AbortSignal): Promise<void>;
 }
 
-const ATTEMPTS = 5;
+const ATTEMPTS = 10;
 const AUTHOR = { name: "fleetwright", email: "fleetwright@noreply.invalid" };
 const STATUS_FILE = /^targets\/[^/]+\/status\.json$/;
 
@@ -65,6 +67,7 @@ export function openStatusBranch(clone: Clone, branch: string): StatusBranch {
       } catch (error) {
         const lostRace = attempt < ATTEMPTS && (await clone.branches(signal)).tips.get(branch) !== tip;
         if (!lostRace) throw error;
+        await sleep(backoff(attempt, 50, 2000), undefined, { signal });
       }
     }
   }

@@ -65,7 +65,7 @@ describe.runIf(programs.sops)("SOPS", () => {
       /enabled kind/,
     ],
     ["an edited name", (text) => [text.replace("name: two", "name: three"), key.env], /changed after/],
-    ["a document cut out", (text) => [text.split("---\n")[0], key.env], /changed after/],
+    ["a document cut out", (text) => [text.split(/^---\n/m)[0], key.env], /changed after/],
     ["no metadata", (text) => [text.replace(/^sops:\n(?: .*\n)*/gm, ""), key.env], /no SOPS metadata/],
   ])("%s blocks the unit, prunes nothing, and holds up no other", async (_, spoil, reason) => {
     const encrypted = two();

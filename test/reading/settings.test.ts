@@ -33,8 +33,11 @@ test("an error touches only the targets that read its file, and is reported once
 });
 
 test.each([
-  [target({ stage: 1 }), "config/unsupported"],
-  [target({ windows: [] }), "config/unsupported"],
+  ...[{ start: "0 0 30 2 *" }, { duration: "4 hours" }, { timeZone: "Mars/Base" }].map((field) => [
+    target({ windows: [{ start: "0 2 * * 6", duration: "4h", ...field }] }),
+    "config/invalid",
+  ]),
+  [target({ windows: [] }), "schema/value"],
   [target({ backend: "tmc", context: "west" }), "config/invalid"],
   [target({ drfit: "report" }), "schema/unknown-field"],
   [target({ suspend: true }), "schema/type"],

@@ -25,7 +25,7 @@ export function start(args, env = {}) {
     return done;
   };
   onTestFinished(() => stop("SIGKILL"));
-  return Object.assign(running, { done, stop });
+  return Object.assign(running, { done, stop, signal: (name) => child.kill(name) });
 }
 
 export function fleetwright(args, env) {
@@ -43,6 +43,7 @@ export async function startDaemon(args, env) {
   const { port } = logs().find(({ msg }) => msg === "started");
   return Object.assign(daemon, {
     logs,
+    url: `http://127.0.0.1:${port}`,
     probe: async (path) => (await fetch(`http://127.0.0.1:${port}${path}`)).status,
   });
 }

@@ -34,6 +34,7 @@ function autoscaledFields({ metadata }: KubeObject): string[] {
 }
 
 const WORKER: KindTraits = {
+  holdsMachines: true,
   controlledFields: autoscaledFields,
   replacingFields: ["version", "infrastructureRef", "bootstrap", "failureDomain"].map(
     (field) => `/spec/template/spec/${field}`,
@@ -54,6 +55,7 @@ const PARTICULAR: Readonly<Record<string, KindTraits>> = {
   },
   [CLUSTER_CLASS]: { embedsSchemas: true },
   [CONTROL_PLANE]: {
+    holdsMachines: true,
     replacingFields: [
       "version",
       "kubeadmConfigSpec",

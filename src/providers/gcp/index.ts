@@ -35,7 +35,12 @@ export const gcp: Provider = {
   kinds: {
     [GCP_CLUSTER]: { meaning, needs, controlledFields: controlled("controlPlaneEndpoint") },
     [GCP_CLUSTER_TEMPLATE]: { meaning, needs },
-    [GCP_MACHINE]: { meaning, secretFields: SUPPLIED_KEYS, controlledFields: controlled("providerID") },
+    [GCP_MACHINE]: {
+      meaning,
+      holdsMachines: true,
+      secretFields: SUPPLIED_KEYS,
+      controlledFields: controlled("providerID"),
+    },
     [GCP_MACHINE_TEMPLATE]: { meaning, secretFields: SUPPLIED_KEYS },
   },
   observes: [

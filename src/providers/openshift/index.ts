@@ -58,7 +58,7 @@ export const openshift: Provider = {
   kinds: {
     [INSTALL_CONFIG]: { readLoosely: true, category: "cluster" },
     [CLUSTER_DEPLOYMENT]: { isCluster: true, needs, controlledFields },
-    [HIVE_POOL]: { comesLate: true },
+    [HIVE_POOL]: { comesLate: true, holdsMachines: true },
   },
   protects: [`${HIVE_POOL}/*`],
   carriesMachines: [`${CLUSTER_DEPLOYMENT}/*`],

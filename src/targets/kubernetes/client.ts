@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { backoff, type Deadline, deadline } from "../../model/deadline.ts";
 import { Fault, messageOf } from "../../model/fault.ts";
 import { canonicalJson, type Json } from "../../model/json.ts";
+import type { RequestHooks } from "../../model/target.ts";
 import type { Credentials } from "./kubeconfig.ts";
 import { isTransient, refusalFrom } from "./refusal.ts";
 
@@ -40,7 +41,7 @@ const ATTEMPTS = 4;
 const THROTTLED_ATTEMPTS = 10;
 const LONGEST_WAIT_MS = 60_000;
 
-export function createClient(credentials: Credentials): ApiClient {
+export function createClient(credentials: Credentials, hooks?: RequestHooks): ApiClient {
   const { server } = credentials;
   const prefix = server.pathname.replace(/\/$/, "");
   const address = server.origin + prefix;
@@ -61,13 +62,20 @@ export function createClient(credentials: Credentials): ApiClient {
       "content-type": type ?? (method === "PATCH" ? "application/apply-patch+yaml" : "application/json"),
       "content-length": Buffer.byteLength(payload),
     };
-    return new Promise<IncomingMessage>((resolve, reject) => {
+    if (method !== "GET") hooks?.beforeWrite();
+    const sent = new Promise<IncomingMessage>((resolve, reject) => {
       const transport = server.protocol === "http:" ? http : https;
       transport
         .request(server, { ...options, method, path: prefix + path, headers, signal }, resolve)
         .on("error", reject)
         .end(payload);
     });
+    const verb = path.includes("watch=1") ? "WATCH" : method;
+    sent.then(
+      ({ statusCode = 0 }) => hooks?.onRequest(verb, statusCode),
+      () => hooks?.onRequest(verb, 0),
+    );
+    return sent;
   }
 
   /** An Error stands for a broken connection, which is worth another try. */

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { conditionOf } from "../../model/conditions.ts";
 import { ifFound, Refusal } from "../../model/fault.ts";
 import { CRD, FIELD_MANAGER, type KubeObject, kindDefinedBy, kindOf, withMetadata } from "../../model/object.ts";
-import type { OnLiveChange, Target } from "../../model/target.ts";
+import type { OnLiveChange, RequestHooks, Target } from "../../model/target.ts";
 import { createClient, type Request } from "./client.ts";
 import { contentsOf } from "./contents.ts";
 import {
@@ -22,6 +22,7 @@ import { takenOver, whoChanged } from "./managers.ts";
 export interface KubernetesOptions {
   access: ClusterAccess;
   onChange?: OnLiveChange | undefined;
+  hooks?: RequestHooks | undefined;
   watchSeconds?: number;
 }
 
@@ -30,9 +31,9 @@ const MUST_NOT_EXIST = "1";
 const NEW_CRD_POLLS = 100;
 const NEW_CRD_POLL_MS = 100;
 
-export function openKubernetesTarget({ access, onChange, watchSeconds = 60 }: KubernetesOptions): Target {
+export function openKubernetesTarget({ access, onChange, hooks, watchSeconds = 60 }: KubernetesOptions): Target {
   const credentials = loadCredentials(access);
-  const client = createClient(credentials);
+  const client = createClient(credentials, hooks);
   const cache = createLiveCache(client, onChange && { onChange, seconds: watchSeconds });
   const { forget: forgetInventory, ...inventory } = createInventoryStore(client);
   /** One discovery serves a whole round, so that an object's scope and its live state agree. */

@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import { ifFound } from "../../model/fault.ts";
+import { ifFound, orRefusal, Refusal } from "../../model/fault.ts";
 import { type Entry, type Inventory, parseInventory } from "../../model/inventory.ts";
 import { canonicalJson, stringAt } from "../../model/json.ts";
 import { FIELD_MANAGER, type KubeObject, SYSTEM_NAMESPACE } from "../../model/object.ts";
@@ -111,10 +111,11 @@ export function createInventoryStore(
   };
 }
 
-async function ensureNamespace(client: ApiClient, signal: AbortSignal): Promise<void> {
+export async function ensureNamespace(client: ApiClient, signal: AbortSignal): Promise<void> {
   if (await ifFound(client.call({ path: `/api/v1/namespaces/${SYSTEM_NAMESPACE}` }, signal))) return;
   const body = { apiVersion: "v1", kind: "Namespace", metadata: { name: SYSTEM_NAMESPACE } };
-  await client.call({ method: "POST", path: "/api/v1/namespaces", body }, signal);
+  const made = await orRefusal(client.call({ method: "POST", path: "/api/v1/namespaces", body }, signal));
+  if (made instanceof Refusal && made.status !== 409) throw made;
 }
 
 /** An entry stays in its shard, so that a crash between two writes cannot lose it. Unchanged shards keep their identity. */

@@ -1,9 +1,10 @@
 import pMap from "p-map";
 import { lazy, remember } from "../../model/collections.ts";
-import { messageOf } from "../../model/fault.ts";
+import { messageOf, Refusal } from "../../model/fault.ts";
 import { groupOf, idOf, type KubeObject, kindOf, parseId } from "../../model/object.ts";
 import type { Live, Observed, ObservedType } from "../../model/target.ts";
 import type { ApiClient } from "./client.ts";
+import type { Resource } from "./discovery.ts";
 import { crdName, type Discovery, servedKinds, servedSomehow } from "./discovery.ts";
 import { list } from "./list.ts";
 import { type Mirror, openMirror, type WatchOptions } from "./mirror.ts";
@@ -31,8 +32,23 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
   const mirrors = new Map<string, Map<string, Mirror>>();
   const versionsOf = (kind: string) => remember(mirrors, kind, () => new Map<string, Mirror>());
 
+  async function mirrorFor(
+    resource: Resource,
+    fieldSelector: string | undefined,
+    signal: AbortSignal,
+  ): Promise<Mirror> {
+    const versions = versionsOf(kindOf(resource));
+    const known = versions.get(resource.apiVersion);
+    if (known && !known.broken && known.fieldSelector === fieldSelector) return known;
+    const mirror = await openMirror(client, { resource, fieldSelector, denied: known?.denied }, watching, signal);
+    versions.get(resource.apiVersion)?.stop();
+    versions.set(resource.apiVersion, mirror);
+    return mirror;
+  }
+
   async function observe(types: readonly ObservedType[], discovery: Discovery, signal: AbortSignal) {
     const views = new Map<string, KindView>();
+    const denied: { kind: string; cause: string }[] = [];
     const dormant = lazy(() => dormantCrds(client, discovery, signal));
 
     async function viewOf(type: ObservedType): Promise<KindView> {
@@ -43,27 +59,28 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
         const crd = (await dormant()).find((name) => name.slice(name.indexOf(".") + 1) === group);
         return crd ? { cause: `the CRD ${crd} serves no version` } : "not-installed";
       }
-      const versions = versionsOf(kindOf(type));
-      const { fieldSelector } = type;
-      const known = versions.get(resource.apiVersion);
-      if (!known || known.broken || known.fieldSelector !== fieldSelector) {
-        const mirror = await openMirror(client, { resource, fieldSelector }, watching, signal);
-        versions.get(resource.apiVersion)?.stop();
-        versions.set(resource.apiVersion, mirror);
-      }
-      return versions;
+      const { denied: cause } = await mirrorFor(resource, type.fieldSelector, signal);
+      if (cause) denied.push({ kind: kindOf(type), cause });
+      return versionsOf(kindOf(type));
     }
 
     await pMap(
       types,
       async (type) => {
-        const view = await viewOf(type).catch((error) => ({ cause: messageOf(error) }));
+        const view = await viewOf(type).catch((error) => {
+          if (type.isOnlyRead && error instanceof Refusal && error.status === 403)
+            denied.push({ kind: kindOf(type), cause: error.message });
+          return { cause: messageOf(error) };
+        });
         if (!isUnreadable(views.get(kindOf(type)))) views.set(kindOf(type), view);
       },
       { concurrency: LISTS_AT_ONCE },
     );
     signal.throwIfAborted();
-    return { live: liveOver(views, discovery), complete: [...views.values()].every((view) => view instanceof Map) };
+    return {
+      live: { ...liveOver(views, discovery), denied },
+      complete: [...views.values()].every((view) => view instanceof Map),
+    };
   }
 
   return {

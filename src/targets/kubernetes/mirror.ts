@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoff } from "../../model/deadline.ts";
-import { Refusal } from "../../model/fault.ts";
+import { messageOf, Refusal } from "../../model/fault.ts";
 import type { Json } from "../../model/json.ts";
 import { idOf, type KubeObject } from "../../model/object.ts";
 import type { OnLiveChange } from "../../model/target.ts";
@@ -16,6 +16,8 @@ export interface Mirror {
   fieldSelector: string | undefined;
   /** Its watch has failed, so it must be listed again before it is trusted. */
   broken: boolean;
+  /** Why we may not watch it. */
+  denied: string | undefined;
   /** Takes in what a request of ours returned; undefined if the object is gone. */
   note(id: string, object: KubeObject | undefined): void;
   stop(): void;
@@ -30,10 +32,12 @@ export interface WatchOptions {
 type WatchEvent = { type: string; object: KubeObject };
 
 const FAILURES_TO_GIVE_UP = 2;
+/** A watch that has lasted this long was not denied. */
+const DENIAL_MS = 3000;
 
 export async function openMirror(
   client: ApiClient,
-  { resource, fieldSelector }: { resource: Resource; fieldSelector: string | undefined },
+  { resource, fieldSelector, denied }: { resource: Resource } & Pick<Mirror, "fieldSelector" | "denied">,
   watching: WatchOptions | undefined,
   signal: AbortSignal,
 ): Promise<Mirror> {
@@ -47,6 +51,7 @@ export async function openMirror(
     objects,
     fieldSelector,
     broken: false,
+    denied,
     note(id, object) {
       if (!object) objects.delete(id);
       else if (isNewer(object, objects.get(id))) objects.set(id, object);
@@ -79,18 +84,32 @@ export async function openMirror(
     for await (const event of client.stream(request, stopping.signal)) receive(event as WatchEvent, onChange);
   }
 
+  /** How many failures a watch's end counts as. A 410 says that the server has forgotten where we were. */
+  function weigh(error: unknown): number {
+    const status = error instanceof Refusal ? error.status : undefined;
+    if (status === 403) mirror.denied = messageOf(error);
+    return status === 403 || status === 410 ? FAILURES_TO_GIVE_UP : 1;
+  }
+
   async function watch(options: WatchOptions): Promise<void> {
+    const granted =
+      denied &&
+      setTimeout(() => {
+        mirror.denied = undefined;
+        options.onChange();
+      }, DENIAL_MS).unref();
     for (let failures = 0; failures < FAILURES_TO_GIVE_UP && !stopping.signal.aborted; ) {
-      // A 410 says that the server has forgotten where we were: there is nothing to resume.
       failures = await watchOnce(options).then(
         () => 0,
-        (error) => (error instanceof Refusal && error.status === 410 ? FAILURES_TO_GIVE_UP : failures + 1),
+        (error) => failures + weigh(error),
       );
       await sleep(backoff(failures + 1, 100, 1000), undefined, { ref: false });
     }
+    clearTimeout(granted);
     if (stopping.signal.aborted) return;
     mirror.broken = true;
-    options.onChange();
+    // A denial that is known is tried again with backoff, like any failure.
+    if (!denied || !mirror.denied) options.onChange();
   }
 
   if (watching) void watch(watching);

@@ -6,6 +6,7 @@ import type { KubeObject } from "../../model/object.ts";
 import { FIELD_MANAGER, idOf, parseId, withMetadata } from "../../model/object.ts";
 import type { Observed, OnLiveChange, ServedKinds, Target } from "../../model/target.ts";
 import { presentObject } from "../../model/target.ts";
+import { formatTime } from "../../model/time.ts";
 import { TMC_CLASS, TMC_CLUSTER, TMC_VERSION } from "../../model/tmc.ts";
 import type { TmcAccess } from "./client.ts";
 import { createTmcClient } from "./client.ts";
@@ -126,7 +127,7 @@ export function openTmcTarget({ access, name, onChange, pollMs }: TmcOptions): T
       await client.remove(`${clusterPath(id)}?force=false`, signal);
       byCluster.set(id, {
         ...(byCluster.get(id) ?? recordOf(live)),
-        deleted: new Date().toISOString().replace(/\.\d+/, ""),
+        deleted: formatTime(new Date()),
       });
       await read(id, true, signal);
     },

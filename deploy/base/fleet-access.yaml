@@ -1,0 +1,37 @@
+# What it needs for the kinds in git. Remove the providers that you do not use, and add your other kinds.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: { name: fleetwright }
+rules:
+  # To tell a kind that is not installed from one that cannot be read.
+  - { apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list] }
+  # Deleting a namespace takes the right to list all that it may hold, so that is left to people.
+  - { apiGroups: [""], resources: [namespaces], verbs: [get, list, watch, create, patch] }
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    verbs: &manage [get, list, watch, create, patch, delete]
+  # Cluster API, Google Cloud and Tanzu
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters, clusterclasses, machinedeployments, machinepools, machinehealthchecks]
+    verbs: *manage
+  - apiGroups: [controlplane.cluster.x-k8s.io, bootstrap.cluster.x-k8s.io, infrastructure.cluster.x-k8s.io]
+    resources: ["*"]
+    verbs: *manage
+  - { apiGroups: [cluster.x-k8s.io], resources: [machinesets], verbs: [list, watch] }
+  - { apiGroups: [""], resources: [events], verbs: [list, watch] }
+  # Tinkerbell and EKS Anywhere
+  - { apiGroups: [tinkerbell.org], resources: [hardware], verbs: *manage }
+  - { apiGroups: [bmc.tinkerbell.org], resources: [machines], verbs: *manage }
+  - { apiGroups: [anywhere.eks.amazonaws.com], resources: ["*"], verbs: *manage }
+  - { apiGroups: [tinkerbell.org], resources: [workflows], verbs: [list, watch] }
+  # OpenShift
+  - apiGroups: [hive.openshift.io]
+    resources: [clusterdeployments, machinepools, clusterimagesets]
+    verbs: *manage
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: { name: fleetwright }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fleetwright }
+subjects:
+  - { kind: ServiceAccount, name: fleetwright, namespace: fleetwright-system }

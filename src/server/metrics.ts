@@ -1,0 +1,86 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import type { TargetStatus } from "../model/status.ts";
+import { isApply } from "../model/step.ts";
+import type { Telemetry } from "../reconcile/telemetry.ts";
+import { HEALTHS, STATES } from "../report/tally.ts";
+
+export interface Metrics extends Telemetry {
+  onRequest(target: string, method: string, status: number): void;
+  text(isLeading: boolean): Promise<string>;
+}
+
+/** Labels are a target's name or come from a fixed list. None names an object. */
+export function createMetrics(): Metrics {
+  const registry = new Registry();
+  collectDefaultMetrics({ register: registry });
+  const named = (name: string, help: string, ...labelNames: string[]) => ({
+    name: `fleetwright_${name}`,
+    help,
+    labelNames,
+    registers: [registry],
+  });
+  const latest = new Map<string, { status: TargetStatus; at: number }>();
+
+  const passes = new Histogram({
+    ...named("pass_duration_seconds", "How long a pass takes", "target"),
+    buckets: [0.05, 0.25, 1, 5, 15, 60, 300],
+  });
+  const lag = new Histogram({
+    ...named("commit_to_applied_seconds", "From a commit's time until all of it is applied", "target"),
+    buckets: [1, 5, 15, 60, 300, 1800, 7200, 86_400],
+  });
+  const corrections = new Counter(named("drift_corrections_total", "Hand edits that were undone", "target"));
+  const requests = new Counter(
+    named("api_requests_total", "Requests to a target, by HTTP status; 0 is no answer", "target", "method", "code"),
+  );
+  const gitErrors = new Counter(
+    named("git_errors_total", "Failed attempts to fetch, or to use the status branch", "operation"),
+  );
+  const deliveryErrors = new Counter(
+    named("delivery_errors_total", "Commit statuses and notifications that could not be sent", "operation"),
+  );
+  const leader = new Gauge(named("leader", "1 on the replica that writes"));
+  const state = new Gauge(named("target_state", "1 for the state that a target is in", "target", "state"));
+  const units = new Gauge(named("units", "Units by health", "target", "health"));
+  const drift = new Gauge(named("drifted_objects", "Objects whose drift is open", "target"));
+  const held = new Gauge(named("held_objects", "Objects that are held or blocked", "target"));
+  const lastPass = new Gauge(named("last_pass_timestamp_seconds", "When a target's last pass ended", "target"));
+  for (const operation of ["fetch", "status-branch"]) gitErrors.inc({ operation }, 0);
+
+  function describe({ status, at }: { status: TargetStatus; at: number }): void {
+    const { target } = status;
+    for (const each of STATES) state.set({ target, state: each }, Number(each === status.state));
+    for (const health of HEALTHS)
+      units.set({ target, health }, status.units.filter((unit) => unit.health === health).length);
+    drift.set({ target }, status.drift.filter(({ corrected }) => !corrected).length);
+    held.set({ target }, status.held.length);
+    lastPass.set({ target }, at / 1000);
+  }
+
+  return {
+    passed({ status, outcome }, seconds) {
+      const { target } = status;
+      latest.set(target, { status, at: Date.now() });
+      passes.observe({ target }, seconds);
+      corrections.inc(
+        { target },
+        outcome?.written.filter((write) => isApply(write) && write.cause === "drift").length ?? 0,
+      );
+    },
+    applied: (target, seconds) => lag.observe({ target }, seconds),
+    failed: (operation) =>
+      (operation === "fetch" || operation === "status-branch" ? gitErrors : deliveryErrors).inc({ operation }),
+    forget(target) {
+      latest.delete(target);
+      for (const metric of [passes, lag, corrections]) metric.remove({ target });
+    },
+    onRequest: (target, method, code) => requests.inc({ target, method, code }),
+    text(isLeading) {
+      for (const gauge of [state, units, drift, held, lastPass]) gauge.reset();
+      leader.set(Number(isLeading));
+      // What a former leader knew is out of date.
+      if (isLeading) latest.forEach(describe);
+      return registry.metrics();
+    },
+  };
+}
