@@ -25,7 +25,7 @@ export function start(args, env = {}) {
     return done;
   };
   onTestFinished(() => stop("SIGKILL"));
-  return Object.assign(running, { done, stop, signal: (name) => child.kill(name) });
+  return Object.assign(running, { done, stop, pid: child.pid, signal: (name) => child.kill(name) });
 }
 
 export function fleetwright(args, env) {
