@@ -1,3 +1,5 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
 import { Fault, messageOf } from "../model/fault.ts";
 import type { Redactor } from "../report/redact.ts";
 import type { Paint } from "../report/terminal.ts";
@@ -19,6 +21,10 @@ export interface Context {
   complain(message: string): void;
   /** Aborted by SIGINT or SIGTERM. */
   signal: AbortSignal;
+}
+
+export function defaultCacheDir({ env }: Context): string {
+  return join(env.XDG_CACHE_HOME || join(homedir(), ".cache"), "fleetwright");
 }
 
 export function toJson(value: unknown): string[] {

@@ -1,8 +1,6 @@
 import { messageOf } from "../model/fault.ts";
 import { isError } from "../model/finding.ts";
-import { PROVIDERS } from "../providers/index.ts";
-import type { Revision } from "../reconcile/revision.ts";
-import { allRules } from "../reconcile/revision.ts";
+import type { Snapshot } from "../model/snapshot.ts";
 import { githubAnnotations, junit, sarif } from "../report/findings-ci.ts";
 import { findingsJson } from "../report/findings-json.ts";
 import { findingLines, summaryLine } from "../report/findings-text.ts";
@@ -12,7 +10,7 @@ import { readWorkingTree } from "../source/working-tree.ts";
 import { checkBase } from "./base.ts";
 import { type Context, EXIT, type ExitCode, toJson, untilStopped } from "./context.ts";
 import type { FormatFlag } from "./flags.ts";
-import { engineFor } from "./wire-engine.ts";
+import { cachedVerdict, type Verdict } from "./verdict-cache.ts";
 
 export interface ValidateFlags {
   format: FormatFlag["format"] | "github" | "sarif" | "junit" | "markdown";
@@ -23,11 +21,10 @@ export interface ValidateFlags {
 }
 
 export async function validate(folder: string, flags: ValidateFlags, context: Context): Promise<ExitCode> {
-  const engine = engineFor(context, { reuse: flags.cache && (flags.watch || flags.base !== undefined) });
-  const base = flags.base === undefined ? undefined : await checkBase(engine, folder, flags.base);
+  const checkSnapshot = await checkerFor(folder, flags, context);
 
   async function check(): Promise<ExitCode> {
-    const { findings, counts } = await engine.check(await readWorkingTree(folder), base);
+    const { findings, counts } = await checkSnapshot(await readWorkingTree(folder));
     if (flags.watch && flags.format === "text") console.clear();
     context.print(await reportLines({ findings, counts }, folder, flags, context));
     return findings.some((found) => flags.strict || isError(found)) ? EXIT.problems : EXIT.fine;
@@ -36,13 +33,33 @@ export async function validate(folder: string, flags: ValidateFlags, context: Co
   return flags.watch ? watch(folder, check, context) : check();
 }
 
+async function checkerFor(
+  folder: string,
+  { cache, watch, base }: ValidateFlags,
+  context: Context,
+): Promise<(snapshot: Snapshot) => Promise<Verdict>> {
+  // A verdict from the cache needs no provider loaded.
+  const load = async (reuse: boolean) => (await import("./wire-engine.ts")).engineFor(context, { reuse });
+  if (cache && !watch && base === undefined)
+    return (snapshot) => cachedVerdict(folder, snapshot, context, async (noted) => (await load(false)).check(noted));
+  const engine = await load(cache);
+  const before = base === undefined ? undefined : await checkBase(engine, folder, base);
+  return (snapshot) => engine.check(snapshot, before);
+}
+
 async function reportLines(
-  { findings, counts }: Pick<Revision, "findings" | "counts">,
+  { findings, counts }: Verdict,
   folder: string,
   flags: ValidateFlags,
   { paint, version }: Context,
 ): Promise<string[]> {
-  const forCi = async () => ({ findings, version, rules: allRules(PROVIDERS), prefix: await prefixOf(folder) });
+  async function forCi() {
+    const [{ allRules }, { PROVIDERS }] = [
+      await import("../reconcile/revision.ts"),
+      await import("../providers/index.ts"),
+    ];
+    return { findings, version, rules: allRules(PROVIDERS), prefix: await prefixOf(folder) };
+  }
   switch (flags.format) {
     case "text":
       return [...findingLines(findings, paint), summaryLine(findings, counts, paint)];

@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { followCommits } from "../reconcile/commits.ts";
 import type { Setup } from "../reconcile/target-runner.ts";
@@ -10,6 +9,7 @@ import { distrustOf, parseTrustedKeys } from "../source/signatures.ts";
 import type { StatusBranch } from "../source/status-branch.ts";
 import { openStatusBranch } from "../source/status-branch.ts";
 import type { Context } from "./context.ts";
+import { defaultCacheDir } from "./context.ts";
 import type { ReconcileFlags, RepoFlags } from "./flags.ts";
 import { readSetting } from "./secrets.ts";
 import { decryptorFor, engineFor } from "./wire-engine.ts";
@@ -48,7 +48,7 @@ export function branchesOf(
 /** The parts that `sync` and `run` share. */
 export async function wireReconciler(flags: ReconcileFlags, context: Context, hooks?: Hooks) {
   const remote = remoteOf(flags, context);
-  const cacheRoot = flags.cacheDir || join(context.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "fleetwright");
+  const cacheRoot = flags.cacheDir || defaultCacheDir(context);
   // Installations that run side by side differ in one of these, and must not share a clone.
   const identity = [remote.address, flags.branch, flags.statusBranch, flags.path, flags.target];
   const cache = join(cacheRoot, createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 16));

@@ -32,8 +32,11 @@ interface Store<Key, Value> {
 
 /** The value stored under a key, computed on first use. */
 export function remember<Key, Value>(store: Store<Key, Value>, key: Key, compute: () => Value): Value {
-  if (!store.has(key)) store.set(key, compute());
-  return store.get(key) as Value;
+  const known = store.get(key);
+  if (known !== undefined || store.has(key)) return known as Value;
+  const value = compute();
+  store.set(key, value);
+  return value;
 }
 
 export function lazy<Value>(compute: () => Value): () => Value {

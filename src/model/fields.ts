@@ -11,20 +11,31 @@ export function toPointer(path: Path): string {
 }
 
 export function parsePointer(pointer: string): string[] {
-  const steps = pointer.split("/").slice(1);
-  return pointer.includes("~") ? steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~")) : steps;
+  return pointer.split("/").slice(1).map(unescaped);
+}
+
+function unescaped(step: string): string {
+  return step.includes("~") ? step.replaceAll("~1", "/").replaceAll("~0", "~") : step;
 }
 
 /** The paths that the pointers select in a value. */
 export function findFields(root: Json, pointers: readonly string[]): Path[] {
-  return pointers.flatMap((pointer) => expand(root, parsePointer(pointer), []));
+  const found: Path[] = [];
+  for (const pointer of pointers) follow(root, pointer, [], found);
+  return found;
 }
 
-function expand(value: Json | undefined, [step, ...rest]: string[], path: Path): Path[] {
-  if (step === undefined) return value === undefined ? [] : [path];
-  if (typeof value !== "object" || value === null) return [];
-  const keys = step === "*" ? Object.keys(value) : [step];
-  return keys.flatMap((key) => expand(valueAt(value, key), rest, [...path, Array.isArray(value) ? Number(key) : key]));
+/** Most pointers lead nowhere, so each is read only as far as it goes. */
+function follow(value: Json | undefined, rest: string, path: Path, found: Path[]): void {
+  if (value !== undefined && !rest.startsWith("/")) found.push(path);
+  if (typeof value !== "object" || value === null || !rest.startsWith("/")) return;
+  const slash = rest.indexOf("/", 1);
+  const end = slash < 0 ? rest.length : slash;
+  const step = unescaped(rest.slice(1, end));
+  for (const key of step === "*" ? Object.keys(value) : [step]) {
+    if (Object.hasOwn(value, key))
+      follow((value as JsonObject)[key], rest.slice(end), [...path, Array.isArray(value) ? Number(key) : key], found);
+  }
 }
 
 /** A copy with one field set, or removed if undefined. Missing maps on the way are made; missing list items are not. */

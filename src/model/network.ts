@@ -5,6 +5,11 @@ import { compareText } from "./collections.ts";
 const MAC_SPELLINGS =
   /^(?:[\da-f]{2}([:-])(?:[\da-f]{2}\1){4}[\da-f]{2}|[\da-f]{4}([.-])[\da-f]{4}\2[\da-f]{4}|[\da-f]{12})$/i;
 
+/** Left to itself, the library tries IPv6 first, and throws inside for each IPv4 range. */
+function familyOf(text: string) {
+  return text.includes(":") ? ipaddr.IPv6 : ipaddr.IPv4;
+}
+
 /** As Go reads addresses: no leading zeros, no zone. */
 export function isAddress(text: string): boolean {
   return isIP(text) !== 0 && !text.includes("%");
@@ -43,9 +48,9 @@ export function inRange(address: string, cidr: string): boolean {
 
 /** For many valid addresses against one valid range. */
 export function rangeMatcher(cidr: string): (address: string) => boolean {
-  const [base, bits] = ipaddr.parseCIDR(cidr);
+  const [base, bits] = familyOf(cidr).parseCIDR(cidr);
   return (address) => {
-    const parsed = ipaddr.parse(address);
+    const parsed = familyOf(address).parse(address);
     return parsed.kind() === base.kind() && parsed.match(base, bits);
   };
 }
@@ -67,7 +72,7 @@ export function* overlapsAmong<Item extends { cidr: string }>(
 }
 
 function prefixBits(cidr: string): string {
-  const [address, length] = ipaddr.parseCIDR(cidr);
+  const [address, length] = familyOf(cidr).parseCIDR(cidr);
   const bytes = address.toByteArray().map((byte) => byte.toString(2).padStart(8, "0"));
   return address.kind() + bytes.join("").slice(0, length);
 }
@@ -95,7 +100,7 @@ export interface Range {
 export function parseRange(cidr: string): Range | undefined {
   if (!isCidr(cidr)) return undefined;
   const isIPv6 = cidr.includes(":");
-  const bytes = (isIPv6 ? ipaddr.IPv6 : ipaddr.IPv4).networkAddressFromCIDR(cidr).toByteArray();
+  const bytes = familyOf(cidr).networkAddressFromCIDR(cidr).toByteArray();
   const nth = (offset: number) => String(ipaddr.fromByteArray(bytes.with(-1, ((bytes.at(-1) ?? 0) + offset) % 256)));
   return { isIPv6, bits: Number(cidr.split("/")[1]), network: nth(0), nth };
 }

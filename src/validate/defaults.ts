@@ -1,3 +1,4 @@
+import { remember } from "../model/collections.ts";
 import { isObject, type Json, mapChildren } from "../model/json.ts";
 import { childSchema, type Schema, typesOf } from "./schema.ts";
 
@@ -18,10 +19,18 @@ export function withDefaults(schema: Schema | undefined, value: Json): Json {
   const given = value === null && !typesOf(schema).includes("null") ? (schema.default ?? null) : value;
   const filled = mapChildren(given, (child, key) => withDefaults(childSchema(schema, key), child));
   if (!isObject(filled)) return filled;
-  const missing = Object.entries(schema.properties ?? {}).flatMap(([key, field]): [string, Json][] =>
-    field.default === undefined || Object.hasOwn(filled, key) ? [] : [[key, withDefaults(field, field.default)]],
-  );
+  const missing = defaultsOf(schema).filter(([key]) => !Object.hasOwn(filled, key));
   return missing.length > 0 ? { ...filled, ...Object.fromEntries(missing) } : filled;
+}
+
+const defaults = new WeakMap<Schema, [string, Json][]>();
+
+function defaultsOf(schema: Schema): [string, Json][] {
+  return remember(defaults, schema, () =>
+    Object.entries(schema.properties ?? {}).flatMap(([key, field]): [string, Json][] =>
+      field.default === undefined ? [] : [[key, withDefaults(field, field.default)]],
+    ),
+  );
 }
 
 /** ajv knows no bigint. Rounding one can matter only against a bound beyond 2^53. */

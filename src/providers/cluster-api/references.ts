@@ -1,5 +1,5 @@
 import { remember } from "../../model/collections.ts";
-import { isObject, type Json, type Path, stringAt } from "../../model/json.ts";
+import { type Json, type JsonObject, type Path, stringAt } from "../../model/json.ts";
 import { formatId, groupKind, groupOf, type KubeObject } from "../../model/object.ts";
 import { CLUSTER, CLUSTER_CLASS } from "./kinds.ts";
 import { convert } from "./shape.ts";
@@ -25,19 +25,21 @@ export function idOfRef(ref: Ref | undefined, namespace: string | undefined): st
 
 /** The objects that an object points to, Secrets included. All are in its own namespace. */
 export function referencesOf(object: KubeObject): Reference[] {
-  function within(value: Json, path: Path): Reference[] {
-    const key = String(path.at(-1));
-    if (typeof value !== "object" || value === null || key === "variables" || key === "patches") return [];
-    const ref =
-      key === "secret"
-        ? { kind: "Secret", name: stringAt(value, "name") ?? "" }
-        : REFERENCE_FIELD.test(key) && (value as Ref);
-    if (ref) return [{ id: idOfRef(ref, object.metadata.namespace) ?? "", path }];
-    return (isObject(value) ? Object.entries(value) : [...value.entries()]).flatMap(([name, child]) =>
-      within(child, [...path, name]),
-    );
+  return remember(found, object, () => [...search(convert(object).spec, [], object.metadata.namespace)]);
+}
+
+function* search(value: JsonObject | Json[], path: Path, namespace: string | undefined): Iterable<Reference> {
+  for (const [key, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    if (typeof child !== "object" || child === null || key === "variables" || key === "patches") continue;
+    const ref = refAt(String(key), child);
+    if (ref) yield { id: idOfRef(ref, namespace) ?? "", path: [...path, key] };
+    else yield* search(child, [...path, key], namespace);
   }
-  return remember(found, object, () => within(convert(object).spec, []));
+}
+
+function refAt(key: string, value: Json): Ref | undefined {
+  if (key === "secret") return { kind: "Secret", name: stringAt(value, "name") ?? "" };
+  return REFERENCE_FIELD.test(key) ? (value as Ref) : undefined;
 }
 
 export function referredIds(object: KubeObject): string[] {

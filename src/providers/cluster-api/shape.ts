@@ -79,21 +79,25 @@ export function originOf({ moved }: Conversion, path: Path, before = moved.lengt
   return ["spec", ...moved.slice(0, before).reduceRight(undo, path)];
 }
 
+const shapes = new WeakMap<Manifest, Shaped<unknown>>();
+
 export function shaped<Spec>(manifest: Manifest): Shaped<Spec> {
+  return remember(shapes, manifest, () => shapeOf(manifest)) as Shaped<Spec>;
+}
+
+function shapeOf(manifest: Manifest): Shaped<unknown> {
   const conversion = convert(manifest.object);
   const { name, namespace, annotations = {} } = manifest.object.metadata;
   const written = (...path: Path) => originOf(conversion, path);
   return {
-    ...{
-      manifest,
-      id: manifest.id,
-      name,
-      namespace,
-      annotations,
-      spec: conversion.spec as Spec,
-      json: conversion.spec,
-      written,
-    },
+    manifest,
+    id: manifest.id,
+    name,
+    namespace,
+    annotations,
+    spec: conversion.spec,
+    json: conversion.spec,
+    written,
     at: (...path) => manifest.document.locate(written(...path)),
     field: (...path) => formatPath(written(...path)),
   };

@@ -15,7 +15,6 @@ export const tanzu: Provider = {
   recognize,
   rules: [...clusterRules, ...changeRules],
   kinds: {
-    [TANZU_CLUSTER]: { embedsSchemas: true },
     [TMC_CLUSTER]: {
       isCluster: true,
       controlledFields: () => ["/spec/tmcManaged"],
