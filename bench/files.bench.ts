@@ -1,45 +1,56 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { test } from "vitest";
 import which from "which";
+import { PROVIDERS } from "../src/providers/index.ts";
+import { openBundledSchemas } from "../src/validate/bundled.ts";
+import { OVER_LIMITS } from "../test/support/over-limits.ts";
 import { ROOT, scratch } from "../test/support/programs.ts";
 import { createRepo, writeFiles } from "../test/support/repo.ts";
 import { cloudClusters, sites } from "./fleets.ts";
-import { compare, ours, oursWithMemory, RUNS } from "./measure.ts";
+import { compare, median, ours, oursWithMemory, RUNS, timed } from "./measure.ts";
 
-/** Our own schemas, laid out for kubeconform: it checks the same fields, and downloads nothing. */
-function schemaLocation() {
-  const files = readdirSync(join(ROOT, "schemas")).flatMap((file) => {
-    const path = join(ROOT, "schemas", file);
-    return Object.entries(JSON.parse(readFileSync(path, "utf8")).$defs ?? {}).flatMap(
-      ([name, { "x-fleetwright-kind": type }]) => {
-        const schema = JSON.stringify({ $ref: `${pathToFileURL(path)}#/$defs/${name}` });
-        return type ? [[`${type.apiVersion.replace(/^v1$/, "v1/v1")}/${type.kind.toLowerCase()}.json`, schema]] : [];
-      },
-    );
-  });
+/** Our own schemas, one self-contained file for each kind: kubeconform checks the same fields, and downloads nothing. */
+function schemaLocation(files) {
+  const used = new Set(JSON.stringify(files).match(/(?<=kind"?: ?"?)\w+/g));
+  const { kinds } = openBundledSchemas(
+    ROOT,
+    PROVIDERS.flatMap(({ schemas }) => schemas ?? []),
+  );
+  const schemas = kinds
+    .filter(({ kind }) => used.has(kind))
+    .map(({ apiVersion, kind, compiled }) => [
+      `${apiVersion.replace(/^v1$/, "v1/v1")}/${kind.toLowerCase()}.json`,
+      JSON.stringify(compiled().schema),
+    ]);
   return join(
-    writeFiles(scratch(), Object.fromEntries(files)),
+    writeFiles(scratch(), Object.fromEntries(schemas)),
     "{{.Group}}/{{.ResourceAPIVersion}}/{{.ResourceKind}}.json",
   );
 }
 
+async function warmed(command) {
+  await timed(command);
+  return command;
+}
+
 test("validate", async () => {
-  const folder = writeFiles(scratch(), cloudClusters(1250));
+  const files = cloudClusters(1250);
+  const folder = writeFiles(scratch(), files);
   const kubeconform = which.sync("kubeconform", { nothrow: true });
   await compare("10,000 objects in 5,000 files", {
     ...(kubeconform && {
-      "kubeconform -strict": [kubeconform, "-strict", "-schema-location", schemaLocation(), folder],
+      "kubeconform -strict": [kubeconform, "-strict", "-schema-location", schemaLocation(files), folder],
     }),
     "validate --no-cache": ours("validate", "--no-cache", folder),
+    "validate, warm cache": await warmed(ours("validate", folder)),
   });
 });
 
 test("start", async () => {
   const contenders = {
     "node -e 0": [process.execPath, "-e", "0"],
-    validate: ours("validate", join(ROOT, "example-repo")),
+    "validate --no-cache": ours("validate", "--no-cache", join(ROOT, "example-repo")),
+    "validate, warm cache": await warmed(ours("validate", join(ROOT, "example-repo"))),
   };
   await compare("example-repo", contenders, RUNS * 3);
 });
@@ -50,9 +61,22 @@ test.each([
   ["a pool of 5,000 servers", (share) => sites(1, 5000 * share)],
 ])("growth to %s", async (size, files) => {
   const [tenth, whole] = [0.1, 1].map((share) => createRepo(files(share)).work);
-  for (const args of [["validate"], ["plan", "--base", "HEAD"]])
+  for (const args of [
+    ["validate", "--no-cache"],
+    ["plan", "--base", "HEAD"],
+  ])
     await compare(`${args[0]}, ${size}`, {
       "a tenth": oursWithMemory(...args, tenth),
       all: oursWithMemory(...args, whole),
     });
+});
+
+test("limits", async () => {
+  console.log(`Refusing input past a limit, in a heap of 512 MB, median of ${RUNS}`);
+  for (const [limit, make] of Object.entries(OVER_LIMITS)) {
+    const [node, ...args] = ours("validate", "--no-cache", make());
+    const times = [];
+    while (times.length < RUNS) times.push((await timed([node, "--max-old-space-size=512", ...args], 1)).seconds);
+    console.log(`  ${limit.padEnd(32)} ${median(times).toFixed(3)} s`);
+  }
 });

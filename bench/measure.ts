@@ -10,6 +10,8 @@ export const RUNS = Number(process.env.BENCH_RUNS ?? 5);
 const REPORT_MEMORY =
   'data:text/javascript,process.on("exit",()=>console.error("maxRSS",process.resourceUsage().maxRSS))';
 
+const env = { ...GIT_ENV, HOME: scratch() };
+
 export const ours = (...args) => [process.execPath, CLI, ...args];
 export const oursWithMemory = (...args) => [process.execPath, "--import", REPORT_MEMORY, CLI, ...args];
 
@@ -18,12 +20,11 @@ export function median(values) {
 }
 
 /** A command that fails has not done the work, so it gives no figure. */
-export async function timed([program, ...args]) {
-  const env = { ...GIT_ENV, HOME: scratch() };
+export async function timed([program, ...args], expectedCode = 0) {
   const started = performance.now();
   const child = spawn(program, args, { env, stdio: ["ignore", "pipe", "pipe"] });
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
-  if (code !== 0)
+  if (code !== expectedCode)
     throw new Error(`${program} ${args.join(" ")} ended with ${code}:\n${(stdout + stderr).slice(-2000)}`);
   return { seconds: (performance.now() - started) / 1000, megabytes: /maxRSS (\d+)/.exec(stderr)?.[1] / 1024 };
 }

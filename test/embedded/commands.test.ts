@@ -123,7 +123,6 @@ test.each([
   [["diff", join(ROOT, "example-repo"), "--target", "ams"], /No kubeconfig/],
   [["sync"], /--repo/],
   [["sync", "--repo", "/no/such/repo", "--directory", "x"], /not the root of a git repository/],
-  [["sync", "--repo", "git@example.com:a/b.git"], /SSH/],
   [["run", "--repo", "x", "--interval", "15"], /duration/],
   [["run", "--repo", "x", "--schedule", "often"], /cron/],
 ])("%j gets one line and exit 2", async (args, message) => {

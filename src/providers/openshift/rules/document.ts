@@ -18,10 +18,10 @@ export const documentRules: Rule[] = [
     info("api-version", "error", "The installer reads only these versions.", "Write apiVersion: v1."),
     function* ({ reading }) {
       const version = reading.fields.apiVersion;
-      if (!VERSIONS.includes(String(version)))
+      if (typeof version !== "string" || !VERSIONS.includes(version))
         yield [
           ["apiVersion"],
-          `must be one of ${VERSIONS.join(", ")}${version ? `, not ${quote(String(version))}` : ""}`,
+          `must be one of ${VERSIONS.join(", ")}${typeof version === "string" ? `, not ${quote(version)}` : ""}`,
         ];
     },
   ),

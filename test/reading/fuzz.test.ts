@@ -1,0 +1,104 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { withField } from "../../src/model/fields.ts";
+import { valueAt } from "../../src/model/json.ts";
+import { forecast } from "../../src/reconcile/forecast.ts";
+import { CLASSIC, TOPOLOGY } from "../support/capi.ts";
+import { check, engine } from "../support/check.ts";
+import { inMode, SITE } from "../support/eksa.ts";
+import { googleCluster } from "../support/gcp.ts";
+import { configMap, crd, csv, deployment, row, settings } from "../support/objects.ts";
+import { operatorFiles } from "../support/olm.ts";
+import { installConfig, PLATFORMS } from "../support/openshift.ts";
+import { tanzuFiles } from "../support/tanzu.ts";
+
+const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 9), numRuns: Number(process.env.FUZZ_RUNS ?? 60) };
+const ODD = [
+  undefined,
+  null,
+  "",
+  "x",
+  "__proto__",
+  "::/0",
+  "1.2.3.4/33",
+  "v1",
+  "*",
+  -1,
+  0,
+  1e12,
+  0.5,
+  true,
+  [],
+  [null],
+  [{}],
+  [""],
+  {},
+];
+
+const FIXTURES = {
+  "Cluster API": CLASSIC,
+  "a ClusterClass": TOPOLOGY,
+  "Google Cloud": googleCluster(),
+  "native Tinkerbell": SITE,
+  "rendered Tinkerbell": { ...SITE, ...inMode("rendered") },
+  Tanzu: tanzuFiles(),
+  "an operator": operatorFiles(),
+  "built-in kinds": { "a.yaml": [deployment("a"), configMap("a"), crd("example.com", "Thing")] },
+  settings: {
+    "a/a.yaml": configMap("a"),
+    ...settings({
+      exclude: ["b"],
+      targets: [
+        { name: "a", paths: ["a"], stage: 1, windows: [{ start: "0 2 * * 6", duration: "4h", timeZone: "UTC" }] },
+      ],
+      ignore: [{ objects: "ConfigMap/*", fields: ["/data"] }],
+      approvals: [{ delete: "ConfigMap/default/b" }],
+    }),
+  },
+  ...Object.fromEntries(
+    Object.keys(PLATFORMS).map((name) => [`OpenShift on ${name}`, { "a.yaml": installConfig("shop", name) }]),
+  ),
+};
+
+function pathsIn(value, path) {
+  if (typeof value !== "object" || value === null) return [];
+  return Object.entries(value).flatMap(([key, child]) => {
+    const inner = [...path, Array.isArray(value) ? Number(key) : key];
+    return [inner, ...pathsIn(child, inner)];
+  });
+}
+
+async function expectOnlyFindings(files, base) {
+  const head = await check(files, base);
+  expect(
+    head.findings.filter(({ file, line, message }) => !(file in files && line >= 1) || message.includes("[object ")),
+  ).toEqual([]);
+  await forecast(engine, head, await check(base));
+}
+
+test.each(Object.entries(FIXTURES))("odd values in %s give findings, never an exception", async (_, files) => {
+  const paths = pathsIn(files, []).filter((path) => path.length > 1);
+  const edits = fc.array(fc.tuple(fc.constantFrom(...paths), fc.constantFrom(...ODD)), { minLength: 1, maxLength: 2 });
+  const put = (result, [path, value]) =>
+    valueAt(result, ...path) === undefined ? result : withField(result, path, value);
+  await fc.assert(
+    fc.asyncProperty(edits, fc.boolean(), (chosen, isUndone) => {
+      const pair = [chosen.reduce(put, files), files];
+      return expectOnlyFindings(...(isUndone ? pair.reverse() : pair));
+    }),
+    RUNS,
+  );
+});
+
+test("a damaged hardware.csv gives findings, never an exception or a password", async () => {
+  const sample = csv(row(1), row(2));
+  const edit = fc.tuple(fc.nat(sample.length), fc.nat(8), fc.constantFrom(...',;\t"\n\r|=# \ufeff\0', ""));
+  const property = fc.asyncProperty(fc.array(edit, { minLength: 1, maxLength: 3 }), async (edits) => {
+    const text = edits.reduce(
+      (result, [at, cut, insert]) => result.slice(0, at) + insert + result.slice(at + cut),
+      sample,
+    );
+    expect(JSON.stringify((await check({ "hardware.csv": text })).findings)).not.toContain("pass-word");
+  });
+  await fc.assert(property, { ...RUNS, numRuns: RUNS.numRuns * 10 });
+});
