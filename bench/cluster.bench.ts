@@ -23,7 +23,7 @@ async function freshRepo() {
 
 test("sync and diff", async () => {
   const access = ["--kubeconfig", cluster.kubeconfig];
-  const kubectl = (verb, { work }) => [programs.kubectl, ...access, verb, "--server-side", "-f", work];
+  const kubectl = ({ work }, ...verb) => [programs.kubectl, ...access, ...verb, "--server-side", "-f", work];
   const repos = {};
   await compare("First sync of 2,000 objects", {
     async sync() {
@@ -33,12 +33,13 @@ test("sync and diff", async () => {
     },
     async "kubectl apply --server-side"() {
       repos.theirs = await freshRepo();
-      return kubectl("apply", repos.theirs);
+      // Its default validation makes it several times slower still, which would flatter us.
+      return kubectl(repos.theirs, "apply", "--validate=false");
     },
   });
   await compare("Diff of 2,000 unchanged objects", {
     diff: ours("diff", repos.ours.work, ...access),
-    "kubectl diff --server-side": kubectl("diff", repos.theirs),
+    "kubectl diff --server-side": kubectl(repos.theirs, "diff"),
   });
 });
 

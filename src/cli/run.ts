@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { hostname } from "node:os";
+import { setFlagsFromString } from "node:v8";
 import { CronJob, validateCronExpression } from "cron";
 import { type Logger, pino } from "pino";
 import { prettyFactory } from "pino-pretty";
@@ -32,6 +33,8 @@ export async function run(flags: RunFlags, context: Context): Promise<ExitCode> 
   if (!validateCronExpression(flags.schedule).valid) {
     throw new Fault(`--schedule ${quote(flags.schedule)} is not a cron expression, such as "*/10 * * * *".`);
   }
+  // By default the heap grows to four times what is in use before it is collected.
+  setFlagsFromString("--heap-growing-percent=25");
   const log = createLogger(flags.logLevel, context);
   const telemetry = createMetrics();
   let daemon: (Daemon & { isLeading?(): boolean }) | undefined;
