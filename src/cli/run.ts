@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { setFlagsFromString } from "node:v8";
-import { CronJob, validateCronExpression } from "cron";
+import { validateCronExpression } from "cron";
 import { type Logger, pino } from "pino";
 import { prettyFactory } from "pino-pretty";
 import { Fault, messageOf } from "../model/fault.ts";
@@ -16,6 +16,7 @@ import { serve } from "../server/routes.ts";
 import { watchBranches } from "../source/watch.ts";
 import { type Context, EXIT, type ExitCode, untilStopped } from "./context.ts";
 import type { ReconcileFlags } from "./flags.ts";
+import { onSchedule } from "./schedule.ts";
 import { secretSetting } from "./secrets.ts";
 import { wireReconciler } from "./wire-git.ts";
 import { clusterAccess } from "./wire-targets.ts";
@@ -59,7 +60,7 @@ export async function run(flags: RunFlags, context: Context): Promise<ExitCode> 
       onPush: () => daemon?.pushed(),
     },
   });
-  const schedule = CronJob.from({ cronTime: flags.schedule, onTick: () => daemon?.fullPassSoon(), start: true });
+  const unschedule = onSchedule(flags.schedule, () => daemon?.fullPassSoon());
 
   // A local repository that cannot be watched, perhaps as it is not there yet, is polled like a remote one.
   const onError = (error: unknown) => log.warn(`Cannot watch the repository: ${messageOf(error)}`);
@@ -73,8 +74,9 @@ export async function run(flags: RunFlags, context: Context): Promise<ExitCode> 
   await untilStopped(context);
   log.info("stopping");
   clearInterval(polling);
+  unschedule();
   server.close();
-  await Promise.all([schedule.stop(), unwatch?.(), daemon.stop(false)]);
+  await Promise.all([unwatch?.(), daemon.stop(false)]);
   return EXIT.fine;
 }
 

@@ -35,7 +35,7 @@ export function scopeOf(namespace = ""): Scope {
 }
 
 /** Mission Control answers with an empty value for some that it was given, and never returns. */
-export function isWithheld(live: Json | undefined, desired: Json | undefined): boolean {
+function isWithheld(live: Json | undefined, desired: Json | undefined): boolean {
   const isEmpty = (value: Json | undefined) =>
     value === null || value === "" || (Array.isArray(value) && value.length === 0);
   return isEmpty(live) && desired !== undefined && !isEmpty(desired);

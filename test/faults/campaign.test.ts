@@ -100,6 +100,7 @@ describe.runIf(hasCluster)("under faults", () => {
     const inEveryCommit = ["a", "b"].filter((name) => schedule.every((round) => round.names.includes(name)));
     for (const name of ["always", "login", "volume", ...inEveryCommit])
       expect(proxy.writes(), story).not.toContain(`DELETE ${name}`);
+    expect(() => world.daemons.map(({ logs }) => logs()), "every line of the log is JSON").not.toThrow();
     const everythingSaid = [
       git(repo.origin, "log", "--patch", "fleet-status"),
       JSON.stringify(await cluster.get("/api/v1/namespaces/fleetwright-system/configmaps")),

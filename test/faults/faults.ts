@@ -1,5 +1,6 @@
-import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { answer } from "../support/api-proxy.ts";
 import { git } from "../support/repo.ts";
 
@@ -28,6 +29,13 @@ function whileSet(flag) {
       remote[flag] = false;
     };
   };
+}
+
+async function whilePaused({ daemon }, act) {
+  daemon.signal("SIGSTOP");
+  await sleep(50);
+  act();
+  daemon.signal("SIGCONT");
 }
 
 /** Each starts a fault, and may return what ends it. `point` is a small number that says where it strikes. */
@@ -65,17 +73,21 @@ export const FAULTS = {
   forcePush({ repo }) {
     git(repo.work, "update-ref", "-d", "HEAD");
   },
-  corruptCache({ cache }, point) {
-    const files = readdirSync(cache, { recursive: true }).filter((name) => /\.(?:pack|idx)$/.test(name));
-    for (const name of files.filter((_, index) => index % (point + 1) === 0))
-      writeFileSync(join(cache, name), "damaged");
-  },
+  corruptCache: (world, point) =>
+    whilePaused(world, () => {
+      const files = readdirSync(world.cache, { recursive: true }).filter((name) => /\.(?:pack|idx)$/.test(name));
+      for (const name of files.filter((_, index) => index % (point + 1) === 0))
+        writeFileSync(join(world.cache, name), "damaged");
+    }),
   // Permissions would not stop root, so a file takes the folder's place.
-  async unwritableCache({ cache, daemon }) {
-    daemon.signal("SIGSTOP");
-    rmSync(cache, { recursive: true, maxRetries: 5 });
-    writeFileSync(cache, "");
-    daemon.signal("SIGCONT");
-    return () => rmSync(cache);
+  async unwritableCache(world) {
+    await whilePaused(world, () => {
+      rmSync(world.cache, { recursive: true });
+      writeFileSync(world.cache, "");
+    });
+    return () => {
+      rmSync(world.cache);
+      mkdirSync(world.cache, { recursive: true });
+    };
   },
 };

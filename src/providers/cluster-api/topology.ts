@@ -16,7 +16,7 @@ import type {
   VariableDefinition,
 } from "./types.ts";
 
-export const WORKER_LISTS = ["machineDeployments", "machinePools"] as const;
+const WORKER_LISTS = ["machineDeployments", "machinePools"] as const;
 export type Role = "infrastructure" | "controlPlane" | (typeof WORKER_LISTS)[number];
 
 export interface TopologyCluster {
@@ -115,7 +115,7 @@ export function patchSelects({ selector }: PatchDefinition, { role, ref, workerC
   return names.some((name) => matchesName(name, workerClass));
 }
 
-export function matchesName(pattern: string, name: string): boolean {
+function matchesName(pattern: string, name: string): boolean {
   if (pattern.startsWith("*")) return name.endsWith(pattern.slice(1));
   return pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
 }

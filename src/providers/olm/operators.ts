@@ -10,7 +10,7 @@ import { formatId, groupKind } from "../../model/object.ts";
 import { CSV } from "./kinds.ts";
 import type { CrdDescription, CsvSpec, Permission, StrategyDeployment } from "./types.ts";
 
-export const PERMISSION_LISTS = ["permissions", "clusterPermissions"] as const;
+const PERMISSION_LISTS = ["permissions", "clusterPermissions"] as const;
 export const STRATEGY = ["install", "spec"];
 
 /** A ClusterServiceVersion. */

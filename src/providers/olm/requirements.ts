@@ -27,7 +27,7 @@ export function missingApi({ spec, ownedCrds }: Operator, live: Live): string | 
     : api && `${api.kind} in ${apiVersionOf(api.group, api.version)}`;
 }
 
-export function servesVersion(crd: KubeObject, version: string): boolean {
+function servesVersion(crd: KubeObject, version: string): boolean {
   return listAt(crd, "spec", "versions").some(
     (each) => stringAt(each, "name") === version && valueAt(each, "served") === true,
   );

@@ -7,7 +7,7 @@ const PLUGINS = ["OVNKubernetes", "OpenShiftSDN", "Kuryr"];
 const MACHINE_NETWORKS: Record<string, string[]> = { libvirt: ["192.168.126.0/24"], powervs: [] };
 
 /** `base` where `given` says nothing. Maps are filled in key by key, and an empty list says nothing. */
-export function filledIn(base: Json | undefined, given: Json | undefined): Json {
+function filledIn(base: Json | undefined, given: Json | undefined): Json {
   if (given === undefined || (Array.isArray(given) && given.length === 0)) return base ?? given ?? null;
   if (!isObject(base) || !isObject(given)) return given;
   return Object.fromEntries(

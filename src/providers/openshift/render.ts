@@ -31,7 +31,7 @@ export const COPIED: Readonly<Record<string, readonly string[]>> = {
   openstack: ["cloud"],
 };
 
-export function clusterDeployment(cluster: Cluster, pullSecret: string | undefined): KubeObject {
+function clusterDeployment(cluster: Cluster, pullSecret: string | undefined): KubeObject {
   const { manifest, platform, site, settings, config } = cluster;
   const { name, namespace } = manifest.object.metadata;
   return {
@@ -78,7 +78,7 @@ function secret({ manifest }: Cluster, suffix: string, type: string, [key, text]
   };
 }
 
-export function pullSecretOf(cluster: Cluster): KubeObject | undefined {
+function pullSecretOf(cluster: Cluster): KubeObject | undefined {
   const text = cluster.settings["pull-secret"] ? undefined : inlinePullSecret(cluster);
   return text
     ? secret(cluster, "pull-secret", "kubernetes.io/dockerconfigjson", [".dockerconfigjson", text])
@@ -86,7 +86,7 @@ export function pullSecretOf(cluster: Cluster): KubeObject | undefined {
 }
 
 /** The user's own document, without its pull secret and our annotations. */
-export function configSecret(cluster: Cluster): KubeObject {
+function configSecret(cluster: Cluster): KubeObject {
   const { written, spell } = cluster.reading;
   const path = spell(["metadata", "annotations"]);
   const theirs = Object.entries(objectAt(written, ...path)).filter(([key]) => !key.startsWith(PREFIX));

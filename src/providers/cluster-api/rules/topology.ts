@@ -20,7 +20,7 @@ import type { ClassEntry, ClassSpec, Variable } from "../types.ts";
 
 export type ClassedCluster = TopologyCluster & { clusterClass: Shaped<ClassSpec> };
 
-export function classedClusters(manifests: Manifests): ClassedCluster[] {
+function classedClusters(manifests: Manifests): ClassedCluster[] {
   return topologyClusters(manifests).filter((each): each is ClassedCluster => each.clusterClass !== undefined);
 }
 

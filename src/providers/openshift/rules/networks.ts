@@ -144,7 +144,7 @@ export const networkRules: Rule[] = [
   ),
 ];
 
-export function cidrFault(cidr: string): string | undefined {
+function cidrFault(cidr: string): string | undefined {
   const range = parseRange(cidr);
   if (!range) return "is not a CIDR";
   if (canonicalAddress(cidr.split("/")[0] ?? "") !== range.network)

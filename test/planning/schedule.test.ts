@@ -1,0 +1,31 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { onSchedule } from "../../src/cli/schedule.ts";
+
+function ticksOf(expression) {
+  vi.useFakeTimers({ now: new Date(2030, 0, 1, 0, 1) });
+  const tick = vi.fn();
+  const stop = onSchedule(expression, tick);
+  onTestFinished(() => {
+    stop();
+    vi.useRealTimers();
+  });
+  return tick.mock.calls;
+}
+
+test("a full pass that a busy process is late for still runs, once", () => {
+  const ticks = ticksOf("*/10 * * * *");
+  vi.advanceTimersByTime(1);
+  vi.setSystemTime(Date.now() + 25 * 60_000);
+  vi.advanceTimersToNextTimer();
+  expect(ticks).toHaveLength(1);
+  vi.advanceTimersByTime(10 * 60_000);
+  expect(ticks).toHaveLength(2);
+});
+
+test("a wait longer than a timer can hold does not fire early", () => {
+  const ticks = ticksOf("0 0 1 6 *");
+  vi.advanceTimersByTime(100 * 86_400_000);
+  expect(ticks).toHaveLength(0);
+  vi.advanceTimersByTime(100 * 86_400_000);
+  expect(ticks).toHaveLength(1);
+});
