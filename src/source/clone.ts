@@ -33,11 +33,14 @@ export interface Clone {
   push(branch: string, commit: string, signal: AbortSignal): Promise<void>;
   /** Runs work that reads the clone; if the clone turns out to be damaged, once more on a new one. */
   repairing<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** For a read that failed where no fetch may start: the next fetch then begins anew. */
+  damaged(cause: unknown): never;
 }
 
 export function openClone(remote: Remote, gitdir: string, { shallow }: { shallow: boolean }): Clone {
   let store: Store = { fs, gitdir, cache: {} };
   let pushes = 0;
+  let repairs = 0;
   let known: string | undefined;
   const packs = () =>
     fs.existsSync(join(gitdir, "config")) ? fs.readdirSync(join(gitdir, "objects", "pack")).length / 2 : 0;
@@ -108,14 +111,23 @@ export function openClone(remote: Remote, gitdir: string, { shallow }: { shallow
       known = pushes < MOST_PACKS ? commit : undefined;
     },
     async repairing(work) {
+      repairs++;
       try {
         if (!fs.existsSync(join(gitdir, "config"))) await startOver();
         return await work();
       } catch (error) {
         if (error instanceof Fault) throw error;
         await startOver();
-        return work();
+        return await work();
+      } finally {
+        repairs--;
       }
+    },
+    damaged(cause) {
+      if (cause instanceof Fault) throw cause;
+      // A clone that is being fetched anew lacks objects too.
+      if (repairs === 0) fs.rmSync(join(gitdir, "config"), { force: true });
+      throw new Error("The cached copy of the repository is damaged. The next fetch replaces it.", { cause });
     },
   };
 }

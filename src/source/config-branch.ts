@@ -70,7 +70,7 @@ export function openConfigBranch(clone: Clone, { branch, path, statusBranch }: B
 
   return {
     withTip: (signal, use) => clone.repairing(async () => use(await fetchTip(signal))),
-    snapshot,
+    snapshot: (commit) => snapshot(commit).catch(clone.damaged),
     async read(oid) {
       const { parent, message, committer } = (await git.readCommit({ ...clone.store(), oid })).commit;
       const raw = (await git.readObject({ ...clone.store(), oid, format: "content" })).object as Uint8Array;
@@ -97,7 +97,7 @@ async function rawEntry(
   if (mode === "160000") return SUBMODULE;
   if (mode === "120000") return { type: "link", target: Buffer.from(await readBlob(clone.store(), oid)).toString() };
   async function read() {
-    const bytes = await readBlob(clone.store(), oid);
+    const bytes = await readBlob(clone.store(), oid).catch(clone.damaged);
     return bytes.length > MAX_FILE_BYTES ? undefined : bytes;
   }
   return { type: "file", realPath: path, contentId: () => oid, read };
