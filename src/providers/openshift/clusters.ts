@@ -10,6 +10,7 @@ import { platformOf, withDefaults } from "./defaults.ts";
 import type { Settings } from "./kinds.ts";
 import { APPLIED_PLATFORMS, INSTALL_CONFIG, PREFIX, SETTINGS } from "./kinds.ts";
 import type { InstallConfigDocument, Reading } from "./reading.ts";
+import { metadataText } from "./reading.ts";
 import type { Config, Machine, MachinePool } from "./types.ts";
 
 export interface Pool extends MachinePool {
@@ -56,7 +57,7 @@ function resolve(manifest: Manifest): Cluster {
   const converted = convert(fields);
   const config = withDefaults(converted.fields, reading.fields.apiVersion);
   const platform = platformOf(fields);
-  const name = String(valueAt(reading.fields, "metadata", "name") ?? "");
+  const name = metadataText(reading.fields, "name") ?? "";
   const annotations = objectAt(reading.fields, "metadata", "annotations");
 
   const poolAt = (pool: MachinePool, ...path: Path): Pool => ({

@@ -33,8 +33,8 @@ export type InstallConfigDocument = Document & { reading: Reading };
 export function recognize(document: UntypedDocument): InstallConfigDocument[] | undefined {
   if (!isInstallConfig(document)) return undefined;
   const reading = readInstallConfig(document.value);
-  const name = String(valueAt(reading.fields, "metadata", "name") ?? "unnamed").replaceAll(".", "-");
-  const namespace = String(valueAt(reading.fields, "metadata", "annotations", `${PREFIX}namespace`) ?? name);
+  const name = (metadataText(reading.fields, "name") ?? "unnamed").replaceAll(".", "-");
+  const namespace = metadataText(reading.fields, "annotations", `${PREFIX}namespace`) ?? name;
   return [
     {
       ...document,
@@ -91,4 +91,10 @@ export function readInstallConfig(written: JsonObject): Reading {
 /** The key as `keys` spell it, or else as it is. */
 function sameButForCase(key: string, keys: readonly string[]): string {
   return keys.includes(key) ? key : (keys.find((each) => each.toLowerCase() === key.toLowerCase()) ?? key);
+}
+
+/** A list or a map there is the schema's to report, and names nothing. */
+export function metadataText(fields: Json, ...path: readonly string[]): string | undefined {
+  const value = valueAt(fields, "metadata", ...path);
+  return value === undefined || typeof value === "object" ? undefined : String(value);
 }

@@ -15,6 +15,8 @@ export const tanzu: Provider = {
   recognize,
   rules: [...clusterRules, ...changeRules],
   kinds: {
+    // Mission Control's class, with its schemas, comes from the server.
+    [TANZU_CLUSTER]: { embedsSchemas: true },
     [TMC_CLUSTER]: {
       isCluster: true,
       controlledFields: () => ["/spec/tmcManaged"],
