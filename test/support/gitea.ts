@@ -38,13 +38,12 @@ export function useGitea() {
       "--random-password",
       "--must-change-password=false",
     );
-    gitea.token = admin("admin", "user", "generate-access-token", "--username", USER, "--scopes", "all", "--raw")
-      .trim()
-      .split("\n")
-      .at(-1);
-    Object.assign(gitea, { port, sshPort, knownHost: `[127.0.0.1]:${sshPort} ${hostKey.publicKey}` });
+        // Gitea logs to the same stream.
+    const printed = admin("admin", "user", "generate-access-token", "--username", USER, "--scopes", "all", "--raw");
+    [gitea.token] = printed.match(/^[\da-f]{40}$/m);
+Object.assign(gitea, { port, sshPort, knownHost: `[127.0.0.1]:${sshPort} ${hostKey.publicKey}` });
     stop = startProgram("gitea", [...flags, "web"], folder, { HOME: folder });
-    await vi.waitFor(() => gitea.api("GET", "/version"), { timeout: 60_000, interval: 200 });
+    await vi.waitFor(() => gitea.api("GET", "/user"), { timeout: 60_000, interval: 200 });
   });
   afterAll(() => stop?.());
 
