@@ -38,10 +38,10 @@ export function useGitea() {
       "--random-password",
       "--must-change-password=false",
     );
-        // Gitea logs to the same stream.
+    // Gitea logs to the same stream.
     const printed = admin("admin", "user", "generate-access-token", "--username", USER, "--scopes", "all", "--raw");
     [gitea.token] = printed.match(/^[\da-f]{40}$/m);
-Object.assign(gitea, { port, sshPort, knownHost: `[127.0.0.1]:${sshPort} ${hostKey.publicKey}` });
+    Object.assign(gitea, { port, sshPort, knownHost: `[127.0.0.1]:${sshPort} ${hostKey.publicKey}` });
     stop = startProgram("gitea", [...flags, "web"], folder, { HOME: folder });
     await vi.waitFor(() => gitea.api("GET", "/user"), { timeout: 60_000, interval: 200 });
   });
