@@ -28,9 +28,11 @@ function violationsIn(file, text) {
   if (part === "cli") return [];
   const allowed = [part, ...(ALLOWED[file.split("/")[0]] ?? [])];
   const isListed = (other) => file === "providers/index.ts" && other.startsWith("providers/");
-  const imported = [...text.matchAll(/(?:from |import ?\(?)"(\.[^"]+)"/g)].map(([, path]) =>
-    partOf(posix.join(posix.dirname(file), path)),
-  );
+  const ownSchema = part.startsWith("providers/") && `../schemas/${part.split("/")[1]}.json`;
+  const imported = [...text.matchAll(/(?:from |import ?\(?)"(\.[^"]+)"/g)]
+    .map(([, path]) => posix.join(posix.dirname(file), path))
+    .filter((path) => path !== ownSchema)
+    .map(partOf);
   return [
     ...imported
       .filter((other) => !allowed.includes(other) && !isListed(other))
