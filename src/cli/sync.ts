@@ -46,7 +46,10 @@ async function syncAndPublish(flags: SyncFlags, context: Context, progress: Prog
   progress.show(flags.wait ? "Syncing, and waiting for readiness" : "Comparing");
   const asks = process.stdin.isTTY && process.stderr.isTTY && !flags.yes && !flags.directory;
   const results = await reconcileOnce(setup, {
-    ...{ head, published, signal, waitMs: flags.wait ? flags.timeout : undefined },
+    head,
+    published,
+    signal,
+    waitMs: flags.wait ? flags.timeout : undefined,
     confirm: asks ? (target, plan) => confirm(target, plan, context, progress) : undefined,
     onProgress: (target, done, total) =>
       progress.show(done === total && flags.wait ? "Waiting for readiness" : `Applying to ${target}`, done, total),

@@ -39,6 +39,14 @@ export function remember<Key, Value>(store: Store<Key, Value>, key: Key, compute
   return value;
 }
 
+/** A function that computes once for each argument. By default it keeps a result only as long as its argument lives. */
+export function memoized<Key, Value>(
+  compute: (key: Key) => Value,
+  store: Store<Key, Value> = new WeakMap() as Store<Key, Value>,
+): (key: Key) => Value {
+  return (key) => store.get(key) ?? remember(store, key, () => compute(key));
+}
+
 export function lazy<Value>(compute: () => Value): () => Value {
   let result: { value: Value } | undefined;
   return () => {

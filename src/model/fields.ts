@@ -1,3 +1,4 @@
+import { memoized } from "./collections.ts";
 import { type Json, type JsonObject, mapChildren, type Path, valueAt } from "./json.ts";
 
 // Fields are named by JSON Pointers in which `*` stands for every key or list item.
@@ -18,37 +19,46 @@ function unescaped(step: string): string {
   return step.includes("~") ? step.replaceAll("~1", "/").replaceAll("~0", "~") : step;
 }
 
+/** The same few pointers are followed in every object. */
+const stepsOf = memoized(parsePointer, new Map());
+
 /** The paths that the pointers select in a value. */
 export function findFields(root: Json, pointers: readonly string[]): Path[] {
   const found: Path[] = [];
-  for (const pointer of pointers) follow(root, pointer, [], found);
-  return found;
-}
+  const path: (string | number)[] = [];
 
-/** Most pointers lead nowhere, so each is read only as far as it goes. */
-function follow(value: Json | undefined, rest: string, path: Path, found: Path[]): void {
-  if (value !== undefined && !rest.startsWith("/")) found.push(path);
-  if (typeof value !== "object" || value === null || !rest.startsWith("/")) return;
-  const slash = rest.indexOf("/", 1);
-  const end = slash < 0 ? rest.length : slash;
-  const step = unescaped(rest.slice(1, end));
-  for (const key of step === "*" ? Object.keys(value) : [step]) {
-    if (Object.hasOwn(value, key))
-      follow((value as JsonObject)[key], rest.slice(end), [...path, Array.isArray(value) ? Number(key) : key], found);
+  function follow(value: Json | undefined, steps: readonly string[]): void {
+    if (value === undefined) return;
+    if (path.length === steps.length) found.push([...path]);
+    else if (typeof value === "object" && value !== null) descend(value, steps);
   }
+
+  function descend(parent: JsonObject | Json[], steps: readonly string[]): void {
+    const step = steps[path.length] as string;
+    if (step !== "*" && !Object.hasOwn(parent, step)) return;
+    for (const key of step === "*" ? Object.keys(parent) : [step]) {
+      path.push(Array.isArray(parent) ? Number(key) : key);
+      follow((parent as JsonObject)[key], steps);
+      path.pop();
+    }
+  }
+
+  for (const pointer of pointers) follow(root, stepsOf(pointer));
+  return found;
 }
 
 /** A copy with one field set, or removed if undefined. Missing maps on the way are made; missing list items are not. */
 export function withField<T extends Json>(root: T, path: Path, value: Json | undefined): T {
-  return put(root, path, value) as T;
+  return put(root, path, 0, value) as T;
 }
 
-function put(parent: Json | undefined, [step, ...rest]: Path, value: Json | undefined): Json | undefined {
+function put(parent: Json | undefined, path: Path, depth: number, value: Json | undefined): Json | undefined {
+  const step = path[depth];
   if (step === undefined) return value;
   if (valueAt(parent, step) !== undefined) {
-    return mapChildren(parent as Json, (child, key) => (key === step ? put(child, rest, value) : child));
+    return mapChildren(parent as Json, (child, key) => (key === step ? put(child, path, depth + 1, value) : child));
   }
-  const child = typeof step === "number" || Array.isArray(parent) ? undefined : put(undefined, rest, value);
+  const child = typeof step === "number" || Array.isArray(parent) ? undefined : put(undefined, path, depth + 1, value);
   return child === undefined ? parent : { ...(parent as JsonObject | undefined), [step]: child };
 }
 

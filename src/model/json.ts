@@ -38,21 +38,30 @@ export function objectAt(root: Json | undefined, ...path: Path): JsonObject {
   return isObject(value) ? value : {};
 }
 
+type Change = (child: Json, key: string | number) => Json | undefined;
+
 /** Maps the children of a list or map, dropping those mapped to undefined. Unchanged values keep their identity. */
-export function mapChildren(value: Json, change: (child: Json, key: string | number) => Json | undefined): Json {
+export function mapChildren(value: Json, change: Change): Json {
   if (typeof value !== "object" || value === null) return value;
-  const isList = Array.isArray(value);
-  let changes: Map<string | number, Json | undefined> | undefined;
-  for (const key of isList ? value.keys() : Object.keys(value)) {
-    const child = (value as JsonObject)[key] as Json;
+  return Array.isArray(value) ? mapItems(value, change) : mapFields(value, change);
+}
+
+function mapItems(list: Json[], change: Change): Json[] {
+  const mapped = list.map((item, index) => change(item, index));
+  return mapped.every((item, index) => item === list[index]) ? list : mapped.filter((item) => item !== undefined);
+}
+
+function mapFields(map: JsonObject, change: Change): JsonObject {
+  let copy: JsonObject | undefined;
+  for (const key in map) {
+    const child = map[key] as Json;
     const mapped = change(child, key);
-    if (mapped !== child) changes = (changes ?? new Map()).set(key, mapped);
+    if (mapped === child) continue;
+    copy ??= { ...map };
+    if (mapped === undefined) delete copy[key];
+    else copy[key] = mapped;
   }
-  if (!changes) return value;
-  const kept = (isList ? [...value.entries()] : Object.entries(value))
-    .map(([key, child]) => [key, changes.has(key) ? changes.get(key) : child] as const)
-    .filter((entry): entry is [string, Json] => entry[1] !== undefined);
-  return isList ? kept.map(([, child]) => child) : Object.fromEntries(kept);
+  return copy ?? map;
 }
 
 /** JSON with sorted keys and exact 64-bit integers, so that equal values give equal text. */

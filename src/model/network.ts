@@ -1,7 +1,8 @@
 import { isIP, isIPv4 } from "node:net";
 import ipaddr from "ipaddr.js";
-import { compareText } from "./collections.ts";
+import { compareText, memoized } from "./collections.ts";
 
+const CIDR = /^(.*)\/(\d{1,3})$/;
 const MAC_SPELLINGS =
   /^(?:[\da-f]{2}([:-])(?:[\da-f]{2}\1){4}[\da-f]{2}|[\da-f]{4}([.-])[\da-f]{4}\2[\da-f]{4}|[\da-f]{12})$/i;
 
@@ -21,13 +22,8 @@ export function canonicalAddress(text: string): string {
 }
 
 export function isCidr(text: string): boolean {
-  const [address = "", bits = "", extra] = text.split("/");
-  return (
-    extra === undefined &&
-    /^\d{1,3}$/.test(bits) &&
-    Number(bits) <= (address.includes(":") ? 128 : 32) &&
-    isAddress(address)
-  );
+  const [, address = "", bits] = CIDR.exec(text) ?? [];
+  return isAddress(address) && Number(bits) <= (address.includes(":") ? 128 : 32);
 }
 
 /** Undefined unless it is a dotted IPv4 mask with contiguous bits. */
@@ -42,39 +38,43 @@ export function canonicalMac(text: string): string | undefined {
   return digits.replace(/..(?!$)/g, "$&:");
 }
 
-export function inRange(address: string, cidr: string): boolean {
-  return isAddress(address) && isCidr(cidr) && rangeMatcher(cidr)(address);
+/** A range's family and its leading bits, as text: one range holds another if that starts with it. */
+const prefixOf = memoized((cidr: string): string | undefined => {
+  if (!isCidr(cidr)) return undefined;
+  const [address, length] = familyOf(cidr).parseCIDR(cidr);
+  return bitsOf(address).slice(0, address.kind().length + length);
+}, new Map());
+
+function bitsOf(address: ipaddr.IPv4 | ipaddr.IPv6): string {
+  return (
+    address.kind() +
+    address
+      .toByteArray()
+      .map((byte) => byte.toString(2).padStart(8, "0"))
+      .join("")
+  );
 }
 
-/** For many valid addresses against one valid range. */
-export function rangeMatcher(cidr: string): (address: string) => boolean {
-  const [base, bits] = familyOf(cidr).parseCIDR(cidr);
-  return (address) => {
-    const parsed = familyOf(address).parse(address);
-    return parsed.kind() === base.kind() && parsed.match(base, bits);
-  };
+export function inRange(address: string, cidr: string): boolean {
+  const prefix = prefixOf(cidr);
+  return prefix !== undefined && isAddress(address) && bitsOf(familyOf(address).parse(address)).startsWith(prefix);
 }
 
 export function rangesOverlap(a: string, b: string): boolean {
-  return isCidr(a) && isCidr(b) && (inRange(a.split("/")[0] ?? "", b) || inRange(b.split("/")[0] ?? "", a));
+  const [one, other] = [prefixOf(a), prefixOf(b)];
+  return one !== undefined && other !== undefined && (one.startsWith(other) || other.startsWith(one));
 }
 
 /** Each item whose range lies in another's, with that other. Ranges nest or are apart, so one sorted sweep finds them. */
 export function* overlapsAmong<Item extends { cidr: string }>(
   items: readonly Item[],
 ): Iterable<[inner: Item, outer: Item]> {
-  const prefixes = items.filter(({ cidr }) => isCidr(cidr)).map((item) => ({ item, bits: prefixBits(item.cidr) }));
+  const prefixes = items.map((item) => ({ item, bits: prefixOf(item.cidr) ?? "" })).filter(({ bits }) => bits);
   let outer: (typeof prefixes)[number] | undefined;
   for (const next of prefixes.sort((a, b) => compareText(a.bits, b.bits))) {
     if (outer && next.bits.startsWith(outer.bits)) yield [next.item, outer.item];
     else outer = next;
   }
-}
-
-function prefixBits(cidr: string): string {
-  const [address, length] = familyOf(cidr).parseCIDR(cidr);
-  const bytes = address.toByteArray().map((byte) => byte.toString(2).padStart(8, "0"));
-  return address.kind() + bytes.join("").slice(0, length);
 }
 
 /** The IPv4 subnet of an address, with the two addresses in it that no host may have. */

@@ -16,6 +16,7 @@ const WORDS = new Map<string, Scalar>([
   [".NaN", Number.NaN],
 ]);
 
+const NUMERIC = /^[-+.\d][-+.\w]*$/;
 const INTEGER = /^([-+]?)(0x[\da-f]+|0o[0-7]+|0b[01]+|0[0-7]*|[1-9]\d*)$/i;
 const DECIMAL = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:e[-+]?\d+)?$/i;
 const LONGEST_WORD = 5;
@@ -25,7 +26,7 @@ const LONGEST_INTEGER = 67;
 export function readPlainScalar(text: string): Scalar {
   const word = text.length <= LONGEST_WORD ? WORDS.get(text) : undefined;
   if (word !== undefined) return word;
-  if (!"0123456789+-.".includes(text.charAt(0))) return text;
+  if (!NUMERIC.test(text)) return text;
   const digits = text.replaceAll("_", "");
   const number = readInteger(digits) ?? (DECIMAL.test(digits) ? Number(digits) : Number.NaN);
   return typeof number === "bigint" || Number.isFinite(number) ? number : text;

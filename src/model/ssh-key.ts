@@ -1,13 +1,13 @@
 /** How many length-prefixed fields a public key of each type has, its type included. */
 const FIELDS: Readonly<Record<string, number>> = {
-  ...{
-    "ssh-rsa": 3,
-    "ssh-dss": 5,
-    "ssh-ed25519": 2,
-    "sk-ssh-ed25519@openssh.com": 3,
-    "sk-ecdsa-sha2-nistp256@openssh.com": 4,
-  },
-  ...{ "ecdsa-sha2-nistp256": 3, "ecdsa-sha2-nistp384": 3, "ecdsa-sha2-nistp521": 3 },
+  "ssh-rsa": 3,
+  "ssh-dss": 5,
+  "ssh-ed25519": 2,
+  "sk-ssh-ed25519@openssh.com": 3,
+  "sk-ecdsa-sha2-nistp256@openssh.com": 4,
+  "ecdsa-sha2-nistp256": 3,
+  "ecdsa-sha2-nistp384": 3,
+  "ecdsa-sha2-nistp521": 3,
 };
 
 export interface SshKey {

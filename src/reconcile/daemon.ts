@@ -69,7 +69,12 @@ export function startDaemon(parts: DaemonParts): Daemon {
     const previous = reporter.lastKnown(name);
     loop.refresh = false;
     const result = await runner.pass({
-      ...{ head: pinned, refresh, signal, twin: twinOf(name, loops), peer: reporter.peer, onProgress: loop.progress },
+      head: pinned,
+      refresh,
+      signal,
+      twin: twinOf(name, loops),
+      peer: reporter.peer,
+      onProgress: loop.progress,
       published: hadHistory ? previous : "unreadable",
       superseded: () => fetching.signal.aborted || head !== pinned,
     });

@@ -58,7 +58,9 @@ function waitsOf(fleet: Fleet, changes: readonly Change[], now: Date): Forecast[
         ? `It waits until what changes on ${someOf(earlier.map(({ name }) => name))} is ready, in an earlier stage.`
         : undefined;
     const candidates = (byTarget.get(target.name) ?? []).map(({ unit, machines, groups }) => ({
-      ...{ name: unit, byGit: true, removes: machines.removed > 0 },
+      name: unit,
+      byGit: true,
+      removes: machines.removed > 0,
       replaces: machines.replaced > 0 || groups.some(({ upgradedInPlace }) => upgradedInPlace > 0),
     }));
     const waits = delays(candidates, { target, now, gate, inFlight: new Set(), failed: [], stuck: [] });

@@ -46,7 +46,11 @@ export async function reconcileOnce(
 
   async function reconcile({ name }: TargetConfig): Promise<void> {
     const job = {
-      ...{ head, signal, refresh: false, twin: twinOf(name, runners), peer: (other: string) => latest.get(other) },
+      head,
+      signal,
+      refresh: false,
+      twin: twinOf(name, runners),
+      peer: (other: string) => latest.get(other),
       confirm: confirm && ((plan: Plan) => confirm(name, plan)),
       onProgress: (done: number, total: number) => onProgress?.(name, done, total),
     };

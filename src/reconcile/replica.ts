@@ -30,7 +30,10 @@ export function startReplica(
   const warmer = createWorker(() => inTurn(warm).then(() => "idle"), GIT_PACING);
 
   const election = campaign({
-    ...{ store, identity, log: parts.log, onNudge: () => daemon?.fetchSoon() },
+    store,
+    identity,
+    log: parts.log,
+    onNudge: () => daemon?.fetchSoon(),
     onChange(isLeading) {
       const old = daemon;
       daemon = undefined;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { closeSync, fstatSync, openSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readlinkSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { lazy } from "../model/collections.ts";
 import { codeOf, Fault, messageOf } from "../model/fault.ts";
@@ -46,17 +46,22 @@ function reading<Result>(path: string, read: (path: string) => Result): Result {
   }
 }
 
+/** Asking for a small file's size costs more than reading it. Pages that are never written take no memory. */
+const scratch = lazy(() => Buffer.allocUnsafeSlow(MAX_FILE_BYTES + 1));
+
 function readWithinLimit(path: string): Uint8Array | undefined {
   const file = openSync(path, "r");
   try {
-    return fstatSync(file).size > MAX_FILE_BYTES ? undefined : readFileSync(file);
+    let size = 0;
+    for (let read = 1; read > 0; size += read) read = readSync(file, scratch(), size, scratch().length - size, null);
+    return size > MAX_FILE_BYTES ? undefined : Buffer.from(scratch().subarray(0, size));
   } finally {
     closeSync(file);
   }
 }
 
 function sourceFile(root: string, path: string): SourceFile {
-  const bytes = lazy(() => reading(join(root, path), readWithinLimit));
+  const bytes = lazy(() => reading(`${root}/${path}`, readWithinLimit));
   return {
     type: "file",
     realPath: path,

@@ -1,15 +1,16 @@
 import type { Document } from "../model/document.ts";
-import { withField } from "../model/fields.ts";
+import { withoutFields } from "../model/fields.ts";
 import { type Finding, finding } from "../model/finding.ts";
-import { isObject, type Json, mapChildren, objectAt, valueAt } from "../model/json.ts";
+import { isObject, type Json, mapChildren, objectAt } from "../model/json.ts";
 import type { KubeObject } from "../model/object.ts";
 import { SHAPE } from "./rules.ts";
 
 const HARMFUL = ["uid", "resourceVersion", "managedFields", "ownerReferences"];
 const HARMLESS = ["creationTimestamp", "generation", "selfLink", "deletionTimestamp", "deletionGracePeriodSeconds"];
 /** A copy of the whole manifest, secrets included. */
-const LAST_APPLIED = ["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"];
-const SERVER_FIELDS = [...[...HARMFUL, ...HARMLESS].map((field) => ["metadata", field]), LAST_APPLIED];
+const LAST_APPLIED = "annotations/kubectl.kubernetes.io~1last-applied-configuration";
+const SERVER_FIELDS = [...HARMFUL, ...HARMLESS, LAST_APPLIED].map((field) => `/metadata/${field}`);
+const SERVER_FIELDS_AND_STATUS = [...SERVER_FIELDS, "/status"];
 
 /** Generators write `creationTimestamp: null` into every `metadata`, whether or not the schema has the field. */
 export function withoutNullTimestamps(value: Json): Json {
@@ -19,7 +20,7 @@ export function withoutNullTimestamps(value: Json): Json {
 }
 
 export function exportedFields(document: Document, object: KubeObject): Finding[] {
-  return HARMFUL.filter((field) => valueAt(object.metadata, field) !== undefined).map((field) =>
+  return HARMFUL.filter((field) => field in object.metadata).map((field) =>
     finding(SHAPE.exportedField, {
       at: document.locate(["metadata", field], "key"),
       message: `metadata.${field} belongs to the cluster that this object was exported from`,
@@ -29,9 +30,7 @@ export function exportedFields(document: Document, object: KubeObject): Finding[
 
 /** The object as it is sent. `keepStatus` is for a CRD in which `status` is a field like any other. */
 export function appliedForm(object: KubeObject, keepStatus: boolean): KubeObject {
-  const bare = (keepStatus ? SERVER_FIELDS : [...SERVER_FIELDS, ["status"]])
-    .filter((path) => valueAt(object, ...path) !== undefined)
-    .reduce((rest, path) => withField(rest, path, undefined), object);
+  const bare = withoutFields(object, keepStatus ? SERVER_FIELDS : SERVER_FIELDS_AND_STATUS);
   return object.apiVersion === "v1" && object.kind === "Secret" ? foldStringData(bare) : bare;
 }
 

@@ -3,7 +3,7 @@ import { formatPath, type Json, listAt, type Path, valueAt } from "../model/json
 import type { Subject } from "./ajv-findings.ts";
 import type { Cel } from "./cel.ts";
 import { SHAPE } from "./rules.ts";
-import { type CelRule, childSchema, type Schema, walk } from "./schema.ts";
+import { type CelRule, childSchema, reaching, type Schema, walk } from "./schema.ts";
 import { itemKey } from "./structure.ts";
 
 export interface CelSubject extends Subject {
@@ -12,6 +12,8 @@ export interface CelSubject extends Subject {
   /** The same object in the base revision. If given, only the rules on a change run; if not, only the others. */
   before?: Json;
 }
+
+const hasRules = reaching((schema) => "x-kubernetes-validations" in schema);
 
 export function celFindings(cel: Cel, root: Schema, subject: CelSubject): Finding[] {
   const { document, value, base, before, warnsOfSkipped } = subject;
@@ -34,7 +36,7 @@ export function celFindings(cel: Cel, root: Schema, subject: CelSubject): Findin
     findings.push(finding(SHAPE.cel, refusal instanceof Error ? skipped : { at, message: `${name}: ${refusal}` }));
   }
 
-  walk(root, value, (schema, self, path) => {
+  walk(root, value, hasRules, (schema, self, path) => {
     const rules = self === null || [...base, ...path][0] === "status" ? [] : (schema["x-kubernetes-validations"] ?? []);
     for (const rule of rules.filter((each) => cel.usesOldSelf(each) === isChange)) check(rule, schema, self, path);
   });

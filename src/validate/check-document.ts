@@ -46,10 +46,13 @@ export function checkDocument(document: Document, lookup: Lookup, home: Home, ch
   const namespaced =
     (lookup.found === "schema" ? lookup.kind : lookup.sibling)?.namespaced ?? (home.certain || undefined);
   const applied = placed(appliedForm(object, kind?.origin === "crd" && !kind.hasStatus), namespaced, home.namespace);
-  const manifest = { id: idOf(applied), kind: kindOf(applied), object: applied, file: document.file, document };
   return {
     manifest: {
-      ...manifest,
+      id: idOf(applied),
+      kind: kindOf(applied),
+      object: applied,
+      file: document.file,
+      document,
       sound: isSound(lookup, findings, { document, value: applied, base: [] }),
       scoped: namespaced !== undefined,
     },
@@ -58,9 +61,10 @@ export function checkDocument(document: Document, lookup: Lookup, home: Home, ch
 }
 
 function asRead(document: Document, kind: KindSchema | undefined, traits: Traits): Json {
+  const { withoutUnread, readLoosely: isLoose } = traits.of(kindOf(document.value));
   const bare = withoutNullTimestamps(document.value);
-  const written = traits.of(kindOf(document.value)).withoutUnread?.(bare) ?? bare;
-  return kind && traits.of(kindOf(kind)).readLoosely ? readLoosely(document, kind.compiled().schema, written) : written;
+  const written = withoutUnread?.(bare) ?? bare;
+  return kind && isLoose ? readLoosely(document, kind.compiled().schema, written) : written;
 }
 
 function isSound(lookup: Lookup, findings: readonly Finding[], subject: Subject): boolean {
@@ -74,11 +78,11 @@ function isSound(lookup: Lookup, findings: readonly Finding[], subject: Subject)
 export function placed(object: KubeObject, namespaced: boolean | undefined, fallback: string): KubeObject {
   const written = stringAt(object, "metadata", "namespace") || undefined;
   const namespace = namespaced === false ? undefined : (written ?? (namespaced ? fallback : undefined));
-  return withField(object, ["metadata", "namespace"], namespace);
+  return namespace === object.metadata.namespace ? object : withField(object, ["metadata", "namespace"], namespace);
 }
 
-function shapeFindings(compiled: Compiled, subject: Subject): Finding[] {
-  const rounded = { ...subject, value: withRoundedIntegers(subject.value) };
+function shapeFindings(compiled: Compiled, { document, value, base }: Subject): Finding[] {
+  const rounded = { document, value: withRoundedIntegers(value), base };
   return [...ajvFindings(compiled, rounded), ...structureFindings(compiled.schema, rounded)];
 }
 

@@ -1,6 +1,6 @@
-import { remember } from "../model/collections.ts";
+import { memoized } from "../model/collections.ts";
 import { isObject, type Json, mapChildren } from "../model/json.ts";
-import { childSchema, type Schema, typesOf } from "./schema.ts";
+import { childSchema, reaching, type Schema, typesOf } from "./schema.ts";
 
 /** Built-in kinds take null for "not set", and for "" in a map or list of strings. */
 export function resolveNulls(schema: Schema | undefined, value: Json): Json {
@@ -13,9 +13,11 @@ export function resolveNulls(schema: Schema | undefined, value: Json): Json {
   });
 }
 
+const hasDefaults = reaching((schema) => schema.default !== undefined);
+
 /** A custom resource as the API server checks it: defaults fill absent and null fields of the objects present. */
 export function withDefaults(schema: Schema | undefined, value: Json): Json {
-  if (!schema) return value;
+  if (!schema || !hasDefaults(schema)) return value;
   const given = value === null && !typesOf(schema).includes("null") ? (schema.default ?? null) : value;
   const filled = mapChildren(given, (child, key) => withDefaults(childSchema(schema, key), child));
   if (!isObject(filled)) return filled;
@@ -23,15 +25,11 @@ export function withDefaults(schema: Schema | undefined, value: Json): Json {
   return missing.length > 0 ? { ...filled, ...Object.fromEntries(missing) } : filled;
 }
 
-const defaults = new WeakMap<Schema, [string, Json][]>();
-
-function defaultsOf(schema: Schema): [string, Json][] {
-  return remember(defaults, schema, () =>
-    Object.entries(schema.properties ?? {}).flatMap(([key, field]): [string, Json][] =>
-      field.default === undefined ? [] : [[key, withDefaults(field, field.default)]],
-    ),
-  );
-}
+const defaultsOf = memoized(({ properties = {} }: Schema): [string, Json][] =>
+  Object.entries(properties).flatMap(([key, field]): [string, Json][] =>
+    field.default === undefined ? [] : [[key, withDefaults(field, field.default)]],
+  ),
+);
 
 /** ajv knows no bigint. Rounding one can matter only against a bound beyond 2^53. */
 export function withRoundedIntegers(value: Json): Json {

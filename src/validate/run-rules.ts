@@ -1,4 +1,4 @@
-import { remember } from "../model/collections.ts";
+import { memoized, remember } from "../model/collections.ts";
 import type { Manifest, Manifests } from "../model/document.ts";
 import { type Finding, finding, type Problem } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
@@ -11,18 +11,18 @@ export interface RuleRunner {
 }
 
 export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
-  const rulesByKind = new Map<string, readonly Rule[]>();
-  const rulesFor = ({ kind, sound }: Manifest) => (sound ? remember(rulesByKind, kind, () => select(rules, kind)) : []);
+  const rulesFor = memoized((kind: string) => select(rules, kind), new Map());
   const verdicts = new WeakMap<Manifest, Finding[]>();
   const onObject = (manifest: Manifest, context: Context) =>
-    remember(verdicts, manifest, () => run(rulesFor(manifest), (rule) => rule.object?.(manifest, context)));
+    manifest.sound
+      ? remember(verdicts, manifest, () => run(rulesFor(manifest.kind), (rule) => rule.object?.(manifest, context)))
+      : [];
   const onEdit = (manifest: Manifest, old: Manifest | undefined) =>
-    old?.sound && old !== manifest
-      ? run(rulesFor(manifest), (rule) =>
+    manifest.sound && old?.sound && old !== manifest
+      ? run(rulesFor(manifest.kind), (rule) =>
           [...(rule.edit?.(manifest, old) ?? [])].map((problem) => ({ subjects: [manifest.id], ...problem })),
         )
       : [];
-
   return {
     onTarget: (manifests, context) => [
       ...manifests.all.flatMap((manifest) => onObject(manifest, context)),
@@ -37,7 +37,7 @@ export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
 }
 
 function select(rules: readonly Rule[], kind: string): Rule[] {
-  const fitting = rules.filter((rule) => rule.kinds?.includes(kind) ?? true);
+  const fitting = rules.filter((rule) => (rule.object || rule.edit) && (rule.kinds?.includes(kind) ?? true));
   return fitting.filter(({ id }) => !fitting.some(({ replaces }) => replaces === id));
 }
 

@@ -1,5 +1,6 @@
 import type { ErrorObject } from "ajv";
-import { isObject, type Json, type Path } from "../model/json.ts";
+import { memoized } from "../model/collections.ts";
+import type { Json, JsonObject, Path } from "../model/json.ts";
 
 export interface CelRule {
   rule: string;
@@ -49,18 +50,38 @@ export function schemaAt(root: Schema, path: Path): Schema | undefined {
   return path.reduce<Schema | undefined>(childSchema, root);
 }
 
-/** Calls `visit` on every value that has a schema. The path is reused, so copy it to keep it. */
-export function walk(root: Schema, value: Json, visit: (schema: Schema, value: Json, path: Path) => void): void {
+/** Tells whether a schema, or any below it, passes a test. Walks use it to skip what cannot concern them. */
+export function reaching(test: (schema: Schema) => boolean): (schema: Schema) => boolean {
+  return memoized((root: Schema) => {
+    // A schema may hold itself.
+    const below = new Set([root]);
+    for (const schema of below) {
+      if (test(schema)) return true;
+      for (const child of [schema.items, schema.additionalProperties, ...Object.values(schema.properties ?? {})])
+        if (typeof child === "object") below.add(child);
+    }
+    return false;
+  });
+}
+
+/** Calls `visit` on every value whose schema `matters`. The path is reused, so copy it to keep it. */
+export function walk(
+  root: Schema,
+  value: Json,
+  matters: (schema: Schema) => boolean,
+  visit: (schema: Schema, value: Json, path: Path) => void,
+): void {
   const path: (string | number)[] = [];
   function descend(schema: Schema, node: Json): void {
     visit(schema, node, path);
-    for (const key of Array.isArray(node) ? node.keys() : Object.keys(isObject(node) ? node : {})) {
+    if (typeof node !== "object" || node === null) return;
+    for (const key of Array.isArray(node) ? node.keys() : Object.keys(node)) {
       const child = childSchema(schema, key);
-      if (!child) continue;
+      if (!child || !matters(child)) continue;
       path.push(key);
-      descend(child, (node as Record<string, Json>)[key] ?? null);
+      descend(child, (node as JsonObject)[key] ?? null);
       path.pop();
     }
   }
-  descend(root, value);
+  if (matters(root)) descend(root, value);
 }

@@ -4,13 +4,17 @@ import { canonicalJson, formatPath, isObject, type Json, type Path, valueAt } fr
 import { shorten } from "../model/wording.ts";
 import type { Subject } from "./ajv-findings.ts";
 import { SHAPE } from "./rules.ts";
-import { type Schema, walk } from "./schema.ts";
+import { reaching, type Schema, walk } from "./schema.ts";
+
+const hasStructure = reaching(
+  (schema) => schema["x-fleetwright-pruned"] || (schema["x-kubernetes-list-type"] ?? "atomic") !== "atomic",
+);
 
 /** What Kubernetes asks of a value beyond JSON Schema: unique list keys, and no fields that it would drop. */
 export function structureFindings(root: Schema, { document, value, base }: Subject): Finding[] {
   const findings: Finding[] = [];
-  walk(root, value, (schema, node, inner) => {
-    if (Array.isArray(node) && node.length > 1 && inner[0] !== "status") {
+  walk(root, value, hasStructure, (schema, node, inner) => {
+    if (Array.isArray(node) && node.length > 1 && schema["x-kubernetes-list-type"] && inner[0] !== "status") {
       findings.push(...repeatedItems(schema, { document, value: node, base: [...base, ...inner] }));
     }
     if (!schema["x-fleetwright-pruned"] || !isObject(node) || inner[0] === "status") return;

@@ -3,19 +3,22 @@ import type { Json } from "../../model/json.ts";
 // How v1beta1 becomes v1beta2, as a list of fields that move.
 
 export interface Move {
-  /** A pointer to the objects in which the field moves. */
-  within: string;
-  from: string;
-  /** Undefined if v1beta2 has dropped the field. */
-  to?: string;
-  as?: "seconds" | "arguments" | "reference" | "templateReference";
+  /** A pointer to the fields that move. */
+  pointer: string;
+  /** Its last steps, and what they become; undefined if v1beta2 has dropped the field. */
+  from: readonly string[];
+  to: readonly string[] | undefined;
+  as: "seconds" | "arguments" | "reference" | "templateReference" | undefined;
 }
 
-const move = (from: string, to: string, as?: Move["as"]): Move => ({ within: "", from, to, ...(as && { as }) });
+function move(from: string, to: string | undefined, as?: Move["as"]): Move {
+  return { pointer: `/${from}`, from: from.split("/"), to: to?.split("/"), as };
+}
+
 const stay = (field: string, as: Move["as"]) => move(field, field, as);
-const drop = (...fields: string[]): Move[] => fields.map((from) => ({ within: "", from }));
+const drop = (...fields: string[]) => fields.map((from) => move(from, undefined));
 const under = (pointer: string, moves: readonly Move[]) =>
-  moves.map((each) => ({ ...each, within: pointer + each.within }));
+  moves.map((each) => ({ ...each, pointer: pointer + each.pointer }));
 
 const TIMEOUTS = ["nodeDrainTimeout", "nodeVolumeDetachTimeout", "nodeDeletionTimeout"].map((field) =>
   move(field, `deletion/${field}Seconds`, "seconds"),

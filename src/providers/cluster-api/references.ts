@@ -1,4 +1,4 @@
-import { remember } from "../../model/collections.ts";
+import { memoized } from "../../model/collections.ts";
 import { type Json, type JsonObject, type Path, stringAt } from "../../model/json.ts";
 import { formatId, groupKind, groupOf, type KubeObject } from "../../model/object.ts";
 import { CLUSTER, CLUSTER_CLASS } from "./kinds.ts";
@@ -12,7 +12,6 @@ export interface Reference {
 }
 
 const REFERENCE_FIELD = /^(?:controlPlaneRef|infrastructureRef|configRef|templateRef)$/;
-const found = new WeakMap<KubeObject, Reference[]>();
 
 /** `Kind.group`. */
 export function kindOfRef({ apiGroup, apiVersion = "", kind = "" }: Ref): string {
@@ -24,18 +23,20 @@ export function idOfRef(ref: Ref | undefined, namespace: string | undefined): st
 }
 
 /** The objects that an object points to, Secrets included. All are in its own namespace. */
-export function referencesOf(object: KubeObject): Reference[] {
-  return remember(found, object, () => [...search(convert(object).spec, [], object.metadata.namespace)]);
-}
-
-function* search(value: JsonObject | Json[], path: Path, namespace: string | undefined): Iterable<Reference> {
-  for (const [key, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-    if (typeof child !== "object" || child === null || key === "variables" || key === "patches") continue;
-    const ref = refAt(String(key), child);
-    if (ref) yield { id: idOfRef(ref, namespace) ?? "", path: [...path, key] };
-    else yield* search(child, [...path, key], namespace);
+export const referencesOf = memoized((object: KubeObject): Reference[] => {
+  const found: Reference[] = [];
+  function search(value: JsonObject | Json[], path: Path): void {
+    for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+      const child = (value as JsonObject)[key];
+      if (typeof child !== "object" || child === null || key === "variables" || key === "patches") continue;
+      const id = idOfRef(refAt(String(key), child), object.metadata.namespace);
+      if (id) found.push({ id, path: [...path, key] });
+      else search(child, [...path, key]);
+    }
   }
-}
+  search(convert(object).spec, []);
+  return found;
+});
 
 function refAt(key: string, value: Json): Ref | undefined {
   if (key === "secret") return { kind: "Secret", name: stringAt(value, "name") ?? "" };

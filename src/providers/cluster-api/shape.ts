@@ -1,4 +1,4 @@
-import { compareText, remember } from "../../model/collections.ts";
+import { compareText, memoized } from "../../model/collections.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import { findFields, withField } from "../../model/fields.ts";
 import type { Location } from "../../model/finding.ts";
@@ -50,23 +50,20 @@ function kindAndName(reference: Json) {
   return { kind: stringAt(reference, "kind") ?? "", name: stringAt(reference, "name") ?? "" };
 }
 
-const conversions = new WeakMap<KubeObject, Conversion>();
+const OLD_VERSION = /^(?:bootstrap\.|controlplane\.)?cluster\.x-k8s\.io\/v1beta1$/;
 
-export function convert(object: KubeObject): Conversion {
-  return remember(conversions, object, () => {
-    const result: Conversion = { spec: objectAt(object, "spec"), moved: [] };
-    const isOld = /^(?:bootstrap\.|controlplane\.)?cluster\.x-k8s\.io\/v1beta1$/.test(object.apiVersion);
-    for (const move of isOld ? (MOVES[object.kind] ?? []) : []) apply(result, move);
-    return result;
-  });
-}
+export const convert = memoized((object: KubeObject): Conversion => {
+  const result: Conversion = { spec: objectAt(object, "spec"), moved: [] };
+  for (const move of OLD_VERSION.test(object.apiVersion) ? (MOVES[object.kind] ?? []) : []) apply(result, move);
+  return result;
+});
 
-function apply(conversion: Conversion, { within, from, to, as }: Move): void {
-  for (const source of findFields(conversion.spec, [`${within}/${from}`])) {
+function apply(conversion: Conversion, { pointer, from, to, as }: Move): void {
+  for (const source of findFields(conversion.spec, [pointer])) {
     const value = valueAt(conversion.spec, ...source) ?? null;
-    const target = to === undefined ? undefined : [...source.slice(0, -from.split("/").length), ...to.split("/")];
-    conversion.spec = withField(conversion.spec, source, undefined);
-    if (!target) continue;
+    if (from.join() !== to?.join()) conversion.spec = withField(conversion.spec, source, undefined);
+    if (!to) continue;
+    const target = [...source.slice(0, -from.length), ...to];
     conversion.spec = withField(conversion.spec, target, as ? AS[as](value) : value);
     conversion.moved.push({ from: source, to: target, as });
   }
@@ -79,11 +76,7 @@ export function originOf({ moved }: Conversion, path: Path, before = moved.lengt
   return ["spec", ...moved.slice(0, before).reduceRight(undo, path)];
 }
 
-const shapes = new WeakMap<Manifest, Shaped<unknown>>();
-
-export function shaped<Spec>(manifest: Manifest): Shaped<Spec> {
-  return remember(shapes, manifest, () => shapeOf(manifest)) as Shaped<Spec>;
-}
+export const shaped = memoized(shapeOf) as <Spec>(manifest: Manifest) => Shaped<Spec>;
 
 function shapeOf(manifest: Manifest): Shaped<unknown> {
   const conversion = convert(manifest.object);

@@ -59,7 +59,10 @@ export function topologyClusters(manifests: Manifests): TopologyCluster[] {
 export function partsOf({ topology, clusterClass }: Pick<TopologyCluster, "topology" | "clusterClass">): Part[] {
   const workers = WORKER_LISTS.flatMap((role) =>
     (topology.workers?.[role] ?? []).map((entry, index) => ({
-      ...{ role, name: entry.name ?? "", path: ["topology", "workers", role, index], entry },
+      role,
+      name: entry.name ?? "",
+      path: ["topology", "workers", role, index],
+      entry,
       inClass: clusterClass?.spec.workers?.[role]?.find((each) => each.class === entry.class),
     })),
   );

@@ -1,4 +1,4 @@
-import { groupBy, remember } from "../../model/collections.ts";
+import { groupBy, memoized } from "../../model/collections.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import type { Path } from "../../model/json.ts";
 import { stringAt } from "../../model/json.ts";
@@ -28,7 +28,6 @@ export interface GcpCluster {
 }
 
 const CONTROL_PLANE_LABEL = "cluster.x-k8s.io/control-plane";
-const known = new WeakMap<Manifests, GcpCluster[]>();
 
 export function infraOf(cluster: Shaped<ClusterSpec>, find: (id: string) => Manifest | undefined): Infra | undefined {
   const manifest = find(idOfRef(cluster.spec.infrastructureRef, cluster.namespace) ?? "");
@@ -36,22 +35,20 @@ export function infraOf(cluster: Shaped<ClusterSpec>, find: (id: string) => Mani
 }
 
 /** The clusters whose GCPCluster is in the repository. What a class would generate is not known. */
-export function clustersIn(manifests: Manifests): GcpCluster[] {
+export const clustersIn = memoized((manifests: Manifests): GcpCluster[] => {
   if (manifests.ofKind(GCP_CLUSTER).length === 0) return [];
-  return remember(known, manifests, () => {
-    const parts = groupBy(allShaped(manifests, MACHINE_DEPLOYMENT, MACHINE_SET, MACHINE), ({ manifest }) =>
-      clusterIdOf(manifest.object),
-    );
-    return allShaped<ClusterSpec>(manifests, CLUSTER).flatMap((cluster) => {
-      const infra = infraOf(cluster, manifests.get);
-      const controlPlane = findShaped(manifests, idOfRef(cluster.spec.controlPlaneRef, cluster.namespace));
-      const owners = [...(controlPlane ? [controlPlane] : []), ...(parts.get(cluster.id) ?? [])];
-      return infra
-        ? { cluster, infra, uses: owners.map((owner) => useOf(owner, owner === controlPlane, manifests)) }
-        : [];
-    });
+  const parts = groupBy(allShaped(manifests, MACHINE_DEPLOYMENT, MACHINE_SET, MACHINE), ({ manifest }) =>
+    clusterIdOf(manifest.object),
+  );
+  return allShaped<ClusterSpec>(manifests, CLUSTER).flatMap((cluster) => {
+    const infra = infraOf(cluster, manifests.get);
+    const controlPlane = findShaped(manifests, idOfRef(cluster.spec.controlPlaneRef, cluster.namespace));
+    const owners = [...(controlPlane ? [controlPlane] : []), ...(parts.get(cluster.id) ?? [])];
+    return infra
+      ? { cluster, infra, uses: owners.map((owner) => useOf(owner, owner === controlPlane, manifests)) }
+      : [];
   });
-}
+});
 
 function useOf(owner: Shaped<unknown>, isControlPlane: boolean, manifests: Manifests): Use {
   const { kind, object } = owner.manifest;
@@ -60,7 +57,9 @@ function useOf(owner: Shaped<unknown>, isControlPlane: boolean, manifests: Manif
     .find((each) => each && MACHINE_KINDS.includes(each.kind));
   const zonePath = kind === MACHINE ? ["failureDomain"] : ["template", "spec", "failureDomain"];
   return {
-    ...{ owner, zonePath, zone: stringAt(owner.json, ...zonePath) || undefined },
+    owner,
+    zonePath,
+    zone: stringAt(owner.json, ...zonePath) || undefined,
     isControlPlane: isControlPlane || object.metadata.labels?.[CONTROL_PLANE_LABEL] !== undefined,
     machine: machine && fieldsOf<MachineSpec>(machine),
   };

@@ -1,4 +1,4 @@
-import { compareText, groupBy, remember } from "../../model/collections.ts";
+import { compareText, groupBy, memoized } from "../../model/collections.ts";
 import { numberAt, objectAt, stringAt, valueAt } from "../../model/json.ts";
 import { formatId, idOf, type KubeObject, kindOf } from "../../model/object.ts";
 import { type Live, presentObject } from "../../model/target.ts";
@@ -58,12 +58,8 @@ function machineHealth(machine: KubeObject): Health {
   return { health: state === "RUNNING" || state === "REPAIRING" ? "degraded" : "failed", message };
 }
 
-const facts = new WeakMap<Live, ReturnType<typeof gather>>();
-
 /** Once for all clusters of a pass. */
-function factsOf(live: Live) {
-  return remember(facts, live, () => gather(live));
-}
+const factsOf = memoized(gather);
 
 function gather(live: Live) {
   const timeOf = (event: KubeObject) => stringAt(event, "lastTimestamp") ?? stringAt(event, "eventTime") ?? "";

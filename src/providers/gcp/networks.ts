@@ -1,3 +1,4 @@
+import { memoized } from "../../model/collections.ts";
 import type { Location } from "../../model/finding.ts";
 import type { Path } from "../../model/json.ts";
 import type { Fields } from "./specs.ts";
@@ -34,23 +35,23 @@ export function networkName({ network }: InfraSpec): string {
   return network?.name || "default";
 }
 
-export function subnetsOf(infra: Infra): PlacedSubnet[] {
-  return (infra.spec.network?.subnets ?? []).map((subnet, index) => {
-    const region = subnet.region || infra.spec.region;
+export const subnetsOf = memoized((infra: Infra): PlacedSubnet[] =>
+  (infra.spec.network?.subnets ?? []).map(({ name, cidrBlock, secondaryCidrBlocks, region: own }, index) => {
+    const region = own || infra.spec.region;
     const at = (...path: Path) => infra.at("network", "subnets", index, ...path);
-    return { ...subnet, infra, region, key: `${region}/${subnet.name}`, at };
-  });
-}
+    return { name, cidrBlock, secondaryCidrBlocks, infra, region, key: `${region}/${name}`, at };
+  }),
+);
 
 export function rangesOf(subnet: PlacedSubnet): Range[] {
   const { cidrBlock, secondaryCidrBlocks = {}, at } = subnet;
-  return [
-    ...(cidrBlock ? [{ subnet, cidr: cidrBlock, at: () => at("cidrBlock") }] : []),
-    ...Object.entries(secondaryCidrBlocks).map(([name, cidr]) => ({
-      ...{ subnet, cidr, name },
-      at: () => at("secondaryCidrBlocks", name),
-    })),
-  ];
+  const secondary = Object.entries(secondaryCidrBlocks).map(([name, cidr]) => ({
+    subnet,
+    cidr,
+    name,
+    at: () => at("secondaryCidrBlocks", name),
+  }));
+  return cidrBlock ? [{ subnet, cidr: cidrBlock, at: () => at("cidrBlock") }, ...secondary] : secondary;
 }
 
 export function describeRange({ subnet, cidr, name }: Range): string {

@@ -1,3 +1,4 @@
+import { memoized } from "../../model/collections.ts";
 import type { Manifest } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
 import { isObject, type Json, mapChildren, type Path, valueAt } from "../../model/json.ts";
@@ -17,10 +18,12 @@ export function specPath({ kind }: KubeObject): string[] {
 }
 
 /** Undefined if it has no `spec`, which the schema allows. */
-export function fieldsOf<Spec>(manifest: Manifest): Fields<Spec> | undefined {
+export const fieldsOf = memoized(readFields) as <Spec>(manifest: Manifest) => Fields<Spec> | undefined;
+
+function readFields(manifest: Manifest): Fields<unknown> | undefined {
   const { object, document } = manifest;
   const base = specPath(object);
-  const spec = valueAt(object, ...base) as Spec | undefined;
+  const spec = valueAt(object, ...base);
   const at = (...path: Path) => document.locate([...base, ...path]);
   return spec && manifest.sound
     ? { manifest, name: object.metadata.name, isTemplate: base.length > 1, spec, at }

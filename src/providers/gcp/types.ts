@@ -3,10 +3,10 @@ import type { Labels } from "../../model/selector.ts";
 // The fields that rules read.
 
 export interface Subnet {
-  name?: string;
-  cidrBlock?: string;
+  name?: string | undefined;
+  cidrBlock?: string | undefined;
   region?: string;
-  secondaryCidrBlocks?: Labels;
+  secondaryCidrBlocks?: Labels | undefined;
 }
 
 type Traffic = { IPProtocol: string; ports?: string[] }[];

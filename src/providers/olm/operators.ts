@@ -34,7 +34,10 @@ export function operatorOf(manifest: Manifest): Operator {
     const spec = specOf<CsvSpec>(manifest.object);
     const { name, namespace = "" } = manifest.object.metadata;
     return {
-      ...{ manifest, name, namespace, spec },
+      manifest,
+      name,
+      namespace,
+      spec,
       deployments: spec.install.spec?.deployments ?? [],
       permissions: PERMISSION_LISTS.flatMap((list) =>
         (spec.install.spec?.[list] ?? []).map((entry, index) => ({

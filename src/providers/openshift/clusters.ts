@@ -83,7 +83,13 @@ function resolve(manifest: Manifest): Cluster {
   const origin = (path: Path) => converted.origin(source(path));
 
   return {
-    ...{ manifest, reading, converted, config, name, platform, pools },
+    manifest,
+    reading,
+    converted,
+    config,
+    name,
+    platform,
+    pools,
     domain: `${name}.${config.baseDomain.replace(/\.$/, "")}`,
     site: config.platform[platform] ?? {},
     settings: Object.fromEntries(

@@ -34,7 +34,10 @@ function resolve(manifest: Manifest, manifests: Manifests): Cluster {
   const clusterClass = classOf(fields, manifests);
   const object = renderCluster(fields, "v1beta2", clusterClass?.object.metadata.namespace);
   const twin: Manifest = {
-    ...{ ...manifest, id: idOf(object), kind: CLUSTER, object },
+    ...manifest,
+    id: idOf(object),
+    kind: CLUSTER,
+    object,
     document: { ...document, value: object, locate: (path, part) => document.locate(asWritten(path), part) },
   };
   const at = (...path: Path) => document.locate(["spec", "topology", ...path]);

@@ -92,7 +92,11 @@ function resolve(manifest: Manifest, find: (id: string | undefined) => Manifest 
     const machine = isMachineConfig ? follow<MachineSpec>(own.machineGroupRef) : undefined;
     const templateName = machine?.spec.templateRef?.name;
     return {
-      ...{ name, isControlPlane, path, spec: own, machine },
+      name,
+      isControlPlane,
+      path,
+      spec: own,
+      machine,
       count: own.count ?? own.autoscalingConfiguration?.minCount ?? (isControlPlane ? 0 : 1),
       version: own.kubernetesVersion || spec.kubernetesVersion || "",
       rollout: own.upgradeRolloutStrategy?.type || "RollingUpdate",
@@ -106,13 +110,11 @@ function resolve(manifest: Manifest, find: (id: string | undefined) => Manifest 
   );
   const management = spec.managementCluster?.name || cluster.name;
   return {
-    ...{
-      ...cluster,
-      isTinkerbell,
-      management,
-      isSelfManaged: management === cluster.name,
-      datacenter: follow(spec.datacenterRef),
-    },
+    ...cluster,
+    isTinkerbell,
+    management,
+    isSelfManaged: management === cluster.name,
+    datacenter: follow(spec.datacenterRef),
     groups: [group(spec.controlPlaneConfiguration ?? {}, "control plane", ["controlPlaneConfiguration"]), ...workers],
   };
 }

@@ -20,7 +20,7 @@ export const info = rulesOf("gcp");
 export function rule(about: RuleInfo, { infra, machine, cluster }: Checks): Rule {
   return {
     ...about,
-    kinds: [GCP_CLUSTER, ...MACHINE_KINDS],
+    kinds: [...(infra ? [GCP_CLUSTER] : []), ...(machine ? MACHINE_KINDS : [])],
     object(manifest) {
       const fields = fieldsOf<InfraSpec & MachineSpec>(manifest);
       return (fields && (manifest.kind === GCP_CLUSTER ? infra : machine)?.(fields)) ?? [];

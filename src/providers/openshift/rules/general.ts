@@ -8,18 +8,14 @@ import type { Flaw } from "./define.ts";
 import { info, onCluster, WARNING } from "./define.ts";
 
 const CREDENTIALS_MODES: Readonly<Record<string, readonly string[]>> = {
-  ...{
-    aws: ["Mint", "Passthrough", "Manual"],
-    gcp: ["Mint", "Passthrough", "Manual"],
-    azure: ["Passthrough", "Manual"],
-  },
-  ...{
-    openstack: ["Passthrough"],
-    powervc: ["Passthrough"],
-    ibmcloud: ["Manual"],
-    powervs: ["Manual"],
-    nutanix: ["Manual"],
-  },
+  aws: ["Mint", "Passthrough", "Manual"],
+  gcp: ["Mint", "Passthrough", "Manual"],
+  azure: ["Passthrough", "Manual"],
+  openstack: ["Passthrough"],
+  powervc: ["Passthrough"],
+  ibmcloud: ["Manual"],
+  powervs: ["Manual"],
+  nutanix: ["Manual"],
 };
 export const PUBLIC_CLOUDS = ["aws", "azure", "gcp", "ibmcloud", "powervs"];
 

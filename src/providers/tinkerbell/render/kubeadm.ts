@@ -148,20 +148,25 @@ function apiServer({ spec }: Group): JsonObject {
 function kubeVip({ groups, datacenter }: Cluster, release: Release): JsonObject {
   const servesServices = groups.length === 1 && !datacenter?.spec.skipLoadBalancerDeployment;
   const env = named({
-    ...{
-      address: groups[0].spec.endpoint?.host ?? "",
-      port: "6443",
-      vip_cidr: "32",
-      cp_enable: "true",
-      cp_namespace: "kube-system",
-      vip_arp: "true",
-      vip_ddns: "false",
-    },
-    ...{ vip_leaderelection: "true", vip_leaseduration: "15", vip_renewdeadline: "10", vip_retryperiod: "2" },
+    address: groups[0].spec.endpoint?.host ?? "",
+    port: "6443",
+    vip_cidr: "32",
+    cp_enable: "true",
+    cp_namespace: "kube-system",
+    vip_arp: "true",
+    vip_ddns: "false",
+    vip_leaderelection: "true",
+    vip_leaseduration: "15",
+    vip_renewdeadline: "10",
+    vip_retryperiod: "2",
     ...(servesServices && { svc_enable: "true", svc_election: "true" }),
   });
   const container = {
-    ...{ name: "kube-vip", image: release.kubeVipImage, imagePullPolicy: "IfNotPresent", args: ["manager"], env },
+    name: "kube-vip",
+    image: release.kubeVipImage,
+    imagePullPolicy: "IfNotPresent",
+    args: ["manager"],
+    env,
     securityContext: { capabilities: { add: ["NET_ADMIN", "NET_RAW"] } },
     volumeMounts: [{ name: "kubeconfig", mountPath: ADMIN_CONF }],
   };

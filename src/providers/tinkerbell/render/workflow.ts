@@ -52,8 +52,15 @@ export function workflowOf(cluster: Cluster, group: Group, settings: Settings): 
     image: `${EMBEDDED}/writefile`,
     timeout: 90,
     environment: {
-      ...{ DEST_DISK: `{{ formatPartition ( index .Hardware.Disks 0 ) ${ROOT_PARTITION[family]} }}`, FS_TYPE: "ext4" },
-      ...{ DEST_PATH: path, CONTENTS: contents, UID: "0", GID: "0", MODE: "0600", DIRMODE: "0700", ...modes },
+      DEST_DISK: `{{ formatPartition ( index .Hardware.Disks 0 ) ${ROOT_PARTITION[family]} }}`,
+      FS_TYPE: "ext4",
+      DEST_PATH: path,
+      CONTENTS: contents,
+      UID: "0",
+      GID: "0",
+      MODE: "0600",
+      DIRMODE: "0700",
+      ...modes,
     },
   });
   const network =

@@ -2,7 +2,7 @@ import { groupBy, repeats } from "../../../model/collections.ts";
 import type { Manifest } from "../../../model/document.ts";
 import type { Location } from "../../../model/finding.ts";
 import { numberAt, stringAt } from "../../../model/json.ts";
-import { canonicalAddress, inRange, isAddress, isCidr, rangeMatcher, subnetOf } from "../../../model/network.ts";
+import { canonicalAddress, inRange, isAddress, subnetOf } from "../../../model/network.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { count } from "../../../model/wording.ts";
 import type { Cluster } from "../clusters.ts";
@@ -61,8 +61,8 @@ function tinkerbellOf({ clusters }: ServerPool) {
 function* inClusterRanges({ spec, at }: Cluster, uses: readonly Use[]) {
   for (const use of ["pods", "services"] as const) {
     const [range = ""] = spec.clusterNetwork?.[use]?.cidrBlocks ?? [];
-    const matches = isCidr(range) ? rangeMatcher(range) : () => false;
-    const [first, ...others] = uses.filter(({ address }) => isAddress(address) && matches(address));
+
+    const [first, ...others] = uses.filter(({ address }) => inRange(address, range));
     if (!first) continue;
     const more = others.length > 0 ? `, and ${count(others.length, "other address", "other addresses")}` : "";
     const message = `the ${use.slice(0, -1)} range ${range} covers ${first.address} of ${first.what}${more}`;
