@@ -1,16 +1,28 @@
-// Makes dist/: the bundled command, and one compiled validator for each bundled kind.
-import { readFile, rm } from "node:fs/promises";
+// Makes dist/: the bundled command, one compiled validator for each bundled kind, and the bytecode of both.
+import { execFileSync } from "node:child_process";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { _ } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
 import { build } from "esbuild";
 import { bundleOptions, importSource, root } from "./bundle.mjs";
 
-const { PROVIDERS, createAjv, validatorPath, OBJECT_META } = await importSource(
+const { PROVIDERS, createAjv, validatorPath, OBJECT_META, compile, bytecodePath } = await importSource(
   "providers/index.ts",
   "validate/ajv.ts",
   "validate/bundled.ts",
+  "model/bytecode.ts",
 );
+
+// CommonJS, as Node's loader for modules alone takes longer to start than Node does.
+const options = {
+  ...bundleOptions,
+  format: "cjs",
+  define: { "import.meta.dirname": "__dirname" },
+  supported: { "dynamic-import": false },
+  legalComments: "external",
+  lineLimit: 500,
+};
 
 async function validatorSources() {
   const ajv = createAjv({ source: true, formats: _`formats` });
@@ -25,13 +37,13 @@ async function validatorSources() {
   return new Map(
     wanted.map(([file, name]) => {
       const code = standalone(ajv, ajv.getSchema(name ? `${file}#/$defs/${name}` : file));
-      const source = `exports.default = (formats) => { const module = {}; ${code}; return module.exports; };`;
-      return [validatorPath(file, name).replace(/\.cjs$/, ""), source];
+      const source = `exports.create = (function (formats) { const module = {}; ${code}; return module.exports; });`;
+      return [validatorPath(file, name).replace(/\.js$/, ""), source];
     }),
   );
 }
 
-function buildValidators(sources) {
+async function buildValidators(sources) {
   const generated = {
     name: "generated",
     setup({ onResolve, onLoad }) {
@@ -42,28 +54,34 @@ function buildValidators(sources) {
       }));
     },
   };
-  return build({
-    ...bundleOptions,
-    banner: {},
-    format: "cjs",
+  await build({
+    ...options,
     minify: true,
     entryPoints: [...sources.keys()].map((path) => ({ in: path, out: path })),
     outdir: root,
-    outExtension: { ".js": ".cjs" },
     plugins: [generated],
   });
+  for (const path of sources.keys()) {
+    const file = join(root, `${path}.js`);
+    await writeFile(bytecodePath(file), compile(file).createCachedData());
+  }
 }
 
 await rm(join(root, "dist"), { recursive: true, force: true });
 await Promise.all([
-  // Split, so that `validate` loads neither git nor the Kubernetes client.
   build({
-    ...bundleOptions,
-    entryPoints: { cli: "src/cli/main.ts" },
+    ...options,
+    entryPoints: { cli: "src/cli/launch.ts", main: "src/cli/main.ts", rehearse: "scripts/rehearse.mjs" },
     outdir: "dist",
-    splitting: true,
     minifyWhitespace: true,
     minifySyntax: true,
   }),
   validatorSources().then(buildValidators),
 ]);
+// esbuild leaves a few characters in patterns as they are, and V8 reads pure ASCII several times faster.
+const main = join(root, "dist", "main.js");
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+await writeFile(main, (await readFile(main, "utf8")).replace(/[\u0080-\uffff]/g, escaped));
+await writeFile(join(root, "dist", "package.json"), '{ "type": "commonjs" }\n');
+execFileSync(process.execPath, ["dist/rehearse.js", "validate", "--no-cache", "example-repo"], { cwd: root });
+await rm(join(root, "dist", "rehearse.js"));

@@ -5,23 +5,19 @@ import { build } from "esbuild";
 
 export const root = join(import.meta.dirname, "..");
 
-export const bundleOptions = {
-  absWorkingDir: root,
-  bundle: true,
-  platform: "node",
-  target: "node20.19",
-  format: "esm",
-  // Bundled CommonJS packages still call require() for Node's own modules.
-  banner: {
-    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-  },
-};
+export const bundleOptions = { absWorkingDir: root, bundle: true, platform: "node", target: "node20.19" };
 
 /** Imports the exports of source files, which Node 20 cannot run as they are. */
 export async function importSource(...files) {
   const outfile = join(root, "node_modules", ".cache", `source-${process.pid}.mjs`);
   const contents = files.map((file) => `export * from "./src/${file}";`).join("\n");
-  await build({ ...bundleOptions, packages: "external", stdin: { contents, resolveDir: root }, outfile });
+  await build({
+    ...bundleOptions,
+    format: "esm",
+    packages: "external",
+    stdin: { contents, resolveDir: root },
+    outfile,
+  });
   try {
     return await import(pathToFileURL(outfile));
   } finally {

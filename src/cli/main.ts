@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -35,13 +34,14 @@ function fail(error: unknown): void {
   process.exitCode = EXIT.couldNotRun;
 }
 
-try {
-  await createProgram(context, (code) => {
-    process.exitCode = code;
-  }).parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.couldNotRun;
-  else fail(error);
+function setExitCode(code: number): void {
+  process.exitCode = code;
 }
-// An exec plugin that hangs would keep the process alive for ever.
-stdout.write("", () => stderr.write("", () => process.exit()));
+
+void createProgram(context, setExitCode)
+  .parseAsync()
+  .catch((error) =>
+    error instanceof CommanderError ? setExitCode(error.exitCode === 0 ? EXIT.fine : EXIT.couldNotRun) : fail(error),
+  )
+  // An exec plugin that hangs would keep the process alive for ever.
+  .then(() => stdout.write("", () => stderr.write("", () => process.exit())));

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
+import { runBuilt } from "../model/bytecode.ts";
 import { lazy, remember } from "../model/collections.ts";
 import type { ObjectType } from "../model/object.ts";
 import type { ServedKind } from "../model/target.ts";
@@ -34,18 +34,19 @@ export interface BundledSchemas {
 
 /** Where the build puts a compiled schema, from the package's root. */
 export function validatorPath(file: string, name = "root"): string {
-  return join("dist", "validators", file.replace(/\.json$/, ""), `${name}.cjs`);
+  return join("dist", "validators", file.replace(/\.json$/, ""), `${name}.js`);
 }
 
 export function openBundledSchemas(packageRoot: string, files: readonly string[]): BundledSchemas {
-  const require = createRequire(join(packageRoot, "package.json"));
   const bundles = new Map<string, Bundle & Schema>();
   const bundle = (file: string): Bundle & Schema =>
     remember(bundles, file, () => JSON.parse(readFileSync(join(packageRoot, "schemas", file), "utf8")));
   const link = createLinker(bundle);
 
   function load(file: string, name?: string): Compiled {
-    const create: (formats: unknown) => Validator = require(join(packageRoot, validatorPath(file, name))).default;
+    const { create } = runBuilt(join(packageRoot, validatorPath(file, name))) as {
+      create(formats: unknown): Validator;
+    };
     return { schema: link(file, name ? { $ref: `#/$defs/${name}` } : bundle(file)), validate: create(FORMATS) };
   }
 

@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+import { join } from "node:path";
+import { runBuilt } from "../model/bytecode.ts";
+
+runBuilt(join(import.meta.dirname, "main.js"));
