@@ -1,7 +1,9 @@
 // Makes dist/: the bundled command, one compiled validator for each bundled kind, and the bytecode of both.
+
 import { execFileSync } from "node:child_process";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { _ } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
 import { build } from "esbuild";
@@ -61,9 +63,12 @@ async function buildValidators(sources) {
     outdir: root,
     plugins: [generated],
   });
-  for (const path of sources.keys()) {
-    const file = join(root, `${path}.js`);
-    await writeFile(bytecodePath(file), compile(file).createCachedData());
+  for (const file of [...sources.keys()].map((path) => join(root, `${path}.js`))) {
+    // All functions at once, where V8 would wait for their first call.
+    setFlagsFromString("--no-lazy");
+    const script = compile(file);
+    setFlagsFromString("--lazy");
+    await writeFile(bytecodePath(file), script.createCachedData());
   }
 }
 

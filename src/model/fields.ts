@@ -25,26 +25,29 @@ const stepsOf = memoized(parsePointer, new Map());
 /** The paths that the pointers select in a value. */
 export function findFields(root: Json, pointers: readonly string[]): Path[] {
   const found: Path[] = [];
-  const path: (string | number)[] = [];
-
-  function follow(value: Json | undefined, steps: readonly string[]): void {
-    if (value === undefined) return;
-    if (path.length === steps.length) found.push([...path]);
-    else if (typeof value === "object" && value !== null) descend(value, steps);
+  for (const pointer of pointers) {
+    const steps = stepsOf(pointer);
+    if (mayLeadSomewhere(root, steps)) follow(root, steps, [], found);
   }
-
-  function descend(parent: JsonObject | Json[], steps: readonly string[]): void {
-    const step = steps[path.length] as string;
-    if (step !== "*" && !Object.hasOwn(parent, step)) return;
-    for (const key of step === "*" ? Object.keys(parent) : [step]) {
-      path.push(Array.isArray(parent) ? Number(key) : key);
-      follow((parent as JsonObject)[key], steps);
-      path.pop();
-    }
-  }
-
-  for (const pointer of pointers) follow(root, stepsOf(pointer));
   return found;
+}
+
+/** Most pointers lead nowhere, and this finds that out without building a path. */
+function mayLeadSomewhere(root: Json, steps: readonly string[]): boolean {
+  let value: Json | undefined = root;
+  for (let depth = 0; depth < steps.length && steps[depth] !== "*" && value !== undefined; depth++)
+    value = (value as JsonObject | null)?.[steps[depth] as string];
+  return value !== undefined;
+}
+
+function follow(value: Json | undefined, steps: readonly string[], path: Path, found: Path[]): void {
+  const step = steps[path.length];
+  if (step === undefined && value !== undefined) found.push(path);
+  if (step === undefined || typeof value !== "object" || value === null) return;
+  for (const key of step === "*" ? Object.keys(value) : [step]) {
+    if (Object.hasOwn(value, key))
+      follow((value as JsonObject)[key], steps, [...path, Array.isArray(value) ? Number(key) : key], found);
+  }
 }
 
 /** A copy with one field set, or removed if undefined. Missing maps on the way are made; missing list items are not. */

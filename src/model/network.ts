@@ -22,8 +22,7 @@ export function canonicalAddress(text: string): string {
 }
 
 export function isCidr(text: string): boolean {
-  const [, address = "", bits] = CIDR.exec(text) ?? [];
-  return isAddress(address) && Number(bits) <= (address.includes(":") ? 128 : 32);
+  return prefixOf(text) !== undefined;
 }
 
 /** Undefined unless it is a dotted IPv4 mask with contiguous bits. */
@@ -40,24 +39,20 @@ export function canonicalMac(text: string): string | undefined {
 
 /** A range's family and its leading bits, as text: one range holds another if that starts with it. */
 const prefixOf = memoized((cidr: string): string | undefined => {
-  if (!isCidr(cidr)) return undefined;
-  const [address, length] = familyOf(cidr).parseCIDR(cidr);
-  return bitsOf(address).slice(0, address.kind().length + length);
+  const [, address, length] = CIDR.exec(cidr) ?? [];
+  const bits = address && isAddress(address) ? bitsOf(address) : "";
+  const end = 1 + Number(length);
+  return end <= bits.length ? bits.slice(0, end) : undefined;
 }, new Map());
 
-function bitsOf(address: ipaddr.IPv4 | ipaddr.IPv6): string {
-  return (
-    address.kind() +
-    address
-      .toByteArray()
-      .map((byte) => byte.toString(2).padStart(8, "0"))
-      .join("")
-  );
+function bitsOf(address: string): string {
+  const bytes = familyOf(address).parse(address).toByteArray();
+  return (bytes.length === 4 ? "4" : "6") + bytes.map((byte) => byte.toString(2).padStart(8, "0")).join("");
 }
 
 export function inRange(address: string, cidr: string): boolean {
   const prefix = prefixOf(cidr);
-  return prefix !== undefined && isAddress(address) && bitsOf(familyOf(address).parse(address)).startsWith(prefix);
+  return prefix !== undefined && isAddress(address) && bitsOf(address).startsWith(prefix);
 }
 
 export function rangesOverlap(a: string, b: string): boolean {

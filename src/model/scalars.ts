@@ -19,6 +19,7 @@ const WORDS = new Map<string, Scalar>([
 const NUMERIC = /^[-+.\d][-+.\w]*$/;
 const INTEGER = /^([-+]?)(0x[\da-f]+|0o[0-7]+|0b[01]+|0[0-7]*|[1-9]\d*)$/i;
 const DECIMAL = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:e[-+]?\d+)?$/i;
+const LAST_DIGIT = "9".charCodeAt(0);
 const LONGEST_WORD = 5;
 const LONGEST_INTEGER = 67;
 
@@ -26,7 +27,7 @@ const LONGEST_INTEGER = 67;
 export function readPlainScalar(text: string): Scalar {
   const word = text.length <= LONGEST_WORD ? WORDS.get(text) : undefined;
   if (word !== undefined) return word;
-  if (!NUMERIC.test(text)) return text;
+  if (text.charCodeAt(0) > LAST_DIGIT || !NUMERIC.test(text)) return text;
   const digits = text.replaceAll("_", "");
   const number = readInteger(digits) ?? (DECIMAL.test(digits) ? Number(digits) : Number.NaN);
   return typeof number === "bigint" || Number.isFinite(number) ? number : text;

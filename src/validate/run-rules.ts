@@ -1,4 +1,4 @@
-import { memoized, remember } from "../model/collections.ts";
+import { memoized } from "../model/collections.ts";
 import type { Manifest, Manifests } from "../model/document.ts";
 import { type Finding, finding, type Problem } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
@@ -13,10 +13,15 @@ export interface RuleRunner {
 export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
   const rulesFor = memoized((kind: string) => select(rules, kind), new Map());
   const verdicts = new WeakMap<Manifest, Finding[]>();
-  const onObject = (manifest: Manifest, context: Context) =>
-    manifest.sound
-      ? remember(verdicts, manifest, () => run(rulesFor(manifest.kind), (rule) => rule.object?.(manifest, context)))
-      : [];
+  function onObject(manifest: Manifest, context: Context): Finding[] {
+    const known = manifest.sound ? verdicts.get(manifest) : [];
+    if (known) return known;
+    const findings: Finding[] = [];
+    for (const rule of rulesFor(manifest.kind))
+      if (rule.object) for (const problem of rule.object(manifest, context)) findings.push(finding(rule, problem));
+    verdicts.set(manifest, findings);
+    return findings;
+  }
   const onEdit = (manifest: Manifest, old: Manifest | undefined) =>
     manifest.sound && old?.sound && old !== manifest
       ? run(rulesFor(manifest.kind), (rule) =>
