@@ -13,6 +13,7 @@ RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY scripts scripts
 COPY schemas schemas
 COPY src src
+COPY example-repo example-repo
 RUN node scripts/build.mjs
 
 FROM ${BASE}

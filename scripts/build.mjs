@@ -16,6 +16,8 @@ const { PROVIDERS, createAjv, validatorPath, OBJECT_META, compile, bytecodePath 
   "model/bytecode.ts",
 );
 
+const dist = join(root, "dist");
+
 // CommonJS, as Node's loader for modules alone takes longer to start than Node does.
 const options = {
   ...bundleOptions,
@@ -72,21 +74,33 @@ async function buildValidators(sources) {
   }
 }
 
-await rm(join(root, "dist"), { recursive: true, force: true });
-await Promise.all([
-  build({
+/** KubeConfig imports the typed clients and a fetch library for two methods that we never call. They are a quarter of the bundle. */
+const withoutTypedClients = {
+  name: "without-typed-clients",
+  setup({ onLoad }) {
+    onLoad({ filter: /client-node.dist.gen.index\.js$|node-fetch.lib.index\.m?js$/ }, () => ({
+      contents: "module.exports = {};",
+    }));
+  },
+};
+
+async function buildCommand() {
+  await build({
     ...options,
     entryPoints: { cli: "src/cli/launch.ts", main: "src/cli/main.ts", rehearse: "scripts/rehearse.mjs" },
-    outdir: "dist",
+    outdir: dist,
     minifyWhitespace: true,
     minifySyntax: true,
-  }),
-  validatorSources().then(buildValidators),
-]);
-// esbuild leaves a few characters in patterns as they are, and V8 reads pure ASCII several times faster.
-const main = join(root, "dist", "main.js");
-const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-await writeFile(main, (await readFile(main, "utf8")).replace(/[\u0080-\uffff]/g, escaped));
-await writeFile(join(root, "dist", "package.json"), '{ "type": "commonjs" }\n');
+    plugins: [withoutTypedClients],
+  });
+  await writeFile(join(dist, "package.json"), '{ "type": "commonjs" }\n');
+  // esbuild leaves a few characters in patterns as they are, and V8 reads pure ASCII several times faster.
+  const main = join(dist, "main.js");
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  await writeFile(main, (await readFile(main, "utf8")).replace(/[\u0080-\uffff]/g, escaped));
+}
+
+await rm(dist, { recursive: true, force: true });
+await Promise.all([buildCommand(), validatorSources().then(buildValidators)]);
 execFileSync(process.execPath, ["dist/rehearse.js", "validate", "--no-cache", "example-repo"], { cwd: root });
-await rm(join(root, "dist", "rehearse.js"));
+await rm(join(dist, "rehearse.js"));

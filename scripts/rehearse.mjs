@@ -1,4 +1,4 @@
-// Runs the command once, and saves its bytecode. V8 compiles a function when it is first called.
+// Runs the command once, and saves its bytecode: V8 compiles a function only when it is first called.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { bytecodePath, compile, runBuilt } from "../src/model/bytecode.ts";

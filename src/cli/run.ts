@@ -1,9 +1,10 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { setFlagsFromString } from "node:v8";
 import { validateCronExpression } from "cron";
 import { type Logger, pino } from "pino";
 import { prettyFactory } from "pino-pretty";
+import { sha256 } from "../model/digest.ts";
 import { Fault, messageOf } from "../model/fault.ts";
 import type { LeaseStore } from "../model/lease.ts";
 import { quote } from "../model/wording.ts";
@@ -84,9 +85,7 @@ export async function run(flags: RunFlags, context: Context): Promise<ExitCode> 
 async function leaseFor(flags: RunFlags, context: Context): Promise<LeaseStore> {
   const { openLease } = await import("../targets/kubernetes/lease.ts");
   const shard = [flags.path, flags.reportOnly ? "report-only" : "", ...flags.target.toSorted()];
-  const name = shard.some(Boolean)
-    ? `fleetwright-${createHash("sha256").update(shard.join()).digest("hex").slice(0, 10)}`
-    : "fleetwright";
+  const name = shard.some(Boolean) ? `fleetwright-${sha256(shard.join()).slice(0, 10)}` : "fleetwright";
   const inPod = Boolean(context.env.KUBERNETES_SERVICE_HOST);
   return openLease(inPod ? { files: [], inPod, context: undefined } : clusterAccess(flags, undefined, context), name);
 }

@@ -1,6 +1,7 @@
-import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
+import { lazy } from "../model/collections.ts";
+import { sha256 } from "../model/digest.ts";
 import type { Snapshot, SourceFile } from "../model/snapshot.ts";
 import type { Revision } from "../reconcile/revision.ts";
 import { prefixOf } from "../source/checkout.ts";
@@ -28,9 +29,10 @@ export async function cachedVerdict(
   const file = await cacheFileOf(folder, context).catch(() => undefined);
   if (!file) return check(snapshot);
   const listing = [...snapshot].map(([path, entry]) => [path, entry.type === "file" ? entry.realPath : [entry.cause]]);
+  const programs = lazy(() => programsOf(context));
   const idOf = (path: string) => (snapshot.get(path) as SourceFile | undefined)?.contentId?.();
   const sealOf = ({ read, verdict }: Omit<Stored, "seal">) =>
-    sha256([programsOf(context), listing, read, read.map(idOf), verdict]);
+    sha256(JSON.stringify([programs(), listing, read, read.map(idOf), verdict]));
 
   const stored = unlessBroken(() => {
     const last: Stored = JSON.parse(readFileSync(file, "utf8"));
@@ -75,8 +77,4 @@ function unlessBroken<Result>(use: () => Result): Result | undefined {
   } catch {
     return undefined;
   }
-}
-
-function sha256(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex");
 }

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
+import { sha256 } from "../model/digest.ts";
 import { followCommits } from "../reconcile/commits.ts";
 import type { Setup } from "../reconcile/target-runner.ts";
 import { openClone } from "../source/clone.ts";
@@ -51,7 +51,7 @@ export async function wireReconciler(flags: ReconcileFlags, context: Context, ho
   const cacheRoot = flags.cacheDir || defaultCacheDir(context);
   // Installations that run side by side differ in one of these, and must not share a clone.
   const identity = [remote.address, flags.branch, flags.statusBranch, flags.path, flags.target];
-  const cache = join(cacheRoot, createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 16));
+  const cache = join(cacheRoot, sha256(JSON.stringify(identity)).slice(0, 16));
   const { configBranch, statusBranch } = branchesOf(remote, cache, flags);
   const engine = engineFor(context, { decrypt: decryptorFor(flags, context) });
   const { trustedKeys } = flags;

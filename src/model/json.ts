@@ -66,12 +66,16 @@ function mapFields(map: JsonObject, change: Change): JsonObject {
 
 /** JSON with sorted keys and exact 64-bit integers, so that equal values give equal text. */
 export function canonicalJson(value: Json | undefined): string {
-  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
-  if (isObject(value)) {
-    const keys = Object.keys(value).sort();
-    return `{${keys.map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`).join(",")}}`;
+  if (typeof value !== "object" || value === null)
+    return typeof value === "bigint" ? String(value) : JSON.stringify(value ?? null);
+  let text = "";
+  if (Array.isArray(value)) {
+    for (const item of value) text += `${text && ","}${canonicalJson(item)}`;
+    return `[${text}]`;
   }
-  return typeof value === "bigint" ? String(value) : JSON.stringify(value ?? null);
+  for (const key of Object.keys(value).sort())
+    text += `${text && ","}${JSON.stringify(key)}:${canonicalJson(value[key])}`;
+  return `{${text}}`;
 }
 
 export function sameJson(a: Json | undefined, b: Json | undefined): boolean {

@@ -23,7 +23,7 @@ import type { Assessment } from "../plan/plan.ts";
 import type { Scene } from "../plan/scene.ts";
 import { terminating, unreadable, vanished } from "../plan/triage.ts";
 
-export const REQUESTS_AT_ONCE = 16;
+export const REQUESTS_AT_ONCE = 32;
 const CONFLICT_RETRIES = 3;
 
 export interface Inquiry {

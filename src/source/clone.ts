@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import git, { Errors } from "isomorphic-git";
+import git, { Errors, type PromiseFsClient } from "isomorphic-git";
 import { deadline } from "../model/deadline.ts";
 import { codeOf, Fault, messageOf } from "../model/fault.ts";
 import type { Remote } from "./remote.ts";
@@ -9,9 +9,18 @@ import type { Remote } from "./remote.ts";
 const MOST_PACKS = 200;
 const SILENCE_MS = 60_000;
 
+/** The library asks these two for every object. Done on the spot, they take a fraction of a trip through the thread pool. */
+const FILES = {
+  promises: {
+    ...fs.promises,
+    stat: async (path: string) => fs.statSync(path),
+    readdir: async (path: string) => fs.readdirSync(path),
+  },
+};
+
 /** The arguments that isomorphic-git's functions on objects need. */
 export interface Store {
-  fs: typeof fs;
+  fs: PromiseFsClient;
   gitdir: string;
   cache: object;
 }
@@ -38,7 +47,7 @@ export interface Clone {
 }
 
 export function openClone(remote: Remote, gitdir: string, { shallow }: { shallow: boolean }): Clone {
-  let store: Store = { fs, gitdir, cache: {} };
+  let store: Store = { fs: FILES, gitdir, cache: {} };
   let pushes = 0;
   let repairs = 0;
   let known: string | undefined;
@@ -46,7 +55,7 @@ export function openClone(remote: Remote, gitdir: string, { shallow }: { shallow
     fs.existsSync(join(gitdir, "config")) ? fs.readdirSync(join(gitdir, "objects", "pack")).length / 2 : 0;
 
   async function startOver(): Promise<void> {
-    [store, pushes, known] = [{ fs, gitdir, cache: {} }, 0, undefined];
+    [store, pushes, known] = [{ fs: FILES, gitdir, cache: {} }, 0, undefined];
     try {
       fs.rmSync(gitdir, { recursive: true, force: true });
       fs.mkdirSync(gitdir, { recursive: true, mode: 0o700 });

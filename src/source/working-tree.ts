@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { closeSync, openSync, readdirSync, readlinkSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { lazy } from "../model/collections.ts";
@@ -66,11 +66,9 @@ function sourceFile(root: string, path: string): SourceFile {
     type: "file",
     realPath: path,
     // Git's own id, so that a file that the base revision has too is parsed once.
-    contentId: () =>
-      createHash("sha1")
-        .update(`blob ${bytes()?.length}\0`)
-        .update(bytes() ?? "")
-        .digest("hex"),
+    contentId: lazy(() =>
+      hash("sha1", Buffer.concat([Buffer.from(`blob ${bytes()?.length}\0`), bytes() ?? new Uint8Array()])),
+    ),
     read: async () => bytes(),
   };
 }

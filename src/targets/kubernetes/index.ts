@@ -81,7 +81,8 @@ export function openKubernetesTarget({ access, onChange, hooks, watchSeconds = 6
 
   async function patch(object: KubeObject, query: string, signal: AbortSignal): Promise<KubeObject> {
     const resource = await resourceFor(object, signal);
-    const path = `${pathOf(resource, object.metadata)}?fieldManager=${FIELD_MANAGER}&force=true${query}`;
+    // An apply refuses unknown fields anyway. Validating would only parse it again, for repeated keys.
+    const path = `${pathOf(resource, object.metadata)}?fieldManager=${FIELD_MANAGER}&force=true&fieldValidation=Ignore${query}`;
     const body = object.metadata.uid ? object : withMetadata(object, { resourceVersion: MUST_NOT_EXIST });
     return write(object, resource, { path, body }, signal);
   }
