@@ -9,11 +9,12 @@ import type { Remote } from "./remote.ts";
 const MOST_PACKS = 200;
 const SILENCE_MS = 60_000;
 
-/** The library asks these two for every object. Done on the spot, they take a fraction of a trip through the thread pool. */
+/** The library calls these for every object. Done on the spot, they take a fraction of a trip through the thread pool. */
 const FILES = {
   promises: {
     ...fs.promises,
     stat: async (path: string) => fs.statSync(path),
+    readFile: async (...args: Parameters<typeof fs.readFileSync>) => fs.readFileSync(...args),
     readdir: async (path: string) => fs.readdirSync(path),
   },
 };

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import git, { type TreeEntry } from "isomorphic-git";
 import { groupBy } from "../model/collections.ts";
 import { Fault } from "../model/fault.ts";
@@ -60,5 +61,7 @@ export async function writeTree(store: Store, files: readonly TreeEntry[]): Prom
 }
 
 export async function readBlob(store: Store, oid: string): Promise<Uint8Array> {
+  // The clone is read without waiting, and thousands of reads must not starve the watches or the Lease.
+  await setImmediate();
   return (await git.readBlob({ ...store, oid })).blob;
 }
