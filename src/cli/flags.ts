@@ -46,7 +46,8 @@ const LONGEST_MS = 24 * 24 * 3_600_000;
 
 function parseDelay(text: string): number {
   const total = parseDuration(text);
-  if (total <= 0 || total > LONGEST_MS) throw new InvalidArgumentError("Write a duration such as 500ms, 15s or 1h30m.");
+  if (!(total >= 1 && total <= LONGEST_MS))
+    throw new InvalidArgumentError("Write a duration such as 500ms, 15s or 1h30m.");
   return total;
 }
 

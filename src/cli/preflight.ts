@@ -4,7 +4,7 @@ import { count } from "../model/wording.ts";
 import { PROVIDERS } from "../providers/index.ts";
 import { preflightFindings, runPreflight } from "../reconcile/preflight.ts";
 import { isReadable } from "../reconcile/revision.ts";
-import { selectTargets } from "../reconcile/targets.ts";
+import { selectedIn } from "../reconcile/targets.ts";
 import { findingsJson } from "../report/findings-json.ts";
 import { findingLines } from "../report/findings-text.ts";
 import { createProgress } from "../report/progress.ts";
@@ -29,9 +29,7 @@ export async function preflight(folder: string, flags: PreflightFlags, context: 
   const engine = engineFor(context);
   const base = flags.base === undefined ? undefined : await checkBase(engine, folder, flags.base);
   const head = await engine.check(await readWorkingTree(folder));
-  const targets = (head.fleet ? selectTargets(head.fleet, flags.target) : []).flatMap(
-    ({ name }) => head.targets.get(name) ?? [],
-  );
+  const targets = selectedIn(head, flags.target);
   const unreadable = (head.fleet ? targets.filter((target) => !isReadable(target)) : [head]).flatMap(({ findings }) =>
     findings.filter(isError),
   );

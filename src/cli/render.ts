@@ -2,7 +2,7 @@ import { maskFields } from "../model/fields.ts";
 import { isError } from "../model/finding.ts";
 import { toYaml } from "../model/yaml-text.ts";
 import { fatesOf } from "../reconcile/fates.ts";
-import { selectTargets } from "../reconcile/targets.ts";
+import { selectedIn } from "../reconcile/targets.ts";
 import { withMembers } from "../reconcile/units.ts";
 import { printable } from "../report/terminal.ts";
 import { readWorkingTree } from "../source/working-tree.ts";
@@ -17,9 +17,7 @@ export async function render(
 ): Promise<ExitCode> {
   const engine = engineFor(context, { reuse: false });
   const revision = await engine.check(await readWorkingTree(folder));
-  const targets = (revision.fleet ? selectTargets(revision.fleet, flags.target) : []).flatMap(
-    ({ name }) => revision.targets.get(name) ?? [],
-  );
+  const targets = selectedIn(revision, flags.target);
   const errors = new Set((revision.fleet ? targets : [revision]).flatMap(({ findings }) => findings.filter(isError)));
   for (const { file, line, column, message, fix } of errors)
     context.complain(`${file}:${line}:${column}: ${message}. ${fix}`);

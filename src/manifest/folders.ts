@@ -3,6 +3,7 @@ import pMap from "p-map";
 import { compareText } from "../model/collections.ts";
 import type { FileContents } from "../model/document.ts";
 import { startOf } from "../model/finding.ts";
+import { foldersAbove } from "../model/snapshot.ts";
 import type { Kustomizations } from "./kustomize/index.ts";
 import type { Select } from "./selection.ts";
 import { template } from "./templates.ts";
@@ -63,9 +64,4 @@ export function createFolderReader({ all, chainOf, build }: Kustomizations, path
     await pMap(roots, async (root) => result.set(root.file, await build(root)), { concurrency: BUILDS_AT_ONCE });
     return new Map([...result].sort(([a], [b]) => compareText(a, b)));
   };
-}
-
-function foldersAbove(folder: string): string[] {
-  const parent = posix.dirname(folder);
-  return folder === "." ? [] : [parent, ...foldersAbove(parent)];
 }

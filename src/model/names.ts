@@ -32,3 +32,12 @@ export function checkLabelKey(key: string): string | undefined {
   const name = key.slice(slash + 1);
   return name === "" ? "has no name" : checkLabelValue(name);
 }
+
+const PATH_PART = "[a-z\\d]+(?:(?:[._]|__|-+)[a-z\\d]+)*";
+const IMAGE = new RegExp(
+  `^(?:[A-Za-z\\d.-]+(?::\\d+)?/)?${PATH_PART}(?:/${PATH_PART})*(?::\\w[\\w.-]{0,127})?(?:@[A-Za-z][\\w+.-]*:[\\da-fA-F]{32,})?$`,
+);
+
+export function isImageReference(text: string): boolean {
+  return IMAGE.test(text);
+}

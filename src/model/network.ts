@@ -104,3 +104,7 @@ export function parseRange(cidr: string): Range | undefined {
 export function compareAddresses(a: string, b: string): number {
   return Buffer.compare(Buffer.from(ipaddr.parse(a).toByteArray()), Buffer.from(ipaddr.parse(b).toByteArray()));
 }
+
+export function isPort(port: string | number | undefined): boolean {
+  return /^\d+$/.test(String(port)) && Number(port) >= 1 && Number(port) <= 65_535;
+}

@@ -65,6 +65,11 @@ export function idOf(object: KubeObject): string {
   return formatId({ kind: kindOf(object), namespace: object.metadata.namespace, name: object.metadata.name });
 }
 
+export function kindOfId(id: string): string {
+  const slash = id.indexOf("/");
+  return slash < 0 ? id : id.slice(0, slash);
+}
+
 export function parseId(id: string): ObjectRef {
   const [kind = "", first = "", second] = id.split("/");
   return second === undefined ? { kind, name: first } : { kind, namespace: first, name: second };

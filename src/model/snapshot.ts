@@ -1,3 +1,5 @@
+import { posix } from "node:path";
+
 export const MAX_FILE_BYTES = 32 * 1024 * 1024;
 
 export interface SourceFile {
@@ -18,3 +20,9 @@ export interface Unreadable {
 
 /** The files of a commit or a working tree, by path from its root with `/` between folders. */
 export type Snapshot = ReadonlyMap<string, SourceFile | Unreadable>;
+
+/** From the folder that holds a path up to the root, which is ".". */
+export function foldersAbove(path: string): string[] {
+  const parent = posix.dirname(path);
+  return path === "." ? [] : [parent, ...foldersAbove(parent)];
+}

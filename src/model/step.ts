@@ -84,3 +84,7 @@ export function isApply(step: Step): step is Create | Update {
 export function changesNothing(step: Step): boolean {
   return step.action === "update" && step.fields.length === 0;
 }
+
+export function stopWrites(steps: readonly Step[], action: Stop["action"], reason: string): Step[] {
+  return steps.map((step) => (isWrite(step) ? { action, id: step.id, reason } : step));
+}

@@ -1,3 +1,5 @@
+import { Refusal } from "./fault.ts";
+import { withoutFields } from "./fields.ts";
 import type { Inventory } from "./inventory.ts";
 import type { JsonObject } from "./json.ts";
 import type { KubeObject, ObjectType } from "./object.ts";
@@ -86,4 +88,13 @@ export interface RequestHooks {
   beforeWrite(): void;
   /** `status` is 0 if no answer came. */
   onRequest(method: string, status: number): void;
+}
+
+/** What `apply` and `remove` reject with when a precondition no longer holds. */
+export function staleWrite(): Refusal {
+  return new Refusal(409, "it changed while we were working on it");
+}
+
+export function withoutPreconditions(object: KubeObject): KubeObject {
+  return withoutFields(object, ["/metadata/uid", "/metadata/resourceVersion"]);
 }

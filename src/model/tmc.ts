@@ -10,6 +10,8 @@ export const TMC_CLUSTER = "Cluster.tmc.fleetwright.dev";
 /** Read only. Its `spec` is that of a Cluster API ClusterClass. */
 export const TMC_CLASS = "ClusterClass.tmc.fleetwright.dev";
 
+export const POOLS = ["spec", "topology", "nodePools"];
+
 export type Scope = { managementClusterName: string; provisionerName: string };
 
 /** The `status` of a cluster. */

@@ -27,7 +27,7 @@ export function windowFault(window: Window): [field: keyof Window, fault: string
       return true;
     }
   };
-  if (parseDuration(window.duration) <= 0) return ["duration", "is not a duration such as 4h or 1h30m"];
+  if (!(parseDuration(window.duration) > 0)) return ["duration", "is not a duration such as 4h or 1h30m"];
   if (fails({ ...window, start: "0 0 * * *" })) return ["timeZone", "is not a time zone such as Europe/Amsterdam"];
   return fails(window) ? ["start", 'is not a cron expression that ever comes true, such as "0 2 * * 6"'] : undefined;
 }

@@ -1,14 +1,12 @@
-import type { Rolling } from "../model/inventory.ts";
 import { type Entry, INVENTORY_FORMAT, type Inventory } from "../model/inventory.ts";
 import { sameJson } from "../model/json.ts";
 import { isApply, isStop, type Step, type Write } from "../model/step.ts";
-import type { Member } from "../model/unit.ts";
 import { globApprovals } from "./guards/consent.ts";
 import { type Assessment, ownerLookup, type Plan } from "./plan.ts";
 import { revisionOf, type Scene } from "./scene.ts";
 
-/** An entry whose `revision` is always spelt out. */
-type Dated = Entry & { revision: string };
+/** An entry in the making: its `revision` is spelt out, and an absent field may be undefined. */
+type Draft = { [Field in keyof Entry]: Entry[Field] | undefined } & { revision: string };
 
 export interface Intent {
   plan: Plan;
@@ -32,78 +30,84 @@ export function nextInventory(scene: Scene, { plan, writes, commit }: Intent): I
   const ownerOf = ownerLookup(scene);
   const policies = new Map(scene.units.map(({ name, policy }) => [name, policy]));
 
-  function revise(id: string, old: Dated | undefined): Dated | undefined {
-    const member = scene.wanted.get(id);
-    const step = steps.get(id);
+  function revise(id: string, old: Entry | undefined): Draft | undefined {
+    const [member, step] = [scene.wanted.get(id), steps.get(id)];
+    const since = old && inventory && revisionOf(old, inventory);
     if (member) {
       const { unit, provider } = ownerOf(id);
-      const policy = policies.get(unit);
-      const fresh = {
-        ...describe(member),
-        ...(policy && { policy }),
+      const assessment = plan.assessments.get(id);
+      const inSync: Draft = {
+        id,
+        apiVersion: member.object.apiVersion,
+        file: member.file,
         unit,
         provider,
-        revision: commit ?? old?.revision ?? "",
+        policy: policies.get(unit),
+        rolling: plan.rolling?.get(unit),
+        revision: commit ?? since ?? "",
+        uid: assessment?.uid || undefined,
+        settled: assessment?.digests,
       };
-      const entry = wantedEntry(old, fresh, { ...plan.assessments.get(id), step, runs: running.has(step) });
-      return entry && withRolling(entry, plan.rolling?.get(unit));
+      return step
+        ? withStep(inSync, old, { step, runs: running.has(step), revision: since ?? inSync.revision })
+        : inSync;
     }
+    return leaving(old && { ...old, revision: since ?? "" }, step);
+  }
+
+  function leaving(old: (Entry & Draft) | undefined, step: Step | undefined): Draft | undefined {
     if (!old || commit === undefined) return old;
-    const removal = { ...(plan.marks.get(id) ?? old.removal), ...(running.has(step) && { started: true as const }) };
-    return forgotten.has(id) ? undefined : { ...old, removal };
+    const removal = {
+      ...(plan.marks.get(old.id) ?? old.removal),
+      ...(running.has(step) && { started: true as const }),
+    };
+    return forgotten.has(old.id) ? undefined : { ...old, removal };
   }
 
   const entries = new Map<string, Entry>();
+  let isSame = true;
   for (const id of new Set([...(inventory?.entries.keys() ?? []), ...scene.wanted.keys()])) {
     const old = inventory?.entries.get(id);
-    const revised = revise(id, inventory && old && { ...old, revision: revisionOf(old, inventory) });
-    if (revised) entries.set(id, stored(revised, old, revision));
+    const revised = revise(id, old);
+    const entry = revised && stored(revised, old, revision);
+    if (entry) entries.set(id, entry);
+    isSame &&= entry === old;
   }
   const header = nextHeader(scene, plan, revision, commit !== undefined);
-  const isSame =
-    inventory?.entries.size === entries.size &&
-    [...entries].every(([id, entry]) => inventory.entries.get(id) === entry);
-  return isSame && sameJson(header, inventory.header) ? inventory : { header, entries };
+  return isSame && sameJson(header, inventory?.header) ? inventory : { header, entries };
 }
 
-function withRolling({ rolling: _, ...entry }: Dated, rolling: Rolling | undefined): Dated {
-  return rolling ? { ...entry, rolling } : entry;
-}
-
-function describe({ id, object, file }: Member) {
-  return { id, apiVersion: object.apiVersion, file };
-}
-
-function wantedEntry(
-  old: Dated | undefined,
-  fresh: Dated,
-  { step, runs, uid, digests }: Omit<Assessment, "step"> & { step: Step | undefined; runs: boolean },
-): Dated | undefined {
-  const known = { ...fresh, ...(uid && { uid }) };
-  if (!step) return { ...known, ...(digests && { settled: digests }) };
-  const revision = old?.revision ?? fresh.revision;
+/** `revision` is the commit that the object still has. */
+function withStep(
+  inSync: Draft,
+  old: Entry | undefined,
+  { step, runs, revision }: { step: Step; runs: boolean; revision: string },
+): Draft | undefined {
   // Correcting drift leaves the record true as it is.
-  if (step.action === "update" && step.cause === "drift" && old?.settled) return { ...known, settled: old.settled };
+  if (step.action === "update" && step.cause === "drift" && old?.settled) return { ...inSync, settled: old.settled };
   // Blocked, it is ours all the same: its unit's teardown must see it.
-  if (runs || (step.action === "block" && !old)) return { ...known, revision };
+  if (runs || (step.action === "block" && !old)) return { ...inSync, settled: undefined, revision };
   if (!old) return undefined;
+  const { uid, settled } = old;
   // Only `started` outlives a return to git: it tells our own deletion from a disappearance.
-  const { removal, ...rest } = old;
-  return { ...rest, ...fresh, revision, ...(removal?.started && { removal: { started: true } }) };
+  const removal = old.removal?.started && { started: old.removal.started };
+  return { ...inSync, uid, settled, removal, revision, policy: inSync.policy ?? old.policy };
 }
 
 /** Most entries follow the header's revision, so that a commit rewrites only the shards that it affects. */
-function stored({ revision, ...entry }: Dated, old: Entry | undefined, current: string): Entry {
-  const next = revision === current ? entry : { ...entry, revision };
-  return old && isSameEntry(old, next) ? old : next;
+function stored(draft: Draft, old: Entry | undefined, current: string): Entry {
+  const revision = draft.revision === current ? undefined : draft.revision;
+  if (old && old.revision === revision && isSameButForRevision(old, draft)) return old;
+  return Object.fromEntries(Object.entries({ ...draft, revision }).filter(([, value]) => value !== undefined)) as Entry;
 }
 
-function isSameEntry(a: Entry, b: Entry): boolean {
-  const fields = ["apiVersion", "unit", "provider", "file", "uid", "revision", "rolling"] as const;
+const PLAIN_FIELDS = ["apiVersion", "unit", "provider", "file", "uid", "rolling"] as const;
+
+function isSameButForRevision(a: Entry, b: Draft): boolean {
   const sameDigests = a.settled?.desired === b.settled?.desired && a.settled?.live === b.settled?.live;
   return (
     sameDigests &&
-    fields.every((field) => a[field] === b[field]) &&
+    PLAIN_FIELDS.every((field) => a[field] === b[field]) &&
     sameJson(a.removal, b.removal) &&
     sameJson(a.policy, b.policy)
   );

@@ -1,5 +1,5 @@
 import { groupBy, remember } from "../model/collections.ts";
-import { CRD, type KubeObject, NAMESPACE, parseId } from "../model/object.ts";
+import { CRD, type KubeObject, kindOfId, NAMESPACE } from "../model/object.ts";
 import type { Write } from "../model/step.ts";
 import type { Traits } from "../model/traits.ts";
 
@@ -34,7 +34,7 @@ const STAGE_OF = new Map(STAGES.flatMap((kinds, stage) => kinds.map((kind) => [k
 const DEEPEST = 100;
 
 function stageOf(id: string, traits: Traits): number {
-  const { kind } = parseId(id);
+  const kind = kindOfId(id);
   const { isCluster, comesLate } = traits.of(kind);
   return STAGE_OF.get(kind) ?? STAGE_OF.get((isCluster && CLUSTERS) || (comesLate && LATE) || ORDINARY) ?? 0;
 }

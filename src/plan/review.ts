@@ -5,7 +5,7 @@ import { approvalLine, isApproved } from "../model/fleet.ts";
 import type { Json } from "../model/json.ts";
 import { objectAt, sameJson, stringAt, valueAt } from "../model/json.ts";
 import { impactOf, removedGroups } from "../model/machines.ts";
-import { parseId } from "../model/object.ts";
+import { kindOfId } from "../model/object.ts";
 import type { Create, FieldChange, Stop, Update } from "../model/step.ts";
 import type { Unit } from "../model/unit.ts";
 import { rootOf } from "../model/unit.ts";
@@ -107,7 +107,7 @@ function unlessWaived(
 }
 
 export function replacingChanges({ traits }: Scene, { id, live, predicted, fields }: Update): FieldChange[] {
-  const replacing = (traits.of(parseId(id).kind).replacingFields ?? []).filter((pointer) =>
+  const replacing = (traits.of(kindOfId(id)).replacingFields ?? []).filter((pointer) =>
     differsAt(live, predicted, parsePointer(pointer)),
   );
   return fields.filter(({ path }) => replacing.some((pointer) => overlaps(path, pointer)));

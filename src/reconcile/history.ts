@@ -1,11 +1,10 @@
-import { remember } from "../model/collections.ts";
+import { memoized, remember } from "../model/collections.ts";
 import type { Document } from "../model/document.ts";
 import { isError } from "../model/finding.ts";
 import type { Entry } from "../model/inventory.ts";
 import { stringAt } from "../model/json.ts";
 import { formatId, type KubeObject, kindOf, parseId } from "../model/object.ts";
 import type { ServedKinds } from "../model/target.ts";
-import type { Unit } from "../model/unit.ts";
 import type { Departure } from "../plan/removals.ts";
 import type { Baseline } from "../plan/review.ts";
 import { withLiveScopes } from "../validate/check-target.ts";
@@ -29,9 +28,9 @@ export interface History {
 
 export function createHistory(engine: Engine, name: string, load: LoadRevision): History {
   const rendered = new WeakMap<TargetRevision, { facts: Map<string, string | undefined>; desired: Desired }>();
-  const outsiders = new WeakMap<Revision, Promise<Map<string, string>>>();
+  const outsidersOf = memoized((revision: Revision) => objectsOutside(engine, revision, name));
   const breaches = new WeakMap<TargetRevision, Map<string, ChangeFinding[]>>();
-  const byName = new WeakMap<Desired, Map<string, Unit>>();
+  const unitsByName = memoized(({ units }: Desired) => new Map(units.map((unit) => [unit.name, unit])));
 
   /** Rendered again only if the target now says something else of a kind that rendering asked about. */
   function desired(target: TargetRevision, served: ServedKinds): Desired {
@@ -56,7 +55,7 @@ export function createHistory(engine: Engine, name: string, load: LoadRevision):
 
   /** The file that defines an object outside this target. A document may leave its namespace to its target. */
   async function fileOutside(revision: Revision, id: string): Promise<string | undefined> {
-    const files = await remember(outsiders, revision, () => objectsOutside(engine, revision, name));
+    const files = await outsidersOf(revision);
     return files.get(id) ?? files.get(formatId({ ...parseId(id), namespace: undefined }));
   }
 
@@ -80,7 +79,7 @@ export function createHistory(engine: Engine, name: string, load: LoadRevision):
             )
           : [];
       return {
-        unit: remember(byName, then, () => new Map(then.units.map((each) => [each.name, each]))).get(unit),
+        unit: unitsByName(then).get(unit),
         breaches: errors.filter(({ units }: ChangeFinding) => units.includes(unit)),
       };
     },

@@ -1,6 +1,6 @@
 import { groupBy } from "../model/collections.ts";
 import type { Rolling } from "../model/inventory.ts";
-import { parseId } from "../model/object.ts";
+import { kindOfId } from "../model/object.ts";
 import type { Step, Stop, Write } from "../model/step.ts";
 import { changesNothing, isApply, isStop } from "../model/step.ts";
 import type { Unit } from "../model/unit.ts";
@@ -130,7 +130,7 @@ async function effectsOf(
   const byGit = writes.some((write) => !isApply(write) || write.cause === "git");
   const updates = writes.filter((write) => write.action === "update");
   const isOfMachines = ({ action, id }: Write) =>
-    action === "delete" && (traits.carriesMachines(id) || traits.of(parseId(id).kind).holdsMachines === true);
+    action === "delete" && (traits.carriesMachines(id) || traits.of(kindOfId(id)).holdsMachines === true);
   // Undoing a hand edit can take machines away too.
   const shrinks = updates
     .flatMap(({ fields }) => fields)

@@ -1,6 +1,6 @@
 import { Fault, messageOf } from "../model/fault.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
-import { parseId } from "../model/object.ts";
+import { kindOfId } from "../model/object.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Stop, Update } from "../model/step.ts";
 import { isApply } from "../model/step.ts";
@@ -145,7 +145,7 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
         );
         const observed = engine.providers.flatMap(({ name, observes = [] }) => (active.has(name) ? observes : []));
         const telling = [...engine.traits.needingKinds, ...observed.map(({ kind }) => kind)];
-        matters = (id) => desired.wanted.has(id) || !!inventory?.entries.has(id) || telling.includes(parseId(id).kind);
+        matters = (id) => desired.wanted.has(id) || !!inventory?.entries.has(id) || telling.includes(kindOfId(id));
       },
     });
   }

@@ -1,6 +1,7 @@
 import { Fault } from "../model/fault.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import { quote } from "../model/wording.ts";
+import type { Revision, TargetRevision } from "./revision.ts";
 
 /** The targets that `--target` picks; all if it was not given. */
 export function selectTargets(fleet: Fleet, only: readonly string[]): TargetConfig[] {
@@ -9,6 +10,11 @@ export function selectTargets(fleet: Fleet, only: readonly string[]): TargetConf
   if (unknown !== undefined)
     throw new Fault(`There is no target ${quote(unknown)}. The targets are: ${names.join(", ")}.`);
   return fleet.targets.filter(({ name }) => only.length === 0 || only.includes(name));
+}
+
+/** None if the settings are broken. */
+export function selectedIn({ fleet, targets }: Revision, only: readonly string[]): TargetRevision[] {
+  return (fleet ? selectTargets(fleet, only) : []).flatMap(({ name }) => targets.get(name) ?? []);
 }
 
 /** Another target at the same address. Two on one cluster would prune each other's objects. */

@@ -1,8 +1,8 @@
-import { compareText, groupBy, remember } from "../model/collections.ts";
+import { compareText, groupBy, memoized } from "../model/collections.ts";
 import type { Finding } from "../model/finding.ts";
 import { isError } from "../model/finding.ts";
 import { describeMachines } from "../model/machines.ts";
-import { parseId } from "../model/object.ts";
+import { kindOfId } from "../model/object.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
 import type { Stop } from "../model/step.ts";
 import { isStop } from "../model/step.ts";
@@ -23,7 +23,7 @@ export interface Circumstances {
   now: Date;
 }
 
-const summaries = new WeakMap<object, Record<string, string>>();
+const summaryOf = memoized((machines: NonNullable<Unit["machines"]>) => describeMachines(machines()));
 
 export function unitStatuses(
   { previous, findings, refusal, unmanaged, now }: Circumstances,
@@ -38,11 +38,11 @@ export function unitStatuses(
     const uid =
       scene.traits.carriesMachines(name) &&
       (presentObject(scene.live.get(name))?.metadata.uid ?? former.get(name)?.uid);
-    const traits = scene.traits.of(parseId(name).kind);
+    const traits = scene.traits.of(kindOfId(name));
     const category = traits.isCluster ? "cluster" : traits.category;
     const { details: own, ...verdict } = health;
     const details = {
-      ...(category === "cluster" && machines && remember(summaries, machines, () => describeMachines(machines()))),
+      ...(category === "cluster" && machines && summaryOf(machines)),
       ...own,
     };
     statuses.set(name, {

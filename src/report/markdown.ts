@@ -61,12 +61,17 @@ export function codeBlock(lines: readonly string[]): Markdown {
 }
 
 /** Empty without rows. A column that no row fills is left out. */
-export function table(headings: readonly string[], rows: readonly (readonly Markdown[])[], most = MOST_ROWS): Markdown {
+export function table(
+  headings: readonly string[],
+  rows: readonly (readonly Markdown[])[],
+  most = MOST_ROWS,
+  total = rows.length,
+): Markdown {
   const isFilled = headings.map((_, column) => rows.some((row) => row[column]));
   const lines = [headings, headings.map(() => "---"), ...rows.slice(0, most)].map(
     (cells) => `| ${cells.filter((_, column) => isFilled[column]).join(" | ")} |`,
   );
-  const more = rows.length > most ? ["", `And ${rows.length - most} more, which the JSON report lists.`] : [];
+  const more = total > most ? ["", `And ${total - most} more, which the JSON report lists.`] : [];
   return (rows.length > 0 ? [...lines, ...more].join("\n") : "") as Markdown;
 }
 

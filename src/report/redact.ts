@@ -49,11 +49,10 @@ export function createRedactor(): Redactor {
     redact(text) {
       let [result, copied] = ["", 0];
       for (let at = 0; byStart.size > 0 && at <= text.length - SHORTEST_SECRET; at++) {
-        const candidates = [...(byStart.get(text.slice(at, at + SHORTEST_SECRET)) ?? [])];
-        const length = Math.max(
-          0,
-          ...candidates.filter((secret) => text.startsWith(secret, at)).map((secret) => secret.length),
-        );
+        const candidates = byStart.get(text.slice(at, at + SHORTEST_SECRET));
+        const length = candidates
+          ? Math.max(...[...candidates].map((secret) => (text.startsWith(secret, at) ? secret.length : 0)))
+          : 0;
         if (length === 0) continue;
         if (at >= copied) result += text.slice(copied, at) + MASK;
         copied = Math.max(copied, at + length);
@@ -71,7 +70,8 @@ export function redactJson<Value>(value: Value, redactor: Redactor): Value {
 /** Only free text: a name or an approval line must stay exact, even if some Secret holds the same word. */
 export function redactStatus(status: TargetStatus, redactor: Redactor): TargetStatus {
   const { redact } = redactor;
-  const message = <Item extends { message: string }>(item: Item) => ({ ...item, message: redact(item.message) });
+  const message = <Item extends { message: string }>(item: Item) =>
+    item.message ? { ...item, message: redact(item.message) } : item;
   return {
     ...message(status),
     ...(status.subject && { subject: redact(status.subject) }),

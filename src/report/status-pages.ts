@@ -173,7 +173,10 @@ function unitTables(noun: string, units: readonly UnitStatus[], columns: readonl
   ];
   return [
     table(headings, shown.map(row)),
-    folded(healthTally({ units: rest }), table(headings, rest.map(row), MOST_FOLDED)),
+    folded(
+      healthTally({ units: rest }),
+      table(headings, rest.slice(0, MOST_FOLDED).map(row), MOST_FOLDED, rest.length),
+    ),
   ];
 }
 

@@ -35,18 +35,14 @@ describe.runIf(hasCluster && hasGitea && programs.sops && programs.kustomize)(
       });
       const login = (password) => ({ "base/login.yaml": age.encrypt(secret("login", undefined, { password })) });
       const repo = await gitea.createRepo({
-        ...{
-          ...overlay("prod"),
-          ...overlay("test"),
-          ...login("first-marker"),
-          "base/web.yaml": deployment("web"),
-          "base/extra.yaml": configMap("extra"),
-        },
-        ...{
-          "base/kustomization.yaml": { resources: ["web.yaml", "login.yaml", "extra.yaml"] },
-          "chart/Chart.yaml": "name: a",
-          "chart/templates/a.yaml": "{{ a }}: [",
-        },
+        ...overlay("prod"),
+        ...overlay("test"),
+        ...login("first-marker"),
+        "base/web.yaml": deployment("web"),
+        "base/extra.yaml": configMap("extra"),
+        "base/kustomization.yaml": { resources: ["web.yaml", "login.yaml", "extra.yaml"] },
+        "chart/Chart.yaml": "name: a",
+        "chart/templates/a.yaml": "{{ a }}: [",
       });
       await repo.api("POST", "/keys", { title: "deploy", key: deployKey.publicKey, read_only: false });
       for (const setting of Object.entries({

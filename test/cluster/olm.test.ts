@@ -171,16 +171,12 @@ describe.runIf(hasCluster)(`with ${REFERENCE ? "OLM's" : "stand-in"} CRDs`, () =
     const rewritten = edited(
       { "csv.yaml": await cluster.get(path("v1")) },
       {
-        ...{
-          "csv/cleanup": { enabled: false },
-          "csv/apiservicedefinitions": {},
-          [`${STRATEGY}/deployments/0/spec/strategy`]: {},
-        },
-        ...{
-          [`${container}/resources/limits/cpu`]: "1",
-          [`${container}/stdin`]: undefined,
-          "csv/metadata/annotations": { "olm.operatorNamespace": fleet.ns },
-        },
+        "csv/cleanup": { enabled: false },
+        "csv/apiservicedefinitions": {},
+        [`${STRATEGY}/deployments/0/spec/strategy`]: {},
+        [`${container}/resources/limits/cpu`]: "1",
+        [`${container}/stdin`]: undefined,
+        "csv/metadata/annotations": { "olm.operatorNamespace": fleet.ns },
       },
     )["csv.yaml"];
     expect((await cluster.call("PUT", path("v1"), rewritten)).status).toBe(200);

@@ -23,8 +23,12 @@ test.each(PROVIDERS.map(({ name }) => name))("init writes a starter for %s that 
 test("mass duplicates are one finding, and init proposes the targets and excludes that mend them", async () => {
   const site = Array.from({ length: 9 }, (_, n) => configMap(`c-${n}`));
   const folder = writeFiles(scratch(), {
-    ...{ "clusters/Ams_1/a.yaml": site, "clusters/lis/apps/a.yaml": site, "clusters/new/a.yaml": configMap("only") },
-    ...{ "clusters/common/b.yaml": configMap("b"), "infra/c.yaml": configMap("c"), "docs/notes/x.yaml": "a: [" },
+    "clusters/Ams_1/a.yaml": site,
+    "clusters/lis/apps/a.yaml": site,
+    "clusters/new/a.yaml": configMap("only"),
+    "clusters/common/b.yaml": configMap("b"),
+    "infra/c.yaml": configMap("c"),
+    "docs/notes/x.yaml": "a: [",
   });
   expect((await checkFolder(folder)).findings.filter(({ rule }) => rule.includes("duplicate"))).toMatchObject([
     { fix: expect.stringContaining("declare targets") },

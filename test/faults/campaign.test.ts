@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { startDaemon } from "../support/cli.ts";
-import { useControlPlane } from "../support/control-plane.ts";
+import { install, useControlPlane } from "../support/control-plane.ts";
 import { startGitServer } from "../support/git-server.ts";
-import { configMap, custom, secret } from "../support/objects.ts";
+import { CAPI, CAPI_CRDS, capiCluster, configMap, custom, INFRA, secret, settings } from "../support/objects.ts";
 import { fleetOn } from "../support/on-cluster.ts";
 import { hasCluster } from "../support/programs.ts";
 import { git } from "../support/repo.ts";
@@ -13,6 +13,12 @@ import { FAULTS } from "./faults.ts";
 const MARKER = "marker-in-a-secret";
 const NAMES = Object.keys(FAULTS);
 const ROUND_MS = 400;
+const CLUSTER_PARTS = {
+  shop: [CAPI, "clusters"],
+  "shop-infra": [`${INFRA}/v1`, "devclusters"],
+  "shop-workers": [CAPI, "machinedeployments"],
+  "shop-machines": [`${INFRA}/v1`, "devmachinetemplates"],
+};
 const [first, last = first] = (process.env.FAULT_SEEDS ?? `1-${NAMES.length / 2}`).split("-").map(Number);
 
 /** Three commits, each under a fault. The first two faults take turns, so that a few seeds meet every kind. */
@@ -23,15 +29,24 @@ function scheduleOf(seed) {
     names: fc.subarray(["a", "b", "c", "d", "e"]),
     hasVolume: fc.boolean(),
   });
-  return fc
-    .sample(round, { seed, numRuns: 3, unbiased: true })
-    .map((each, index) => (index < 2 ? { ...each, fault: NAMES[(2 * seed + index) % NAMES.length] } : each));
+  const [{ leavesAt, isApproved }] = fc.sample(fc.record({ leavesAt: fc.nat(3), isApproved: fc.boolean() }), {
+    seed,
+    numRuns: 1,
+    unbiased: true,
+  });
+  return fc.sample(round, { seed, numRuns: 3, unbiased: true }).map((each, index) => ({
+    ...each,
+    fault: index < 2 ? NAMES[(2 * seed + index) % NAMES.length] : each.fault,
+    shop: index < leavesAt ? "wanted" : isApproved ? "approved" : "dropped",
+  }));
 }
 
-function filesOf(ns, { names, hasVolume }, edition) {
+function filesOf(ns, { names, hasVolume, shop }, edition) {
   const storage = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
   return {
+    ...settings({ approvals: shop === "approved" ? [{ delete: `Cluster.cluster.x-k8s.io/${ns}/shop` }] : [] }),
     "all.yaml": [
+      ...(shop === "wanted" ? capiCluster("shop", ns) : []),
       secret("login", ns, { password: `${MARKER}-${edition}` }),
       ...["always", ...names].map((name) => configMap(name, ns, { edition: `v${edition}` })),
       ...(hasVolume ? [custom("v1", "PersistentVolumeClaim", ["volume", ns], storage)] : []),
@@ -41,14 +56,20 @@ function filesOf(ns, { names, hasVolume }, edition) {
 
 describe.runIf(hasCluster)("under faults", () => {
   const cluster = useControlPlane();
+  beforeAll(() => install(cluster, CAPI_CRDS));
 
   async function startWorld() {
-    const repo = await fleetOn(cluster, (ns) => filesOf(ns, { names: ["a", "b"], hasVolume: true }, 0));
+    const repo = await fleetOn(cluster, (ns) => filesOf(ns, { names: ["a", "b"], hasVolume: true, shop: "wanted" }, 0));
     const { proxy, cache } = repo;
     const remote = await startGitServer(repo.origin);
     const where = ["--repo", remote.url, "--kubeconfig", proxy.kubeconfig, "--cache-dir", cache];
     const world = {
-      ...{ cluster, repo, proxy, cache, remote, daemons: [] },
+      cluster,
+      repo,
+      proxy,
+      cache,
+      remote,
+      daemons: [],
       async restart() {
         await world.daemon?.stop("SIGKILL");
         world.daemon = await startDaemon([...where, "--interval", "100ms", "--schedule", "*/3 * * * * *"]);
@@ -73,13 +94,15 @@ describe.runIf(hasCluster)("under faults", () => {
       await end?.();
     }
 
-    const { names, hasVolume } = schedule.at(-1);
+    const { names, hasVolume, shop } = schedule.at(-1);
     await expect
       .poll(repo.status, { message: story, timeout: 60_000, interval: 200 })
       .toMatchObject({ revision: tip, state: expect.stringMatching(/^(?:synced|held)$/), failed: [], waiting: [] });
     const { held, units } = repo.status();
     const nameOf = (id) => id.split("/").at(-1);
-    const kept = held.map(({ object }) => nameOf(object)).filter((name) => name !== "volume");
+    const kept = held
+      .map(({ object }) => nameOf(object))
+      .filter((name) => name !== "volume" && !(name in CLUSTER_PARTS));
     const wanted = ["always", ...names];
     const live = (await repo.live("configmaps")).items;
 
@@ -95,7 +118,16 @@ describe.runIf(hasCluster)("under faults", () => {
       units.map(({ name }) => nameOf(name)),
       story,
     ).toEqual(expect.arrayContaining(wanted));
-    expect(held.length - kept.length, story).toBe(hasVolume ? 0 : 1);
+    expect(held.length - kept.length, story).toBe((hasVolume ? 0 : 1) + (shop === "dropped" ? 4 : 0));
+
+    for (const [name, [version, plural]] of Object.entries(CLUSTER_PARTS)) {
+      const part = await cluster.get(`/apis/${version}/namespaces/${repo.ns}/${plural}/${name}`);
+      expect(part === undefined, `${name} ${story}`).toBe(shop === "approved");
+    }
+    expect(
+      proxy.writes().find((write) => write.startsWith("DELETE shop")),
+      story,
+    ).toBe(shop === "approved" ? "DELETE shop" : undefined);
 
     const inEveryCommit = ["a", "b"].filter((name) => schedule.every((round) => round.names.includes(name)));
     for (const name of ["always", "login", "volume", ...inEveryCommit])

@@ -11,7 +11,7 @@ import { openRemote } from "../../src/source/remote.ts";
 import { openStatusBranch } from "../../src/source/status-branch.ts";
 import { openDirectoryTarget } from "../../src/targets/directory/index.ts";
 import { engine } from "../support/check.ts";
-import { configMap, custom, settings } from "../support/objects.ts";
+import { annotated, capiCluster, configMap, custom, settings } from "../support/objects.ts";
 import { scratch } from "../support/programs.ts";
 import { createRepo } from "../support/repo.ts";
 
@@ -66,11 +66,9 @@ function simulate() {
       return (await reconcileOnce(setup, { head: await commits.latest(signal), published: new Map(), signal }))[0]
         .status;
     },
-    async liveNames() {
+    async liveNames(kinds = ["ConfigMap", "PersistentVolumeClaim"]) {
       const live = await openDirectoryTarget(folder).observe();
-      return ["ConfigMap", "PersistentVolumeClaim"]
-        .flatMap((kind) => live.list(kind).map(({ metadata }) => metadata.name))
-        .sort();
+      return kinds.flatMap((kind) => live.list(kind).map(({ metadata }) => metadata.name)).sort();
     },
   };
 }
@@ -119,6 +117,41 @@ test("through any commits and crashes: nothing wanted or protected is deleted, n
   });
   await fc.assert(property, { seed: 4, numRuns: 150 });
   expect(deletions).toBeGreaterThan(20);
+});
+
+test("through any commits and crashes: a cluster goes only by its name and root first, and what is marked to keep stays", async () => {
+  const SHOP = "Cluster.cluster.x-k8s.io/retail/shop";
+  const commit = fc.record({
+    hasShop: fc.boolean(),
+    hasKeepsake: fc.boolean(),
+    approval: fc.constantFrom(undefined, "*", "Cluster.cluster.x-k8s.io/*", SHOP, `${SHOP}s`),
+    limit: fc.constantFrom(0, 10),
+    dieAfter: fc.option(fc.nat(4), { nil: undefined, freq: 2 }),
+  });
+  const filesOf = ({ hasShop, hasKeepsake, approval, limit }) => ({
+    ...settings({ deletion: { limit }, approvals: approval ? [{ delete: approval }] : [] }),
+    "always.yaml": configMap("always"),
+    ...(hasShop && { "shop.yaml": capiCluster("shop", "retail").map(toYaml).join("---\n") }),
+    ...(hasKeepsake && { "keepsake.yaml": annotated(configMap("keepsake"), { "fleetwright.dev/prune": "false" }) }),
+  });
+  let teardowns = 0;
+
+  const property = fc.asyncProperty(fc.array(commit, { minLength: 2, maxLength: 6 }), async (history) => {
+    const fleet = simulate();
+    for (const step of history) {
+      const hadRoot = (await fleet.liveNames(["Cluster.cluster.x-k8s.io"])).length > 0;
+      fleet.commit(filesOf(step));
+      await fleet.pass(step.dieAfter);
+      const removed = fleet.calls.filter(([call]) => call === "remove").map(([, name]) => name);
+      const isApproved = !step.hasShop && step.approval === SHOP;
+      expect(removed.filter((name) => step.hasShop || !name.startsWith("shop"))).toEqual([]);
+      if (hadRoot && removed.length > 0) expect([isApproved, removed[0]]).toEqual([true, "shop"]);
+      if (!isApproved) expect(removed.filter((name) => name !== "shop-machines")).toEqual([]);
+      teardowns += Number(removed.includes("shop"));
+    }
+  });
+  await fc.assert(property, { seed: 4, numRuns: 200 });
+  expect(teardowns).toBeGreaterThan(5);
 });
 
 test("hazard: a hundred idle passes make no commit and no write", async () => {

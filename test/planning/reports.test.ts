@@ -12,16 +12,21 @@ const cluster = (name, health = "ready", version = "v1.33.1") => ({
   details: { version, machines: "5" },
 });
 const status = (fields) => ({
-  ...{
-    fleet: "f",
-    target: "ams",
-    path: "",
-    revision: "a".repeat(40),
-    appliedRevision: null,
-    state: "synced",
-    message: "",
-  },
-  ...{ units: [], drift: [], held: [], failed: [], waiting: [], pending: [], findings: [], ...fields },
+  fleet: "f",
+  target: "ams",
+  path: "",
+  revision: "a".repeat(40),
+  appliedRevision: null,
+  state: "synced",
+  message: "",
+  units: [],
+  drift: [],
+  held: [],
+  failed: [],
+  waiting: [],
+  pending: [],
+  findings: [],
+  ...fields,
 });
 
 test("at 1,000 clusters, the one in trouble is on the first screen of both pages, and the rest are folded", () => {

@@ -28,19 +28,21 @@ function classic() {
     infrastructureRef: refTo(machines),
   };
   return asFiles({
-    ...{ namespace: namespace("retail"), infra, machines, join, cp },
+    namespace: namespace("retail"),
+    infra,
+    machines,
+    join,
+    cp,
     cluster: old(CORE, "Cluster", "shop", {
       clusterNetwork: { pods: { cidrBlocks: ["10.40.0.0/16"] }, services: { cidrBlocks: ["10.41.0.0/20"] } },
       infrastructureRef: refTo(infra),
       controlPlaneRef: refTo(cp),
     }),
     md: old(CORE, "MachineDeployment", "web", {
-      ...{
-        clusterName: "shop",
-        replicas: 4,
-        selector: { matchLabels: { pool: "web" } },
-        strategy: { type: "RollingUpdate", rollingUpdate: { deletePolicy: "Oldest" } },
-      },
+      clusterName: "shop",
+      replicas: 4,
+      selector: { matchLabels: { pool: "web" } },
+      strategy: { type: "RollingUpdate", rollingUpdate: { deletePolicy: "Oldest" } },
       template: { metadata: { labels: { pool: "web" } }, spec: machine },
     }),
     mhc: old(CORE, "MachineHealthCheck", "web", {
@@ -69,12 +71,10 @@ function topology() {
   const cluster = (name) =>
     next(CORE, "Cluster", name, {
       topology: {
-        ...{
-          classRef: { name: "standard" },
-          version: "v1.32.4",
-          controlPlane: { replicas: 3 },
-          variables: [{ name: "site", value: "ams" }],
-        },
+        classRef: { name: "standard" },
+        version: "v1.32.4",
+        controlPlane: { replicas: 3 },
+        variables: [{ name: "site", value: "ams" }],
         workers: {
           machineDeployments: [
             { name: "web", class: "general", replicas: 4 },
@@ -84,16 +84,14 @@ function topology() {
       },
     });
   return asFiles({
-    ...{
-      namespace: namespace("retail"),
-      infra,
-      cp,
-      small,
-      large,
-      join,
-      cluster: cluster("shop"),
-      other: cluster("lab"),
-    },
+    namespace: namespace("retail"),
+    infra,
+    cp,
+    small,
+    large,
+    join,
+    cluster: cluster("shop"),
+    other: cluster("lab"),
     class: next(CORE, "ClusterClass", "standard", {
       infrastructure: holder(infra),
       controlPlane: { ...holder(cp), machineInfrastructure: holder(small) },

@@ -90,7 +90,13 @@ export async function startControlPlane() {
 
   await startServer();
   return {
-    ...{ server, access, ca: serving.cert, clientCertificate, call, startServer, kubeconfig: writeKubeconfig(access) },
+    server,
+    access,
+    ca: serving.cert,
+    clientCertificate,
+    call,
+    startServer,
+    kubeconfig: writeKubeconfig(access),
     get: (path) => call("GET", path).then(({ status, body }) => (status === 404 ? undefined : body)),
     create: (path, body) => succeed("POST", path, body),
     patch: (path, body) => succeed("PATCH", path, body, "application/merge-patch+json"),

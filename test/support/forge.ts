@@ -7,14 +7,12 @@ import { listen } from "./programs.ts";
 export const FORGE_TOKEN = "forge-token-marker";
 const ROUTES = {
   github: {
-    ...{
-      root: "/api/v3",
-      repo: "/repos/ops/fleet",
-      list: "/issues/7/comments",
-      edit: ["PATCH", "/issues/comments/"],
-      author: "user",
-      limit: 65_536,
-    },
+    root: "/api/v3",
+    repo: "/repos/ops/fleet",
+    list: "/issues/7/comments",
+    edit: ["PATCH", "/issues/comments/"],
+    author: "user",
+    limit: 65_536,
     // The token of a CI job has no user.
     me: { id: 41, type: "Bot" },
   },

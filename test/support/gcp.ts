@@ -16,19 +16,26 @@ export function googleCluster(name = "shop", ns = "retail", prefix = "") {
       controlPlaneRef: ref("KubeadmControlPlane", `${name}-cp`, control),
     }),
     infra: google("GCPCluster", [`${name}-infra`, ns], {
-      ...{ project: "acme", region: "europe-west1", failureDomains: ["europe-west1-b", "europe-west1-c"] },
+      project: "acme",
+      region: "europe-west1",
+      failureDomains: ["europe-west1-b", "europe-west1-c"],
       network: { name, autoCreateSubnetworks: false, subnets },
     }),
     cp: custom(`${control}/v1beta2`, "KubeadmControlPlane", [`${name}-cp`, ns], {
-      ...{ replicas: 3, version: "v1.33.1" },
+      replicas: 3,
+      version: "v1.33.1",
       machineTemplate: { spec: { infrastructureRef: ref("GCPMachineTemplate", `${name}-small`) } },
     }),
     md: custom(CAPI, "MachineDeployment", [`${name}-web`, ns], {
-      ...{ clusterName: name, replicas: 2, selector: { matchLabels: { pool: "web" } } },
+      clusterName: name,
+      replicas: 2,
+      selector: { matchLabels: { pool: "web" } },
       template: {
         metadata: { labels: { pool: "web" } },
         spec: {
-          ...{ clusterName: name, version: "v1.33.1", bootstrap: { dataSecretName: "boot" } },
+          clusterName: name,
+          version: "v1.33.1",
+          bootstrap: { dataSecretName: "boot" },
           infrastructureRef: ref("GCPMachineTemplate", `${name}-large`),
         },
       },

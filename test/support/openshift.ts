@@ -28,7 +28,9 @@ export const PLATFORMS = {
     defaultMachinePlatform: { rootVolume: { size: 50, type: "fast" } },
   },
   baremetal: {
-    ...{ libvirtURI: "qemu+ssh://root@192.0.2.2/system", apiVIPs: ["10.0.0.5"], ingressVIPs: ["10.0.0.6"] },
+    libvirtURI: "qemu+ssh://root@192.0.2.2/system",
+    apiVIPs: ["10.0.0.5"],
+    ingressVIPs: ["10.0.0.6"],
     hosts: [host(1, "master"), host(2, "master"), host(3), host(4, "worker"), host(5)],
   },
 };

@@ -7,7 +7,8 @@ export function tanzuFiles(ns = "shop") {
   const holder = { templateRef: { apiVersion: `${INFRA}/v1`, kind: "DevMachineTemplate", name: "any" } };
   const variable = (name, required, openAPIV3Schema) => ({ name, required, schema: { openAPIV3Schema } });
   const clusterClass = custom(CAPI, "ClusterClass", ["standard", ns], {
-    ...{ infrastructure: holder, controlPlane: holder },
+    infrastructure: holder,
+    controlPlane: holder,
     workers: { machineDeployments: [{ class: "node-pool", bootstrap: holder, infrastructure: holder }] },
     variables: [
       variable("vmClass", true, { type: "string" }),
@@ -26,7 +27,9 @@ export function tanzuFiles(ns = "shop") {
       fullName: { managementClusterName: "west", provisionerName: ns, name: "orders" },
       spec: {
         topology: {
-          ...{ version: "v1.28.8+vmware.1-tkg.2", clusterClass: "standard", controlPlane: { replicas: 3 } },
+          version: "v1.28.8+vmware.1-tkg.2",
+          clusterClass: "standard",
+          controlPlane: { replicas: 3 },
           variables: [{ name: "vmClass", value: "small" }],
           nodePools: [
             { info: { name: "web" }, spec: { class: "node-pool", replicas: 4, osImage } },

@@ -4,6 +4,7 @@ import {
   type KubeObject,
   kindDefinedBy,
   kindOf,
+  kindOfId,
   NAMESPACE,
   parseId,
   SYSTEM_NAMESPACE,
@@ -24,7 +25,7 @@ export function isContainerDeletion(step: Step): step is Delete {
 function contains(container: KubeObject): (id: string) => boolean {
   if (kindOf(container) === NAMESPACE) return (id) => parseId(id).namespace === container.metadata.name;
   const kind = kindDefinedBy(container);
-  return (id) => parseId(id).kind === kind;
+  return (id) => kindOfId(id) === kind;
 }
 
 /** It comes before consent, so that nobody is asked for an approval that would not help. */

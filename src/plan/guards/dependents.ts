@@ -1,5 +1,5 @@
 import { groupBy } from "../../model/collections.ts";
-import { idOf, parseId } from "../../model/object.ts";
+import { idOf, kindOfId, parseId } from "../../model/object.ts";
 import { isStop, type Step, type Stop } from "../../model/step.ts";
 import type { Scene } from "../scene.ts";
 
@@ -54,7 +54,7 @@ export function whileNeeded(scene: Scene, steps: readonly Step[]): Step[] {
 
 /** A cluster's teardown may read anything beside it, such as credentials that nothing in git points to. */
 export function afterTheirClusters({ traits, wanted, inventory }: Scene, steps: readonly Step[]): Step[] {
-  const isCluster = (id: string) => traits.of(parseId(id).kind).isCluster;
+  const isCluster = (id: string) => traits.of(kindOfId(id)).isCluster;
   const unitOf = (id: string) => inventory?.entries.get(id)?.unit ?? id;
   const leaving = groupBy(
     steps.filter(({ id }) => isCluster(unitOf(id)) && !wanted.has(unitOf(id))),

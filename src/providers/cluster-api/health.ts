@@ -1,6 +1,6 @@
 import { type Condition, explain } from "../../model/conditions.ts";
 import { listAt, numberAt, objectAt, stringAt, valueAt } from "../../model/json.ts";
-import { type KubeObject, parseId } from "../../model/object.ts";
+import { type KubeObject, kindOfId } from "../../model/object.ts";
 import { type Live, presentObject } from "../../model/target.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
 import { MACHINE_DEPLOYMENT } from "./kinds.ts";
@@ -29,9 +29,7 @@ export function health(cluster: KubeObject, { members }: Unit, live: Live): Heal
   );
   if (pause) return { health: "suspended", message: `${pause.id} is paused` };
   const parts = members
-    .filter(
-      ({ id }) => parseId(id).kind === MACHINE_DEPLOYMENT || parseId(id).kind.includes("ControlPlane.controlplane."),
-    )
+    .filter(({ id }) => kindOfId(id) === MACHINE_DEPLOYMENT || kindOfId(id).includes("ControlPlane.controlplane."))
     .map(({ id, object }) => presentObject(live.get(id, object.apiVersion)) ?? object);
   const trouble = [cluster, ...parts].map(failureOf).find(Boolean) ?? availability(cluster);
   // A new object without a status is covered by the cluster's own.

@@ -1,4 +1,5 @@
 import type { Json } from "../../model/json.ts";
+import { parseDuration } from "../../model/time.ts";
 
 // How v1beta1 becomes v1beta2, as a list of fields that move.
 
@@ -144,16 +145,8 @@ export const MOVES: Readonly<Record<string, readonly Move[]>> = {
   KubeadmControlPlaneTemplate: under("/template/spec", CONTROL_PLANE),
 };
 
-const UNIT_SECONDS: Record<string, number> = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, m: 60, h: 3600 };
-
-/** A Go duration in whole seconds; undefined if it is none. */
+/** A duration in whole seconds; undefined if it is none. */
 export function toSeconds(text: Json): number | undefined {
-  if (text === "0") return 0;
-  if (typeof text !== "string" || !/^[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:ns|us|µs|ms|s|m|h))+$/.test(text))
-    return undefined;
-  const total = [...text.matchAll(/([\d.]+)([^\d.]+)/g)].reduce(
-    (sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_SECONDS[unit] ?? 0),
-    0,
-  );
-  return Math.trunc(text.startsWith("-") ? -total : total);
+  const milliseconds = typeof text === "string" ? parseDuration(text) : Number.NaN;
+  return Number.isNaN(milliseconds) ? undefined : Math.trunc(milliseconds / 1000);
 }

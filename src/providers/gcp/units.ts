@@ -1,5 +1,5 @@
 import type { Manifests } from "../../model/document.ts";
-import { parseId } from "../../model/object.ts";
+import { kindOfId } from "../../model/object.ts";
 import type { Unit } from "../../model/unit.ts";
 import { classIdOf, referredIds } from "../cluster-api/references.ts";
 import { units as clusterApiUnits } from "../cluster-api/units.ts";
@@ -20,14 +20,14 @@ export function units(free: Manifests): Unit[] {
 function isOnGoogle({ members: [{ id, object }] }: Unit, manifests: Manifests): boolean {
   const describers = [id, classIdOf(object) ?? ""].flatMap((each) => manifests.get(each) ?? []);
   const referred = describers.filter(({ sound }) => sound).flatMap((manifest) => referredIds(manifest.object));
-  return referred.some((each) => CLUSTER_KINDS.includes(parseId(each).kind));
+  return referred.some((each) => CLUSTER_KINDS.includes(kindOfId(each)));
 }
 
 /** A GCPMachine in git is one VM. No edit replaces it. */
 function withSingleMachines(unit: Unit): Unit {
   const singles = () =>
     unit.members
-      .filter(({ id }) => parseId(id).kind === GCP_MACHINE)
+      .filter(({ id }) => kindOfId(id) === GCP_MACHINE)
       .map(({ id, object }) => ({ id, name: `VM ${object.metadata.name}`, count: 1, builtFrom: {} }));
   return { ...unit, machines: () => [...(unit.machines?.() ?? []), ...singles()] };
 }

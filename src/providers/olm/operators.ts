@@ -1,6 +1,6 @@
 import type { SemVer } from "semver";
 import parse from "semver/functions/parse.js";
-import { remember } from "../../model/collections.ts";
+import { memoized } from "../../model/collections.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import { specOf } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
@@ -27,30 +27,26 @@ export interface Operator {
   at(...path: Path): Location;
 }
 
-const known = new WeakMap<Manifest, Operator>();
-
-export function operatorOf(manifest: Manifest): Operator {
-  return remember(known, manifest, () => {
-    const spec = specOf<CsvSpec>(manifest.object);
-    const { name, namespace = "" } = manifest.object.metadata;
-    return {
-      manifest,
-      name,
-      namespace,
-      spec,
-      deployments: spec.install.spec?.deployments ?? [],
-      permissions: PERMISSION_LISTS.flatMap((list) =>
-        (spec.install.spec?.[list] ?? []).map((entry, index) => ({
-          ...entry,
-          isClusterWide: list === "clusterPermissions",
-          path: [...STRATEGY, list, index],
-        })),
-      ),
-      ownedCrds: spec.customresourcedefinitions?.owned ?? [],
-      at: (...path) => manifest.document.locate(["spec", ...path]),
-    };
-  });
-}
+export const operatorOf = memoized((manifest: Manifest): Operator => {
+  const spec = specOf<CsvSpec>(manifest.object);
+  const { name, namespace = "" } = manifest.object.metadata;
+  return {
+    manifest,
+    name,
+    namespace,
+    spec,
+    deployments: spec.install.spec?.deployments ?? [],
+    permissions: PERMISSION_LISTS.flatMap((list) =>
+      (spec.install.spec?.[list] ?? []).map((entry, index) => ({
+        ...entry,
+        isClusterWide: list === "clusterPermissions",
+        path: [...STRATEGY, list, index],
+      })),
+    ),
+    ownedCrds: spec.customresourcedefinitions?.owned ?? [],
+    at: (...path) => manifest.document.locate(["spec", ...path]),
+  };
+});
 
 export function operatorsIn(manifests: Manifests): Operator[] {
   return manifests.ofKind(CSV).map(operatorOf);

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { groupBy } from "../../model/collections.ts";
+import { sha256 } from "../../model/digest.ts";
 import { withField, withoutFields } from "../../model/fields.ts";
 import { objectAt } from "../../model/json.ts";
 import type { KubeObject } from "../../model/object.ts";
@@ -36,10 +36,7 @@ export function rolesOf(operator: Operator, { targets }: Reach): KubeObject[] {
   return [...entries].flatMap(([key, own]) =>
     own.flatMap(({ serviceAccountName, rules, isClusterWide }, index) => {
       // The hash keeps apart entries of one account, and namesakes from other namespaces.
-      const hash = createHash("sha256")
-        .update([operator.namespace, operator.name, key, index].join())
-        .digest("hex")
-        .slice(0, 8);
+      const hash = sha256([operator.namespace, operator.name, key, index].join()).slice(0, 8);
       const name = `${`${operator.name}-${serviceAccountName}`.slice(0, LONGEST_NAME - hash.length - 1)}-${hash}`;
       const subjects = [{ kind: "ServiceAccount", name: serviceAccountName, namespace: operator.namespace }];
       return (isClusterWide ? [ALL] : [...new Set([operator.namespace, ...targets])]).flatMap((namespace) => {

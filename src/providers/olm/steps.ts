@@ -1,9 +1,9 @@
 import { lazy } from "../../model/collections.ts";
 import { stringAt } from "../../model/json.ts";
-import { kindOf, parseId } from "../../model/object.ts";
+import { kindOf, kindOfId } from "../../model/object.ts";
 import type { StepContext } from "../../model/provider.ts";
 import type { Delete, Step } from "../../model/step.ts";
-import { isApply, isWrite } from "../../model/step.ts";
+import { isApply, stopWrites } from "../../model/step.ts";
 import type { Live } from "../../model/target.ts";
 import { presentObject } from "../../model/target.ts";
 import { rootOf } from "../../model/unit.ts";
@@ -23,8 +23,7 @@ const UNRECOVERABLE: Readonly<Record<number, string>> = {
 export function steps(proposed: readonly Step[], context: StepContext): readonly Step[] {
   const installation = installationOf(context.unit);
   const switched = installation && modeChange(installation, context);
-  if (switched)
-    return proposed.map((step) => (isWrite(step) ? { action: "hold", id: step.id, reason: switched } : step));
+  if (switched) return stopWrites(proposed, "hold", switched);
   const amended = proposed.map((step) => (step.action === "delete" ? afterSuccessor(step, context) : step));
   if (!installation) return amended;
   return installation.isDirect
@@ -33,7 +32,7 @@ export function steps(proposed: readonly Step[], context: StepContext): readonly
 }
 
 function modeChange({ isDirect }: Installation, { members }: StepContext): string | undefined {
-  if (!members().some((id) => parseId(id).kind === (isDirect ? CSV : DEPLOYMENT))) return undefined;
+  if (!members().some((id) => kindOfId(id) === (isDirect ? CSV : DEPLOYMENT))) return undefined;
   const [installer, mode] = isDirect ? ["OLM", "olm"] : ["fleetwright", "direct"];
   return `${installer} installed this operator, and the target's mode has changed. Set providers.olm.mode: ${mode}, or remove the operator first.`;
 }
@@ -65,7 +64,7 @@ function inOrder(proposed: readonly Step[], { operator }: Installation, live: Li
   const api = missingApi(operator, live);
   const permission = lazy(() => missingPermission(operator, live));
   return proposed.map((step) => {
-    const missing = isApply(step) && (api ?? (parseId(step.id).kind === DEPLOYMENT && permission()));
+    const missing = isApply(step) && (api ?? (kindOfId(step.id) === DEPLOYMENT && permission()));
     return missing ? { action: "wait", id: step.id, reason: `It needs ${missing}.` } : step;
   });
 }

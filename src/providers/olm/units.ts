@@ -46,6 +46,7 @@ export function units(free: Manifests, context: UnitContext): Unit[] {
   if (operators.length + neighbours.length === 0) return [];
   const isDirect = isDirectOn(context);
   const groups = groupsByNamespace(free);
+  const namespaces = context.manifests.ofKind(NAMESPACE).map(({ object }) => object);
   const taken = new Set<string>();
   /** An account that a file or another operator defines is not ours. */
   const isFree = (object: KubeObject) =>
@@ -59,7 +60,7 @@ export function units(free: Manifests, context: UnitContext): Unit[] {
       ancestors: ancestorsOf(operator, free),
       reach: (live: Live) => reachOf(operator, group, live),
     };
-    const namespaces = context.manifests.ofKind(NAMESPACE).map(({ object }) => object);
+
     const assumed = {
       group: group?.metadata.name ?? "",
       targets: (group && targetsOf(group, namespaces)) ?? defaultTargets(operator),

@@ -1,4 +1,4 @@
-import { remember } from "../../model/collections.ts";
+import { memoized } from "../../model/collections.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import { withoutFields } from "../../model/fields.ts";
 import type { Location } from "../../model/finding.ts";
@@ -41,14 +41,10 @@ export interface Cluster {
   field(path: Path): string;
 }
 
-const resolved = new WeakMap<Manifest, Cluster>();
+export const clusterOf = memoized(resolve);
 
 export function clustersIn(manifests: Manifests): Cluster[] {
   return manifests.ofKind(INSTALL_CONFIG).map(clusterOf);
-}
-
-export function clusterOf(manifest: Manifest): Cluster {
-  return remember(resolved, manifest, () => resolve(manifest));
 }
 
 function resolve(manifest: Manifest): Cluster {

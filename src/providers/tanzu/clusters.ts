@@ -1,4 +1,4 @@
-import { remember } from "../../model/collections.ts";
+import { memoized } from "../../model/collections.ts";
 import { indexManifests, type Manifest, type Manifests } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
 import type { Path } from "../../model/json.ts";
@@ -22,11 +22,9 @@ export interface Cluster extends TanzuCluster {
   view: Manifests;
 }
 
-const known = new WeakMap<Manifests, Cluster[]>();
-
-export function clustersIn(manifests: Manifests): Cluster[] {
-  return remember(known, manifests, () => manifests.ofKind(TANZU_CLUSTER).map((each) => resolve(each, manifests)));
-}
+export const clustersIn = memoized((manifests: Manifests): Cluster[] =>
+  manifests.ofKind(TANZU_CLUSTER).map((each) => resolve(each, manifests)),
+);
 
 function resolve(manifest: Manifest, manifests: Manifests): Cluster {
   const fields = fieldsOf(manifest);

@@ -1,7 +1,7 @@
 import { listAt, stringAt } from "../../model/json.ts";
 import { formatId, parseId } from "../../model/object.ts";
 import type { StepContext } from "../../model/provider.ts";
-import { isWrite, type Step, type Stop } from "../../model/step.ts";
+import { type Step, stopWrites } from "../../model/step.ts";
 import { presentObject } from "../../model/target.ts";
 import { isSettled } from "../cluster-api/health.ts";
 import { CLUSTER, CONTROL_PLANE, KUBEADM_CONFIG_TEMPLATE, MACHINE_DEPLOYMENT } from "../cluster-api/kinds.ts";
@@ -9,10 +9,6 @@ import { steps as clusterApiSteps } from "../cluster-api/steps.ts";
 import { EKSA_CLUSTER, MACHINE_TEMPLATE, EKSA_NAMESPACE as namespace } from "./kinds.ts";
 
 export const HANDS_OFF = ["paused", "managed-by-cli"].map((name) => `anywhere.eks.amazonaws.com/${name}`);
-
-function stopAll(proposed: readonly Step[], action: Stop["action"], reason: string): Step[] {
-  return proposed.map((step) => (isWrite(step) ? { action, id: step.id, reason } : step));
-}
 
 /** The same cluster in the other mode. Deleting the old root would tear down the machines that the new one describes. */
 function modeChange({ name, known }: StepContext, counterpart: (id: string) => boolean): string | undefined {
@@ -24,12 +20,12 @@ function modeChange({ name, known }: StepContext, counterpart: (id: string) => b
 
 export function nativeSteps(proposed: readonly Step[], context: StepContext): readonly Step[] {
   const changed = modeChange(context, (id) => id.startsWith(`${CLUSTER}/${namespace}/`));
-  if (changed) return stopAll(proposed, "hold", changed);
+  if (changed) return stopWrites(proposed, "hold", changed);
   const annotations = presentObject(context.live.get(context.name))?.metadata.annotations ?? {};
   const wanted = context.unit?.members[0].object.metadata.annotations;
   const mark = HANDS_OFF.find((key) => key in annotations && !(wanted && key in wanted));
   return mark
-    ? stopAll(proposed, "block", `The Cluster is annotated ${mark}, so it is left alone until that is removed.`)
+    ? stopWrites(proposed, "block", `The Cluster is annotated ${mark}, so it is left alone until that is removed.`)
     : proposed;
 }
 
@@ -42,7 +38,7 @@ export function renderedSteps(proposed: readonly Step[], context: StepContext): 
   const changed =
     modeChange(context, (id) => id.startsWith(`${EKSA_CLUSTER}/`)) ??
     (isControllers && "EKS Anywhere's controller owns this cluster. Use native mode.");
-  if (changed) return stopAll(proposed, "hold", changed);
+  if (changed) return stopWrites(proposed, "hold", changed);
 
   const controlPlaneId = formatId({ kind: CONTROL_PLANE, namespace, name: parseId(name).name });
   const controlPlane = presentObject(live.get(controlPlaneId));

@@ -1,4 +1,4 @@
-import { remember } from "../../model/collections.ts";
+import { memoized } from "../../model/collections.ts";
 import { type Manifest, type Manifests, specOf } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
 import type { TargetConfig } from "../../model/fleet.ts";
@@ -6,6 +6,7 @@ import type { Path } from "../../model/json.ts";
 import { nearestFinder } from "../../model/nearest.ts";
 import { formatId, groupKind, groupOf, type KubeObject } from "../../model/object.ts";
 import type { LabelSelector } from "../../model/selector.ts";
+import { parseSshKey } from "../../model/ssh-key.ts";
 import { EKSA_CLUSTER } from "./kinds.ts";
 import type { ClusterSpec, DatacenterSpec, GroupSpec, MachineSpec, Ref, Settings, Workflow } from "./types.ts";
 
@@ -60,16 +61,12 @@ export function settingsOf(target: TargetConfig): Settings {
   return target.providers.tinkerbell ?? {};
 }
 
-const resolved = new WeakMap<Manifests, Cluster[]>();
-
 /** The EKS Anywhere clusters of any provider. */
-export function allClusters(manifests: Manifests): Cluster[] {
-  return remember(resolved, manifests, () => {
-    const roots = manifests.ofKind(EKSA_CLUSTER);
-    const find = nearestFinder(roots.length > 0 ? manifests.all : []);
-    return roots.map((root) => resolve(root, (id) => find(id, root.file)));
-  });
-}
+export const allClusters = memoized((manifests: Manifests): Cluster[] => {
+  const roots = manifests.ofKind(EKSA_CLUSTER);
+  const find = nearestFinder(roots.length > 0 ? manifests.all : []);
+  return roots.map((root) => resolve(root, (id) => find(id, root.file)));
+});
 
 export function clustersIn(manifests: Manifests): Cluster[] {
   return allClusters(manifests).filter(({ isTinkerbell }) => isTinkerbell);
@@ -137,20 +134,10 @@ export function termsOf({ hardwareSelector, hardwareAffinity }: MachineSpec): La
   );
 }
 
-const KEY = /(?:^|\s)((?:sk-)?(?:ssh|ecdsa)-\S+)\s+([A-Za-z0-9+/]+={0,2})(?:\s|$)/;
-
 /** An authorized key without its options and comment; undefined if it does not parse. */
-export function bareKey(line: string | undefined): string | undefined {
-  const [, type, encoded] = KEY.exec(line ?? "") ?? [];
-  if (!type || !encoded) return undefined;
-  // The key is a row of length-prefixed fields, of which the first repeats its type.
-  const bytes = Buffer.from(encoded, "base64");
-  const fields: Buffer[] = [];
-  let at = 0;
-  for (; at + 4 <= bytes.length; at += 4 + bytes.readUInt32BE(at))
-    fields.push(bytes.subarray(at + 4, at + 4 + bytes.readUInt32BE(at)));
-  const isWhole = (at === bytes.length && fields.length > 1) || type.includes("-cert-");
-  return isWhole && String(fields[0]) === type ? `${type} ${encoded}` : undefined;
+export function bareKey(line = ""): string | undefined {
+  const key = parseSshKey(line);
+  return key && key.label === key.type ? `${key.type} ${key.base64}` : undefined;
 }
 
 export function firstKey({ users }: MachineSpec): string | undefined {

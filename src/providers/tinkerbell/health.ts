@@ -1,4 +1,4 @@
-import { groupBy, remember } from "../../model/collections.ts";
+import { groupBy, memoized } from "../../model/collections.ts";
 import { conditionOf, explain, isStale } from "../../model/conditions.ts";
 import { numberAt, stringAt } from "../../model/json.ts";
 import { type KubeObject, kindOf } from "../../model/object.ts";
@@ -58,12 +58,8 @@ function nativeHealth(cluster: KubeObject): Health {
   return ready.status === "True" ? READY : progressing(explain(ready));
 }
 
-const facts = new WeakMap<Live, ReturnType<typeof gather>>();
-
 /** Once for all clusters of a pass. */
-function factsOf(live: Live) {
-  return remember(facts, live, () => gather(live));
-}
+const factsOf = memoized(gather);
 
 function gather(live: Live) {
   const inSystem = (kind: string) =>

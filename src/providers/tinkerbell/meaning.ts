@@ -1,3 +1,4 @@
+import { memoized } from "../../model/collections.ts";
 import { findFields, withField } from "../../model/fields.ts";
 import { isObject, type Json, listAt, mapChildren, type Path, stringAt, valueAt } from "../../model/json.ts";
 import type { KubeObject } from "../../model/object.ts";
@@ -6,7 +7,7 @@ import { bareKey } from "./clusters.ts";
 const GROUPS = "workerNodeGroupConfigurations";
 
 /** An EKS Anywhere object with what its webhook fills in, and without fields that say nothing. */
-export function meaning(object: KubeObject): Json {
+export const meaning = memoized((object: KubeObject): Json => {
   const spec = object.kind === "Cluster" ? withClusterDefaults(object) : (object.spec ?? {});
   const keys = findFields(spec, ["/users/*/sshAuthorizedKeys/*"]);
   const bare = keys.reduce(
@@ -14,7 +15,7 @@ export function meaning(object: KubeObject): Json {
     spec,
   );
   return { ...object, spec: withoutBlanks(bare) };
-}
+});
 
 function withClusterDefaults({ spec = {}, metadata }: KubeObject): Json {
   const groups = listAt(spec, GROUPS);
@@ -45,19 +46,20 @@ function withClusterDefaults({ spec = {}, metadata }: KubeObject): Json {
     : filled;
 }
 
+const USERS_MAPS = [
+  "labels",
+  "kubeletConfiguration",
+  "helmValues",
+  "hardwareSelector",
+  "matchLabels",
+  "environment",
+  "apiServerExtraArgs",
+];
+
 /** Go's zero values mean the same as no field. An empty label value does not. */
 function withoutBlanks(value: Json): Json {
   return mapChildren(value, (child, key) => {
-    const isData = [
-      "labels",
-      "kubeletConfiguration",
-      "helmValues",
-      "hardwareSelector",
-      "matchLabels",
-      "environment",
-      "apiServerExtraArgs",
-    ].includes(String(key));
-    const inner = isData ? child : withoutBlanks(child);
+    const inner = USERS_MAPS.includes(String(key)) ? child : withoutBlanks(child);
     const isEmpty =
       inner === "" || inner === false || ((isObject(inner) || Array.isArray(inner)) && Object.keys(inner).length === 0);
     return isEmpty && typeof key === "string" && key !== "cniExclusive" ? undefined : inner;

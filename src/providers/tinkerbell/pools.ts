@@ -4,6 +4,7 @@ import type { Manifest, Manifests } from "../../model/document.ts";
 import type { TargetConfig } from "../../model/fleet.ts";
 import type { Pool } from "../../model/machines.ts";
 import { type LabelSelector, selects } from "../../model/selector.ts";
+import { foldersAbove } from "../../model/snapshot.ts";
 import { type Cluster, clustersIn, type Group, termsOf } from "./clusters.ts";
 import { BMC_MACHINE, EKSA_KINDS, HARDWARE } from "./kinds.ts";
 import { type Allocation, allocate } from "./matching.ts";
@@ -66,11 +67,6 @@ export function poolsIn(manifests: Manifests, target: TargetConfig): Pools {
       ambiguous: new Map(unclear.map((file) => [file, managersOf(file)])),
     };
   });
-}
-
-function foldersAbove(file: string): string[] {
-  const folder = posix.dirname(file);
-  return folder === "." ? [folder] : [folder, ...foldersAbove(folder)];
 }
 
 /** Walks up to the first folder with a cluster below it. With no cluster at all, each folder is a pool. */

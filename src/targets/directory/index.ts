@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Fault, messageOf, Refusal } from "../../model/fault.ts";
-import { withoutFields } from "../../model/fields.ts";
 import { watchFolder } from "../../model/file-watch.ts";
 import { parseInventory } from "../../model/inventory.ts";
 import { canonicalJson } from "../../model/json.ts";
@@ -16,11 +15,9 @@ import {
   parseId,
   withMetadata,
 } from "../../model/object.ts";
-import { type OnLiveChange, presentObject, type Target } from "../../model/target.ts";
+import { type OnLiveChange, presentObject, staleWrite, type Target, withoutPreconditions } from "../../model/target.ts";
 import { fieldsOf, merge } from "./merge.ts";
 import { OWN_FOLDER, openObjectStore, readIfThere, writeAtomically } from "./store.ts";
-
-const PRECONDITIONS = ["/metadata/uid", "/metadata/resourceVersion"];
 
 /** The embedded target: a folder in place of a cluster. It has no controllers, defaults or admission. */
 export function openDirectoryTarget(folder: string, onChange?: OnLiveChange): Target {
@@ -49,14 +46,14 @@ export function openDirectoryTarget(folder: string, onChange?: OnLiveChange): Ta
       live?.metadata.uid !== uid ||
       (exact && live?.metadata.resourceVersion !== resourceVersion)
     ) {
-      throw new Refusal(409, "it changed while we were working on it");
+      throw staleWrite();
     }
     return live;
   }
 
   function predict(object: KubeObject): KubeObject {
     const live = current(object, object.metadata.resourceVersion !== undefined);
-    const desired = withoutFields(object, PRECONDITIONS);
+    const desired = withoutPreconditions(object);
     const merged = merge(live, live?.metadata.managedFields?.[0]?.fieldsV1, desired) as KubeObject;
     const managedFields = [{ manager: FIELD_MANAGER, fieldsV1: fieldsOf(desired) }];
     return withMetadata(merged, { uid: live?.metadata.uid ?? randomUUID(), managedFields });

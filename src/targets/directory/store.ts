@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { parse } from "yaml";
+import { sha256 } from "../../model/digest.ts";
 import { withoutFields } from "../../model/fields.ts";
 import { isObject, type Json, stringAt } from "../../model/json.ts";
 import { idOf, type KubeObject, withMetadata } from "../../model/object.ts";
@@ -69,7 +69,7 @@ export function openObjectStore(folder: string): ObjectStore {
     read(id) {
       const text = readIfThere(pathOf(id));
       if (text === undefined) return { state: "absent" };
-      const resourceVersion = createHash("sha256").update(text).digest("hex");
+      const resourceVersion = sha256(text);
       const known = parsed.get(id);
       const observed =
         known?.resourceVersion === resourceVersion ? known.observed : interpret(id, text, resourceVersion);

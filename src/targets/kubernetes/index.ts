@@ -3,6 +3,7 @@ import { conditionOf } from "../../model/conditions.ts";
 import { ifFound, Refusal } from "../../model/fault.ts";
 import { CRD, FIELD_MANAGER, type KubeObject, kindDefinedBy, kindOf, withMetadata } from "../../model/object.ts";
 import type { OnLiveChange, RequestHooks, Target } from "../../model/target.ts";
+import { staleWrite } from "../../model/target.ts";
 import { createClient, type Request } from "./client.ts";
 import { contentsOf } from "./contents.ts";
 import {
@@ -100,7 +101,7 @@ export function openKubernetesTarget({ access, onChange, hooks, watchSeconds = 6
       const isStale = error instanceof Refusal && (error.status === 409 || error.summary.includes("metadata.uid"));
       if (!isStale) throw error;
       await reread(object, resource, signal);
-      throw new Refusal(409, "it changed while we were working on it");
+      throw staleWrite();
     }
   }
 

@@ -20,6 +20,11 @@ interface Page {
   metadata: { resourceVersion: string; continue?: string };
 }
 
+export const ALL_CRDS: ListRequest = {
+  type: { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" },
+  path: "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+};
+
 const PAGE_SIZE = "500";
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 

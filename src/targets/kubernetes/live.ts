@@ -1,12 +1,12 @@
 import pMap from "p-map";
 import { lazy, remember } from "../../model/collections.ts";
 import { messageOf, Refusal } from "../../model/fault.ts";
-import { groupOf, idOf, type KubeObject, kindOf, parseId } from "../../model/object.ts";
+import { groupOf, idOf, type KubeObject, kindOf, kindOfId } from "../../model/object.ts";
 import type { Live, Observed, ObservedType } from "../../model/target.ts";
 import type { ApiClient } from "./client.ts";
 import type { Resource } from "./discovery.ts";
 import { crdName, type Discovery, servedKinds, servedSomehow } from "./discovery.ts";
-import { list } from "./list.ts";
+import { ALL_CRDS, list } from "./list.ts";
 import { type Mirror, openMirror, type WatchOptions } from "./mirror.ts";
 
 export interface LiveCache {
@@ -25,7 +25,6 @@ export interface LiveCache {
 type KindView = Map<string, Mirror> | "not-installed" | { cause: string };
 
 const LISTS_AT_ONCE = 8;
-const CRDS = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
 
 export function createLiveCache(client: ApiClient, watching: WatchOptions | undefined): LiveCache {
   /** By `Kind.group`, then by API version. */
@@ -105,8 +104,7 @@ function isUnreadable(view: KindView | undefined): view is { cause: string } {
 
 /** CRDs that discovery does not show. Their objects exist, but cannot be read. */
 async function dormantCrds(client: ApiClient, discovery: Discovery, signal: AbortSignal): Promise<string[]> {
-  const path = `/apis/${CRDS.apiVersion}/customresourcedefinitions`;
-  const { objects } = await list(client, { type: CRDS, path, metadataOnly: true }, signal);
+  const { objects } = await list(client, { ...ALL_CRDS, metadataOnly: true }, signal);
   const served = new Set([...discovery.kinds.values()].map(([resource]) => crdName(resource)));
   return objects.map(({ metadata }) => metadata.name).filter((name) => !served.has(name));
 }
@@ -121,7 +119,7 @@ function liveOver(views: ReadonlyMap<string, KindView>, discovery: Discovery): L
   }
   return {
     get(id, apiVersion): Observed {
-      const view = views.get(parseId(id).kind) ?? { cause: "its kind is not observed" };
+      const view = views.get(kindOfId(id)) ?? { cause: "its kind is not observed" };
       if (isUnreadable(view)) return { state: "unknown", cause: view.cause };
       const object = view === "not-installed" ? undefined : mirrorOf(view, apiVersion)?.objects.get(id);
       return object ? { state: "present", object } : { state: "absent" };

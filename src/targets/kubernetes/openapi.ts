@@ -7,9 +7,7 @@ import { createClient } from "./client.ts";
 import { discover } from "./discovery.ts";
 import type { ClusterAccess } from "./kubeconfig.ts";
 import { loadCredentials } from "./kubeconfig.ts";
-import { list } from "./list.ts";
-
-const CRDS = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
+import { ALL_CRDS, list } from "./list.ts";
 
 /** A cluster's CRDs, and the OpenAPI of its own kinds. */
 export async function readPublishedSchemas(access: ClusterAccess, signal: AbortSignal) {
@@ -17,11 +15,7 @@ export async function readPublishedSchemas(access: ClusterAccess, signal: AbortS
   const client = createClient(credentials);
   try {
     const discovery = await discover(client, signal);
-    const { objects: crds } = await list(
-      client,
-      { type: CRDS, path: `/apis/${CRDS.apiVersion}/customresourcedefinitions` },
-      signal,
-    );
+    const { objects: crds } = await list(client, ALL_CRDS, signal);
     const defined = new Set(crds.map(kindDefinedBy));
     const resources = [...discovery.kinds].flatMap(([kind, versions]) => (defined.has(kind) ? [] : versions));
     const components: JsonObject = {};

@@ -1,8 +1,9 @@
 import { deadline } from "../../model/deadline.ts";
 import { codeOf, messageOf } from "../../model/fault.ts";
+import type { HttpReply } from "../../model/http.ts";
 import { type Json, listAt, stringAt } from "../../model/json.ts";
 import type { BmcProbe, ProbeResult } from "../../model/probe.ts";
-import { type Connection, connectTo, ForeignLink, type Reply } from "./connection.ts";
+import { type Connection, connectTo, ForeignLink } from "./connection.ts";
 
 const MOST_SYSTEMS = 32;
 const LOGOUT_MS = 5000;
@@ -29,7 +30,7 @@ function linkAt(body: Json, ...path: readonly string[]): string | undefined {
   return stringAt(body, ...path, "@odata.id");
 }
 
-function unexpected({ status }: Reply, what: string): ProbeResult {
+function unexpected({ status }: HttpReply, what: string): ProbeResult {
   if (status === 401 || status === 403)
     return { result: "bad-credentials", detail: `the login was refused (HTTP ${status})` };
   return { result: "no-redfish", detail: `${what} gave HTTP ${status}, and no Redfish answer` };
@@ -73,7 +74,7 @@ async function inspect(connection: Connection, probe: BmcProbe, signal: AbortSig
 }
 
 async function readPower(
-  read: (link: string) => Promise<Reply>,
+  read: (link: string) => Promise<HttpReply>,
   systems: string,
   { systemName }: BmcProbe,
 ): Promise<ProbeResult> {

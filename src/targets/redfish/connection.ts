@@ -1,14 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { Agent, request } from "node:https";
+import type { HttpReply } from "../../model/http.ts";
 import type { Json } from "../../model/json.ts";
 import { parseJson } from "../../model/json.ts";
-
-export interface Reply {
-  status: number;
-  headers: IncomingMessage["headers"];
-  /** Null unless it is JSON. */
-  body: Json;
-}
 
 export interface Connection {
   /** `link` may come from the BMC. One that leads to another host is not followed, and neither is a redirect. */
@@ -16,7 +10,7 @@ export interface Connection {
     method: "GET" | "POST" | "DELETE",
     link: string,
     options: { headers?: Record<string, string>; body?: Json; signal: AbortSignal },
-  ): Promise<Reply>;
+  ): Promise<HttpReply>;
   close(): void;
 }
 

@@ -1,11 +1,10 @@
 import pMap from "p-map";
 import { orRefusal, Refusal } from "../../model/fault.ts";
-import { withoutFields } from "../../model/fields.ts";
 import { sameJson, stringAt } from "../../model/json.ts";
 import type { KubeObject } from "../../model/object.ts";
-import { FIELD_MANAGER, idOf, parseId, withMetadata } from "../../model/object.ts";
+import { FIELD_MANAGER, idOf, kindOfId, withMetadata } from "../../model/object.ts";
 import type { Observed, OnLiveChange, ServedKinds, Target } from "../../model/target.ts";
-import { presentObject } from "../../model/target.ts";
+import { presentObject, staleWrite, withoutPreconditions } from "../../model/target.ts";
 import { formatTime } from "../../model/time.ts";
 import { TMC_CLASS, TMC_CLUSTER, TMC_VERSION } from "../../model/tmc.ts";
 import type { TmcAccess } from "./client.ts";
@@ -28,8 +27,6 @@ export interface TmcOptions {
 }
 
 const READS_AT_ONCE = 8;
-const PRECONDITIONS = ["/metadata/uid", "/metadata/resourceVersion"];
-const STALE = "it changed while we were working on it";
 
 const served: ServedKinds = (kind) =>
   kind === TMC_CLUSTER || kind === TMC_CLASS
@@ -57,7 +54,7 @@ export function openTmcTarget({ access, name, onChange, pollMs }: TmcOptions): T
 
   async function read(id: string, early: boolean, signal: AbortSignal): Promise<Reading | undefined> {
     seen.delete(id);
-    const reading = await (parseId(id).kind === TMC_CLASS
+    const reading = await (kindOfId(id) === TMC_CLASS
       ? readClass(client, id, signal)
       : readCluster(client, id, early, signal));
     seen.set(id, reading ? { state: "present", object: describe(reading, byCluster.get(id)) } : { state: "absent" });
@@ -77,7 +74,7 @@ export function openTmcTarget({ access, name, onChange, pollMs }: TmcOptions): T
   ): Promise<Reading | undefined> {
     const reading = await read(id, true, signal);
     const essence = (object: KubeObject | undefined) => object && [object.metadata.uid ?? "", partsOf(object)];
-    if (!sameJson(essence(reading?.object), essence(planned))) throw new Refusal(409, STALE);
+    if (!sameJson(essence(reading?.object), essence(planned))) throw staleWrite();
     return reading;
   }
 
@@ -91,7 +88,7 @@ export function openTmcTarget({ access, name, onChange, pollMs }: TmcOptions): T
     },
     async observe(_types, signal, ids) {
       const unread = [...new Set(ids())].filter(
-        (id) => (seen.get(id)?.state ?? "unknown") === "unknown" && served(parseId(id).kind),
+        (id) => (seen.get(id)?.state ?? "unknown") === "unknown" && served(kindOfId(id)),
       );
       await pMap(
         unread,
@@ -105,20 +102,20 @@ export function openTmcTarget({ access, name, onChange, pollMs }: TmcOptions): T
     },
     async preview(object) {
       const id = idOf(object);
-      const [live, desired] = [lastSeen(id), withoutFields(object, PRECONDITIONS)];
-      if (!live) throw new Refusal(409, STALE);
+      const [live, desired] = [lastSeen(id), withoutPreconditions(object)];
+      if (!live) throw staleWrite();
       return withRecord(overlayCluster(live, byCluster.get(id)?.fields, asReturned(live, desired)), recordOf(desired));
     },
     async apply(object, signal) {
       const id = idOf(object);
-      const desired = withoutFields(object, PRECONDITIONS);
+      const desired = withoutPreconditions(object);
       const live = await confirmed(id, lastSeen(id), signal);
       const writing = { client, desired, last: byCluster.get(id), signal };
       seen.delete(id);
       await (live ? updateCluster(writing, live) : createCluster(writing));
       byCluster.set(id, recordOf(desired));
       await read(id, true, signal);
-      return lastSeen(id) ?? Promise.reject(new Refusal(409, STALE));
+      return lastSeen(id) ?? Promise.reject(staleWrite());
     },
     async remove(live, _exact, signal) {
       const id = idOf(live);

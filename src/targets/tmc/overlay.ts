@@ -4,8 +4,7 @@ import { withField } from "../../model/fields.ts";
 import type { Json, JsonObject } from "../../model/json.ts";
 import { isObject, mapChildren, objectAt, sameJson, valueAt } from "../../model/json.ts";
 import type { KubeObject } from "../../model/object.ts";
-import { withheldPaths } from "../../model/tmc.ts";
-import { POOLS } from "./shapes.ts";
+import { POOLS, withheldPaths } from "../../model/tmc.ts";
 
 /** Which fields a value sets. It holds no values. */
 export function fieldsOf(value: Json): JsonObject {

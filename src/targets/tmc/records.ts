@@ -6,9 +6,8 @@ import type { JsonObject } from "../../model/json.ts";
 import { canonicalJson, objectAt } from "../../model/json.ts";
 import type { KubeObject } from "../../model/object.ts";
 import type { Target } from "../../model/target.ts";
-import { TMC_CLUSTER, TMC_VERSION } from "../../model/tmc.ts";
+import { POOLS, TMC_CLUSTER, TMC_VERSION } from "../../model/tmc.ts";
 import { fieldsOf } from "./overlay.ts";
-import { POOLS } from "./shapes.ts";
 
 /** What an API server would remember of our last write to a cluster. */
 export type LastWrite = {

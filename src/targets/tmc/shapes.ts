@@ -7,7 +7,7 @@ import { listAt, objectAt, parseJson, stringAt, valueAt } from "../../model/json
 import type { KubeObject } from "../../model/object.ts";
 import { parseId, typeOfId } from "../../model/object.ts";
 import type { TmcStatus } from "../../model/tmc.ts";
-import { scopeOf, TMC_VERSION } from "../../model/tmc.ts";
+import { POOLS, scopeOf, TMC_VERSION } from "../../model/tmc.ts";
 
 /** A cluster and its node pools as the API gives them. */
 export interface Resources {
@@ -15,7 +15,6 @@ export interface Resources {
   pools: readonly JsonObject[];
 }
 
-export const POOLS = ["spec", "topology", "nodePools"];
 const NAMED_LISTS = ["/topology/variables", "/topology/controlPlane/overrides", "/overrides"];
 
 function withNamedLists(spec: JsonObject, convert: (value: Json | undefined) => Json): JsonObject {

@@ -3,13 +3,14 @@ import { orRefusal, Refusal } from "../../model/fault.ts";
 import { objectAt, sameJson } from "../../model/json.ts";
 import type { KubeObject } from "../../model/object.ts";
 import { idOf } from "../../model/object.ts";
+import { POOLS } from "../../model/tmc.ts";
 import type { TmcClient } from "./client.ts";
 import { asReturned, overlayCluster } from "./overlay.ts";
 import type { Reading } from "./reading.ts";
 import { clusterPath, readCluster } from "./reading.ts";
 import type { LastWrite } from "./records.ts";
 import { partsOf, recordOf } from "./records.ts";
-import { clusterBody, POOLS, poolBody } from "./shapes.ts";
+import { clusterBody, poolBody } from "./shapes.ts";
 
 /** A pool that is created sooner after its cluster gets the variable nodePoolLabels twice. */
 const POOL_DELAY_MS = 30_000;

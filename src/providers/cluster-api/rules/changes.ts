@@ -1,7 +1,7 @@
 import type { Manifests } from "../../../model/document.ts";
 import { type Problem, startOf } from "../../../model/finding.ts";
 import type { Path } from "../../../model/json.ts";
-import { NAMESPACE, parseId } from "../../../model/object.ts";
+import { kindOfId, NAMESPACE } from "../../../model/object.ts";
 import type { Context, Rule } from "../../../model/provider.ts";
 import { compareVersions, minorsBetween, parseVersion } from "../../../model/versions.ts";
 import { CLUSTER, CONTROL_PLANE, KUBEADM_CONFIG_TEMPLATE, MACHINE_DEPLOYMENT, WORKERS } from "../kinds.ts";
@@ -66,7 +66,7 @@ export const changeRules: Rule[] = [
       const used = allShaped<WorkerSpec>(manifests, MACHINE_DEPLOYMENT).map(({ spec, namespace }) =>
         idOfRef(spec.template.spec?.bootstrap.configRef, namespace),
       );
-      for (const id of new Set(used.filter((each) => each && parseId(each).kind === KUBEADM_CONFIG_TEMPLATE))) {
+      for (const id of new Set(used.filter((each) => each && kindOfId(each) === KUBEADM_CONFIG_TEMPLATE))) {
         const [now, old] = [findShaped(manifests, id), findShaped(before, id)];
         if (!now || !old || now.manifest === old.manifest || !differs(now.manifest, old.manifest, "template", "spec"))
           continue;

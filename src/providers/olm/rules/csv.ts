@@ -1,7 +1,7 @@
 import { repeats } from "../../../model/collections.ts";
 import type { Problem } from "../../../model/finding.ts";
 import { isObject, parseJson, stringAt } from "../../../model/json.ts";
-import { checkDnsSubdomain, checkLabelValue } from "../../../model/names.ts";
+import { checkDnsSubdomain, checkLabelValue, isImageReference } from "../../../model/names.ts";
 import { kindOf } from "../../../model/object.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { parseVersion } from "../../../model/versions.ts";
@@ -12,10 +12,6 @@ import { ownedApis, parseOperatorVersion, supportedModes } from "../operators.ts
 import { info, onOperator } from "./define.ts";
 
 const KNOWN_ANNOTATIONS = [...GROUP_ANNOTATIONS, "olm.skipRange", "olm.providedAPIs"];
-const PATH_PART = "[a-z\\d]+(?:(?:[._]|__|-+)[a-z\\d]+)*";
-const IMAGE = new RegExp(
-  `^(?:[A-Za-z\\d.-]+(?::\\d+)?/)?${PATH_PART}(?:/${PATH_PART})*(?::\\w[\\w.-]{0,127})?(?:@[A-Za-z][\\w+.-]*:[\\da-fA-F]{32,})?$`,
-);
 
 export const csvRules: Rule[] = [
   onOperator(
@@ -148,7 +144,7 @@ export const csvRules: Rule[] = [
     ),
     function* ({ spec, at }) {
       for (const [index, { image }] of (spec.relatedImages ?? []).entries()) {
-        if (!IMAGE.test(image))
+        if (!isImageReference(image))
           yield {
             at: at("relatedImages", index, "image"),
             message: `relatedImages[${index}].image ${quote(image)} is not an image reference`,

@@ -5,6 +5,7 @@ import type { Problem } from "../../../model/finding.ts";
 import type { Json, Path } from "../../../model/json.ts";
 import { formatPath, listAt, numberAt, stringAt, valueAt } from "../../../model/json.ts";
 import { checkDnsSubdomain } from "../../../model/names.ts";
+import { isPort } from "../../../model/network.ts";
 import { formatId, idOf } from "../../../model/object.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { parseQuantity } from "../../../model/quantity.ts";
@@ -213,7 +214,7 @@ function* podProblems({ object, document }: Manifest): Iterable<Problem> {
     .filter((path) => !volumes.includes(stringAt(object, ...path)))
     .map((path) => problem(path, "names no volume of the pod"));
   yield* inContainers("/ports/*/containerPort")
-    .filter((path) => !isPort(numberAt(object, ...path) ?? 0))
+    .filter((path) => !isPort(numberAt(object, ...path)))
     .map((path) => problem(path, "must be from 1 to 65535"));
   yield* inContainers("/env/*")
     .filter((path) => stringAt(object, ...path, "value") && valueAt(object, ...path, "valueFrom"))
@@ -224,8 +225,4 @@ function* podProblems({ object, document }: Manifest): Iterable<Problem> {
     );
     if (request > limit) yield problem(path, "is above its limit");
   }
-}
-
-function isPort(port: number): boolean {
-  return port >= 1 && port <= 65_535;
 }

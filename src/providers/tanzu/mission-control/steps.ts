@@ -2,9 +2,8 @@ import { approvalLine, isApproved, ownerLabels } from "../../../model/fleet.ts";
 import { numberAt, objectAt, stringAt, valueAt } from "../../../model/json.ts";
 import type { StepContext } from "../../../model/provider.ts";
 import type { Delete, Step, Stop, Update } from "../../../model/step.ts";
+import { POOLS } from "../../../model/tmc.ts";
 import { count } from "../../../model/wording.ts";
-
-const POOLS = ["spec", "topology", "nodePools"];
 
 export function tmcStep(step: Step, context: StepContext): Step {
   if (step.action === "delete") return unlessForeign(step, context);

@@ -1,6 +1,7 @@
 import { groupBy, repeats } from "../../../model/collections.ts";
 import type { Manifest } from "../../../model/document.ts";
 import type { Location } from "../../../model/finding.ts";
+import { startOf } from "../../../model/finding.ts";
 import { numberAt, stringAt } from "../../../model/json.ts";
 import { canonicalAddress, inRange, isAddress, subnetOf } from "../../../model/network.ts";
 import type { Rule } from "../../../model/provider.ts";
@@ -81,7 +82,7 @@ export const addressRules: Rule[] = [
       const { pools, ambiguous } = poolsIn(manifests, target);
       for (const [file, managers] of ambiguous) {
         yield {
-          at: { file, line: 1, column: 1 },
+          at: startOf(file),
           message: `these servers could belong to the pool of ${managers.join(" or of ")}: declare targets`,
         };
       }

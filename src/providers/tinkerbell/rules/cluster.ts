@@ -1,11 +1,12 @@
 import { load } from "js-yaml";
 import type { Problem } from "../../../model/finding.ts";
 import { checkDnsSubdomain } from "../../../model/names.ts";
-import { isAddress, isCidr, rangesOverlap } from "../../../model/network.ts";
+import { isAddress, isCidr, isPort, rangesOverlap } from "../../../model/network.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { parseVersion } from "../../../model/versions.ts";
 import { quote } from "../../../model/wording.ts";
 import type { Cluster } from "../clusters.ts";
+import { settingsOf } from "../clusters.ts";
 import { error, onCluster, warning } from "./define.ts";
 
 const CONTROL_PLANE = "controlPlaneConfiguration";
@@ -140,7 +141,7 @@ export const clusterRules: Rule[] = [
     ),
     function* ({ at, groups }, { target }) {
       const isSet = Object.keys(groups[0].spec.apiServerExtraArgs ?? {}).length > 0;
-      if (isSet && target.providers.tinkerbell?.mode !== "rendered")
+      if (isSet && settingsOf(target).mode !== "rendered")
         yield { at: at(CONTROL_PLANE, "apiServerExtraArgs"), message: "apiServerExtraArgs needs a feature switch" };
     },
   ),
@@ -186,10 +187,6 @@ function* certificateProblems({ spec, at, groups: [{ spec: own }] }: Cluster): I
     yield { at: at(CONTROL_PLANE, "auditPolicyContent"), message: "auditPolicyContent is not a valid YAML map" };
   if (spec.podIamConfig?.serviceAccountIssuer === "")
     yield { at: at("podIamConfig", "serviceAccountIssuer"), message: "podIamConfig needs a serviceAccountIssuer" };
-}
-
-function isPort(text: string | undefined): boolean {
-  return /^\d+$/.test(text ?? "") && Number(text) >= 1 && Number(text) <= 65_535;
 }
 
 function* registryProblems({

@@ -1,6 +1,7 @@
 import { repeats } from "../../../model/collections.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Path } from "../../../model/json.ts";
+import { isImageReference } from "../../../model/names.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { quote } from "../../../model/wording.ts";
 import { type Cluster, type Config, type Group, imageOf } from "../clusters.ts";
@@ -8,8 +9,6 @@ import type { Workflow } from "../types.ts";
 import { error, onCluster, warning } from "./define.ts";
 
 const LONGEST_NAME = 199;
-const IMAGE =
-  /^(?:[a-zA-Z0-9.-]+(?::\d+)?\/)?[a-z0-9]+(?:(?:[./]|_{1,2}|-+)[a-z0-9]+)*(?::\w[\w.-]{0,127})?(?:@[\w+.-]+:[\da-fA-F]{32,})?$/;
 
 /** As upstream compares them: `1.33` is in `ubuntu-1-33.gz`. */
 function namesVersion(url: string, version: string): boolean {
@@ -96,7 +95,7 @@ function* templateProblems({ spec: { template }, at }: Config<{ template: Workfl
   }
   for (const { image, path } of tasks
     .flatMap(actionsOf)
-    .filter((action) => !action.image.includes("{{") && !IMAGE.test(action.image))) {
+    .filter((action) => !action.image.includes("{{") && !isImageReference(action.image))) {
     yield { at: at(...path, "image"), message: `image ${quote(image)} is not a valid reference` };
   }
 }
