@@ -15,7 +15,8 @@ export function embeddedSchema(cel: Cel, compile: () => Compiled): EmbeddedSchem
   try {
     compiled = compile();
   } catch (error) {
-    return { fault: messageOf(error), withDefaults: (value) => value, check: () => [] };
+    // ajv ends some messages with the value, which says nothing if that is a map.
+    return { fault: messageOf(error).replace(/: \S*\[object .*/, ""), withDefaults: (value) => value, check: () => [] };
   }
   const { schema } = compiled;
   return {

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { idMatcher } from "../../src/model/object.ts";
-import { toYaml } from "../../src/model/yaml-text.ts";
 import { followCommits } from "../../src/reconcile/commits.ts";
 import { reconcileOnce } from "../../src/reconcile/once.ts";
 import { parseStatuses, publish } from "../../src/reconcile/publisher.ts";
@@ -10,7 +9,7 @@ import { openClone } from "../../src/source/clone.ts";
 import { openRemote } from "../../src/source/remote.ts";
 import { openStatusBranch } from "../../src/source/status-branch.ts";
 import { openDirectoryTarget } from "../../src/targets/directory/index.ts";
-import { engine } from "../support/check.ts";
+import { engine, snapshotOf } from "../support/check.ts";
 import { annotated, capiCluster, configMap, custom, settings } from "../support/objects.ts";
 import { scratch } from "../support/programs.ts";
 import { createRepo } from "../support/repo.ts";
@@ -53,14 +52,7 @@ function simulate() {
 
   return {
     calls,
-    commit(files) {
-      const entry = (path, content) => ({
-        type: "file",
-        realPath: path,
-        read: async () => Buffer.from(typeof content === "string" ? content : toYaml(content)),
-      });
-      snapshots.push(new Map(Object.entries(files).map(([path, content]) => [path, entry(path, content)])));
-    },
+    commit: (files) => snapshots.push(snapshotOf(files)),
     async pass(dieAfter = Number.POSITIVE_INFINITY) {
       [writesLeft, calls.length] = [dieAfter, 0];
       return (await reconcileOnce(setup, { head: await commits.latest(signal), published: new Map(), signal }))[0]
@@ -131,7 +123,7 @@ test("through any commits and crashes: a cluster goes only by its name and root 
   const filesOf = ({ hasShop, hasKeepsake, approval, limit }) => ({
     ...settings({ deletion: { limit }, approvals: approval ? [{ delete: approval }] : [] }),
     "always.yaml": configMap("always"),
-    ...(hasShop && { "shop.yaml": capiCluster("shop", "retail").map(toYaml).join("---\n") }),
+    ...(hasShop && { "shop.yaml": capiCluster("shop", "retail") }),
     ...(hasKeepsake && { "keepsake.yaml": annotated(configMap("keepsake"), { "fleetwright.dev/prune": "false" }) }),
   });
   let teardowns = 0;

@@ -4,7 +4,7 @@ import { withField } from "../../src/model/fields.ts";
 import { valueAt } from "../../src/model/json.ts";
 import { forecast } from "../../src/reconcile/forecast.ts";
 import { CLASSIC, TOPOLOGY } from "../support/capi.ts";
-import { check, engine } from "../support/check.ts";
+import { engine, snapshotOf } from "../support/check.ts";
 import { inMode, SITE } from "../support/eksa.ts";
 import { googleCluster } from "../support/gcp.ts";
 import { configMap, crd, csv, deployment, row, settings } from "../support/objects.ts";
@@ -12,7 +12,7 @@ import { operatorFiles } from "../support/olm.ts";
 import { installConfig, PLATFORMS } from "../support/openshift.ts";
 import { tanzuFiles } from "../support/tanzu.ts";
 
-const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 9), numRuns: Number(process.env.FUZZ_RUNS ?? 60) };
+const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 9), numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
 const ODD = [
   undefined,
   null,
@@ -69,11 +69,12 @@ function pathsIn(value, path) {
 }
 
 async function expectOnlyFindings(files, base) {
-  const head = await check(files, base);
+  const before = await engine.check(snapshotOf(base));
+  const head = await engine.check(snapshotOf(files), before);
   expect(
     head.findings.filter(({ file, line, message }) => !(file in files && line >= 1) || message.includes("[object ")),
   ).toEqual([]);
-  await forecast(engine, head, await check(base));
+  await forecast(engine, head, before);
 }
 
 test.each(Object.entries(FIXTURES))("odd values in %s give findings, never an exception", async (_, files) => {
@@ -98,7 +99,9 @@ test("a damaged hardware.csv gives findings, never an exception or a password", 
       (result, [at, cut, insert]) => result.slice(0, at) + insert + result.slice(at + cut),
       sample,
     );
-    expect(JSON.stringify((await check({ "hardware.csv": text })).findings)).not.toContain("pass-word");
+    expect(JSON.stringify((await engine.check(snapshotOf({ "hardware.csv": text }))).findings)).not.toContain(
+      "pass-word",
+    );
   });
   await fc.assert(property, { ...RUNS, numRuns: RUNS.numRuns * 10 });
 });

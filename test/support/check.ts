@@ -2,7 +2,7 @@ import { PROVIDERS } from "../../src/providers/index.ts";
 import { createEngine } from "../../src/reconcile/revision.ts";
 import { readWorkingTree } from "../../src/source/working-tree.ts";
 import { programs, ROOT, scratch } from "./programs.ts";
-import { writeFiles } from "./repo.ts";
+import { textOf, writeFiles } from "./repo.ts";
 
 export const engine = createEngine(PROVIDERS, ROOT, {
   reuse: false,
@@ -29,4 +29,10 @@ export async function errors(files, base) {
 /** The objects that a target would get. */
 export async function objects(files, target = "default") {
   return (await check(files)).targets.get(target).manifests.all.map(({ object }) => object);
+}
+
+/** Files that never reach the disk, for tests that check thousands of them. */
+export function snapshotOf(files) {
+  const entry = (path, content) => ({ type: "file", realPath: path, read: async () => Buffer.from(textOf(content)) });
+  return new Map(Object.entries(files).map(([path, content]) => [path, entry(path, content)]));
 }

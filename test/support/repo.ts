@@ -17,7 +17,12 @@ export function git(folder, ...args) {
   }).trim();
 }
 
-/** Text and bytes are written as they are, objects as YAML, and null removes the path. */
+/** Text and bytes stay as they are, and objects become YAML. */
+export function textOf(content) {
+  return typeof content === "string" || Buffer.isBuffer(content) ? content : [content].flat().map(toYaml).join("---\n");
+}
+
+/** Null removes the path. */
 export function writeFiles(folder, files) {
   for (const [name, content] of Object.entries(files)) {
     const path = join(folder, name);
@@ -26,8 +31,7 @@ export function writeFiles(folder, files) {
       continue;
     }
     mkdirSync(dirname(path), { recursive: true });
-    const isRaw = typeof content === "string" || Buffer.isBuffer(content);
-    writeFileSync(path, isRaw ? content : [content].flat().map(toYaml).join("---\n"));
+    writeFileSync(path, textOf(content));
   }
   return folder;
 }

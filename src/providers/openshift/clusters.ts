@@ -3,7 +3,7 @@ import type { Manifest, Manifests } from "../../model/document.ts";
 import { withoutFields } from "../../model/fields.ts";
 import type { Location } from "../../model/finding.ts";
 import type { Json, JsonObject, Path } from "../../model/json.ts";
-import { changedPaths, formatPath, objectAt, startsWith, valueAt } from "../../model/json.ts";
+import { canonicalJson, changedPaths, formatPath, objectAt, startsWith, valueAt } from "../../model/json.ts";
 import type { Converted } from "./conversion.ts";
 import { convert } from "./conversion.ts";
 import { platformOf, withDefaults } from "./defaults.ts";
@@ -89,7 +89,7 @@ function resolve(manifest: Manifest): Cluster {
     domain: `${name}.${config.baseDomain.replace(/\.$/, "")}`,
     site: config.platform[platform] ?? {},
     settings: Object.fromEntries(
-      SETTINGS.flatMap((key) => (annotations[PREFIX + key] ? [[key, String(annotations[PREFIX + key])]] : [])),
+      SETTINGS.flatMap((key) => (annotations[PREFIX + key] ? [[key, asText(annotations[PREFIX + key])]] : [])),
     ),
     worker: compute.find((pool) => pool.name === "worker") as Pool,
     isApplied: APPLIED_PLATFORMS.includes(platform),
@@ -97,6 +97,11 @@ function resolve(manifest: Manifest): Cluster {
     at: (path, part) => locate(origin(path), part),
     field: (path) => formatPath(reading.spell(origin(path))),
   };
+}
+
+/** A list or map stays readable, for the finding that it will get. */
+function asText(value: Json | undefined): string {
+  return typeof value === "string" ? value : canonicalJson(value);
 }
 
 /** A pull secret that is no JSON is a stand-in: Hive overwrites it. */
