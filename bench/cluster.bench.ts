@@ -1,19 +1,25 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
-import { useControlPlane } from "../test/support/control-plane.ts";
+import { beforeEach, expect, test } from "vitest";
+import { startControlPlane } from "../test/support/control-plane.ts";
 import { configMap } from "../test/support/objects.ts";
 import { fleetOn, forgetInventory } from "../test/support/on-cluster.ts";
 import { programs, scratch } from "../test/support/programs.ts";
 import { createRepo } from "../test/support/repo.ts";
 import { workloads } from "./fleets.ts";
-import { compare, median, ours } from "./measure.ts";
+import { compare, median, ours, timed } from "./measure.ts";
 
 const COMMITS = Number(process.env.BENCH_COMMITS ?? 1000);
 const EDITS_PER_COMMIT = 10;
 
-const cluster = useControlPlane();
+const cluster = {};
 let namespaces = 0;
+
+// A server each, so that no measurement meets what another left.
+beforeEach(async () => {
+  Object.assign(cluster, await startControlPlane());
+  return cluster.stop;
+});
 
 async function freshRepo() {
   const ns = `bench-${++namespaces}`;
@@ -21,25 +27,29 @@ async function freshRepo() {
   return createRepo(workloads(2000, ns));
 }
 
-test("sync and diff", async () => {
-  const access = ["--kubeconfig", cluster.kubeconfig];
-  const kubectl = ({ work }, ...verb) => [programs.kubectl, ...access, ...verb, "--server-side", "-f", work];
-  const repos = {};
+const access = () => ["--kubeconfig", cluster.kubeconfig];
+const kubectl = ({ work }, ...verb) => [programs.kubectl, ...access(), ...verb, "--server-side", "-f", work];
+const sync = ({ origin }) => ours("sync", "--repo", origin, "--cache-dir", scratch(), ...access());
+
+test("sync", async () => {
   await compare("First sync of 2,000 objects", {
     async sync() {
       await forgetInventory(cluster);
-      repos.ours = await freshRepo();
-      return ours("sync", "--repo", repos.ours.origin, "--cache-dir", scratch(), ...access);
+      return sync(await freshRepo());
     },
-    async "kubectl apply --server-side"() {
-      repos.theirs = await freshRepo();
-      // Its default validation makes it several times slower still, which would flatter us.
-      return kubectl(repos.theirs, "apply", "--validate=false");
-    },
+    "kubectl apply --validate=false": async () => kubectl(await freshRepo(), "apply", "--validate=false"),
   });
+  // It is far slower with its default validation, so once is enough.
+  await compare("The same", { "kubectl apply": kubectl(await freshRepo(), "apply") }, 1);
+});
+
+test("diff", async () => {
+  const [mine, theirs] = [await freshRepo(), await freshRepo()];
+  await timed(sync(mine));
+  await timed(kubectl(theirs, "apply", "--validate=false"));
   await compare("Diff of 2,000 unchanged objects", {
-    diff: ours("diff", repos.ours.work, ...access),
-    "kubectl diff --server-side": kubectl(repos.theirs, "diff"),
+    diff: ours("diff", mine.work, ...access()),
+    "kubectl diff": kubectl(theirs, "diff"),
   });
 });
 

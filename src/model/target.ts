@@ -20,6 +20,8 @@ export type ServedKinds = (kind: string) => (ServedKind & { apiVersions: readonl
 export interface ObservedType extends ObjectType {
   /** Only the objects that this selects are needed. */
   fieldSelector?: string | undefined;
+  /** Only this namespace is needed. Of any other, a target may then know nothing. */
+  namespace?: string | undefined;
   /** Git has no object of it. */
   isOnlyRead?: boolean;
 }

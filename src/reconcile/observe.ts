@@ -1,6 +1,7 @@
+import { groupBy } from "../model/collections.ts";
 import { Fault, Refusal } from "../model/fault.ts";
 import type { Inventory } from "../model/inventory.ts";
-import { kindOf, type ObjectType, typeOfId } from "../model/object.ts";
+import { kindOf, kindOfId, parseId, typeOfId } from "../model/object.ts";
 import type { Live, ObservedType, ServedKinds, Target } from "../model/target.ts";
 import type { Unit } from "../model/unit.ts";
 import { rootOf } from "../model/unit.ts";
@@ -60,26 +61,37 @@ export async function observe(
 }
 
 function typesToObserve(
-  { providers }: Engine,
+  { providers, traits }: Engine,
   { units, wanted }: Desired,
   inventory: Inventory | undefined,
   served: ServedKinds,
 ): ObservedType[] {
-  const types = new Map<string, ObservedType>();
-  const note = ({ apiVersion, kind }: ObjectType, more?: Partial<ObservedType>) =>
-    types.set(`${apiVersion} ${kind}`, { apiVersion, kind, ...more });
   const unwanted = [...(inventory?.entries.values() ?? [])].filter(({ id }) => !wanted.has(id));
-  for (const { object } of wanted.values()) note(object);
-  for (const { id, apiVersion } of unwanted) note(typeOfId(id, apiVersion));
   const active = new Set([...units, ...unwanted].map(({ provider }) => provider));
-  for (const { kind, fieldSelector } of providers.flatMap(({ name, observes = [] }) =>
-    active.has(name) ? observes : [],
-  )) {
+  const observed = providers.flatMap(({ name, observes = [] }) => (active.has(name) ? observes : []));
+  const listedWhole = new Set([...traits.needingKinds, ...observed.map(({ kind }) => kind)]);
+  const owned = [...[...wanted.values()].map(({ id, object }) => ({ id, apiVersion: object.apiVersion })), ...unwanted];
+  const byKind = groupBy(owned, ({ id }) => kindOfId(id));
+  const types: ObservedType[] = [...byKind].flatMap(([kind, own]) => {
+    const namespace = listedWhole.has(kind) ? undefined : soleNamespace(own);
+    return [...new Set(own.map(({ apiVersion }) => apiVersion))].map((apiVersion) => ({
+      ...typeOfId(own[0].id, apiVersion),
+      namespace,
+    }));
+  });
+  for (const { kind, fieldSelector } of observed) {
     const apiVersion = served(kind)?.apiVersions[0];
-    if (apiVersion && ![...types.values()].some((type) => kindOf(type) === kind))
-      note(typeOfId(`${kind}/`, apiVersion), { fieldSelector, isOnlyRead: true });
+    if (apiVersion && !types.some((type) => kindOf(type) === kind))
+      types.push({ ...typeOfId(`${kind}/`, apiVersion), fieldSelector, isOnlyRead: true });
   }
-  return [...types.values()];
+  return types;
+}
+
+/** Managing a few Secrets in one namespace is no reason to read everyone else's. */
+function soleNamespace([first, ...others]: readonly [{ id: string }, ...{ id: string }[]]): string | undefined {
+  const { kind, namespace } = parseId(first.id);
+  const prefix = `${kind}/${namespace}/`;
+  return others.every(({ id }) => id.startsWith(prefix)) ? namespace : undefined;
 }
 
 function settled(desired: Desired, live: Live): Desired {

@@ -38,7 +38,27 @@ describe.runIf(hasCluster)("the daemon on a real API server", () => {
     await expect.poll(fleet.mode).toBe("b");
     expect(await fleet.daemon.stop()).toMatchObject({ code: 0, stdout: "" });
     expect(fleet.status().drift).toHaveLength(2);
-    expect(fleet.proxy.requests.filter(({ url }) => url.startsWith("/api/v1/configmaps?limit"))).toHaveLength(1);
+    expect(fleet.proxy.requests.filter(({ url }) => url.startsWith(`${fleet.path("configmaps")}?limit`))).toHaveLength(
+      1,
+    );
+  });
+
+  test("it reads a kind only in its one namespace, and everywhere once git has it in two", async () => {
+    const fleet = await running();
+    const readsAll = () => fleet.proxy.requests.some(({ url }) => url.startsWith("/api/v1/configmaps?"));
+    expect(readsAll()).toBe(false);
+    const elsewhere = `/api/v1/namespaces/default/configmaps/${fleet.ns}`;
+    const mode = async () => (await cluster.get(elsewhere))?.data.mode;
+    fleet.push({ "other.yaml": configMap(fleet.ns, "default") });
+    await expect.poll(mode).toBe("a");
+    await cluster.patch(elsewhere, { data: { mode: "by-hand" } });
+    await expect.poll(mode).toBe("a");
+    expect(readsAll()).toBe(true);
+    const commit = fleet.push({ "other.yaml": null });
+    await expect.poll(fleet.status).toMatchObject({ state: "synced", appliedRevision: commit });
+    expect(await mode()).toBeUndefined();
+    await fleet.tamper();
+    await expect.poll(fleet.mode).toBe("a");
   });
 
   test("with drift: report it leaves the edit, and still applies commits", async () => {
@@ -118,7 +138,8 @@ describe.runIf(hasCluster)("the daemon on a real API server", () => {
 
   test("a cut watch resumes, and an expired one lists again", async () => {
     const fleet = await running();
-    const lists = () => fleet.proxy.requests.filter(({ url }) => url.startsWith("/api/v1/configmaps?limit")).length;
+    const lists = () =>
+      fleet.proxy.requests.filter(({ url }) => url.startsWith(`${fleet.path("configmaps")}?limit`)).length;
     fleet.proxy.cutWatches();
     await fleet.tamper();
     await expect.poll(fleet.mode).toBe("a");

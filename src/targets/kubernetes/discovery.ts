@@ -96,7 +96,7 @@ export function crdName({ apiVersion, plural }: Resource): string {
 
 export function pathOf(
   { apiVersion, plural, namespaced }: Resource,
-  where: { namespace?: string; name?: string } = {},
+  where: { namespace?: string | undefined; name?: string } = {},
 ): string {
   const namespace = namespaced && where.namespace ? `/namespaces/${encodeURIComponent(where.namespace)}` : "";
   const name = where.name ? `/${encodeURIComponent(where.name)}` : "";

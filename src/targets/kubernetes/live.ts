@@ -1,12 +1,13 @@
 import pMap from "p-map";
 import { lazy, remember } from "../../model/collections.ts";
 import { messageOf, Refusal } from "../../model/fault.ts";
-import { groupOf, idOf, type KubeObject, kindOf, kindOfId } from "../../model/object.ts";
+import { groupOf, idOf, type KubeObject, kindOf, kindOfId, parseId } from "../../model/object.ts";
 import type { Live, Observed, ObservedType } from "../../model/target.ts";
 import type { ApiClient } from "./client.ts";
 import type { Resource } from "./discovery.ts";
 import { crdName, type Discovery, servedKinds, servedSomehow } from "./discovery.ts";
 import { ALL_CRDS, list } from "./list.ts";
+import type { Scope } from "./mirror.ts";
 import { type Mirror, openMirror, type WatchOptions } from "./mirror.ts";
 
 export interface LiveCache {
@@ -31,15 +32,16 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
   const mirrors = new Map<string, Map<string, Mirror>>();
   const versionsOf = (kind: string) => remember(mirrors, kind, () => new Map<string, Mirror>());
 
-  async function mirrorFor(
-    resource: Resource,
-    fieldSelector: string | undefined,
-    signal: AbortSignal,
-  ): Promise<Mirror> {
+  async function mirrorFor(resource: Resource, scope: Scope, signal: AbortSignal): Promise<Mirror> {
     const versions = versionsOf(kindOf(resource));
+    for (const [apiVersion, mirror] of versions) {
+      if (mirror.scope.namespace === scope.namespace) continue;
+      mirror.stop();
+      versions.delete(apiVersion);
+    }
     const known = versions.get(resource.apiVersion);
-    if (known && !known.broken && known.fieldSelector === fieldSelector) return known;
-    const mirror = await openMirror(client, { resource, fieldSelector, denied: known?.denied }, watching, signal);
+    if (known && !known.broken && known.scope.fieldSelector === scope.fieldSelector) return known;
+    const mirror = await openMirror(client, { resource, scope, denied: known?.denied }, watching, signal);
     versions.get(resource.apiVersion)?.stop();
     versions.set(resource.apiVersion, mirror);
     return mirror;
@@ -58,7 +60,7 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
         const crd = (await dormant()).find((name) => name.slice(name.indexOf(".") + 1) === group);
         return crd ? { cause: `the CRD ${crd} serves no version` } : "not-installed";
       }
-      const { denied: cause } = await mirrorFor(resource, type.fieldSelector, signal);
+      const { denied: cause } = await mirrorFor(resource, type, signal);
       if (cause) denied.push({ kind: kindOf(type), cause });
       return versionsOf(kindOf(type));
     }
@@ -109,6 +111,13 @@ async function dormantCrds(client: ApiClient, discovery: Discovery, signal: Abor
   return objects.map(({ metadata }) => metadata.name).filter((name) => !served.has(name));
 }
 
+function lookUp(mirror: Mirror | undefined, id: string): Observed {
+  const object = mirror?.objects.get(id);
+  if (object) return { state: "present", object };
+  const isOutside = mirror?.scope.namespace && mirror.scope.namespace !== parseId(id).namespace;
+  return isOutside ? { state: "unknown", cause: "its namespace is not observed" } : { state: "absent" };
+}
+
 function liveOver(views: ReadonlyMap<string, KindView>, discovery: Discovery): Live {
   function mirrorOf(versions: Map<string, Mirror>, apiVersion = ""): Mirror | undefined {
     return (
@@ -121,8 +130,7 @@ function liveOver(views: ReadonlyMap<string, KindView>, discovery: Discovery): L
     get(id, apiVersion): Observed {
       const view = views.get(kindOfId(id)) ?? { cause: "its kind is not observed" };
       if (isUnreadable(view)) return { state: "unknown", cause: view.cause };
-      const object = view === "not-installed" ? undefined : mirrorOf(view, apiVersion)?.objects.get(id);
-      return object ? { state: "present", object } : { state: "absent" };
+      return view === "not-installed" ? { state: "absent" } : lookUp(mirrorOf(view, apiVersion), id);
     },
     list(kind) {
       const view = views.get(kind);

@@ -4,16 +4,18 @@ import { backoff } from "../../model/deadline.ts";
 import { messageOf, Refusal } from "../../model/fault.ts";
 import type { Json } from "../../model/json.ts";
 import { idOf, type KubeObject } from "../../model/object.ts";
-import type { OnLiveChange } from "../../model/target.ts";
+import type { ObservedType, OnLiveChange } from "../../model/target.ts";
 import type { ApiClient } from "./client.ts";
 import { pathOf, type Resource } from "./discovery.ts";
 import { list } from "./list.ts";
 import { refusalFrom } from "./refusal.ts";
 
-/** All objects of one resource: one paged LIST, then a watch. */
+export type Scope = Pick<ObservedType, "fieldSelector" | "namespace">;
+
+/** The objects of one resource within a scope: one paged LIST, then a watch. */
 export interface Mirror {
   objects: ReadonlyMap<string, KubeObject>;
-  fieldSelector: string | undefined;
+  scope: Scope;
   /** Its watch has failed, so it must be listed again before it is trusted. */
   broken: boolean;
   /** Why we may not watch it. */
@@ -37,11 +39,12 @@ const DENIAL_MS = 3000;
 
 export async function openMirror(
   client: ApiClient,
-  { resource, fieldSelector, denied }: { resource: Resource } & Pick<Mirror, "fieldSelector" | "denied">,
+  { resource, scope, denied }: { resource: Resource } & Pick<Mirror, "scope" | "denied">,
   watching: WatchOptions | undefined,
   signal: AbortSignal,
 ): Promise<Mirror> {
-  const listing = await list(client, { type: resource, path: pathOf(resource), fieldSelector }, signal);
+  const [path, { fieldSelector }] = [pathOf(resource, scope), scope];
+  const listing = await list(client, { type: resource, path, fieldSelector }, signal);
   const objects = new Map(listing.objects.map((object) => [idOf(object), object]));
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
@@ -49,7 +52,7 @@ export async function openMirror(
 
   const mirror: Mirror = {
     objects,
-    fieldSelector,
+    scope,
     broken: false,
     denied,
     note(id, object) {
@@ -80,7 +83,7 @@ export async function openMirror(
       timeoutSeconds: String(seconds),
       ...(fieldSelector && { fieldSelector }),
     });
-    const request = { path: `${pathOf(resource)}?${query}`, timeoutMs: seconds * 1500 };
+    const request = { path: `${path}?${query}`, timeoutMs: seconds * 1500 };
     for await (const event of client.stream(request, stopping.signal)) receive(event as WatchEvent, onChange);
   }
 
