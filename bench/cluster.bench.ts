@@ -96,10 +96,15 @@ test("daemon", async () => {
     console.log(`  ${work}: ${median(times).toFixed(0)} ms, median of 7`);
   }
 
+  const samples = [];
   for (let commit = 1; commit <= COMMITS; commit++) {
     await Promise.all([push(`commit-${commit}`), ...Array.from({ length: EDITS_PER_COMMIT }, edit)]);
     fleet.proxy.requests.length = 0;
-    if (commit % Math.ceil(COMMITS / 5) === 0)
-      console.log(`  after ${commit} commits and ${commit * EDITS_PER_COMMIT} edits: ${resident()} MB`);
+    samples.push(resident());
+    if (commit % Math.ceil(COMMITS / 5) !== 0) continue;
+    console.log(
+      `  up to ${commit} commits and ${commit * EDITS_PER_COMMIT} edits: median ${median(samples)} MB, at most ${Math.max(...samples)} MB`,
+    );
+    samples.length = 0;
   }
 });

@@ -7,7 +7,7 @@ import { onTestFinished } from "vitest";
 import { lazy } from "../../src/model/collections.ts";
 import { certificate, listen, scratch } from "./programs.ts";
 
-export const API_TOKEN = "api-token-marker";
+const API_TOKEN = "api-token-marker";
 export const PASSWORD = "password-marker";
 const GRPC_CODES = { 400: 3, 401: 16, 403: 7, 404: 5, 409: 6, 429: 8, 500: 13 };
 const CLUSTERS =
