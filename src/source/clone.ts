@@ -47,16 +47,23 @@ export interface Clone {
   damaged(cause: unknown): never;
 }
 
-export function openClone(remote: Remote, gitdir: string, { shallow }: { shallow: boolean }): Clone {
+export interface CloneOptions {
+  shallow: boolean;
+  mostPacks?: number;
+}
+
+export function openClone(remote: Remote, gitdir: string, { shallow, mostPacks = MOST_PACKS }: CloneOptions): Clone {
   let store: Store = { fs: FILES, gitdir, cache: {} };
   let pushes = 0;
   let repairs = 0;
   let known: string | undefined;
-  const packs = () =>
-    fs.existsSync(join(gitdir, "config")) ? fs.readdirSync(join(gitdir, "objects", "pack")).length / 2 : 0;
+  /** An earlier tip, and the files that hold all of its history. */
+  let base: { tip: string; files: string[] } | undefined;
+  const packFolder = join(gitdir, "objects", "pack");
+  const packFiles = () => (fs.existsSync(join(gitdir, "config")) ? fs.readdirSync(packFolder) : []);
 
   async function startOver(): Promise<void> {
-    [store, pushes, known] = [{ fs: FILES, gitdir, cache: {} }, 0, undefined];
+    [store, pushes, known, base] = [{ fs: FILES, gitdir, cache: {} }, 0, undefined, undefined];
     try {
       fs.rmSync(gitdir, { recursive: true, force: true });
       fs.mkdirSync(gitdir, { recursive: true, mode: 0o700 });
@@ -65,6 +72,16 @@ export function openClone(remote: Remote, gitdir: string, { shallow }: { shallow
     } catch (cause) {
       throw new Fault(`Cannot write the cache: ${messageOf(cause)}. Choose another with --cache-dir.`, { cause });
     }
+  }
+
+  /** Drops the packs since the base, so that the next fetch brings them as one. Starting over costs memory for all history. */
+  async function dropRecentPacks(ref: string): Promise<void> {
+    if (!base || countPacks(base.files) > mostPacks / 2) return startOver();
+    const { tip, files } = base;
+    // First, so that a crash leaves no ref to a commit whose parents are gone.
+    await git.writeRef({ ...store, ref, value: tip, force: true });
+    [store, known, base] = [{ ...store, cache: {} }, undefined, undefined];
+    for (const file of packFiles()) if (!files.includes(file)) fs.rmSync(join(packFolder, file));
   }
 
   async function talk<Result>(
@@ -98,17 +115,20 @@ export function openClone(remote: Remote, gitdir: string, { shallow }: { shallow
       return { head: name(refs.find(({ ref }) => ref === "HEAD")?.target), tips: new Map(tips) };
     },
     async fetch(branch, expected, signal) {
-      const count = packs();
+      const count = countPacks(packFiles());
       if (count > 0 && known === expected) return expected;
-      const isNew = count === 0 || count + pushes >= MOST_PACKS;
-      if (isNew) await startOver();
       // Naming the tracking ref makes the fetch incremental; repeating `depth` would download everything again.
       const refs = { ref: `refs/remotes/origin/${branch}`, remoteRef: `refs/heads/${branch}`, remote: "origin" };
+      const isFull = count + pushes >= mostPacks;
+      const isNew = count === 0 || (shallow && isFull);
+      if (isNew) await startOver();
+      else if (isFull) await dropRecentPacks(refs.ref);
       const options = { ...store, ...refs, singleBranch: true, ...(shallow && isNew && { depth: 1 }) };
       const { fetchHead } = await talk("fetch", signal, (link) => git.fetch({ ...options, ...link }));
       store = { ...store, cache: {} };
       known = fetchHead ?? undefined;
       if (!known) throw new Fault(`Cannot fetch ${remote.address}: branch ${branch} has just been deleted.`);
+      base ??= { tip: known, files: packFiles() };
       return known;
     },
     async push(branch, commit, signal) {
@@ -118,7 +138,7 @@ export function openClone(remote: Remote, gitdir: string, { shallow }: { shallow
       await talk(`push ${branch} to`, signal, (link) =>
         git.push({ ...store, ...link, ref, remoteRef: ref, remote: "origin" }),
       );
-      known = pushes < MOST_PACKS ? commit : undefined;
+      known = pushes < mostPacks ? commit : undefined;
     },
     async repairing(work) {
       repairs++;
@@ -140,6 +160,10 @@ export function openClone(remote: Remote, gitdir: string, { shallow }: { shallow
       throw new Error("The cached copy of the repository is damaged. The next fetch replaces it.", { cause });
     },
   };
+}
+
+function countPacks(files: readonly string[]): number {
+  return files.filter((file) => file.endsWith(".pack")).length;
 }
 
 /** Not the network's doing, nor the server's. */
