@@ -8,6 +8,9 @@ import { createPaint, printable } from "../report/terminal.ts";
 import { type Context, EXIT } from "./context.ts";
 import { createProgram } from "./program.ts";
 
+// Node takes bundled libraries for our own code, and its warnings about them would break the JSON log.
+process.noDeprecation ||= true;
+
 const { env, stdout, stderr } = process;
 const stopping = new AbortController();
 setMaxListeners(0, stopping.signal);

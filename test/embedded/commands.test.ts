@@ -5,6 +5,7 @@ import { Ajv } from "ajv";
 import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { fleetwright, start } from "../support/cli.ts";
+import { startGitServer } from "../support/git-server.ts";
 import { fleetInDirectory } from "../support/in-directory.ts";
 import { configMap, csv, custom, deployment, row, secret, settings } from "../support/objects.ts";
 import { ROOT, scratch } from "../support/programs.ts";
@@ -253,4 +254,12 @@ test("the example is clean, and the demo runs to its end", async () => {
   expect(output).toMatch(
     /has LOG_LEVEL: debug again.*refused: sites\/ams\/hardware\.csv:\d+.*still has LOG_LEVEL: debug/s,
   );
+});
+
+test("Node's warnings about a library's deprecated calls stay out of the output", async () => {
+  const { url } = await startGitServer(createRepo({ "a.yaml": configMap("a") }).origin);
+  for (const NODE_OPTIONS of ["--pending-deprecation", "--no-deprecation"]) {
+    const { code, stderr } = await fleetwright(["sync", "--repo", url, "--directory", scratch()], { NODE_OPTIONS });
+    expect([code, stderr]).toEqual([0, expect.not.stringContaining("Deprecation")]);
+  }
 });
