@@ -55,8 +55,7 @@ test("diff", async () => {
 
 test("daemon", async () => {
   const fleet = await fleetOn(cluster, (ns) => workloads(10_000, ns));
-  // On leap days only, so that no full pass falls into a measurement.
-  const daemon = await fleet.run("--schedule", "0 0 29 2 *");
+  const daemon = await fleet.run();
   const resident = () => Math.round(execFileSync("ps", ["-o", "rss=", "-p", String(daemon.pid)]) / 1024);
   await expect.poll(() => fleet.status()?.state, { interval: 1000 }).toBe("synced");
   await sleep(5000);

@@ -33,7 +33,8 @@ export function fleetwright(args, env) {
 }
 
 export async function startDaemon(args, env) {
-  const daemon = start(["run", "--listen", "127.0.0.1:0", ...args], env);
+  // On leap days only, so that no full pass falls into a test that counts requests.
+  const daemon = start(["run", "--listen", "127.0.0.1:0", "--schedule", "0 0 29 2 *", ...args], env);
   const logs = () =>
     daemon.stderr
       .split("\n")
