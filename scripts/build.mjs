@@ -13,7 +13,7 @@ const { PROVIDERS, createAjv, validatorPath, OBJECT_META, compile, bytecodePath 
   "providers/index.ts",
   "validate/ajv.ts",
   "validate/bundled.ts",
-  "model/bytecode.ts",
+  "lib/io/bytecode.ts",
 );
 
 const dist = join(root, "dist");

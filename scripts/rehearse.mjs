@@ -1,7 +1,7 @@
 // Runs the command once, and saves its bytecode: V8 compiles a function only when it is first called.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { bytecodePath, compile, runBuilt } from "../src/model/bytecode.ts";
+import { bytecodePath, compile, runBuilt } from "../src/lib/io/bytecode.ts";
 
 const file = join(import.meta.dirname, "main.js");
 const script = compile(file);

@@ -3,8 +3,8 @@ import { importSource } from "./bundle.mjs";
 
 const { PROVIDERS, allRules, groupBy } = await importSource(
   "providers/index.ts",
-  "reconcile/revision.ts",
-  "model/collections.ts",
+  "cli/wiring/rules.ts",
+  "lib/collections.ts",
 );
 
 const cell = (text) => text.replace(/[|<]/g, "\\$&");

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { Fault, messageOf } from "../model/fault.ts";
+import { Fault, messageOf } from "../lib/errors.ts";
 import type { Redactor } from "../report/redact.ts";
 import type { Paint } from "../report/terminal.ts";
 

@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
+import { isCidr } from "../lib/ip.ts";
+import { parseDuration } from "../lib/time.ts";
 import { SOPS_KEY_KINDS } from "../manifest/sops.ts";
-import { isCidr } from "../model/network.ts";
-import { parseDuration } from "../model/time.ts";
-import type { ForgeKind } from "../report/forge.ts";
-import { FORGES } from "../report/forge.ts";
+import type { ForgeKind } from "../report/links.ts";
+import { FORGES } from "../report/links.ts";
 
 export interface FormatFlag {
   format: "text" | "json";

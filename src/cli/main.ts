@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CommanderError } from "commander";
-import { codeOf, Fault, messageOf } from "../model/fault.ts";
+import { codeOf, Fault, messageOf } from "../lib/errors.ts";
 import { createRedactor } from "../report/redact.ts";
 import { createPaint, printable } from "../report/terminal.ts";
 import { type Context, EXIT } from "./context.ts";

@@ -1,9 +1,9 @@
 import { Command, Option } from "commander";
-import { Fault } from "../model/fault.ts";
+import { Fault } from "../lib/errors.ts";
+import { STARTERS } from "./commands/starters.ts";
 import type { Context, ExitCode } from "./context.ts";
 import { EXAMPLES } from "./examples.ts";
 import * as flags from "./flags.ts";
-import { STARTERS } from "./starters.ts";
 
 /** Each command's code is imported when it runs, so that `validate` loads neither git nor the Kubernetes client. */
 export function createProgram(context: Context, exit: (code: ExitCode) => void): Command {
@@ -32,12 +32,14 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     new Option("--strict", "fail on warnings too"),
     new Option("--watch", "check again whenever a file changes"),
     new Option("--no-cache", "reuse nothing from an earlier check"),
-  ]).action(async (dir, given) => exit(await (await import("./validate.ts")).validate(dir ?? ".", given, context)));
+  ]).action(async (dir, given) =>
+    exit(await (await import("./commands/validate.ts")).validate(dir ?? ".", given, context)),
+  );
 
   command("plan [dir]", "validate, then say what merging would do to clusters and machines", [
     new Option("--base <rev>", "the git revision that is applied now").makeOptionMandatory(),
     flags.format("markdown"),
-  ]).action(async (dir, given) => exit(await (await import("./plan.ts")).plan(dir ?? ".", given, context)));
+  ]).action(async (dir, given) => exit(await (await import("./commands/plan.ts")).plan(dir ?? ".", given, context)));
 
   command("comment [dir]", "post the plan on a pull request, or update it there", [
     new Option("--base <rev>", "the branch that it would merge into; default: the CI job's"),
@@ -45,24 +47,30 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     new Option("--repo <url>", "default: the CI job's, or the remote origin"),
     ...flags.forge(),
     flags.gitCaFile(),
-  ]).action(async (dir, given) => exit(await (await import("./comment.ts")).comment(dir ?? ".", given, context)));
+  ]).action(async (dir, given) =>
+    exit(await (await import("./commands/comment.ts")).comment(dir ?? ".", given, context)),
+  );
 
   command("preflight [dir]", "check BMC credentials and power state, and that new addresses are free", [
     flags.allowNetwork(),
     new Option("--base <rev>", "check only what is new since this git revision"),
     flags.target(),
     flags.format(),
-  ]).action(async (dir, given) => exit(await (await import("./preflight.ts")).preflight(dir ?? ".", given, context)));
+  ]).action(async (dir, given) =>
+    exit(await (await import("./commands/preflight.ts")).preflight(dir ?? ".", given, context)),
+  );
 
   command("render [dir]", "print the objects that would be applied, with secret values masked", [
     flags.target(),
     new Option("--list", "say what became of each file instead"),
-  ]).action(async (dir, given) => exit(await (await import("./render.ts")).render(dir ?? ".", given, context)));
+  ]).action(async (dir, given) =>
+    exit(await (await import("./commands/render.ts")).render(dir ?? ".", given, context)),
+  );
 
   command("diff [dir]", "compare a working tree with the live objects, writing nothing", [
     ...flags.cluster(),
     flags.format(),
-  ]).action(async (dir, given) => exit(await (await import("./diff.ts")).diff(dir ?? ".", given, context)));
+  ]).action(async (dir, given) => exit(await (await import("./commands/diff.ts")).diff(dir ?? ".", given, context)));
 
   command(
     "sync",
@@ -73,7 +81,7 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
       flags.duration("--timeout <duration>", "how long to wait", "10m"),
       new Option("--yes", "do not ask before the first sync to a cluster"),
     ]),
-  ).action(async (given) => exit(await (await import("./sync.ts")).sync(given, context)));
+  ).action(async (given) => exit(await (await import("./commands/sync.ts")).sync(given, context)));
 
   command(
     "run",
@@ -87,22 +95,22 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
       flags.duration("--stall-timeout <duration>", "fail /healthz when work makes no progress for this long", "15m"),
       new Option("--log-level <level>", "how much to log").choices(["debug", "info", "warn", "error"]).default("info"),
     ]),
-  ).action(async (given) => exit(await (await import("./run.ts")).run(given, context)));
+  ).action(async (given) => exit(await (await import("./commands/run.ts")).run(given, context)));
 
   command("status", "read the status branch", [
     ...withTwins(flags.repo()),
     flags.format(),
     new Option("--wait <rev>", "wait until this commit is applied and ready, or has failed"),
     flags.duration("--timeout <duration>", "how long to wait", "10m"),
-  ]).action(async (given) => exit(await (await import("./status.ts")).status(given, context)));
+  ]).action(async (given) => exit(await (await import("./commands/status.ts")).status(given, context)));
 
   command("init [dir]", "write a starter repository, or propose settings for one that has manifests", [
     new Option("--provider <name>", "what the starter describes; default: kubernetes").choices(Object.keys(STARTERS)),
     new Option("--write", "save the proposed settings"),
-  ]).action(async (dir, given) => exit(await (await import("./init.ts")).init(dir ?? ".", given, context)));
+  ]).action(async (dir, given) => exit(await (await import("./commands/init.ts")).init(dir ?? ".", given, context)));
 
   command("explain [rule]", "give a rule's reason and fix, or list the rules", []).action(async (rule) =>
-    exit((await import("./explain.ts")).explain(rule, context)),
+    exit((await import("./commands/explain.ts")).explain(rule, context)),
   );
 
   const schemas = program.command("schemas").description("work with a cluster's own schemas");
@@ -111,7 +119,9 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     "save them in the repository, so that any CRD is checked offline",
     flags.kubeconfig(),
     schemas,
-  ).action(async (dir, given) => exit(await (await import("./schemas.ts")).pullSchemas(dir ?? ".", given, context)));
+  ).action(async (dir, given) =>
+    exit(await (await import("./commands/schemas.ts")).pullSchemas(dir ?? ".", given, context)),
+  );
 
   return program.hook("preAction", (_, chosen) => readSwitchTwins(chosen, context));
 }

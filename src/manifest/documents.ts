@@ -1,8 +1,9 @@
-import type { Document, FileContents, FileFormat, Plaintexts, TextFile, UntypedDocument } from "../model/document.ts";
+import { isObject, type Json, type JsonObject, listAt } from "../lib/json.ts";
+import { nearest, quote } from "../lib/text.ts";
+import type { Document, FileContents, FileFormat, TextFile, UntypedDocument } from "../model/document.ts";
+import type { Plaintexts } from "../model/encryption.ts";
 import { type Finding, finding, isError } from "../model/finding.ts";
-import { isObject, type Json, type JsonObject, listAt } from "../model/json.ts";
 import type { Provider } from "../model/provider.ts";
-import { nearest, quote } from "../model/wording.ts";
 import { mayBeEncrypted, opened } from "./encrypted.ts";
 import { READING } from "./rules.ts";
 import { markedTemplate, placeholderTemplate } from "./templates.ts";

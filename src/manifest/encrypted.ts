@@ -1,9 +1,9 @@
-import type { Plaintexts } from "../model/document.ts";
-import { toPointer, withField } from "../model/fields.ts";
+import type { Json, Path } from "../lib/json.ts";
+import { formatPath, objectAt, stringAt, valueAt } from "../lib/json.ts";
+import { toPointer, withField } from "../lib/json-pointer.ts";
+import type { Plaintexts } from "../model/encryption.ts";
 import type { Finding } from "../model/finding.ts";
 import { finding, isError } from "../model/finding.ts";
-import type { Json, Path } from "../model/json.ts";
-import { formatPath, objectAt, stringAt, valueAt } from "../model/json.ts";
 import { READING } from "./rules.ts";
 import type { YamlDocument } from "./yaml-file.ts";
 

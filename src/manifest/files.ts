@@ -4,10 +4,10 @@ import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { FileContents, FileFormat, TextFile } from "../model/document.ts";
 import { type Finding, finding, type RuleInfo, startOf } from "../model/finding.ts";
 import { MAX_FILE_BYTES, type SourceFile, type Unreadable } from "../model/snapshot.ts";
+import { createVersions } from "./content-cache.ts";
 import { createLocator } from "./lines.ts";
 import { READING } from "./rules.ts";
 import type { Decrypt } from "./sops.ts";
-import { createVersions } from "./versions.ts";
 
 /** Undefined for a file that holds nothing of ours. */
 export type ReadFile = (path: string, entry: SourceFile | Unreadable) => Promise<FileContents | undefined>;

@@ -1,10 +1,11 @@
-import { repeats } from "../model/collections.ts";
+import { repeats } from "../lib/collections.ts";
+import { isObject, type Json, type JsonObject, mapChildren, valueAt } from "../lib/json.ts";
+import { didYouMean, quote } from "../lib/text.ts";
+import type { Approval } from "../model/approvals.ts";
 import type { Document } from "../model/document.ts";
 import { type Finding, finding, isError, type Problem, type RuleInfo, startOf } from "../model/finding.ts";
-import { type Approval, CONFIG_FILE, type Fleet, type TargetConfig } from "../model/fleet.ts";
-import { isObject, type Json, type JsonObject, mapChildren, valueAt } from "../model/json.ts";
+import { CONFIG_FILE, type Fleet, type TargetConfig } from "../model/fleet.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { didYouMean, quote } from "../model/wording.ts";
 import { readText } from "./files.ts";
 import { READING } from "./rules.ts";
 import { readYamlFile } from "./yaml-file.ts";

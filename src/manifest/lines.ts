@@ -1,5 +1,5 @@
-import { lazy } from "../model/collections.ts";
-import { MASK } from "../model/fields.ts";
+import { lazy } from "../lib/collections.ts";
+import { MASK } from "../lib/json-pointer.ts";
 import type { Location } from "../model/finding.ts";
 import type { Span } from "./positions.ts";
 

@@ -1,4 +1,4 @@
-import { isObject, type Json, type Path } from "../model/json.ts";
+import { isObject, type Json, type Path } from "../lib/json.ts";
 import { parse } from "./yaml.ts";
 
 export interface Span {

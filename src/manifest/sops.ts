@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { parseAllDocuments } from "yaml";
-import type { Plaintexts, TextFile } from "../model/document.ts";
-import { findFields } from "../model/fields.ts";
-import type { Json, JsonObject } from "../model/json.ts";
-import { canonicalJson, listAt, objectAt, stringAt, valueAt } from "../model/json.ts";
-import { runProgram, withFiles } from "../model/program.ts";
+import { runProgram, withFiles } from "../lib/io/exec.ts";
+import type { Json, JsonObject } from "../lib/json.ts";
+import { canonicalJson, listAt, objectAt, stringAt, valueAt } from "../lib/json.ts";
+import { findFields } from "../lib/json-pointer.ts";
+import type { TextFile } from "../model/document.ts";
+import type { Plaintexts } from "../model/encryption.ts";
 import { ciphertextPaths } from "./encrypted.ts";
 import { readYamlFile } from "./yaml-file.ts";
 

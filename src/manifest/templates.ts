@@ -1,8 +1,8 @@
+import { canonicalJson, stringAt } from "../lib/json.ts";
+import { quote } from "../lib/text.ts";
 import type { Document, FileContents, TextFile } from "../model/document.ts";
 import type { Location } from "../model/finding.ts";
 import { finding, isError } from "../model/finding.ts";
-import { canonicalJson, stringAt } from "../model/json.ts";
-import { quote } from "../model/wording.ts";
 import { createLocator } from "./lines.ts";
 import { READING } from "./rules.ts";
 import type { YamlFile } from "./yaml-file.ts";

@@ -1,7 +1,7 @@
-import { lazy } from "../model/collections.ts";
+import { lazy } from "../lib/collections.ts";
+import type { Json, Path } from "../lib/json.ts";
 import type { Document, TextFile } from "../model/document.ts";
 import { type Finding, finding } from "../model/finding.ts";
-import type { Json, Path } from "../model/json.ts";
 import { createLocator, type Exposure, type Locator, mayHoldSecrets } from "./lines.ts";
 import { findSpan, outline, type Span } from "./positions.ts";
 import { READING } from "./rules.ts";

@@ -1,6 +1,6 @@
 import { FAILSAFE_SCHEMA, loadAll, type State, Type } from "js-yaml";
-import { isObject, type Json, type JsonObject } from "../model/json.ts";
-import { readPlainScalar } from "../model/scalars.ts";
+import { isObject, type Json, type JsonObject } from "../lib/json.ts";
+import { readPlainScalar } from "../lib/kube/scalars.ts";
 
 export const MAX_DEPTH = 200;
 /** Values that one file's aliases may expand to. Long text counts once per 32 characters. */

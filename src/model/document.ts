@@ -1,20 +1,9 @@
-import { groupBy } from "./collections.ts";
+import { groupBy } from "../lib/collections.ts";
+import type { JsonObject, Path } from "../lib/json.ts";
+import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
+import type { Encryption, Plaintexts } from "./encryption.ts";
 import type { Finding, Location } from "./finding.ts";
-import type { Json, JsonObject, Path } from "./json.ts";
-import type { KubeObject, ObjectType } from "./object.ts";
 import type { Member } from "./unit.ts";
-
-/** A document with values that SOPS has encrypted. */
-export interface Encryption {
-  /** As they stand in the document: decrypted, or else as ciphertext. */
-  values: readonly Json[];
-  isDecrypted: boolean;
-  /** Why decrypting failed, if it was tried. */
-  failure: string | undefined;
-}
-
-/** By ciphertext, a file's values; or why they cannot be had. */
-export type Plaintexts = ReadonlyMap<string, Json> | { failure: string };
 
 /** An object as it was written, not yet checked, that can point back at its lines. */
 export interface Document {

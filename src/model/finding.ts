@@ -1,4 +1,4 @@
-import { groupBy } from "./collections.ts";
+import { groupBy } from "../lib/collections.ts";
 
 export type Severity = "error" | "warning";
 

@@ -1,4 +1,5 @@
-import type { JsonObject } from "./json.ts";
+import type { JsonObject } from "../lib/json.ts";
+import type { Approval } from "./approvals.ts";
 
 export const CONFIG_FILE = "fleetwright.yaml";
 
@@ -34,16 +35,6 @@ export interface Window {
   timeZone?: string;
 }
 
-export interface Approval {
-  target: string;
-  delete?: string;
-  recreate?: string;
-  was?: string;
-  waive?: string;
-  unit?: string;
-  to?: string;
-}
-
 /** `fleetwright.yaml`, checked and with its defaults filled in. */
 export interface Fleet {
   name: string;
@@ -53,18 +44,6 @@ export interface Fleet {
   deletion: { limit: number; protect: readonly string[] };
   approvals: readonly Approval[];
   rules: Readonly<Record<string, "off" | "warning" | "error">>;
-}
-
-/** An approval as a line to paste under `spec.approvals`. */
-export function approvalLine(approval: Approval): string {
-  const fields = Object.entries(approval).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
-  return `- { ${fields.join(", ")} }`;
-}
-
-export function isApproved({ approvals }: Pick<Fleet, "approvals">, wanted: Approval): boolean {
-  return approvals.some((given) =>
-    Object.entries(wanted).every(([key, value]) => given[key as keyof Approval] === value),
-  );
 }
 
 /** On a back end that keeps no inventory, these labels say whose an object is. */

@@ -1,6 +1,6 @@
-import { Fault } from "./fault.ts";
-import type { JsonObject } from "./json.ts";
-import { isObject } from "./json.ts";
+import { Fault } from "../lib/errors.ts";
+import type { JsonObject } from "../lib/json.ts";
+import { isObject } from "../lib/json.ts";
 
 export const INVENTORY_FORMAT = 1;
 

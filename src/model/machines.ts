@@ -1,4 +1,4 @@
-import { type Json, sameJson } from "./json.ts";
+import { type Json, sameJson } from "../lib/json.ts";
 
 /** Machines that are built alike: a control plane, or a worker pool. */
 export interface MachineGroup {

@@ -1,12 +1,12 @@
+import type { Json, JsonObject, Path } from "../lib/json.ts";
+import type { KubeObject } from "../lib/kube/object.ts";
+import type { Live, ServedKinds } from "./backend.ts";
 import type { Document, FileFormat, Manifest, Manifests, UntypedDocument } from "./document.ts";
 import type { Finding, Problem, RuleInfo } from "./finding.ts";
 import type { Fleet, TargetConfig } from "./fleet.ts";
-import type { Json, JsonObject, Path } from "./json.ts";
 import type { Pool } from "./machines.ts";
-import type { KubeObject } from "./object.ts";
 import type { Probe } from "./probe.ts";
 import type { Step } from "./step.ts";
-import type { Live, ServedKinds } from "./target.ts";
 import type { Health, Unit } from "./unit.ts";
 
 /** A schema that an object holds, in a CRD's dialect. */

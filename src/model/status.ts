@@ -1,5 +1,5 @@
+import type { JsonObject } from "../lib/json.ts";
 import type { Severity } from "./finding.ts";
-import type { JsonObject } from "./json.ts";
 import type { Pool } from "./machines.ts";
 import type { FieldChange } from "./step.ts";
 import type { Health } from "./unit.ts";
@@ -79,4 +79,13 @@ export interface TargetStatus {
   findings: readonly PublicFinding[];
   /** What `Target.carried` gave. */
   inventory?: JsonObject;
+}
+
+/** Whether more time could still bring a target to readiness. */
+export function isUnderWay({ state, units }: TargetStatus): boolean {
+  if (units.some(({ health }) => health === "failed")) return false;
+  return (
+    state === "waiting" ||
+    (state === "synced" && units.some(({ health }) => health === "progressing" || health === "degraded"))
+  );
 }

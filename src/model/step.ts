@@ -1,5 +1,5 @@
-import type { Json } from "./json.ts";
-import type { KubeObject } from "./object.ts";
+import type { Json } from "../lib/json.ts";
+import type { KubeObject } from "../lib/kube/object.ts";
 
 /** Secret values are already masked. An absent side means that the field is absent there. */
 export interface FieldChange {

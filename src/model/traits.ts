@@ -1,5 +1,5 @@
-import type { Json } from "./json.ts";
-import { idMatcher, type KubeObject, kindOf } from "./object.ts";
+import type { Json } from "../lib/json.ts";
+import { idMatcher, type KubeObject, kindOf } from "../lib/kube/object.ts";
 import type { KindTraits, Provider } from "./provider.ts";
 import type { Member } from "./unit.ts";
 

@@ -1,8 +1,8 @@
-import type { Encryption } from "./document.ts";
-import type { JsonObject } from "./json.ts";
+import type { JsonObject } from "../lib/json.ts";
+import type { KubeObject } from "../lib/kube/object.ts";
+import type { Live } from "./backend.ts";
+import type { Encryption } from "./encryption.ts";
 import type { MachineGroup } from "./machines.ts";
-import type { KubeObject } from "./object.ts";
-import type { Live } from "./target.ts";
 
 /** An object that a target should hold. */
 export interface Member {

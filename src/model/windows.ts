@@ -1,6 +1,6 @@
 import { CronTime } from "cron";
+import { parseDuration } from "../lib/time.ts";
 import type { Window } from "./fleet.ts";
-import { parseDuration } from "./time.ts";
 
 /** A start in the hour that summer time skips comes when that hour ends. One in the hour that it repeats comes once. */
 function nextStart(window: Window, after: Date): Date {

@@ -1,5 +1,5 @@
-import { groupBy, remember } from "../model/collections.ts";
-import { CRD, type KubeObject, kindOfId, NAMESPACE } from "../model/object.ts";
+import { groupBy, remember } from "../lib/collections.ts";
+import { CRD, type KubeObject, kindOfId, NAMESPACE } from "../lib/kube/object.ts";
 import type { Write } from "../model/step.ts";
 import type { Traits } from "../model/traits.ts";
 

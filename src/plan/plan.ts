@@ -1,12 +1,12 @@
-import { groupBy, lazy } from "../model/collections.ts";
+import { groupBy, lazy } from "../lib/collections.ts";
 import type { Entry, Removal, Rolling } from "../model/inventory.ts";
 import type { Delete } from "../model/step.ts";
 import { type Create, isApply, isStop, isWrite, type Step, type Stop, type Update, type Write } from "../model/step.ts";
-import { type Evidence, seekConsent } from "./guards/consent.ts";
+import { type Evidence, seekConsent } from "./guards/approvals.ts";
 import { afterTheirContents, whileWantedInside } from "./guards/containers.ts";
 import { afterTheirClusters, afterTheirRoots, whileNeeded } from "./guards/dependents.ts";
-import { proposeRemovals } from "./removals.ts";
-import type { Scene } from "./scene.ts";
+import type { Scene } from "./input.ts";
+import { proposeRemovals } from "./prune.ts";
 
 /** How one wanted object stands. Without a step, it is in sync. */
 export interface Assessment {

@@ -1,16 +1,22 @@
-import { memoized, remember } from "../model/collections.ts";
+import type { Engine, Revision, TargetRevision } from "../desired/load.ts";
+import { type Desired, formUnits, withMembers } from "../desired/units.ts";
+import type { ChangeFinding } from "../desired/waivers.ts";
+import { groupBy, memoized, remember } from "../lib/collections.ts";
+import { stringAt } from "../lib/json.ts";
+import { formatId, isReferenceOnly, type KubeObject, kindOf, parseId } from "../lib/kube/object.ts";
+import { poolName } from "../model/approvals.ts";
+import type { ServedKinds } from "../model/backend.ts";
 import type { Document } from "../model/document.ts";
 import { isError } from "../model/finding.ts";
 import type { Entry } from "../model/inventory.ts";
-import { stringAt } from "../model/json.ts";
-import { formatId, type KubeObject, kindOf, parseId } from "../model/object.ts";
-import type { ServedKinds } from "../model/target.ts";
-import type { Departure } from "../plan/removals.ts";
-import type { Baseline } from "../plan/review.ts";
+import { removedGroups } from "../model/machines.ts";
+import type { Evidence } from "../plan/guards/approvals.ts";
+import type { Baseline, BaselineAt } from "../plan/guards/machines.ts";
+import { commitsOf } from "../plan/guards/machines.ts";
+import type { Scene } from "../plan/input.ts";
+import type { Departure } from "../plan/prune.ts";
+import { unwantedEntries } from "../plan/prune.ts";
 import { withLiveScopes } from "../validate/check-target.ts";
-import type { ChangeFinding } from "./approvals.ts";
-import type { Engine, Revision, TargetRevision } from "./revision.ts";
-import { type Desired, formUnits, withMembers } from "./units.ts";
 
 /** Undefined if the commit is lost. */
 export type LoadRevision = (commit: string) => Promise<Revision | undefined>;
@@ -113,4 +119,42 @@ async function objectsOutside(engine: Engine, revision: Revision, name: string):
     for (const document of (await engine.readFile(path, entry))?.documents ?? []) files.set(idOf(document), path);
   }
   return files;
+}
+
+/** What git's history says of everything that the inventory has and git no longer wants. */
+export async function gatherEvidence(
+  { history, head, commit }: { history: History; head: Revision; commit: string | undefined },
+  scene: Scene,
+  baselineAt: BaselineAt,
+): Promise<Evidence> {
+  const departures = new Map<string, Departure>();
+  for (const entry of unwantedEntries(scene)) {
+    const [appliedFrom = ""] = commitsOf(scene, [entry.id]);
+    const then = await history.before(entry, appliedFrom, scene.live.served);
+    // A working tree need not have the history that the daemon has.
+    const isForgiven = then === "lost" && commit === undefined;
+    // Nor can history show members that depended on what was live.
+    const wasSettled =
+      !then && (await history.baseline(entry.unit, appliedFrom, undefined, scene.live.served)).unit?.settle;
+    departures.set(entry.id, {
+      before: isForgiven || wasSettled ? "assumed" : then,
+      stillIn: await history.stillIn(entry, appliedFrom, head),
+      isReference: isReferenceOnly(head.targets.get(scene.target.name)?.manifests.get(entry.id)?.object),
+    });
+  }
+  return { departures, poolNames: await droppedPoolNames(scene, baselineAt) };
+}
+
+/** For the objects of pools that have left a unit which stays: the name by which such a pool can be approved too. */
+async function droppedPoolNames(scene: Scene, baselineAt: BaselineAt): Promise<Map<string, string>> {
+  const dropped = groupBy(unwantedEntries(scene), ({ unit }) => unit);
+  const names = new Map<string, string>();
+  for (const unit of dropped.size > 0 ? scene.units : []) {
+    for (const commit of commitsOf(scene, dropped.get(unit.name)?.map(({ id }) => id) ?? [])) {
+      const before = (await baselineAt(unit, commit)).unit?.machines?.() ?? [];
+      for (const { id = "", name } of removedGroups(before, unit.machines?.() ?? []))
+        names.set(id, poolName(unit.name, name));
+    }
+  }
+  return names;
 }

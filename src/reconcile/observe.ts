@@ -1,17 +1,17 @@
-import { groupBy } from "../model/collections.ts";
-import { Fault, Refusal } from "../model/fault.ts";
+import { type Engine, isValid } from "../desired/load.ts";
+import { type Desired, withMembers } from "../desired/units.ts";
+import { groupBy } from "../lib/collections.ts";
+import { Fault, Refusal } from "../lib/errors.ts";
+import { kindOf, kindOfId, parseId, typeOfId } from "../lib/kube/object.ts";
+import type { Live, ObservedType, ServedKinds, Target } from "../model/backend.ts";
 import type { Inventory } from "../model/inventory.ts";
-import { kindOf, kindOfId, parseId, typeOfId } from "../model/object.ts";
-import type { Live, ObservedType, ServedKinds, Target } from "../model/target.ts";
 import type { Unit } from "../model/unit.ts";
 import { rootOf } from "../model/unit.ts";
-import { withApplied } from "../plan/ledger.ts";
+import { revisionOf, type Scene } from "../plan/input.ts";
+import { withApplied } from "../plan/next-inventory.ts";
 import type { Assessment } from "../plan/plan.ts";
-import { revisionOf, type Scene } from "../plan/scene.ts";
+import type { Pass } from "./context.ts";
 import type { History } from "./history.ts";
-import { type Engine, isValid } from "./revision.ts";
-import type { Pass } from "./round.ts";
-import { type Desired, withMembers } from "./units.ts";
 
 export interface Observation {
   scene: Scene;

@@ -1,25 +1,15 @@
+import { isValid } from "../desired/load.ts";
 import type { Inventory } from "../model/inventory.ts";
 import type { Stop, Write } from "../model/step.ts";
 import { afterTheirSuccessors } from "../plan/guards/dependents.ts";
-import { nextInventory } from "../plan/ledger.ts";
+import type { Scene } from "../plan/input.ts";
+import { nextInventory } from "../plan/next-inventory.ts";
 import type { Assessment, Plan } from "../plan/plan.ts";
 import { dueWrites } from "../plan/plan.ts";
-import type { Scene } from "../plan/scene.ts";
-import { execute } from "./execute.ts";
+import { execute } from "./apply.ts";
+import type { Outcome, Pass } from "./context.ts";
 import { inventoryFault, type Observation, observe } from "./observe.ts";
-import { isValid } from "./revision.ts";
-import { type Pass, planRound } from "./round.ts";
-
-export interface Outcome {
-  /** How things stand at the end, and what is left to do. */
-  scene: Scene;
-  plan: Plan;
-  written: readonly Write[];
-  /** Set if the target belongs to someone else, so that nothing was written. */
-  foreignOwner: string | undefined;
-  /** Writes were left because time was up: a newer commit came, or the objects keep changing. */
-  unfinished: boolean;
-}
+import { planRound } from "./round.ts";
 
 /** Enough for a teardown's chain: root, members, what those need, and their namespace. */
 const MOST_ROUNDS = 8;

@@ -1,46 +1,15 @@
-import { orRefusal, Refusal } from "../model/fault.ts";
-import type { Fleet, TargetConfig } from "../model/fleet.ts";
-import type { Entry, Inventory } from "../model/inventory.ts";
+import { isValid } from "../desired/load.ts";
+import { orRefusal, Refusal } from "../lib/errors.ts";
+import type { Entry } from "../model/inventory.ts";
 import { isApply, isWrite, type Step, type Stop, type Write } from "../model/step.ts";
-import type { Target } from "../model/target.ts";
 import { isContainerDeletion, whileProtectedInside } from "../plan/guards/containers.ts";
+import type { BaselineAt } from "../plan/guards/machines.ts";
+import { reviewed } from "../plan/guards/machines.ts";
+import { paced } from "../plan/guards/rollout.ts";
+import { revisionOf, type Scene } from "../plan/input.ts";
 import { makePlan, type Plan } from "../plan/plan.ts";
-import { revisionOf, type Scene } from "../plan/scene.ts";
-import type { Assessor } from "./assess.ts";
-import { gatherEvidence } from "./evidence.ts";
-import type { History } from "./history.ts";
-import type { Pacer } from "./pace.ts";
-import { paced } from "./pace.ts";
-import { type BaselineAt, reviewed } from "./review.ts";
-import { type Engine, isValid, type Revision } from "./revision.ts";
-import type { Desired } from "./units.ts";
-
-export interface Pass extends Pacer {
-  engine: Engine;
-  target: Target;
-  assessor: Assessor;
-  history: History;
-  /** If the target has errors at this commit, each object is checked against the commit that it was applied from. */
-  head: Revision;
-  /** Undefined for a working tree, which is never applied. */
-  commit: string | undefined;
-  fleet: Fleet;
-  config: TargetConfig;
-  formerUids: Scene["formerUids"];
-  /** What failed for good at this commit. */
-  abandoned: ReadonlyMap<string, Stop>;
-
-  adopt: boolean;
-  refresh: boolean;
-  /** Asked before the first write to a target that has no inventory. */
-  confirm?: ((plan: Plan) => Promise<boolean>) | undefined;
-  now(): Date;
-  superseded(): boolean;
-  /** Told which objects matter, before they are read. */
-  onScene(desired: Desired, inventory: Inventory | undefined): void;
-  onWritten(write: Write, done: number, total: number): void;
-  signal: AbortSignal;
-}
+import type { Pass } from "./context.ts";
+import { gatherEvidence } from "./history.ts";
 
 /** Gathers what the pure planner needs from the target and from history, and plans. */
 export async function planRound(pass: Pass, scene: Scene, refusals: readonly Stop[]): Promise<Plan> {

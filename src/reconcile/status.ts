@@ -1,12 +1,12 @@
-import { compareText, groupBy } from "../model/collections.ts";
+import { compareText, groupBy } from "../lib/collections.ts";
+import type { JsonObject } from "../lib/json.ts";
+import { count, shortRevision } from "../lib/text.ts";
+import { formatTime } from "../lib/time.ts";
 import { isError } from "../model/finding.ts";
-import type { JsonObject } from "../model/json.ts";
 import { type Drift, type Obstacle, STATUS_FORMAT, type TargetState, type TargetStatus } from "../model/status.ts";
 import { type Create, changesNothing, isApply, isStop, isWrite, type Stop, type Update } from "../model/step.ts";
-import { formatTime } from "../model/time.ts";
-import { count, shortRevision } from "../model/wording.ts";
 import { publicFinding } from "../report/findings-json.ts";
-import type { Outcome } from "./pass.ts";
+import type { Outcome } from "./context.ts";
 import type { Circumstances } from "./unit-status.ts";
 import { unitStatuses } from "./unit-status.ts";
 

@@ -1,18 +1,17 @@
-import { compareText, groupBy, memoized } from "../model/collections.ts";
+import { compareText, groupBy, memoized } from "../lib/collections.ts";
+import { kindOfId } from "../lib/kube/object.ts";
+import { presentObject } from "../model/backend.ts";
 import type { Finding } from "../model/finding.ts";
 import { isError } from "../model/finding.ts";
 import { describeMachines } from "../model/machines.ts";
-import { kindOfId } from "../model/object.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
 import type { Stop } from "../model/step.ts";
 import { isStop } from "../model/step.ts";
-import { presentObject } from "../model/target.ts";
 import type { Health, Unit } from "../model/unit.ts";
-import { progressing, rootOf } from "../model/unit.ts";
-import { suspension } from "../plan/pacing.ts";
+import { healthOf } from "../plan/health.ts";
+import type { Scene } from "../plan/input.ts";
 import { ownerLookup } from "../plan/plan.ts";
-import type { Scene } from "../plan/scene.ts";
-import type { Outcome } from "./pass.ts";
+import type { Outcome } from "./context.ts";
 
 export interface Circumstances {
   findings: readonly Finding[];
@@ -67,27 +66,6 @@ export function unitStatuses(
     if (!statuses.has(unit.name)) statuses.set(unit.name, { ...unit, health: "unknown", message: "" });
   }
   return [...statuses.values()].sort((a, b) => compareText(a.name, b.name));
-}
-
-export function healthOf({ live, providers }: Scene, unit: Unit, stops: readonly Stop[], now: Date): Health {
-  const observed = live.get(rootOf(unit), unit.members[0].object.apiVersion);
-  if (observed.state === "unknown") return { health: "unknown", message: observed.cause };
-  const root = presentObject(observed);
-  const stop =
-    stops.find(({ action }) => action === "fail") ?? stops.find(({ action }) => action !== "wait") ?? stops[0];
-  if (stop && root?.metadata.deletionTimestamp) return { health: "deleting", message: stop.reason };
-  const suspended = suspension(
-    unit.members.map(({ id }) => id),
-    live,
-    now,
-  );
-  if (suspended) return { health: "suspended", message: suspended.reason };
-  const provider = providers.find(({ name }) => name === unit.provider);
-  const own = root ? provider?.health(root, unit, live, now) : progressing("it does not exist yet");
-  if (stop?.action === "wait" && !root) return progressing(stop.reason);
-  if (!stop || stop.action === "wait") return own ?? { health: "unknown", message: "" };
-  if (stop.action === "fail") return { ...own, health: "failed", message: stop.reason };
-  return { ...own, health: own?.health === "suspended" ? "suspended" : "blocked", message: stop.reason };
 }
 
 /** Of a unit that git no longer has. */

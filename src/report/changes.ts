@@ -1,6 +1,6 @@
-import type { Json } from "../model/json.ts";
+import type { Json } from "../lib/json.ts";
+import { shorten } from "../lib/text.ts";
 import { changesNothing, type FieldChange, isStop, isWrite, type Step, type Write } from "../model/step.ts";
-import { shorten } from "../model/wording.ts";
 import { type Redactor, redactJson } from "./redact.ts";
 import type { Paint } from "./terminal.ts";
 

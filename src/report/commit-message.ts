@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import { count, shorten, shortRevision } from "../lib/text.ts";
 import type { TargetStatus } from "../model/status.ts";
-import { count, shorten, shortRevision } from "../model/wording.ts";
 import { capped } from "./status-text.ts";
 import { healthTally } from "./tally.ts";
 import { printable } from "./terminal.ts";

@@ -1,6 +1,6 @@
-import { groupBy } from "../model/collections.ts";
+import { groupBy } from "../lib/collections.ts";
+import { count } from "../lib/text.ts";
 import { type Finding, isError, type Location } from "../model/finding.ts";
-import { count } from "../model/wording.ts";
 import type { Counts } from "./findings-json.ts";
 import type { Paint } from "./terminal.ts";
 

@@ -1,9 +1,9 @@
 // SVG for the status branch. Each picture has its own background, and tells states apart by shape as well as colour.
 
-import { compareText, groupBy } from "../model/collections.ts";
+import { compareText, groupBy } from "../lib/collections.ts";
+import { shorten } from "../lib/text.ts";
 import type { Pool } from "../model/machines.ts";
 import type { UnitStatus } from "../model/status.ts";
-import { shorten } from "../model/wording.ts";
 import { xml } from "./escapes.ts";
 import { byHealth } from "./tally.ts";
 

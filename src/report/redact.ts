@@ -1,8 +1,8 @@
-import { remember } from "../model/collections.ts";
-import { findFields, MASK, SHORTEST_SECRET } from "../model/fields.ts";
-import type { Forecast } from "../model/forecast.ts";
-import { type Json, mapChildren, stringAt } from "../model/json.ts";
-import type { KubeObject } from "../model/object.ts";
+import { remember } from "../lib/collections.ts";
+import { type Json, mapChildren, stringAt } from "../lib/json.ts";
+import { findFields, MASK, SHORTEST_SECRET } from "../lib/json-pointer.ts";
+import type { KubeObject } from "../lib/kube/object.ts";
+import type { Forecast } from "../model/offline-plan.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Traits } from "../model/traits.ts";
 import type { Unit } from "../model/unit.ts";

@@ -1,6 +1,6 @@
+import { shortRevision, someOf } from "../lib/text.ts";
 import { isError } from "../model/finding.ts";
 import type { Obstacle, TargetStatus } from "../model/status.ts";
-import { shortRevision, someOf } from "../model/wording.ts";
 import { findingLines } from "./findings-text.ts";
 import { byHealth, healthTally } from "./tally.ts";
 import type { Paint } from "./terminal.ts";

@@ -1,6 +1,6 @@
 // The parts that the status pages and the pull request's comment share.
 
-import { parseId } from "../model/object.ts";
+import { parseId } from "../lib/kube/object.ts";
 import type { Obstacle, PublicFinding } from "../model/status.ts";
 import type { Markdown } from "./markdown.ts";
 import { code, codeBlock, link, md, prose, section, table, text } from "./markdown.ts";

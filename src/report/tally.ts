@@ -1,4 +1,4 @@
-import { groupBy } from "../model/collections.ts";
+import { groupBy } from "../lib/collections.ts";
 import type { TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
 import type { HealthState } from "../model/unit.ts";
 

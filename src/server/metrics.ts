@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import type { Telemetry } from "../controller/telemetry.ts";
 import type { TargetStatus } from "../model/status.ts";
 import { isApply } from "../model/step.ts";
-import type { Telemetry } from "../reconcile/telemetry.ts";
 import { HEALTHS, STATES } from "../report/tally.ts";
 
 export interface Metrics extends Telemetry {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
-import { Fault, messageOf } from "../model/fault.ts";
+import { Fault, messageOf } from "../lib/errors.ts";
 import type { Webhook } from "./webhook.ts";
 import { receive } from "./webhook.ts";
 

@@ -1,6 +1,6 @@
 import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import { parseJson, stringAt } from "../model/json.ts";
+import { parseJson, stringAt } from "../lib/json.ts";
 
 const MOST_BYTES = 5 * 1024 * 1024;
 

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { groupBy, remember } from "../model/collections.ts";
-import { Fault, messageOf } from "../model/fault.ts";
+import { groupBy, remember } from "../lib/collections.ts";
+import { Fault, messageOf } from "../lib/errors.ts";
+import { quote } from "../lib/text.ts";
 import { MAX_FILE_BYTES, type Snapshot } from "../model/snapshot.ts";
-import { quote } from "../model/wording.ts";
 import { runGit } from "./git-program.ts";
 import { type RawEntry, resolveLinks, SUBMODULE } from "./links.ts";
 

@@ -1,7 +1,7 @@
 // Questions to the user's own checkout.
 
-import { Fault } from "../model/fault.ts";
-import { quote, shellWord } from "../model/wording.ts";
+import { Fault } from "../lib/errors.ts";
+import { quote, shellWord } from "../lib/text.ts";
 import { runGit } from "./git-program.ts";
 
 async function ask(folder: string, ...args: readonly string[]): Promise<string | undefined> {

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import git, { Errors, type PromiseFsClient } from "isomorphic-git";
-import { deadline } from "../model/deadline.ts";
-import { codeOf, Fault, messageOf } from "../model/fault.ts";
+import { codeOf, Fault, messageOf } from "../lib/errors.ts";
+import { deadline } from "../lib/io/deadline.ts";
 import type { Remote } from "./remote.ts";
 
 /** isomorphic-git never repacks, and slows down with each pack. */

@@ -1,7 +1,7 @@
 import git, { Errors } from "isomorphic-git";
-import { Fault } from "../model/fault.ts";
+import { Fault } from "../lib/errors.ts";
+import { quote, shorten, shortRevision, someOf } from "../lib/text.ts";
 import { MAX_FILE_BYTES, type Snapshot } from "../model/snapshot.ts";
-import { quote, shorten, shortRevision, someOf } from "../model/wording.ts";
 import type { Clone } from "./clone.ts";
 import { type RawEntry, resolveLinks, SUBMODULE } from "./links.ts";
 import { createTreeLister, readBlob } from "./trees.ts";

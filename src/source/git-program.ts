@@ -1,6 +1,6 @@
-import { Fault } from "../model/fault.ts";
-import type { ProgramCall } from "../model/program.ts";
-import { runProgram } from "../model/program.ts";
+import { Fault } from "../lib/errors.ts";
+import type { ProgramCall } from "../lib/io/exec.ts";
+import { runProgram } from "../lib/io/exec.ts";
 
 /** Runs the `git` program and returns its output. A failure becomes a Fault with git's own first line. */
 export async function runGit(args: readonly string[], call: ProgramCall = {}): Promise<Buffer> {

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { remember } from "../model/collections.ts";
+import { remember } from "../lib/collections.ts";
 import type { Snapshot, SourceFile, Unreadable } from "../model/snapshot.ts";
 
 export type RawEntry = SourceFile | Unreadable | { type: "link"; target: string };

@@ -1,7 +1,7 @@
-import { Fault } from "../model/fault.ts";
-import type { ProgramCall, ProgramResult } from "../model/program.ts";
-import { runProgram, withFiles } from "../model/program.ts";
-import { parseSshKey } from "../model/ssh-key.ts";
+import { Fault } from "../lib/errors.ts";
+import type { ProgramCall, ProgramResult } from "../lib/io/exec.ts";
+import { runProgram, withFiles } from "../lib/io/exec.ts";
+import { parseSshKey } from "../lib/ssh-key.ts";
 
 export interface TrustedKeys {
   /** As `type base64`. */

@@ -1,9 +1,9 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
-import type { Deadline } from "../model/deadline.ts";
-import { codeOf } from "../model/fault.ts";
-import { shorten } from "../model/wording.ts";
+import { codeOf } from "../lib/errors.ts";
+import type { Deadline } from "../lib/io/deadline.ts";
+import { shorten } from "../lib/text.ts";
 
 export interface SshAddress {
   /** `user@host`. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import git, { type TreeEntry } from "isomorphic-git";
-import { backoff } from "../model/deadline.ts";
-import { Fault } from "../model/fault.ts";
+import { Fault } from "../lib/errors.ts";
+import { backoff } from "../lib/io/deadline.ts";
 import type { Clone } from "./clone.ts";
 import { createTreeLister, readBlob, writeTree } from "./trees.ts";
 

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import git, { type TreeEntry } from "isomorphic-git";
-import { groupBy } from "../model/collections.ts";
-import { Fault } from "../model/fault.ts";
+import { groupBy } from "../lib/collections.ts";
+import { Fault } from "../lib/errors.ts";
 import type { Store } from "./clone.ts";
 
 /** Lists the files below a tree, by their full paths. */

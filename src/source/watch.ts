@@ -1,5 +1,5 @@
 import { relative, resolve } from "node:path";
-import { type FileWatch, watchFolder } from "../model/file-watch.ts";
+import { type FileWatch, watchFolder } from "../lib/io/file-watch.ts";
 import { runGit } from "./git-program.ts";
 import { ignoredPaths } from "./working-tree.ts";
 

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { closeSync, openSync, readdirSync, readlinkSync, readSync } from "node:fs";
 import { join } from "node:path";
-import { lazy } from "../model/collections.ts";
-import { codeOf, Fault, messageOf } from "../model/fault.ts";
+import { lazy } from "../lib/collections.ts";
+import { codeOf, Fault, messageOf } from "../lib/errors.ts";
 import { MAX_FILE_BYTES, type Snapshot, type SourceFile } from "../model/snapshot.ts";
 import { runGit } from "./git-program.ts";
 import { type RawEntry, resolveLinks, SUBMODULE } from "./links.ts";

@@ -1,9 +1,9 @@
 import type { ErrorObject } from "ajv";
+import { formatPath, isObject, type Json, type Path, valueAt } from "../lib/json.ts";
+import { parsePointer } from "../lib/json-pointer.ts";
+import { didYouMean, nearest, quote, shorten, someOf } from "../lib/text.ts";
 import { type Document, safeKey } from "../model/document.ts";
-import { parsePointer } from "../model/fields.ts";
 import { type Finding, finding } from "../model/finding.ts";
-import { formatPath, isObject, type Json, type Path, valueAt } from "../model/json.ts";
-import { didYouMean, nearest, quote, shorten, someOf } from "../model/wording.ts";
 import type { Compiled } from "./bundled.ts";
 import { FORMATS } from "./formats.ts";
 import { SHAPE } from "./rules.ts";

@@ -1,8 +1,8 @@
+import { isObject, type Json, mapChildren, objectAt } from "../lib/json.ts";
+import { withoutFields } from "../lib/json-pointer.ts";
+import type { KubeObject } from "../lib/kube/object.ts";
 import type { Document } from "../model/document.ts";
-import { withoutFields } from "../model/fields.ts";
 import { type Finding, finding } from "../model/finding.ts";
-import { isObject, type Json, mapChildren, objectAt } from "../model/json.ts";
-import type { KubeObject } from "../model/object.ts";
 import { SHAPE } from "./rules.ts";
 
 const HARMFUL = ["uid", "resourceVersion", "managedFields", "ownerReferences"];

@@ -1,5 +1,5 @@
-import type { ObjectType } from "../model/object.ts";
-import type { ServedKind } from "../model/target.ts";
+import type { ObjectType } from "../lib/kube/object.ts";
+import type { ServedKind } from "../model/backend.ts";
 import type { Bundle } from "./bundled.ts";
 import { convertSchema } from "./openapi.ts";
 import type { Schema } from "./schema.ts";

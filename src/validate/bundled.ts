@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { runBuilt } from "../model/bytecode.ts";
-import { lazy, remember } from "../model/collections.ts";
-import type { ObjectType } from "../model/object.ts";
-import type { ServedKind } from "../model/target.ts";
+import { lazy, remember } from "../lib/collections.ts";
+import { runBuilt } from "../lib/io/bytecode.ts";
+import type { ObjectType } from "../lib/kube/object.ts";
+import type { ServedKind } from "../model/backend.ts";
 import { FORMATS } from "./formats.ts";
 import type { Schema, Validator } from "./schema.ts";
 

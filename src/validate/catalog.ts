@@ -1,6 +1,6 @@
-import { groupBy } from "../model/collections.ts";
-import { groupOf, kindOf, type ObjectType } from "../model/object.ts";
-import { didYouMean, nearest, quote } from "../model/wording.ts";
+import { groupBy } from "../lib/collections.ts";
+import { groupOf, kindOf, type ObjectType } from "../lib/kube/object.ts";
+import { didYouMean, nearest, quote } from "../lib/text.ts";
 import type { KindSchema } from "./bundled.ts";
 
 export type Lookup =

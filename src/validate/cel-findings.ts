@@ -1,5 +1,5 @@
+import { formatPath, type Json, listAt, type Path, valueAt } from "../lib/json.ts";
 import { type Finding, finding } from "../model/finding.ts";
-import { formatPath, type Json, listAt, type Path, valueAt } from "../model/json.ts";
 import type { Subject } from "./ajv-findings.ts";
 import type { Cel } from "./cel.ts";
 import { SHAPE } from "./rules.ts";

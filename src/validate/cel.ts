@@ -7,9 +7,9 @@ import {
   type ParseResult,
 } from "@marcbachmann/cel-js";
 import { RE2JS } from "re2js";
-import { compareText, remember } from "../model/collections.ts";
-import { isObject, type Json, mapChildren, sameJson } from "../model/json.ts";
-import { isAddress, isCidr } from "../model/network.ts";
+import { compareText, remember } from "../lib/collections.ts";
+import { isAddress, isCidr } from "../lib/ip.ts";
+import { isObject, type Json, mapChildren, sameJson } from "../lib/json.ts";
 import { type CelRule, childSchema, type Schema } from "./schema.ts";
 import { itemKey } from "./structure.ts";
 

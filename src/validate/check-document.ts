@@ -1,8 +1,8 @@
+import { isObject, type Json, stringAt, valueAt } from "../lib/json.ts";
+import { withField } from "../lib/json-pointer.ts";
+import { groupOf, idOf, type KubeObject, kindOf } from "../lib/kube/object.ts";
 import type { Document, Manifest } from "../model/document.ts";
-import { withField } from "../model/fields.ts";
 import { type Finding, finding } from "../model/finding.ts";
-import { isObject, type Json, stringAt, valueAt } from "../model/json.ts";
-import { groupOf, idOf, type KubeObject, kindOf } from "../model/object.ts";
 import type { Traits } from "../model/traits.ts";
 import { ajvFindings, type Subject } from "./ajv-findings.ts";
 import { appliedForm, exportedFields, withoutNullTimestamps } from "./applied-form.ts";

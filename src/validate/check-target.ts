@@ -1,13 +1,13 @@
-import { groupBy, lazy, remember, repeats } from "../model/collections.ts";
+import { groupBy, lazy, remember, repeats } from "../lib/collections.ts";
+import { stringAt } from "../lib/json.ts";
+import { CRD, formatId, groupOf, idOf, kindOf } from "../lib/kube/object.ts";
+import type { ServedKinds } from "../model/backend.ts";
 import { type Document, indexManifests, type Manifest, type Manifests } from "../model/document.ts";
 import { type Finding, finding, startOf } from "../model/finding.ts";
 import type { TargetConfig } from "../model/fleet.ts";
 import { PULLED_SCHEMAS } from "../model/fleet.ts";
-import { stringAt } from "../model/json.ts";
-import { CRD, formatId, groupOf, idOf, kindOf } from "../model/object.ts";
 import type { Context, Provider } from "../model/provider.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { ServedKinds } from "../model/target.ts";
 import type { Traits } from "../model/traits.ts";
 import type { KindSchema } from "./bundled.ts";
 import { BUILT_IN_SCHEMAS, type BundledSchemas, OBJECT_META } from "./bundled.ts";

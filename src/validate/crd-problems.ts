@@ -1,6 +1,6 @@
 import { RE2JS } from "re2js";
-import { messageOf } from "../model/fault.ts";
-import { isObject, type Json, type Path, sameJson } from "../model/json.ts";
+import { messageOf } from "../lib/errors.ts";
+import { isObject, type Json, type Path, sameJson } from "../lib/json.ts";
 import type { Cel } from "./cel.ts";
 import { convertSchema } from "./openapi.ts";
 import { type Schema, typesOf } from "./schema.ts";

@@ -1,11 +1,11 @@
 import type { CodeOptions } from "ajv";
 import { RE2JS } from "re2js";
-import { lazy, remember } from "../model/collections.ts";
+import { lazy, remember } from "../lib/collections.ts";
+import { canonicalJson, formatPath, type Json, type Path } from "../lib/json.ts";
+import type { KubeObject } from "../lib/kube/object.ts";
+import { apiVersionOf } from "../lib/kube/object.ts";
 import { type Manifest, specOf } from "../model/document.ts";
 import { type Finding, finding } from "../model/finding.ts";
-import { canonicalJson, formatPath, type Json, type Path } from "../model/json.ts";
-import type { KubeObject } from "../model/object.ts";
-import { apiVersionOf } from "../model/object.ts";
 import type { EmbeddedSchema } from "../model/provider.ts";
 import { createAjv } from "./ajv.ts";
 import type { Compiled, KindSchema } from "./bundled.ts";

@@ -1,5 +1,5 @@
-import { memoized } from "../model/collections.ts";
-import { isObject, type Json, mapChildren } from "../model/json.ts";
+import { memoized } from "../lib/collections.ts";
+import { isObject, type Json, mapChildren } from "../lib/json.ts";
 import { childSchema, reaching, type Schema, typesOf } from "./schema.ts";
 
 /** Built-in kinds take null for "not set", and for "" in a map or list of strings. */

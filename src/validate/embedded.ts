@@ -1,4 +1,4 @@
-import { messageOf } from "../model/fault.ts";
+import { messageOf } from "../lib/errors.ts";
 import type { Finding, Problem } from "../model/finding.ts";
 import type { EmbeddedSchema } from "../model/provider.ts";
 import { ajvFindings } from "./ajv-findings.ts";

@@ -1,6 +1,6 @@
 import { isIPv4, isIPv6 } from "node:net";
-import { canonicalMac, isCidr } from "../model/network.ts";
-import { parseQuantity } from "../model/quantity.ts";
+import { canonicalMac, isCidr } from "../lib/ip.ts";
+import { parseQuantity } from "../lib/kube/quantity.ts";
 
 const DATE = /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])$/;
 const TIME = /^(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:z|[+-]\d\d:\d\d)$/i;

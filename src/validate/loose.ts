@@ -1,6 +1,6 @@
+import { type Json, mapChildren, type Path } from "../lib/json.ts";
+import { readPlainScalar } from "../lib/kube/scalars.ts";
 import type { Document } from "../model/document.ts";
-import { type Json, mapChildren, type Path } from "../model/json.ts";
-import { readPlainScalar } from "../model/scalars.ts";
 import { childSchema, type Schema } from "./schema.ts";
 
 /** Drops null fields, and gives string fields their source text: `1.30` is "1.30", not 1.3. */

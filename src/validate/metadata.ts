@@ -1,8 +1,8 @@
+import { objectAt, type Path } from "../lib/json.ts";
+import { checkLabelKey, checkLabelValue } from "../lib/kube/names.ts";
+import { quote } from "../lib/text.ts";
 import type { Manifest } from "../model/document.ts";
 import type { Problem } from "../model/finding.ts";
-import { objectAt, type Path } from "../model/json.ts";
-import { checkLabelKey, checkLabelValue } from "../model/names.ts";
-import { quote } from "../model/wording.ts";
 
 const MAX_ANNOTATION_BYTES = 262_144;
 

@@ -1,4 +1,4 @@
-import { isObject } from "../model/json.ts";
+import { isObject } from "../lib/json.ts";
 import { FORMATS } from "./formats.ts";
 import type { Schema } from "./schema.ts";
 

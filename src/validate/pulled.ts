@@ -1,11 +1,11 @@
 // The files that `schemas pull` saves: `kubernetes.json` for a cluster's own kinds, and `<group>.json` for its CRDs.
 
 import { posix } from "node:path";
-import { groupBy, lazy } from "../model/collections.ts";
-import { Fault, messageOf } from "../model/fault.ts";
-import type { JsonObject } from "../model/json.ts";
-import { isObject, parseJson, stringAt, valueAt } from "../model/json.ts";
-import type { KubeObject, ObjectType } from "../model/object.ts";
+import { groupBy, lazy } from "../lib/collections.ts";
+import { Fault, messageOf } from "../lib/errors.ts";
+import type { JsonObject } from "../lib/json.ts";
+import { isObject, parseJson, stringAt, valueAt } from "../lib/json.ts";
+import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
 import type { PublishedKind } from "./built-in.ts";
 import { bundleFromOpenApi, selectedBy } from "./built-in.ts";
 import type { Bundle, Compiled, KindSchema } from "./bundled.ts";

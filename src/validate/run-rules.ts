@@ -1,4 +1,4 @@
-import { memoized } from "../model/collections.ts";
+import { memoized } from "../lib/collections.ts";
 import type { Manifest, Manifests } from "../model/document.ts";
 import { type Finding, finding, type Problem } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";

@@ -1,6 +1,6 @@
 import type { ErrorObject } from "ajv";
-import { memoized } from "../model/collections.ts";
-import type { Json, JsonObject, Path } from "../model/json.ts";
+import { memoized } from "../lib/collections.ts";
+import type { Json, JsonObject, Path } from "../lib/json.ts";
 
 export interface CelRule {
   rule: string;

@@ -1,7 +1,7 @@
-import { repeats } from "../model/collections.ts";
+import { repeats } from "../lib/collections.ts";
+import { canonicalJson, formatPath, isObject, type Json, type Path, valueAt } from "../lib/json.ts";
+import { shorten } from "../lib/text.ts";
 import { type Finding, finding } from "../model/finding.ts";
-import { canonicalJson, formatPath, isObject, type Json, type Path, valueAt } from "../model/json.ts";
-import { shorten } from "../model/wording.ts";
 import type { Subject } from "./ajv-findings.ts";
 import { SHAPE } from "./rules.ts";
 import { reaching, type Schema, walk } from "./schema.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openKubernetesTarget } from "../../src/targets/kubernetes/index.ts";
+import { openKubernetesTarget } from "../../src/backends/kubernetes/index.ts";
 import { answer } from "../support/api-proxy.ts";
 import { useControlPlane } from "../support/control-plane.ts";
 import { configMap, deployment, settings } from "../support/objects.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { STARTERS } from "../../src/cli/starters.ts";
+import { STARTERS } from "../../src/cli/commands/starters.ts";
 import { PROVIDERS } from "../../src/providers/index.ts";
 import { checkFolder } from "../support/check.ts";
 import { fleetwright } from "../support/cli.ts";

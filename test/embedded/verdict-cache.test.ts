@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { cachedVerdict } from "../../src/cli/verdict-cache.ts";
+import { cachedVerdict } from "../../src/cli/commands/validate-cache.ts";
 import { readWorkingTree } from "../../src/source/working-tree.ts";
 import { checkFolder, engine } from "../support/check.ts";
 import { fleetwright } from "../support/cli.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { forecast } from "../../src/reconcile/forecast.ts";
+import { forecast } from "../../src/reconcile/offline-plan.ts";
 import { CLASSIC, TO_V1BETA2, TOPOLOGY } from "../support/capi.ts";
 import { check, engine } from "../support/check.ts";
 import { fleetwright } from "../support/cli.ts";

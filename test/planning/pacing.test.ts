@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { nextOpening } from "../../src/model/windows.ts";
-import { delays } from "../../src/plan/pacing.ts";
-import { createFights } from "../../src/reconcile/fights.ts";
-import { forecast } from "../../src/reconcile/forecast.ts";
+import { delays } from "../../src/plan/guards/delays.ts";
+import { createFights } from "../../src/reconcile/drift-backoff.ts";
+import { forecast } from "../../src/reconcile/offline-plan.ts";
 import { check, engine } from "../support/check.ts";
 import { capiCluster, settings } from "../support/objects.ts";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { createDamper } from "../../src/reconcile/damper.ts";
+import { createDamper } from "../../src/publish/flap-filter.ts";
 import { commitMessage } from "../../src/report/commit-message.ts";
-import { fileUrl, siteOf } from "../../src/report/forge.ts";
+import { fileUrl, siteOf } from "../../src/report/links.ts";
 import { fleetFiles, targetPage } from "../../src/report/status-pages.ts";
 
 const cluster = (name, health = "ready", version = "v1.33.1") => ({

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { onSchedule } from "../../src/cli/schedule.ts";
+import { onSchedule } from "../../src/controller/schedule.ts";
 
 function ticksOf(expression) {
   vi.useFakeTimers({ now: new Date(2030, 0, 1, 0, 1) });

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { createWorker } from "../../src/reconcile/worker.ts";
+import { createWorker } from "../../src/controller/worker.ts";
 import { createProgress } from "../../src/report/progress.ts";
 
 const PACING = { restMs: 10, firstRetryMs: 1000, longestRetryMs: 4000 };

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { overlapsAmong, rangesOverlap } from "../../src/model/network.ts";
+import { overlapsAmong, rangesOverlap } from "../../src/lib/ip.ts";
 import { gcp } from "../../src/providers/gcp/index.ts";
 import { check, findings } from "../support/check.ts";
 import { edited, testCases } from "../support/editing.ts";

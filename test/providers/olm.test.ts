@@ -3,7 +3,7 @@ import { csvHealth } from "../../src/providers/olm/health.ts";
 import { olm } from "../../src/providers/olm/index.ts";
 import { meaning } from "../../src/providers/olm/meaning.ts";
 import { deploymentStatus } from "../../src/providers/olm/strategy-health.ts";
-import { forecast } from "../../src/reconcile/forecast.ts";
+import { forecast } from "../../src/reconcile/offline-plan.ts";
 import { check, engine } from "../support/check.ts";
 import { edited, testCases } from "../support/editing.ts";
 import { custom, deployment } from "../support/objects.ts";

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { canonicalJson } from "../../src/model/json.ts";
+import { canonicalJson } from "../../src/lib/json.ts";
 import { check } from "../support/check.ts";
 import { edited } from "../support/editing.ts";
 import { inMode, KEY, SITE, WEB } from "../support/eksa.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { toYaml } from "../../src/model/yaml-text.ts";
+import { toYaml } from "../../src/lib/kube/yaml-text.ts";
 import { tinkerbell } from "../../src/providers/tinkerbell/index.ts";
 import { allocate } from "../../src/providers/tinkerbell/matching.ts";
 import { check, errors, findings, objects } from "../support/check.ts";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findFields, toPointer, withField } from "../../src/model/fields.ts";
-import { canonicalJson, mapChildren, valueAt } from "../../src/model/json.ts";
-import { inRange, rangesOverlap } from "../../src/model/network.ts";
+import { inRange, rangesOverlap } from "../../src/lib/ip.ts";
+import { canonicalJson, mapChildren, valueAt } from "../../src/lib/json.ts";
+import { findFields, toPointer, withField } from "../../src/lib/json-pointer.ts";
 import { reaching } from "../../src/validate/schema.ts";
 
 const RUNS = { seed: 2, numRuns: 500 };

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { withField } from "../../src/model/fields.ts";
-import { valueAt } from "../../src/model/json.ts";
-import { forecast } from "../../src/reconcile/forecast.ts";
+import { valueAt } from "../../src/lib/json.ts";
+import { withField } from "../../src/lib/json-pointer.ts";
+import { forecast } from "../../src/reconcile/offline-plan.ts";
 import { CLASSIC, TOPOLOGY } from "../support/capi.ts";
 import { engine, snapshotOf } from "../support/check.ts";
 import { inMode, SITE } from "../support/eksa.ts";

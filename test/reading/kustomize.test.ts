@@ -1,8 +1,8 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { createEngine } from "../../src/desired/load.ts";
 import { PROVIDERS } from "../../src/providers/index.ts";
-import { createEngine } from "../../src/reconcile/revision.ts";
 import { readWorkingTree } from "../../src/source/working-tree.ts";
 import { check, checkFolder, findings, objects } from "../support/check.ts";
 import { configMap, deployment, settings } from "../support/objects.ts";
@@ -105,7 +105,7 @@ describe.runIf(programs.kustomize)("a kustomization", () => {
 
   test("is built again only when an input changes; kubectl will do, and without either it says so", async () => {
     let [builds, command] = [0, undefined];
-    const engine = createEngine(PROVIDERS, ROOT, { reuse: true, kustomize: () => ++builds && command });
+    const engine = createEngine(PROVIDERS, ROOT, { reuse: true, rules: [], kustomize: () => ++builds && command });
     const folder = writeFiles(scratch(), SITE);
     const after = async (changes) => [
       (await engine.check(await readWorkingTree(writeFiles(folder, changes)))).findings

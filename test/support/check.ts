@@ -1,11 +1,13 @@
+import { allRules } from "../../src/cli/wiring/rules.ts";
+import { createEngine } from "../../src/desired/load.ts";
 import { PROVIDERS } from "../../src/providers/index.ts";
-import { createEngine } from "../../src/reconcile/revision.ts";
 import { readWorkingTree } from "../../src/source/working-tree.ts";
 import { programs, ROOT, scratch } from "./programs.ts";
 import { textOf, writeFiles } from "./repo.ts";
 
 export const engine = createEngine(PROVIDERS, ROOT, {
   reuse: false,
+  rules: allRules(PROVIDERS),
   kustomize: () => programs.kustomize && [programs.kustomize, "build"],
 });
 

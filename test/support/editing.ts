@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { parsePointer, withField } from "../../src/model/fields.ts";
-import { valueAt } from "../../src/model/json.ts";
+import { valueAt } from "../../src/lib/json.ts";
+import { parsePointer, withField } from "../../src/lib/json-pointer.ts";
 import { findings } from "./check.ts";
 
 /**

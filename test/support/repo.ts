@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { toYaml } from "../../src/model/yaml-text.ts";
+import { toYaml } from "../../src/lib/kube/yaml-text.ts";
 import { programs, scratch } from "./programs.ts";
 
 const PATH = [process.env.PATH, ...new Set(Object.values(programs).filter(Boolean).map(dirname))].join(delimiter);

@@ -4,7 +4,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { createServer } from "node:https";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { lazy } from "../../src/model/collections.ts";
+import { lazy } from "../../src/lib/collections.ts";
 import { certificate, listen, scratch } from "./programs.ts";
 
 const API_TOKEN = "api-token-marker";

@@ -8,12 +8,12 @@ import {
   NAMESPACE,
   parseId,
   SYSTEM_NAMESPACE,
-} from "../../model/object.ts";
+} from "../../lib/kube/object.ts";
+import { someOf } from "../../lib/text.ts";
 import type { Delete, Step, Stop } from "../../model/step.ts";
-import { someOf } from "../../model/wording.ts";
-import { isMarkedToKeep } from "../removals.ts";
-import type { Scene } from "../scene.ts";
-import { exactApprovals, protectedMatcher } from "./consent.ts";
+import type { Scene } from "../input.ts";
+import { isMarkedToKeep } from "../prune.ts";
+import { exactApprovals, protectedMatcher } from "./approvals.ts";
 import { behind } from "./dependents.ts";
 
 // Deleting a Namespace or a CRD takes everything in it along, whatever protects those objects.

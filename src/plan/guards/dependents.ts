@@ -1,7 +1,7 @@
-import { groupBy } from "../../model/collections.ts";
-import { idOf, kindOfId, parseId } from "../../model/object.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { idOf, kindOfId, parseId } from "../../lib/kube/object.ts";
 import { isStop, type Step, type Stop } from "../../model/step.ts";
-import type { Scene } from "../scene.ts";
+import type { Scene } from "../input.ts";
 
 // The guards that no approval lifts: an object stays while something still depends on it.
 

@@ -1,7 +1,7 @@
-import { type Condition, explain } from "../../model/conditions.ts";
-import { listAt, numberAt, objectAt, stringAt, valueAt } from "../../model/json.ts";
-import { type KubeObject, kindOfId } from "../../model/object.ts";
-import { type Live, presentObject } from "../../model/target.ts";
+import { listAt, numberAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { type Condition, explain } from "../../lib/kube/conditions.ts";
+import { type KubeObject, kindOfId } from "../../lib/kube/object.ts";
+import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
 import { MACHINE_DEPLOYMENT } from "./kinds.ts";
 import { pauseOf } from "./steps.ts";

@@ -1,4 +1,4 @@
-import { type KubeObject, kindOf } from "../../model/object.ts";
+import { type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import type { KindTraits, Provider } from "../../model/provider.ts";
 import { health } from "./health.ts";
 import {

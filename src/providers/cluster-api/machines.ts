@@ -1,6 +1,6 @@
+import { canonicalJson, type Json, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { withoutFields } from "../../lib/json-pointer.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
-import { withoutFields } from "../../model/fields.ts";
-import { canonicalJson, type Json, objectAt, stringAt, valueAt } from "../../model/json.ts";
 import type { MachineGroup } from "../../model/machines.ts";
 import { withDefaults } from "../../validate/defaults.ts";
 import { CONTROL_PLANE, MACHINE_DEPLOYMENT, MACHINE_POOL } from "./kinds.ts";

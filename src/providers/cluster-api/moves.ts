@@ -1,5 +1,5 @@
-import type { Json } from "../../model/json.ts";
-import { parseDuration } from "../../model/time.ts";
+import type { Json } from "../../lib/json.ts";
+import { parseDuration } from "../../lib/time.ts";
 
 // How v1beta1 becomes v1beta2, as a list of fields that move.
 

@@ -1,6 +1,6 @@
-import { memoized } from "../../model/collections.ts";
-import { type Json, type JsonObject, type Path, stringAt } from "../../model/json.ts";
-import { formatId, groupKind, groupOf, type KubeObject } from "../../model/object.ts";
+import { memoized } from "../../lib/collections.ts";
+import { type Json, type JsonObject, type Path, stringAt } from "../../lib/json.ts";
+import { formatId, groupKind, groupOf, type KubeObject } from "../../lib/kube/object.ts";
 import { CLUSTER, CLUSTER_CLASS } from "./kinds.ts";
 import { convert } from "./shape.ts";
 import type { ClusterSpec, Ref } from "./types.ts";

@@ -1,7 +1,4 @@
-import { compareText, memoized } from "../../model/collections.ts";
-import type { Manifest, Manifests } from "../../model/document.ts";
-import { findFields, withField } from "../../model/fields.ts";
-import type { Location } from "../../model/finding.ts";
+import { compareText, memoized } from "../../lib/collections.ts";
 import {
   formatPath,
   isObject,
@@ -12,9 +9,12 @@ import {
   type Path,
   stringAt,
   valueAt,
-} from "../../model/json.ts";
-import { groupOf, type KubeObject } from "../../model/object.ts";
-import type { Labels } from "../../model/selector.ts";
+} from "../../lib/json.ts";
+import { findFields, withField } from "../../lib/json-pointer.ts";
+import { groupOf, type KubeObject } from "../../lib/kube/object.ts";
+import type { Labels } from "../../lib/kube/selector.ts";
+import type { Manifest, Manifests } from "../../model/document.ts";
+import type { Location } from "../../model/finding.ts";
 import { MOVES, type Move, toSeconds } from "./moves.ts";
 
 /** An object of either API version in v1beta2's shape. Paths are within `spec`, and lead back to what was written. */

@@ -1,8 +1,8 @@
-import { valueAt } from "../../model/json.ts";
-import { FIELD_MANAGER, type KubeObject } from "../../model/object.ts";
+import { valueAt } from "../../lib/json.ts";
+import { FIELD_MANAGER, type KubeObject } from "../../lib/kube/object.ts";
+import { type Live, presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";
 import { isWrite, type Step } from "../../model/step.ts";
-import { type Live, presentObject } from "../../model/target.ts";
 
 const PAUSED = "cluster.x-k8s.io/paused";
 

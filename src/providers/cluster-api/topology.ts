@@ -1,6 +1,6 @@
+import { type Json, listAt, type Path, valueAt } from "../../lib/json.ts";
+import { groupOf } from "../../lib/kube/object.ts";
 import type { Manifests } from "../../model/document.ts";
-import { type Json, listAt, type Path, valueAt } from "../../model/json.ts";
-import { groupOf } from "../../model/object.ts";
 import { CLUSTER, MAX_SIZE, MIN_SIZE } from "./kinds.ts";
 import { classIdOf, kindOfRef } from "./references.ts";
 import { allShaped, findShaped, type Shaped } from "./shape.ts";

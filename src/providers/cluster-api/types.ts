@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from "../../model/json.ts";
-import type { LabelSelector, Labels } from "../../model/selector.ts";
+import type { Json, JsonObject } from "../../lib/json.ts";
+import type { LabelSelector, Labels } from "../../lib/kube/selector.ts";
 
 // The fields that rules read, as v1beta2 has them.
 

@@ -1,7 +1,7 @@
-import { groupBy, lazy } from "../../model/collections.ts";
+import { groupBy, lazy } from "../../lib/collections.ts";
 import type { Manifests } from "../../model/document.ts";
-import { unitsByLinks } from "../../model/grouping.ts";
 import type { Unit } from "../../model/unit.ts";
+import { unitsByLinks } from "../shared/grouping.ts";
 import { CLUSTER, CLUSTER_PARTS } from "./kinds.ts";
 import { machinesOf } from "./machines.ts";
 import { clusterIdOf, referredIds } from "./references.ts";

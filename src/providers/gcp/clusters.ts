@@ -1,7 +1,7 @@
-import { groupBy, memoized } from "../../model/collections.ts";
+import { groupBy, memoized } from "../../lib/collections.ts";
+import type { Path } from "../../lib/json.ts";
+import { stringAt } from "../../lib/json.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
-import type { Path } from "../../model/json.ts";
-import { stringAt } from "../../model/json.ts";
 import { CLUSTER, MACHINE, MACHINE_DEPLOYMENT, MACHINE_SET } from "../cluster-api/kinds.ts";
 import { clusterIdOf, idOfRef, referredIds } from "../cluster-api/references.ts";
 import { allShaped, findShaped, type Shaped } from "../cluster-api/shape.ts";

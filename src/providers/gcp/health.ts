@@ -1,7 +1,7 @@
-import { compareText, groupBy, memoized } from "../../model/collections.ts";
-import { numberAt, objectAt, stringAt, valueAt } from "../../model/json.ts";
-import { formatId, idOf, type KubeObject, kindOf } from "../../model/object.ts";
-import { type Live, presentObject } from "../../model/target.ts";
+import { compareText, groupBy, memoized } from "../../lib/collections.ts";
+import { numberAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { formatId, idOf, type KubeObject, kindOf } from "../../lib/kube/object.ts";
+import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, type HealthState, progressing, READY, type Unit } from "../../model/unit.ts";
 import { health as clusterApiHealth } from "../cluster-api/health.ts";
 import { CLUSTER, CLUSTER_LABEL } from "../cluster-api/kinds.ts";

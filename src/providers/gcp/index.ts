@@ -1,5 +1,5 @@
-import { stringAt, valueAt } from "../../model/json.ts";
-import { formatId, type KubeObject } from "../../model/object.ts";
+import { stringAt, valueAt } from "../../lib/json.ts";
+import { formatId, type KubeObject } from "../../lib/kube/object.ts";
 import type { Provider } from "../../model/provider.ts";
 import { MACHINE_SET } from "../cluster-api/kinds.ts";
 import { steps } from "../cluster-api/steps.ts";

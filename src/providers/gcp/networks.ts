@@ -1,6 +1,6 @@
-import { memoized } from "../../model/collections.ts";
+import { memoized } from "../../lib/collections.ts";
+import type { Path } from "../../lib/json.ts";
 import type { Location } from "../../model/finding.ts";
-import type { Path } from "../../model/json.ts";
 import type { Fields } from "./specs.ts";
 import type { InfraSpec, Subnet } from "./types.ts";
 

@@ -1,8 +1,8 @@
-import { memoized } from "../../model/collections.ts";
+import { memoized } from "../../lib/collections.ts";
+import { isObject, type Json, mapChildren, type Path, valueAt } from "../../lib/json.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
 import type { Manifest } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
-import { isObject, type Json, mapChildren, type Path, valueAt } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
 
 /** The fields of an object, or of what a template makes. */
 export interface Fields<Spec> {

@@ -1,4 +1,4 @@
-import type { Labels } from "../../model/selector.ts";
+import type { Labels } from "../../lib/kube/selector.ts";
 
 // The fields that rules read.
 

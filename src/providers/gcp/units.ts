@@ -1,5 +1,5 @@
+import { kindOfId } from "../../lib/kube/object.ts";
 import type { Manifests } from "../../model/document.ts";
-import { kindOfId } from "../../model/object.ts";
 import type { Unit } from "../../model/unit.ts";
 import { classIdOf, referredIds } from "../cluster-api/references.ts";
 import { units as clusterApiUnits } from "../cluster-api/units.ts";

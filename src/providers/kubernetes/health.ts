@@ -1,7 +1,7 @@
-import { conditionOf, explain, isStale } from "../../model/conditions.ts";
-import { listAt, numberAt, objectAt, stringAt } from "../../model/json.ts";
-import { CRD, groupOf, type KubeObject, kindOf } from "../../model/object.ts";
-import type { Live } from "../../model/target.ts";
+import { listAt, numberAt, objectAt, stringAt } from "../../lib/json.ts";
+import { conditionOf, explain, isStale } from "../../lib/kube/conditions.ts";
+import { CRD, groupOf, type KubeObject, kindOf } from "../../lib/kube/object.ts";
+import type { Live } from "../../model/backend.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
 
 const NOT_SEEN = progressing("waiting for its controller");

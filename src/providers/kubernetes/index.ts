@@ -1,4 +1,4 @@
-import { CRD, NAMESPACE } from "../../model/object.ts";
+import { CRD, NAMESPACE } from "../../lib/kube/object.ts";
 import type { Provider } from "../../model/provider.ts";
 import { BUILT_IN_SCHEMAS } from "../../validate/bundled.ts";
 import { health } from "./health.ts";

@@ -1,8 +1,8 @@
-import { groupBy } from "../../model/collections.ts";
+import { groupBy } from "../../lib/collections.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
+import { requirementsOf, selects } from "../../lib/kube/selector.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import { specOf } from "../../model/document.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { requirementsOf, selects } from "../../model/selector.ts";
 import { GROUP } from "./kinds.ts";
 import type { Operator } from "./operators.ts";
 import { supportedModes } from "./operators.ts";

@@ -1,5 +1,5 @@
-import { valueAt } from "../../model/json.ts";
-import { CRD, NAMESPACE } from "../../model/object.ts";
+import { valueAt } from "../../lib/json.ts";
+import { CRD, NAMESPACE } from "../../lib/kube/object.ts";
 import type { Provider } from "../../model/provider.ts";
 import { health } from "./health.ts";
 import { CATALOG, CSV, GROUP, RBAC_KINDS, SUBSCRIPTION } from "./kinds.ts";

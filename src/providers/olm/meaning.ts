@@ -1,10 +1,10 @@
 // OLM writes a whole object back through its Go types. That adds empty values, drops zero ones and respells others.
 
-import { findFields, withField } from "../../model/fields.ts";
-import type { Json } from "../../model/json.ts";
-import { mapChildren, objectAt, stringAt, valueAt } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { parseQuantity } from "../../model/quantity.ts";
+import type { Json } from "../../lib/json.ts";
+import { mapChildren, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { findFields, withField } from "../../lib/json-pointer.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
+import { parseQuantity } from "../../lib/kube/quantity.ts";
 import { parseOperatorVersion } from "./operators.ts";
 
 /** Fields whose `false` or `0` means the same as their absence. For others, such as `replicas`, it does not. */

@@ -1,12 +1,12 @@
 import type { SemVer } from "semver";
 import parse from "semver/functions/parse.js";
-import { memoized } from "../../model/collections.ts";
+import { memoized } from "../../lib/collections.ts";
+import type { Path } from "../../lib/json.ts";
+import { stringAt } from "../../lib/json.ts";
+import { formatId, groupKind } from "../../lib/kube/object.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import { specOf } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
-import type { Path } from "../../model/json.ts";
-import { stringAt } from "../../model/json.ts";
-import { formatId, groupKind } from "../../model/object.ts";
 import { CSV } from "./kinds.ts";
 import type { CrdDescription, CsvSpec, Permission, StrategyDeployment } from "./types.ts";
 

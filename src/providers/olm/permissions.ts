@@ -1,7 +1,7 @@
-import { groupBy } from "../../model/collections.ts";
-import { listAt } from "../../model/json.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { listAt } from "../../lib/json.ts";
+import { someOf } from "../../lib/text.ts";
 import type { Unit } from "../../model/unit.ts";
-import { someOf } from "../../model/wording.ts";
 import type { AccessRequest } from "./access.ts";
 import { describeThing, unmetRequests } from "./access.ts";
 import { ALL } from "./groups.ts";

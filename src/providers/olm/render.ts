@@ -1,9 +1,9 @@
-import { groupBy } from "../../model/collections.ts";
-import { sha256 } from "../../model/digest.ts";
-import { withField, withoutFields } from "../../model/fields.ts";
-import { objectAt } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { PRUNE_ANNOTATION } from "../../model/object.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { sha256 } from "../../lib/digest.ts";
+import { objectAt } from "../../lib/json.ts";
+import { withField, withoutFields } from "../../lib/json-pointer.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
+import { PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
 import { ALL } from "./groups.ts";
 import { GROUP_ANNOTATIONS, RBAC } from "./kinds.ts";
 import type { Operator } from "./operators.ts";

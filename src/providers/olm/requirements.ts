@@ -1,9 +1,9 @@
-import { conditionOf } from "../../model/conditions.ts";
-import { listAt, stringAt, valueAt } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { apiVersionOf, CRD, formatId, groupKind, NAMESPACE } from "../../model/object.ts";
-import type { Live } from "../../model/target.ts";
-import { presentObject } from "../../model/target.ts";
+import { listAt, stringAt, valueAt } from "../../lib/json.ts";
+import { conditionOf } from "../../lib/kube/conditions.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
+import { apiVersionOf, CRD, formatId, groupKind, NAMESPACE } from "../../lib/kube/object.ts";
+import type { Live } from "../../model/backend.ts";
+import { presentObject } from "../../model/backend.ts";
 import { describeThing, grantsTo, unmetRequests } from "./access.ts";
 import { RBAC_KINDS } from "./kinds.ts";
 import type { Operator } from "./operators.ts";

@@ -1,11 +1,11 @@
-import { lazy } from "../../model/collections.ts";
-import { stringAt } from "../../model/json.ts";
-import { kindOf, kindOfId } from "../../model/object.ts";
+import { lazy } from "../../lib/collections.ts";
+import { stringAt } from "../../lib/json.ts";
+import { kindOf, kindOfId } from "../../lib/kube/object.ts";
+import type { Live } from "../../model/backend.ts";
+import { presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";
 import type { Delete, Step } from "../../model/step.ts";
 import { isApply, stopWrites } from "../../model/step.ts";
-import type { Live } from "../../model/target.ts";
-import { presentObject } from "../../model/target.ts";
 import { rootOf } from "../../model/unit.ts";
 import { health } from "./health.ts";
 import { CSV, DEPLOYMENT } from "./kinds.ts";

@@ -1,11 +1,11 @@
-import { conditionOf } from "../../model/conditions.ts";
-import { numberAt, objectAt, valueAt } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { kindOf } from "../../model/object.ts";
-import type { Live } from "../../model/target.ts";
-import { presentObject } from "../../model/target.ts";
+import { numberAt, objectAt, valueAt } from "../../lib/json.ts";
+import { conditionOf } from "../../lib/kube/conditions.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
+import { kindOf } from "../../lib/kube/object.ts";
+import { count } from "../../lib/text.ts";
+import type { Live } from "../../model/backend.ts";
+import { presentObject } from "../../model/backend.ts";
 import type { Member } from "../../model/unit.ts";
-import { count } from "../../model/wording.ts";
 import { DEPLOYMENT } from "./kinds.ts";
 
 /** Why a deployment strategy is not installed. Only a Timeout cannot pass by itself. */

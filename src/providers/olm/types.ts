@@ -1,7 +1,7 @@
 // The fields that are read.
 
-import type { JsonObject } from "../../model/json.ts";
-import type { LabelSelector, Labels } from "../../model/selector.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import type { LabelSelector, Labels } from "../../lib/kube/selector.ts";
 
 export type PolicyRule = {
   verbs?: string[];

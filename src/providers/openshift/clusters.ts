@@ -1,9 +1,9 @@
-import { memoized } from "../../model/collections.ts";
+import { memoized } from "../../lib/collections.ts";
+import type { Json, JsonObject, Path } from "../../lib/json.ts";
+import { canonicalJson, changedPaths, formatPath, objectAt, startsWith, valueAt } from "../../lib/json.ts";
+import { withoutFields } from "../../lib/json-pointer.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
-import { withoutFields } from "../../model/fields.ts";
 import type { Location } from "../../model/finding.ts";
-import type { Json, JsonObject, Path } from "../../model/json.ts";
-import { canonicalJson, changedPaths, formatPath, objectAt, startsWith, valueAt } from "../../model/json.ts";
 import type { Converted } from "./conversion.ts";
 import { convert } from "./conversion.ts";
 import { platformOf, withDefaults } from "./defaults.ts";

@@ -1,6 +1,6 @@
-import { findFields, withField } from "../../model/fields.ts";
-import type { Json, JsonObject, Path } from "../../model/json.ts";
-import { changedPaths, listAt, objectAt, sameJson, startsWith, valueAt } from "../../model/json.ts";
+import type { Json, JsonObject, Path } from "../../lib/json.ts";
+import { changedPaths, listAt, objectAt, sameJson, startsWith, valueAt } from "../../lib/json.ts";
+import { findFields, withField } from "../../lib/json-pointer.ts";
 
 interface Rename {
   /** Pointers to the maps that may have the old field. */

@@ -1,6 +1,6 @@
-import type { Json, JsonObject } from "../../model/json.ts";
-import { isObject, listAt, objectAt, stringAt, valueAt } from "../../model/json.ts";
-import { parseRange } from "../../model/network.ts";
+import { parseRange } from "../../lib/ip.ts";
+import type { Json, JsonObject } from "../../lib/json.ts";
+import { isObject, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import type { Config } from "./types.ts";
 
 const PLUGINS = ["OVNKubernetes", "OpenShiftSDN", "Kuryr"];

@@ -1,7 +1,7 @@
-import { findFields } from "../../model/fields.ts";
-import { valueAt } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { formatId, kindOf } from "../../model/object.ts";
+import { valueAt } from "../../lib/json.ts";
+import { findFields } from "../../lib/json-pointer.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
+import { formatId, kindOf } from "../../lib/kube/object.ts";
 import type { Provider } from "../../model/provider.ts";
 import { health } from "./health.ts";
 import { CLUSTER_DEPLOYMENT, HIVE_POOL, IMAGE_SET, INSTALL_CONFIG } from "./kinds.ts";

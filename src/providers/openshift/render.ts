@@ -1,9 +1,9 @@
-import { withField } from "../../model/fields.ts";
-import type { Json, JsonObject } from "../../model/json.ts";
-import { listAt, objectAt, valueAt } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { formatId, PRUNE_ANNOTATION } from "../../model/object.ts";
-import { toYaml } from "../../model/yaml-text.ts";
+import type { Json, JsonObject } from "../../lib/json.ts";
+import { listAt, objectAt, valueAt } from "../../lib/json.ts";
+import { withField } from "../../lib/json-pointer.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
+import { formatId, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
+import { toYaml } from "../../lib/kube/yaml-text.ts";
 import type { Cluster } from "./clusters.ts";
 import { inlinePullSecret } from "./clusters.ts";
 import { CONFIG_KEY, HIVE, HIVE_POOL, PREFIX, PROTECTED_DELETE } from "./kinds.ts";

@@ -1,11 +1,11 @@
-import { conditionOf, explain } from "../../model/conditions.ts";
-import { withoutFields } from "../../model/fields.ts";
-import { objectAt, valueAt } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { idOf, kindOf } from "../../model/object.ts";
+import { objectAt, valueAt } from "../../lib/json.ts";
+import { withoutFields } from "../../lib/json-pointer.ts";
+import { conditionOf, explain } from "../../lib/kube/conditions.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
+import { idOf, kindOf } from "../../lib/kube/object.ts";
+import { presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";
 import type { Step, Stop } from "../../model/step.ts";
-import { presentObject } from "../../model/target.ts";
 import { raised } from "./health.ts";
 import { CLUSTER_DEPLOYMENT } from "./kinds.ts";
 

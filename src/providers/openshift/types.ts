@@ -1,6 +1,6 @@
 // The fields of an install-config that are read, after conversion and defaults.
 
-import type { JsonObject } from "../../model/json.ts";
+import type { JsonObject } from "../../lib/json.ts";
 
 /** A pool's block for the cluster's platform, with what it inherits. */
 export type Machine = {

@@ -1,8 +1,8 @@
-import { memoized } from "../../model/collections.ts";
+import { memoized } from "../../lib/collections.ts";
+import type { Path } from "../../lib/json.ts";
+import { idOf } from "../../lib/kube/object.ts";
 import { indexManifests, type Manifest, type Manifests } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
-import type { Path } from "../../model/json.ts";
-import { idOf } from "../../model/object.ts";
 import { CLUSTER, CLUSTER_CLASS } from "../cluster-api/kinds.ts";
 import { fieldsOf, TANZU_CLUSTER } from "./manifest.ts";
 import { CLASS_NAMESPACE } from "./policy.ts";

@@ -1,9 +1,9 @@
-import { listAt, stringAt } from "../../model/json.ts";
-import { FIELD_MANAGER, formatId, type KubeObject, kindOf } from "../../model/object.ts";
-import type { Live } from "../../model/target.ts";
-import { TMC_CLUSTER } from "../../model/tmc.ts";
+import { TMC_CLUSTER } from "../../backends/tmc/objects.ts";
+import { listAt, stringAt } from "../../lib/json.ts";
+import { FIELD_MANAGER, formatId, type KubeObject, kindOf } from "../../lib/kube/object.ts";
+import { count } from "../../lib/text.ts";
+import type { Live } from "../../model/backend.ts";
 import { type Health, progressing, type Unit } from "../../model/unit.ts";
-import { count } from "../../model/wording.ts";
 import { health as clusterApiHealth } from "../cluster-api/health.ts";
 import { tmcHealth } from "./mission-control/health.ts";
 import type { Policy } from "./policy.ts";

@@ -1,5 +1,5 @@
+import { TMC_CLUSTER } from "../../backends/tmc/objects.ts";
 import type { Provider } from "../../model/provider.ts";
-import { TMC_CLUSTER } from "../../model/tmc.ts";
 import { CLUSTER_CLASS } from "../cluster-api/kinds.ts";
 import { health } from "./health.ts";
 import { recognize, TANZU_CLUSTER } from "./manifest.ts";

@@ -1,6 +1,6 @@
+import { type Json, type JsonObject, mapChildren, stringAt } from "../../lib/json.ts";
 import type { Document, Manifest, UntypedDocument } from "../../model/document.ts";
 import { type Finding, finding, type RuleInfo } from "../../model/finding.ts";
-import { type Json, type JsonObject, mapChildren, stringAt } from "../../model/json.ts";
 import { SHAPE } from "../../validate/rules.ts";
 import type { NodePool, TanzuCluster } from "./types.ts";
 

@@ -1,4 +1,4 @@
-import type { Labels } from "../../model/selector.ts";
+import type { Labels } from "../../lib/kube/selector.ts";
 
 // Client-side settings. They are annotations, so that the file stays valid for Tanzu's own tools.
 

@@ -1,6 +1,6 @@
-import { type Json, type JsonObject, mapChildren } from "../../model/json.ts";
-import { type KubeObject, PRUNE_ANNOTATION } from "../../model/object.ts";
-import type { Labels } from "../../model/selector.ts";
+import { type Json, type JsonObject, mapChildren } from "../../lib/json.ts";
+import { type KubeObject, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
+import type { Labels } from "../../lib/kube/selector.ts";
 import { poolNameOf } from "./manifest.ts";
 import { CLASS_NAMESPACE, PREFIX } from "./policy.ts";
 import type { Nodes, TanzuCluster } from "./types.ts";

@@ -1,7 +1,7 @@
+import { count } from "../../lib/text.ts";
+import { presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";
 import type { Step, Stop } from "../../model/step.ts";
-import { presentObject } from "../../model/target.ts";
-import { count } from "../../model/wording.ts";
 import { steps as clusterApiSteps } from "../cluster-api/steps.ts";
 import { tmcStep } from "./mission-control/steps.ts";
 import type { Policy } from "./policy.ts";

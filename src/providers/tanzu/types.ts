@@ -1,4 +1,4 @@
-import type { Labels } from "../../model/selector.ts";
+import type { Labels } from "../../lib/kube/selector.ts";
 import type { Meta, Variable } from "../cluster-api/types.ts";
 
 /** A control plane or node pool. */

@@ -1,9 +1,9 @@
-import { lazy } from "../../model/collections.ts";
+import { lazy } from "../../lib/collections.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
+import { idOf, isReferenceOnly } from "../../lib/kube/object.ts";
 import type { Manifests } from "../../model/document.ts";
 import { indexManifests } from "../../model/document.ts";
 import type { MachineGroup } from "../../model/machines.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { idOf, isReferenceOnly } from "../../model/object.ts";
 import type { Unit } from "../../model/unit.ts";
 import { machinesOf } from "../cluster-api/machines.ts";
 import type { Cluster } from "./clusters.ts";

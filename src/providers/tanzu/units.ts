@@ -1,11 +1,11 @@
-import { groupBy } from "../../model/collections.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { stringAt } from "../../lib/json.ts";
+import { withField } from "../../lib/json-pointer.ts";
+import { someOf } from "../../lib/text.ts";
+import { type Live, presentObject } from "../../model/backend.ts";
 import type { Manifests } from "../../model/document.ts";
-import { withField } from "../../model/fields.ts";
-import { stringAt } from "../../model/json.ts";
 import type { UnitContext } from "../../model/provider.ts";
-import { type Live, presentObject } from "../../model/target.ts";
 import type { Member, Unit } from "../../model/unit.ts";
-import { someOf } from "../../model/wording.ts";
 import { CLUSTER } from "../cluster-api/kinds.ts";
 import { clustersIn } from "./clusters.ts";
 import { tmcUnit } from "./mission-control/units.ts";

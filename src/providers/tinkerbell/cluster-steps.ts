@@ -1,8 +1,8 @@
-import { listAt, stringAt } from "../../model/json.ts";
-import { formatId, parseId } from "../../model/object.ts";
+import { listAt, stringAt } from "../../lib/json.ts";
+import { formatId, parseId } from "../../lib/kube/object.ts";
+import { presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";
 import { type Step, stopWrites } from "../../model/step.ts";
-import { presentObject } from "../../model/target.ts";
 import { isSettled } from "../cluster-api/health.ts";
 import { CLUSTER, CONTROL_PLANE, KUBEADM_CONFIG_TEMPLATE, MACHINE_DEPLOYMENT } from "../cluster-api/kinds.ts";
 import { steps as clusterApiSteps } from "../cluster-api/steps.ts";

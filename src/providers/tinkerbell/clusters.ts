@@ -1,12 +1,12 @@
-import { memoized } from "../../model/collections.ts";
+import { memoized } from "../../lib/collections.ts";
+import type { Path } from "../../lib/json.ts";
+import { formatId, groupKind, groupOf, type KubeObject } from "../../lib/kube/object.ts";
+import type { LabelSelector } from "../../lib/kube/selector.ts";
+import { parseSshKey } from "../../lib/ssh-key.ts";
 import { type Manifest, type Manifests, specOf } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
 import type { TargetConfig } from "../../model/fleet.ts";
-import type { Path } from "../../model/json.ts";
-import { nearestFinder } from "../../model/nearest.ts";
-import { formatId, groupKind, groupOf, type KubeObject } from "../../model/object.ts";
-import type { LabelSelector } from "../../model/selector.ts";
-import { parseSshKey } from "../../model/ssh-key.ts";
+import { nearestFinder } from "../shared/nearest.ts";
 import { EKSA_CLUSTER } from "./kinds.ts";
 import type { ClusterSpec, DatacenterSpec, GroupSpec, MachineSpec, Ref, Settings, Workflow } from "./types.ts";
 

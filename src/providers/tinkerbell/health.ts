@@ -1,10 +1,10 @@
-import { groupBy, memoized } from "../../model/collections.ts";
-import { conditionOf, explain, isStale } from "../../model/conditions.ts";
-import { numberAt, stringAt } from "../../model/json.ts";
-import { type KubeObject, kindOf } from "../../model/object.ts";
-import { type Live, presentObject } from "../../model/target.ts";
+import { groupBy, memoized } from "../../lib/collections.ts";
+import { numberAt, stringAt } from "../../lib/json.ts";
+import { conditionOf, explain, isStale } from "../../lib/kube/conditions.ts";
+import { type KubeObject, kindOf } from "../../lib/kube/object.ts";
+import { count } from "../../lib/text.ts";
+import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
-import { count } from "../../model/wording.ts";
 import { health as clusterApiHealth } from "../cluster-api/health.ts";
 import { CLUSTER_LABEL } from "../cluster-api/kinds.ts";
 import { HANDS_OFF } from "./cluster-steps.ts";

@@ -1,4 +1,4 @@
-import { parseId } from "../../model/object.ts";
+import { parseId } from "../../lib/kube/object.ts";
 import type { KindTraits, Provider } from "../../model/provider.ts";
 import { MACHINE_SET } from "../cluster-api/kinds.ts";
 import { nativeSteps, renderedSteps } from "./cluster-steps.ts";

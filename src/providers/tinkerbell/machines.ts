@@ -1,4 +1,4 @@
-import { type Json, type Path, valueAt } from "../../model/json.ts";
+import { type Json, type Path, valueAt } from "../../lib/json.ts";
 import type { MachineGroup } from "../../model/machines.ts";
 import { type Cluster, type Config, type Group, imageOf } from "./clusters.ts";
 import { meaning } from "./meaning.ts";

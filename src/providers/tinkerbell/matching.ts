@@ -1,4 +1,4 @@
-import { groupBy } from "../../model/collections.ts";
+import { groupBy } from "../../lib/collections.ts";
 
 export interface Demand {
   count: number;

@@ -1,7 +1,7 @@
-import { memoized } from "../../model/collections.ts";
-import { findFields, withField } from "../../model/fields.ts";
-import { isObject, type Json, listAt, mapChildren, type Path, stringAt, valueAt } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
+import { memoized } from "../../lib/collections.ts";
+import { isObject, type Json, listAt, mapChildren, type Path, stringAt, valueAt } from "../../lib/json.ts";
+import { findFields, withField } from "../../lib/json-pointer.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
 import { bareKey } from "./clusters.ts";
 
 const GROUPS = "workerNodeGroupConfigurations";

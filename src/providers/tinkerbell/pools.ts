@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import { groupBy, lazy, remember } from "../../model/collections.ts";
+import { groupBy, lazy, remember } from "../../lib/collections.ts";
+import { type LabelSelector, selects } from "../../lib/kube/selector.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import type { TargetConfig } from "../../model/fleet.ts";
 import type { Pool } from "../../model/machines.ts";
-import { type LabelSelector, selects } from "../../model/selector.ts";
 import { foldersAbove } from "../../model/snapshot.ts";
 import { type Cluster, clustersIn, type Group, termsOf } from "./clusters.ts";
 import { BMC_MACHINE, EKSA_KINDS, HARDWARE } from "./kinds.ts";

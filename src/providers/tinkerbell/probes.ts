@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import { numberAt, objectAt, stringAt } from "../../lib/json.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
-import { numberAt, objectAt, stringAt } from "../../model/json.ts";
-import { nearestFinder } from "../../model/nearest.ts";
 import type { AddressProbe, BmcProbe, Probe } from "../../model/probe.ts";
+import { nearestFinder } from "../shared/nearest.ts";
 import { clustersIn } from "./clusters.ts";
 import { BMC_MACHINE } from "./kinds.ts";
 import { credentialsOf } from "./servers.ts";

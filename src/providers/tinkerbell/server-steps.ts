@@ -1,7 +1,7 @@
+import { someOf } from "../../lib/text.ts";
+import { presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";
 import { changesNothing, type Step } from "../../model/step.ts";
-import { presentObject } from "../../model/target.ts";
-import { someOf } from "../../model/wording.ts";
 import { claimantOf } from "./servers.ts";
 
 const RETIRE =

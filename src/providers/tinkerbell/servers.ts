@@ -1,5 +1,5 @@
-import { stringAt } from "../../model/json.ts";
-import { formatId, type KubeObject } from "../../model/object.ts";
+import { stringAt } from "../../lib/json.ts";
+import { formatId, type KubeObject } from "../../lib/kube/object.ts";
 import { BMC_MACHINE } from "./kinds.ts";
 
 const OWNER_LABEL = "v1alpha1.tinkerbell.org/ownerName";

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../model/json.ts";
-import type { LabelSelector, Labels } from "../../model/selector.ts";
+import type { JsonObject } from "../../lib/json.ts";
+import type { LabelSelector, Labels } from "../../lib/kube/selector.ts";
 
 // The fields of EKS Anywhere's kinds that rules and rendering read.
 

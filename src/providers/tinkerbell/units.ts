@@ -1,12 +1,12 @@
-import { lazy } from "../../model/collections.ts";
+import { lazy } from "../../lib/collections.ts";
+import { objectAt, stringAt } from "../../lib/json.ts";
+import { findFields } from "../../lib/json-pointer.ts";
+import { type KubeObject, kindOf } from "../../lib/kube/object.ts";
+import { someOf } from "../../lib/text.ts";
 import type { Document, Manifest, Manifests } from "../../model/document.ts";
-import { findFields } from "../../model/fields.ts";
-import { unitsByLinks } from "../../model/grouping.ts";
-import { objectAt, stringAt } from "../../model/json.ts";
-import { type KubeObject, kindOf } from "../../model/object.ts";
 import type { UnitContext } from "../../model/provider.ts";
 import type { Unit } from "../../model/unit.ts";
-import { someOf } from "../../model/wording.ts";
+import { unitsByLinks } from "../shared/grouping.ts";
 import { allClusters, type Cluster, firstKey, idOfRef, settingsOf } from "./clusters.ts";
 import { EKSA_CLUSTER, HARDWARE, MACHINE_CONFIG, TEMPLATE_CONFIG } from "./kinds.ts";
 import { machineGroup } from "./machines.ts";

@@ -1,9 +1,9 @@
+import type { Path } from "../../../lib/json.ts";
+import { kindOfId, NAMESPACE } from "../../../lib/kube/object.ts";
+import { compareVersions, minorsBetween, parseVersion } from "../../../lib/versions.ts";
 import type { Manifests } from "../../../model/document.ts";
 import { type Problem, startOf } from "../../../model/finding.ts";
-import type { Path } from "../../../model/json.ts";
-import { kindOfId, NAMESPACE } from "../../../model/object.ts";
 import type { Context, Rule } from "../../../model/provider.ts";
-import { compareVersions, minorsBetween, parseVersion } from "../../../model/versions.ts";
 import { CLUSTER, CONTROL_PLANE, KUBEADM_CONFIG_TEMPLATE, MACHINE_DEPLOYMENT, WORKERS } from "../kinds.ts";
 import { clusterIdOf, idOfRef, kindOfRef } from "../references.ts";
 import { allShaped, findShaped, type Shaped } from "../shape.ts";

@@ -1,9 +1,9 @@
-import { repeats } from "../../../model/collections.ts";
+import { repeats } from "../../../lib/collections.ts";
+import type { Path } from "../../../lib/json.ts";
+import { didYouMean, quote } from "../../../lib/text.ts";
+import { compareVersions, minorsBetween, parseVersion } from "../../../lib/versions.ts";
 import type { Problem } from "../../../model/finding.ts";
-import type { Path } from "../../../model/json.ts";
 import type { Context, Rule } from "../../../model/provider.ts";
-import { compareVersions, minorsBetween, parseVersion } from "../../../model/versions.ts";
-import { didYouMean, quote } from "../../../model/wording.ts";
 import { CLUSTER_CLASS } from "../kinds.ts";
 import { type Shaped, shaped } from "../shape.ts";
 import { patchSelects, templatesOf } from "../topology.ts";

@@ -1,8 +1,8 @@
+import { type Json, type Path, sameJson, stringAt, valueAt } from "../../../lib/json.ts";
+import { compareVersions, parseLooseVersion } from "../../../lib/versions.ts";
 import type { Manifest } from "../../../model/document.ts";
 import type { Problem } from "../../../model/finding.ts";
-import { type Json, type Path, sameJson, stringAt, valueAt } from "../../../model/json.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { compareVersions, parseLooseVersion } from "../../../model/versions.ts";
 import { CLUSTER, CONTROL_PLANE, CONTROL_PLANE_TEMPLATE, HEALTH_CHECK, WORKERS } from "../kinds.ts";
 import { plain, shaped } from "../shape.ts";
 import type { ClusterSpec } from "../types.ts";

@@ -1,12 +1,12 @@
-import { groupBy, repeats } from "../../../model/collections.ts";
+import { groupBy, repeats } from "../../../lib/collections.ts";
+import { objectAt, stringAt } from "../../../lib/json.ts";
+import { formatId, isReferenceOnly, parseId } from "../../../lib/kube/object.ts";
+import { formatSelector, type Labels, selects } from "../../../lib/kube/selector.ts";
+import { didYouMean } from "../../../lib/text.ts";
+import { minorsBetween, parseVersion } from "../../../lib/versions.ts";
 import type { Manifest, Manifests } from "../../../model/document.ts";
 import type { Problem } from "../../../model/finding.ts";
-import { objectAt, stringAt } from "../../../model/json.ts";
-import { formatId, isReferenceOnly, parseId } from "../../../model/object.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { formatSelector, type Labels, selects } from "../../../model/selector.ts";
-import { minorsBetween, parseVersion } from "../../../model/versions.ts";
-import { didYouMean } from "../../../model/wording.ts";
 import {
   ALL_KINDS,
   CLUSTER,

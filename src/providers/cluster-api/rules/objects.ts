@@ -1,11 +1,11 @@
-import { repeats } from "../../../model/collections.ts";
-import { findFields } from "../../../model/fields.ts";
-import { formatPath, type Json, listAt, type Path, stringAt, valueAt } from "../../../model/json.ts";
-import { checkLabelValue } from "../../../model/names.ts";
-import { isCidr, rangesOverlap } from "../../../model/network.ts";
+import { repeats } from "../../../lib/collections.ts";
+import { isCidr, rangesOverlap } from "../../../lib/ip.ts";
+import { formatPath, type Json, listAt, type Path, stringAt, valueAt } from "../../../lib/json.ts";
+import { findFields } from "../../../lib/json-pointer.ts";
+import { checkLabelValue } from "../../../lib/kube/names.ts";
+import { quote } from "../../../lib/text.ts";
+import { parseLooseVersion, parseVersion } from "../../../lib/versions.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { parseLooseVersion, parseVersion } from "../../../model/versions.ts";
-import { quote } from "../../../model/wording.ts";
 import { metadataProblems } from "../../../validate/metadata.ts";
 import {
   ALL_KINDS,

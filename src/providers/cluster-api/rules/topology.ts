@@ -1,9 +1,9 @@
+import { canonicalJson, type Json, type Path, valueAt } from "../../../lib/json.ts";
+import { findFields } from "../../../lib/json-pointer.ts";
+import { didYouMean, quote, someOf } from "../../../lib/text.ts";
 import type { Manifests } from "../../../model/document.ts";
-import { findFields } from "../../../model/fields.ts";
 import type { Problem } from "../../../model/finding.ts";
-import { canonicalJson, type Json, type Path, valueAt } from "../../../model/json.ts";
 import type { Context, Rule } from "../../../model/provider.ts";
-import { didYouMean, quote, someOf } from "../../../model/wording.ts";
 import { CLUSTER } from "../kinds.ts";
 import { idOfRef } from "../references.ts";
 import { findShaped, type Shaped } from "../shape.ts";

@@ -1,8 +1,8 @@
-import { findFields } from "../../../model/fields.ts";
-import { numberAt, valueAt } from "../../../model/json.ts";
+import { numberAt, valueAt } from "../../../lib/json.ts";
+import { findFields } from "../../../lib/json-pointer.ts";
+import { checkRequirement, formatSelector, type Labels, requirementsOf, selects } from "../../../lib/kube/selector.ts";
+import { quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { checkRequirement, formatSelector, type Labels, requirementsOf, selects } from "../../../model/selector.ts";
-import { quote } from "../../../model/wording.ts";
 import {
   ALL_KINDS,
   CLUSTER_LABEL,

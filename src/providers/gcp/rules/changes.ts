@@ -1,7 +1,4 @@
-import { digest } from "../../../model/digest.ts";
-import type { Manifest } from "../../../model/document.ts";
-import { maskFields } from "../../../model/fields.ts";
-import type { Problem } from "../../../model/finding.ts";
+import { digest } from "../../../lib/digest.ts";
 import {
   changedPaths,
   formatPath,
@@ -11,7 +8,10 @@ import {
   sameJson,
   stringAt,
   valueAt,
-} from "../../../model/json.ts";
+} from "../../../lib/json.ts";
+import { maskFields } from "../../../lib/json-pointer.ts";
+import type { Manifest } from "../../../model/document.ts";
+import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { NEW_NAME } from "../../cluster-api/rules/edits.ts";
 import {

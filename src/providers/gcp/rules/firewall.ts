@@ -1,9 +1,9 @@
-import { repeats } from "../../../model/collections.ts";
+import { repeats } from "../../../lib/collections.ts";
+import { isAddress, isCidr } from "../../../lib/ip.ts";
+import type { Path } from "../../../lib/json.ts";
+import { quote } from "../../../lib/text.ts";
 import type { Problem } from "../../../model/finding.ts";
-import type { Path } from "../../../model/json.ts";
-import { isAddress, isCidr } from "../../../model/network.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { quote } from "../../../model/wording.ts";
 import { CLUSTER_KINDS } from "../kinds.ts";
 import { type Infra, isSharedVpc, subnetsOf } from "../networks.ts";
 import { fieldsOf } from "../specs.ts";

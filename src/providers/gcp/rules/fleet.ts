@@ -1,12 +1,12 @@
-import { groupBy, repeats } from "../../../model/collections.ts";
+import { groupBy, repeats } from "../../../lib/collections.ts";
+import { overlapsAmong } from "../../../lib/ip.ts";
+import { canonicalJson } from "../../../lib/json.ts";
 import type { Manifests } from "../../../model/document.ts";
-import { canonicalJson } from "../../../model/json.ts";
-import { nearestFinder } from "../../../model/nearest.ts";
-import { overlapsAmong } from "../../../model/network.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { CLUSTER } from "../../cluster-api/kinds.ts";
 import { allShaped } from "../../cluster-api/shape.ts";
 import type { ClusterSpec } from "../../cluster-api/types.ts";
+import { nearestFinder } from "../../shared/nearest.ts";
 import { infraOf } from "../clusters.ts";
 import { GCP_CLUSTER } from "../kinds.ts";
 import {

@@ -1,7 +1,7 @@
+import { formatPath, type Path } from "../../../lib/json.ts";
+import { quote } from "../../../lib/text.ts";
 import type { Problem } from "../../../model/finding.ts";
-import { formatPath, type Path } from "../../../model/json.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { quote } from "../../../model/wording.ts";
 import type { Fields } from "../specs.ts";
 import type { EncryptionKey, MachineSpec } from "../types.ts";
 import { info, rule } from "./define.ts";

@@ -1,6 +1,6 @@
+import { quote } from "../../../lib/text.ts";
 import type { Location, Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { quote } from "../../../model/wording.ts";
 import { MACHINE } from "../../cluster-api/kinds.ts";
 import type { Shaped } from "../../cluster-api/shape.ts";
 import type { GcpCluster } from "../clusters.ts";

@@ -1,8 +1,8 @@
-import { repeats } from "../../../model/collections.ts";
+import { repeats } from "../../../lib/collections.ts";
+import { isCidr, overlapsAmong, rangesOverlap } from "../../../lib/ip.ts";
+import { didYouMean, quote } from "../../../lib/text.ts";
 import type { Problem } from "../../../model/finding.ts";
-import { isCidr, overlapsAmong, rangesOverlap } from "../../../model/network.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { didYouMean, quote } from "../../../model/wording.ts";
 import type { GcpCluster } from "../clusters.ts";
 import { describeRange, isInRegion, rangesOf, subnetsOf } from "../networks.ts";
 import type { Fields } from "../specs.ts";

@@ -1,8 +1,8 @@
+import { objectAt } from "../../../lib/json.ts";
+import { longerThan } from "../../../lib/kube/names.ts";
+import { quote } from "../../../lib/text.ts";
 import { safeKey } from "../../../model/document.ts";
-import { objectAt } from "../../../model/json.ts";
-import { longerThan } from "../../../model/names.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { quote } from "../../../model/wording.ts";
 
 const MAX_DATA_BYTES = 1_048_576;
 

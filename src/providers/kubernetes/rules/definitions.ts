@@ -1,7 +1,7 @@
+import { CRD } from "../../../lib/kube/object.ts";
+import { quote } from "../../../lib/text.ts";
 import { specOf } from "../../../model/document.ts";
-import { CRD } from "../../../model/object.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { quote } from "../../../model/wording.ts";
 
 interface CrdSpec {
   group: string;

@@ -1,7 +1,7 @@
-import { checkDnsLabel, checkDnsSubdomain, longerThan, type NameCheck } from "../../../model/names.ts";
-import { PRUNE_ANNOTATION, REFERENCE_ANNOTATION, SYSTEM_NAMESPACE } from "../../../model/object.ts";
+import { checkDnsLabel, checkDnsSubdomain, longerThan, type NameCheck } from "../../../lib/kube/names.ts";
+import { PRUNE_ANNOTATION, REFERENCE_ANNOTATION, SYSTEM_NAMESPACE } from "../../../lib/kube/object.ts";
+import { didYouMean, quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { didYouMean, quote } from "../../../model/wording.ts";
 import { metadataProblems } from "../../../validate/metadata.ts";
 import { POD_PATHS } from "./pods.ts";
 

@@ -1,4 +1,4 @@
-import type { Path } from "../../../model/json.ts";
+import type { Path } from "../../../lib/json.ts";
 
 /** Where each workload kind keeps its pod: the object with `metadata` and `spec`. */
 export const POD_PATHS: Readonly<Record<string, Path>> = {

@@ -1,8 +1,6 @@
-import type { Manifest } from "../../../model/document.ts";
-import { findFields, toPointer } from "../../../model/fields.ts";
-import { formatPath, numberAt, objectAt, type Path, stringAt } from "../../../model/json.ts";
-import { checkDnsLabel, longerThan } from "../../../model/names.ts";
-import type { Rule } from "../../../model/provider.ts";
+import { formatPath, numberAt, objectAt, type Path, stringAt } from "../../../lib/json.ts";
+import { findFields, toPointer } from "../../../lib/json-pointer.ts";
+import { checkDnsLabel, longerThan } from "../../../lib/kube/names.ts";
 import {
   checkRequirement,
   formatRequirement,
@@ -10,8 +8,10 @@ import {
   type Labels,
   requirementsOf,
   satisfies,
-} from "../../../model/selector.ts";
-import { quote } from "../../../model/wording.ts";
+} from "../../../lib/kube/selector.ts";
+import { quote } from "../../../lib/text.ts";
+import type { Manifest } from "../../../model/document.ts";
+import type { Rule } from "../../../model/provider.ts";
 import { POD_PATHS } from "./pods.ts";
 
 const SELECTING = ["Deployment.apps", "ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps"];

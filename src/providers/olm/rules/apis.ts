@@ -1,8 +1,8 @@
-import { groupBy } from "../../../model/collections.ts";
+import { groupBy } from "../../../lib/collections.ts";
+import { listAt, stringAt, valueAt } from "../../../lib/json.ts";
+import { CRD, formatId } from "../../../lib/kube/object.ts";
 import type { Manifest, Manifests } from "../../../model/document.ts";
 import type { Problem } from "../../../model/finding.ts";
-import { listAt, stringAt, valueAt } from "../../../model/json.ts";
-import { CRD, formatId } from "../../../model/object.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { ALL, groupsByNamespace, targetsOf } from "../groups.ts";
 import type { Operator } from "../operators.ts";

@@ -1,6 +1,6 @@
-import { stringAt } from "../../../model/json.ts";
+import { stringAt } from "../../../lib/json.ts";
+import { quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { quote } from "../../../model/wording.ts";
 import { CATALOG, SUBSCRIPTION } from "../kinds.ts";
 import { info } from "./define.ts";
 

@@ -1,11 +1,11 @@
-import { repeats } from "../../../model/collections.ts";
+import { repeats } from "../../../lib/collections.ts";
+import { isObject, parseJson, stringAt } from "../../../lib/json.ts";
+import { checkDnsSubdomain, checkLabelValue, isImageReference } from "../../../lib/kube/names.ts";
+import { kindOf } from "../../../lib/kube/object.ts";
+import { quote } from "../../../lib/text.ts";
+import { parseVersion } from "../../../lib/versions.ts";
 import type { Problem } from "../../../model/finding.ts";
-import { isObject, parseJson, stringAt } from "../../../model/json.ts";
-import { checkDnsSubdomain, checkLabelValue, isImageReference } from "../../../model/names.ts";
-import { kindOf } from "../../../model/object.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { parseVersion } from "../../../model/versions.ts";
-import { quote } from "../../../model/wording.ts";
 import { CSV, GROUP, GROUP_ANNOTATIONS } from "../kinds.ts";
 import type { Operator } from "../operators.ts";
 import { ownedApis, parseOperatorVersion, supportedModes } from "../operators.ts";

@@ -1,4 +1,4 @@
-import { repeats } from "../../../model/collections.ts";
+import { repeats } from "../../../lib/collections.ts";
 import { specOf } from "../../../model/document.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { ALL, groupsByNamespace, missingModes, targetsOf } from "../groups.ts";

@@ -1,4 +1,4 @@
-import { groupBy, repeats } from "../../../model/collections.ts";
+import { groupBy, repeats } from "../../../lib/collections.ts";
 import type { Manifests } from "../../../model/document.ts";
 import type { Problem, RuleInfo } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";

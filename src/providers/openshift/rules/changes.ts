@@ -1,11 +1,11 @@
-import { digest } from "../../../model/digest.ts";
+import { digest } from "../../../lib/digest.ts";
+import type { Json, Path } from "../../../lib/json.ts";
+import { canonicalJson, formatPath, sameJson, startsWith, valueAt } from "../../../lib/json.ts";
+import { withoutFields } from "../../../lib/json-pointer.ts";
+import type { KubeObject } from "../../../lib/kube/object.ts";
 import type { Manifest } from "../../../model/document.ts";
-import { withoutFields } from "../../../model/fields.ts";
 import type { Problem } from "../../../model/finding.ts";
 import { startOf } from "../../../model/finding.ts";
-import type { Json, Path } from "../../../model/json.ts";
-import { canonicalJson, formatPath, sameJson, startsWith, valueAt } from "../../../model/json.ts";
-import type { KubeObject } from "../../../model/object.ts";
 import type { Rule } from "../../../model/provider.ts";
 import type { Cluster } from "../clusters.ts";
 import { clusterOf, clustersIn, installDifferences, realChanges } from "../clusters.ts";

@@ -1,7 +1,7 @@
-import { repeats } from "../../../model/collections.ts";
-import { listAt, objectAt, stringAt } from "../../../model/json.ts";
+import { repeats } from "../../../lib/collections.ts";
+import { listAt, objectAt, stringAt } from "../../../lib/json.ts";
+import { quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { quote } from "../../../model/wording.ts";
 import type { Cluster, Pool } from "../clusters.ts";
 import type { Flaw } from "./define.ts";
 import { info, inSite, onCluster, WARNING } from "./define.ts";

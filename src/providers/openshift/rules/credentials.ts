@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
-import { isObject, objectAt, parseJson, valueAt } from "../../../model/json.ts";
+import { isObject, objectAt, parseJson, valueAt } from "../../../lib/json.ts";
+import { parseSshKey } from "../../../lib/ssh-key.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { parseSshKey } from "../../../model/ssh-key.ts";
 import { inlinePullSecret } from "../clusters.ts";
 import { info, onCluster, WARNING } from "./define.ts";
 

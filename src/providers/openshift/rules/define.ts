@@ -1,7 +1,7 @@
+import type { Path } from "../../../lib/json.ts";
 import type { Manifest } from "../../../model/document.ts";
 import type { Problem, RuleInfo } from "../../../model/finding.ts";
 import { rulesOf } from "../../../model/finding.ts";
-import type { Path } from "../../../model/json.ts";
 import type { Rule } from "../../../model/provider.ts";
 import type { Cluster } from "../clusters.ts";
 import { clusterOf } from "../clusters.ts";

@@ -1,8 +1,8 @@
+import { formatPath, objectAt } from "../../../lib/json.ts";
+import { checkDnsLabel, checkDnsSubdomain, longerThan } from "../../../lib/kube/names.ts";
+import { didYouMean, nearest, quote } from "../../../lib/text.ts";
 import { safeKey } from "../../../model/document.ts";
-import { formatPath, objectAt } from "../../../model/json.ts";
-import { checkDnsLabel, checkDnsSubdomain, longerThan } from "../../../model/names.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { didYouMean, nearest, quote } from "../../../model/wording.ts";
 import type { Cluster } from "../clusters.ts";
 import { INSTALL_CONFIG, PREFIX, REQUIRED_SETTINGS, SETTINGS } from "../kinds.ts";
 import type { InstallConfigDocument } from "../reading.ts";

@@ -1,11 +1,11 @@
-import { repeats } from "../../../model/collections.ts";
+import { repeats } from "../../../lib/collections.ts";
+import { canonicalAddress, canonicalMac } from "../../../lib/ip.ts";
+import type { Path } from "../../../lib/json.ts";
+import { stringAt, valueAt } from "../../../lib/json.ts";
+import { findFields } from "../../../lib/json-pointer.ts";
+import { idOf } from "../../../lib/kube/object.ts";
 import type { Manifests } from "../../../model/document.ts";
-import { findFields } from "../../../model/fields.ts";
 import type { Problem } from "../../../model/finding.ts";
-import type { Path } from "../../../model/json.ts";
-import { stringAt, valueAt } from "../../../model/json.ts";
-import { canonicalAddress, canonicalMac } from "../../../model/network.ts";
-import { idOf } from "../../../model/object.ts";
 import type { Rule } from "../../../model/provider.ts";
 import type { Cluster } from "../clusters.ts";
 import { clustersIn } from "../clusters.ts";

@@ -1,8 +1,8 @@
-import { repeats } from "../../../model/collections.ts";
-import { checkDnsSubdomain } from "../../../model/names.ts";
-import { inRange, isAddress, isCidr } from "../../../model/network.ts";
+import { repeats } from "../../../lib/collections.ts";
+import { inRange, isAddress, isCidr } from "../../../lib/ip.ts";
+import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
+import { quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { quote } from "../../../model/wording.ts";
 import type { Cluster } from "../clusters.ts";
 import type { Flaw } from "./define.ts";
 import { info, onCluster, WARNING } from "./define.ts";

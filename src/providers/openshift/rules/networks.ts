@@ -1,8 +1,8 @@
-import { groupBy } from "../../../model/collections.ts";
-import type { Path } from "../../../model/json.ts";
-import { canonicalAddress, overlapsAmong, parseRange, rangesOverlap } from "../../../model/network.ts";
+import { groupBy } from "../../../lib/collections.ts";
+import { canonicalAddress, overlapsAmong, parseRange, rangesOverlap } from "../../../lib/ip.ts";
+import type { Path } from "../../../lib/json.ts";
+import { count, quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { count, quote } from "../../../model/wording.ts";
 import type { Cluster } from "../clusters.ts";
 import type { Flaw } from "./define.ts";
 import { info, onCluster } from "./define.ts";

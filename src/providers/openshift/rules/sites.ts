@@ -1,7 +1,4 @@
-import { repeats } from "../../../model/collections.ts";
-import type { Path } from "../../../model/json.ts";
-import { listAt, stringAt } from "../../../model/json.ts";
-import { checkDnsSubdomain } from "../../../model/names.ts";
+import { repeats } from "../../../lib/collections.ts";
 import {
   canonicalAddress,
   canonicalMac,
@@ -10,9 +7,12 @@ import {
   isAddress,
   isCidr,
   rangesOverlap,
-} from "../../../model/network.ts";
+} from "../../../lib/ip.ts";
+import type { Path } from "../../../lib/json.ts";
+import { listAt, stringAt } from "../../../lib/json.ts";
+import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
+import { count, quote, someOf } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { count, quote, someOf } from "../../../model/wording.ts";
 import { FORMATS } from "../../../validate/formats.ts";
 import type { Cluster } from "../clusters.ts";
 import type { Host } from "../types.ts";

@@ -1,10 +1,10 @@
-import { formatPath, objectAt } from "../../../model/json.ts";
-import type { KubeObject } from "../../../model/object.ts";
-import type { TmcStatus } from "../../../model/tmc.ts";
-import { withheldPaths } from "../../../model/tmc.ts";
+import type { TmcStatus } from "../../../backends/tmc/objects.ts";
+import { withheldPaths } from "../../../backends/tmc/objects.ts";
+import { formatPath, objectAt } from "../../../lib/json.ts";
+import type { KubeObject } from "../../../lib/kube/object.ts";
+import { someOf } from "../../../lib/text.ts";
 import type { Health, Unit } from "../../../model/unit.ts";
 import { progressing } from "../../../model/unit.ts";
-import { someOf } from "../../../model/wording.ts";
 import type { Policy } from "../policy.ts";
 
 const FAILED = ["ERROR", "UPGRADE_FAILED", "UNAVAILABLE"];

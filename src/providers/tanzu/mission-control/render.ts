@@ -1,10 +1,10 @@
+import { namespaceFor, TMC_CLUSTER, TMC_VERSION } from "../../../backends/tmc/objects.ts";
+import type { Json, JsonObject } from "../../../lib/json.ts";
+import { mapChildren } from "../../../lib/json.ts";
+import type { KubeObject, ObjectMeta } from "../../../lib/kube/object.ts";
+import { typeOfId } from "../../../lib/kube/object.ts";
 import type { TargetConfig } from "../../../model/fleet.ts";
 import { ownerLabels } from "../../../model/fleet.ts";
-import type { Json, JsonObject } from "../../../model/json.ts";
-import { mapChildren } from "../../../model/json.ts";
-import type { KubeObject, ObjectMeta } from "../../../model/object.ts";
-import { typeOfId } from "../../../model/object.ts";
-import { namespaceFor, TMC_CLUSTER, TMC_VERSION } from "../../../model/tmc.ts";
 import type { Variable } from "../../cluster-api/types.ts";
 import { poolNameOf } from "../manifest.ts";
 import { toSend, withoutEmpty } from "../render.ts";

@@ -1,9 +1,10 @@
-import { approvalLine, isApproved, ownerLabels } from "../../../model/fleet.ts";
-import { numberAt, objectAt, stringAt, valueAt } from "../../../model/json.ts";
+import { POOLS } from "../../../backends/tmc/objects.ts";
+import { numberAt, objectAt, stringAt, valueAt } from "../../../lib/json.ts";
+import { count } from "../../../lib/text.ts";
+import { approvalLine, isApproved } from "../../../model/approvals.ts";
+import { ownerLabels } from "../../../model/fleet.ts";
 import type { StepContext } from "../../../model/provider.ts";
 import type { Delete, Step, Stop, Update } from "../../../model/step.ts";
-import { POOLS } from "../../../model/tmc.ts";
-import { count } from "../../../model/wording.ts";
 
 export function tmcStep(step: Step, context: StepContext): Step {
   if (step.action === "delete") return unlessForeign(step, context);

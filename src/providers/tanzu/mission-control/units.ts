@@ -1,11 +1,11 @@
+import { TMC_CLASS } from "../../../backends/tmc/objects.ts";
+import { stringAt } from "../../../lib/json.ts";
+import { formatId, idOf } from "../../../lib/kube/object.ts";
+import { someOf } from "../../../lib/text.ts";
+import type { Observed } from "../../../model/backend.ts";
 import { indexManifests } from "../../../model/document.ts";
-import { stringAt } from "../../../model/json.ts";
-import { formatId, idOf } from "../../../model/object.ts";
 import type { Context, UnitContext } from "../../../model/provider.ts";
-import type { Observed } from "../../../model/target.ts";
-import { TMC_CLASS } from "../../../model/tmc.ts";
 import type { Unit } from "../../../model/unit.ts";
-import { someOf } from "../../../model/wording.ts";
 import { CLUSTER_CLASS } from "../../cluster-api/kinds.ts";
 import { variableProblems, workerClassProblems } from "../../cluster-api/rules/topology.ts";
 import type { Cluster } from "../clusters.ts";

@@ -1,7 +1,7 @@
+import { type Json, sameJson } from "../../../lib/json.ts";
+import { compareVersions, minorsBetween, parseLooseVersion } from "../../../lib/versions.ts";
 import { startOf } from "../../../model/finding.ts";
-import { type Json, sameJson } from "../../../model/json.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { compareVersions, minorsBetween, parseLooseVersion } from "../../../model/versions.ts";
 import { type Cluster, clustersIn } from "../clusters.ts";
 import { poolNameOf } from "../manifest.ts";
 import { rangesOf } from "../render.ts";

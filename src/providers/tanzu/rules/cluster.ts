@@ -1,11 +1,11 @@
-import { repeats } from "../../../model/collections.ts";
+import { repeats } from "../../../lib/collections.ts";
+import { isCidr, overlapsAmong } from "../../../lib/ip.ts";
+import type { Path } from "../../../lib/json.ts";
+import { isReferenceOnly } from "../../../lib/kube/object.ts";
+import { didYouMean, quote } from "../../../lib/text.ts";
 import type { Manifest } from "../../../model/document.ts";
 import type { Problem } from "../../../model/finding.ts";
-import type { Path } from "../../../model/json.ts";
-import { isCidr, overlapsAmong } from "../../../model/network.ts";
-import { isReferenceOnly } from "../../../model/object.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { didYouMean, quote } from "../../../model/wording.ts";
 import { CLUSTER_CLASS } from "../../cluster-api/kinds.ts";
 import { variableProblems, workerClassProblems } from "../../cluster-api/rules/topology.ts";
 import type { Cluster } from "../clusters.ts";

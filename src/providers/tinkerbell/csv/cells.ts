@@ -1,5 +1,5 @@
-import { checkDnsSubdomain, checkLabelKey, checkLabelValue } from "../../../model/names.ts";
-import { canonicalMac, isAddress, prefixLength } from "../../../model/network.ts";
+import { canonicalMac, isAddress, prefixLength } from "../../../lib/ip.ts";
+import { checkDnsSubdomain, checkLabelKey, checkLabelValue } from "../../../lib/kube/names.ts";
 import type { Cells, Column } from "./columns.ts";
 
 export interface CellFault {

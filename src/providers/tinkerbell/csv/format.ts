@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import { repeats } from "../../../model/collections.ts";
+import { repeats } from "../../../lib/collections.ts";
+import { canonicalAddress, canonicalMac } from "../../../lib/ip.ts";
+import { count, quote } from "../../../lib/text.ts";
 import type { FileContents, FileFormat, TextFile } from "../../../model/document.ts";
 import { type Finding, finding, isError, startOf } from "../../../model/finding.ts";
-import { canonicalAddress, canonicalMac } from "../../../model/network.ts";
-import { count, quote } from "../../../model/wording.ts";
 import { COLUMNS, columnName, REQUIRED_COLUMNS } from "./columns.ts";
 import { headerFindings } from "./header.ts";
 import { CSV } from "./rules.ts";

@@ -1,6 +1,6 @@
-import { repeats } from "../../../model/collections.ts";
+import { repeats } from "../../../lib/collections.ts";
+import { nearest, quote } from "../../../lib/text.ts";
 import { type Finding, finding, type Location } from "../../../model/finding.ts";
-import { nearest, quote } from "../../../model/wording.ts";
 import { COLUMNS, REQUIRED_COLUMNS } from "./columns.ts";
 import { CSV } from "./rules.ts";
 

@@ -1,6 +1,6 @@
-import type { Path } from "../../../model/json.ts";
-import { canonicalMac } from "../../../model/network.ts";
-import type { KubeObject } from "../../../model/object.ts";
+import { canonicalMac } from "../../../lib/ip.ts";
+import type { Path } from "../../../lib/json.ts";
+import type { KubeObject } from "../../../lib/kube/object.ts";
 import { EKSA_NAMESPACE as namespace } from "../kinds.ts";
 import { splitLabels } from "./cells.ts";
 import type { Cells, Column } from "./columns.ts";

@@ -1,7 +1,7 @@
+import { MASK } from "../../../lib/json-pointer.ts";
+import { quote } from "../../../lib/text.ts";
 import type { Document } from "../../../model/document.ts";
-import { MASK } from "../../../model/fields.ts";
 import { type Finding, finding, type Location, type RuleInfo } from "../../../model/finding.ts";
-import { quote } from "../../../model/wording.ts";
 import { type CellFault, cellDoubts, cellFaults } from "./cells.ts";
 import { type Cells, COLUMNS, type Column } from "./columns.ts";
 import { columnOf, objectsOf } from "./objects.ts";

@@ -1,5 +1,5 @@
-import { type JsonObject, valueAt } from "../../../model/json.ts";
-import type { KubeObject, ObjectMeta } from "../../../model/object.ts";
+import { type JsonObject, valueAt } from "../../../lib/json.ts";
+import type { KubeObject, ObjectMeta } from "../../../lib/kube/object.ts";
 import { CLUSTER_LABEL, MAX_SIZE, MIN_SIZE } from "../../cluster-api/kinds.ts";
 import type { Cluster, Group } from "../clusters.ts";
 import { EKSA_NAMESPACE } from "../kinds.ts";

@@ -1,6 +1,6 @@
-import { compareText } from "../../../model/collections.ts";
-import type { JsonObject } from "../../../model/json.ts";
-import { parseLooseVersion } from "../../../model/versions.ts";
+import { compareText } from "../../../lib/collections.ts";
+import type { JsonObject } from "../../../lib/json.ts";
+import { parseLooseVersion } from "../../../lib/versions.ts";
 import { bareKey, type Cluster, firstKey, type Group } from "../clusters.ts";
 import type { Release } from "../types.ts";
 import { yamlText } from "./workflow.ts";

@@ -1,8 +1,8 @@
-import { digest } from "../../../model/digest.ts";
-import { withField } from "../../../model/fields.ts";
-import { listAt, stringAt, valueAt } from "../../../model/json.ts";
-import { formatId, idOf, type KubeObject, kindOf, parseId, withMetadata } from "../../../model/object.ts";
-import { type Live, presentObject } from "../../../model/target.ts";
+import { digest } from "../../../lib/digest.ts";
+import { listAt, stringAt, valueAt } from "../../../lib/json.ts";
+import { withField } from "../../../lib/json-pointer.ts";
+import { formatId, idOf, type KubeObject, kindOf, parseId, withMetadata } from "../../../lib/kube/object.ts";
+import { type Live, presentObject } from "../../../model/backend.ts";
 import { referredIds } from "../../cluster-api/references.ts";
 import { convert } from "../../cluster-api/shape.ts";
 import { MACHINE_TEMPLATE, EKSA_NAMESPACE as namespace } from "../kinds.ts";

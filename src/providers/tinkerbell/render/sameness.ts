@@ -1,6 +1,6 @@
 import { load } from "js-yaml";
-import { compareText } from "../../../model/collections.ts";
-import { isObject, type Json, mapChildren, sameJson, stringAt, valueAt } from "../../../model/json.ts";
+import { compareText } from "../../../lib/collections.ts";
+import { isObject, type Json, mapChildren, sameJson, stringAt, valueAt } from "../../../lib/json.ts";
 
 // Compares our rendering with what another tool rendered, by meaning: its text differs, and a rotation reinstalls servers.
 

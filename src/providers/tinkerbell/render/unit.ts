@@ -1,9 +1,9 @@
-import { lazy } from "../../../model/collections.ts";
-import { sameJson } from "../../../model/json.ts";
+import { lazy } from "../../../lib/collections.ts";
+import { sameJson } from "../../../lib/json.ts";
+import { formatId, idOf, type KubeObject } from "../../../lib/kube/object.ts";
+import type { Live } from "../../../model/backend.ts";
 import type { MachineGroup } from "../../../model/machines.ts";
-import { formatId, idOf, type KubeObject } from "../../../model/object.ts";
 import type { UnitContext } from "../../../model/provider.ts";
-import type { Live } from "../../../model/target.ts";
 import type { Member, Unit } from "../../../model/unit.ts";
 import { CLUSTER, CONTROL_PLANE, MACHINE_DEPLOYMENT } from "../../cluster-api/kinds.ts";
 import { type Cluster, type Group, settingsOf, sourcesOf } from "../clusters.ts";

@@ -1,6 +1,6 @@
-import { withField } from "../../../model/fields.ts";
-import { isObject, type Json, mapChildren, objectAt, stringAt, valueAt } from "../../../model/json.ts";
-import type { KubeObject } from "../../../model/object.ts";
+import { isObject, type Json, mapChildren, objectAt, stringAt, valueAt } from "../../../lib/json.ts";
+import { withField } from "../../../lib/json-pointer.ts";
+import type { KubeObject } from "../../../lib/kube/object.ts";
 
 /** A rendered object for a Cluster API that has no v1beta2 yet. It knows only the fields that rendering writes. */
 export function inV1beta1(object: KubeObject): KubeObject {

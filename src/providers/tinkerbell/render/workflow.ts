@@ -1,5 +1,5 @@
 import { dump } from "js-yaml";
-import type { Json } from "../../../model/json.ts";
+import type { Json } from "../../../lib/json.ts";
 import { type Cluster, type Group, imageOf } from "../clusters.ts";
 import type { Action, Settings, Workflow } from "../types.ts";
 

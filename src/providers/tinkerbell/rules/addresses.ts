@@ -1,11 +1,11 @@
-import { groupBy, repeats } from "../../../model/collections.ts";
+import { groupBy, repeats } from "../../../lib/collections.ts";
+import { canonicalAddress, inRange, isAddress, subnetOf } from "../../../lib/ip.ts";
+import { numberAt, stringAt } from "../../../lib/json.ts";
+import { count } from "../../../lib/text.ts";
 import type { Manifest } from "../../../model/document.ts";
 import type { Location } from "../../../model/finding.ts";
 import { startOf } from "../../../model/finding.ts";
-import { numberAt, stringAt } from "../../../model/json.ts";
-import { canonicalAddress, inRange, isAddress, subnetOf } from "../../../model/network.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { count } from "../../../model/wording.ts";
 import type { Cluster } from "../clusters.ts";
 import { BMC_MACHINE, HARDWARE } from "../kinds.ts";
 import { poolsIn, type ServerPool } from "../pools.ts";

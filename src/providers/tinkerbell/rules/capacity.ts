@@ -1,8 +1,8 @@
-import { groupBy } from "../../../model/collections.ts";
+import { groupBy } from "../../../lib/collections.ts";
+import { formatSelector, type LabelSelector } from "../../../lib/kube/selector.ts";
+import { count, someOf } from "../../../lib/text.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { formatSelector, type LabelSelector } from "../../../model/selector.ts";
-import { count, someOf } from "../../../model/wording.ts";
 import { type Cluster, type Group, termsOf } from "../clusters.ts";
 import { type Claim, claimName, type ServerPool } from "../pools.ts";
 import { error, onPool, warning } from "./define.ts";

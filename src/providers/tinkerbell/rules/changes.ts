@@ -1,11 +1,11 @@
+import { changedPaths, formatPath, type Path, sameJson, valueAt } from "../../../lib/json.ts";
+import { count } from "../../../lib/text.ts";
+import { minorsBetween, parseLooseVersion } from "../../../lib/versions.ts";
 import type { Manifests } from "../../../model/document.ts";
 import { type Problem, type RuleInfo, startOf } from "../../../model/finding.ts";
-import { changedPaths, formatPath, type Path, sameJson, valueAt } from "../../../model/json.ts";
 import { impactOf } from "../../../model/machines.ts";
-import { nearestFinder } from "../../../model/nearest.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { minorsBetween, parseLooseVersion } from "../../../model/versions.ts";
-import { count } from "../../../model/wording.ts";
+import { nearestFinder } from "../../shared/nearest.ts";
 import { type Cluster, type Config, clustersIn, configOf, type Group, sourcesOf } from "../clusters.ts";
 import { DATACENTER_CONFIG, HARDWARE, MACHINE_CONFIG } from "../kinds.ts";
 import { machineGroup } from "../machines.ts";

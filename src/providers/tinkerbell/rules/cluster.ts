@@ -1,10 +1,10 @@
 import { load } from "js-yaml";
+import { isAddress, isCidr, isPort, rangesOverlap } from "../../../lib/ip.ts";
+import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
+import { quote } from "../../../lib/text.ts";
+import { parseVersion } from "../../../lib/versions.ts";
 import type { Problem } from "../../../model/finding.ts";
-import { checkDnsSubdomain } from "../../../model/names.ts";
-import { isAddress, isCidr, isPort, rangesOverlap } from "../../../model/network.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { parseVersion } from "../../../model/versions.ts";
-import { quote } from "../../../model/wording.ts";
 import type { Cluster } from "../clusters.ts";
 import { settingsOf } from "../clusters.ts";
 import { error, onCluster, warning } from "./define.ts";

@@ -1,9 +1,9 @@
+import { isAddress } from "../../../lib/ip.ts";
+import type { Path } from "../../../lib/json.ts";
+import { checkRequirement } from "../../../lib/kube/selector.ts";
+import { didYouMean, quote } from "../../../lib/text.ts";
 import type { Problem } from "../../../model/finding.ts";
-import type { Path } from "../../../model/json.ts";
-import { isAddress } from "../../../model/network.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { checkRequirement } from "../../../model/selector.ts";
-import { didYouMean, quote } from "../../../model/wording.ts";
 import { bareKey, type Cluster, type Config, clustersIn, configOf, firstKey, idOfRef } from "../clusters.ts";
 import { DATACENTER_CONFIG, MACHINE_CONFIG } from "../kinds.ts";
 import type { DatacenterSpec, MachineSpec, Ref } from "../types.ts";

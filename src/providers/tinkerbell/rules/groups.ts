@@ -1,9 +1,9 @@
-import { repeats } from "../../../model/collections.ts";
+import { repeats } from "../../../lib/collections.ts";
+import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
+import { didYouMean, quote } from "../../../lib/text.ts";
+import { minorsBetween, parseLooseVersion } from "../../../lib/versions.ts";
 import type { Problem } from "../../../model/finding.ts";
-import { checkDnsSubdomain } from "../../../model/names.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { minorsBetween, parseLooseVersion } from "../../../model/versions.ts";
-import { didYouMean, quote } from "../../../model/wording.ts";
 import { labelProblems } from "../../../validate/metadata.ts";
 import type { Cluster, Group } from "../clusters.ts";
 import { error, onCluster } from "./define.ts";

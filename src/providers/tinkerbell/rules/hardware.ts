@@ -1,7 +1,7 @@
-import { repeats } from "../../../model/collections.ts";
-import { findFields } from "../../../model/fields.ts";
-import { formatPath, listAt, stringAt } from "../../../model/json.ts";
-import { canonicalMac } from "../../../model/network.ts";
+import { repeats } from "../../../lib/collections.ts";
+import { canonicalMac } from "../../../lib/ip.ts";
+import { formatPath, listAt, stringAt } from "../../../lib/json.ts";
+import { findFields } from "../../../lib/json-pointer.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { BMC_MACHINE, HARDWARE } from "../kinds.ts";
 import { bmcOf, credentialsOf } from "../servers.ts";

@@ -1,9 +1,9 @@
-import { repeats } from "../../../model/collections.ts";
+import { repeats } from "../../../lib/collections.ts";
+import type { Path } from "../../../lib/json.ts";
+import { isImageReference } from "../../../lib/kube/names.ts";
+import { quote } from "../../../lib/text.ts";
 import type { Problem } from "../../../model/finding.ts";
-import type { Path } from "../../../model/json.ts";
-import { isImageReference } from "../../../model/names.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { quote } from "../../../model/wording.ts";
 import { type Cluster, type Config, type Group, imageOf } from "../clusters.ts";
 import type { Workflow } from "../types.ts";
 import { error, onCluster, warning } from "./define.ts";

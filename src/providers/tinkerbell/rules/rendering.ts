@@ -1,6 +1,6 @@
-import { findFields } from "../../../model/fields.ts";
+import { formatPath } from "../../../lib/json.ts";
+import { findFields } from "../../../lib/json-pointer.ts";
 import type { Problem } from "../../../model/finding.ts";
-import { formatPath } from "../../../model/json.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { allClusters, type Cluster, type Config, settingsOf } from "../clusters.ts";
 import { releaseFor } from "../render/cluster.ts";

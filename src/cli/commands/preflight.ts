@@ -1,0 +1,73 @@
+import { selectedIn } from "../../controller/target-set.ts";
+import { isReadable } from "../../desired/load.ts";
+import { count } from "../../lib/text.ts";
+import { isError } from "../../model/finding.ts";
+import type { Probe } from "../../model/probe.ts";
+import { checkAddress } from "../../preflight/address.ts";
+import { checkBmc } from "../../preflight/bmc.ts";
+import { preflightFindings, runPreflight } from "../../preflight/run.ts";
+import { PROVIDERS } from "../../providers/index.ts";
+import { findingsJson } from "../../report/findings-json.ts";
+import { findingLines } from "../../report/findings-text.ts";
+import { createProgress } from "../../report/progress.ts";
+import { readWorkingTree } from "../../source/working-tree.ts";
+import { withConfiguredSeverity } from "../../validate/run-rules.ts";
+import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
+import type { FormatFlag, TargetFlag } from "../flags.ts";
+import { checkBase } from "../wiring/base.ts";
+import { engineFor } from "../wiring/loader.ts";
+
+export interface PreflightFlags extends FormatFlag, TargetFlag {
+  allowNetwork: string[];
+  base?: string;
+}
+
+const BMC_TIMEOUT_MS = 15_000;
+
+export async function preflight(folder: string, flags: PreflightFlags, context: Context): Promise<ExitCode> {
+  const { signal, paint } = context;
+  const engine = engineFor(context);
+  const base = flags.base === undefined ? undefined : await checkBase(engine, folder, flags.base);
+  const head = await engine.check(await readWorkingTree(folder));
+  const targets = selectedIn(head, flags.target);
+  const unreadable = (head.fleet ? targets.filter((target) => !isReadable(target)) : [head]).flatMap(({ findings }) =>
+    findings.filter(isError),
+  );
+  const probes = targets
+    .filter(isReadable)
+    .flatMap(({ manifests, config }) =>
+      PROVIDERS.flatMap((provider) => provider.probes?.(manifests, base?.targets.get(config.name)?.manifests) ?? []),
+    );
+
+  const progress = createProgress(process.stderr);
+  const checks = await runPreflight(probes, {
+    allowed: flags.allowNetwork,
+    run: (probe: Probe) =>
+      probe.type === "bmc" ? checkBmc(probe, BMC_TIMEOUT_MS, signal) : checkAddress(probe.host, signal),
+    onProgress: (done, total) => progress.show("Checking", done, total),
+  }).finally(progress.clear);
+
+  const findings = [...unreadable, ...withConfiguredSeverity(preflightFindings(checks), head.fleet?.rules ?? {})];
+  const passed = checks.filter(({ result }) => result === "ok");
+  if (flags.format === "json") {
+    const shown = checks.map(({ type, subject, host, result, detail, power }) => ({
+      type,
+      subject,
+      host,
+      result,
+      detail,
+      power,
+    }));
+    context.print(toJson({ ...findingsJson(findings, head.counts), checks: shown }));
+  } else {
+    const lines = passed.map(
+      ({ subject, host, detail }) => `${paint("green", "ok")}  ${paint(undefined, `${subject} at ${host}: ${detail}`)}`,
+    );
+    context.print([
+      ...lines,
+      ...findingLines(findings, paint),
+      `${passed.length} of ${count(checks.length, "check")} passed.`,
+    ]);
+  }
+  return findings.some(isError) ? EXIT.problems : EXIT.fine;
+}

@@ -1,0 +1,32 @@
+import type { Revision, TargetRevision } from "../../desired/load.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { count, someOf } from "../../lib/text.ts";
+import { isError } from "../../model/finding.ts";
+import { CONFIG_FILE, PULLED_SCHEMAS } from "../../model/fleet.ts";
+
+/** What became of each file on a target, in words. */
+export function fatesOf({ snapshot, excluded }: Revision, target: TargetRevision): [path: string, fate: string][] {
+  const members = groupBy(
+    target.units().flatMap((unit) => unit.members),
+    ({ file }) => file,
+  );
+  const findings = groupBy(target.findings, ({ file }) => file);
+
+  function fateOf(path: string): string {
+    const error = findings.get(path)?.find(isError);
+    if (path === CONFIG_FILE) return "settings";
+    if (path.startsWith(PULLED_SCHEMAS)) return "pulled schemas";
+    if (!target.files.has(path)) return excluded?.has(path) ? "excluded" : "outside the target's paths";
+    if (error) return `error at line ${error.line}: ${error.message}`;
+    const ids = members.get(path)?.map(({ id }) => id);
+    return ids ? `${count(ids.length, "object")}: ${someOf(ids)}` : whyNotApplied(target, path);
+  }
+
+  return [...snapshot.keys()].sort().map((path) => [path, fateOf(path)]);
+}
+
+function whyNotApplied({ files, unclearFiles }: TargetRevision, path: string): string {
+  const { documents = [], findings: [first] = [], fate } = files.get(path) ?? {};
+  if (documents.length > 0 && !unclearFiles.has(path)) return "checked, and not applied as it is";
+  return fate ?? (first ? `skipped: ${first.message}` : "no manifest");
+}

@@ -1,0 +1,108 @@
+import { createInterface } from "node:readline/promises";
+import { reconcileOnce } from "../../controller/sync-once.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { isUnderWay } from "../../model/status.ts";
+import { isWrite } from "../../model/step.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { parseStatuses, publish } from "../../publish/status-branch.ts";
+import type { Result } from "../../reconcile/reconciler.ts";
+import { changeLines, changesIn, planLines } from "../../report/changes.ts";
+import { createProgress, type Progress } from "../../report/progress.ts";
+import { capped, detailLines, headline } from "../../report/status-text.ts";
+import { ailingUnits } from "../../report/tally.ts";
+import { type Context, EXIT, type ExitCode } from "../context.ts";
+import type { ReconcileFlags } from "../flags.ts";
+import { wireReconciler } from "../wiring/git.ts";
+
+export interface SyncFlags extends ReconcileFlags {
+  wait?: boolean;
+  timeout: number;
+  yes?: boolean;
+}
+
+export async function sync(flags: SyncFlags, context: Context): Promise<ExitCode> {
+  const progress = createProgress(process.stderr);
+  const { results, unpublished } = await syncAndPublish(flags, context, progress).finally(progress.clear);
+  for (const result of results) report(result, context);
+  if (unpublished) context.complain(`The status branch was not updated. ${unpublished}`);
+  if (results.some(({ status }) => status.state === "unreachable")) return EXIT.couldNotRun;
+  const late = flags.wait ? results.filter(({ status }) => isUnderWay(status)) : [];
+  for (const { status } of late) context.complain(`${status.target}: not ready when --timeout had passed.`);
+  const isAiling = flags.wait && results.some(({ status }) => ailingUnits(status).length > 0);
+  return results.every(isDone) && late.length === 0 && !isAiling && !unpublished ? EXIT.fine : EXIT.problems;
+}
+
+async function syncAndPublish(flags: SyncFlags, context: Context, progress: Progress) {
+  const { signal } = context;
+  const { setup, commits, statusBranch, site, announcers } = await wireReconciler(flags, context);
+  let unpublished: string | undefined;
+  const note = (error: unknown) => {
+    unpublished = messageOf(error);
+    return "unreadable" as const;
+  };
+  progress.show("Fetching and validating");
+  const head = await commits.latest(signal);
+  const published = await statusBranch.read(signal).then(parseStatuses).catch(note);
+
+  progress.show(flags.wait ? "Syncing, and waiting for readiness" : "Comparing");
+  const asks = process.stdin.isTTY && process.stderr.isTTY && !flags.yes && !flags.directory;
+  const results = await reconcileOnce(setup, {
+    head,
+    published,
+    signal,
+    waitMs: flags.wait ? flags.timeout : undefined,
+    confirm: asks ? (target, plan) => confirm(target, plan, context, progress) : undefined,
+    onProgress: (target, done, total) =>
+      progress.show(done === total && flags.wait ? "Waiting for readiness" : `Applying to ${target}`, done, total),
+  });
+
+  progress.show("Writing the status branch");
+  const publication = { statuses: results.map(({ status }) => status), fleet: head.revision.fleet, site };
+  // What could not be read must not be written over.
+  if (published !== "unreadable") await publish(statusBranch, publication, signal).catch(note);
+  const announcements = results.map(({ status }) => ({
+    ...status,
+    status,
+    first: published === "unreadable" ? undefined : published.get(status.target),
+  }));
+  for (const [activity, announce] of announcers) {
+    await Promise.all(announcements.map((each) => announce(each, signal))).catch((error) =>
+      context.complain(`The ${activity.replace("-", " ")} was not sent. ${messageOf(error)}`),
+    );
+  }
+  return { results, unpublished };
+}
+
+async function confirm(target: string, { steps }: Plan, context: Context, progress: Progress): Promise<boolean> {
+  if (!steps.some(isWrite)) return true;
+  progress.clear();
+  context.print([`This is the first sync of target ${target}. It would do this:`, ...planLines(steps, context)]);
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+  const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
+  const answer = await Promise.race([
+    terminal.question("Go ahead? [y/N] ", { signal: context.signal }),
+    closed,
+  ]).finally(() => terminal.close());
+  return /^y(?:es)?$/i.test(answer.trim());
+}
+
+function report({ status, outcome }: Result, context: Context): void {
+  const { paint, redactor } = context;
+  if (status.state === "unreachable") {
+    context.complain(`${status.target}: ${status.message}`);
+    return;
+  }
+  const changes = changesIn(outcome?.written ?? [], redactor);
+  context.print([
+    headline(status, paint),
+    ...capped(changes, (change) => changeLines([change], paint)),
+    ...detailLines(status, paint),
+  ]);
+}
+
+/** Nothing differs between git and the target. */
+function isDone({ status, outcome }: Result): boolean {
+  const { state, held, failed, waiting, pending } = status;
+  const isQuiet = [held, failed, waiting, pending, outcome?.plan.drift ?? []].every((list) => list.length === 0);
+  return state === "synced" || (state === "suspended" && isQuiet);
+}

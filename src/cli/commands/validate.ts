@@ -1,0 +1,90 @@
+import { messageOf } from "../../lib/errors.ts";
+import { isError } from "../../model/finding.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { githubAnnotations, junit, sarif } from "../../report/findings-ci.ts";
+import { findingsJson } from "../../report/findings-json.ts";
+import { findingLines, summaryLine } from "../../report/findings-text.ts";
+import { findingsMarkdown } from "../../report/pull-request.ts";
+import { prefixOf } from "../../source/checkout.ts";
+import { readWorkingTree } from "../../source/working-tree.ts";
+import { type Context, EXIT, type ExitCode, toJson, untilStopped } from "../context.ts";
+import type { FormatFlag } from "../flags.ts";
+import { checkBase } from "../wiring/base.ts";
+import { cachedVerdict, type Verdict } from "./validate-cache.ts";
+
+export interface ValidateFlags {
+  format: FormatFlag["format"] | "github" | "sarif" | "junit" | "markdown";
+  base?: string;
+  strict?: boolean;
+  watch?: boolean;
+  cache: boolean;
+}
+
+export async function validate(folder: string, flags: ValidateFlags, context: Context): Promise<ExitCode> {
+  const checkSnapshot = await checkerFor(folder, flags, context);
+
+  async function check(): Promise<ExitCode> {
+    const { findings, counts } = await checkSnapshot(await readWorkingTree(folder));
+    if (flags.watch && flags.format === "text") console.clear();
+    context.print(await reportLines({ findings, counts }, folder, flags, context));
+    return findings.some((found) => flags.strict || isError(found)) ? EXIT.problems : EXIT.fine;
+  }
+
+  return flags.watch ? watch(folder, check, context) : check();
+}
+
+async function checkerFor(
+  folder: string,
+  { cache, watch, base }: ValidateFlags,
+  context: Context,
+): Promise<(snapshot: Snapshot) => Promise<Verdict>> {
+  // A verdict from the cache needs no provider loaded.
+  const load = async (reuse: boolean) => (await import("../wiring/loader.ts")).engineFor(context, { reuse });
+  if (cache && !watch && base === undefined)
+    return (snapshot) => cachedVerdict(folder, snapshot, context, async (noted) => (await load(false)).check(noted));
+  const engine = await load(cache);
+  const before = base === undefined ? undefined : await checkBase(engine, folder, base);
+  return (snapshot) => engine.check(snapshot, before);
+}
+
+async function reportLines(
+  { findings, counts }: Verdict,
+  folder: string,
+  flags: ValidateFlags,
+  { paint, version }: Context,
+): Promise<string[]> {
+  async function forCi() {
+    const [{ allRules }, { PROVIDERS }] = [
+      await import("../wiring/rules.ts"),
+      await import("../../providers/index.ts"),
+    ];
+    return { findings, version, rules: allRules(PROVIDERS), prefix: await prefixOf(folder) };
+  }
+  switch (flags.format) {
+    case "text":
+      return [...findingLines(findings, paint), summaryLine(findings, counts, paint)];
+    case "json":
+      return flags.watch ? [JSON.stringify(findingsJson(findings, counts))] : toJson(findingsJson(findings, counts));
+    case "github":
+      return [...githubAnnotations(await forCi()), summaryLine(findings, counts, paint)];
+    case "sarif":
+      return toJson(sarif(await forCi()));
+    case "junit":
+      return junit(await forCi(), flags.strict ?? false);
+    case "markdown":
+      return [findingsMarkdown(findings, counts)];
+  }
+}
+
+async function watch(folder: string, check: () => Promise<ExitCode>, context: Context): Promise<ExitCode> {
+  const { watchWorkingTree } = await import("../../source/watch.ts");
+  const onError = (error: unknown) => context.complain(messageOf(error));
+  let checks: Promise<unknown> = Promise.resolve();
+  const onChange = () => {
+    checks = checks.then(check).catch(onError);
+  };
+  const stop = await watchWorkingTree(folder, { onChange, onError });
+  checks = check();
+  await checks.then(() => untilStopped(context)).finally(stop);
+  return EXIT.fine;
+}

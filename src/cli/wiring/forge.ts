@@ -1,0 +1,83 @@
+import { getProxyForUrl } from "proxy-from-env";
+import type { Activity } from "../../controller/telemetry.ts";
+import { Fault } from "../../lib/errors.ts";
+import type { Network } from "../../lib/io/http.ts";
+import { createHttp } from "../../lib/io/http.ts";
+import type { Json } from "../../lib/json.ts";
+import type { Forge } from "../../publish/forge.ts";
+import { openForge } from "../../publish/forge.ts";
+import { appTokens } from "../../publish/github-app.ts";
+import type { Announce } from "../../publish/notifiers.ts";
+import { commitStatuses, notifications } from "../../publish/notifiers.ts";
+import type { ForgeKind, Site } from "../../report/links.ts";
+import { FORGES, fileUrl, siteOf } from "../../report/links.ts";
+import type { Context } from "../context.ts";
+import type { ReconcileFlags } from "../flags.ts";
+import { readSetting, secretSetting } from "./secrets.ts";
+
+export interface ForgeFlags {
+  repo: string;
+  forge?: ForgeKind;
+  forgeUrl?: string;
+  gitCaFile?: string;
+}
+
+export function networkOf({ gitCaFile }: Pick<ForgeFlags, "gitCaFile">): Network {
+  return { ca: gitCaFile && readSetting("--git-ca-file", gitCaFile), proxyFor: getProxyForUrl };
+}
+
+export function siteFrom({ repo, forge, forgeUrl }: ForgeFlags): Site | undefined {
+  return siteOf(forgeUrl ?? repo, forge);
+}
+
+export function gitTokens(flags: ForgeFlags, context: Context): (signal: AbortSignal) => Promise<string | undefined> {
+  const { FLEETWRIGHT_GITHUB_APP_ID: id, FLEETWRIGHT_GITHUB_APP_INSTALLATION_ID: installation } = context.env;
+  const site = siteFrom(flags);
+  if (!id || !site) return async () => secretSetting("FLEETWRIGHT_GIT_TOKEN", context);
+  const privateKey = () => secretSetting("FLEETWRIGHT_GITHUB_APP_KEY", context) ?? "";
+  const tokens = appTokens(
+    { id, installation: installation || undefined, privateKey },
+    site,
+    createHttp(networkOf(flags)),
+  );
+  return async (signal) => {
+    const token = await tokens(signal);
+    context.redactor.learn(token);
+    return token;
+  };
+}
+
+export function wireForge(flags: ForgeFlags, context: Context, api?: string): { forge: Forge; site: Site } {
+  const site = siteFrom(flags);
+  if (!site) throw new Fault("The repository is on no forge. Give its page as --forge-url.");
+  if (!site.kind) throw new Fault(`It is not clear which forge ${site.web.host} is. Give --forge ${FORGES.join("|")}.`);
+  const fallback = gitTokens(flags, context);
+  async function token(signal: AbortSignal): Promise<string> {
+    const given = secretSetting("FLEETWRIGHT_FORGE_TOKEN", context) ?? (await fallback(signal));
+    if (!given) throw new Fault("Set FLEETWRIGHT_FORGE_TOKEN to a token that may write comments and commit statuses.");
+    return given;
+  }
+  return { site, forge: openForge({ ...site, kind: site.kind, api, token, http: createHttp(networkOf(flags)) }) };
+}
+
+export function wireAnnouncers(flags: ReconcileFlags, context: Context): [Activity, Announce][] {
+  const announcers: [Activity, Announce][] = [];
+  if (flags.commitStatus)
+    announcers.push(["commit-status", commitStatuses(wireForge(flags, context), flags.statusBranch)]);
+  if (!secretSetting("FLEETWRIGHT_NOTIFY_URL", context)) return announcers;
+  const [site, http] = [siteFrom(flags), createHttp({ ca: undefined, proxyFor: getProxyForUrl })];
+  async function post(body: Json, signal: AbortSignal): Promise<void> {
+    // The URL is the credential.
+    const url = secretSetting("FLEETWRIGHT_NOTIFY_URL", context) ?? "";
+    if (!/^https?:/.test(url) || !URL.canParse(url)) throw new Fault("FLEETWRIGHT_NOTIFY_URL is not an http(s) URL.");
+    const { status } = await http({ method: "POST", url: new URL(url), body }, signal);
+    if (status >= 300) throw new Fault(`The notification was refused (HTTP ${status}). Check FLEETWRIGHT_NOTIFY_URL.`);
+  }
+  return [
+    ...announcers,
+    [
+      "notification",
+      notifications(post, (target) => site && fileUrl(site, flags.statusBranch, `targets/${target}/README.md`)),
+    ],
+  ];
+}

@@ -1,0 +1,19 @@
+import { readFileSync } from "node:fs";
+import { Fault, messageOf } from "../../lib/errors.ts";
+import type { Context } from "../context.ts";
+
+export function readSetting(name: string, file: string): string {
+  try {
+    return readFileSync(file, "utf8").trim();
+  } catch (cause) {
+    throw new Fault(`Cannot read ${name}: ${messageOf(cause)}.`, { cause });
+  }
+}
+
+/** From the variable, or from the file that its `_FILE` twin names. Call it on each use, so that rotation works. */
+export function secretSetting(name: string, { env, redactor }: Context): string | undefined {
+  const file = env[`${name}_FILE`];
+  const value = file ? readSetting(`${name}_FILE`, file) : env[name]?.trim();
+  redactor.learn(value ?? "");
+  return value || undefined;
+}

@@ -1,0 +1,102 @@
+import { Refusal } from "../lib/errors.ts";
+import type { JsonObject } from "../lib/json.ts";
+import { withoutFields } from "../lib/json-pointer.ts";
+import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
+import type { Inventory } from "./inventory.ts";
+
+/** A failed read is `unknown`, so that it cannot pass for a missing object. */
+export type Observed =
+  { state: "present"; object: KubeObject } | { state: "absent" } | { state: "unknown"; cause: string };
+
+export interface ServedKind {
+  namespaced: boolean;
+  /** A controller is expected to write its `status`. */
+  hasStatus: boolean;
+}
+
+/** What the target says of a `Kind.group`; undefined if it does not serve it or cannot tell. The preferred version is first. */
+export type ServedKinds = (kind: string) => (ServedKind & { apiVersions: readonly string[] }) | undefined;
+
+export interface ObservedType extends ObjectType {
+  /** Only the objects that this selects are needed. */
+  fieldSelector?: string | undefined;
+  /** Only this namespace is needed. Of any other, a target may then know nothing. */
+  namespace?: string | undefined;
+  /** Git has no object of it. */
+  isOnlyRead?: boolean;
+}
+
+/** The live objects of the observed types. It follows our own writes, and other people's while watching. */
+export interface Live {
+  /** In the given API version, where that was observed. */
+  get(id: string, apiVersion?: string): Observed;
+  /** Undefined if the kind could not be read. */
+  list(kind: string): readonly KubeObject[] | undefined;
+  served: ServedKinds;
+  /** Kinds that we may not watch, or may not list although only health depends on them. */
+  denied?: readonly { kind: string; cause: string }[];
+  /** Of Kubernetes. */
+  version?: string | undefined;
+}
+
+/**
+ * One back end that holds objects. Every method rejects with a Fault when the back end cannot be reached,
+ * and with a Refusal when it turns down that one request.
+ */
+export interface Target {
+  /** Where it is, without credentials. Equal for two targets on one cluster. */
+  address: string;
+  /** Starts a pass. With `refresh`, nothing read earlier is trusted. */
+  connect(refresh: boolean, signal: AbortSignal): Promise<ServedKinds>;
+  /** `ids` are for a back end that cannot list. */
+  observe(types: readonly ObservedType[], signal: AbortSignal, ids: () => readonly string[]): Promise<Live>;
+  /**
+   * Sets the object's fields, drops those that we set before and it lacks, and keeps other people's.
+   * Its `uid` and `resourceVersion` are preconditions; without a `uid`, it must not exist yet.
+   */
+  apply(object: KubeObject, signal: AbortSignal): Promise<KubeObject>;
+  /** Makes the fields of these managers ours, if the object has not changed since `live` was read. */
+  takeOver?(live: KubeObject, managers: readonly string[], signal: AbortSignal): Promise<KubeObject>;
+  /** What `apply` would return, without writing. */
+  preview(object: KubeObject, signal: AbortSignal): Promise<KubeObject>;
+  /** Deletes this very object: the same `uid`, and with `exact` the same `resourceVersion`. */
+  remove(live: KubeObject, exact: boolean, signal: AbortSignal): Promise<void>;
+  /** Everything that would go with a Namespace or CRD, ours or not. */
+  contents(container: KubeObject, signal: AbortSignal): Promise<readonly KubeObject[]>;
+  /** Who last wrote these fields, if that is known. */
+  whoChanged(live: KubeObject, pointers: readonly string[]): string | undefined;
+  loadInventory(signal: AbortSignal): Promise<Inventory | undefined>;
+  /** Refuses to overwrite an inventory that changed since it was loaded. */
+  saveInventory(inventory: Inventory, signal: AbortSignal): Promise<void>;
+  /** For a back end with no room for an inventory: the status branch carries it from one pass to the next. */
+  carried?: {
+    /** `approved` are the deletions that git approves, which may be of objects that the status branch has missed. */
+    restore(saved: JsonObject | undefined, approved: readonly string[]): void;
+    current(): JsonObject | undefined;
+  };
+  close(): Promise<void>;
+}
+
+/** Given to a target to make it watch. Called with an object's id, or with none when anything may have changed. */
+export type OnLiveChange = (id?: string) => void;
+
+export function presentObject(observed: Observed): KubeObject | undefined {
+  return observed.state === "present" ? observed.object : undefined;
+}
+
+/** Called round each request to a back end. */
+export interface RequestHooks {
+  /** Throws if we may no longer write. Nothing is awaited between this and the request. */
+  beforeWrite(): void;
+  /** `status` is 0 if no answer came. */
+  onRequest(method: string, status: number): void;
+}
+
+/** What `apply` and `remove` reject with when a precondition no longer holds. */
+export function staleWrite(): Refusal {
+  return new Refusal(409, "it changed while we were working on it");
+}
+
+export function withoutPreconditions(object: KubeObject): KubeObject {
+  return withoutFields(object, ["/metadata/uid", "/metadata/resourceVersion"]);
+}

@@ -1,0 +1,33 @@
+import type { Json } from "../lib/json.ts";
+import type { GroupImpact, MachineCounts, Pool } from "./machines.ts";
+import type { Obstacle } from "./status.ts";
+
+export type Action = "create" | "update" | "delete";
+
+/** What merging would do to one unit. */
+export interface Change {
+  target: string;
+  unit: string;
+  action: Action;
+  machines: MachineCounts;
+  /** The edits that add, replace or remove machines, then the new permissions. */
+  reasons: readonly string[];
+  /** What an operator may do that it could not before. */
+  permissions: readonly string[];
+  /** On a deletion: the unit that is its next version. */
+  replacedBy?: string;
+  groups: readonly GroupImpact[];
+  /** Secret values are masked. */
+  objects: { object: string; action: Action; fields?: readonly { path: string; from?: Json; to?: Json }[] }[];
+}
+
+/** The result of `plan`. */
+export interface Forecast {
+  changes: Change[];
+  pools: (Omit<Pool, "claimable"> & { target: string; becomeClaimable: readonly string[] })[];
+  held: (Obstacle & { target: string })[];
+  /** What would wait for a stage, a window or its turn, if it were merged now. */
+  waiting: (Obstacle & { target: string })[];
+  /** The targets whose files cannot be read well enough to plan. */
+  unplanned: string[];
+}

@@ -1,0 +1,52 @@
+import type { KubeObject } from "../lib/kube/object.ts";
+import { approvalLine, isApproved } from "../model/approvals.ts";
+import type { Entry } from "../model/inventory.ts";
+import type { Stop } from "../model/step.ts";
+import { ourFields } from "./diff.ts";
+import type { Scene } from "./input.ts";
+
+// Reasons to leave a wanted object alone that need no comparison.
+
+export function terminating(id: string, { metadata }: KubeObject): Stop | undefined {
+  if (!metadata.deletionTimestamp) return undefined;
+  const finalizers = metadata.finalizers?.length ? `finalizers ${metadata.finalizers.join(", ")}` : "its controller";
+  const reason = `It is terminating since ${metadata.deletionTimestamp}, waiting for ${finalizers}. If that lasts, check the controller.`;
+  return { action: "wait", id, reason };
+}
+
+export function unreadable(id: string, cause: string): Stop {
+  return { action: "fail", id, reason: `Its state is unknown: ${cause}` };
+}
+
+/** Someone may have made a new object of the same name. Without a UID on record, we died or failed while creating it. */
+export function isOurs({ uid }: Entry, live: KubeObject): boolean {
+  return uid === undefined ? ourFields(live) !== undefined : uid === live.metadata.uid;
+}
+
+/** Creating a cluster or server again that has vanished could build a second copy of one that still runs. */
+export function vanished(scene: Scene, id: string): Stop | undefined {
+  if (!scene.traits.carriesMachines(id)) return undefined;
+  const entry = scene.inventory?.entries.get(id);
+  if (!entry && !scene.formerUids) {
+    return {
+      action: "wait",
+      id,
+      reason: "The status branch cannot be read, so it is unknown whether this existed before.",
+    };
+  }
+  const was = entry ? uidUnlessWeDeleted(entry) : scene.formerUids?.get(id);
+  if (was === undefined) return undefined;
+  const approval = { target: scene.target.name, recreate: id, was };
+  if (isApproved(scene.fleet, approval)) return undefined;
+  return {
+    action: "hold",
+    id,
+    reason:
+      "It existed and has vanished from the target. Its machines may still run: restore it from a backup, or approve creating it anew.",
+    approval: approvalLine(approval),
+  };
+}
+
+function uidUnlessWeDeleted(entry: Entry): string | undefined {
+  return entry.removal?.started ? undefined : entry.uid;
+}
