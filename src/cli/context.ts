@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { Fault, messageOf } from "../lib/errors.ts";
+import { messageOf, OperationalError } from "../lib/errors.ts";
 import type { Redactor } from "../report/redact.ts";
 import type { Paint } from "../report/terminal.ts";
 
@@ -40,6 +40,6 @@ export function save(write: () => void): void {
   try {
     write();
   } catch (cause) {
-    throw new Fault(`Cannot write: ${messageOf(cause)}.`, { cause });
+    throw new OperationalError(`Cannot write: ${messageOf(cause)}.`, { cause });
   }
 }

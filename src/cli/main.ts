@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CommanderError } from "commander";
-import { codeOf, Fault, messageOf } from "../lib/errors.ts";
+import { codeOf, messageOf, OperationalError } from "../lib/errors.ts";
 import { createRedactor } from "../report/redact.ts";
 import { createPaint, printable } from "../report/terminal.ts";
 import { type Context, EXIT } from "./context.ts";
@@ -15,7 +15,8 @@ const { env, stdout, stderr } = process;
 const stopping = new AbortController();
 setMaxListeners(0, stopping.signal);
 // Only once, so that a second signal ends the process at once.
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stopping.abort(new Fault("Interrupted.")));
+for (const signal of ["SIGINT", "SIGTERM"])
+  process.once(signal, () => stopping.abort(new OperationalError("Interrupted.")));
 // A reader such as `head` may leave early.
 stdout.on("error", (error) => codeOf(error) === "EPIPE" || fail(error));
 
@@ -33,7 +34,9 @@ const context: Context = {
 
 function fail(error: unknown): void {
   const cause = stopping.signal.aborted ? stopping.signal.reason : error;
-  context.complain(cause instanceof Fault ? cause.message : `Internal error, please report it: ${messageOf(cause)}`);
+  context.complain(
+    cause instanceof OperationalError ? cause.message : `Internal error, please report it: ${messageOf(cause)}`,
+  );
   process.exitCode = EXIT.couldNotRun;
 }
 

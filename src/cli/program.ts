@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import { Fault } from "../lib/errors.ts";
+import { OperationalError } from "../lib/errors.ts";
 import { STARTERS } from "./commands/starters.ts";
 import type { Context, ExitCode } from "./context.ts";
 import { EXAMPLES } from "./examples.ts";
@@ -136,7 +136,7 @@ function readSwitchTwins(command: Command, { env }: Context): void {
   for (const option of command.options) {
     if (!option.isBoolean() || command.getOptionValueSource(option.attributeName()) !== "env") continue;
     const value = env[option.envVar ?? ""] ?? "";
-    if (!/^(?:true|false|1|0|)$/i.test(value)) throw new Fault(`${option.envVar} must be true or false.`);
+    if (!/^(?:true|false|1|0|)$/i.test(value)) throw new OperationalError(`${option.envVar} must be true or false.`);
     command.setOptionValue(option.attributeName(), /^(?:true|1)$/i.test(value));
   }
 }

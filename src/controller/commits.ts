@@ -1,17 +1,17 @@
-import type { Engine, Revision } from "../desired/load.ts";
+import type { DesiredFleet, Loader } from "../desired/load.ts";
 import { shortRevision } from "../lib/text.ts";
 import { defaultFleet } from "../manifest/fleet-config.ts";
 import { READING } from "../manifest/rules.ts";
 import { finding, startOf } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
-import type { LoadRevision } from "../reconcile/history.ts";
+import type { LoadCommit } from "../reconcile/history.ts";
 import type { Head } from "../reconcile/reconciler.ts";
 import type { ConfigBranch } from "../source/config-branch.ts";
 
 export interface Commits {
   /** Fetches the branch. An unchanged tip gives the very same Head. */
   latest(signal: AbortSignal): Promise<Head>;
-  load: LoadRevision;
+  load: LoadCommit;
 }
 
 const MOST_COMMITS_BACK = 50;
@@ -26,18 +26,18 @@ export interface Following {
   distrust?: ((commit: Uint8Array) => Promise<string | undefined>) | undefined;
 }
 
-export function followCommits(engine: Engine, branch: ConfigBranch, { path, distrust }: Following): Commits {
+export function followCommits(loader: Loader, branch: ConfigBranch, { path, distrust }: Following): Commits {
   // A revision is let go once two new heads have come and no pass has asked for it.
   let [recent, older] = [
-    new Map<string, Promise<Revision | undefined>>(),
-    new Map<string, Promise<Revision | undefined>>(),
+    new Map<string, Promise<DesiredFleet | undefined>>(),
+    new Map<string, Promise<DesiredFleet | undefined>>(),
   ];
   let head: Head | undefined;
   let checkedAt = 0;
 
-  async function read(commit: string): Promise<Revision | undefined> {
+  async function read(commit: string): Promise<DesiredFleet | undefined> {
     const snapshot = await branch.snapshot(commit);
-    const revision = snapshot && (await engine.check(snapshot));
+    const revision = snapshot && (await loader.load(snapshot));
     if (!revision || snapshot.size > 0 || path === "") return revision;
     const problem = {
       at: startOf(path),
@@ -47,7 +47,7 @@ export function followCommits(engine: Engine, branch: ConfigBranch, { path, dist
     return { ...revision, fleet: undefined, targets: new Map(), findings: [finding(READING.emptyPath, problem)] };
   }
 
-  async function load(commit: string): Promise<Revision | undefined> {
+  async function load(commit: string): Promise<DesiredFleet | undefined> {
     const pending = recent.get(commit) ?? older.get(commit) ?? read(commit);
     recent.set(commit, pending);
     // The next fetch may bring the commit, or mend the clone.
@@ -69,7 +69,7 @@ export function followCommits(engine: Engine, branch: ConfigBranch, { path, dist
   }
 
   /** Nothing of an untrusted commit is read. The last trusted settings stay in force. */
-  function refused(commit: string, why: string): Revision {
+  function refused(commit: string, why: string): DesiredFleet {
     const refusal = `Commit ${shortRevision(commit)} ${why}, so it is not applied. Push a signed commit on top of it, or add the key to --trusted-keys.`;
     return {
       snapshot: new Map(),

@@ -4,8 +4,8 @@ import type { TargetConfig } from "../model/fleet.ts";
 import { earlierStages } from "../model/fleet.ts";
 import { isStop } from "../model/step.ts";
 import type { Outcome } from "../reconcile/context.ts";
-import type { Head, Setup, TargetRunner } from "../reconcile/reconciler.ts";
-import { createTargetRunner } from "../reconcile/reconciler.ts";
+import type { Dependencies, Head, Reconciler } from "../reconcile/reconciler.ts";
+import { createReconciler } from "../reconcile/reconciler.ts";
 import type { Commits } from "./commits.ts";
 import type { ReporterParts } from "./status-publisher.ts";
 import { createReporter } from "./status-publisher.ts";
@@ -15,7 +15,7 @@ import type { Next, Worker } from "./worker.ts";
 import { createWorker } from "./worker.ts";
 
 export interface DaemonParts extends ReporterParts {
-  setup: Setup;
+  setup: Dependencies;
   commits: Commits;
 }
 
@@ -58,7 +58,7 @@ export function startDaemon(parts: DaemonParts): Daemon {
 
   const reporter = createReporter(parts, { head: () => head, targets: () => [...loops.keys()], onRead: requestPasses });
 
-  async function pass(loop: Loop, runner: TargetRunner, signal: AbortSignal): Promise<Next> {
+  async function pass(loop: Loop, runner: Reconciler, signal: AbortSignal): Promise<Next> {
     const { name } = loop.config;
     const [pinned, hadHistory, refresh, started] = [
       head as Head,
@@ -68,7 +68,7 @@ export function startDaemon(parts: DaemonParts): Daemon {
     ];
     const previous = reporter.lastKnown(name);
     loop.refresh = false;
-    const result = await runner.pass({
+    const result = await runner.reconcile({
       head: pinned,
       refresh,
       signal,
@@ -93,7 +93,7 @@ export function startDaemon(parts: DaemonParts): Daemon {
   function startLoop(config: TargetConfig): Loop {
     const working = new AbortController();
     setMaxListeners(0, working.signal);
-    const runner = createTargetRunner(setup, config, () => loop.request());
+    const runner = createReconciler(setup, config, () => loop.request());
     const worker = createWorker(() => pass(loop, runner, working.signal), PASS_PACING);
     const loop: Loop = {
       ...worker,

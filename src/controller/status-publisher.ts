@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import { earlierStages } from "../model/fleet.ts";
 import type { TargetStatus } from "../model/status.ts";
-import { createDamper } from "../publish/flap-filter.ts";
+import { createFlapFilter } from "../publish/flap-filter.ts";
 import type { Announce } from "../publish/notifiers.ts";
 import { parseStatuses, publish } from "../publish/status-branch.ts";
 import type { Head, Result } from "../reconcile/reconciler.ts";
@@ -39,7 +39,7 @@ export function createReporter(parts: ReporterParts, { head, targets, onRead }: 
   const stopping = new AbortController();
   const { signal } = stopping;
   const statuses = new Map<string, TargetStatus>();
-  const damper = createDamper();
+  const damper = createFlapFilter();
   let published: Map<string, TargetStatus> | undefined;
   let peers: Map<string, TargetStatus> | undefined;
   let dueAt: number | undefined;

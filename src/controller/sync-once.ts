@@ -5,8 +5,8 @@ import type { TargetConfig } from "../model/fleet.ts";
 import type { TargetStatus } from "../model/status.ts";
 import { isUnderWay } from "../model/status.ts";
 import type { Plan } from "../plan/plan.ts";
-import type { TargetRunner } from "../reconcile/reconciler.ts";
-import { createTargetRunner, type Head, type Result, type Setup } from "../reconcile/reconciler.ts";
+import type { Reconciler } from "../reconcile/reconciler.ts";
+import { createReconciler, type Dependencies, type Head, type Result } from "../reconcile/reconciler.ts";
 import { selectTargets, twinOf } from "./target-set.ts";
 
 export interface Once {
@@ -24,13 +24,13 @@ const POLL_MS = 250;
 
 /** One pass over each selected target, stage by stage. */
 export async function reconcileOnce(
-  setup: Setup,
+  setup: Dependencies,
   { head, published, waitMs, confirm, onProgress, signal }: Once,
 ): Promise<Result[]> {
   const configs = selectTargets(head.fleet, setup.only);
   // Only while waiting is a watch worth its connections.
   const runners = new Map(
-    configs.map((config) => [config.name, createTargetRunner(setup, config, waitMs ? () => {} : undefined)]),
+    configs.map((config) => [config.name, createReconciler(setup, config, waitMs ? () => {} : undefined)]),
   );
   const end = Date.now() + (waitMs ?? 0);
   const latest = new Map(published === "unreadable" ? [] : published);
@@ -47,7 +47,7 @@ export async function reconcileOnce(
       onProgress: (done: number, total: number) => onProgress?.(name, done, total),
     };
     for (;;) {
-      const result = await (runners.get(name) as TargetRunner).pass({
+      const result = await (runners.get(name) as Reconciler).reconcile({
         ...job,
         published: published === "unreadable" ? published : latest.get(name),
       });

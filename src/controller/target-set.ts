@@ -1,5 +1,5 @@
-import type { Revision, TargetRevision } from "../desired/load.ts";
-import { Fault } from "../lib/errors.ts";
+import type { DesiredFleet, DesiredTarget } from "../desired/load.ts";
+import { OperationalError } from "../lib/errors.ts";
 import { quote } from "../lib/text.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
 
@@ -8,12 +8,12 @@ export function selectTargets(fleet: Fleet, only: readonly string[]): TargetConf
   const names = fleet.targets.map(({ name }) => name);
   const unknown = only.find((name) => !names.includes(name));
   if (unknown !== undefined)
-    throw new Fault(`There is no target ${quote(unknown)}. The targets are: ${names.join(", ")}.`);
+    throw new OperationalError(`There is no target ${quote(unknown)}. The targets are: ${names.join(", ")}.`);
   return fleet.targets.filter(({ name }) => only.length === 0 || only.includes(name));
 }
 
 /** None if the settings are broken. */
-export function selectedIn({ fleet, targets }: Revision, only: readonly string[]): TargetRevision[] {
+export function selectedIn({ fleet, targets }: DesiredFleet, only: readonly string[]): DesiredTarget[] {
   return (fleet ? selectTargets(fleet, only) : []).flatMap(({ name }) => targets.get(name) ?? []);
 }
 

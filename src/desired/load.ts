@@ -22,20 +22,20 @@ import { readRepository, type TargetFiles } from "./repository.ts";
 import { formUnits } from "./units.ts";
 import { approvalsInWait, type ChangeFinding, withWaiverInFix, withWaivers } from "./waivers.ts";
 
-export interface TargetRevision extends TargetFiles, CheckedTarget {
+export interface DesiredTarget extends TargetFiles, CheckedTarget {
   /** As far as files alone can tell. */
   units(): readonly Unit[];
   pools(): readonly Pool[];
   /** What the rules on a change say, coming from another revision. */
-  changeFrom(base: TargetRevision): ChangeFinding[];
+  changeFrom(base: DesiredTarget): ChangeFinding[];
 }
 
 /** A snapshot, read and validated. Every command starts from one. */
-export interface Revision {
+export interface DesiredFleet {
   snapshot: Snapshot;
   /** Undefined, and without targets, if `fleetwright.yaml` has errors. */
   fleet: Fleet | undefined;
-  targets: ReadonlyMap<string, TargetRevision>;
+  targets: ReadonlyMap<string, DesiredTarget>;
   /** Of all targets, each once. */
   findings: readonly Finding[];
   counts: { files: number; documents: number; skipped: number };
@@ -46,7 +46,7 @@ export interface Revision {
   isProvisional?: boolean;
 }
 
-export interface EngineOptions {
+export interface LoaderOptions {
   /** Keep files and verdicts from one snapshot to the next. */
   reuse: boolean;
   /** Every rule that `fleetwright.yaml` may name. */
@@ -56,19 +56,19 @@ export interface EngineOptions {
   decrypt?: Decrypt;
 }
 
-export interface Engine {
+export interface Loader {
   providers: readonly Provider[];
   traits: Traits;
   readFile: ReadFile;
   /** With a base, the rules on a change run too. */
-  check(snapshot: Snapshot, base?: Revision): Promise<Revision>;
+  load(snapshot: Snapshot, base?: DesiredFleet): Promise<DesiredFleet>;
 }
 
-export function createEngine(
+export function createLoader(
   providers: readonly Provider[],
   packageRoot: string,
-  { reuse, kustomize: command, decrypt, rules: knownRules }: EngineOptions,
-): Engine {
+  { reuse, kustomize: command, decrypt, rules: knownRules }: LoaderOptions,
+): Loader {
   const interpret = createInterpreter(providers);
   const kustomize = createKustomizer({ command, interpret, decrypt });
   const schemas = openBundledSchemas(
@@ -90,7 +90,7 @@ export function createEngine(
     files: TargetFiles,
     config: FleetFile & { fleet: Fleet },
     snapshot: Snapshot,
-  ): Promise<TargetRevision> {
+  ): Promise<DesiredTarget> {
     const contents = [...files.files.values()].flatMap((each) => each ?? []);
     const checked = await checkTarget(
       contents.flatMap((each) => each.documents),
@@ -105,7 +105,7 @@ export function createEngine(
       ...rules.onTarget(manifests, context),
       ...approvalsInWait(approvals, config.locate),
     ];
-    function changeFrom(base: TargetRevision): ChangeFinding[] {
+    function changeFrom(base: DesiredTarget): ChangeFinding[] {
       const found = [
         ...rules.onChange(manifests, base.manifests, context),
         ...checked.transitionFindings(base.manifests),
@@ -116,7 +116,7 @@ export function createEngine(
     return { ...files, ...checked, findings, units, pools, changeFrom };
   }
 
-  async function check(snapshot: Snapshot, base?: Revision): Promise<Revision> {
+  async function load(snapshot: Snapshot, base?: DesiredFleet): Promise<DesiredFleet> {
     const { fleet, ...config } = await readFleetFile(snapshot, { shape, rules: knownRules });
     if (!fleet)
       return {
@@ -127,7 +127,7 @@ export function createEngine(
         counts: { files: 1, documents: 0, skipped: 0 },
       };
     const repository = await readRepository(snapshot, { fleet, ...config }, { readFile, kustomize });
-    const checked: TargetRevision[] = [];
+    const checked: DesiredTarget[] = [];
     for (const files of repository.targets) checked.push(await checkFiles(files, { fleet, ...config }, snapshot));
 
     const everything = [
@@ -165,22 +165,22 @@ export function createEngine(
     };
   }
 
-  return { providers, traits, readFile, check };
+  return { providers, traits, readFile, load };
 }
 
-export function isValid(target: TargetRevision | undefined): target is TargetRevision {
+export function isValid(target: DesiredTarget | undefined): target is DesiredTarget {
   return target !== undefined && !target.findings.some(isError);
 }
 
 /** Every file could be read, so an object that is missing has really been removed. */
-export function isReadable({ findings }: Pick<TargetRevision, "findings">): boolean {
+export function isReadable({ findings }: Pick<DesiredTarget, "findings">): boolean {
   return !findings.some(
     (found) =>
       isError(found) && /^syntax\/|^config\/kustomization|^schema\/(?:identity|not-an-object)|\/csv-/.test(found.rule),
   );
 }
 
-function against(base: Revision | undefined, findings: Finding[]): Finding[] {
+function against(base: DesiredFleet | undefined, findings: Finding[]): Finding[] {
   return base ? markNew(findings, base.findings) : findings;
 }
 

@@ -7,18 +7,18 @@ import type { Provider, UnitContext } from "../model/provider.ts";
 import type { UnitStatus } from "../model/status.ts";
 import type { Member, Unit } from "../model/unit.ts";
 
-export interface Desired {
+export interface DesiredUnits {
   units: readonly Unit[];
   /** The members of all units, by id. */
-  wanted: ReadonlyMap<string, Member>;
+  desired: ReadonlyMap<string, Member>;
 }
 
-export function withMembers(units: readonly Unit[]): Desired {
-  const wanted = new Map<string, Member>();
+export function withMembers(units: readonly Unit[]): DesiredUnits {
+  const desired = new Map<string, Member>();
   for (const { members, encryption } of units) {
-    for (const member of members) wanted.set(member.id, encryption ? concealing(member, encryption) : member);
+    for (const member of members) desired.set(member.id, encryption ? concealing(member, encryption) : member);
   }
-  return { units, wanted };
+  return { units, desired };
 }
 
 /** By value, because a provider may have copied it anywhere. */
@@ -30,14 +30,14 @@ function concealing(member: Member, encryption: readonly Encryption[]): Member {
       return Object.entries(value).flatMap(([key, child]) => find(child, [...path, key]));
     return values.includes(value) || texts.some((text) => String(value).includes(text)) ? [path] : [];
   }
-  const concealed = find(member.object, [])
+  const encryptedFields = find(member.object, [])
     .map(toPointer)
     .filter((pointer) => !/^\/(?:apiVersion|kind|metadata\/name(?:space)?)$/.test(pointer));
   const failure = encryption.find((each) => each.failure)?.failure;
   return {
     ...member,
-    concealed,
-    ...(failure && { locked: `It comes from a file that cannot be decrypted: ${failure}.` }),
+    encryptedFields,
+    ...(failure && { decryptError: `It comes from a file that cannot be decrypted: ${failure}.` }),
   };
 }
 

@@ -1,8 +1,8 @@
 /** Something outside the repository's content keeps us from working. Its message is one line, fit for the user. */
-export class Fault extends Error {}
+export class OperationalError extends Error {}
 
 /** A target answered, and refused one request. */
-export class Refusal extends Error {
+export class ApiError extends Error {
   /** The cause without any of the object's values, which the full message may repeat. */
   readonly summary: string;
   readonly status: number;
@@ -14,9 +14,9 @@ export class Refusal extends Error {
   }
 }
 
-/** A Refusal as a value. Any other error is still thrown. */
-export function orRefusal<Result>(call: Promise<Result>): Promise<Result | Refusal> {
-  return call.catch((error) => (error instanceof Refusal ? error : Promise.reject(error)));
+/** An ApiError as a value. Any other error is still thrown. */
+export function orApiError<Result>(call: Promise<Result>): Promise<Result | ApiError> {
+  return call.catch((error) => (error instanceof ApiError ? error : Promise.reject(error)));
 }
 
 export function messageOf(error: unknown): string {
@@ -35,7 +35,7 @@ export async function ifFound<Result>(call: Promise<Result>): Promise<Result | u
   try {
     return await call;
   } catch (error) {
-    if (error instanceof Refusal && error.status === 404) return undefined;
+    if (error instanceof ApiError && error.status === 404) return undefined;
     throw error;
   }
 }

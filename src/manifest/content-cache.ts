@@ -2,7 +2,7 @@
 const VERSIONS_KEPT = 2;
 
 /** Remembers, for each key, what was made of its latest versions. */
-export function createVersions<Value>(isLasting: (value: Value) => boolean = () => true) {
+export function createContentCache<Value>(isLasting: (value: Value) => boolean = () => true) {
   const kept = new Map<string, { id: string; value: Value }[]>();
   return async (key: string, id: string, compute: () => Promise<Value>): Promise<Value> => {
     const versions = kept.get(key) ?? [];

@@ -4,7 +4,7 @@ import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { FileContents, FileFormat, TextFile } from "../model/document.ts";
 import { type Finding, finding, type RuleInfo, startOf } from "../model/finding.ts";
 import { MAX_FILE_BYTES, type SourceFile, type Unreadable } from "../model/snapshot.ts";
-import { createVersions } from "./content-cache.ts";
+import { createContentCache } from "./content-cache.ts";
 import { createLocator } from "./lines.ts";
 import { READING } from "./rules.ts";
 import type { Decrypt } from "./sops.ts";
@@ -18,7 +18,7 @@ export function createFileReader(
   reuse: boolean,
   decrypt: Decrypt | undefined,
 ): ReadFile {
-  const parsed = createVersions<FileContents | undefined>((contents) => !contents?.isProvisional);
+  const parsed = createContentCache<FileContents | undefined>((contents) => !contents?.isProvisional);
   return async (path, entry) => {
     if (entry.type === "unreadable") return refused(READING.unreadable, path, entry.cause);
     const extension = posix.extname(path).toLowerCase();

@@ -1,4 +1,4 @@
-import { Refusal } from "../lib/errors.ts";
+import { ApiError } from "../lib/errors.ts";
 import type { JsonObject } from "../lib/json.ts";
 import { withoutFields } from "../lib/json-pointer.ts";
 import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
@@ -40,10 +40,10 @@ export interface Live {
 }
 
 /**
- * One back end that holds objects. Every method rejects with a Fault when the back end cannot be reached,
- * and with a Refusal when it turns down that one request.
+ * One back end that holds objects. Every method rejects with an OperationalError when the back end cannot be reached,
+ * and with an ApiError when it turns down that one request.
  */
-export interface Target {
+export interface Backend {
   /** Where it is, without credentials. Equal for two targets on one cluster. */
   address: string;
   /** Starts a pass. With `refresh`, nothing read earlier is trusted. */
@@ -58,7 +58,7 @@ export interface Target {
   /** Makes the fields of these managers ours, if the object has not changed since `live` was read. */
   takeOver?(live: KubeObject, managers: readonly string[], signal: AbortSignal): Promise<KubeObject>;
   /** What `apply` would return, without writing. */
-  preview(object: KubeObject, signal: AbortSignal): Promise<KubeObject>;
+  dryRun(object: KubeObject, signal: AbortSignal): Promise<KubeObject>;
   /** Deletes this very object: the same `uid`, and with `exact` the same `resourceVersion`. */
   remove(live: KubeObject, exact: boolean, signal: AbortSignal): Promise<void>;
   /** Everything that would go with a Namespace or CRD, ours or not. */
@@ -93,8 +93,8 @@ export interface RequestHooks {
 }
 
 /** What `apply` and `remove` reject with when a precondition no longer holds. */
-export function staleWrite(): Refusal {
-  return new Refusal(409, "it changed while we were working on it");
+export function staleWrite(): ApiError {
+  return new ApiError(409, "it changed while we were working on it");
 }
 
 export function withoutPreconditions(object: KubeObject): KubeObject {

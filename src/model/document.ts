@@ -58,7 +58,7 @@ export interface Manifest extends Member {
   kind: string;
   document: Document;
   /** Required fields are present and all fields have their schema's types, so rules may rely on them. */
-  sound: boolean;
+  wellTyped: boolean;
   /** False while no schema or cluster has said whether the kind is namespaced. */
   scoped: boolean;
 }
@@ -74,7 +74,7 @@ export interface Manifests {
 export function indexManifests(all: readonly Manifest[]): Manifests {
   const byId = new Map(all.map((manifest) => [manifest.id, manifest]));
   const byKind = groupBy(
-    all.filter((manifest) => manifest.sound),
+    all.filter((manifest) => manifest.wellTyped),
     (manifest) => manifest.kind,
   );
   return { all, get: (id) => byId.get(id), ofKind: (kind) => byKind.get(kind) ?? [] };

@@ -1,4 +1,4 @@
-import { Fault } from "../lib/errors.ts";
+import { OperationalError } from "../lib/errors.ts";
 import type { JsonObject } from "../lib/json.ts";
 import { isObject } from "../lib/json.ts";
 
@@ -59,15 +59,15 @@ export function parseInventory(where: string, header: string | undefined, shards
   try {
     const head: unknown = JSON.parse(header ?? "");
     if (isObject(head) && Number(head.formatVersion) > INVENTORY_FORMAT) {
-      throw new Fault(`The inventory in ${where} was written by a newer fleetwright. Upgrade this one.`);
+      throw new OperationalError(`The inventory in ${where} was written by a newer fleetwright. Upgrade this one.`);
     }
     const entries: unknown[][] = shards.map((shard) => JSON.parse(shard));
     if (!isHeader(head) || !entries.every((shard) => shard.every(isEntry))) throw new Error("unexpected content");
     return { header: head, shards: entries as Entry[][] };
   } catch (cause) {
-    if (cause instanceof Fault) throw cause;
+    if (cause instanceof OperationalError) throw cause;
     const advice = "Restore it, or delete it to start a new one; nothing is pruned without it.";
-    throw new Fault(`The inventory in ${where} is damaged. ${advice}`, { cause });
+    throw new OperationalError(`The inventory in ${where} is damaged. ${advice}`, { cause });
   }
 }
 

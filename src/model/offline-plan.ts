@@ -22,7 +22,7 @@ export interface Change {
 }
 
 /** The result of `plan`. */
-export interface Forecast {
+export interface OfflinePlan {
   changes: Change[];
   pools: (Omit<Pool, "claimable"> & { target: string; becomeClaimable: readonly string[] })[];
   held: (Obstacle & { target: string })[];

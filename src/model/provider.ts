@@ -50,7 +50,7 @@ export interface KindTraits {
   /** The ids of objects that must not be pruned while this live object exists. */
   needs?(object: KubeObject): readonly string[];
   /** Equal for two spellings of one object: another API version, or defaults written out. */
-  meaning?(object: KubeObject): Json;
+  normalize?(object: KubeObject): Json;
   /** It sets machines building, so it is applied after all else. Its teardown may read any Secret beside it. */
   isCluster?: boolean;
   /** Its own tools read a bare number or boolean in a string field as the text written, and null as absent. */

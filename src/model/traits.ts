@@ -6,9 +6,9 @@ import type { Member } from "./unit.ts";
 /** What all providers together say about objects. */
 export interface Traits {
   of(kind: string): KindTraits;
-  secretFields(member: Pick<Member, "object" | "concealed">): readonly string[];
+  secretFields(member: Pick<Member, "object" | "encryptedFields">): readonly string[];
   needs(object: KubeObject): readonly string[];
-  meaning(object: KubeObject): Json;
+  normalize(object: KubeObject): Json;
   /** The kinds whose objects can need others. */
   needingKinds: readonly string[];
   isProtected(id: string): boolean;
@@ -23,12 +23,12 @@ export function combineTraits(providers: readonly Provider[]): Traits {
   const machines = providers.flatMap((provider) => provider.carriesMachines ?? []);
   return {
     of,
-    secretFields({ object, concealed }) {
+    secretFields({ object, encryptedFields }) {
       const own = of(kindOf(object)).secretFields ?? [];
-      return concealed ? [...own, ...concealed] : own;
+      return encryptedFields ? [...own, ...encryptedFields] : own;
     },
     needs: (object) => of(kindOf(object)).needs?.(object) ?? [],
-    meaning: (object) => of(kindOf(object)).meaning?.(object) ?? object,
+    normalize: (object) => of(kindOf(object)).normalize?.(object) ?? object,
     needingKinds: [...kinds].filter(([, traits]) => traits.needs).map(([kind]) => kind),
     isProtected: idMatcher([...machines, ...providers.flatMap((provider) => provider.protects ?? [])]),
     carriesMachines: idMatcher(machines),

@@ -11,9 +11,9 @@ export interface Member {
   /** The file that it comes from. */
   file: string;
   /** Where it has values that are encrypted in git. */
-  concealed?: readonly string[];
+  encryptedFields?: readonly string[];
   /** Why it cannot be decrypted, and so must not be compared or applied. */
-  locked?: string;
+  decryptError?: string;
 }
 
 /** What a person thinks of as one thing: a cluster with its templates, a server, or a plain object. */
@@ -26,7 +26,7 @@ export interface Unit {
   /** If its members are rendered, the ids of the manifests that they are rendered from. */
   sources?: readonly string[];
   /** Why it is valid, and still must not be applied. */
-  obstacle?(live: Live): string | undefined;
+  blockedBy?(live: Live): string | undefined;
   /** The ids of other objects that must be observed for it. */
   reads?: readonly string[];
   /** Its provider's own settings for it, which no member carries. The inventory keeps them for its teardown. */
@@ -41,7 +41,7 @@ export interface Unit {
   secrets?: readonly string[];
   machines?(): readonly MachineGroup[];
   /** The members for what is live, where their names depend on that. The same objects, while that is unchanged. */
-  settle?(live: Live): Unit["members"];
+  renderAgainst?(live: Live): Unit["members"];
 }
 
 export type HealthState =

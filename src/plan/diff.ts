@@ -10,7 +10,7 @@ export interface FieldRules {
   secret: readonly string[];
   /** Some of its values are encrypted in git. Those that git has dropped or moved could be anywhere in the live object. */
   hidesAll: boolean;
-  meaning(object: KubeObject): Json;
+  normalize(object: KubeObject): Json;
 }
 
 export interface Comparison {
@@ -86,7 +86,7 @@ export function difference({ desired, live, rules }: Comparison, predicted: Kube
   const noise = [...BOOKKEEPING, ...unsetStatus(desired)];
   const [after, before] = [withoutFields(predicted, noise), withoutFields(live, noise)];
   // What a controller has only respelt is no difference.
-  const fields = sameJson(rules.meaning(after), rules.meaning(before)) ? [] : fieldChanges(after, before, rules);
+  const fields = sameJson(rules.normalize(after), rules.normalize(before)) ? [] : fieldChanges(after, before, rules);
   return { predicted, fields, ownership: !sameJson(ourFields(predicted), ourFields(live)) };
 }
 

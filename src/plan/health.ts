@@ -5,7 +5,7 @@ import { presentObject } from "../model/backend.ts";
 import type { Stop } from "../model/step.ts";
 import type { Health, Unit } from "../model/unit.ts";
 import { progressing, rootOf } from "../model/unit.ts";
-import type { Scene } from "./input.ts";
+import type { PlanInput } from "./input.ts";
 
 export type Delay = Pick<Stop, "reason" | "until">;
 
@@ -25,7 +25,7 @@ export function suspension(ids: Iterable<string>, live: Live, now: Date): Delay 
   return undefined;
 }
 
-export function healthOf({ live, providers }: Scene, unit: Unit, stops: readonly Stop[], now: Date): Health {
+export function healthOf({ live, providers }: PlanInput, unit: Unit, stops: readonly Stop[], now: Date): Health {
   const observed = live.get(rootOf(unit), unit.members[0].object.apiVersion);
   if (observed.state === "unknown") return { health: "unknown", message: observed.cause };
   const root = presentObject(observed);

@@ -6,14 +6,14 @@ import type { Traits } from "../model/traits.ts";
 import type { Member, Unit } from "../model/unit.ts";
 
 /** Everything that planning one target looks at. */
-export interface Scene {
+export interface PlanInput {
   fleet: Fleet;
   target: TargetConfig;
   providers: readonly Provider[];
   traits: Traits;
   units: readonly Unit[];
   /** The members of all units, by id. */
-  wanted: ReadonlyMap<string, Member>;
+  desired: ReadonlyMap<string, Member>;
   inventory: Inventory | undefined;
   live: Live;
   now: Date;
@@ -27,6 +27,6 @@ export function revisionOf(entry: Entry, inventory: Inventory): string {
   return entry.revision ?? inventory.header.revision;
 }
 
-export function approvalsFor({ fleet, target }: Pick<Scene, "fleet" | "target">) {
+export function approvalsFor({ fleet, target }: Pick<PlanInput, "fleet" | "target">) {
   return fleet.approvals.filter((approval) => approval.target === target.name);
 }

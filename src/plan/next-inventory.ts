@@ -2,8 +2,8 @@ import { sameJson } from "../lib/json.ts";
 import { type Entry, INVENTORY_FORMAT, type Inventory } from "../model/inventory.ts";
 import { isApply, isStop, type Step, type Write } from "../model/step.ts";
 import { globApprovals } from "./guards/approvals.ts";
-import { revisionOf, type Scene } from "./input.ts";
-import { type Assessment, ownerLookup, type Plan } from "./plan.ts";
+import { type PlanInput, revisionOf } from "./input.ts";
+import { type ObjectDiff, ownerLookup, type Plan } from "./plan.ts";
 
 /** An entry in the making: its `revision` is spelt out, and an absent field may be undefined. */
 type Draft = { [Field in keyof Entry]: Entry[Field] | undefined } & { revision: string };
@@ -20,22 +20,22 @@ export interface Intent {
  * The inventory that has to be stored before the writes run, so that dying half-way orphans nothing.
  * If nothing has changed, it is the very one that was loaded.
  */
-export function nextInventory(scene: Scene, { plan, writes, commit }: Intent): Inventory | undefined {
-  const { inventory } = scene;
+export function nextInventory(input: PlanInput, { plan, writes, commit }: Intent): Inventory | undefined {
+  const { inventory } = input;
   const revision = commit ?? inventory?.header.revision;
   if (revision === undefined) return inventory;
   const steps = new Map(plan.steps.map((step) => [step.id, step]));
   const running = new Set<Step | undefined>(writes);
   const forgotten = new Set(plan.forget);
-  const ownerOf = ownerLookup(scene);
-  const policies = new Map(scene.units.map(({ name, policy }) => [name, policy]));
+  const ownerOf = ownerLookup(input);
+  const policies = new Map(input.units.map(({ name, policy }) => [name, policy]));
 
   function revise(id: string, old: Entry | undefined): Draft | undefined {
-    const [member, step] = [scene.wanted.get(id), steps.get(id)];
+    const [member, step] = [input.desired.get(id), steps.get(id)];
     const since = old && inventory && revisionOf(old, inventory);
     if (member) {
       const { unit, provider } = ownerOf(id);
-      const assessment = plan.assessments.get(id);
+      const assessment = plan.diffs.get(id);
       const inSync: Draft = {
         id,
         apiVersion: member.object.apiVersion,
@@ -66,14 +66,14 @@ export function nextInventory(scene: Scene, { plan, writes, commit }: Intent): I
 
   const entries = new Map<string, Entry>();
   let isSame = true;
-  for (const id of new Set([...(inventory?.entries.keys() ?? []), ...scene.wanted.keys()])) {
+  for (const id of new Set([...(inventory?.entries.keys() ?? []), ...input.desired.keys()])) {
     const old = inventory?.entries.get(id);
     const revised = revise(id, old);
     const entry = revised && stored(revised, old, revision);
     if (entry) entries.set(id, entry);
     isSame &&= entry === old;
   }
-  const header = nextHeader(scene, plan, revision, commit !== undefined);
+  const header = nextHeader(input, plan, revision, commit !== undefined);
   return isSame && sameJson(header, inventory?.header) ? inventory : { header, entries };
 }
 
@@ -113,26 +113,26 @@ function isSameButForRevision(a: Entry, b: Draft): boolean {
   );
 }
 
-function nextHeader(scene: Scene, plan: Plan, revision: string, isApplying: boolean): Inventory["header"] {
-  const old = scene.inventory?.header;
+function nextHeader(input: PlanInput, plan: Plan, revision: string, isApplying: boolean): Inventory["header"] {
+  const old = input.inventory?.header;
   if (old && !isApplying) return old;
   const isComplete = plan.steps.every((step) =>
     isStop(step) ? step.isDrift : isApply(step) && step.cause === "drift",
   );
   return {
     formatVersion: INVENTORY_FORMAT,
-    fleet: scene.fleet.name,
-    target: scene.target.name,
+    fleet: input.fleet.name,
+    target: input.target.name,
     revision,
     appliedRevision: isComplete ? revision : (old?.appliedRevision ?? null),
-    approvals: globApprovals(scene),
+    approvals: globApprovals(input),
   };
 }
 
 /** Takes in what has just been applied, so that an edit a moment later already counts as drift. */
 export function withApplied(
   inventory: Inventory | undefined,
-  applied: ReadonlyMap<string, Assessment>,
+  applied: ReadonlyMap<string, ObjectDiff>,
   isHealingOnly: boolean,
 ): Inventory | undefined {
   if (!inventory || applied.size === 0) return inventory;

@@ -8,7 +8,7 @@ const CLUSTERS = "**";
 const LATE = "***";
 const RBAC = ".rbac.authorization.k8s.io";
 
-const STAGES: readonly (readonly string[])[] = [
+const WAVES: readonly (readonly string[])[] = [
   [CRD, NAMESPACE],
   ["ResourceQuota", "LimitRange", "ServiceAccount", "Secret", "ConfigMap", `Role${RBAC}`, `ClusterRole${RBAC}`],
   ["PriorityClass.scheduling.k8s.io", "StorageClass.storage.k8s.io", "RuntimeClass.node.k8s.io", "PersistentVolume"],
@@ -30,13 +30,13 @@ const STAGES: readonly (readonly string[])[] = [
   ],
 ];
 
-const STAGE_OF = new Map(STAGES.flatMap((kinds, stage) => kinds.map((kind) => [kind, stage])));
+const WAVE_OF = new Map(WAVES.flatMap((kinds, stage) => kinds.map((kind) => [kind, stage])));
 const DEEPEST = 100;
 
-function stageOf(id: string, traits: Traits): number {
+function waveOf(id: string, traits: Traits): number {
   const kind = kindOfId(id);
   const { isCluster, comesLate } = traits.of(kind);
-  return STAGE_OF.get(kind) ?? STAGE_OF.get((isCluster && CLUSTERS) || (comesLate && LATE) || ORDINARY) ?? 0;
+  return WAVE_OF.get(kind) ?? WAVE_OF.get((isCluster && CLUSTERS) || (comesLate && LATE) || ORDINARY) ?? 0;
 }
 
 /** Waves of writes that may run at once: each object after what it needs, and deletions last, in reverse. */
@@ -58,7 +58,7 @@ export function inWaves(writes: readonly Write[], traits: Traits): Write[][] {
 
   const rank = ({ action, id }: Write) =>
     action === "delete"
-      ? (2 * STAGES.length - stageOf(id, traits)) * DEEPEST
-      : stageOf(id, traits) * DEEPEST + depthOf(id, []);
+      ? (2 * WAVES.length - waveOf(id, traits)) * DEEPEST
+      : waveOf(id, traits) * DEEPEST + depthOf(id, []);
   return [...groupBy(writes, rank)].sort(([a], [b]) => a - b).map(([, wave]) => wave);
 }

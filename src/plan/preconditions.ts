@@ -3,7 +3,7 @@ import { approvalLine, isApproved } from "../model/approvals.ts";
 import type { Entry } from "../model/inventory.ts";
 import type { Stop } from "../model/step.ts";
 import { ourFields } from "./diff.ts";
-import type { Scene } from "./input.ts";
+import type { PlanInput } from "./input.ts";
 
 // Reasons to leave a wanted object alone that need no comparison.
 
@@ -24,20 +24,20 @@ export function isOurs({ uid }: Entry, live: KubeObject): boolean {
 }
 
 /** Creating a cluster or server again that has vanished could build a second copy of one that still runs. */
-export function vanished(scene: Scene, id: string): Stop | undefined {
-  if (!scene.traits.carriesMachines(id)) return undefined;
-  const entry = scene.inventory?.entries.get(id);
-  if (!entry && !scene.formerUids) {
+export function vanished(input: PlanInput, id: string): Stop | undefined {
+  if (!input.traits.carriesMachines(id)) return undefined;
+  const entry = input.inventory?.entries.get(id);
+  if (!entry && !input.formerUids) {
     return {
       action: "wait",
       id,
       reason: "The status branch cannot be read, so it is unknown whether this existed before.",
     };
   }
-  const was = entry ? uidUnlessWeDeleted(entry) : scene.formerUids?.get(id);
+  const was = entry ? uidUnlessWeDeleted(entry) : input.formerUids?.get(id);
   if (was === undefined) return undefined;
-  const approval = { target: scene.target.name, recreate: id, was };
-  if (isApproved(scene.fleet, approval)) return undefined;
+  const approval = { target: input.target.name, recreate: id, was };
+  if (isApproved(input.fleet, approval)) return undefined;
   return {
     action: "hold",
     id,

@@ -4,11 +4,11 @@ import { presentObject } from "../model/backend.ts";
 import type { Entry } from "../model/inventory.ts";
 import type { Step } from "../model/step.ts";
 
-import type { Scene } from "./input.ts";
+import type { PlanInput } from "./input.ts";
 import { isOurs, terminating, unreadable } from "./preconditions.ts";
 
 /** What git says about an object that it no longer has. */
-export interface Departure {
+export interface RemovedObject {
   /** The object at the commit that it was applied from; "lost" if that cannot be read, "assumed" if it need not be. */
   before: KubeObject | "lost" | "assumed" | undefined;
   /** A file that this target does not read, and that has the object or may have it. */
@@ -24,29 +24,29 @@ export interface Removals {
   forget: string[];
 }
 
-export function unwantedEntries({ inventory, wanted }: Scene): Entry[] {
-  return [...(inventory?.entries.values() ?? [])].filter(({ id }) => !wanted.has(id));
+export function unwantedEntries({ inventory, desired }: PlanInput): Entry[] {
+  return [...(inventory?.entries.values() ?? [])].filter(({ id }) => !desired.has(id));
 }
 
-export function isMarkedToKeep(object: Departure["before"]): boolean {
+export function isMarkedToKeep(object: RemovedObject["before"]): boolean {
   return typeof object === "object" && object.metadata.annotations?.[PRUNE_ANNOTATION] === "false";
 }
 
 /** Only what the inventory lists is ever proposed: a label proves nothing, as controllers copy labels. */
-export function proposeRemovals(scene: Scene, departures: ReadonlyMap<string, Departure>): Removals {
+export function proposeRemovals(input: PlanInput, departures: ReadonlyMap<string, RemovedObject>): Removals {
   const removals: Removals = { steps: [], forget: [] };
-  const entries = unwantedEntries(scene);
+  const entries = unwantedEntries(input);
   if (entries.length === 0) return removals;
-  const liveOf = (id: string) => presentObject(scene.live.get(id));
+  const liveOf = (id: string) => presentObject(input.live.get(id));
   // One object can be served under two groups, as Events are.
-  const wantedUids = new Set([...scene.wanted.keys()].map((id) => liveOf(id)?.metadata.uid));
+  const wantedUids = new Set([...input.desired.keys()].map((id) => liveOf(id)?.metadata.uid));
   const isKept = (id: string) =>
-    !scene.wanted.has(id) &&
+    !input.desired.has(id) &&
     (isMarkedToKeep(liveOf(id)) || isMarkedToKeep(departures.get(id)?.before) || departures.get(id)?.isReference);
 
   function propose(entry: Entry): Step | "forget" {
     const { id } = entry;
-    const observed = scene.live.get(id, entry.apiVersion);
+    const observed = input.live.get(id, entry.apiVersion);
     if (observed.state === "unknown") return unreadable(id, observed.cause);
     if (observed.state === "absent") return "forget";
     const live = observed.object;

@@ -8,14 +8,14 @@ const WINDOW_MS = 15 * 60_000;
 /** It is reported once it has kept still this long, and at least once in each window. */
 const QUIET_MS = 60_000;
 
-export interface Damper {
+export interface FlapFilter {
   /** Takes in a new status, and says for how long its report may wait. */
   delay(status: TargetStatus, previous: TargetStatus | undefined, now: number): number;
   published(now: number): void;
 }
 
 /** Keeps an object that flaps from flooding the status branch. Any other news still goes out at once. */
-export function createDamper(): Damper {
+export function createFlapFilter(): FlapFilter {
   let events: { key: string; at: number }[] = [];
   let lastCommit = 0;
   return {

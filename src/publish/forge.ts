@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { orRefusal, Refusal } from "../lib/errors.ts";
+import { ApiError, orApiError } from "../lib/errors.ts";
 import type { Http, HttpReply, HttpRequest } from "../lib/io/http.ts";
 import type { Json } from "../lib/json.ts";
 import { listAt, numberAt, stringAt, valueAt } from "../lib/json.ts";
@@ -58,7 +58,7 @@ export function openForge(access: ForgeAccess): Forge {
     const reply = await http({ method, url: new URL(root + path), headers, body }, signal);
     if (reply.status < 300) return reply;
     const advice = [401, 403, 404].includes(reply.status) ? " Check the token, and that it may write there." : "";
-    throw new Refusal(
+    throw new ApiError(
       reply.status,
       `${web.host} refused ${method} ${path} (HTTP ${reply.status}): ${shorten(stringAt(reply.body, "message") ?? "no reason given", 200)}.${advice}`,
     );
@@ -66,8 +66,8 @@ export function openForge(access: ForgeAccess): Forge {
 
   /** Anyone can write the marker, so the author counts too. A CI job's token has no user, and comments as a bot. */
   async function authorCheck(signal: AbortSignal): Promise<(author: Json | undefined) => boolean> {
-    const me = await orRefusal(call("GET", "/user", signal));
-    if (!(me instanceof Refusal)) return (author) => valueAt(author, "id") === valueAt(me.body, "id");
+    const me = await orApiError(call("GET", "/user", signal));
+    if (!(me instanceof ApiError)) return (author) => valueAt(author, "id") === valueAt(me.body, "id");
     if (me.status !== 403 && me.status !== 401) throw me;
     return (author) => stringAt(author, "type") === "Bot" || (numberAt(author, "id") ?? 0) < -1;
   }
@@ -99,7 +99,7 @@ export function openForge(access: ForgeAccess): Forge {
     },
     async setStatus(commit, { context, state, description, url }, signal) {
       const own = isGitLab ? { name: context, state: state === "failure" ? "failed" : state } : { context, state };
-      const reply = await orRefusal(
+      const reply = await orApiError(
         call("POST", `${repo}/statuses/${commit}`, signal, {
           ...own,
           description: shorten(printable(description), LONGEST_DESCRIPTION),
@@ -107,7 +107,7 @@ export function openForge(access: ForgeAccess): Forge {
         }),
       );
       // GitLab refuses the state that a status already has.
-      if (reply instanceof Refusal && !reply.message.includes("Cannot transition status")) throw reply;
+      if (reply instanceof ApiError && !reply.message.includes("Cannot transition status")) throw reply;
     },
   };
 }

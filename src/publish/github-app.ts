@@ -1,5 +1,5 @@
 import { sign } from "node:crypto";
-import { Fault } from "../lib/errors.ts";
+import { OperationalError } from "../lib/errors.ts";
 import type { Http } from "../lib/io/http.ts";
 import type { Json } from "../lib/json.ts";
 import { numberAt, stringAt } from "../lib/json.ts";
@@ -37,7 +37,7 @@ export function appTokens(
     try {
       return `${claims}.${sign("sha256", Buffer.from(claims), key).toString("base64url")}`;
     } catch (cause) {
-      throw new Fault("FLEETWRIGHT_GITHUB_APP_KEY is not a private key in PEM.", { cause });
+      throw new OperationalError("FLEETWRIGHT_GITHUB_APP_KEY is not a private key in PEM.", { cause });
     }
   }
 
@@ -51,7 +51,7 @@ export function appTokens(
       signal,
     );
     if (status < 300) return body;
-    throw new Fault(
+    throw new OperationalError(
       `GitHub gave the app no token (HTTP ${status}). Check its id and key, and that it is installed on the repository.`,
     );
   }

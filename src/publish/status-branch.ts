@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { compareText } from "../lib/collections.ts";
-import { Fault } from "../lib/errors.ts";
+import { OperationalError } from "../lib/errors.ts";
 import { isObject, parseJson } from "../lib/json.ts";
 import type { Fleet } from "../model/fleet.ts";
 import { STATUS_FORMAT, type TargetStatus } from "../model/status.ts";
@@ -21,7 +21,7 @@ function parseStatus(path: string, text: string): TargetStatus | undefined {
   const value = parseJson(text);
   if (!isObject(value)) return undefined;
   if (Number(value.formatVersion) > STATUS_FORMAT)
-    throw new Fault(`${path} was written by a newer fleetwright. Upgrade this one.`);
+    throw new OperationalError(`${path} was written by a newer fleetwright. Upgrade this one.`);
   const isWhole = path === `targets/${value.target}/status.json` && LISTS.every((list) => Array.isArray(value[list]));
   return isWhole ? (value as unknown as TargetStatus) : undefined;
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Fault } from "../lib/errors.ts";
+import { OperationalError } from "../lib/errors.ts";
 import { quote } from "../lib/text.ts";
 import type { TargetStatus } from "../model/status.ts";
 import { isUnderWay } from "../model/status.ts";
@@ -24,7 +24,8 @@ const POLL_MS = 1000;
 export async function awaitRevision({ branch, read, revision, timeoutMs, signal }: Wait): Promise<Verdict> {
   const end = Date.now() + timeoutMs;
   const commit = await branch.withTip(signal, () => branch.resolve(revision));
-  if (!commit) throw new Fault(`The branch has no commit ${quote(revision)}. Give a commit id that has been pushed.`);
+  if (!commit)
+    throw new OperationalError(`The branch has no commit ${quote(revision)}. Give a commit id that has been pushed.`);
 
   async function judge(status: TargetStatus): Promise<"ready" | "failed" | "pending"> {
     if (!(await branch.contains(status.revision, commit as string)) || status.state === "unreachable") return "pending";

@@ -15,7 +15,7 @@ interface History {
 }
 
 /** Notices an object that something else keeps changing, and backs off from it for longer each time. */
-export function createFights() {
+export function createDriftBackoff() {
   const histories = new Map<string, History>();
 
   function corrected(write: Create | Update, by: string | undefined, now: Date): void {

@@ -1,21 +1,21 @@
-import { type Engine, isValid } from "../desired/load.ts";
-import { type Desired, withMembers } from "../desired/units.ts";
+import { isValid, type Loader } from "../desired/load.ts";
+import { type DesiredUnits, withMembers } from "../desired/units.ts";
 import { groupBy } from "../lib/collections.ts";
-import { Fault, Refusal } from "../lib/errors.ts";
+import { ApiError, OperationalError } from "../lib/errors.ts";
 import { kindOf, kindOfId, parseId, typeOfId } from "../lib/kube/object.ts";
-import type { Live, ObservedType, ServedKinds, Target } from "../model/backend.ts";
+import type { Backend, Live, ObservedType, ServedKinds } from "../model/backend.ts";
 import type { Inventory } from "../model/inventory.ts";
 import type { Unit } from "../model/unit.ts";
 import { rootOf } from "../model/unit.ts";
-import { revisionOf, type Scene } from "../plan/input.ts";
+import { type PlanInput, revisionOf } from "../plan/input.ts";
 import { withApplied } from "../plan/next-inventory.ts";
-import type { Assessment } from "../plan/plan.ts";
+import type { ObjectDiff } from "../plan/plan.ts";
 import type { Pass } from "./context.ts";
 import type { History } from "./history.ts";
 
 export interface Observation {
-  scene: Scene;
-  /** The inventory as the target has it. The scene's may be a step ahead. */
+  input: PlanInput;
+  /** The inventory as the target has it. The input's may be a step ahead. */
   stored: Inventory | undefined;
 }
 
@@ -23,9 +23,9 @@ export interface Observation {
 export async function observe(
   pass: Pass,
   refresh: boolean,
-  applied: ReadonlyMap<string, Assessment>,
+  applied: ReadonlyMap<string, ObjectDiff>,
 ): Promise<Observation> {
-  const { engine, target, signal } = pass;
+  const { loader, target, signal } = pass;
   const served = await target.connect(refresh, signal);
   const stored = await target.loadInventory(signal).catch(inventoryFault(target, "read"));
   const current = pass.head.targets.get(pass.config.name);
@@ -35,17 +35,17 @@ export async function observe(
     : await asLastApplied(pass.history, inventory, served);
   pass.onScene(candidates, inventory);
   const ids = () => [
-    ...candidates.wanted.keys(),
+    ...candidates.desired.keys(),
     ...(inventory?.entries.keys() ?? []),
     ...candidates.units.flatMap(({ reads = [] }) => reads),
   ];
-  const live = await target.observe(typesToObserve(engine, candidates, inventory, served), signal, ids);
+  const live = await target.observe(typesToObserve(loader, candidates, inventory, served), signal, ids);
   const desired = isValid(current) ? settled(candidates, live) : onlyAsRecorded(settled(candidates, live), inventory);
   const { fleet, config, adopt, formerUids } = pass;
-  const { providers, traits } = engine;
+  const { providers, traits } = loader;
   return {
     stored,
-    scene: {
+    input: {
       ...desired,
       fleet,
       target: config,
@@ -61,16 +61,19 @@ export async function observe(
 }
 
 function typesToObserve(
-  { providers, traits }: Engine,
-  { units, wanted }: Desired,
+  { providers, traits }: Loader,
+  { units, desired }: DesiredUnits,
   inventory: Inventory | undefined,
   served: ServedKinds,
 ): ObservedType[] {
-  const unwanted = [...(inventory?.entries.values() ?? [])].filter(({ id }) => !wanted.has(id));
+  const unwanted = [...(inventory?.entries.values() ?? [])].filter(({ id }) => !desired.has(id));
   const active = new Set([...units, ...unwanted].map(({ provider }) => provider));
   const observed = providers.flatMap(({ name, observes = [] }) => (active.has(name) ? observes : []));
   const listedWhole = new Set([...traits.needingKinds, ...observed.map(({ kind }) => kind)]);
-  const owned = [...[...wanted.values()].map(({ id, object }) => ({ id, apiVersion: object.apiVersion })), ...unwanted];
+  const owned = [
+    ...[...desired.values()].map(({ id, object }) => ({ id, apiVersion: object.apiVersion })),
+    ...unwanted,
+  ];
   const byKind = groupBy(owned, ({ id }) => kindOfId(id));
   const types: ObservedType[] = [...byKind].flatMap(([kind, own]) => {
     const namespace = listedWhole.has(kind) ? undefined : soleNamespace(own);
@@ -94,9 +97,11 @@ function soleNamespace([first, ...others]: readonly [{ id: string }, ...{ id: st
   return others.every(({ id }) => id.startsWith(prefix)) ? namespace : undefined;
 }
 
-function settled(desired: Desired, live: Live): Desired {
-  if (!desired.units.some((unit) => unit.settle)) return desired;
-  return withMembers(desired.units.map((unit) => (unit.settle ? { ...unit, members: unit.settle(live) } : unit)));
+function settled(desired: DesiredUnits, live: Live): DesiredUnits {
+  if (!desired.units.some((unit) => unit.renderAgainst)) return desired;
+  return withMembers(
+    desired.units.map((unit) => (unit.renderAgainst ? { ...unit, members: unit.renderAgainst(live) } : unit)),
+  );
 }
 
 /** Each unit as git had it when its root was last applied. */
@@ -104,7 +109,7 @@ async function asLastApplied(
   history: History,
   inventory: Inventory | undefined,
   served: ServedKinds,
-): Promise<Desired> {
+): Promise<DesiredUnits> {
   if (!inventory) return withMembers([]);
   const commits = new Map([...inventory.entries.values()].map((entry) => [entry.id, revisionOf(entry, inventory)]));
   const units: Unit[] = [];
@@ -117,7 +122,7 @@ async function asLastApplied(
 }
 
 /** Without what is half applied, or on its way out. */
-function onlyAsRecorded({ units }: Desired, inventory: Inventory | undefined): Desired {
+function onlyAsRecorded({ units }: DesiredUnits, inventory: Inventory | undefined): DesiredUnits {
   return withMembers(
     units.flatMap((unit) => {
       const [root, ...others] = unit.members.filter(({ id }) => {
@@ -130,10 +135,10 @@ function onlyAsRecorded({ units }: Desired, inventory: Inventory | undefined): D
 }
 
 /** Without its inventory, nothing on a target is safe to touch. */
-export function inventoryFault({ address }: Target, verb: string): (cause: unknown) => never {
+export function inventoryFault({ address }: Backend, verb: string): (cause: unknown) => never {
   return (cause) => {
-    throw cause instanceof Refusal
-      ? new Fault(`Cannot ${verb} the inventory at ${address}: ${cause.message}`, { cause })
+    throw cause instanceof ApiError
+      ? new OperationalError(`Cannot ${verb} the inventory at ${address}: ${cause.message}`, { cause })
       : cause;
   };
 }

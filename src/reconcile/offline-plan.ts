@@ -1,5 +1,5 @@
-import { type Engine, isReadable, type Revision, type TargetRevision } from "../desired/load.ts";
-import { type Desired, withMembers } from "../desired/units.ts";
+import { type DesiredFleet, type DesiredTarget, isReadable, type Loader } from "../desired/load.ts";
+import { type DesiredUnits, withMembers } from "../desired/units.ts";
 import { groupBy } from "../lib/collections.ts";
 import { sameJson } from "../lib/json.ts";
 import { isReferenceOnly, kindOf, withMetadata } from "../lib/kube/object.ts";
@@ -11,23 +11,28 @@ import type { Fleet } from "../model/fleet.ts";
 import { earlierStages } from "../model/fleet.ts";
 import { type Entry, INVENTORY_FORMAT, type Inventory } from "../model/inventory.ts";
 import { impactOf, totalOf } from "../model/machines.ts";
-import type { Action, Change, Forecast } from "../model/offline-plan.ts";
+import type { Action, Change, OfflinePlan } from "../model/offline-plan.ts";
 import { isStop } from "../model/step.ts";
 import type { Member, Unit } from "../model/unit.ts";
 import { fieldChanges } from "../plan/diff.ts";
 import { globApprovals } from "../plan/guards/approvals.ts";
 import { delays } from "../plan/guards/delays.ts";
 import { review } from "../plan/guards/machines.ts";
-import type { Scene } from "../plan/input.ts";
-import { type Assessment, makePlan } from "../plan/plan.ts";
-import { createHistory, gatherEvidence } from "./history.ts";
+import type { PlanInput } from "../plan/input.ts";
+import { makePlan, type ObjectDiff } from "../plan/plan.ts";
+import { createHistory, removalHistory } from "./history.ts";
 
 const BASE = "base";
 const served = () => undefined;
 
 /** What merging would do, from files alone. It takes the base revision for what is live. */
-export async function forecast(engine: Engine, head: Revision, base: Revision, now = new Date()): Promise<Forecast> {
-  const result: Forecast = { changes: [], pools: [], held: [], waiting: [], unplanned: [] };
+export async function planOffline(
+  loader: Loader,
+  head: DesiredFleet,
+  base: DesiredFleet,
+  now = new Date(),
+): Promise<OfflinePlan> {
+  const result: OfflinePlan = { changes: [], pools: [], held: [], waiting: [], unplanned: [] };
   for (const [name, target] of head.targets) {
     const before = base.targets.get(name);
     // An object with a wrong shape belongs to no unit, and its machines would pass for removed.
@@ -40,15 +45,15 @@ export async function forecast(engine: Engine, head: Revision, base: Revision, n
       continue;
     }
     const olds = (before?.units() ?? []).filter((unit) => !isReferenceOnly(target.manifests.get(unit.name)?.object));
-    const changes = changesBetween(engine, name, olds, target.units());
+    const changes = changesBetween(loader, name, olds, target.units());
     result.changes.push(...changes);
     result.pools.push(...poolsOf(target, before));
-    result.held.push(...(await holdsOf({ engine, head, base, fleet: head.fleet, target }, changes)));
+    result.held.push(...(await holdsOf({ loader, head, base, fleet: head.fleet, target }, changes)));
   }
   return { ...result, waiting: head.fleet ? waitsOf(head.fleet, result.changes, now) : [] };
 }
 
-function waitsOf(fleet: Fleet, changes: readonly Change[], now: Date): Forecast["waiting"] {
+function waitsOf(fleet: Fleet, changes: readonly Change[], now: Date): OfflinePlan["waiting"] {
   const byTarget = groupBy(changes, ({ target }) => target);
   return fleet.targets.flatMap((target) => {
     const earlier = earlierStages(fleet, target).filter(({ name }) => byTarget.has(name));
@@ -73,12 +78,12 @@ function waitsOf(fleet: Fleet, changes: readonly Change[], now: Date): Forecast[
 }
 
 function changesBetween(
-  { traits, providers }: Engine,
+  { traits, providers }: Loader,
   target: string,
   before: readonly Unit[],
   after: readonly Unit[],
 ): Change[] {
-  const [was, is] = [withMembers(before).wanted, withMembers(after).wanted];
+  const [was, is] = [withMembers(before).desired, withMembers(after).desired];
   const [olds, news] = [before, after].map((units) => new Map(units.map((unit) => [unit.name, unit])));
 
   const successors = new Map(after.flatMap(({ name, succeeds = [] }) => succeeds.map((old) => [old, name])));
@@ -87,11 +92,11 @@ function changesBetween(
     const written = (unit?.members ?? []).flatMap(({ id, object }): Change["objects"] => {
       const then = was.get(id)?.object;
       if (!then) return [{ object: id, action: "create" }];
-      if (then === object || sameJson(traits.meaning(then), traits.meaning(object))) return [];
+      if (then === object || sameJson(traits.normalize(then), traits.normalize(object))) return [];
       const sides = [was, is].flatMap((side) => side.get(id) ?? []);
       const changes = fieldChanges(object, then, {
         secret: sides.flatMap(traits.secretFields),
-        hidesAll: sides.some(({ concealed }) => concealed?.length),
+        hidesAll: sides.some(({ encryptedFields }) => encryptedFields?.length),
       });
       const fields = changes.map(({ path, live: from, desired: to }) => ({
         path,
@@ -137,7 +142,7 @@ function actionOn(existed: boolean, exists: boolean): Action {
   return exists ? "create" : "delete";
 }
 
-function poolsOf(target: TargetRevision, before: TargetRevision | undefined): Forecast["pools"] {
+function poolsOf(target: DesiredTarget, before: DesiredTarget | undefined): OfflinePlan["pools"] {
   const known = new Set(before?.pools().flatMap(({ claimable }) => claimable));
   return target.pools().map(({ claimable, ...pool }) => ({
     target: target.config.name,
@@ -147,20 +152,20 @@ function poolsOf(target: TargetRevision, before: TargetRevision | undefined): Fo
 }
 
 interface Sides {
-  engine: Engine;
-  head: Revision;
-  base: Revision;
+  loader: Loader;
+  head: DesiredFleet;
+  base: DesiredFleet;
   fleet: Fleet;
-  target: TargetRevision;
+  target: DesiredTarget;
 }
 
 /** Runs the daemon's own guards, so that the two cannot disagree. */
 async function holdsOf(
-  { engine, head, base, fleet, target }: Sides,
+  { loader, head, base, fleet, target }: Sides,
   changes: readonly Change[],
-): Promise<Forecast["held"]> {
+): Promise<OfflinePlan["held"]> {
   const { config } = target;
-  const history = createHistory(engine, config.name, async () => base);
+  const history = createHistory(loader, config.name, async () => base);
   const [now, then] = [withMembers(target.units()), withMembers(base.targets.get(config.name)?.units() ?? [])];
   const approvals = base.fleet ? globApprovals({ fleet: base.fleet, target: config }) : [];
   const header = {
@@ -172,10 +177,10 @@ async function holdsOf(
     approvals,
   } as const;
   const inventory: Inventory = { header, entries: new Map(entriesOf(then).map((entry) => [entry.id, entry])) };
-  const { providers, traits } = engine;
+  const { providers, traits } = loader;
   // As things stand once the edits are applied: what an edited object no longer refers to is then free.
-  const live = liveAs([...then.wanted.values()].map((member) => now.wanted.get(member.id) ?? member));
-  const scene: Scene = {
+  const live = liveAs([...then.desired.values()].map((member) => now.desired.get(member.id) ?? member));
+  const input: PlanInput = {
     ...now,
     fleet,
     target: config,
@@ -190,16 +195,12 @@ async function holdsOf(
 
   const baselineAt = (unit: Unit) => history.baseline(unit.name, BASE, undefined, served);
   const changed = new Set(changes.map(({ unit }) => unit));
-  const assessments = new Map<string, Assessment>();
+  const diffs = new Map<string, ObjectDiff>();
   for (const unit of now.units.filter(({ name }) => changed.has(name))) {
-    const step = review(scene, unit, [], [await baselineAt(unit)]);
-    if (step) assessments.set(step.id, { step });
+    const step = review(input, unit, [], [await baselineAt(unit)]);
+    if (step) diffs.set(step.id, { step });
   }
-  const { steps } = makePlan(
-    scene,
-    assessments,
-    await gatherEvidence({ history, head, commit: BASE }, scene, baselineAt),
-  );
+  const { steps } = makePlan(input, diffs, await removalHistory({ history, head, commit: BASE }, input, baselineAt));
   const held = steps.filter(isStop).filter(({ action }) => action !== "wait");
   return held.map(({ id, reason, approval }) => ({
     target: config.name,
@@ -209,7 +210,7 @@ async function holdsOf(
   }));
 }
 
-function entriesOf({ units }: Desired): Entry[] {
+function entriesOf({ units }: DesiredUnits): Entry[] {
   return units.flatMap(({ name, provider, members }) =>
     members.map(({ id, object, file }) => ({ id, apiVersion: object.apiVersion, unit: name, provider, file, uid: id })),
   );

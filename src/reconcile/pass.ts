@@ -2,9 +2,9 @@ import { isValid } from "../desired/load.ts";
 import type { Inventory } from "../model/inventory.ts";
 import type { Stop, Write } from "../model/step.ts";
 import { afterTheirSuccessors } from "../plan/guards/dependents.ts";
-import type { Scene } from "../plan/input.ts";
+import type { PlanInput } from "../plan/input.ts";
 import { nextInventory } from "../plan/next-inventory.ts";
-import type { Assessment, Plan } from "../plan/plan.ts";
+import type { ObjectDiff, Plan } from "../plan/plan.ts";
 import { dueWrites } from "../plan/plan.ts";
 import { execute } from "./apply.ts";
 import type { Outcome, Pass } from "./context.ts";
@@ -20,31 +20,31 @@ const MOST_ROUNDS = 8;
  */
 export async function runPass(pass: Pass): Promise<Outcome> {
   const written: Write[] = [];
-  const applied = new Map<string, Assessment>();
+  const applied = new Map<string, ObjectDiff>();
   let { readOnly } = pass;
   let refusals: readonly Stop[] = [];
   for (let round = 1; ; round++) {
     const seen = await observe(pass, pass.refresh && round === 1, applied);
-    const { scene } = seen;
+    const { input } = seen;
     applied.clear();
-    const whole = await planRound(pass, scene, refusals);
-    const foreignOwner = foreignOwnerOf(scene);
-    readOnly ||= foreignOwner !== undefined || (!scene.inventory && (await pass.confirm?.(whole)) === false);
-    if (readOnly) return { scene, plan: whole, written, foreignOwner, unfinished: false };
+    const whole = await planRound(pass, input, refusals);
+    const foreignOwner = foreignOwnerOf(input);
+    readOnly ||= foreignOwner !== undefined || (!input.inventory && (await pass.confirm?.(whole)) === false);
+    if (readOnly) return { input, plan: whole, written, foreignOwner, unfinished: false };
 
-    const plan = { ...whole, steps: afterTheirSuccessors(scene, whole.steps) };
-    const due = dueWrites(scene, plan.steps);
+    const plan = { ...whole, steps: afterTheirSuccessors(input, whole.steps) };
+    const due = dueWrites(input, plan.steps);
     const writes = round === MOST_ROUNDS || pass.superseded() ? [] : due;
     const inventory = await record(pass, seen, plan, writes);
     if (writes.length === 0)
-      return { scene: { ...scene, inventory }, plan, written, foreignOwner, unfinished: due.length > 0 };
+      return { input: { ...input, inventory }, plan, written, foreignOwner, unfinished: due.length > 0 };
 
     const before = written.length;
     const stops = await execute(writes, {
       ...pass,
-      scene,
+      input,
       onWritten(write, result) {
-        if (result) applied.set(write.id, pass.assessor.applied(scene, write.id, result));
+        if (result) applied.set(write.id, pass.differ.applied(input, write.id, result));
         pass.onWritten(write, written.push(write), before + writes.length);
       },
     });
@@ -53,7 +53,7 @@ export async function runPass(pass: Pass): Promise<Outcome> {
   }
 }
 
-function foreignOwnerOf({ inventory, fleet, target, adopt }: Scene): string | undefined {
+function foreignOwnerOf({ inventory, fleet, target, adopt }: PlanInput): string | undefined {
   const owner = inventory?.header;
   if (!owner || (owner.fleet === fleet.name && owner.target === target.name)) return undefined;
   const isSibling = owner.fleet === fleet.name && fleet.targets.some(({ name }) => name === owner.target);
@@ -65,12 +65,12 @@ function foreignOwnerOf({ inventory, fleet, target, adopt }: Scene): string | un
 
 async function record(
   pass: Pass,
-  { scene, stored }: Observation,
+  { input, stored }: Observation,
   plan: Plan,
   writes: readonly Write[],
 ): Promise<Inventory | undefined> {
-  const commit = isValid(pass.head.targets.get(scene.target.name)) ? pass.commit : undefined;
-  const inventory = nextInventory(scene, { plan, writes, commit });
+  const commit = isValid(pass.head.targets.get(input.target.name)) ? pass.commit : undefined;
+  const inventory = nextInventory(input, { plan, writes, commit });
   if (inventory && inventory !== stored) {
     await pass.target.saveInventory(inventory, pass.signal).catch(inventoryFault(pass.target, "write"));
   }

@@ -1,10 +1,10 @@
-import type { Engine, Revision } from "../desired/load.ts";
+import type { DesiredFleet, Loader } from "../desired/load.ts";
 import { isValid } from "../desired/load.ts";
-import type { Desired } from "../desired/units.ts";
+import type { DesiredUnits } from "../desired/units.ts";
 import { unmanagedIn } from "../desired/units.ts";
-import { Fault, messageOf } from "../lib/errors.ts";
+import { messageOf, OperationalError } from "../lib/errors.ts";
 import { kindOfId } from "../lib/kube/object.ts";
-import type { OnLiveChange, Target } from "../model/backend.ts";
+import type { Backend, OnLiveChange } from "../model/backend.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Stop, Update } from "../model/step.ts";
@@ -14,18 +14,18 @@ import { approvalsFor } from "../plan/input.ts";
 import type { Plan } from "../plan/plan.ts";
 import { type Redactor, redactStatus } from "../report/redact.ts";
 import type { Outcome } from "./context.ts";
-import { createFights } from "./drift-backoff.ts";
-import { createAssessor } from "./dry-run.ts";
-import { createHistory, type LoadRevision } from "./history.ts";
+import { createDriftBackoff } from "./drift-backoff.ts";
+import { createDiffer } from "./dry-run.ts";
+import { createHistory, type LoadCommit } from "./history.ts";
 import { runPass } from "./pass.ts";
 import { type StatusContext, statusOf, statusWithoutPass } from "./status.ts";
 
 /** What all targets of one command share. */
-export interface Setup {
-  engine: Engine;
-  load: LoadRevision;
+export interface Dependencies {
+  loader: Loader;
+  load: LoadCommit;
   /** Makes no request. With `onChange`, the target watches. */
-  openTarget(config: TargetConfig, onChange: OnLiveChange | undefined): Target;
+  openTarget(config: TargetConfig, onChange: OnLiveChange | undefined): Backend;
   redactor: Redactor;
   /** The repository's sub-folder. */
   path: string;
@@ -43,11 +43,11 @@ export interface Head {
   subject?: string;
   /** When it was committed. */
   time?: number;
-  revision: Revision;
+  revision: DesiredFleet;
   fleet: Fleet;
 }
 
-export interface Job {
+export interface ReconcileRequest {
   head: Head;
   refresh: boolean;
   /** The target's last published status; "unreadable" if the status branch could not be read. */
@@ -68,25 +68,25 @@ export interface Result {
   outcome?: Outcome;
 }
 
-export interface TargetRunner {
+export interface Reconciler {
   /** Undefined if the target cannot be opened; the next pass says why. */
   address(): string | undefined;
   /** One at a time. It rejects only when aborted. */
-  pass(job: Job): Promise<Result>;
+  reconcile(job: ReconcileRequest): Promise<Result>;
   close(): Promise<void>;
 }
 
 /** Keeps one target's connection and verdicts from pass to pass. `onChange` hears of changes that call for a pass. */
-export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?: () => void): TargetRunner {
-  const { engine, redactor } = setup;
-  const assessor = createAssessor();
-  const fights = createFights();
-  const history = createHistory(engine, opened.name, setup.load);
-  let target: Target | undefined;
+export function createReconciler(setup: Dependencies, opened: TargetConfig, onChange?: () => void): Reconciler {
+  const { loader, redactor } = setup;
+  const differ = createDiffer();
+  const fights = createDriftBackoff();
+  const history = createHistory(loader, opened.name, setup.load);
+  let target: Backend | undefined;
   let matters: (id: string) => boolean = () => true;
-  let learnt: Desired | undefined;
+  let learnt: DesiredUnits | undefined;
 
-  function open(): Target {
+  function open(): Backend {
     target ??= setup.openTarget(opened, onChange && ((id) => (id === undefined || matters(id)) && onChange()));
     return target;
   }
@@ -104,7 +104,7 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
     );
   }
 
-  function attempt(job: Job, config: TargetConfig): Promise<Outcome> {
+  function attempt(job: ReconcileRequest, config: TargetConfig): Promise<Outcome> {
     const { revision, commit, fleet } = job.head;
     const known = job.published === "unreadable" ? undefined : (job.published?.units ?? []);
     if (job.published !== "unreadable")
@@ -113,8 +113,8 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
         approvalsFor({ fleet, target: config }).flatMap((each) => each.delete ?? []),
       );
     return runPass({
-      engine,
-      assessor,
+      loader,
+      differ,
       history,
       fleet,
       config,
@@ -139,19 +139,19 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
         job.onProgress?.(done, total);
       },
       onScene(desired, inventory) {
-        if (learnt !== desired) redactor.learnFrom(desired.units, engine.traits);
+        if (learnt !== desired) redactor.learnFrom(desired.units, loader.traits);
         learnt = desired;
         const active = new Set(
           [...desired.units, ...(inventory?.entries.values() ?? [])].map(({ provider }) => provider),
         );
-        const observed = engine.providers.flatMap(({ name, observes = [] }) => (active.has(name) ? observes : []));
-        const telling = [...engine.traits.needingKinds, ...observed.map(({ kind }) => kind)];
-        matters = (id) => desired.wanted.has(id) || !!inventory?.entries.has(id) || telling.includes(kindOfId(id));
+        const observed = loader.providers.flatMap(({ name, observes = [] }) => (active.has(name) ? observes : []));
+        const telling = [...loader.traits.needingKinds, ...observed.map(({ kind }) => kind)];
+        matters = (id) => desired.desired.has(id) || !!inventory?.entries.has(id) || telling.includes(kindOfId(id));
       },
     });
   }
 
-  async function pass(job: Job): Promise<Result> {
+  async function pass(job: ReconcileRequest): Promise<Result> {
     const { fleet, revision, commit = "" } = job.head;
     const config = fleet.targets.find(({ name }) => name === opened.name) ?? opened;
     const files = revision.targets.get(config.name);
@@ -167,7 +167,7 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
       now: setup.now(),
       findings: (files ?? revision).findings,
       previous: job.published === "unreadable" ? undefined : job.published,
-      unmanaged: unmanagedIn(engine.providers, files?.manifests),
+      unmanaged: unmanagedIn(loader.providers, files?.manifests),
       inventory: () => target?.carried?.current(),
       whoChanged,
     };
@@ -180,7 +180,11 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
       return { status: statusOf(context, outcome), outcome };
     } catch (error) {
       job.signal.throwIfAborted();
-      const status = statusWithoutPass(context, error instanceof Fault ? "unreachable" : "failed", messageOf(error));
+      const status = statusWithoutPass(
+        context,
+        error instanceof OperationalError ? "unreachable" : "failed",
+        messageOf(error),
+      );
       // The next pass starts afresh, with the kubeconfig read again.
       await close();
       return { status };
@@ -195,7 +199,7 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
         return undefined;
       }
     },
-    async pass(job) {
+    async reconcile(job) {
       const result = await pass(job);
       return { ...result, status: redactStatus(result.status, redactor) };
     },
@@ -203,7 +207,7 @@ export function createTargetRunner(setup: Setup, opened: TargetConfig, onChange?
   };
 }
 
-function abandonedAt(commit: string | undefined, status: Job["published"]): Map<string, Stop> {
+function abandonedAt(commit: string | undefined, status: ReconcileRequest["published"]): Map<string, Stop> {
   const failed = typeof status === "object" && status.revision === commit ? status.failed : [];
   return new Map(
     failed.flatMap(({ object: id, reason, final }) => (final ? [[id, { action: "fail", id, reason, final }]] : [])),

@@ -61,8 +61,8 @@ export function statusWithoutPass(context: StatusContext, state: TargetState, me
 }
 
 export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus {
-  const { scene, plan } = outcome;
-  const blind = (scene.live.denied ?? []).map(({ kind, cause }): Stop => ({ action: "fail", id: kind, reason: cause }));
+  const { input, plan } = outcome;
+  const blind = (input.live.denied ?? []).map(({ kind, cause }): Stop => ({ action: "fail", id: kind, reason: cause }));
   const stops = groupBy([...plan.steps.filter(isStop), ...blind], ({ action }) => action);
   const obstacles = (...actions: Stop["action"][]) =>
     actions
@@ -72,14 +72,14 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
   const pending = plan.steps
     .filter(isWrite)
     .filter((write) => !isApply(write) || (write.cause === "git" && !changesNothing(write)));
-  const settling = scene.units
+  const settling = input.units
     .map(({ name }) => name)
     .filter((name) => plan.rolling?.has(name))
     .sort(compareText);
   const [state, message] = judge(context, outcome, { stops, pending: pending.length });
   return {
     ...statusWithoutPass(context, state, message),
-    appliedRevision: (outcome.foreignOwner ? undefined : scene.inventory?.header.appliedRevision) ?? null,
+    appliedRevision: (outcome.foreignOwner ? undefined : input.inventory?.header.appliedRevision) ?? null,
     units: unitStatuses(context, outcome),
     ...(settling.length > 0 && { settling }),
     drift: driftLog(context, outcome),

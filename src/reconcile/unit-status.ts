@@ -9,7 +9,7 @@ import type { Stop } from "../model/step.ts";
 import { isStop } from "../model/step.ts";
 import type { Health, Unit } from "../model/unit.ts";
 import { healthOf } from "../plan/health.ts";
-import type { Scene } from "../plan/input.ts";
+import type { PlanInput } from "../plan/input.ts";
 import { ownerLookup } from "../plan/plan.ts";
 import type { Outcome } from "./context.ts";
 
@@ -26,18 +26,18 @@ const summaryOf = memoized((machines: NonNullable<Unit["machines"]>) => describe
 
 export function unitStatuses(
   { previous, findings, refusal, unmanaged, now }: Circumstances,
-  { scene, plan }: Outcome,
+  { input, plan }: Outcome,
 ): UnitStatus[] {
-  const ownerOf = ownerLookup(scene);
+  const ownerOf = ownerLookup(input);
   const stops = groupBy(plan.steps.filter(isStop), ({ id }) => ownerOf(id).unit);
   const former = new Map(previous?.units.map((unit) => [unit.name, unit]));
   const statuses = new Map<string, UnitStatus>();
 
   function add(name: string, provider: string, health: Health, machines?: Unit["machines"]): void {
     const uid =
-      scene.traits.carriesMachines(name) &&
-      (presentObject(scene.live.get(name))?.metadata.uid ?? former.get(name)?.uid);
-    const traits = scene.traits.of(kindOfId(name));
+      input.traits.carriesMachines(name) &&
+      (presentObject(input.live.get(name))?.metadata.uid ?? former.get(name)?.uid);
+    const traits = input.traits.of(kindOfId(name));
     const category = traits.isCluster ? "cluster" : traits.category;
     const { details: own, ...verdict } = health;
     const details = {
@@ -55,11 +55,11 @@ export function unitStatuses(
   }
 
   for (const unit of unmanaged) add(unit.name, unit.provider, unit);
-  for (const unit of scene.units)
-    add(unit.name, unit.provider, healthOf(scene, unit, stops.get(unit.name) ?? [], now), unit.machines);
+  for (const unit of input.units)
+    add(unit.name, unit.provider, healthOf(input, unit, stops.get(unit.name) ?? [], now), unit.machines);
   for (const [name, own] of [...stops].filter(([each]) => !statuses.has(each))) {
     const stop = own.find(({ id }) => id === name) ?? own[0];
-    add(name, ownerOf(stop.id).provider, { ...leavingHealth(scene, stop), details: former.get(name)?.details ?? {} });
+    add(name, ownerOf(stop.id).provider, { ...leavingHealth(input, stop), details: former.get(name)?.details ?? {} });
   }
   // A broken commit does not say which units there are, and their UIDs must not be forgotten.
   for (const unit of refusal || findings.some(isError) ? former.values() : []) {
@@ -69,7 +69,7 @@ export function unitStatuses(
 }
 
 /** Of a unit that git no longer has. */
-function leavingHealth({ live }: Scene, { action, reason, id }: Stop): Health {
+function leavingHealth({ live }: PlanInput, { action, reason, id }: Stop): Health {
   const fail = live.get(id).state === "unknown" ? "unknown" : "failed";
   return { health: ({ wait: "deleting", fail, hold: "blocked", block: "blocked" } as const)[action], message: reason };
 }

@@ -2,7 +2,7 @@ import { groupBy } from "../lib/collections.ts";
 import { count, someOf } from "../lib/text.ts";
 import { type Finding, isError } from "../model/finding.ts";
 import type { GroupImpact, Pool } from "../model/machines.ts";
-import type { Change, Forecast } from "../model/offline-plan.ts";
+import type { Change, OfflinePlan } from "../model/offline-plan.ts";
 import { SIGNS } from "./changes.ts";
 import { findingLines } from "./findings-text.ts";
 import { obstacleLines } from "./status-text.ts";
@@ -27,7 +27,7 @@ function machinePhrase(groups: readonly GroupImpact[]): string {
   return phrases.join(", ");
 }
 
-export function verdict({ changes, held, unplanned }: Forecast, findings: readonly Finding[]): string {
+export function verdict({ changes, held, unplanned }: OfflinePlan, findings: readonly Finding[]): string {
   const errors = findings.filter(isError).length;
   const decisions = held.filter(({ approval }) => approval).length || held.length;
   const parts = [
@@ -47,7 +47,7 @@ export function byHarm(changes: readonly Change[]): Change[] {
 }
 
 /** Pools matter where machines or servers change. */
-export function relevantPools({ pools, changes }: Forecast): Forecast["pools"] {
+export function relevantPools({ pools, changes }: OfflinePlan): OfflinePlan["pools"] {
   const touched = new Set(changes.flatMap(({ target, groups }) => (groups.length > 0 ? target : [])));
   return pools.filter(({ target, becomeClaimable }) => touched.has(target) || becomeClaimable.length > 0);
 }
@@ -56,7 +56,7 @@ export function sparesPhrase({ spares }: Pick<Pool, "spares">): string {
   return spares.map(({ group, spare }) => `${group} ${spare || "none"}`).join(", ");
 }
 
-export function forecastLines(forecast: Forecast, findings: readonly Finding[], paint: Paint): string[] {
+export function offlinePlanLines(forecast: OfflinePlan, findings: readonly Finding[], paint: Paint): string[] {
   const targets = new Set([...forecast.changes, ...forecast.held].map(({ target }) => target));
   const changes = groupBy(byHarm(forecast.changes), ({ target }) => target);
   const sections = [...targets].flatMap((name) => [
@@ -94,7 +94,7 @@ function changeLines({ unit, action, groups, permissions, objects }: Change, pai
   ];
 }
 
-function poolLines(pool: Forecast["pools"][number], paint: Paint): string[] {
+function poolLines(pool: OfflinePlan["pools"][number], paint: Paint): string[] {
   const lines = [
     `  pool ${pool.name}: ${pool.used} of ${count(pool.servers, "server")} in use`,
     pool.spares.length > 0 && `      spares: ${sparesPhrase(pool)}`,

@@ -3,7 +3,7 @@ import { parseId } from "../lib/kube/object.ts";
 import { count, shorten, someOf } from "../lib/text.ts";
 import type { Finding } from "../model/finding.ts";
 import { isError } from "../model/finding.ts";
-import type { Change, Forecast } from "../model/offline-plan.ts";
+import type { Change, OfflinePlan } from "../model/offline-plan.ts";
 import { differingLines } from "./changes.ts";
 import type { Counts } from "./findings-json.ts";
 import { publicFinding } from "./findings-json.ts";
@@ -60,8 +60,8 @@ export function findingsMarkdown(findings: readonly Finding[], counts: Counts): 
   return fitted((most) => [verdict, ...findingSections(findings, () => undefined, most)], COMMENT_LIMIT);
 }
 
-export function forecastMarkdown(
-  forecast: Forecast,
+export function offlinePlanMarkdown(
+  forecast: OfflinePlan,
   findings: readonly Finding[],
   urlOf: SourceUrl = () => undefined,
   limit = COMMENT_LIMIT,
@@ -177,7 +177,7 @@ function machineRow({ target, unit, action, machines, reasons, groups }: Change)
   return [text(target), unitLabel(unit), text(action), ...amounts, joined(why.map(text), "<br>")];
 }
 
-function poolTable(forecast: Forecast, most: number): Markdown {
+function poolTable(forecast: OfflinePlan, most: number): Markdown {
   const rows = relevantPools(forecast).map((pool) => [
     text(pool.name),
     md`${pool.used} of ${pool.servers}`,

@@ -2,7 +2,7 @@ import { remember } from "../lib/collections.ts";
 import { type Json, mapChildren, stringAt } from "../lib/json.ts";
 import { findFields, MASK, SHORTEST_SECRET } from "../lib/json-pointer.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
-import type { Forecast } from "../model/offline-plan.ts";
+import type { OfflinePlan } from "../model/offline-plan.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Traits } from "../model/traits.ts";
 import type { Unit } from "../model/unit.ts";
@@ -82,7 +82,7 @@ export function redactStatus(status: TargetStatus, redactor: Redactor): TargetSt
   };
 }
 
-export function redactForecast(forecast: Forecast, redactor: Redactor): Forecast {
+export function redactOfflinePlan(forecast: OfflinePlan, redactor: Redactor): OfflinePlan {
   const changes = forecast.changes.map((change) => ({
     ...change,
     objects: change.objects.map((each) =>

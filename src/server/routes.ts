@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
-import { Fault, messageOf } from "../lib/errors.ts";
+import { messageOf, OperationalError } from "../lib/errors.ts";
 import type { Webhook } from "./webhook.ts";
 import { receive } from "./webhook.ts";
 
@@ -46,9 +46,12 @@ export async function serve(
     },
   );
   await once(server.listen(port, host), "listening").catch((cause) => {
-    throw new Fault(`Cannot listen on ${host}:${port}: ${messageOf(cause)}. Choose another address with --listen.`, {
-      cause,
-    });
+    throw new OperationalError(
+      `Cannot listen on ${host}:${port}: ${messageOf(cause)}. Choose another address with --listen.`,
+      {
+        cause,
+      },
+    );
   });
   return { port: (server.address() as AddressInfo).port, close: () => server.close().closeAllConnections() };
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { groupBy, remember } from "../lib/collections.ts";
-import { Fault, messageOf } from "../lib/errors.ts";
+import { messageOf, OperationalError } from "../lib/errors.ts";
 import { quote } from "../lib/text.ts";
 import { MAX_FILE_BYTES, type Snapshot } from "../model/snapshot.ts";
 import { runGit } from "./git-program.ts";
@@ -43,7 +43,9 @@ async function listTree(folder: string, revision: string): Promise<Listed[]> {
   const listing = await runGit(["-C", folder, "ls-tree", "-r", "-z", "--long", "--end-of-options", revision]).catch(
     (cause) => {
       const advice = "Give a commit that this checkout has.";
-      throw new Fault(`Cannot read the base revision ${quote(revision)}: ${messageOf(cause)}. ${advice}`, { cause });
+      throw new OperationalError(`Cannot read the base revision ${quote(revision)}: ${messageOf(cause)}. ${advice}`, {
+        cause,
+      });
     },
   );
   return Array.from(

@@ -1,6 +1,6 @@
 // Questions to the user's own checkout.
 
-import { Fault } from "../lib/errors.ts";
+import { OperationalError } from "../lib/errors.ts";
 import { quote, shellWord } from "../lib/text.ts";
 import { runGit } from "./git-program.ts";
 
@@ -23,7 +23,7 @@ export async function mergeBase(folder: string, revision: string): Promise<strin
   const problem = exists
     ? `This checkout is too shallow to show where it left ${quote(revision)}`
     : `This checkout does not have the base revision ${quote(revision)}`;
-  throw new Fault(`${problem}. Run: ${fetchCommand(revision, remotes, isShallow)}`);
+  throw new OperationalError(`${problem}. Run: ${fetchCommand(revision, remotes, isShallow)}`);
 }
 
 function fetchCommand(revision: string, remotes: readonly string[], isShallow: boolean): string {

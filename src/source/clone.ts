@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import git, { Errors, type PromiseFsClient } from "isomorphic-git";
-import { codeOf, Fault, messageOf } from "../lib/errors.ts";
+import { codeOf, messageOf, OperationalError } from "../lib/errors.ts";
 import { deadline } from "../lib/io/deadline.ts";
 import type { Remote } from "./remote.ts";
 
@@ -70,7 +70,9 @@ export function openClone(remote: Remote, gitdir: string, { shallow, mostPacks =
       await git.init({ ...store, bare: true });
       await git.addRemote({ ...store, remote: "origin", url: "http://local.invalid/repo" });
     } catch (cause) {
-      throw new Fault(`Cannot write the cache: ${messageOf(cause)}. Choose another with --cache-dir.`, { cause });
+      throw new OperationalError(`Cannot write the cache: ${messageOf(cause)}. Choose another with --cache-dir.`, {
+        cause,
+      });
     }
   }
 
@@ -96,7 +98,7 @@ export function openClone(remote: Remote, gitdir: string, { shallow, mostPacks =
     } catch (error) {
       const cause = limit.signal.aborted ? limit.signal.reason : error;
       const message = `Cannot ${verb} ${remote.address}: ${explain(cause)}`;
-      throw isLocalDamage(cause) ? new Error(message, { cause }) : new Fault(message, { cause });
+      throw isLocalDamage(cause) ? new Error(message, { cause }) : new OperationalError(message, { cause });
     } finally {
       link.close?.();
       limit.release();
@@ -127,7 +129,7 @@ export function openClone(remote: Remote, gitdir: string, { shallow, mostPacks =
       const { fetchHead } = await talk("fetch", signal, (link) => git.fetch({ ...options, ...link }));
       store = { ...store, cache: {} };
       known = fetchHead ?? undefined;
-      if (!known) throw new Fault(`Cannot fetch ${remote.address}: branch ${branch} has just been deleted.`);
+      if (!known) throw new OperationalError(`Cannot fetch ${remote.address}: branch ${branch} has just been deleted.`);
       base ??= { tip: known, files: packFiles() };
       return known;
     },
@@ -146,7 +148,7 @@ export function openClone(remote: Remote, gitdir: string, { shallow, mostPacks =
         if (!fs.existsSync(join(gitdir, "config"))) await startOver();
         return await work();
       } catch (error) {
-        if (error instanceof Fault) throw error;
+        if (error instanceof OperationalError) throw error;
         await startOver();
         return await work();
       } finally {
@@ -154,7 +156,7 @@ export function openClone(remote: Remote, gitdir: string, { shallow, mostPacks =
       }
     },
     damaged(cause) {
-      if (cause instanceof Fault) throw cause;
+      if (cause instanceof OperationalError) throw cause;
       // A clone that is being fetched anew lacks objects too.
       if (repairs === 0) fs.rmSync(join(gitdir, "config"), { force: true });
       throw new Error("The cached copy of the repository is damaged. The next fetch replaces it.", { cause });

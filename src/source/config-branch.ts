@@ -1,5 +1,5 @@
 import git, { Errors } from "isomorphic-git";
-import { Fault } from "../lib/errors.ts";
+import { OperationalError } from "../lib/errors.ts";
 import { quote, shorten, shortRevision, someOf } from "../lib/text.ts";
 import { MAX_FILE_BYTES, type Snapshot } from "../model/snapshot.ts";
 import type { Clone } from "./clone.ts";
@@ -47,10 +47,10 @@ export function openConfigBranch(clone: Clone, { branch, path, statusBranch }: B
     if (!name || !tip) {
       const missing = name ? `has no branch ${quote(name)}` : "has no default branch";
       const choice = tips.size > 0 ? `Give --branch one of: ${someOf([...tips.keys()], 5)}.` : "Push a first commit.";
-      throw new Fault(`${clone.address} ${missing}. ${choice}`);
+      throw new OperationalError(`${clone.address} ${missing}. ${choice}`);
     }
     if (name === statusBranch)
-      throw new Fault(`${name} is the status branch. Give another --branch or --status-branch.`);
+      throw new OperationalError(`${name} is the status branch. Give another --branch or --status-branch.`);
     latest = { name, commit: await clone.fetch(name, tip, signal) };
     return latest.commit;
   }

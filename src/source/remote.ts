@@ -4,7 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import type { HttpClient } from "isomorphic-git";
 import nodeHttp from "isomorphic-git/http/node";
-import { Fault } from "../lib/errors.ts";
+import { OperationalError } from "../lib/errors.ts";
 import type { Deadline } from "../lib/io/deadline.ts";
 import type { Network } from "../lib/io/http.ts";
 import { connectionOptions } from "../lib/io/http.ts";
@@ -36,7 +36,7 @@ export function openRemote(repo: string, options: RemoteOptions): Remote {
   if (ssh) return sshRemote(ssh, options.ssh);
   // The text is not repeated, as it may hold a password.
   if (/^[\w+]+:\/\/|^[^/]+@[^/]+:/.test(repo))
-    throw new Fault("--repo must be a valid http(s) or SSH URL, or a local path.");
+    throw new OperationalError("--repo must be a valid http(s) or SSH URL, or a local path.");
   return localRemote(resolve(repo));
 }
 

@@ -1,4 +1,4 @@
-import { Fault } from "../lib/errors.ts";
+import { OperationalError } from "../lib/errors.ts";
 import type { ProgramCall, ProgramResult } from "../lib/io/exec.ts";
 import { runProgram, withFiles } from "../lib/io/exec.ts";
 import { parseSshKey } from "../lib/ssh-key.ts";
@@ -24,11 +24,13 @@ export function parseTrustedKeys(text: string): TrustedKeys {
     const key = parseSshKey(line);
     // Dropping an option would trust a key further than it was meant.
     if (!key || /valid-(?:after|before)|cert-authority/.test(line))
-      throw new Fault("--trusted-keys may hold only SSH public keys without limits, and armoured PGP public keys.");
+      throw new OperationalError(
+        "--trusted-keys may hold only SSH public keys without limits, and armoured PGP public keys.",
+      );
     return `${key.type} ${key.base64}`;
   });
   const pgp = text.match(PGP_KEY) ?? [];
-  if (ssh.length + pgp.length === 0) throw new Fault("--trusted-keys holds no key.");
+  if (ssh.length + pgp.length === 0) throw new OperationalError("--trusted-keys holds no key.");
   return { ssh, pgp };
 }
 
@@ -47,7 +49,7 @@ export async function distrustOf(commit: Uint8Array, keys: TrustedKeys): Promise
 async function run(program: string, args: readonly string[], call: ProgramCall): Promise<ProgramResult> {
   const result = await runProgram(program, args, { ...call, timeout: TIMEOUT_MS });
   if (typeof result.code !== "number")
-    throw new Fault(
+    throw new OperationalError(
       `Cannot check the commit's signature: ${program} ${result.code === "missing" ? "is not installed" : "did not finish"}.`,
     );
   return result;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import git, { type TreeEntry } from "isomorphic-git";
-import { Fault } from "../lib/errors.ts";
+import { OperationalError } from "../lib/errors.ts";
 import { backoff } from "../lib/io/deadline.ts";
 import type { Clone } from "./clone.ts";
 import { createTreeLister, readBlob, writeTree } from "./trees.ts";
@@ -38,7 +38,9 @@ export function openStatusBranch(clone: Clone, branch: string): StatusBranch {
       statuses.set(path, Buffer.from(await readBlob(clone.store(), oid)).toString());
     }
     if (statuses.size === 0 && entries.some(({ path }) => !/^(?:README\.md$|\w+\.svg$|\.|targets\/)/.test(path))) {
-      throw new Fault(`Branch ${branch} holds other files, so it is not written to. Give another --status-branch.`);
+      throw new OperationalError(
+        `Branch ${branch} holds other files, so it is not written to. Give another --status-branch.`,
+      );
     }
     return { tip, entries, statuses };
   }

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import git, { type TreeEntry } from "isomorphic-git";
 import { groupBy } from "../lib/collections.ts";
-import { Fault } from "../lib/errors.ts";
+import { OperationalError } from "../lib/errors.ts";
 import type { Store } from "./clone.ts";
 
 /** Lists the files below a tree, by their full paths. */
@@ -34,7 +34,7 @@ async function readTree(store: Store, oid: string): Promise<TreeEntry[]> {
     bytes.toString("latin1").matchAll(/(\d+) ([^\0]*)\0(.{20})/gsy),
     ([, mode = "", name = "", id = ""]) => {
       if (/^\.{0,2}$|\//.test(name))
-        throw new Fault(`Tree ${oid} of the repository is malformed. Check it with git fsck.`);
+        throw new OperationalError(`Tree ${oid} of the repository is malformed. Check it with git fsck.`);
       const type = /^0?40000$/.test(mode) ? "tree" : mode === "160000" ? "commit" : "blob";
       return {
         mode,

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { closeSync, openSync, readdirSync, readlinkSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { lazy } from "../lib/collections.ts";
-import { codeOf, Fault, messageOf } from "../lib/errors.ts";
+import { codeOf, messageOf, OperationalError } from "../lib/errors.ts";
 import { MAX_FILE_BYTES, type Snapshot, type SourceFile } from "../model/snapshot.ts";
 import { runGit } from "./git-program.ts";
 import { type RawEntry, resolveLinks, SUBMODULE } from "./links.ts";
@@ -42,7 +42,7 @@ function reading<Result>(path: string, read: (path: string) => Result): Result {
     return read(path);
   } catch (cause) {
     const known: Record<string, string> = { ENOENT: "it does not exist", ENOTDIR: "give a folder, not a file" };
-    throw new Fault(`Cannot read ${path}: ${known[String(codeOf(cause))] ?? messageOf(cause)}.`, { cause });
+    throw new OperationalError(`Cannot read ${path}: ${known[String(codeOf(cause))] ?? messageOf(cause)}.`, { cause });
   }
 }
 

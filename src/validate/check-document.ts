@@ -53,7 +53,7 @@ export function checkDocument(document: Document, lookup: Lookup, home: Home, ch
       object: applied,
       file: document.file,
       document,
-      sound: isSound(lookup, findings, { document, value: applied, base: [] }),
+      wellTyped: isSound(lookup, findings, { document, value: applied, base: [] }),
       scoped: namespaced !== undefined,
     },
     findings: [...typeFindings(document, lookup), ...findings, ...exportedFields(document, object)],

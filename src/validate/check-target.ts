@@ -70,7 +70,7 @@ export function createTargetChecker(
     return documents
       .filter((_, index) => kinds[index] === CRD)
       .flatMap((document) => check(document, bundledOnly(document.value), homeOf(document)).manifest ?? [])
-      .filter(({ sound }) => sound)
+      .filter(({ wellTyped }) => wellTyped)
       .map((crd) => remember(readCrds, crd, () => read(crd)));
   }
 
@@ -180,7 +180,7 @@ function duplicateFindings({ all }: Manifests, fallback: string, sites: Readonly
 function transitions(now: Manifest, old: Manifest | undefined, catalog: Catalog, { crds }: Checker): Finding[] {
   const lookup = catalog(now.object);
   if (!crds || lookup.found !== "schema" || lookup.kind.origin !== "crd") return [];
-  if (!now.sound || !old?.sound || old === now || old.object.apiVersion !== now.object.apiVersion) return [];
+  if (!now.wellTyped || !old?.wellTyped || old === now || old.object.apiVersion !== now.object.apiVersion) return [];
   const { schema } = lookup.kind.compiled();
   const [value, before] = [withDefaults(schema, now.object), withDefaults(schema, old.object)];
   return crds

@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { groupBy, lazy } from "../lib/collections.ts";
-import { Fault, messageOf } from "../lib/errors.ts";
+import { messageOf, OperationalError } from "../lib/errors.ts";
 import type { JsonObject } from "../lib/json.ts";
 import { isObject, parseJson, stringAt, valueAt } from "../lib/json.ts";
 import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
@@ -78,7 +78,7 @@ export function readPulled(
         const copy = structuredClone({ $defs });
         return { validate, schema: createLinker(() => copy)("", { $ref: `#/$defs/${key}` }) };
       } catch (cause) {
-        throw new Fault(
+        throw new OperationalError(
           `The pulled schema of ${kind.kind} in ${name} is broken: ${messageOf(cause)}. Run fleetwright schemas pull again.`,
           { cause },
         );

@@ -14,7 +14,7 @@ export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
   const rulesFor = memoized((kind: string) => select(rules, kind), new Map());
   const verdicts = new WeakMap<Manifest, Finding[]>();
   function onObject(manifest: Manifest, context: Context): Finding[] {
-    const known = manifest.sound ? verdicts.get(manifest) : [];
+    const known = manifest.wellTyped ? verdicts.get(manifest) : [];
     if (known) return known;
     const findings: Finding[] = [];
     for (const rule of rulesFor(manifest.kind))
@@ -23,7 +23,7 @@ export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
     return findings;
   }
   const onEdit = (manifest: Manifest, old: Manifest | undefined) =>
-    manifest.sound && old?.sound && old !== manifest
+    manifest.wellTyped && old?.wellTyped && old !== manifest
       ? run(rulesFor(manifest.kind), (rule) =>
           [...(rule.edit?.(manifest, old) ?? [])].map((problem) => ({ subjects: [manifest.id], ...problem })),
         )

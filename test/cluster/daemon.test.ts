@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openKubernetesTarget } from "../../src/backends/kubernetes/index.ts";
+import { openKubernetesBackend } from "../../src/backends/kubernetes/index.ts";
 import { answer } from "../support/api-proxy.ts";
 import { useControlPlane } from "../support/control-plane.ts";
 import { configMap, deployment, settings } from "../support/objects.ts";
@@ -124,7 +124,7 @@ describe.runIf(hasCluster)("the daemon on a real API server", () => {
     const fleet = await fleetOn(cluster, () => ({}));
     const changed = [];
     const access = { files: [fleet.proxy.kubeconfig], inPod: false };
-    const target = openKubernetesTarget({ access, onChange: (id) => changed.push(id), watchSeconds: 2 });
+    const target = openKubernetesBackend({ access, onChange: (id) => changed.push(id), watchSeconds: 2 });
     onTestFinished(target.close);
     const { signal } = new AbortController();
     await target.connect(true, signal);

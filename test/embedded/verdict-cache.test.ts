@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { cachedVerdict } from "../../src/cli/commands/validate-cache.ts";
 import { readWorkingTree } from "../../src/source/working-tree.ts";
-import { checkFolder, engine } from "../support/check.ts";
+import { checkFolder, loader } from "../support/check.ts";
 import { fleetwright } from "../support/cli.ts";
 import { configMap, csv, row, secret, settings } from "../support/objects.ts";
 import { ROOT, scratch } from "../support/programs.ts";
@@ -37,7 +37,7 @@ test("through any edits, the cache never changes a verdict, and it spares every 
     for (const [path, content] of edits) {
       if (content !== null || existsSync(join(folder, path))) writeFiles(folder, { [path]: content });
       const { findings, counts } = await checkFolder(folder);
-      expect(await cached(engine.check)).toEqual({ findings, counts });
+      expect(await cached(loader.load)).toEqual({ findings, counts });
       expect(await cached(() => expect.unreachable())).toEqual({ findings, counts });
     }
   });

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { forecast } from "../../src/reconcile/offline-plan.ts";
+import { planOffline } from "../../src/reconcile/offline-plan.ts";
 import { CLASSIC, TO_V1BETA2, TOPOLOGY } from "../support/capi.ts";
-import { check, engine } from "../support/check.ts";
+import { check, loader } from "../support/check.ts";
 import { fleetwright } from "../support/cli.ts";
 import { edited } from "../support/editing.ts";
 import { inMode, RACK, SITE, servers, upgradeTo, WEB } from "../support/eksa.ts";
@@ -11,7 +11,7 @@ import { createRepo, writeFiles } from "../support/repo.ts";
 
 async function plan(files, edits) {
   const head = await check(edited(files, edits), files);
-  return { ...(await forecast(engine, head, await check(files))), findings: head.findings };
+  return { ...(await planOffline(loader, head, await check(files))), findings: head.findings };
 }
 
 /** "unit +added ~replaced -removed" for each change that touches machines. */

@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { nextOpening } from "../../src/model/windows.ts";
 import { delays } from "../../src/plan/guards/delays.ts";
-import { createFights } from "../../src/reconcile/drift-backoff.ts";
-import { forecast } from "../../src/reconcile/offline-plan.ts";
-import { check, engine } from "../support/check.ts";
+import { createDriftBackoff } from "../../src/reconcile/drift-backoff.ts";
+import { planOffline } from "../../src/reconcile/offline-plan.ts";
+import { check, loader } from "../support/check.ts";
 import { capiCluster, settings } from "../support/objects.ts";
 
 const NIGHTLY = { start: "30 2 * * *", duration: "1h", timeZone: "Europe/Amsterdam" };
@@ -60,8 +60,8 @@ test("plan says what would wait, for what, and until when", async () => {
     "lab.yaml": capiCluster("a", "x", { version }),
     "prod.yaml": capiCluster("b", "x", { version }),
   });
-  const { waiting } = await forecast(
-    engine,
+  const { waiting } = await planOffline(
+    loader,
     await check(files("v1.34.0")),
     await check(files("v1.33.0")),
     new Date("2026-12-01T12:00Z"),
@@ -73,7 +73,7 @@ test("plan says what would wait, for what, and until when", async () => {
 });
 
 test("a fight is backed off from for longer each time, and forgotten once it is over", () => {
-  const fights = createFights();
+  const fights = createDriftBackoff();
   const truceAfter = (second) => {
     for (let n = 0; n < 5; n++) fights.corrected({ action: "create", id: "a" }, undefined, new Date(second * 1000));
     return fights.truces(new Date(second * 1000)).get("a").until / 1000 - second;

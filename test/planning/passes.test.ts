@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { openDirectoryTarget } from "../../src/backends/directory/index.ts";
+import { openDirectoryBackend } from "../../src/backends/directory/index.ts";
 import { followCommits } from "../../src/controller/commits.ts";
 import { reconcileOnce } from "../../src/controller/sync-once.ts";
 import { idMatcher } from "../../src/lib/kube/object.ts";
@@ -9,7 +9,7 @@ import { createRedactor } from "../../src/report/redact.ts";
 import { openClone } from "../../src/source/clone.ts";
 import { openRemote } from "../../src/source/remote.ts";
 import { openStatusBranch } from "../../src/source/status-branch.ts";
-import { engine, snapshotOf } from "../support/check.ts";
+import { loader, snapshotOf } from "../support/check.ts";
 import { annotated, capiCluster, configMap, custom, settings } from "../support/objects.ts";
 import { scratch } from "../support/programs.ts";
 import { createRepo } from "../support/repo.ts";
@@ -25,12 +25,12 @@ function simulate() {
     snapshot: async (commit) => snapshots[commit],
     read: async () => ({}),
   };
-  const commits = followCommits(engine, branch, { path: "" });
+  const commits = followCommits(loader, branch, { path: "" });
   const calls = [];
   let writesLeft = Number.POSITIVE_INFINITY;
 
   function openTarget() {
-    const target = openDirectoryTarget(folder);
+    const target = openDirectoryBackend(folder);
     const mortal =
       (name) =>
       async (...args) => {
@@ -41,7 +41,7 @@ function simulate() {
     return { ...target, apply: mortal("apply"), remove: mortal("remove"), saveInventory: mortal("saveInventory") };
   }
   const setup = {
-    engine,
+    loader,
     load: commits.load,
     openTarget,
     redactor: createRedactor(),
@@ -59,7 +59,7 @@ function simulate() {
         .status;
     },
     async liveNames(kinds = ["ConfigMap", "PersistentVolumeClaim"]) {
-      const live = await openDirectoryTarget(folder).observe();
+      const live = await openDirectoryBackend(folder).observe();
       return kinds.flatMap((kind) => live.list(kind).map(({ metadata }) => metadata.name)).sort();
     },
   };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createDamper } from "../../src/publish/flap-filter.ts";
+import { createFlapFilter } from "../../src/publish/flap-filter.ts";
 import { commitMessage } from "../../src/report/commit-message.ts";
 import { fileUrl, siteOf } from "../../src/report/links.ts";
 import { fleetFiles, targetPage } from "../../src/report/status-pages.ts";
@@ -69,7 +69,7 @@ test("a commit says what happened", () => {
 });
 
 test("an object that flaps for an hour makes a few commits, and other news does not wait for it", () => {
-  const damper = createDamper();
+  const damper = createFlapFilter();
   const at = (second, other = "ready") =>
     status({ units: [cluster("a", second % 20 ? "ready" : "degraded"), cluster("b", other)] });
   let commits = 0;

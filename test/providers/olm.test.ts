@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { csvHealth } from "../../src/providers/olm/health.ts";
 import { olm } from "../../src/providers/olm/index.ts";
-import { meaning } from "../../src/providers/olm/meaning.ts";
+import { normalize } from "../../src/providers/olm/normalize.ts";
 import { deploymentStatus } from "../../src/providers/olm/strategy-health.ts";
-import { forecast } from "../../src/reconcile/offline-plan.ts";
-import { check, engine } from "../support/check.ts";
+import { planOffline } from "../../src/reconcile/offline-plan.ts";
+import { check, loader } from "../support/check.ts";
 import { edited, testCases } from "../support/editing.ts";
 import { custom, deployment } from "../support/objects.ts";
 import { OLM, operatorFiles, operatorGroup, STRATEGY, UPGRADE } from "../support/olm.ts";
@@ -115,7 +115,7 @@ test("plan shows the permissions that an upgrade adds, the gravest first", async
     ...UPGRADE,
     [`${STRATEGY}/clusterPermissions/1`]: { serviceAccountName: "vault", rules },
   });
-  const { changes, held } = await forecast(engine, await check(upgraded), await check(FILES));
+  const { changes, held } = await planOffline(loader, await check(upgraded), await check(FILES));
   expect([held, changes.flatMap(({ permissions }) => permissions)]).toEqual([
     [],
     ["may now get, list secrets across the cluster", "may now do anything to deployments of apps across the cluster"],
@@ -123,7 +123,7 @@ test("plan shows the permissions that an upgrade adds, the gravest first", async
 });
 
 test("OLM's rewriting means nothing, but a zero that is a choice does", () => {
-  const of = (edits) => meaning(edited(FILES, edits)["csv.yaml"]);
+  const of = (edits) => normalize(edited(FILES, edits)["csv.yaml"]);
   const container = `${POD}/spec/containers/0`;
   expect(
     of({

@@ -106,7 +106,7 @@ test("only a Cluster is applied, with the default ranges and without client-side
 });
 
 test("clusters of two management clusters are not applied to one target", async () => {
-  expect((await unitsOf(twin({ managementClusterName: "east" }))).map((unit) => unit.obstacle())).toEqual([
+  expect((await unitsOf(twin({ managementClusterName: "east" }))).map((unit) => unit.blockedBy())).toEqual([
     expect.stringContaining("east"),
   ]);
 });

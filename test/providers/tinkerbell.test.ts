@@ -227,7 +227,7 @@ test("sites may reuse names and addresses, but one target cannot take both", asy
   };
   const both = { ...site("ams", "02:00:01"), ...site("lis", "02:00:02") };
   const { findings, targets } = await check(both);
-  expect([findings, targets.get("default").units()[0].obstacle()]).toEqual([
+  expect([findings, targets.get("default").units()[0].blockedBy()]).toEqual([
     [],
     expect.stringContaining("2 pools (ams, lis)"),
   ]);

@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { valueAt } from "../../src/lib/json.ts";
 import { withField } from "../../src/lib/json-pointer.ts";
-import { forecast } from "../../src/reconcile/offline-plan.ts";
+import { planOffline } from "../../src/reconcile/offline-plan.ts";
 import { CLASSIC, TOPOLOGY } from "../support/capi.ts";
-import { engine, snapshotOf } from "../support/check.ts";
+import { loader, snapshotOf } from "../support/check.ts";
 import { inMode, SITE } from "../support/eksa.ts";
 import { googleCluster } from "../support/gcp.ts";
 import { configMap, crd, csv, deployment, row, settings } from "../support/objects.ts";
@@ -69,12 +69,12 @@ function pathsIn(value, path) {
 }
 
 async function expectOnlyFindings(files, base) {
-  const before = await engine.check(snapshotOf(base));
-  const head = await engine.check(snapshotOf(files), before);
+  const before = await loader.load(snapshotOf(base));
+  const head = await loader.load(snapshotOf(files), before);
   expect(
     head.findings.filter(({ file, line, message }) => !(file in files && line >= 1) || message.includes("[object ")),
   ).toEqual([]);
-  await forecast(engine, head, before);
+  await planOffline(loader, head, before);
 }
 
 test.each(Object.entries(FIXTURES))("odd values in %s give findings, never an exception", async (_, files) => {
@@ -99,7 +99,7 @@ test("a damaged hardware.csv gives findings, never an exception or a password", 
       (result, [at, cut, insert]) => result.slice(0, at) + insert + result.slice(at + cut),
       sample,
     );
-    expect(JSON.stringify((await engine.check(snapshotOf({ "hardware.csv": text }))).findings)).not.toContain(
+    expect(JSON.stringify((await loader.load(snapshotOf({ "hardware.csv": text }))).findings)).not.toContain(
       "pass-word",
     );
   });

@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { createEngine } from "../../src/desired/load.ts";
+import { createLoader } from "../../src/desired/load.ts";
 import { PROVIDERS } from "../../src/providers/index.ts";
 import { readWorkingTree } from "../../src/source/working-tree.ts";
 import { check, checkFolder, findings, objects } from "../support/check.ts";
@@ -105,10 +105,10 @@ describe.runIf(programs.kustomize)("a kustomization", () => {
 
   test("is built again only when an input changes; kubectl will do, and without either it says so", async () => {
     let [builds, command] = [0, undefined];
-    const engine = createEngine(PROVIDERS, ROOT, { reuse: true, rules: [], kustomize: () => ++builds && command });
+    const loader = createLoader(PROVIDERS, ROOT, { reuse: true, rules: [], kustomize: () => ++builds && command });
     const folder = writeFiles(scratch(), SITE);
     const after = async (changes) => [
-      (await engine.check(await readWorkingTree(writeFiles(folder, changes)))).findings
+      (await loader.load(await readWorkingTree(writeFiles(folder, changes)))).findings
         .map(({ message }) => message)
         .join(),
       builds,

@@ -1,18 +1,18 @@
 import { allRules } from "../../src/cli/wiring/rules.ts";
-import { createEngine } from "../../src/desired/load.ts";
+import { createLoader } from "../../src/desired/load.ts";
 import { PROVIDERS } from "../../src/providers/index.ts";
 import { readWorkingTree } from "../../src/source/working-tree.ts";
 import { programs, ROOT, scratch } from "./programs.ts";
 import { textOf, writeFiles } from "./repo.ts";
 
-export const engine = createEngine(PROVIDERS, ROOT, {
+export const loader = createLoader(PROVIDERS, ROOT, {
   reuse: false,
   rules: allRules(PROVIDERS),
   kustomize: () => programs.kustomize && [programs.kustomize, "build"],
 });
 
 export async function checkFolder(folder, base) {
-  return engine.check(await readWorkingTree(folder), base);
+  return loader.load(await readWorkingTree(folder), base);
 }
 
 /** Validates files, and the change from `base` if that is given. */

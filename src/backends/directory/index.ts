@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { Fault, messageOf, Refusal } from "../../lib/errors.ts";
+import { ApiError, messageOf, OperationalError } from "../../lib/errors.ts";
 import { watchFolder } from "../../lib/io/file-watch.ts";
 import { canonicalJson } from "../../lib/json.ts";
 import {
@@ -15,10 +15,10 @@ import {
   withMetadata,
 } from "../../lib/kube/object.ts";
 import {
+  type Backend,
   type OnLiveChange,
   presentObject,
   staleWrite,
-  type Target,
   withoutPreconditions,
 } from "../../model/backend.ts";
 import { parseInventory } from "../../model/inventory.ts";
@@ -26,20 +26,20 @@ import { fieldsOf, merge } from "./merge.ts";
 import { OWN_FOLDER, openObjectStore, readIfThere, writeAtomically } from "./store.ts";
 
 /** The embedded target: a folder in place of a cluster. It has no controllers, defaults or admission. */
-export function openDirectoryTarget(folder: string, onChange?: OnLiveChange): Target {
+export function openDirectoryBackend(folder: string, onChange?: OnLiveChange): Backend {
   const store = openObjectStore(folder);
   const inventoryFile = join(folder, OWN_FOLDER, "inventory");
   const served = () => undefined;
   let loaded: string | undefined;
   let watching: Promise<() => Promise<void>> | undefined;
 
-  /** File errors become Faults, as a cluster that cannot be reached would cause. */
+  /** File errors become OperationalErrors, as a cluster that cannot be reached would cause. */
   async function guarded<Result>(work: () => Result): Promise<Result> {
     try {
       return work();
     } catch (cause) {
-      if (cause instanceof Refusal || cause instanceof Fault) throw cause;
-      throw new Fault(`Cannot use the directory ${folder}: ${messageOf(cause)}.`, { cause });
+      if (cause instanceof ApiError || cause instanceof OperationalError) throw cause;
+      throw new OperationalError(`Cannot use the directory ${folder}: ${messageOf(cause)}.`, { cause });
     }
   }
 
@@ -79,7 +79,7 @@ export function openDirectoryTarget(folder: string, onChange?: OnLiveChange): Ta
       return served;
     },
     observe: async () => ({ get: store.read, list: (kind) => objects(store.ids(kind)), served }),
-    preview: (object) => guarded(() => predict(object)),
+    dryRun: (object) => guarded(() => predict(object)),
     apply: (object) =>
       guarded(() => {
         const merged = predict(object);
@@ -108,7 +108,7 @@ export function openDirectoryTarget(folder: string, onChange?: OnLiveChange): Ta
       }),
     saveInventory: ({ header, entries }) =>
       guarded(() => {
-        if (readIfThere(inventoryFile) !== loaded) throw new Refusal(409, "someone else has just changed it");
+        if (readIfThere(inventoryFile) !== loaded) throw new ApiError(409, "someone else has just changed it");
         loaded = `${canonicalJson(header)}\n${canonicalJson([...entries.values()])}\n`;
         writeAtomically(inventoryFile, loaded);
       }),

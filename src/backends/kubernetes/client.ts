@@ -3,7 +3,7 @@ import https from "node:https";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Fault, messageOf } from "../../lib/errors.ts";
+import { messageOf, OperationalError } from "../../lib/errors.ts";
 import { backoff, type Deadline, deadline } from "../../lib/io/deadline.ts";
 import { canonicalJson, type Json } from "../../lib/json.ts";
 import type { RequestHooks } from "../../model/backend.ts";
@@ -23,7 +23,7 @@ export interface Request {
 export interface ApiClient {
   /** The server's URL, without credentials. */
   address: string;
-  /** Retries what may pass. Rejects with a Refusal, or with a Fault if the cluster cannot be used at all. */
+  /** Retries what may pass. Rejects with an ApiError, or with an OperationalError if the cluster cannot be used at all. */
   call<Reply = Json>(request: Request, signal: AbortSignal): Promise<Reply>;
   /** The JSON lines of a response, without retries. `timeoutMs` limits each silence. */
   stream(request: Request, signal: AbortSignal): AsyncIterable<Json>;
@@ -46,7 +46,7 @@ export function createClient(credentials: Credentials, hooks?: RequestHooks): Ap
   const prefix = server.pathname.replace(/\/$/, "");
   const address = server.origin + prefix;
   const unreachable = (cause: unknown) =>
-    new Fault(`Cannot reach the cluster at ${address}: ${messageOf(cause)}.`, { cause });
+    new OperationalError(`Cannot reach the cluster at ${address}: ${messageOf(cause)}.`, { cause });
 
   async function send(
     { method = "GET", path, accept = "application/json", type, body }: Request,
@@ -84,7 +84,7 @@ export function createClient(credentials: Credentials, hooks?: RequestHooks): Ap
     try {
       return await readAnswer(await send(request, limit));
     } catch (error) {
-      if (error instanceof Fault) throw error;
+      if (error instanceof OperationalError) throw error;
       if (limit.signal.aborted) throw unreachable(limit.signal.reason);
       return unreachable(error);
     } finally {
@@ -95,7 +95,7 @@ export function createClient(credentials: Credentials, hooks?: RequestHooks): Ap
   function failure(answer: Answer | Error): Error {
     if (answer instanceof Error) return answer;
     if (answer.status !== 401) return refusalFrom(answer.status, answer.body);
-    return new Fault(`The cluster at ${address} refused our credentials (HTTP 401). Check the kubeconfig.`);
+    return new OperationalError(`The cluster at ${address} refused our credentials (HTTP 401). Check the kubeconfig.`);
   }
 
   return {

@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import { Refusal } from "../../lib/errors.ts";
+import { ApiError } from "../../lib/errors.ts";
 import { type KubeObject, kindOf, NAMESPACE } from "../../lib/kube/object.ts";
 import { someOf } from "../../lib/text.ts";
 import type { ApiClient } from "./client.ts";
@@ -16,9 +16,9 @@ export async function contentsOf(client: ApiClient, discovery: Discovery, contai
     .map(([preferred]) => preferred)
     .filter((resource) => resource.listable && (isNamespace ? resource.namespaced : crdName(resource) === name));
   if (isNamespace && discovery.brokenGroups.size > 0) {
-    throw new Refusal(503, `the API group ${someOf([...discovery.brokenGroups])} does not answer`);
+    throw new ApiError(503, `the API group ${someOf([...discovery.brokenGroups])} does not answer`);
   }
-  if (!isNamespace && resources.length === 0) throw new Refusal(404, "the CRD serves no version");
+  if (!isNamespace && resources.length === 0) throw new ApiError(404, "the CRD serves no version");
   const listings = await pMap(
     resources,
     (type) =>

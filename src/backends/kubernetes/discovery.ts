@@ -1,5 +1,5 @@
 import { groupBy } from "../../lib/collections.ts";
-import { Fault, orRefusal, Refusal } from "../../lib/errors.ts";
+import { ApiError, OperationalError, orApiError } from "../../lib/errors.ts";
 import { stringAt } from "../../lib/json.ts";
 import { apiVersionOf, groupKind, groupOf, kindOf, type ObjectType } from "../../lib/kube/object.ts";
 import type { ServedKind, ServedKinds } from "../../model/backend.ts";
@@ -46,9 +46,9 @@ export async function discover(client: ApiClient, signal: AbortSignal): Promise<
     resources.flatMap((resource) => toResource(apiVersionOf(group, version), resource)),
   );
   const stale = versions.filter(({ freshness }) => freshness === "Stale");
-  const about = await orRefusal(client.call({ path: "/version" }, signal));
+  const about = await orApiError(client.call({ path: "/version" }, signal));
   return {
-    version: about instanceof Refusal ? undefined : stringAt(about, "gitVersion"),
+    version: about instanceof ApiError ? undefined : stringAt(about, "gitVersion"),
     kinds: groupBy(resources, kindOf),
     brokenGroups: new Set(stale.map(({ group }) => group)),
   };
@@ -57,12 +57,12 @@ export async function discover(client: ApiClient, signal: AbortSignal): Promise<
 async function listGroups(client: ApiClient, path: string, signal: AbortSignal): Promise<DiscoveredGroup[]> {
   const request = { path, accept: `${AGGREGATED},application/json`, timeoutMs: TIMEOUT_MS };
   const { items } = await client.call<{ items?: DiscoveredGroup[] }>(request, signal).catch((cause) => {
-    throw cause instanceof Refusal
-      ? new Fault(`Cannot use the cluster at ${client.address}: ${cause.message}`, { cause })
+    throw cause instanceof ApiError
+      ? new OperationalError(`Cannot use the cluster at ${client.address}: ${cause.message}`, { cause })
       : cause;
   });
   if (!items)
-    throw new Fault(
+    throw new OperationalError(
       `The cluster at ${client.address} has no aggregated discovery: Kubernetes 1.27 or later is needed.`,
     );
   return items;

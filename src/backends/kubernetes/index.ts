@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ifFound, Refusal } from "../../lib/errors.ts";
+import { ApiError, ifFound } from "../../lib/errors.ts";
 import { conditionOf } from "../../lib/kube/conditions.ts";
 import { CRD, FIELD_MANAGER, type KubeObject, kindDefinedBy, kindOf, withMetadata } from "../../lib/kube/object.ts";
-import type { OnLiveChange, RequestHooks, Target } from "../../model/backend.ts";
+import type { Backend, OnLiveChange, RequestHooks } from "../../model/backend.ts";
 import { staleWrite } from "../../model/backend.ts";
 import { createClient, type Request } from "./client.ts";
 import { contentsOf } from "./contents.ts";
@@ -32,7 +32,7 @@ const MUST_NOT_EXIST = "1";
 const NEW_CRD_POLLS = 100;
 const NEW_CRD_POLL_MS = 100;
 
-export function openKubernetesTarget({ access, onChange, hooks, watchSeconds = 60 }: KubernetesOptions): Target {
+export function openKubernetesBackend({ access, onChange, hooks, watchSeconds = 60 }: KubernetesOptions): Backend {
   const credentials = loadCredentials(access);
   const client = createClient(credentials, hooks);
   const cache = createLiveCache(client, onChange && { onChange, seconds: watchSeconds });
@@ -59,7 +59,7 @@ export function openKubernetesTarget({ access, onChange, hooks, watchSeconds = 6
     const resource = servedExactly((await newKinds.get(kind)) ?? discovery, object);
     if (resource) return resource;
     outdated = true;
-    throw new Refusal(
+    throw new ApiError(
       404,
       `the cluster does not serve ${object.kind} as ${object.apiVersion}. Install its CRD, or correct apiVersion.`,
     );
@@ -98,7 +98,7 @@ export function openKubernetesTarget({ access, onChange, hooks, watchSeconds = 6
       return await client.call<KubeObject>({ method: "PATCH", ...request }, signal);
     } catch (error) {
       // A UID that no longer matches is reported as an invalid field, not as a conflict.
-      const isStale = error instanceof Refusal && (error.status === 409 || error.summary.includes("metadata.uid"));
+      const isStale = error instanceof ApiError && (error.status === 409 || error.summary.includes("metadata.uid"));
       if (!isStale) throw error;
       await reread(object, resource, signal);
       throw staleWrite();
@@ -123,7 +123,7 @@ export function openKubernetesTarget({ access, onChange, hooks, watchSeconds = 6
       outdated ||= !complete;
       return live;
     },
-    preview: (object, signal) => patch(object, "&dryRun=All", signal),
+    dryRun: (object, signal) => patch(object, "&dryRun=All", signal),
     async apply(object, signal) {
       const applied = await patch(object, "", signal);
       cache.note(object, applied);

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, Refusal } from "../../lib/errors.ts";
+import { ApiError, messageOf } from "../../lib/errors.ts";
 import { backoff } from "../../lib/io/deadline.ts";
 import type { Json } from "../../lib/json.ts";
 import { idOf, type KubeObject } from "../../lib/kube/object.ts";
@@ -13,7 +13,7 @@ import { refusalFrom } from "./refusal.ts";
 export type Scope = Pick<ObservedType, "fieldSelector" | "namespace">;
 
 /** The objects of one resource within a scope: one paged LIST, then a watch. */
-export interface Mirror {
+export interface Informer {
   objects: ReadonlyMap<string, KubeObject>;
   scope: Scope;
   /** Its watch has failed, so it must be listed again before it is trusted. */
@@ -37,12 +37,12 @@ const FAILURES_TO_GIVE_UP = 2;
 /** A watch that has lasted this long was not denied. */
 const DENIAL_MS = 3000;
 
-export async function openMirror(
+export async function openInformer(
   client: ApiClient,
-  { resource, scope, denied }: { resource: Resource } & Pick<Mirror, "scope" | "denied">,
+  { resource, scope, denied }: { resource: Resource } & Pick<Informer, "scope" | "denied">,
   watching: WatchOptions | undefined,
   signal: AbortSignal,
-): Promise<Mirror> {
+): Promise<Informer> {
   const [path, { fieldSelector }] = [pathOf(resource, scope), scope];
   const listing = await list(client, { type: resource, path, fieldSelector }, signal);
   const objects = new Map(listing.objects.map((object) => [idOf(object), object]));
@@ -50,7 +50,7 @@ export async function openMirror(
   setMaxListeners(0, stopping.signal);
   let { resourceVersion } = listing;
 
-  const mirror: Mirror = {
+  const mirror: Informer = {
     objects,
     scope,
     broken: false,
@@ -89,7 +89,7 @@ export async function openMirror(
 
   /** How many failures a watch's end counts as. A 410 says that the server has forgotten where we were. */
   function weigh(error: unknown): number {
-    const status = error instanceof Refusal ? error.status : undefined;
+    const status = error instanceof ApiError ? error.status : undefined;
     if (status === 403) mirror.denied = messageOf(error);
     return status === 403 || status === 410 ? FAILURES_TO_GIVE_UP : 1;
   }

@@ -1,8 +1,8 @@
 import pMap from "p-map";
-import { ifFound, orRefusal, Refusal } from "../../lib/errors.ts";
+import { ApiError, ifFound, orApiError } from "../../lib/errors.ts";
 import { canonicalJson, stringAt } from "../../lib/json.ts";
 import { FIELD_MANAGER, type KubeObject, SYSTEM_NAMESPACE } from "../../lib/kube/object.ts";
-import type { Target } from "../../model/backend.ts";
+import type { Backend } from "../../model/backend.ts";
 import { type Entry, type Inventory, parseInventory } from "../../model/inventory.ts";
 import type { ApiClient } from "./client.ts";
 import { list } from "./list.ts";
@@ -35,7 +35,7 @@ interface Stored {
 
 export function createInventoryStore(
   client: ApiClient,
-): Pick<Target, "loadInventory" | "saveInventory"> & { forget(): void } {
+): Pick<Backend, "loadInventory" | "saveInventory"> & { forget(): void } {
   let stored: Stored | undefined;
 
   async function load(signal: AbortSignal): Promise<Stored> {
@@ -114,8 +114,8 @@ export function createInventoryStore(
 export async function ensureNamespace(client: ApiClient, signal: AbortSignal): Promise<void> {
   if (await ifFound(client.call({ path: `/api/v1/namespaces/${SYSTEM_NAMESPACE}` }, signal))) return;
   const body = { apiVersion: "v1", kind: "Namespace", metadata: { name: SYSTEM_NAMESPACE } };
-  const made = await orRefusal(client.call({ method: "POST", path: "/api/v1/namespaces", body }, signal));
-  if (made instanceof Refusal && made.status !== 409) throw made;
+  const made = await orApiError(client.call({ method: "POST", path: "/api/v1/namespaces", body }, signal));
+  if (made instanceof ApiError && made.status !== 409) throw made;
 }
 
 /** An entry stays in its shard, so that a crash between two writes cannot lose it. Unchanged shards keep their identity. */

@@ -4,7 +4,7 @@ import type { RequestOptions } from "node:https";
 import { dirname, resolve } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { parse } from "yaml";
-import { codeOf, Fault, messageOf } from "../../lib/errors.ts";
+import { codeOf, messageOf, OperationalError } from "../../lib/errors.ts";
 import { isObject, listAt, objectAt } from "../../lib/json.ts";
 import { quote, someOf } from "../../lib/text.ts";
 
@@ -33,7 +33,7 @@ export function loadCredentials(access: ClusterAccess): Credentials {
   const config = loadKubeConfig(access);
   const server = config.getCurrentCluster()?.server ?? "";
   if (!URL.canParse(server))
-    throw new Fault(`Context ${quote(config.currentContext)} of the kubeconfig has no valid server.`);
+    throw new OperationalError(`Context ${quote(config.currentContext)} of the kubeconfig has no valid server.`);
   let current: { at: number; options: Promise<RequestOptions> } | undefined;
   let pool: { identity: string; agent: Agent } | undefined;
 
@@ -43,7 +43,9 @@ export function loadCredentials(access: ClusterAccess): Credentials {
       current = undefined;
       // A JSON error quotes the plugin's output, which holds the token.
       const why = cause instanceof SyntaxError ? "the exec plugin's output is not JSON" : messageOf(cause);
-      throw new Fault(`Cannot get credentials for context ${quote(config.currentContext)}: ${why}`, { cause });
+      throw new OperationalError(`Cannot get credentials for context ${quote(config.currentContext)}: ${why}`, {
+        cause,
+      });
     });
     // The library makes a new agent each time, which would mean a TLS handshake per request.
     const identity = `${options.ca}${options.cert}`;
@@ -79,7 +81,7 @@ function loadKubeConfig({ files, inPod, context }: ClusterAccess): KubeConfig {
     });
   } else if (inPod) config.loadFromCluster();
   else
-    throw new Fault(
+    throw new OperationalError(
       "No kubeconfig found. Give --kubeconfig, set KUBECONFIG, or use --directory to try without a cluster.",
     );
 
@@ -90,7 +92,7 @@ function loadKubeConfig({ files, inPod, context }: ClusterAccess): KubeConfig {
         config.contexts.map((each) => each.name),
         5,
       ) || "none";
-    throw new Fault(
+    throw new OperationalError(
       `The kubeconfig has no ${name ? `context ${quote(name)}` : "current context"}. Its contexts: ${known}.`,
     );
   }
@@ -109,7 +111,7 @@ function readKubeConfig(file: string): KubeConfig {
   } catch (cause) {
     // A parser's message quotes the file, tokens and all.
     const isOfFile = /^E[A-Z]+$/.test(String(codeOf(cause)));
-    throw new Fault(
+    throw new OperationalError(
       `Cannot read the kubeconfig ${file}: ${isOfFile ? messageOf(cause) : "it is not a valid kubeconfig"}.`,
       { cause },
     );

@@ -1,4 +1,4 @@
-import { ifFound, orRefusal, Refusal } from "../../lib/errors.ts";
+import { ApiError, ifFound, orApiError } from "../../lib/errors.ts";
 import { numberAt, objectAt, stringAt } from "../../lib/json.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { SYSTEM_NAMESPACE } from "../../lib/kube/object.ts";
@@ -28,10 +28,10 @@ export function openLease(access: ClusterAccess, name: string): LeaseStore {
       const request = lease
         ? ({ method: "PUT", path: `${LEASES}/${name}` } as const)
         : ({ method: "POST", path: LEASES } as const);
-      const result = await orRefusal(
+      const result = await orApiError(
         client.call<KubeObject>({ ...request, body: nextLease(name, lease, record, seconds) }, signal),
       );
-      if (result instanceof Refusal) return result.status === 409 ? false : Promise.reject(result);
+      if (result instanceof ApiError) return result.status === 409 ? false : Promise.reject(result);
       lease = result;
       return true;
     },

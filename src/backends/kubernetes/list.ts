@@ -1,4 +1,4 @@
-import { Refusal } from "../../lib/errors.ts";
+import { ApiError } from "../../lib/errors.ts";
 import type { KubeObject, ObjectType } from "../../lib/kube/object.ts";
 import type { ApiClient } from "./client.ts";
 
@@ -31,7 +31,7 @@ const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.
 /** A whole list or none: if the server forgets our place between two pages, it is read once more. */
 export function list(client: ApiClient, request: ListRequest, signal: AbortSignal): Promise<Listing> {
   const read = () => readPages(client, request, signal);
-  return read().catch((error) => (error instanceof Refusal && error.status === 410 ? read() : Promise.reject(error)));
+  return read().catch((error) => (error instanceof ApiError && error.status === 410 ? read() : Promise.reject(error)));
 }
 
 async function readPages(

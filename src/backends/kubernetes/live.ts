@@ -1,13 +1,13 @@
 import pMap from "p-map";
 import { lazy, remember } from "../../lib/collections.ts";
-import { messageOf, Refusal } from "../../lib/errors.ts";
+import { ApiError, messageOf } from "../../lib/errors.ts";
 import { groupOf, idOf, type KubeObject, kindOf, kindOfId, parseId } from "../../lib/kube/object.ts";
 import type { Live, Observed, ObservedType } from "../../model/backend.ts";
 import type { ApiClient } from "./client.ts";
 import type { Resource } from "./discovery.ts";
 import { crdName, type Discovery, servedKinds, servedSomehow } from "./discovery.ts";
 import type { Scope } from "./informer.ts";
-import { type Mirror, openMirror, type WatchOptions } from "./informer.ts";
+import { type Informer, openInformer, type WatchOptions } from "./informer.ts";
 import { ALL_CRDS, list } from "./list.ts";
 
 export interface LiveCache {
@@ -23,16 +23,16 @@ export interface LiveCache {
 }
 
 /** A kind is mirrored, or is certainly not installed, or cannot be read. */
-type KindView = Map<string, Mirror> | "not-installed" | { cause: string };
+type KindView = Map<string, Informer> | "not-installed" | { cause: string };
 
 const LISTS_AT_ONCE = 8;
 
 export function createLiveCache(client: ApiClient, watching: WatchOptions | undefined): LiveCache {
   /** By `Kind.group`, then by API version. */
-  const mirrors = new Map<string, Map<string, Mirror>>();
-  const versionsOf = (kind: string) => remember(mirrors, kind, () => new Map<string, Mirror>());
+  const mirrors = new Map<string, Map<string, Informer>>();
+  const versionsOf = (kind: string) => remember(mirrors, kind, () => new Map<string, Informer>());
 
-  async function mirrorFor(resource: Resource, scope: Scope, signal: AbortSignal): Promise<Mirror> {
+  async function mirrorFor(resource: Resource, scope: Scope, signal: AbortSignal): Promise<Informer> {
     const versions = versionsOf(kindOf(resource));
     for (const [apiVersion, mirror] of versions) {
       if (mirror.scope.namespace === scope.namespace) continue;
@@ -41,7 +41,7 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
     }
     const known = versions.get(resource.apiVersion);
     if (known && !known.broken && known.scope.fieldSelector === scope.fieldSelector) return known;
-    const mirror = await openMirror(client, { resource, scope, denied: known?.denied }, watching, signal);
+    const mirror = await openInformer(client, { resource, scope, denied: known?.denied }, watching, signal);
     versions.get(resource.apiVersion)?.stop();
     versions.set(resource.apiVersion, mirror);
     return mirror;
@@ -69,7 +69,7 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
       types,
       async (type) => {
         const view = await viewOf(type).catch((error) => {
-          if (type.isOnlyRead && error instanceof Refusal && error.status === 403)
+          if (type.isOnlyRead && error instanceof ApiError && error.status === 403)
             denied.push({ kind: kindOf(type), cause: error.message });
           return { cause: messageOf(error) };
         });
@@ -111,7 +111,7 @@ async function dormantCrds(client: ApiClient, discovery: Discovery, signal: Abor
   return objects.map(({ metadata }) => metadata.name).filter((name) => !served.has(name));
 }
 
-function lookUp(mirror: Mirror | undefined, id: string): Observed {
+function lookUp(mirror: Informer | undefined, id: string): Observed {
   const object = mirror?.objects.get(id);
   if (object) return { state: "present", object };
   const isOutside = mirror?.scope.namespace && mirror.scope.namespace !== parseId(id).namespace;
@@ -119,7 +119,7 @@ function lookUp(mirror: Mirror | undefined, id: string): Observed {
 }
 
 function liveOver(views: ReadonlyMap<string, KindView>, discovery: Discovery): Live {
-  function mirrorOf(versions: Map<string, Mirror>, apiVersion = ""): Mirror | undefined {
+  function mirrorOf(versions: Map<string, Informer>, apiVersion = ""): Informer | undefined {
     return (
       versions.get(apiVersion) ??
       [...versions.values()].findLast((mirror) => !mirror.broken) ??

@@ -1,5 +1,5 @@
 import { compareText, groupBy } from "../../lib/collections.ts";
-import { Fault, ifFound, Refusal } from "../../lib/errors.ts";
+import { ApiError, ifFound, OperationalError } from "../../lib/errors.ts";
 import type { Json, JsonObject } from "../../lib/json.ts";
 import { listAt, objectAt, stringAt } from "../../lib/json.ts";
 import { apiVersionOf, kindDefinedBy } from "../../lib/kube/object.ts";
@@ -40,8 +40,8 @@ export async function readPublishedSchemas(access: ClusterAccess, signal: AbortS
     }
     return { version: discovery.version, crds, components, kinds };
   } catch (cause) {
-    throw cause instanceof Refusal
-      ? new Fault(`Cannot read the schemas at ${client.address}: ${cause.message}`, { cause })
+    throw cause instanceof ApiError
+      ? new OperationalError(`Cannot read the schemas at ${client.address}: ${cause.message}`, { cause })
       : cause;
   } finally {
     credentials.close();

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Fault, ifFound, Refusal } from "../../lib/errors.ts";
+import { ApiError, ifFound, OperationalError } from "../../lib/errors.ts";
 import { backoff } from "../../lib/io/deadline.ts";
 import type { Http, HttpReply, HttpRequest } from "../../lib/io/http.ts";
 import type { Json, JsonObject } from "../../lib/json.ts";
@@ -59,14 +59,14 @@ export function createTmcClient({ endpoint, signIn, http }: TmcAccess): TmcClien
     { path, method = "GET", body }: Call,
     signal: AbortSignal,
     isLast = false,
-  ): Promise<HttpReply | Fault> {
+  ): Promise<HttpReply | OperationalError> {
     const used = currentSession(signal);
     const reply = await http({ url: new URL(path, endpoint), method, body, headers: await used.headers }, signal).catch(
-      (fault: Fault) => fault,
+      (fault: OperationalError) => fault,
     );
-    if (reply instanceof Fault || reply.status !== 401) return reply;
+    if (reply instanceof OperationalError || reply.status !== 401) return reply;
     if (isLast)
-      throw new Fault(
+      throw new OperationalError(
         `Mission Control at ${endpoint.origin} refused a token that was just issued (HTTP 401). Check that the account belongs to TMC_ENDPOINT.`,
       );
     used.until = 0;
@@ -108,7 +108,7 @@ export function createTmcClient({ endpoint, signIn, http }: TmcAccess): TmcClien
         // Part of a list would make the rest pass for missing.
         const names = new Set(items.map((item) => canonicalJson(item.fullName)));
         if (names.size >= Number(valueAt(body, "totalCount") ?? 0)) return items;
-        throw new Refusal(503, `Mission Control listed ${names.size} of ${valueAt(body, "totalCount")} ${field}`);
+        throw new ApiError(503, `Mission Control listed ${names.size} of ${valueAt(body, "totalCount")} ${field}`);
       }
     },
     async create(path, body, signal) {
@@ -124,23 +124,23 @@ export function createTmcClient({ endpoint, signIn, http }: TmcAccess): TmcClien
   };
 }
 
-function retryDelay(reply: HttpReply | Fault, tries: number): number | undefined {
+function retryDelay(reply: HttpReply | OperationalError, tries: number): number | undefined {
   const delay = backoff(tries, 250, 8000);
-  if (reply instanceof Fault || reply.status >= 500) return tries < ATTEMPTS ? delay : undefined;
+  if (reply instanceof OperationalError || reply.status >= 500) return tries < ATTEMPTS ? delay : undefined;
   if (reply.status !== 429 || tries >= THROTTLED_ATTEMPTS) return undefined;
   return Math.min(LONGEST_WAIT_MS, Math.max(delay, Number(reply.headers["retry-after"]) * 1000 || 0));
 }
 
-function successOf(reply: HttpReply | Fault, { origin }: URL): HttpReply {
-  if (reply instanceof Fault) throw reply;
+function successOf(reply: HttpReply | OperationalError, { origin }: URL): HttpReply {
+  if (reply instanceof OperationalError) throw reply;
   const { status, body } = reply;
   // Some other server's 404 must not pass for a cluster that is gone.
   if (!isObject(body))
-    throw new Fault(
+    throw new OperationalError(
       `${origin} does not answer as Mission Control does (HTTP ${status}). Check TMC_ENDPOINT, or try later.`,
     );
   if (status === 200) return reply;
-  throw new Refusal(
+  throw new ApiError(
     status,
     `${shorten(stringAt(body, "message") || stringAt(body, "error") || "refused", 1000)} (HTTP ${status})`,
     `refused (HTTP ${status})`,

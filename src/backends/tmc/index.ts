@@ -1,10 +1,10 @@
 import pMap from "p-map";
-import { orRefusal, Refusal } from "../../lib/errors.ts";
+import { ApiError, orApiError } from "../../lib/errors.ts";
 import { sameJson, stringAt } from "../../lib/json.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { FIELD_MANAGER, idOf, kindOfId, withMetadata } from "../../lib/kube/object.ts";
 import { formatTime } from "../../lib/time.ts";
-import type { Observed, OnLiveChange, ServedKinds, Target } from "../../model/backend.ts";
+import type { Backend, Observed, OnLiveChange, ServedKinds } from "../../model/backend.ts";
 import { presentObject, staleWrite, withoutPreconditions } from "../../model/backend.ts";
 import type { TmcAccess } from "./client.ts";
 import { createTmcClient } from "./client.ts";
@@ -34,7 +34,7 @@ const served: ServedKinds = (kind) =>
     : undefined;
 
 /** Tanzu Mission Control's REST API. */
-export function openTmcTarget({ access, name, onChange, pollMs }: TmcOptions): Target {
+export function openTmcBackend({ access, name, onChange, pollMs }: TmcOptions): Backend {
   const client = createTmcClient(access);
   const { byCluster, ...records } = createRecords();
   const seen = new Map<string, Observed>();
@@ -93,14 +93,14 @@ export function openTmcTarget({ access, name, onChange, pollMs }: TmcOptions): T
       await pMap(
         unread,
         async (id) => {
-          const result = await orRefusal(read(id, false, signal));
-          if (result instanceof Refusal) seen.set(id, { state: "unknown", cause: result.message });
+          const result = await orApiError(read(id, false, signal));
+          if (result instanceof ApiError) seen.set(id, { state: "unknown", cause: result.message });
         },
         { concurrency: READS_AT_ONCE },
       );
       return { get: (id) => seen.get(id) ?? { state: "unknown", cause: "it was not read" }, list: () => [], served };
     },
-    async preview(object) {
+    async dryRun(object) {
       const id = idOf(object);
       const [live, desired] = [lastSeen(id), withoutPreconditions(object)];
       if (!live) throw staleWrite();

@@ -1,4 +1,4 @@
-import { orRefusal, Refusal } from "../../lib/errors.ts";
+import { ApiError, orApiError } from "../../lib/errors.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { isObject, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
@@ -46,7 +46,7 @@ export async function readCluster(
   const reply = await client.get(clusterPath(id), signal);
   if (!reply) return undefined;
   const cluster = valueAt(reply.body, "tanzuKubernetesCluster");
-  if (!isObject(cluster)) throw new Refusal(502, "Mission Control's answer holds no cluster");
+  if (!isObject(cluster)) throw new ApiError(502, "Mission Control's answer holds no cluster");
   const pools = isLeaving(cluster) ? [] : await client.list(`${clusterPath(id)}/nodepools`, "nodepools", signal);
   const status: TmcStatus = {
     phase: stringAt(cluster, "status", "phase") ?? "",
@@ -77,16 +77,16 @@ async function readReadiness(
   );
   const path = `/v1alpha1/clusters/${encodeURIComponent(name)}`;
 
-  const summary = await orRefusal(client.get(`${path}?${query}`, signal));
-  if (summary instanceof Refusal) return { agent: { phase: "unknown", health: summary.message } };
+  const summary = await orApiError(client.get(`${path}?${query}`, signal));
+  if (summary instanceof ApiError) return { agent: { phase: "unknown", health: summary.message } };
   if (!summary) return {};
   const [phase = "", health = ""] = ["phase", "health"].map((field) =>
     stringAt(summary.body, "cluster", "status", field),
   );
   if (phase !== "READY") return { agent: { phase, health } };
 
-  const reply = await orRefusal(client.get(`${path}/kubeconfig?${query}&cli=TANZU_CLI`, signal));
+  const reply = await orApiError(client.get(`${path}/kubeconfig?${query}&cli=TANZU_CLI`, signal));
   const [status = "", message = ""] =
-    reply instanceof Refusal ? ["", reply.message] : ["status", "msg"].map((field) => stringAt(reply?.body, field));
+    reply instanceof ApiError ? ["", reply.message] : ["status", "msg"].map((field) => stringAt(reply?.body, field));
   return { agent: { phase, health }, kubeconfig: { status, message } };
 }

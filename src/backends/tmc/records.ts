@@ -3,7 +3,7 @@ import type { JsonObject } from "../../lib/json.ts";
 import { canonicalJson, objectAt } from "../../lib/json.ts";
 import { toPointer, withoutFields } from "../../lib/json-pointer.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
-import type { Target } from "../../model/backend.ts";
+import type { Backend } from "../../model/backend.ts";
 import type { Entry, Inventory } from "../../model/inventory.ts";
 import { parseInventory } from "../../model/inventory.ts";
 import { POOLS, TMC_CLUSTER, TMC_VERSION } from "./objects.ts";
@@ -19,7 +19,7 @@ export type LastWrite = {
   deleted?: string;
 };
 
-export interface Records extends Pick<Target, "loadInventory" | "saveInventory">, Required<Pick<Target, "carried">> {
+export interface Records extends Pick<Backend, "loadInventory" | "saveInventory">, Required<Pick<Backend, "carried">> {
   byCluster: Map<string, LastWrite>;
 }
 

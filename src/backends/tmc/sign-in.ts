@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
-import { Fault } from "../../lib/errors.ts";
+import { OperationalError } from "../../lib/errors.ts";
 import type { Http, HttpReply } from "../../lib/io/http.ts";
 import { stringAt, valueAt } from "../../lib/json.ts";
 
@@ -60,12 +60,12 @@ export function selfManagedSignIn({ issuer, username, password }: SelfManagedAcc
     const [callback, query] = (redirect.headers.location ?? "").split("?");
     const answer = new URLSearchParams(query);
     if (callback !== CLIENT.redirect_uri || answer.get("state") !== state)
-      throw new Fault(
+      throw new OperationalError(
         `${issuer.origin} did not answer our sign-in as Pinniped does (HTTP ${redirect.status}). Check OIDC_ISSUER.`,
       );
     const code = answer.get("code");
     if (!code)
-      throw new Fault(
+      throw new OperationalError(
         `${issuer.origin} refused our credentials: ${answer.get("error_description") ?? answer.get("error")}. Check ${settings}.`,
       );
 
@@ -83,8 +83,8 @@ export function selfManagedSignIn({ issuer, username, password }: SelfManagedAcc
 
 function sessionFrom({ status, body }: HttpReply, { origin }: URL, settings: string, onSecret: OnSecret): Session {
   for (const field of ["access_token", "id_token", "refresh_token"]) onSecret(stringAt(body, field) ?? "");
-  if (status >= 500 || status === 429) throw new Fault(`Cannot sign in: ${origin} answered HTTP ${status}.`);
+  if (status >= 500 || status === 429) throw new OperationalError(`Cannot sign in: ${origin} answered HTTP ${status}.`);
   const token = status === 200 && stringAt(body, "access_token");
-  if (!token) throw new Fault(`${origin} refused our credentials (HTTP ${status}). Check ${settings}.`);
+  if (!token) throw new OperationalError(`${origin} refused our credentials (HTTP ${status}). Check ${settings}.`);
   return { headers: { authorization: `Bearer ${token}` }, seconds: Number(valueAt(body, "expires_in") ?? 60) };
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { orRefusal, Refusal } from "../../lib/errors.ts";
+import { ApiError, orApiError } from "../../lib/errors.ts";
 import { objectAt, sameJson } from "../../lib/json.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { idOf } from "../../lib/kube/object.ts";
@@ -55,12 +55,12 @@ export async function createCluster(writing: Writing): Promise<void> {
   const id = idOf(desired);
   await client.create(clusterPath(id), clusterBody(desired), signal);
   const created = await readCluster(client, id, true, signal);
-  if (!created) throw new Refusal(409, "it was created, and cannot be read yet");
+  if (!created) throw new ApiError(409, "it was created, and cannot be read yet");
   await updateCluster({ ...writing, last: recordOf(desired) }, { ...created, ageMs: created.ageMs || 0 });
 }
 
 async function aboutPool(name: string, call: Promise<void>): Promise<void> {
-  const result = await orRefusal(call);
-  if (result instanceof Refusal)
-    throw new Refusal(result.status, `node pool ${name}: ${result.message}`, `node pool ${name}: ${result.summary}`);
+  const result = await orApiError(call);
+  if (result instanceof ApiError)
+    throw new ApiError(result.status, `node pool ${name}: ${result.message}`, `node pool ${name}: ${result.summary}`);
 }

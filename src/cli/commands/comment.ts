@@ -1,11 +1,11 @@
 import { digest } from "../../lib/digest.ts";
-import { Fault, orRefusal, Refusal } from "../../lib/errors.ts";
+import { ApiError, OperationalError, orApiError } from "../../lib/errors.ts";
 import { numberAt, parseJson } from "../../lib/json.ts";
 import { shortRevision } from "../../lib/text.ts";
 import { fileUrl } from "../../report/links.ts";
 import { code, md } from "../../report/markdown.ts";
 import { verdict } from "../../report/plan-text.ts";
-import { COMMENT_LIMIT, forecastMarkdown } from "../../report/pull-request.ts";
+import { COMMENT_LIMIT, offlinePlanMarkdown } from "../../report/pull-request.ts";
 import { headOf, originOf, prefixOf } from "../../source/checkout.ts";
 import type { Context, ExitCode } from "../context.ts";
 import type { ForgeFlags } from "../wiring/forge.ts";
@@ -29,7 +29,8 @@ const FRAME = 400;
 export async function comment(folder: string, flags: CommentFlags, context: Context): Promise<ExitCode> {
   const job = jobOf(context.env);
   const { base, pr, repo = await originOf(folder), ...rest } = { ...job, ...flags };
-  if (!base || !pr || !repo) throw new Fault("Outside a pull request's CI job, give --base, --pr and --repo.");
+  if (!base || !pr || !repo)
+    throw new OperationalError("Outside a pull request's CI job, give --base, --pr and --repo.");
   const { forge, site } = wireForge({ ...rest, repo }, context, flags.repo || flags.forgeUrl ? undefined : job.api);
   const [prefix, head = "HEAD"] = [await prefixOf(folder), await headOf(folder)];
 
@@ -38,9 +39,9 @@ export async function comment(folder: string, flags: CommentFlags, context: Cont
   const footer = md`<sub>fleetwright plan at ${code(shortRevision(head))}. This comment is updated on each push.</sub>`;
   // One comment for each fleet in the repository.
   const marker = `<!-- fleetwright plan ${digest(prefix)} -->`;
-  const body = `${forecastMarkdown(result, findings, urlOf, COMMENT_LIMIT - FRAME)}\n\n${footer}`;
-  const done = await orRefusal(forge.upsertComment(pr, marker, body, context.signal));
-  if (done instanceof Refusal) throw new Fault(done.message);
+  const body = `${offlinePlanMarkdown(result, findings, urlOf, COMMENT_LIMIT - FRAME)}\n\n${footer}`;
+  const done = await orApiError(forge.upsertComment(pr, marker, body, context.signal));
+  if (done instanceof ApiError) throw new OperationalError(done.message);
   context.print([
     context.paint(undefined, `${verdict(result, findings)} The comment on pull request ${pr} is ${done}.`),
   ]);

@@ -1,5 +1,5 @@
 import { reconcileOnce } from "../../controller/sync-once.ts";
-import type { Revision } from "../../desired/load.ts";
+import type { DesiredFleet } from "../../desired/load.ts";
 import { remember } from "../../lib/collections.ts";
 import { count } from "../../lib/text.ts";
 import { isError } from "../../model/finding.ts";
@@ -13,21 +13,21 @@ import { readWorkingTree } from "../../source/working-tree.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
 import type { ClusterFlags, FormatFlag } from "../flags.ts";
 import { targetOpener } from "../wiring/backends.ts";
-import { decryptorFor, engineFor } from "../wiring/loader.ts";
+import { decryptorFor, loaderFor } from "../wiring/loader.ts";
 
 type Compared = Result & { changes: ObjectChange[] };
 
 export async function diff(folder: string, flags: ClusterFlags & FormatFlag, context: Context): Promise<ExitCode> {
-  const engine = engineFor(context, { decrypt: decryptorFor(flags, context) });
-  const revision = await engine.check(await readWorkingTree(folder));
+  const loader = loaderFor(context, { decrypt: decryptorFor(flags, context) });
+  const revision = await loader.load(await readWorkingTree(folder));
   const { fleet, findings, counts } = revision;
   const { redactor, signal, paint } = context;
-  const loaded = new Map<string, Promise<Revision | undefined>>();
+  const loaded = new Map<string, Promise<DesiredFleet | undefined>>();
   const load = (commit: string) =>
-    remember(loaded, commit, () => readBaseRevision(folder, commit).then(engine.check, () => undefined));
+    remember(loaded, commit, () => readBaseRevision(folder, commit).then(loader.load, () => undefined));
   const openTarget = await targetOpener(flags, context);
   const setup = {
-    engine,
+    loader,
     load,
     openTarget,
     redactor,

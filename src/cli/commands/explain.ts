@@ -1,4 +1,4 @@
-import { Fault } from "../../lib/errors.ts";
+import { OperationalError } from "../../lib/errors.ts";
 import { didYouMean, quote } from "../../lib/text.ts";
 import { CONFIG_FILE } from "../../model/fleet.ts";
 import { PROVIDERS } from "../../providers/index.ts";
@@ -11,7 +11,7 @@ export function explain(name: string | undefined, { print, paint }: Context): Ex
   const matching = rules.filter(({ id }) => name === undefined || id === name || id.split("/").includes(name));
   const [rule] = matching;
   if (!rule)
-    throw new Fault(
+    throw new OperationalError(
       `There is no rule ${quote(name ?? "")}. ${
         didYouMean(
           name ?? "",

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Revision, TargetRevision } from "../../desired/load.ts";
+import type { DesiredFleet, DesiredTarget } from "../../desired/load.ts";
 import { isReadable } from "../../desired/load.ts";
 import { groupBy, repeats } from "../../lib/collections.ts";
 
@@ -7,7 +7,7 @@ import { groupBy, repeats } from "../../lib/collections.ts";
 export type Proposal = { exclude?: string[]; targets?: { name: string; paths: string[]; context: string }[] };
 
 /** From a repository that was checked as one target. */
-export function propose({ targets }: Revision): Proposal {
+export function propose({ targets }: DesiredFleet): Proposal {
   const [whole] = targets.values();
   if (!whole) return {};
   const withObjects = [...new Set(whole.manifests.all.map(({ file }) => file))];
@@ -36,7 +36,7 @@ export function propose({ targets }: Revision): Proposal {
 }
 
 /** The sibling folders that most often define the same objects. */
-function clusterFolders({ manifests }: TargetRevision): string[] {
+function clusterFolders({ manifests }: DesiredTarget): string[] {
   const forks = [...repeats(manifests.all, ({ id }) => id)].flatMap(([a, b]) => {
     const [one = [], other = []] = [a, b].map(({ file }) => file.split("/").slice(0, -1));
     const depth = one.findIndex((name, index) => name !== other[index]);

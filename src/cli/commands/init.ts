@@ -1,6 +1,6 @@
 import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Fault } from "../../lib/errors.ts";
+import { OperationalError } from "../../lib/errors.ts";
 import { toYaml } from "../../lib/kube/yaml-text.ts";
 import { shellWord } from "../../lib/text.ts";
 import { FLEET_TYPE } from "../../manifest/fleet-config.ts";
@@ -11,7 +11,7 @@ import { createPaint } from "../../report/terminal.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import type { Context, ExitCode } from "../context.ts";
 import { EXIT, save } from "../context.ts";
-import { engineFor } from "../wiring/loader.ts";
+import { loaderFor } from "../wiring/loader.ts";
 import type { Proposal } from "./init-proposal.ts";
 import { propose } from "./init-proposal.ts";
 import { STARTERS } from "./starters.ts";
@@ -23,12 +23,12 @@ export interface InitFlags {
 
 export async function init(folder: string, flags: InitFlags, context: Context): Promise<ExitCode> {
   if (existsSync(join(folder, CONFIG_FILE)))
-    throw new Fault(`${join(folder, CONFIG_FILE)} exists already. Run fleetwright validate.`);
-  const engine = engineFor(context);
-  const revision = existsSync(folder) ? await engine.check(await readWorkingTree(folder)) : undefined;
+    throw new OperationalError(`${join(folder, CONFIG_FILE)} exists already. Run fleetwright validate.`);
+  const loader = loaderFor(context);
+  const revision = existsSync(folder) ? await loader.load(await readWorkingTree(folder)) : undefined;
   if (!revision?.counts.files) return writeStarter(folder, flags.provider ?? "kubernetes", context);
   if (flags.provider)
-    throw new Fault(
+    throw new OperationalError(
       `${folder} has manifests already. Leave out --provider to get settings for them, or give an empty folder.`,
     );
 
@@ -39,7 +39,7 @@ export async function init(folder: string, flags: InitFlags, context: Context): 
     contentId: () => text,
     read: async () => Buffer.from(text),
   };
-  const { findings, counts } = await engine.check(new Map([...revision.snapshot, [CONFIG_FILE, file]]));
+  const { findings, counts } = await loader.load(new Map([...revision.snapshot, [CONFIG_FILE, file]]));
   if (flags.write) save(() => writeFileSync(join(folder, CONFIG_FILE), text));
   context.print([text.trimEnd()]);
   context.complain(`With these settings: ${summaryLine(findings, counts, createPaint(false))}`);

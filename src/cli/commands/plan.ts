@@ -1,13 +1,13 @@
 import { isError } from "../../model/finding.ts";
-import { forecast } from "../../reconcile/offline-plan.ts";
+import { planOffline } from "../../reconcile/offline-plan.ts";
 import { findingsJson } from "../../report/findings-json.ts";
-import { forecastLines } from "../../report/plan-text.ts";
-import { forecastMarkdown } from "../../report/pull-request.ts";
-import { redactForecast } from "../../report/redact.ts";
+import { offlinePlanLines } from "../../report/plan-text.ts";
+import { offlinePlanMarkdown } from "../../report/pull-request.ts";
+import { redactOfflinePlan } from "../../report/redact.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
 import { checkBase } from "../wiring/base.ts";
-import { engineFor } from "../wiring/loader.ts";
+import { loaderFor } from "../wiring/loader.ts";
 
 export interface PlanFlags {
   base: string;
@@ -15,12 +15,12 @@ export interface PlanFlags {
 }
 
 export async function planFolder(folder: string, baseRevision: string, context: Context) {
-  const engine = engineFor(context);
-  const base = await checkBase(engine, folder, baseRevision);
-  const head = await engine.check(await readWorkingTree(folder), base);
+  const loader = loaderFor(context);
+  const base = await checkBase(loader, folder, baseRevision);
+  const head = await loader.load(await readWorkingTree(folder), base);
   for (const target of [base, head].flatMap(({ targets }) => [...targets.values()]))
-    context.redactor.learnFrom(target.units(), engine.traits);
-  const result = redactForecast(await forecast(engine, head, base), context.redactor);
+    context.redactor.learnFrom(target.units(), loader.traits);
+  const result = redactOfflinePlan(await planOffline(loader, head, base), context.redactor);
   const { findings, counts } = head;
   return {
     result,
@@ -35,7 +35,9 @@ export async function plan(folder: string, flags: PlanFlags, context: Context): 
   if (flags.format === "json") context.print(toJson({ ...findingsJson(findings, counts), ...result }));
   else
     context.print(
-      flags.format === "text" ? forecastLines(result, findings, context.paint) : [forecastMarkdown(result, findings)],
+      flags.format === "text"
+        ? offlinePlanLines(result, findings, context.paint)
+        : [offlinePlanMarkdown(result, findings)],
     );
   return exit;
 }

@@ -15,7 +15,7 @@ import { withConfiguredSeverity } from "../../validate/run-rules.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
 import type { FormatFlag, TargetFlag } from "../flags.ts";
 import { checkBase } from "../wiring/base.ts";
-import { engineFor } from "../wiring/loader.ts";
+import { loaderFor } from "../wiring/loader.ts";
 
 export interface PreflightFlags extends FormatFlag, TargetFlag {
   allowNetwork: string[];
@@ -26,9 +26,9 @@ const BMC_TIMEOUT_MS = 15_000;
 
 export async function preflight(folder: string, flags: PreflightFlags, context: Context): Promise<ExitCode> {
   const { signal, paint } = context;
-  const engine = engineFor(context);
-  const base = flags.base === undefined ? undefined : await checkBase(engine, folder, flags.base);
-  const head = await engine.check(await readWorkingTree(folder));
+  const loader = loaderFor(context);
+  const base = flags.base === undefined ? undefined : await checkBase(loader, folder, flags.base);
+  const head = await loader.load(await readWorkingTree(folder));
   const targets = selectedIn(head, flags.target);
   const unreadable = (head.fleet ? targets.filter((target) => !isReadable(target)) : [head]).flatMap(({ findings }) =>
     findings.filter(isError),

@@ -1,11 +1,11 @@
-import type { Revision, TargetRevision } from "../../desired/load.ts";
+import type { DesiredFleet, DesiredTarget } from "../../desired/load.ts";
 import { groupBy } from "../../lib/collections.ts";
 import { count, someOf } from "../../lib/text.ts";
 import { isError } from "../../model/finding.ts";
 import { CONFIG_FILE, PULLED_SCHEMAS } from "../../model/fleet.ts";
 
 /** What became of each file on a target, in words. */
-export function fatesOf({ snapshot, excluded }: Revision, target: TargetRevision): [path: string, fate: string][] {
+export function fatesOf({ snapshot, excluded }: DesiredFleet, target: DesiredTarget): [path: string, fate: string][] {
   const members = groupBy(
     target.units().flatMap((unit) => unit.members),
     ({ file }) => file,
@@ -25,7 +25,7 @@ export function fatesOf({ snapshot, excluded }: Revision, target: TargetRevision
   return [...snapshot.keys()].sort().map((path) => [path, fateOf(path)]);
 }
 
-function whyNotApplied({ files, unclearFiles }: TargetRevision, path: string): string {
+function whyNotApplied({ files, unclearFiles }: DesiredTarget, path: string): string {
   const { documents = [], findings: [first] = [], fate } = files.get(path) ?? {};
   if (documents.length > 0 && !unclearFiles.has(path)) return "checked, and not applied as it is";
   return fate ?? (first ? `skipped: ${first.message}` : "no manifest");

@@ -7,7 +7,7 @@ import { printable } from "../../report/terminal.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import { type Context, EXIT, type ExitCode } from "../context.ts";
 import type { TargetFlag } from "../flags.ts";
-import { engineFor } from "../wiring/loader.ts";
+import { loaderFor } from "../wiring/loader.ts";
 import { fatesOf } from "./render-list.ts";
 
 export async function render(
@@ -15,8 +15,8 @@ export async function render(
   flags: TargetFlag & { list?: boolean },
   context: Context,
 ): Promise<ExitCode> {
-  const engine = engineFor(context, { reuse: false });
-  const revision = await engine.check(await readWorkingTree(folder));
+  const loader = loaderFor(context, { reuse: false });
+  const revision = await loader.load(await readWorkingTree(folder));
   const targets = selectedIn(revision, flags.target);
   const errors = new Set((revision.fleet ? targets : [revision]).flatMap(({ findings }) => findings.filter(isError)));
   for (const { file, line, column, message, fix } of errors)
@@ -35,12 +35,12 @@ export async function render(
   if (errors.size > 0) return EXIT.problems;
 
   for (const { config, units } of flags.list ? [] : targets) {
-    const members = [...withMembers(units()).wanted.values()];
+    const members = [...withMembers(units()).desired.values()];
     context.print(
-      members.flatMap(({ object, file, concealed = [] }) => [
+      members.flatMap(({ object, file, encryptedFields = [] }) => [
         "---",
         printable(`# ${config.name}: ${file}`),
-        toYaml(maskFields(object, engine.traits.secretFields({ object, concealed }))).slice(0, -1),
+        toYaml(maskFields(object, loader.traits.secretFields({ object, encryptedFields }))).slice(0, -1),
       ]),
     );
   }

@@ -8,7 +8,7 @@ import { type Daemon, startDaemon } from "../../controller/manager.ts";
 import { startReplica } from "../../controller/replica.ts";
 import { onSchedule } from "../../controller/schedule.ts";
 import { sha256 } from "../../lib/digest.ts";
-import { Fault, messageOf } from "../../lib/errors.ts";
+import { messageOf, OperationalError } from "../../lib/errors.ts";
 import { quote } from "../../lib/text.ts";
 import type { LeaseStore } from "../../model/lease.ts";
 import { redactJson } from "../../report/redact.ts";
@@ -33,7 +33,7 @@ export interface RunFlags extends ReconcileFlags {
 
 export async function run(flags: RunFlags, context: Context): Promise<ExitCode> {
   if (!validateCronExpression(flags.schedule).valid) {
-    throw new Fault(`--schedule ${quote(flags.schedule)} is not a cron expression, such as "*/10 * * * *".`);
+    throw new OperationalError(`--schedule ${quote(flags.schedule)} is not a cron expression, such as "*/10 * * * *".`);
   }
   // By default the heap grows to four times what is in use before it is collected.
   setFlagsFromString("--heap-growing-percent=25");
@@ -42,7 +42,7 @@ export async function run(flags: RunFlags, context: Context): Promise<ExitCode> 
   let daemon: (Daemon & { isLeading?(): boolean }) | undefined;
   const isLeading = () => daemon?.isLeading?.() ?? !flags.leaderElect;
   function beforeWrite(): void {
-    if (!isLeading()) throw new Fault("This replica no longer holds the Lease.");
+    if (!isLeading()) throw new OperationalError("This replica no longer holds the Lease.");
   }
   const { remote, ...wired } = await wireReconciler(flags, context, { beforeWrite, onRequest: telemetry.onRequest });
   const parts = { ...wired, log, telemetry };

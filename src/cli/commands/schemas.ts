@@ -2,7 +2,7 @@ import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, posix } from "node:path";
 import { readPublishedSchemas } from "../../backends/kubernetes/openapi.ts";
 import { selectTargets } from "../../controller/target-set.ts";
-import { Fault } from "../../lib/errors.ts";
+import { OperationalError } from "../../lib/errors.ts";
 import { count } from "../../lib/text.ts";
 import { CONFIG_FILE, PULLED_SCHEMAS } from "../../model/fleet.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
@@ -11,18 +11,19 @@ import type { Context, ExitCode } from "../context.ts";
 import { EXIT, save } from "../context.ts";
 import type { ClusterFlags } from "../flags.ts";
 import { clusterAccess } from "../wiring/backends.ts";
-import { engineFor } from "../wiring/loader.ts";
+import { loaderFor } from "../wiring/loader.ts";
 
 export async function pullSchemas(folder: string, flags: ClusterFlags, context: Context): Promise<ExitCode> {
-  const { fleet } = await engineFor(context, { reuse: false }).check(await readWorkingTree(folder));
-  if (!fleet) throw new Fault(`${CONFIG_FILE} has errors, so the targets are unknown. Run fleetwright validate.`);
+  const { fleet } = await loaderFor(context, { reuse: false }).load(await readWorkingTree(folder));
+  if (!fleet)
+    throw new OperationalError(`${CONFIG_FILE} has errors, so the targets are unknown. Run fleetwright validate.`);
   for (const target of selectTargets(fleet, flags.target).filter(({ backend }) => backend === "kubernetes")) {
     const published = await readPublishedSchemas(clusterAccess(flags, target.context, context), context.signal);
     const path = PULLED_SCHEMAS + target.name;
     // The folder is replaced whole, so a link in a pull request must not lead us elsewhere.
     for (let part = path; part !== "."; part = posix.dirname(part)) {
       if (lstatSync(join(folder, part), { throwIfNoEntry: false })?.isSymbolicLink())
-        throw new Fault(`${part} is a symbolic link. Make it a folder.`);
+        throw new OperationalError(`${part} is a symbolic link. Make it a folder.`);
     }
     const files = pulledFiles(published);
     save(() => {

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Fault } from "../../lib/errors.ts";
+import { OperationalError } from "../../lib/errors.ts";
 import { parseStatuses } from "../../publish/status-branch.ts";
 import { awaitRevision } from "../../publish/wait.ts";
 import { detailLines, headline } from "../../report/status-text.ts";
@@ -35,7 +35,7 @@ async function show(flags: StatusFlags, cache: string, context: Context): Promis
     (await awaitRevision({ branch: configBranch, read, revision: flags.wait, timeoutMs: flags.timeout, signal }));
   const statuses = waited ? waited.statuses : await read();
   if (!waited && statuses.length === 0) {
-    throw new Fault(
+    throw new OperationalError(
       `${remote.address} has no reports on branch ${flags.statusBranch}. Run sync first, or check --status-branch.`,
     );
   }

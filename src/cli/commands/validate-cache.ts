@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
-import type { Revision } from "../../desired/load.ts";
+import type { DesiredFleet } from "../../desired/load.ts";
 import { lazy } from "../../lib/collections.ts";
 import { sha256 } from "../../lib/digest.ts";
 import type { Snapshot, SourceFile } from "../../model/snapshot.ts";
@@ -8,7 +8,7 @@ import { prefixOf } from "../../source/checkout.ts";
 import { type Context, defaultCacheDir } from "../context.ts";
 import { findKustomize } from "../wiring/kustomize-program.ts";
 
-export type Verdict = Pick<Revision, "findings" | "counts" | "isProvisional">;
+export type Verdict = Pick<DesiredFleet, "findings" | "counts" | "isProvisional">;
 
 /** One for each folder. It holds what `validate` prints and no manifest, so no secret. */
 interface Stored {

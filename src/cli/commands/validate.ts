@@ -39,12 +39,12 @@ async function checkerFor(
   context: Context,
 ): Promise<(snapshot: Snapshot) => Promise<Verdict>> {
   // A verdict from the cache needs no provider loaded.
-  const load = async (reuse: boolean) => (await import("../wiring/loader.ts")).engineFor(context, { reuse });
+  const load = async (reuse: boolean) => (await import("../wiring/loader.ts")).loaderFor(context, { reuse });
   if (cache && !watch && base === undefined)
-    return (snapshot) => cachedVerdict(folder, snapshot, context, async (noted) => (await load(false)).check(noted));
-  const engine = await load(cache);
-  const before = base === undefined ? undefined : await checkBase(engine, folder, base);
-  return (snapshot) => engine.check(snapshot, before);
+    return (snapshot) => cachedVerdict(folder, snapshot, context, async (noted) => (await load(false)).load(noted));
+  const loader = await load(cache);
+  const before = base === undefined ? undefined : await checkBase(loader, folder, base);
+  return (snapshot) => loader.load(snapshot, before);
 }
 
 async function reportLines(

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import type { ClusterAccess } from "../../backends/kubernetes/kubeconfig.ts";
-import { openTmcTarget } from "../../backends/tmc/index.ts";
+import { openTmcBackend } from "../../backends/tmc/index.ts";
 import type { RequestHooks } from "../../model/backend.ts";
-import type { Setup } from "../../reconcile/reconciler.ts";
+import type { Dependencies } from "../../reconcile/reconciler.ts";
 import type { Context } from "../context.ts";
 import type { ClusterFlags } from "../flags.ts";
 import { tmcAccess } from "./tmc.ts";
@@ -21,23 +21,23 @@ export async function targetOpener(
   flags: ClusterFlags & { interval?: number },
   context: Context,
   hooks?: Hooks,
-): Promise<Setup["openTarget"]> {
+): Promise<Dependencies["openTarget"]> {
   const { directory } = flags;
   if (directory) {
-    const { openDirectoryTarget } = await import("../../backends/directory/index.ts");
-    return ({ name }, onChange) => openDirectoryTarget(resolve(directory, name), onChange);
+    const { openDirectoryBackend } = await import("../../backends/directory/index.ts");
+    return ({ name }, onChange) => openDirectoryBackend(resolve(directory, name), onChange);
   }
-  const { openKubernetesTarget } = await import("../../backends/kubernetes/index.ts");
+  const { openKubernetesBackend } = await import("../../backends/kubernetes/index.ts");
   return (config, onChange) => {
     const own = hooks && { beforeWrite: hooks.beforeWrite, onRequest: hooks.onRequest.bind(undefined, config.name) };
     if (config.backend === "tmc")
-      return openTmcTarget({
+      return openTmcBackend({
         access: tmcAccess(context, own),
         name: config.name,
         onChange,
         pollMs: flags.interval ?? WAITING_POLL_MS,
       });
-    return openKubernetesTarget({ access: clusterAccess(flags, config.context, context), onChange, hooks: own });
+    return openKubernetesBackend({ access: clusterAccess(flags, config.context, context), onChange, hooks: own });
   };
 }
 

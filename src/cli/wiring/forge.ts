@@ -1,6 +1,6 @@
 import { getProxyForUrl } from "proxy-from-env";
 import type { Activity } from "../../controller/telemetry.ts";
-import { Fault } from "../../lib/errors.ts";
+import { OperationalError } from "../../lib/errors.ts";
 import type { Network } from "../../lib/io/http.ts";
 import { createHttp } from "../../lib/io/http.ts";
 import type { Json } from "../../lib/json.ts";
@@ -49,12 +49,14 @@ export function gitTokens(flags: ForgeFlags, context: Context): (signal: AbortSi
 
 export function wireForge(flags: ForgeFlags, context: Context, api?: string): { forge: Forge; site: Site } {
   const site = siteFrom(flags);
-  if (!site) throw new Fault("The repository is on no forge. Give its page as --forge-url.");
-  if (!site.kind) throw new Fault(`It is not clear which forge ${site.web.host} is. Give --forge ${FORGES.join("|")}.`);
+  if (!site) throw new OperationalError("The repository is on no forge. Give its page as --forge-url.");
+  if (!site.kind)
+    throw new OperationalError(`It is not clear which forge ${site.web.host} is. Give --forge ${FORGES.join("|")}.`);
   const fallback = gitTokens(flags, context);
   async function token(signal: AbortSignal): Promise<string> {
     const given = secretSetting("FLEETWRIGHT_FORGE_TOKEN", context) ?? (await fallback(signal));
-    if (!given) throw new Fault("Set FLEETWRIGHT_FORGE_TOKEN to a token that may write comments and commit statuses.");
+    if (!given)
+      throw new OperationalError("Set FLEETWRIGHT_FORGE_TOKEN to a token that may write comments and commit statuses.");
     return given;
   }
   return { site, forge: openForge({ ...site, kind: site.kind, api, token, http: createHttp(networkOf(flags)) }) };
@@ -69,9 +71,11 @@ export function wireAnnouncers(flags: ReconcileFlags, context: Context): [Activi
   async function post(body: Json, signal: AbortSignal): Promise<void> {
     // The URL is the credential.
     const url = secretSetting("FLEETWRIGHT_NOTIFY_URL", context) ?? "";
-    if (!/^https?:/.test(url) || !URL.canParse(url)) throw new Fault("FLEETWRIGHT_NOTIFY_URL is not an http(s) URL.");
+    if (!/^https?:/.test(url) || !URL.canParse(url))
+      throw new OperationalError("FLEETWRIGHT_NOTIFY_URL is not an http(s) URL.");
     const { status } = await http({ method: "POST", url: new URL(url), body }, signal);
-    if (status >= 300) throw new Fault(`The notification was refused (HTTP ${status}). Check FLEETWRIGHT_NOTIFY_URL.`);
+    if (status >= 300)
+      throw new OperationalError(`The notification was refused (HTTP ${status}). Check FLEETWRIGHT_NOTIFY_URL.`);
   }
   return [
     ...announcers,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { followCommits } from "../../controller/commits.ts";
 import { sha256 } from "../../lib/digest.ts";
-import type { Setup } from "../../reconcile/reconciler.ts";
+import type { Dependencies } from "../../reconcile/reconciler.ts";
 import { openClone } from "../../source/clone.ts";
 import { openConfigBranch } from "../../source/config-branch.ts";
 import { openRemote, type Remote } from "../../source/remote.ts";
@@ -14,7 +14,7 @@ import type { ReconcileFlags, RepoFlags } from "../flags.ts";
 import type { Hooks } from "./backends.ts";
 import { targetOpener } from "./backends.ts";
 import { gitTokens, networkOf, siteFrom, wireAnnouncers } from "./forge.ts";
-import { decryptorFor, engineFor } from "./loader.ts";
+import { decryptorFor, loaderFor } from "./loader.ts";
 import { readSetting } from "./secrets.ts";
 
 export function remoteOf(flags: RepoFlags, context: Context): Remote {
@@ -53,17 +53,17 @@ export async function wireReconciler(flags: ReconcileFlags, context: Context, ho
   const identity = [remote.address, flags.branch, flags.statusBranch, flags.path, flags.target];
   const cache = join(cacheRoot, sha256(JSON.stringify(identity)).slice(0, 16));
   const { configBranch, statusBranch } = branchesOf(remote, cache, flags);
-  const engine = engineFor(context, { decrypt: decryptorFor(flags, context) });
+  const loader = loaderFor(context, { decrypt: decryptorFor(flags, context) });
   const { trustedKeys } = flags;
   const keys = trustedKeys ? () => parseTrustedKeys(readSetting("--trusted-keys", trustedKeys)) : undefined;
   // A file without keys is found out at the start.
   keys?.();
-  const commits = followCommits(engine, configBranch, {
+  const commits = followCommits(loader, configBranch, {
     path: flags.path,
     distrust: keys && ((commit) => distrustOf(commit, keys())),
   });
-  const setup: Setup = {
-    engine,
+  const setup: Dependencies = {
+    loader,
     load: commits.load,
     openTarget: await targetOpener(flags, context, hooks),
     redactor: context.redactor,

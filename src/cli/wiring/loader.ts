@@ -1,5 +1,5 @@
-import type { Engine, EngineOptions } from "../../desired/load.ts";
-import { createEngine } from "../../desired/load.ts";
+import type { Loader, LoaderOptions } from "../../desired/load.ts";
+import { createLoader } from "../../desired/load.ts";
 import { lazy } from "../../lib/collections.ts";
 import type { Decrypt } from "../../manifest/sops.ts";
 import { createDecryptor } from "../../manifest/sops.ts";
@@ -10,12 +10,12 @@ import { findKustomize } from "./kustomize-program.ts";
 import { allRules } from "./rules.ts";
 
 /** Only a command that talks to a cluster gives `decrypt`. */
-export function engineFor(
+export function loaderFor(
   { packageRoot, env }: Context,
-  options: Pick<EngineOptions, "decrypt"> & { reuse?: boolean } = {},
-): Engine {
+  options: Pick<LoaderOptions, "decrypt"> & { reuse?: boolean } = {},
+): Loader {
   const kustomize = lazy(() => findKustomize(env));
-  return createEngine(PROVIDERS, packageRoot, { reuse: true, kustomize, rules: allRules(PROVIDERS), ...options });
+  return createLoader(PROVIDERS, packageRoot, { reuse: true, kustomize, rules: allRules(PROVIDERS), ...options });
 }
 
 export function decryptorFor({ sopsKeys }: ClusterFlags, { env, redactor }: Context): Decrypt {

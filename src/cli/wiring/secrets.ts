@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
-import { Fault, messageOf } from "../../lib/errors.ts";
+import { messageOf, OperationalError } from "../../lib/errors.ts";
 import type { Context } from "../context.ts";
 
 export function readSetting(name: string, file: string): string {
   try {
     return readFileSync(file, "utf8").trim();
   } catch (cause) {
-    throw new Fault(`Cannot read ${name}: ${messageOf(cause)}.`, { cause });
+    throw new OperationalError(`Cannot read ${name}: ${messageOf(cause)}.`, { cause });
   }
 }
 

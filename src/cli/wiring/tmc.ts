@@ -1,7 +1,7 @@
 import { getProxyForUrl } from "proxy-from-env";
 import type { TmcAccess } from "../../backends/tmc/client.ts";
 import { saasSignIn, selfManagedSignIn } from "../../backends/tmc/sign-in.ts";
-import { Fault } from "../../lib/errors.ts";
+import { OperationalError } from "../../lib/errors.ts";
 import type { Http, HttpReply } from "../../lib/io/http.ts";
 import { createHttp } from "../../lib/io/http.ts";
 import type { RequestHooks } from "../../model/backend.ts";
@@ -49,12 +49,12 @@ export function tmcAccess(context: Context, hooks: RequestHooks | undefined): Tm
 }
 
 function missing(name: string): never {
-  throw new Fault(`A target with backend tmc needs ${name} in the environment.`);
+  throw new OperationalError(`A target with backend tmc needs ${name} in the environment.`);
 }
 
 function hostIn(name: string, value: string | undefined): URL {
   const address = `https://${(value?.trim() || missing(name)).replace(/^https:\/\//i, "")}`;
   if (address.lastIndexOf("://") > "https".length || !URL.canParse(address))
-    throw new Fault(`${name} must be a host name, or an https URL.`);
+    throw new OperationalError(`${name} must be a host name, or an https URL.`);
   return new URL(address);
 }

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { Fault, messageOf } from "../errors.ts";
+import { messageOf, OperationalError } from "../errors.ts";
 
 export interface ProgramCall {
   input?: Uint8Array | string | undefined;
@@ -60,7 +60,10 @@ export async function withFiles<Result>(
         writeFileSync(join(folder, path), content);
       }
     } catch (cause) {
-      throw new Fault(`Cannot write a temporary folder: ${messageOf(cause)}. Set TMPDIR to a writable one.`, { cause });
+      throw new OperationalError(
+        `Cannot write a temporary folder: ${messageOf(cause)}. Set TMPDIR to a writable one.`,
+        { cause },
+      );
     }
     return await work(folder);
   } finally {

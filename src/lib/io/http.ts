@@ -6,7 +6,7 @@ import { checkServerIdentity } from "node:tls";
 import { HttpProxyAgent } from "http-proxy-agent";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { remember } from "../collections.ts";
-import { Fault, messageOf } from "../errors.ts";
+import { messageOf, OperationalError } from "../errors.ts";
 import type { Json } from "../json.ts";
 import { canonicalJson, parseJson } from "../json.ts";
 import { deadline } from "./deadline.ts";
@@ -32,7 +32,7 @@ export interface HttpReply {
   body: Json;
 }
 
-/** Follows no redirect, so credentials stay with their host. Rejects with a Fault if no whole answer comes. */
+/** Follows no redirect, so credentials stay with their host. Rejects with an OperationalError if no whole answer comes. */
 export type Http = (request: HttpRequest, signal: AbortSignal) => Promise<HttpReply>;
 
 const TIMEOUT_MS = 30_000;
@@ -77,9 +77,12 @@ export function createHttp(network: Network): Http {
         body: parseJson(await text(response)) ?? null,
       };
     } catch (cause) {
-      throw new Fault(`Cannot reach ${url.origin}: ${messageOf(limit.signal.aborted ? limit.signal.reason : cause)}.`, {
-        cause,
-      });
+      throw new OperationalError(
+        `Cannot reach ${url.origin}: ${messageOf(limit.signal.aborted ? limit.signal.reason : cause)}.`,
+        {
+          cause,
+        },
+      );
     } finally {
       limit.release();
     }

@@ -11,7 +11,7 @@ import {
 } from "../../lib/kube/object.ts";
 import { someOf } from "../../lib/text.ts";
 import type { Delete, Step, Stop } from "../../model/step.ts";
-import type { Scene } from "../input.ts";
+import type { PlanInput } from "../input.ts";
 import { isMarkedToKeep } from "../prune.ts";
 import { exactApprovals, protectedMatcher } from "./approvals.ts";
 import { behind } from "./dependents.ts";
@@ -29,12 +29,12 @@ function contains(container: KubeObject): (id: string) => boolean {
 }
 
 /** It comes before consent, so that nobody is asked for an approval that would not help. */
-export function whileWantedInside(scene: Scene, step: Step): Step {
+export function whileWantedInside(input: PlanInput, step: Step): Step {
   if (!isContainerDeletion(step)) return step;
   const { id, live } = step;
   if (id === `${NAMESPACE}/${SYSTEM_NAMESPACE}`)
     return { action: "hold", id, reason: "It holds the inventory. Put it back in git." };
-  const inside = [...scene.wanted.keys()].filter(contains(live));
+  const inside = [...input.desired.keys()].filter(contains(live));
   if (inside.length === 0) return step;
   return {
     action: "hold",
@@ -44,7 +44,7 @@ export function whileWantedInside(scene: Scene, step: Step): Step {
 }
 
 /** A container goes last. */
-export function afterTheirContents(_scene: Scene, steps: readonly Step[]): Step[] {
+export function afterTheirContents(_scene: PlanInput, steps: readonly Step[]): Step[] {
   return steps.map((step) => {
     if (!isContainerDeletion(step)) return step;
     const isInside = contains(step.live);
@@ -55,9 +55,13 @@ export function afterTheirContents(_scene: Scene, steps: readonly Step[]): Step[
 }
 
 /** `contents` is all that the target has in the container, ours or not. */
-export function whileProtectedInside(scene: Scene, { id }: Delete, contents: readonly KubeObject[]): Stop | undefined {
-  const isProtected = protectedMatcher(scene);
-  const approved = exactApprovals(scene);
+export function whileProtectedInside(
+  input: PlanInput,
+  { id }: Delete,
+  contents: readonly KubeObject[],
+): Stop | undefined {
+  const isProtected = protectedMatcher(input);
+  const approved = exactApprovals(input);
   const guarded = contents.filter((object) => isProtected(idOf(object)) || isMarkedToKeep(object)).map(idOf);
   const unapproved = guarded.filter((each) => !approved.has(each));
   if (unapproved.length === 0) return undefined;

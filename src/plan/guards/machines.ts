@@ -12,9 +12,9 @@ import type { Create, FieldChange, Stop, Update } from "../../model/step.ts";
 import { isApply } from "../../model/step.ts";
 import type { Unit } from "../../model/unit.ts";
 import { rootOf } from "../../model/unit.ts";
-import type { Scene } from "../input.ts";
+import type { PlanInput } from "../input.ts";
 import { revisionOf } from "../input.ts";
-import type { Assessment } from "../plan.ts";
+import type { ObjectDiff } from "../plan.ts";
 import { ownerLookup } from "../plan.ts";
 
 // What a pull request's review would have caught, checked again before applying: a push can skip the review.
@@ -29,13 +29,13 @@ export interface Baseline {
 
 /** Why a unit's writes must not run. The Stop is its root's, so that the whole unit waits. */
 export function review(
-  scene: Scene,
+  input: PlanInput,
   unit: Unit,
   writes: readonly (Create | Update)[],
   baselines: readonly Baseline[],
 ): Stop | undefined {
   const id = rootOf(unit);
-  const obstacle = unit.obstacle?.(scene.live);
+  const obstacle = unit.blockedBy?.(input.live);
   if (obstacle) return { action: "block", id, reason: obstacle };
   const [breach, ...more] = baselines.flatMap(({ breaches }) => breaches);
   if (breach) {
@@ -44,14 +44,14 @@ export function review(
     return { action: "block", id, reason, approval: breach.waiver };
   }
   return (
-    droppedPool(scene, unit, baselines) ??
-    droppedByAdoption(scene, unit, writes) ??
-    unaskedReplacement(scene, unit, writes, baselines)
+    droppedPool(input, unit, baselines) ??
+    droppedByAdoption(input, unit, writes) ??
+    unaskedReplacement(input, unit, writes, baselines)
   );
 }
 
 /** A pool without an object of its own is deleted by an update, which the deletion guards would never see. */
-function droppedPool({ fleet, target }: Scene, unit: Unit, baselines: readonly Baseline[]): Stop | undefined {
+function droppedPool({ fleet, target }: PlanInput, unit: Unit, baselines: readonly Baseline[]): Stop | undefined {
   const dropped = baselines.flatMap((baseline) =>
     removedGroups(baseline.unit?.machines?.() ?? [], unit.machines?.() ?? []),
   );
@@ -63,32 +63,32 @@ function droppedPool({ fleet, target }: Scene, unit: Unit, baselines: readonly B
 }
 
 function unaskedReplacement(
-  scene: Scene,
+  input: PlanInput,
   unit: Unit,
   writes: readonly (Create | Update)[],
   baselines: readonly Baseline[],
 ): Stop | undefined {
   const unasked = writes.flatMap((write) => {
     if (write.action === "create") return [];
-    const fields = replacingChanges(scene, write);
+    const fields = replacingChanges(input, write);
     const isAsked = (field: FieldChange) =>
       write.cause === "git" && baselines.some((baseline) => wasAskedFor(baseline.unit, unit, write.id, field));
     return fields.filter((field) => !isAsked(field)).map((field) => ({ id: write.id, ...field }));
   });
-  return unlessWaived(scene, unit, unasked, "Applying would replace machines, and no commit asked for that");
+  return unlessWaived(input, unit, unasked, "Applying would replace machines, and no commit asked for that");
 }
 
 /** Whatever the former owner set on a cluster or server may be holding its machines as they are. */
-function droppedByAdoption(scene: Scene, unit: Unit, writes: readonly (Create | Update)[]): Stop | undefined {
-  if (!unit.machines && !scene.traits.carriesMachines(unit.name)) return undefined;
+function droppedByAdoption(input: PlanInput, unit: Unit, writes: readonly (Create | Update)[]): Stop | undefined {
+  if (!unit.machines && !input.traits.carriesMachines(unit.name)) return undefined;
   const dropped = writes.flatMap((write) =>
     write.action === "update" ? (write.dropped ?? []).map((path) => ({ id: write.id, path })) : [],
   );
-  return unlessWaived(scene, unit, dropped, "Adopting it would remove what its former owner set and git lacks");
+  return unlessWaived(input, unit, dropped, "Adopting it would remove what its former owner set and git lacks");
 }
 
 function unlessWaived(
-  { fleet, target }: Scene,
+  { fleet, target }: PlanInput,
   unit: Unit,
   fields: { id: string; path: string }[],
   cause: string,
@@ -99,7 +99,7 @@ function unlessWaived(
   return { action: "hold", id: rootOf(unit), reason, approval: approvalLine(waiver) };
 }
 
-export function replacingChanges({ traits }: Scene, { id, live, predicted, fields }: Update): FieldChange[] {
+export function replacingChanges({ traits }: PlanInput, { id, live, predicted, fields }: Update): FieldChange[] {
   const replacing = (traits.of(kindOfId(id)).replacingFields ?? []).filter((pointer) =>
     differsAt(live, predicted, parsePointer(pointer)),
   );
@@ -142,33 +142,33 @@ function wasAskedFor(before: Unit | undefined, unit: Unit, id: string, { path }:
 
 export type BaselineAt = (unit: Unit, commit: string) => Promise<Baseline>;
 
-/** The assessments, with a Stop on the root of each unit whose change must not be applied. */
-export async function reviewed(scene: Scene, assessments: ReadonlyMap<string, Assessment>, baselineAt: BaselineAt) {
-  const isOnlyReported = (cause: string) => cause === "drift" && scene.target.drift === "report";
-  const writes = [...assessments.values()].flatMap(({ step }) =>
+/** The diffs, with a Stop on the root of each unit whose change must not be applied. */
+export async function reviewed(input: PlanInput, diffs: ReadonlyMap<string, ObjectDiff>, baselineAt: BaselineAt) {
+  const isOnlyReported = (cause: string) => cause === "drift" && input.target.drift === "report";
+  const writes = [...diffs.values()].flatMap(({ step }) =>
     step && isApply(step) && !isOnlyReported(step.cause) ? step : [],
   );
-  if (writes.length === 0) return assessments;
-  const ownerOf = ownerLookup(scene);
+  if (writes.length === 0) return diffs;
+  const ownerOf = ownerLookup(input);
   const byUnit = groupBy(writes, ({ id }) => ownerOf(id).unit);
-  const result = new Map(assessments);
-  for (const unit of scene.units) {
+  const result = new Map(diffs);
+  for (const unit of input.units) {
     const own = byUnit.get(unit.name);
     if (!own) continue;
     const root = rootOf(unit);
     // The root too: a change that only adds members has no entry of its own to date it.
     const edited =
-      own.some(({ cause }) => cause === "git") && scene.live.get(root).state === "present"
+      own.some(({ cause }) => cause === "git") && input.live.get(root).state === "present"
         ? [root, ...own.map(({ id }) => id)]
         : [];
-    const baselines = await Promise.all(commitsOf(scene, edited).map((commit) => baselineAt(unit, commit)));
-    const step = review(scene, unit, own, baselines);
+    const baselines = await Promise.all(commitsOf(input, edited).map((commit) => baselineAt(unit, commit)));
+    const step = review(input, unit, own, baselines);
     if (step) result.set(root, { ...result.get(root), step });
   }
   return result;
 }
 
-export function commitsOf({ inventory }: Scene, ids: readonly string[]): string[] {
+export function commitsOf({ inventory }: PlanInput, ids: readonly string[]): string[] {
   const entries = ids.flatMap((id) => inventory?.entries.get(id) ?? []);
   return inventory ? [...new Set(entries.map((entry) => revisionOf(entry, inventory)))] : [];
 }

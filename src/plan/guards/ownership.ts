@@ -10,7 +10,7 @@ import { ownerLabels } from "../../model/fleet.ts";
 import type { Stop, Update } from "../../model/step.ts";
 import type { FieldRules } from "../diff.ts";
 import { fieldChanges } from "../diff.ts";
-import type { Scene } from "../input.ts";
+import type { PlanInput } from "../input.ts";
 import { isOurs } from "../preconditions.ts";
 
 const FLUX_LABELS = ["kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name"];
@@ -28,18 +28,18 @@ export function formerManagers({ metadata }: KubeObject): string[] {
   );
 }
 
-export function managedElsewhere(scene: Scene, id: string, live: KubeObject): Stop | undefined {
+export function managedElsewhere(input: PlanInput, id: string, live: KubeObject): Stop | undefined {
   const { metadata } = live;
-  if (scene.adopt) return undefined;
-  if (scene.target.backend === "tmc") {
-    const owner = Object.entries(ownerLabels(scene.target)).map(([key, ours]) => [
+  if (input.adopt) return undefined;
+  if (input.target.backend === "tmc") {
+    const owner = Object.entries(ownerLabels(input.target)).map(([key, ours]) => [
       metadata.labels?.[key] ?? ours,
       ours,
     ]);
     const reason = `It belongs to fleet ${owner[0]?.[0]}, target ${owner[1]?.[0]}. If that is out of date, run once with --adopt.`;
     return owner.some(([given, ours]) => given !== ours) ? { action: "hold", id, reason } : undefined;
   }
-  const entry = scene.inventory?.entries.get(id);
+  const entry = input.inventory?.entries.get(id);
   if (entry && isOurs(entry, live)) return undefined;
   const managers = formerManagers(live);
   const byFlux =
@@ -53,8 +53,8 @@ export function managedElsewhere(scene: Scene, id: string, live: KubeObject): St
 }
 
 /** It is held for another owner, or is to be taken from one. */
-export function isContested(scene: Scene, id: string, live: KubeObject): boolean {
-  return scene.adopt ? formerManagers(live).length > 0 : managedElsewhere(scene, id, live) !== undefined;
+export function isContested(input: PlanInput, id: string, live: KubeObject): boolean {
+  return input.adopt ? formerManagers(live).length > 0 : managedElsewhere(input, id, live) !== undefined;
 }
 
 export function withOutlook(hold: Stop, { fields }: Update): Stop {

@@ -6,7 +6,7 @@ import { changesNothing, isApply, isStop } from "../../model/step.ts";
 import type { Unit } from "../../model/unit.ts";
 import { rootOf } from "../../model/unit.ts";
 import { healthOf, suspension } from "../health.ts";
-import type { Scene } from "../input.ts";
+import type { PlanInput } from "../input.ts";
 import type { Plan } from "../plan.ts";
 import { dueWrites, ownerLookup } from "../plan.ts";
 import type { Candidate } from "./delays.ts";
@@ -24,23 +24,23 @@ export interface Pacer {
 
 /** Makes the writes wait whose time has not come, a whole unit at a time, and notes which units are under way. */
 export async function paced(
-  scene: Scene,
+  input: PlanInput,
   plan: Plan,
   { gate, fights, readOnly }: Pacer,
   baselineAt: BaselineAt,
 ): Promise<Plan> {
-  const { target, live, now } = scene;
+  const { target, live, now } = input;
   const isPaced = !readOnly && (target.stage !== undefined || target.rollout !== undefined);
   if (plan.steps.length === 0 && !isPaced) return plan;
-  const ownerOf = ownerLookup(scene);
-  const units = new Map(scene.units.map((unit) => [unit.name, unit]));
+  const ownerOf = ownerLookup(input);
+  const units = new Map(input.units.map((unit) => [unit.name, unit]));
   const truces = fights();
   const steps = plan.steps.map((step) => (isApply(step) && step.cause === "drift" && truces.get(step.id)) || step);
   const byUnit = groupBy(steps, ({ id }) => ownerOf(id).unit);
-  const underWay = isPaced ? stillRolling(scene, byUnit) : new Map<string, Flight>();
+  const underWay = isPaced ? stillRolling(input, byUnit) : new Map<string, Flight>();
 
   const writing = [...byUnit]
-    .map(([name, own]) => ({ name, unit: units.get(name), writes: dueWrites(scene, own) }))
+    .map(([name, own]) => ({ name, unit: units.get(name), writes: dueWrites(input, own) }))
     .filter(({ writes }) => writes.length > 0);
   const suspended = new Map(
     writing.flatMap(({ name, unit, writes }) => {
@@ -54,7 +54,7 @@ export async function paced(
   );
   const free = isPaced || (target.windows && !readOnly) ? writing.filter(({ name }) => !suspended.has(name)) : [];
   const candidates = await Promise.all(
-    free.map(async ({ name, unit, writes }) => ({ name, ...(await effectsOf(scene, unit, writes, baselineAt)) })),
+    free.map(async ({ name, unit, writes }) => ({ name, ...(await effectsOf(input, unit, writes, baselineAt)) })),
   );
 
   const named = (test: (flight: Flight) => boolean) =>
@@ -62,7 +62,7 @@ export async function paced(
   const stuck = [...byUnit]
     .filter(
       ([name, own]) =>
-        suspended.has(name) || own.some((step) => isStop(step) && !step.isDrift && scene.wanted.has(step.id)),
+        suspended.has(name) || own.some((step) => isStop(step) && !step.isDrift && input.desired.has(step.id)),
     )
     .map(([name]) => name);
   const pace = {
@@ -78,7 +78,7 @@ export async function paced(
     underWay,
     candidates.filter(({ name }) => isPaced && !waits.has(name)),
   );
-  const due = new Set<Step>(dueWrites(scene, steps));
+  const due = new Set<Step>(dueWrites(input, steps));
   const waiting = steps.map((step): Step => {
     const delay = due.has(step) && waits.get(ownerOf(step.id).unit);
     return delay ? { action: "wait", id: step.id, ...delay, isDrift: isApply(step) && step.cause === "drift" } : step;
@@ -101,18 +101,18 @@ function withStarted(underWay: ReadonlyMap<string, Flight>, started: readonly Ca
 }
 
 /** The units that the inventory has as changed, less those that are ready by now. */
-function stillRolling(scene: Scene, steps: ReadonlyMap<string, readonly Step[]>): Map<string, Flight> {
+function stillRolling(input: PlanInput, steps: ReadonlyMap<string, readonly Step[]>): Map<string, Flight> {
   const flights = new Map<string, Flight>();
-  for (const unit of scene.units) {
-    const rolling = unit.members.map(({ id }) => scene.inventory?.entries.get(id)?.rolling).find(Boolean);
+  for (const unit of input.units) {
+    const rolling = unit.members.map(({ id }) => input.inventory?.entries.get(id)?.rolling).find(Boolean);
     if (!rolling) continue;
     const own = steps.get(unit.name) ?? [];
-    const { health } = healthOf(scene, unit, own.filter(isStop), scene.now);
+    const { health } = healthOf(input, unit, own.filter(isStop), input.now);
     // A write that was recorded and has not happened leaves the old state looking ready.
     const isUnwritten = unit.members.some(
-      ({ id }) => own.some((step) => step.id === id) && !scene.inventory?.entries.get(id)?.settled,
+      ({ id }) => own.some((step) => step.id === id) && !input.inventory?.entries.get(id)?.settled,
     );
-    const isUnread = scene.live.get(rootOf(unit)).state === "unknown";
+    const isUnread = input.live.get(rootOf(unit)).state === "unknown";
     if (isUnwritten || isUnread || !["ready", "unknown"].includes(health))
       flights.set(unit.name, { rolling, hasFailed: health === "failed" });
   }
@@ -120,12 +120,12 @@ function stillRolling(scene: Scene, steps: ReadonlyMap<string, readonly Step[]>)
 }
 
 async function effectsOf(
-  scene: Scene,
+  input: PlanInput,
   unit: Unit | undefined,
   writes: readonly Write[],
   baselineAt: BaselineAt,
 ): Promise<Omit<Candidate, "name">> {
-  const { traits, live } = scene;
+  const { traits, live } = input;
   const byGit = writes.some((write) => !isApply(write) || write.cause === "git");
   const updates = writes.filter((write) => write.action === "update");
   const isOfMachines = ({ action, id }: Write) =>
@@ -138,7 +138,7 @@ async function effectsOf(
   const hasEdits = isRunning && byGit && !writes.every(changesNothing);
   const baselines = hasEdits
     ? await Promise.all(
-        commitsOf(scene, writes.map(({ id }) => id).concat(rootOf(unit))).map((commit) => baselineAt(unit, commit)),
+        commitsOf(input, writes.map(({ id }) => id).concat(rootOf(unit))).map((commit) => baselineAt(unit, commit)),
       )
     : [];
   const effects = unit ? baselines.map((baseline) => machineEffects(baseline.unit, unit)) : [];
@@ -146,7 +146,7 @@ async function effectsOf(
     byGit,
     replaces:
       effects.some(({ replaces }) => replaces) ||
-      (isRunning && updates.some((update) => replacingChanges(scene, update).length > 0)),
+      (isRunning && updates.some((update) => replacingChanges(input, update).length > 0)),
     removes: effects.some(({ removes }) => removes) || (isRunning && shrinks) || writes.some(isOfMachines),
   };
 }

@@ -19,7 +19,7 @@ import { linkRules } from "./rules/links.ts";
 import { objectRules } from "./rules/objects.ts";
 import { topologyRules } from "./rules/topology.ts";
 import { workerRules } from "./rules/workers.ts";
-import { meaning } from "./shape.ts";
+import { normalize } from "./shape.ts";
 import { steps } from "./steps.ts";
 import { isAutoscaled } from "./topology.ts";
 import { units } from "./units.ts";
@@ -72,7 +72,7 @@ export const clusterApi: Provider = {
   name: "cluster-api",
   schemas: "cluster-api.json",
   rules: [...objectRules, ...workerRules, ...classRules, ...linkRules, ...topologyRules, ...editRules, ...changeRules],
-  kinds: Object.fromEntries(ALL_KINDS.map((kind) => [kind, { needs, meaning, ...PARTICULAR[kind] }])),
+  kinds: Object.fromEntries(ALL_KINDS.map((kind) => [kind, { needs, normalize, ...PARTICULAR[kind] }])),
   protects: [
     ...[MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET, MACHINE].map((kind) => `${kind}/*`),
     "*ControlPlane.controlplane.cluster.x-k8s.io/*",

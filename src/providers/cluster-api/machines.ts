@@ -28,7 +28,9 @@ export function machinesOf(root: Manifest, members: readonly Manifest[], manifes
   const topology = topologyOf(cluster, manifests);
   const controlPlane =
     !topology && findShaped<ControlPlaneSpec>(manifests, idOfRef(cluster.spec.controlPlaneRef, cluster.namespace));
-  const workers = members.filter(({ kind, sound }) => sound && (kind === MACHINE_DEPLOYMENT || kind === MACHINE_POOL));
+  const workers = members.filter(
+    ({ kind, wellTyped }) => wellTyped && (kind === MACHINE_DEPLOYMENT || kind === MACHINE_POOL),
+  );
   return [
     ...(topology ? partsOf(topology).map((part) => topologyGroup(topology, part, manifests)) : []),
     ...(controlPlane ? [controlPlaneGroup(controlPlane)] : []),

@@ -103,7 +103,7 @@ export function allShaped<Spec>(manifests: Manifests, ...kinds: readonly string[
 /** Undefined if it is missing, or has errors in its shape. */
 export function findShaped<Spec>(manifests: Manifests, id: string | undefined): Shaped<Spec> | undefined {
   const manifest = id === undefined ? undefined : manifests.get(id);
-  return manifest?.sound ? shaped<Spec>(manifest) : undefined;
+  return manifest?.wellTyped ? shaped<Spec>(manifest) : undefined;
 }
 
 /** A converted value without what says nothing: empty maps, the order of arguments, and a version's `v`. */
@@ -124,7 +124,7 @@ export function plain(value: Json, key?: string | number): Json {
 }
 
 /** Equal for a v1beta1 object and its correct conversion. */
-export function meaning(object: KubeObject): Json {
+export function normalize(object: KubeObject): Json {
   const { apiVersion: _version, spec: _spec, ...rest } = object;
   return { ...rest, spec: plain(convert(object).spec) };
 }

@@ -11,7 +11,7 @@ import { fleetRules } from "./rules/fleet.ts";
 import { machineRules } from "./rules/machines.ts";
 import { nameRules } from "./rules/names.ts";
 import { placementRules } from "./rules/placement.ts";
-import { meaning, SUPPLIED_KEYS, specPath } from "./specs.ts";
+import { normalize, SUPPLIED_KEYS, specPath } from "./specs.ts";
 import { units } from "./units.ts";
 
 /** Where git does not write the field, it is not sent at all. */
@@ -33,15 +33,15 @@ export const gcp: Provider = {
   schemas: "gcp.json",
   rules: [...machineRules, ...placementRules, ...firewallRules, ...nameRules, ...fleetRules, ...changeRules],
   kinds: {
-    [GCP_CLUSTER]: { meaning, needs, controlledFields: controlled("controlPlaneEndpoint") },
-    [GCP_CLUSTER_TEMPLATE]: { meaning, needs },
+    [GCP_CLUSTER]: { normalize, needs, controlledFields: controlled("controlPlaneEndpoint") },
+    [GCP_CLUSTER_TEMPLATE]: { normalize, needs },
     [GCP_MACHINE]: {
-      meaning,
+      normalize,
       holdsMachines: true,
       secretFields: SUPPLIED_KEYS,
       controlledFields: controlled("providerID"),
     },
-    [GCP_MACHINE_TEMPLATE]: { meaning, secretFields: SUPPLIED_KEYS },
+    [GCP_MACHINE_TEMPLATE]: { normalize, secretFields: SUPPLIED_KEYS },
   },
   observes: [
     ...[MACHINE_SET, GCP_CLUSTER, GCP_MACHINE].map((kind) => ({ kind })),

@@ -25,7 +25,7 @@ function readFields(manifest: Manifest): Fields<unknown> | undefined {
   const base = specPath(object);
   const spec = valueAt(object, ...base);
   const at = (...path: Path) => document.locate([...base, ...path]);
-  return spec && manifest.sound
+  return spec && manifest.wellTyped
     ? { manifest, name: object.metadata.name, isTemplate: base.length > 1, spec, at }
     : undefined;
 }
@@ -57,7 +57,7 @@ function withoutDefaults(value: Json): Json {
   });
 }
 
-export function meaning(object: KubeObject): Json {
+export function normalize(object: KubeObject): Json {
   return { ...object, spec: withoutDefaults(object.spec ?? {}) };
 }
 

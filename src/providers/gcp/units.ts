@@ -19,7 +19,7 @@ export function units(free: Manifests): Unit[] {
 
 function isOnGoogle({ members: [{ id, object }] }: Unit, manifests: Manifests): boolean {
   const describers = [id, classIdOf(object) ?? ""].flatMap((each) => manifests.get(each) ?? []);
-  const referred = describers.filter(({ sound }) => sound).flatMap((manifest) => referredIds(manifest.object));
+  const referred = describers.filter(({ wellTyped }) => wellTyped).flatMap((manifest) => referredIds(manifest.object));
   return referred.some((each) => CLUSTER_KINDS.includes(kindOfId(each)));
 }
 

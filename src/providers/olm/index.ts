@@ -3,7 +3,7 @@ import { CRD, NAMESPACE } from "../../lib/kube/object.ts";
 import type { Provider } from "../../model/provider.ts";
 import { health } from "./health.ts";
 import { CATALOG, CSV, GROUP, RBAC_KINDS, SUBSCRIPTION } from "./kinds.ts";
-import { meaning, withoutUnread } from "./meaning.ts";
+import { normalize, withoutUnread } from "./normalize.ts";
 import { newPermissions } from "./permissions.ts";
 import { apiRules } from "./rules/apis.ts";
 import { catalogRules } from "./rules/catalogs.ts";
@@ -20,16 +20,16 @@ export const olm: Provider = {
   schemas: "olm.json",
   rules: [...csvRules, ...strategyRules, ...apiRules, ...groupRules, ...upgradeRules, ...catalogRules],
   kinds: {
-    [CSV]: { meaning, withoutUnread, comesLate: true, category: "operator" },
+    [CSV]: { normalize, withoutUnread, comesLate: true, category: "operator" },
     [GROUP]: {
-      meaning,
+      normalize,
       controlledFields: ({ spec, metadata }) =>
         metadata.annotations?.["olm.providedAPIs"] === undefined || valueAt(spec, "staticProvidedAPIs")
           ? []
           : ["/metadata/annotations/olm.providedAPIs"],
     },
-    [SUBSCRIPTION]: { meaning, comesLate: true, category: "operator" },
-    [CATALOG]: { meaning },
+    [SUBSCRIPTION]: { normalize, comesLate: true, category: "operator" },
+    [CATALOG]: { normalize },
   },
   inputKinds: () => [CSV, GROUP],
   observes: [CSV, GROUP, CRD, NAMESPACE, "ServiceAccount", ...RBAC_KINDS].map((kind) => ({ kind })),

@@ -44,7 +44,7 @@ function afterSuccessor(step: Delete, { name, unit, units, live, hasStep }: Step
   const root = presentObject(live.get(rootOf(successor)));
   const isReady =
     root &&
-    !successor.obstacle?.(live) &&
+    !successor.blockedBy?.(live) &&
     health(root, successor, live).health === "ready" &&
     !successor.members.some(({ id }) => hasStep(id));
   return isReady

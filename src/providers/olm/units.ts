@@ -73,7 +73,7 @@ export function units(free: Manifests, context: UnitContext): Unit[] {
       name: manifest.id,
       provider: "olm",
       members: [manifest] as const,
-      obstacle: (live: Live) =>
+      blockedBy: (live: Live) =>
         isDirect && !live.served(manifest.kind)
           ? `A ${manifest.object.kind} needs OLM. Install that, or commit the operator's ClusterServiceVersion.`
           : undefined,
@@ -119,8 +119,8 @@ function operatorUnit(installation: Installation, accounts: readonly KubeObject[
     sources: [id],
     subject: installation,
     succeeds: installation.ancestors,
-    settle: (live) => membersFor(installation.reach(live) ?? assumed) as [Member],
-    obstacle: (live) => obstacleTo(installation, live),
+    renderAgainst: (live) => membersFor(installation.reach(live) ?? assumed) as [Member],
+    blockedBy: (live) => obstacleTo(installation, live),
   };
 }
 

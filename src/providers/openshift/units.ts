@@ -90,7 +90,7 @@ function clusterUnit(cluster: Cluster, namespace: readonly Member[], manifests: 
     policy: { domain } satisfies Policy,
     subject: cluster,
     secrets: [config.pullSecret ?? "", ...auths, ...passwords, ...(config.sshKey?.match(/AAAA\S+/g) ?? [])],
-    obstacle: () =>
+    blockedBy: () =>
       missing.length > 0 ? `Its install-config lacks the annotation ${missing.join(" and ")}.` : undefined,
     machines: () =>
       pools.flatMap(({ name, replicas }) =>
@@ -98,7 +98,7 @@ function clusterUnit(cluster: Cluster, namespace: readonly Member[], manifests: 
           ? poolGroups(pool)
           : { name: name === "master" ? "control plane" : name, count: replicas, builtFrom: {}, isFixed: true },
       ),
-    settle: keepingWhatWasBuilt(members),
+    renderAgainst: keepingWhatWasBuilt(members),
   };
 }
 

@@ -16,7 +16,7 @@ export function unitsByLinks(
   const reached = roots.map((root) => {
     const members = new Set([root]);
     for (const member of members) {
-      const linked = member.sound ? links(member).flatMap((id) => manifests.get(id) ?? []) : [];
+      const linked = member.wellTyped ? links(member).flatMap((id) => manifests.get(id) ?? []) : [];
       for (const next of linked.filter((manifest) => !rootSet.has(manifest))) members.add(next);
     }
     return { root, others: [...members].slice(1) };

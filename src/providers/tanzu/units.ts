@@ -26,7 +26,7 @@ export function units(_free: Manifests, context: UnitContext): Unit[] {
       : undefined;
   return [...groupBy(clusters, ({ twin }) => twin.id).values()].map(([cluster]) => {
     const unit = unitOf(cluster, renderCluster(cluster, version), manifests);
-    return { ...unit, obstacle: () => obstacle, settle: keepingResolvedVersion(unit.members[0]) };
+    return { ...unit, blockedBy: () => obstacle, renderAgainst: keepingResolvedVersion(unit.members[0]) };
   });
 }
 

@@ -77,7 +77,7 @@ function resolve(manifest: Manifest, find: (id: string | undefined) => Manifest 
   const { spec } = cluster;
   function follow<Spec>(ref: Ref | undefined): Config<Spec> | undefined {
     const found = find(idOfRef(manifest.object, ref));
-    return found?.sound && (!isTinkerbell || found.object.kind.startsWith("Tinkerbell"))
+    return found?.wellTyped && (!isTinkerbell || found.object.kind.startsWith("Tinkerbell"))
       ? configOf<Spec>(found)
       : undefined;
   }

@@ -17,7 +17,7 @@ import {
   TINKERBELL_MACHINE,
   WORKFLOW,
 } from "./kinds.ts";
-import { meaning } from "./meaning.ts";
+import { normalize } from "./normalize.ts";
 import { poolReports, poolsIn } from "./pools.ts";
 import { probes } from "./probes.ts";
 import { addressRules } from "./rules/addresses.ts";
@@ -34,7 +34,12 @@ import { bmcOf, credentialsOf } from "./servers.ts";
 import { configsOf, namespaceOf, units } from "./units.ts";
 
 function eksa(replacing: readonly string[]): KindTraits {
-  return { readLoosely: true, meaning, needs: configsOf, replacingFields: replacing.map((field) => `/spec/${field}`) };
+  return {
+    readLoosely: true,
+    normalize,
+    needs: configsOf,
+    replacingFields: replacing.map((field) => `/spec/${field}`),
+  };
 }
 
 const OF_GROUPS = ["controlPlaneConfiguration", "workerNodeGroupConfigurations/*"].flatMap((group) =>

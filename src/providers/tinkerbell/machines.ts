@@ -1,12 +1,12 @@
 import { type Json, type Path, valueAt } from "../../lib/json.ts";
 import type { MachineGroup } from "../../model/machines.ts";
 import { type Cluster, type Config, type Group, imageOf } from "./clusters.ts";
-import { meaning } from "./meaning.ts";
+import { normalize } from "./normalize.ts";
 
 type BuiltFrom = MachineGroup["builtFrom"];
 
 function field(config: Config<unknown> | undefined, ...path: Path): Json | undefined {
-  return config && valueAt(meaning(config.manifest.object), "spec", ...path);
+  return config && valueAt(normalize(config.manifest.object), "spec", ...path);
 }
 
 function fields(config: Config<unknown> | undefined, names: readonly string[], within: Path = []): BuiltFrom {

@@ -69,8 +69,8 @@ export function units(free: Manifests, context: UnitContext): Unit[] {
           machines: lazy(() => cluster.groups.map((group) => machineGroup(cluster, group))),
         };
   return [
-    ...servers.map((unit) => ({ ...unit, obstacle: () => mixed })),
-    ...clusters.map((cluster, index) => ({ ...unitOf(cluster, index), obstacle: () => mixed ?? missingKey(cluster) })),
+    ...servers.map((unit) => ({ ...unit, blockedBy: () => mixed })),
+    ...clusters.map((cluster, index) => ({ ...unitOf(cluster, index), blockedBy: () => mixed ?? missingKey(cluster) })),
   ];
 }
 

@@ -1,5 +1,5 @@
 import { digest } from "../../lib/digest.ts";
-import { createVersions } from "../../manifest/content-cache.ts";
+import { createContentCache } from "../../manifest/content-cache.ts";
 import { readText } from "../../manifest/files.ts";
 import { readYamlFile } from "../../manifest/yaml-file.ts";
 import type { FileContents } from "../../model/document.ts";
@@ -21,8 +21,8 @@ export type Kustomizer = (snapshot: Snapshot, files: readonly string[]) => Promi
 
 /** A folder is built again only when one of its inputs has changed. */
 export function createKustomizer(tools: BuildTools): Kustomizer {
-  const parsed = createVersions<Awaited<ReturnType<ReadYaml>>>();
-  const builds = createVersions<FileContents>((contents) => !contents.isProvisional);
+  const parsed = createContentCache<Awaited<ReturnType<ReadYaml>>>();
+  const builds = createContentCache<FileContents>((contents) => !contents.isProvisional);
 
   return async (snapshot, files) => {
     const idOf = (path: string) => {

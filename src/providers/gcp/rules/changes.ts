@@ -22,7 +22,7 @@ import {
   GCP_MACHINE_TEMPLATE,
   MACHINE_KINDS,
 } from "../kinds.ts";
-import { meaning, SUPPLIED_KEYS, specPath } from "../specs.ts";
+import { normalize, SUPPLIED_KEYS, specPath } from "../specs.ts";
 import { info } from "./define.ts";
 
 const FIXED_IN_CLUSTER = ["project", "region", "credentialsRef", "loadBalancer"];
@@ -37,7 +37,7 @@ const WAY_OUT: Readonly<Record<string, string>> = {
 
 /** The changed fields of `spec`. `field` is the first step within the cluster's or machine's own fields. */
 function editsOf({ object, document }: Manifest, before: Manifest) {
-  const [now, old] = [object, before.object].map((each) => valueAt(meaning(each), "spec"));
+  const [now, old] = [object, before.object].map((each) => valueAt(normalize(each), "spec"));
   const base = specPath(object);
   // A waiver is public, so it holds no digest of a key.
   const masked = maskFields(object, SUPPLIED_KEYS);
@@ -98,7 +98,7 @@ export const changeRules: Rule[] = [
 ];
 
 function* idleClusterEdits({ object, document }: Manifest, before: Manifest): Iterable<Problem> {
-  const [now, old] = [object, before.object].map((each) => valueAt(meaning(each), "spec"));
+  const [now, old] = [object, before.object].map((each) => valueAt(normalize(each), "spec"));
   const at = (...path: Path) => document.locate(["spec", ...path]);
   const differs = (path: Path) => !sameJson(valueAt(now, ...path), valueAt(old, ...path));
   for (const path of [

@@ -22,7 +22,7 @@ export function tmcUnit(cluster: Cluster, context: UnitContext): Unit {
   return {
     ...unitOf(cluster, object, context.manifests),
     reads: [classId],
-    obstacle: (live) => (live.served(TMC_CLASS) ? classObstacle(cluster, live.get(classId), context) : undefined),
+    blockedBy: (live) => (live.served(TMC_CLASS) ? classObstacle(cluster, live.get(classId), context) : undefined),
   };
 }
 

@@ -44,7 +44,7 @@ export function renderedUnit(cluster: Cluster, { target, served }: UnitContext):
     provider: "tinkerbell",
     members: first,
     sources: sourcesOf(cluster),
-    settle: members,
+    renderAgainst: members,
     machines: lazy(() => cluster.groups.map((group) => renderedGroup(cluster, group, settings))),
   };
 }

@@ -9,7 +9,7 @@ import { nearestFinder } from "../../shared/nearest.ts";
 import { type Cluster, type Config, clustersIn, configOf, type Group, sourcesOf } from "../clusters.ts";
 import { DATACENTER_CONFIG, HARDWARE, MACHINE_CONFIG } from "../kinds.ts";
 import { machineGroup } from "../machines.ts";
-import { meaning } from "../meaning.ts";
+import { normalize } from "../normalize.ts";
 import { claimName, poolsIn } from "../pools.ts";
 import { atCount, selectorText } from "./capacity.ts";
 import { error, warning } from "./define.ts";
@@ -64,7 +64,7 @@ function onChange(info: RuleInfo, check: (change: Change) => Iterable<Problem>):
 }
 
 function specAt({ manifest }: Config<unknown>, path: Path) {
-  return valueAt(meaning(manifest.object), "spec", ...path);
+  return valueAt(normalize(manifest.object), "spec", ...path);
 }
 
 function impactOn({ now, old }: Change, [group, was]: [Group, Group]) {

@@ -36,7 +36,7 @@ const ZERO_IS_ABSENT = new Set([
 const FREE_MAPS = new Set(["labels", "label", "annotations", "matchLabels", "nodeSelector"]);
 const QUANTITIES = new Set(["limits", "requests", "sizeLimit", "divisor", "memoryTarget"]);
 
-export function meaning(object: KubeObject): Json {
+export function normalize(object: KubeObject): Json {
   const version = parseOperatorVersion(stringAt(object, "spec", "version"))?.raw;
   return {
     ...object,

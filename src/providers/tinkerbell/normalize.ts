@@ -7,7 +7,7 @@ import { bareKey } from "./clusters.ts";
 const GROUPS = "workerNodeGroupConfigurations";
 
 /** An EKS Anywhere object with what its webhook fills in, and without fields that say nothing. */
-export const meaning = memoized((object: KubeObject): Json => {
+export const normalize = memoized((object: KubeObject): Json => {
   const spec = object.kind === "Cluster" ? withClusterDefaults(object) : (object.spec ?? {});
   const keys = findFields(spec, ["/users/*/sshAuthorizedKeys/*"]);
   const bare = keys.reduce(
