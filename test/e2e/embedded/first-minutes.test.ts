@@ -1,0 +1,93 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Ajv } from "ajv";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { STARTERS } from "../../../src/cli/commands/starters.ts";
+import { PROVIDERS } from "../../../src/providers/index.ts";
+import { checkFolder } from "../../support/check.ts";
+import { fleetwright } from "../../support/cli.ts";
+import { configMap, deployment, settings } from "../../support/objects.ts";
+import { operatorFiles } from "../../support/olm.ts";
+import { installConfig } from "../../support/openshift.ts";
+import { ROOT, scratch } from "../../support/programs.ts";
+import { writeFiles } from "../../support/repo.ts";
+import { tanzuFiles } from "../../support/tanzu.ts";
+
+test.each(PROVIDERS.map(({ name }) => name))("init writes a starter for %s that validates clean", async (provider) => {
+  const folder = join(scratch(), "new");
+  expect((await fleetwright(["init", folder, "--provider", provider])).code).toBe(0);
+  expect([(await checkFolder(folder)).findings, existsSync(join(folder, STARTERS[provider][0]))]).toEqual([[], true]);
+});
+
+test("mass duplicates are one finding, and init proposes the targets and excludes that mend them", async () => {
+  const site = Array.from({ length: 9 }, (_, n) => configMap(`c-${n}`));
+  const folder = writeFiles(scratch(), {
+    "clusters/Ams_1/a.yaml": site,
+    "clusters/lis/apps/a.yaml": site,
+    "clusters/new/a.yaml": configMap("only"),
+    "clusters/common/b.yaml": configMap("b"),
+    "infra/c.yaml": configMap("c"),
+    "docs/notes/x.yaml": "a: [",
+  });
+  expect((await checkFolder(folder)).findings.filter(({ rule }) => rule.includes("duplicate"))).toMatchObject([
+    { fix: expect.stringContaining("declare targets") },
+  ]);
+  const { spec } = parse((await fleetwright(["init", folder])).stdout);
+  expect([spec.exclude, spec.targets.map(({ name }) => name), spec.targets[1].paths]).toEqual([
+    ["docs"],
+    ["ams-1", "lis", "new"],
+    ["clusters/common", "infra", "clusters/lis"],
+  ]);
+  expect(existsSync(join(folder, "fleetwright.yaml"))).toBe(false);
+  await fleetwright(["init", folder, "--write"]);
+  expect([(await checkFolder(folder)).findings, (await fleetwright(["init", folder, "--write"])).code]).toEqual([
+    [],
+    2,
+  ]);
+});
+
+test("explain gives a rule's reason and fix, and help has examples", async () => {
+  expect((await fleetwright(["explain", "tinkerbell/no-spare"])).stdout).toMatch(/why .*\n.*fix .*\n.*turn it off/);
+  expect(await fleetwright(["explain", "tinkerbell/no-spar"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Did you mean"),
+  });
+  expect((await fleetwright(["schemas", "pull", "--help"])).stdout).toContain("Examples:\n  fleetwright schemas pull");
+});
+
+test("render --list says what became of each file", async () => {
+  const files = {
+    "a/one.yaml": configMap("one"),
+    "a/notes.md": "",
+    "a/skip.yaml": configMap("b"),
+    "b.yaml": configMap("c"),
+  };
+  const folder = writeFiles(scratch(), {
+    ...files,
+    ...settings({ exclude: ["a/skip.yaml"], targets: [{ name: "t", paths: ["a"] }] }),
+  });
+  expect(
+    (await fleetwright(["render", folder, "--list"])).stdout
+      .split("\n")
+      .slice(1, 5)
+      .map((line) => line.trim().split(/ {2,}/)[1]),
+  ).toEqual([...["no manifest", "1 object: ConfigMap/default/one", "excluded", "outside the target's paths"]]);
+});
+
+test("one schema serves an editor for every kind of file", () => {
+  const ajv = new Ajv({ strict: false, validateFormats: false, code: { optimize: false } });
+  for (const file of ["all.json", "fleetwright.json", ...PROVIDERS.map(({ schemas }) => schemas)])
+    ajv.addSchema(JSON.parse(readFileSync(join(ROOT, "schemas", file), "utf8")), file);
+  for (const document of [
+    deployment("a"),
+    settings({})["fleetwright.yaml"],
+    installConfig(),
+    tanzuFiles()["cluster.yaml"],
+    operatorFiles()["csv.yaml"],
+  ])
+    expect([document, { ...document, unheardOf: 1 }].map((each) => ajv.validate("all.json", each))).toEqual([
+      true,
+      false,
+    ]);
+});
