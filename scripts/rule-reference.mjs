@@ -1,11 +1,7 @@
 // Prints docs/rules.md.
 import { importSource } from "./bundle.mjs";
 
-const { PROVIDERS, allRules, groupBy } = await importSource(
-  "providers/index.ts",
-  "cli/wiring/rules.ts",
-  "lib/collections.ts",
-);
+const { allRules, groupBy } = await importSource("cli/wiring/rules.ts", "lib/collections.ts");
 
 const cell = (text) => text.replace(/[|<]/g, "\\$&");
 const severity = (rule) =>
@@ -15,7 +11,7 @@ console.log(`# Rules
 
 Made from the rules in the source by \`npm run docs\`. Change a severity under \`spec.rules\` in
 [\`fleetwright.yaml\`](configuration.md), except where it says "always". A rule "on a change" needs a base revision.`);
-for (const [area, rules] of groupBy(allRules(PROVIDERS), ({ id }) => id.split("/")[0])) {
+for (const [area, rules] of groupBy(allRules(), ({ id }) => id.split("/")[0])) {
   console.log(`\n## ${area}\n\n| Rule | Severity | Why | Fix |\n|---|---|---|---|`);
   for (const rule of rules)
     console.log(`| \`${rule.id}\` | ${severity(rule)} | ${cell(rule.reason)} | ${cell(rule.fix)} |`);

@@ -68,7 +68,7 @@ describe.each(PROVIDERS.map((provider) => [provider.name, provider]))(
 );
 
 test("every rule has its own id, a reason and a fix, and the reference is up to date", () => {
-  const rules = allRules(PROVIDERS);
+  const rules = allRules();
   expect(new Set(rules.map(({ id }) => id)).size).toBe(rules.length);
   expect(
     rules.filter(
@@ -87,13 +87,66 @@ test.each(readdirSync(join(ROOT, "schemas")))("schemas/%s is standard JSON Schem
   );
 });
 
-test("the import check catches an arrow that points the wrong way", () => {
-  const source = writeFiles(scratch(), {
-    "plan/a.ts": 'import { a } from "../model/a.ts";\nimport type { B } from "../targets/directory/b.ts";',
-    "providers/one/a.ts": 'await import("../two/a.ts"); process.env.A;',
+describe("the import check", () => {
+  const checked = (files) => {
+    const withJobs = Object.entries(files).map(([path, text]) => [path, `// Its job.\n${text}`]);
+    return script("check-imports.mjs", writeFiles(scratch(), Object.fromEntries(withJobs)));
+  };
+
+  test("passes the arrows that are allowed", () => {
+    const { status } = checked({
+      "plan/a.ts": 'import { a } from "../model/a.ts";',
+      "cli/a.ts": 'import "../backends/tmc/index.ts"; process.env.A; "tanzu";',
+      "providers/tanzu/a.ts": 'import "../../backends/tmc/objects.ts";',
+    });
+    expect(status).toBe(0);
   });
-  const { status, stdout } = script("check-imports.mjs", source);
-  expect([status, stdout.trim().split("\n").length]).toEqual([1, 3]);
+
+  test.each([
+    [
+      "the core importing a plug-in",
+      { "plan/a.ts": 'import type { B } from "../backends/directory/b.ts";' },
+      "plan may not import backends/directory/b.ts",
+    ],
+    [
+      "one plug-in importing another",
+      { "providers/one/a.ts": 'await import("../two/a.ts");' },
+      "providers/one may not import providers/two/a.ts",
+    ],
+    [
+      "an arrow that points up",
+      { "reconcile/a.ts": 'import "../controller/a.ts";' },
+      "reconcile may not import controller/a.ts",
+    ],
+    ["lib importing the model", { "lib/a.ts": 'import "../model/a.ts";' }, "lib may not import model/a.ts"],
+    ["I/O in the planner", { "plan/a.ts": 'import "../lib/io/http.ts";' }, "plan may not import lib/io/http.ts"],
+    [
+      "Node's I/O in the model",
+      { "model/a.ts": 'import "node:fs/promises";' },
+      "model may not import node:fs/promises",
+    ],
+    ["the environment outside cli", { "providers/one/a.ts": "process.env.A;" }, "only cli may read the environment"],
+    [
+      "a plug-in's name in the core",
+      { "backends/one/a.ts": "", "plan/a.ts": 'backend === "one";' },
+      'may not name the plug-in "one"',
+    ],
+    ["a folder without arrows", { "utils/a.ts": "" }, "utils is a new folder"],
+    [
+      "a cycle of types",
+      { "plan/a.ts": 'import type { B } from "./b.ts";', "plan/b.ts": 'import type { A } from "./a.ts";' },
+      "import cycle: plan/a.ts -> plan/b.ts -> plan/a.ts",
+    ],
+  ])("refuses %s", (_, files, message) => {
+    const { status, stdout } = checked(files);
+    expect(stdout.trim().split("\n")).toEqual([expect.stringContaining(message)]);
+    expect(status).toBe(1);
+  });
+
+  test("refuses a file that does not say its job", () => {
+    const { stdout } = script("check-imports.mjs", writeFiles(scratch(), { "plan/a.ts": "export {};" }));
+    expect(stdout).toContain("plan/a.ts: its first line must be a comment");
+  });
 });
 
 test("the command runs without node_modules, and without the bytecode, which fits only the Node that built it", () => {

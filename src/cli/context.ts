@@ -1,13 +1,17 @@
+// What every command gets from the process, and the exit codes.
+
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { Clock } from "../lib/clock.ts";
 import { messageOf, OperationalError } from "../lib/errors.ts";
+import type { Log } from "../lib/log.ts";
+import { NO_LOG } from "../lib/log.ts";
 import type { Redactor } from "../report/redact.ts";
 import type { Paint } from "../report/terminal.ts";
 
 export const EXIT = { fine: 0, problems: 1, couldNotRun: 2 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 
-/** What a command gets from the process. */
 export interface Context {
   env: NodeJS.ProcessEnv;
   /** The folder with `schemas/` and `dist/`. */
@@ -15,9 +19,12 @@ export interface Context {
   version: string;
   paint: Paint;
   redactor: Redactor;
-  /** Results, to stdout. */
+  clock: Clock;
+  /** FLEETWRIGHT_DEBUG is on: passes log each step, and an internal error shows its stack. */
+  isDebug: boolean;
+  /** Writes results to stdout. */
   print(lines: readonly string[]): void;
-  /** One line to stderr. */
+  /** Writes one redacted line to stderr. */
   complain(message: string): void;
   /** Aborted by SIGINT or SIGTERM. */
   signal: AbortSignal;
@@ -32,10 +39,18 @@ export function toJson(value: unknown): string[] {
 }
 
 export function untilStopped({ signal }: Context): Promise<void> {
-  return new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener("abort", () => resolve())));
+  if (signal.aborted) return Promise.resolve();
+  return new Promise((resolve) => signal.addEventListener("abort", () => resolve()));
 }
 
-/** For the few commands that write into the user's folder. */
+/** `sync` and `diff` keep a log only for debugging. */
+export async function debugLog(context: Context): Promise<Log> {
+  if (!context.isDebug) return NO_LOG;
+  const { createLog } = await import("./wiring/log.ts");
+  return createLog("debug", context);
+}
+
+/** Turns a file error into a clear message, for the few commands that write into the user's folder. */
 export function save(write: () => void): void {
   try {
     write();

@@ -1,6 +1,7 @@
+// The examples that `--help` ends with, by command.
+
 const REPO = "--repo https://git.example.com/ops/fleet.git";
 
-/** What `--help` ends with, by command. */
 export const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
   fleetwright: [
     "init my-fleet --provider tinkerbell",

@@ -1,3 +1,5 @@
+// The flags that several commands share, and how their values are parsed.
+
 import { posix } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import { isCidr } from "../lib/ip.ts";
@@ -44,17 +46,29 @@ export interface ReconcileFlags extends RepoFlags, ClusterFlags {
 /** Node's timers overflow after 24 days. */
 const LONGEST_MS = 24 * 24 * 3_600_000;
 
+/** `host:port`, or `[host]:port` for an IPv6 address. */
+const HOST_AND_PORT = /^\[?(.*?)\]?:(\d{1,5})$/;
+
+/** What `git check-ref-format` refuses in a branch's name. */
+const BAD_BRANCH_NAME = /^$|^[-./]|[\s~^:?*[\\]|\.\.|\/[./]|@\{|[./]$|\.lock$/;
+
 function parseDelay(text: string): number {
-  const total = parseDuration(text);
-  if (!(total >= 1 && total <= LONGEST_MS))
-    throw new InvalidArgumentError("Write a duration such as 500ms, 15s or 1h30m.");
-  return total;
+  const milliseconds = parseDuration(text);
+  if (milliseconds >= 1 && milliseconds <= LONGEST_MS) return milliseconds;
+  throw new InvalidArgumentError("Write a duration such as 500ms, 15s or 1h30m.");
 }
 
 function parseListen(text: string): { host: string; port: number } {
-  const [, host, port] = /^\[?(.*?)\]?:(\d{1,5})$/.exec(text) ?? [];
+  const [, host, port] = HOST_AND_PORT.exec(text) ?? [];
   if (!host || Number(port) > 65_535) throw new InvalidArgumentError("Write HOST:PORT, such as 127.0.0.1:8080.");
   return { host, port: Number(port) };
+}
+
+function parseList(text: string): string[] {
+  return text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
 }
 
 function parseFolder(text: string): string {
@@ -65,19 +79,14 @@ function parseFolder(text: string): string {
 
 function parseBranch(text: string): string {
   const name = text.replace(/^refs\/heads\//, "");
-  if (/^$|^[-./]|[\s~^:?*[\\]|\.\.|\/[./]|@\{|[./]$|\.lock$/.test(name))
-    throw new InvalidArgumentError("That is not a branch name.");
+  if (BAD_BRANCH_NAME.test(name)) throw new InvalidArgumentError("That is not a branch name.");
   return name;
 }
 
 function parseKeyKinds(text: string): string[] {
-  const kinds = text
-    .split(",")
-    .map((kind) => kind.trim())
-    .filter(Boolean);
-  if (!kinds.every((kind) => SOPS_KEY_KINDS.includes(kind)))
-    throw new InvalidArgumentError(`Name some of ${SOPS_KEY_KINDS.join(", ")}.`);
-  return kinds;
+  const kinds = parseList(text);
+  if (kinds.every((kind) => SOPS_KEY_KINDS.includes(kind))) return kinds;
+  throw new InvalidArgumentError(`Name some of ${SOPS_KEY_KINDS.join(", ")}.`);
 }
 
 export function duration(flags: string, description: string, fallback: string): Option {
@@ -90,13 +99,7 @@ export function format(...more: readonly string[]): Option {
 
 export function target(): Option {
   return new Option("--target <name>", "only this target; repeat it, or separate names with commas")
-    .argParser((names: string, earlier: string[]) => [
-      ...earlier,
-      ...names
-        .split(",")
-        .map((name) => name.trim())
-        .filter(Boolean),
-    ])
+    .argParser((names: string, earlier: string[]) => [...earlier, ...parseList(names)])
     .default([], "all");
 }
 

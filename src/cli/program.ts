@@ -1,3 +1,5 @@
+// Declares the commands and their flags.
+
 import { Command, Option } from "commander";
 import { OperationalError } from "../lib/errors.ts";
 import { STARTERS } from "./commands/starters.ts";
@@ -11,20 +13,13 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     .description("A GitOps reconciler for fleets of Kubernetes clusters")
     .version(context.version)
     .exitOverride();
-  program.configureOutput({
-    outputError: (message) =>
-      context.complain(
-        message
-          .replace(/^error: /, "")
-          .replace(/\/\/\S*@/g, "//")
-          .trim(),
-      ),
-  });
-  const command = (usage: string, summary: string, options: readonly Option[], parent = program) =>
-    options.reduce(
-      (added, option) => added.addOption(option),
-      withExamples(parent.command(usage)).description(summary),
-    );
+  program.configureOutput({ outputError: (message) => context.complain(asComplaint(message)) });
+
+  function command(usage: string, summary: string, options: readonly Option[], parent = program): Command {
+    const added = withExamples(parent.command(usage)).description(summary);
+    for (const option of options) added.addOption(option);
+    return added;
+  }
 
   command("validate [dir]", "check every manifest against its schema and the fleet's rules", [
     new Option("--base <rev>", "also check the change from this git revision"),
@@ -32,14 +27,18 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     new Option("--strict", "fail on warnings too"),
     new Option("--watch", "check again whenever a file changes"),
     new Option("--no-cache", "reuse nothing from an earlier check"),
-  ]).action(async (dir, given) =>
-    exit(await (await import("./commands/validate.ts")).validate(dir ?? ".", given, context)),
-  );
+  ]).action(async (dir, given) => {
+    const { validate } = await import("./commands/validate.ts");
+    exit(await validate(dir ?? ".", given, context));
+  });
 
   command("plan [dir]", "validate, then say what merging would do to clusters and machines", [
     new Option("--base <rev>", "the git revision that is applied now").makeOptionMandatory(),
     flags.format("markdown"),
-  ]).action(async (dir, given) => exit(await (await import("./commands/plan.ts")).plan(dir ?? ".", given, context)));
+  ]).action(async (dir, given) => {
+    const { plan } = await import("./commands/plan.ts");
+    exit(await plan(dir ?? ".", given, context));
+  });
 
   command("comment [dir]", "post the plan on a pull request, or update it there", [
     new Option("--base <rev>", "the branch that it would merge into; default: the CI job's"),
@@ -47,46 +46,55 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     new Option("--repo <url>", "default: the CI job's, or the remote origin"),
     ...flags.forge(),
     flags.gitCaFile(),
-  ]).action(async (dir, given) =>
-    exit(await (await import("./commands/comment.ts")).comment(dir ?? ".", given, context)),
-  );
+  ]).action(async (dir, given) => {
+    const { comment } = await import("./commands/comment.ts");
+    exit(await comment(dir ?? ".", given, context));
+  });
 
   command("preflight [dir]", "check BMC credentials and power state, and that new addresses are free", [
     flags.allowNetwork(),
     new Option("--base <rev>", "check only what is new since this git revision"),
     flags.target(),
     flags.format(),
-  ]).action(async (dir, given) =>
-    exit(await (await import("./commands/preflight.ts")).preflight(dir ?? ".", given, context)),
-  );
+  ]).action(async (dir, given) => {
+    const { preflight } = await import("./commands/preflight.ts");
+    exit(await preflight(dir ?? ".", given, context));
+  });
 
   command("render [dir]", "print the objects that would be applied, with secret values masked", [
     flags.target(),
     new Option("--list", "say what became of each file instead"),
-  ]).action(async (dir, given) =>
-    exit(await (await import("./commands/render.ts")).render(dir ?? ".", given, context)),
-  );
+  ]).action(async (dir, given) => {
+    const { render } = await import("./commands/render.ts");
+    exit(await render(dir ?? ".", given, context));
+  });
 
   command("diff [dir]", "compare a working tree with the live objects, writing nothing", [
     ...flags.cluster(),
     flags.format(),
-  ]).action(async (dir, given) => exit(await (await import("./commands/diff.ts")).diff(dir ?? ".", given, context)));
+  ]).action(async (dir, given) => {
+    const { diff } = await import("./commands/diff.ts");
+    exit(await diff(dir ?? ".", given, context));
+  });
 
   command(
     "sync",
     "fetch, validate, apply, prune and report, once",
-    withTwins([
+    withVariables([
       ...flags.reconcile(),
       new Option("--wait", "wait until every unit is ready"),
       flags.duration("--timeout <duration>", "how long to wait", "10m"),
       new Option("--yes", "do not ask before the first sync to a cluster"),
     ]),
-  ).action(async (given) => exit(await (await import("./commands/sync.ts")).sync(given, context)));
+  ).action(async (given) => {
+    const { sync } = await import("./commands/sync.ts");
+    exit(await sync(given, context));
+  });
 
   command(
     "run",
     "keep syncing: on every commit, on drift and on a schedule",
-    withTwins([
+    withVariables([
       ...flags.reconcile(),
       flags.duration("--interval <duration>", "how often to poll a remote repository, and Mission Control", "15s"),
       new Option("--schedule <cron>", "when to list everything again").default("*/10 * * * *"),
@@ -95,23 +103,33 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
       flags.duration("--stall-timeout <duration>", "fail /healthz when work makes no progress for this long", "15m"),
       new Option("--log-level <level>", "how much to log").choices(["debug", "info", "warn", "error"]).default("info"),
     ]),
-  ).action(async (given) => exit(await (await import("./commands/run.ts")).run(given, context)));
+  ).action(async (given) => {
+    const { run } = await import("./commands/run.ts");
+    exit(await run(given, context));
+  });
 
   command("status", "read the status branch", [
-    ...withTwins(flags.repo()),
+    ...withVariables(flags.repo()),
     flags.format(),
     new Option("--wait <rev>", "wait until this commit is applied and ready, or has failed"),
     flags.duration("--timeout <duration>", "how long to wait", "10m"),
-  ]).action(async (given) => exit(await (await import("./commands/status.ts")).status(given, context)));
+  ]).action(async (given) => {
+    const { status } = await import("./commands/status.ts");
+    exit(await status(given, context));
+  });
 
   command("init [dir]", "write a starter repository, or propose settings for one that has manifests", [
     new Option("--provider <name>", "what the starter describes; default: kubernetes").choices(Object.keys(STARTERS)),
     new Option("--write", "save the proposed settings"),
-  ]).action(async (dir, given) => exit(await (await import("./commands/init.ts")).init(dir ?? ".", given, context)));
+  ]).action(async (dir, given) => {
+    const { init } = await import("./commands/init.ts");
+    exit(await init(dir ?? ".", given, context));
+  });
 
-  command("explain [rule]", "give a rule's reason and fix, or list the rules", []).action(async (rule) =>
-    exit((await import("./commands/explain.ts")).explain(rule, context)),
-  );
+  command("explain [rule]", "give a rule's reason and fix, or list the rules", []).action(async (rule) => {
+    const { explain } = await import("./commands/explain.ts");
+    exit(explain(rule, context));
+  });
 
   const schemas = program.command("schemas").description("work with a cluster's own schemas");
   command(
@@ -119,20 +137,29 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     "save them in the repository, so that any CRD is checked offline",
     flags.kubeconfig(),
     schemas,
-  ).action(async (dir, given) =>
-    exit(await (await import("./commands/schemas.ts")).pullSchemas(dir ?? ".", given, context)),
-  );
+  ).action(async (dir, given) => {
+    const { pullSchemas } = await import("./commands/schemas.ts");
+    exit(await pullSchemas(dir ?? ".", given, context));
+  });
 
-  return program.hook("preAction", (_, chosen) => readSwitchTwins(chosen, context));
+  return program.hook("preAction", (_, chosen) => readSwitchVariables(chosen, context));
 }
 
-/** `--status-branch` may be given as FLEETWRIGHT_STATUS_BRANCH. A flag wins over its twin. */
-function withTwins(options: readonly Option[]): Option[] {
+/** Commander's message may repeat a URL that was given, so any credentials in that are dropped. */
+function asComplaint(message: string): string {
+  return message
+    .replace(/^error: /, "")
+    .replace(/\/\/\S*@/g, "//")
+    .trim();
+}
+
+/** `--status-branch` may be given as FLEETWRIGHT_STATUS_BRANCH. A flag wins over its variable. */
+function withVariables(options: readonly Option[]): Option[] {
   return options.map((option) => option.env(`FLEETWRIGHT_${option.name().toUpperCase().replaceAll("-", "_")}`));
 }
 
-/** To commander, a switch's variable is on whenever it exists, so FLEETWRIGHT_ADOPT=false would adopt. */
-function readSwitchTwins(command: Command, { env }: Context): void {
+/** Commander takes a switch for on whenever its variable exists, so FLEETWRIGHT_ADOPT=false would adopt. */
+function readSwitchVariables(command: Command, { env }: Context): void {
   for (const option of command.options) {
     if (!option.isBoolean() || command.getOptionValueSource(option.attributeName()) !== "env") continue;
     const value = env[option.envVar ?? ""] ?? "";

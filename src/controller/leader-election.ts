@@ -1,112 +1,138 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Logger } from "pino";
+// Elects one replica to do the writing, by a Lease that they share.
+
+import { type Clock, sleep } from "../lib/clock.ts";
 import { messageOf } from "../lib/errors.ts";
 import { deadline } from "../lib/io/deadline.ts";
+import type { Log } from "../lib/log.ts";
 import type { LeaseRecord, LeaseStore } from "../model/lease.ts";
 
-/** Others take over after this. The leader stops well before, so that its last request has time to land. */
-const LEASE_MS = 15_000;
+/** Another replica takes over once the Lease has not been renewed for this long. */
+const LEASE_SECONDS = 15;
+/** The leader stops well before that, so that its last request has time to arrive. */
 const LEADS_FOR_MS = 10_000;
 const RENEW_MS = 2000;
-const LOOK_MS = 1000;
+const FOLLOWER_POLL_MS = 1000;
 const REQUEST_MS = 4000;
 
-export interface Candidacy {
+export interface ElectionOptions {
   store: LeaseStore;
   identity: string;
-  log: Logger;
+  log: Log;
+  clock: Clock;
   onChange(isLeading: boolean): void;
-  /** On the leader: another replica has been asked to fetch. */
+  /** Called on the leader when a follower has received a webhook. */
   onNudge(): void;
 }
 
 export interface Election {
-  /** By the clock, not by a timer, so that it is right in the first instant after a pause. */
+  /** This reads the clock and waits for no timer, so it is right even in the first instant after a pause. */
   isLeading(): boolean;
-  /** The Lease could be read when that was last tried. */
+  /** Whether the last attempt to use the Lease worked. */
   isInTouch(): boolean;
+  /** On a follower: asks the leader to fetch. */
   nudge(): void;
-  /** Releases the Lease, so that another takes over at once. */
+  /** Releases the Lease, so that another replica takes over at once. */
   resign(): Promise<void>;
 }
 
-/** No two clocks are compared: a Lease has expired once it has not changed for its duration on our own. */
-export function campaign({ store, identity, log, onChange, onNudge }: Candidacy): Election {
+/** The clocks of two replicas are never compared. A Lease has expired once it has not changed for long on our own. */
+export function joinElection({ store, identity, log, clock, onChange, onNudge }: ElectionOptions): Election {
   const stopping = new AbortController();
-  let renewed: { monotonic: number; wall: number } | undefined;
+  /** When our last successful renewal was sent. */
+  let renewedAt: { monotonic: number; wall: number } | undefined;
+  /** The Lease as we last saw it, and since when it has been like that. */
   let seen: { record: LeaseRecord; since: number } | undefined;
-  let [wasLeading, wantsNudge, lastNudge, lastError] = [false, false, "", "not tried yet"];
+  let wasLeading = false;
+  let wantsToNudge = false;
+  let lastNudge = "";
+  let lastError: string | undefined = "not tried yet";
 
-  // A monotonic clock stands still while a machine sleeps, and the other can be set back.
-  const isLeading = () =>
-    renewed !== undefined && Math.max(performance.now() - renewed.monotonic, Date.now() - renewed.wall) < LEADS_FOR_MS;
-  const microTime = () => new Date().toISOString().replace("Z", "000Z");
+  function isLeading(): boolean {
+    if (!renewedAt) return false;
+    // We ask both clocks: the monotonic one stands still while the machine sleeps, and the other can be set back.
+    const elapsed = Math.max(clock.monotonicMs() - renewedAt.monotonic, clock.now().getTime() - renewedAt.wall);
+    return elapsed < LEADS_FOR_MS;
+  }
 
-  function announce(): void {
+  /** A Lease's times have microseconds. */
+  function microTime(): string {
+    return clock.now().toISOString().replace("Z", "000Z");
+  }
+
+  function reportChange(): void {
     if (wasLeading === isLeading()) return;
     wasLeading = !wasLeading;
     log.info({ identity }, wasLeading ? "leading" : "no longer leading");
     onChange(wasLeading);
   }
 
-  function look(record: LeaseRecord): void {
-    if (record.holder !== seen?.record.holder || record.renewTime !== seen.record.renewTime)
-      seen = { record, since: performance.now() };
+  function observe(record: LeaseRecord): void {
+    const hasChanged = record.holder !== seen?.record.holder || record.renewTime !== seen.record.renewTime;
+    if (hasChanged) seen = { record, since: clock.monotonicMs() };
     if (record.nudge !== lastNudge && record.holder === identity) onNudge();
     lastNudge = record.nudge;
   }
 
-  async function attempt(signal: AbortSignal): Promise<void> {
-    const record = await store.read(signal);
-    // A Lease that was deleted under its leader is not free, so what was last seen still counts.
-    if (record) look(record);
-    const isOurs = !seen || ["", identity].includes(seen.record.holder) || performance.now() - seen.since >= LEASE_MS;
-    if (isOurs) {
-      const started = { monotonic: performance.now(), wall: Date.now() };
-      if (await store.write({ holder: identity, renewTime: microTime(), nudge: lastNudge }, LEASE_MS / 1000, signal))
-        renewed = started;
-      return;
-    }
-    renewed = undefined;
-    if (wantsNudge && record)
-      wantsNudge = !(await store.write({ ...record, nudge: microTime() }, LEASE_MS / 1000, signal));
+  function mayTake(): boolean {
+    if (!seen) return true;
+    const { holder } = seen.record;
+    return holder === "" || holder === identity || clock.monotonicMs() - seen.since >= LEASE_SECONDS * 1000;
   }
 
-  async function within(work: (signal: AbortSignal) => Promise<unknown>, parent: AbortSignal): Promise<void> {
+  async function takeOrFollow(signal: AbortSignal): Promise<void> {
+    const record = await store.read(signal);
+    // A Lease that was deleted under its leader is not free, so what we last saw still counts.
+    if (record) observe(record);
+    if (mayTake()) {
+      const sentAt = { monotonic: clock.monotonicMs(), wall: clock.now().getTime() };
+      const renewal = { holder: identity, renewTime: microTime(), nudge: lastNudge };
+      if (await store.write(renewal, LEASE_SECONDS, signal)) renewedAt = sentAt;
+      return;
+    }
+    renewedAt = undefined;
+    if (!wantsToNudge || !record) return;
+    const wasWritten = await store.write({ ...record, nudge: microTime() }, LEASE_SECONDS, signal);
+    wantsToNudge = !wasWritten;
+  }
+
+  async function release(signal: AbortSignal): Promise<void> {
+    const record = await store.read(signal);
+    if (record?.holder === identity) await store.write({ ...record, holder: "" }, 1, signal);
+  }
+
+  /** Runs the work with a time limit, and logs a failure unless it is the same as the last. */
+  async function attempt(work: (signal: AbortSignal) => Promise<void>, parent: AbortSignal): Promise<void> {
     const limit = deadline(parent, REQUEST_MS);
-    const error = await work(limit.signal).then(() => "", messageOf);
+    const error = await work(limit.signal).then(() => undefined, messageOf);
     limit.release();
-    if (error && error !== lastError && !parent.aborted) log.error(`Cannot use the Lease: ${error}`);
+    if (error !== undefined && error !== lastError && !parent.aborted) log.error(`Cannot use the Lease: ${error}`);
     lastError = error;
   }
 
   async function run(): Promise<void> {
     const { signal } = stopping;
     while (!signal.aborted) {
-      // A term that ran out during a pause ends before another may begin.
-      announce();
-      await within(attempt, signal);
-      announce();
-      await sleep(isLeading() ? RENEW_MS : LOOK_MS, undefined, { signal }).catch(() => {});
+      // A term that ran out while the process was paused must end before another may begin.
+      reportChange();
+      await attempt(takeOrFollow, signal);
+      reportChange();
+      await sleep(clock, isLeading() ? RENEW_MS : FOLLOWER_POLL_MS, signal).catch(() => {});
     }
   }
 
   const running = run();
   return {
     isLeading,
-    isInTouch: () => lastError === "",
+    isInTouch: () => lastError === undefined,
     nudge() {
-      wantsNudge = true;
+      wantsToNudge = true;
     },
     async resign() {
       stopping.abort();
       await running;
       if (!isLeading()) return;
-      renewed = undefined;
-      await within(async (signal) => {
-        const record = await store.read(signal);
-        if (record?.holder === identity) await store.write({ ...record, holder: "" }, 1, signal);
-      }, new AbortController().signal);
+      renewedAt = undefined;
+      await attempt(release, new AbortController().signal);
     },
   };
 }

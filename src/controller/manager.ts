@@ -1,22 +1,28 @@
-import { setMaxListeners } from "node:events";
-import { remember } from "../lib/collections.ts";
-import type { TargetConfig } from "../model/fleet.ts";
+// The daemon. It follows the config branch, keeps one loop running for each target, and connects them to the reports.
+// Fetching, each target, the status branch and each notifier have their own worker, so that none can delay another.
+
 import { earlierStages } from "../model/fleet.ts";
-import { isStop } from "../model/step.ts";
-import type { Outcome } from "../reconcile/context.ts";
-import type { Dependencies, Head, Reconciler } from "../reconcile/reconciler.ts";
-import { createReconciler } from "../reconcile/reconciler.ts";
+import type { Dependencies, Head } from "../reconcile/context.ts";
+import type { Site } from "../report/links.ts";
+import type { StatusBranch } from "../source/status-branch.ts";
 import type { Commits } from "./commits.ts";
-import type { ReporterParts } from "./status-publisher.ts";
-import { createReporter } from "./status-publisher.ts";
-import { isSameConnection, selectTargets, twinOf } from "./target-set.ts";
-import { reporting } from "./telemetry.ts";
-import type { Next, Worker } from "./worker.ts";
+import { newsFrom } from "./status-news.ts";
+import { type Notifier, startStatusNotifier } from "./status-notifier.ts";
+import { startStatusPublisher } from "./status-publisher.ts";
+import { createStatusStore } from "./status-store.ts";
+import { type LoopOptions, startTargetLoop, type TargetLoop } from "./target-loop.ts";
+import type { TargetSet } from "./target-set.ts";
+import { reportingFailures, type Telemetry } from "./telemetry.ts";
 import { createWorker } from "./worker.ts";
 
-export interface DaemonParts extends ReporterParts {
-  setup: Dependencies;
+export interface DaemonOptions {
+  dependencies: Dependencies;
   commits: Commits;
+  targets: TargetSet;
+  statusBranch: StatusBranch;
+  site: Site | undefined;
+  notifiers: readonly Notifier[];
+  telemetry: Telemetry;
 }
 
 export interface Daemon {
@@ -25,142 +31,141 @@ export interface Daemon {
   pushed(): void;
   /** Lists everything again, whatever the watches say. */
   fullPassSoon(): void;
-  /** A commit has been read, and some target has been reached. */
+  /** Whether a commit has been read, and some target has been reached. */
   isReady(): boolean;
-  /** The longest that any piece of work has gone without progress. */
+  /** The longest time for which any piece of work has made no progress. */
   stalledMs(): number;
-  /** Abruptly, nothing more is written, not even a last report. */
+  /** After an abrupt stop nothing more is written, not even a last report. */
   stop(isAbrupt: boolean): Promise<void>;
 }
 
-interface Loop extends Worker {
-  config: TargetConfig;
-  refresh: boolean;
-  address(): string | undefined;
-  /** Cuts the current pass short. */
-  abort(): void;
-}
-
 export const GIT_PACING = { restMs: 50, firstRetryMs: 1000, longestRetryMs: 60_000 };
-const PASS_PACING = { restMs: 20, firstRetryMs: 1000, longestRetryMs: 120_000 };
+
+// On a normal stop, the passes get a moment to finish, and then their reports get a moment to go out.
 const LAST_PASS_MS = 1500;
+const LAST_PUSH_MS = 5000;
 
-/** Fetching, each target, and publishing all have their own worker, so that none can hold up another. */
-export function startDaemon(parts: DaemonParts): Daemon {
-  const { setup, commits, log, telemetry } = parts;
+export function startDaemon(options: DaemonOptions): Daemon {
+  const { dependencies, commits, targets, telemetry } = options;
+  const { log, clock } = dependencies;
   const fetching = new AbortController();
-  const loops = new Map<string, Loop>();
+  const reporting = new AbortController();
+  const loops = new Map<string, TargetLoop>();
   let head: Head | undefined;
+  let loopsUpdated = Promise.resolve();
 
-  function requestPasses(isAffected: (loop: Loop) => boolean = () => true): void {
-    for (const loop of [...loops.values()].filter(isAffected)) loop.request();
+  const store = createStatusStore();
+  const news = newsFrom(store, clock);
+  const reports = { ...options, log, clock, store, news, head: () => head, signal: reporting.signal };
+  const publisher = startStatusPublisher({ ...reports, onRead: requestPasses });
+  const notifier = startStatusNotifier({ ...reports, statusAtStart: (name) => publisher.atStart()?.get(name) });
+  store.subscribe(({ target }) => wakeLaterStages(target));
+
+  const loopOptions: LoopOptions = {
+    dependencies,
+    telemetry,
+    store,
+    publisher,
+    peers: {
+      targets,
+      reconcilerOf: (name) => loops.get(name),
+      statusOf: (name) => (loops.has(name) ? store.get(name) : publisher.lastRead(name)),
+    },
+    head: () => head,
+    isStopping: () => fetching.signal.aborted,
+    // Someone may have changed or deleted the status branch.
+    onUnchangedFullPass() {
+      publisher.publishSoon();
+      notifier.notifySoon();
+    },
+  };
+
+  function requestPasses(): void {
+    for (const loop of loops.values()) loop.request();
   }
 
-  const reporter = createReporter(parts, { head: () => head, targets: () => [...loops.keys()], onRead: requestPasses });
-
-  async function pass(loop: Loop, runner: Reconciler, signal: AbortSignal): Promise<Next> {
-    const { name } = loop.config;
-    const [pinned, hadHistory, refresh, started] = [
-      head as Head,
-      reporter.hasHistory(),
-      loop.refresh,
-      performance.now(),
-    ];
-    const previous = reporter.lastKnown(name);
-    loop.refresh = false;
-    const result = await runner.reconcile({
-      head: pinned,
-      refresh,
-      signal,
-      twin: twinOf(name, loops),
-      peer: reporter.peer,
-      onProgress: loop.progress,
-      published: hadHistory ? previous : "unreadable",
-      superseded: () => fetching.signal.aborted || head !== pinned,
-    });
-    // A status made without the branch's history must not replace it.
-    if (hadHistory !== reporter.hasHistory() || signal.aborted) return "idle";
-    const { status, outcome } = result;
-    telemetry.passed(result, (performance.now() - started) / 1000);
-    if (previous && previous.appliedRevision !== status.appliedRevision && pinned.time)
-      telemetry.applied(name, Math.max(0, Date.now() - pinned.time) / 1000);
-    if (reporter.take(result, refresh))
-      requestPasses((other) => earlierStages(pinned.fleet, other.config).some((earlier) => earlier.name === name));
-    loop.requestAt(outcome && nextDeadline(outcome));
-    return !outcome || outcome.unfinished || status.failed.some(({ final }) => !final) ? "retry" : "idle";
+  function wakeLaterStages(changed: string): void {
+    for (const loop of loops.values()) {
+      const earlier = earlierStages(targets.declared(), loop.target.config);
+      if (earlier.some(({ name }) => name === changed)) loop.request();
+    }
   }
 
-  function startLoop(config: TargetConfig): Loop {
-    const working = new AbortController();
-    setMaxListeners(0, working.signal);
-    const runner = createReconciler(setup, config, () => loop.request());
-    const worker = createWorker(() => pass(loop, runner, working.signal), PASS_PACING);
-    const loop: Loop = {
-      ...worker,
-      config,
-      refresh: false,
-      address: runner.address,
-      abort: () => working.abort(new Error("stopping")),
-      stop: () => worker.stop().then(runner.close),
-    };
-    return loop;
-  }
-
-  async function adopt(next: Head): Promise<void> {
-    const configs = new Map(selectTargets(next.fleet, setup.only).map((config) => [config.name, config]));
-    if (next.commit !== head?.commit) log.info({ revision: next.commit }, "new commit");
-    head = next;
+  /** A loop whose connection is out of date is cut short at once, so that it cannot apply the new commit. */
+  function onTargetsChanged(): void {
+    const current = new Map(targets.current().map((target) => [target.config.name, target]));
+    const outdated = new Map<string, TargetLoop>();
     for (const [name, loop] of loops) {
-      const config = configs.get(name);
-      if (config && isSameConnection(config, loop.config)) {
-        loop.config = config;
+      const target = current.get(name);
+      if (target?.connectionKey === loop.target.connectionKey) {
+        loop.target = target;
         continue;
       }
       loops.delete(name);
       loop.abort();
-      await loop.stop();
-      if (!config && reporter.statuses.delete(name)) telemetry.forget(name);
+      outdated.set(name, loop);
     }
-    for (const config of configs.values()) remember(loops, config.name, () => startLoop(config));
-    requestPasses();
-    reporter.announce();
+    loopsUpdated = loopsUpdated.catch(() => {}).then(() => replaceLoops(outdated));
   }
 
-  const fetcher = createWorker(
-    reporting("fetch", parts, fetching.signal, async () => {
-      const latest = await commits.latest(fetching.signal);
-      if (!head) await reporter.open();
-      if (latest !== head && !fetching.signal.aborted) await adopt(latest);
-    }),
-    GIT_PACING,
-  );
+  async function replaceLoops(outdated: ReadonlyMap<string, TargetLoop>): Promise<void> {
+    for (const [name, loop] of outdated) {
+      await loop.stop();
+      const isGone = !targets.current().some(({ config }) => config.name === name);
+      if (isGone && store.delete(name)) telemetry.forget(name);
+    }
+    for (const target of targets.current()) {
+      const { name } = target.config;
+      if (!loops.has(name)) loops.set(name, startTargetLoop(loopOptions, target));
+    }
+    requestPasses();
+    notifier.notifySoon();
+  }
+
+  async function fetch(): Promise<void> {
+    const latest = await commits.latest(fetching.signal);
+    // The branch remembers which clusters existed, so it is read before the first pass.
+    if (!head) await publisher.open();
+    if (latest === head || fetching.signal.aborted) return;
+    targets.update(latest.fleet);
+    if (latest.commit !== head?.commit) log.info({ revision: latest.commit }, "new commit");
+    head = latest;
+    await loopsUpdated;
+  }
+
+  const unsubscribe = targets.subscribe(onTargetsChanged);
+  const fetcher = createWorker(reportingFailures("fetch", reports, fetching.signal, fetch), GIT_PACING, clock);
   fetcher.request();
 
+  async function stopPasses(graceMs: number): Promise<void> {
+    const cancelAbort = clock.after(graceMs, () => {
+      for (const loop of loops.values()) loop.abort();
+    });
+    await fetcher.stop();
+    unsubscribe();
+    await loopsUpdated.catch(() => {});
+    await Promise.all([...loops.values()].map((loop) => loop.stop()));
+    cancelAbort();
+  }
+
   return {
-    fetchSoon: fetcher.request,
-    pushed: fetcher.request,
+    fetchSoon: () => fetcher.request(),
+    pushed: () => fetcher.request(),
     fullPassSoon() {
       fetcher.request();
-      for (const loop of loops.values()) loop.refresh = true;
-      requestPasses();
+      for (const loop of loops.values()) loop.requestFullPass();
     },
-    isReady: () => [...reporter.statuses.values()].some(({ state }) => state !== "unreachable"),
-    stalledMs: () => Math.max(...[fetcher, ...reporter.workers, ...loops.values()].map((worker) => worker.stalledMs())),
+    isReady: () => store.list().some(({ state }) => state !== "unreachable"),
+    stalledMs: () => Math.max(...[fetcher, publisher, ...loops.values()].map((worker) => worker.stalledMs())),
     async stop(isAbrupt) {
-      fetching.abort(new Error("stopping"));
-      // A pass gets a moment to report what it has written. The inventory is written ahead, so it may be cut anywhere.
-      const grace = setTimeout(() => [...loops.values()].map((loop) => loop.abort()), isAbrupt ? 0 : LAST_PASS_MS);
-      await reporter.stop(
-        fetcher.stop().then(() => Promise.all([...loops.values()].map((loop) => loop.stop()))),
-        isAbrupt,
-      );
-      clearTimeout(grace);
+      const reason = new Error("stopping");
+      fetching.abort(reason);
+      const cancelAbort = clock.after(isAbrupt ? 0 : LAST_PUSH_MS, () => reporting.abort(reason));
+      await Promise.all([stopPasses(isAbrupt ? 0 : LAST_PASS_MS), publisher.stop()]);
+      if (!isAbrupt) await publisher.flush();
+      cancelAbort();
+      reporting.abort(reason);
+      await notifier.stop();
     },
   };
-}
-
-/** When a window opens, or a suspension or a truce ends. */
-function nextDeadline({ plan }: Outcome): number | undefined {
-  const times = plan.steps.filter(isStop).flatMap(({ until }) => until?.getTime() ?? []);
-  return times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : undefined;
 }

@@ -1,21 +1,30 @@
-import { CronTime } from "cron";
+// Calls a function on a cron schedule.
 
+import { CronTime } from "cron";
+import { type Clock, createTimer } from "../lib/clock.ts";
+
+/** A longer timeout overflows, and fires at once. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
-/** Returns what stops it. The library's own job drops a tick that comes late, as in a busy process, and says so on stderr. */
-export function onSchedule(expression: string, tick: () => void): () => void {
-  const time = new CronTime(expression);
-  const next = () => time.getNextDateFrom(new Date()).toMillis();
-  let due = next();
-  let timer = setTimeout(wake, 0);
+/**
+ * Returns the function that stops it. We do not use the library's own job: that drops a tick which comes late, as it
+ * does in a busy process, and writes a warning to stderr.
+ */
+export function onSchedule(expression: string, tick: () => void, clock: Clock): () => void {
+  const schedule = new CronTime(expression);
+  const nextTime = () => schedule.getNextDateFrom(clock.now()).toMillis();
+  const timer = createTimer(clock);
+  let due = nextTime();
 
   function wake(): void {
-    if (Date.now() >= due) {
-      due = next();
+    if (clock.now().getTime() >= due) {
+      due = nextTime();
       tick();
     }
-    timer = setTimeout(wake, Math.min(Math.max(0, due - Date.now()), LONGEST_TIMEOUT_MS));
+    const wait = Math.max(0, due - clock.now().getTime());
+    timer.set(Math.min(wait, LONGEST_TIMEOUT_MS), wake);
   }
 
-  return () => clearTimeout(timer);
+  timer.set(0, wake);
+  return timer.clear;
 }

@@ -1,137 +1,136 @@
+// Keeps the status branch in step with the status store, and reads what other installations report there.
+
 import { isDeepStrictEqual } from "node:util";
-import type { Logger } from "pino";
 import { earlierStages } from "../model/fleet.ts";
 import type { TargetStatus } from "../model/status.ts";
-import { createFlapFilter } from "../publish/flap-filter.ts";
-import type { Announce } from "../publish/notifiers.ts";
 import { parseStatuses, publish } from "../publish/status-branch.ts";
-import type { Head, Result } from "../reconcile/reconciler.ts";
+import type { Head } from "../reconcile/context.ts";
 import type { Site } from "../report/links.ts";
 import type { StatusBranch } from "../source/status-branch.ts";
-import { logResult } from "./log-result.ts";
-import type { Activity, Telemetry } from "./telemetry.ts";
-import { reporting } from "./telemetry.ts";
+import type { StatusNews } from "./status-news.ts";
+import type { StatusStore } from "./status-store.ts";
+import { namesIn, type TargetSet } from "./target-set.ts";
+import { type Observers, reportingFailures } from "./telemetry.ts";
 import { createWorker } from "./worker.ts";
 
-export interface ReporterParts {
+export interface PublisherOptions extends Observers {
   statusBranch: StatusBranch;
   site: Site | undefined;
-  announcers: readonly [Activity, Announce][];
-  log: Logger;
-  telemetry: Telemetry;
-}
-
-export interface Surroundings {
+  targets: TargetSet;
+  store: StatusStore;
+  news: StatusNews;
   head(): Head | undefined;
-  /** The targets of this installation. */
-  targets(): readonly string[];
-  /** The branch has been read for the first time, or another installation's report has changed. */
+  /** The branch has been read for the first time, or the report of an earlier stage has changed there. */
   onRead(): void;
+  signal: AbortSignal;
 }
 
-const PACING = { restMs: 1000, firstRetryMs: 1000, longestRetryMs: 60_000 };
-const PEER_POLL_MS = 3000;
-const LAST_PUSH_MS = 5000;
+export interface StatusPublisher {
+  /** Reads the branch for the first time. If that fails, it keeps trying in the background. */
+  open(): Promise<void>;
+  /** What the branch said when it was first read. Undefined until then. */
+  atStart(): ReadonlyMap<string, TargetStatus> | undefined;
+  /** What the branch said about a target when it was last read. Undefined while a read is under way or failing. */
+  lastRead(target: string): TargetStatus | undefined;
+  /** Compares the branch with the store now, even if the store has no news. */
+  publishSoon(): void;
+  stalledMs(): number;
+  /** Ends the background work. */
+  stop(): Promise<void>;
+  /** After `stop`: publishes what is still unpublished. */
+  flush(): Promise<void>;
+}
 
-/** Holds each target's latest status, and passes it on. The branch and each forge have their own worker. */
-export function createReporter(parts: ReporterParts, { head, targets, onRead }: Surroundings) {
-  const { statusBranch, site, log } = parts;
-  const stopping = new AbortController();
-  const { signal } = stopping;
-  const statuses = new Map<string, TargetStatus>();
-  const damper = createFlapFilter();
-  let published: Map<string, TargetStatus> | undefined;
-  let peers: Map<string, TargetStatus> | undefined;
-  let dueAt: number | undefined;
+/** When the store's statuses are to be committed. */
+type Due = { when: "never" } | { when: "now" } | { when: "later"; time: number };
 
-  /** Those in earlier stages that another installation looks after, while something here waits. */
+export const PUBLISH_PACING = { restMs: 1000, firstRetryMs: 1000, longestRetryMs: 60_000 };
+const FOREIGN_STAGE_POLL_MS = 3000;
+
+export function startStatusPublisher(options: PublisherOptions): StatusPublisher {
+  const { statusBranch, site, targets, store, news, clock, signal } = options;
+  let atStart: Map<string, TargetStatus> | undefined;
+  let lastRead: Map<string, TargetStatus> | undefined;
+  let due: Due = { when: "never" };
+
+  /** The targets that another installation runs, and that are in an earlier stage than a waiting target of ours. */
   function foreignStages(): string[] {
-    const fleet = head()?.fleet;
-    const waiting = fleet?.targets.filter(({ name }) => statuses.get(name)?.waiting.length) ?? [];
-    return fleet
-      ? waiting
-          .flatMap((each) => earlierStages(fleet, each).map(({ name }) => name))
-          .filter((name) => !targets().includes(name))
-      : [];
+    const declared = targets.declared();
+    const ours = namesIn(targets);
+    return declared
+      .filter(({ name }) => store.get(name)?.waiting.length)
+      .flatMap((waiting) => earlierStages(declared, waiting))
+      .map(({ name }) => name)
+      .filter((name) => !ours.includes(name));
   }
 
-  /** What the branch knew guards against creating a vanished cluster again, so it is read before it is written. */
   async function read(): Promise<void> {
-    const before = peers;
-    peers = undefined;
-    peers = parseStatuses(await statusBranch.read(signal));
-    const isNews =
-      !published || foreignStages().some((name) => !isDeepStrictEqual(before?.get(name), peers?.get(name)));
-    if (!published) statuses.clear();
-    published ??= peers;
-    if (isNews) onRead();
+    const before = lastRead;
+    // If the read fails, an old report must not let a later stage start.
+    lastRead = undefined;
+    const statuses = parseStatuses(await statusBranch.read(signal));
+    lastRead = statuses;
+    if (atStart) {
+      if (foreignStages().some((name) => !isDeepStrictEqual(before?.get(name), statuses.get(name)))) options.onRead();
+      return;
+    }
+    // The statuses so far were made without the branch's memory of which clusters existed. They must not replace it.
+    for (const { target } of store.list()) store.delete(target);
+    atStart = statuses;
+    options.onRead();
   }
 
-  async function exchange(): Promise<void> {
-    if (!published || foreignStages().length > 0) await read();
-    if (dueAt !== undefined && dueAt <= Date.now() && statuses.size > 0) {
-      dueAt = undefined;
-      damper.published(Date.now());
-      // An installation with only some targets may lag behind the one that has a new target, and retires none.
-      const fleet = head()?.fleet.targets.length === targets().length ? head()?.revision.fleet : undefined;
-      await publish(statusBranch, { statuses: [...statuses.values()], fleet, site }, signal).catch((error) => {
-        dueAt = 0;
-        throw error;
-      });
+  async function write(): Promise<void> {
+    due = { when: "never" };
+    news.published();
+    // An installation that runs only some targets may lag behind one that has a new target. So it retires none.
+    const runsAll = targets.current().length === targets.declared().length;
+    const hasValidSettings = options.head()?.desired.fleet !== undefined;
+    const declared = runsAll && hasValidSettings ? targets.declared() : undefined;
+    try {
+      await publish(statusBranch, { statuses: store.list(), declared, site }, signal);
+    } catch (error) {
+      due = { when: "now" };
+      throw error;
     }
-    publisher.requestAt(foreignStages().length > 0 ? Date.now() + PEER_POLL_MS : dueAt || undefined);
   }
 
-  const exchangeOnce = reporting("status-branch", parts, signal, exchange);
-  const publisher = createWorker(exchangeOnce, PACING);
-  const announcers = parts.announcers.map(([activity, announce]) => {
-    async function announceAll(): Promise<void> {
-      for (const target of targets())
-        await announce(
-          { target, revision: head()?.commit ?? "", status: statuses.get(target), first: published?.get(target) },
-          signal,
-        );
-    }
-    return createWorker(reporting(activity, parts, signal, announceAll), PACING);
+  function isDue(): boolean {
+    return due.when === "now" || (due.when === "later" && due.time <= clock.now().getTime());
+  }
+
+  function nextRun(): number | undefined {
+    if (foreignStages().length > 0) return clock.now().getTime() + FOREIGN_STAGE_POLL_MS;
+    return due.when === "later" ? due.time : undefined;
+  }
+
+  const exchange = reportingFailures("status-branch", options, signal, async () => {
+    if (!atStart || foreignStages().length > 0) await read();
+    if (isDue() && store.list().length > 0) await write();
+    worker.requestAt(nextRun());
   });
-  const announce = () => {
-    for (const announcer of announcers) announcer.request();
-  };
+  const worker = createWorker(exchange, PUBLISH_PACING, clock);
+
+  function publishWithin(delayMs: number): void {
+    const mayWait = delayMs > 0 && due.when !== "now";
+    due = mayWait ? { when: "later", time: clock.now().getTime() + delayMs } : { when: "now" };
+    worker.request();
+  }
+  news.subscribe(publishWithin);
 
   return {
-    statuses,
-    workers: [publisher],
-    announce,
-    hasHistory: () => published !== undefined,
-    lastKnown: (target: string) => published && (statuses.get(target) ?? published.get(target)),
-    peer: (target: string) => (targets().includes(target) ? statuses : peers)?.get(target),
-    async open(): Promise<void> {
-      if ((await exchangeOnce()) === "retry") publisher.request();
+    async open() {
+      if ((await exchange()) === "retry") worker.request();
     },
-    /** Returns whether it is news. With `force`, the branch is checked even if not. */
-    take(result: Result, force: boolean): boolean {
-      const { status } = result;
-      const previous = statuses.get(status.target);
-      const isNews = logResult(log.child({ target: status.target }), result, previous);
-      statuses.set(status.target, status);
-      if (!isNews && !force) return false;
-      const delay = isNews ? damper.delay(status, previous, Date.now()) : 0;
-      dueAt = delay > 0 && dueAt !== 0 ? Date.now() + delay : 0;
-      publisher.request();
-      if (delay === 0) announce();
-      return isNews;
-    },
-    /** `last` ends with the passes, whose reports then get a moment to go out. */
-    async stop(last: Promise<unknown>, isAbrupt: boolean): Promise<void> {
-      const patience = setTimeout(() => stopping.abort(new Error("stopping")), isAbrupt ? 0 : LAST_PUSH_MS);
-      await Promise.all([last, publisher.stop()]);
-      if (dueAt !== undefined && published && !isAbrupt) {
-        dueAt = 0;
-        await exchangeOnce();
-      }
-      clearTimeout(patience);
-      stopping.abort(new Error("stopping"));
-      await Promise.all(announcers.map((announcer) => announcer.stop()));
+    atStart: () => atStart,
+    lastRead: (target) => lastRead?.get(target),
+    publishSoon: () => publishWithin(0),
+    stalledMs: worker.stalledMs,
+    stop: worker.stop,
+    async flush() {
+      if (due.when === "never" || !atStart) return;
+      due = { when: "now" };
+      await exchange();
     },
   };
 }

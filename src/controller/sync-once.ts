@@ -1,16 +1,19 @@
-import { setTimeout as sleep } from "node:timers/promises";
+// Runs one pass over each target, stage by stage, for `sync` and `diff`. With `--wait`, it repeats until they are ready.
+
 import pMap from "p-map";
+import { sleep } from "../lib/clock.ts";
 import { groupBy } from "../lib/collections.ts";
 import type { TargetConfig } from "../model/fleet.ts";
-import type { TargetStatus } from "../model/status.ts";
-import { isUnderWay } from "../model/status.ts";
+import { isUnderWay, type TargetStatus } from "../model/status.ts";
 import type { Plan } from "../plan/plan.ts";
-import type { Reconciler } from "../reconcile/reconciler.ts";
-import { createReconciler, type Dependencies, type Head, type Result } from "../reconcile/reconciler.ts";
-import { selectTargets, twinOf } from "./target-set.ts";
+import type { Dependencies, Head, Result } from "../reconcile/context.ts";
+import { createReconciler, type Reconciler } from "../reconcile/reconciler.ts";
+import { askPeers, type Peers } from "./peers.ts";
+import type { TargetSet } from "./target-set.ts";
 
-export interface Once {
+export interface SyncOptions {
   head: Head;
+  targets: TargetSet;
   published: ReadonlyMap<string, TargetStatus> | "unreadable";
   /** Keep reconciling until every unit is ready or something fails, for at most this long. */
   waitMs?: number | undefined;
@@ -19,56 +22,78 @@ export interface Once {
   signal: AbortSignal;
 }
 
+interface Run {
+  config: TargetConfig;
+  reconciler: Reconciler;
+}
+
 const TARGETS_AT_ONCE = 8;
 const POLL_MS = 250;
 
-/** One pass over each selected target, stage by stage. */
-export async function reconcileOnce(
-  setup: Dependencies,
-  { head, published, waitMs, confirm, onProgress, signal }: Once,
-): Promise<Result[]> {
-  const configs = selectTargets(head.fleet, setup.only);
-  // Only while waiting is a watch worth its connections.
-  const runners = new Map(
-    configs.map((config) => [config.name, createReconciler(setup, config, waitMs ? () => {} : undefined)]),
-  );
-  const end = Date.now() + (waitMs ?? 0);
-  const latest = new Map(published === "unreadable" ? [] : published);
+/** For each target, returns the outcome of its first pass with the status of its last. */
+export async function syncOnce(dependencies: Dependencies, options: SyncOptions): Promise<Result[]> {
+  const { head, targets, published, waitMs, confirm, signal } = options;
+  const { clock } = dependencies;
+  targets.update(head.fleet);
+  // A watch keeps the live objects fresh between passes. Only a command that waits needs that.
+  const onChange = waitMs ? () => {} : undefined;
+  const runs = targets.current().map(({ config, open }): Run => {
+    return { config, reconciler: createReconciler(dependencies, { name: config.name, open }, onChange) };
+  });
+  const reconcilers = new Map(runs.map(({ config, reconciler }) => [config.name, reconciler]));
+  const statuses = new Map(published === "unreadable" ? [] : published);
+  const peers: Peers = {
+    targets,
+    reconcilerOf: (name) => reconcilers.get(name),
+    statusOf: (name) => statuses.get(name),
+  };
   const results = new Map<string, Result>();
+  const deadline = clock.now().getTime() + (waitMs ?? 0);
 
-  async function reconcile({ name }: TargetConfig): Promise<void> {
-    const job = {
+  async function runPass({ config, reconciler }: Run): Promise<TargetStatus> {
+    const { name } = config;
+    const result = await reconciler.reconcile({
+      ...(await askPeers(peers, config, head)),
       head,
-      signal,
+      target: config,
+      changed: "all",
       refresh: false,
-      twin: twinOf(name, runners),
-      peer: (other: string) => latest.get(other),
-      confirm: confirm && ((plan: Plan) => confirm(name, plan)),
-      onProgress: (done: number, total: number) => onProgress?.(name, done, total),
-    };
+      published: published === "unreadable" ? published : statuses.get(name),
+      confirm: confirm && ((plan) => confirm(name, plan)),
+      onProgress: (done, total) => options.onProgress?.(name, done, total),
+      signal,
+    });
+    results.set(name, { ...result, ...results.get(name), status: result.status });
+    statuses.set(name, result.status);
+    return result.status;
+  }
+
+  async function runUntilDone(run: Run): Promise<void> {
     for (;;) {
-      const result = await (runners.get(name) as Reconciler).reconcile({
-        ...job,
-        published: published === "unreadable" ? published : latest.get(name),
-      });
-      results.set(name, { ...result, ...results.get(name), status: result.status });
-      latest.set(name, result.status);
-      const isHalted = [...results.values()].some(({ status }) =>
-        status.units.some((unit) => unit.health === "failed" && status.settling?.includes(unit.name)),
-      );
-      if (!isUnderWay(result.status) || Date.now() >= end || isHalted) return;
-      await sleep(POLL_MS, undefined, { signal });
+      const status = await runPass(run);
+      const isHalted = [...results.values()].some((result) => hasFailedRollout(result.status));
+      if (!isUnderWay(status) || clock.now().getTime() >= deadline || isHalted) return;
+      await sleep(clock, POLL_MS, signal);
     }
   }
 
   try {
-    const first = Math.min(...configs.flatMap(({ stage }) => stage ?? []));
-    for (const [, stage] of [...groupBy(configs, ({ stage }) => stage ?? first)].sort(([a], [b]) => a - b)) {
-      // Questions on a terminal come one at a time.
-      await pMap(stage, reconcile, { concurrency: confirm ? 1 : TARGETS_AT_ONCE });
-    }
-    return configs.flatMap(({ name }) => results.get(name) ?? []);
+    // Questions on a terminal come one at a time.
+    const concurrency = confirm ? 1 : TARGETS_AT_ONCE;
+    for (const stage of inStages(runs)) await pMap(stage, runUntilDone, { concurrency });
+    return runs.flatMap(({ config }) => results.get(config.name) ?? []);
   } finally {
-    await Promise.all([...runners.values()].map((runner) => runner.close()));
+    await Promise.all(runs.map(({ reconciler }) => reconciler.close()));
   }
+}
+
+/** A target without a stage runs with the first stage. */
+function inStages(runs: readonly Run[]): Run[][] {
+  const first = Math.min(...runs.flatMap(({ config }) => config.stage ?? []));
+  const byStage = groupBy(runs, ({ config }) => config.stage ?? first);
+  return [...byStage].sort(([a], [b]) => a - b).map(([, stage]) => stage);
+}
+
+function hasFailedRollout({ units, settling = [] }: TargetStatus): boolean {
+  return units.some(({ name, health }) => health === "failed" && settling.includes(name));
 }

@@ -1,13 +1,20 @@
+// A worker runs one task on request, never twice at once, and retries it with a backoff.
+
+import { type Clock, createTimer } from "../lib/clock.ts";
 import { backoff } from "../lib/io/deadline.ts";
+import type { Changed } from "../reconcile/context.ts";
 
 export type Next = "idle" | "retry";
 
 export interface Worker {
-  /** Asks for a run. Any number of requests during a run merge into one more. */
-  request(): void;
-  /** Asks for a run at a later time, in place of any that was asked for in this way. */
+  /**
+   * Asks for a run. All requests that come before the run starts merge into one.
+   * A request without `objects` means that anything may have changed.
+   */
+  request(change?: { objects: readonly string[] }): void;
+  /** Asks for a run at a later time. It replaces the time that was asked for before. Undefined asks for none. */
   requestAt(time: number | undefined): void;
-  /** Tells that a long run is getting on. */
+  /** Tells the worker that a long run is getting on. */
   progress(): void;
   /** For how long the current run has shown no progress. */
   stalledMs(): number;
@@ -22,56 +29,75 @@ export interface Pacing {
   longestRetryMs: number;
 }
 
-/** Timers overflow after 24 days. A run that comes early asks again. */
+/** Timers overflow after 24 days. A task that runs too early asks again. */
 const LONGEST_SLEEP_MS = 3_600_000;
 
-/** Runs a task on request, never twice at once. A rejection counts as "retry"; the task reports its own errors. */
-export function createWorker(task: () => Promise<Next>, { restMs, firstRetryMs, longestRetryMs }: Pacing): Worker {
-  let running: Promise<void> | undefined;
-  let timer: NodeJS.Timeout | undefined;
-  let alarm: NodeJS.Timeout | undefined;
-  let progressAt = 0;
-  const progress = () => {
-    progressAt = Date.now();
-  };
-  let [requested, resting, stopped, failures] = [false, false, false, 0];
+/** A task that rejects is retried. It must report its own errors. */
+export function createWorker(task: (changed: Changed) => Promise<Next>, pacing: Pacing, clock: Clock): Worker {
+  const restOrRetry = createTimer(clock);
+  const alarm = createTimer(clock);
+  let state: "idle" | "running" | "resting" | "stopped" = "idle";
+  let currentRun = Promise.resolve();
+  /** The requests that no run has taken yet. */
+  let pending: "none" | "all" | Set<string> = "none";
+  let failures = 0;
+  /** Undefined between runs. */
+  let lastProgress: number | undefined;
+
+  function takePending(): Changed {
+    const taken = pending;
+    pending = "none";
+    // A run that failed may have left anything undone.
+    return taken instanceof Set && failures === 0 ? { objects: taken } : "all";
+  }
+
+  function start(): void {
+    state = "running";
+    restOrRetry.clear();
+    lastProgress = clock.now().getTime();
+    // The run starts a moment later, so that requests made in the same turn merge.
+    currentRun = Promise.resolve().then(run);
+  }
 
   async function run(): Promise<void> {
-    requested = false;
-    const next = await task().catch((): Next => "retry");
+    const next = await task(takePending()).catch((): Next => "retry");
     failures = next === "retry" ? failures + 1 : 0;
-    [running, resting] = [undefined, true];
-    if (!stopped) timer = setTimeout(afterRest, restMs);
+    lastProgress = undefined;
+    if (state === "stopped") return;
+    state = "resting";
+    restOrRetry.set(pacing.restMs, afterRest);
   }
 
   function afterRest(): void {
-    resting = false;
-    if (requested) request();
-    else if (failures > 0) timer = setTimeout(request, backoff(failures, firstRetryMs, longestRetryMs));
+    state = "idle";
+    if (pending !== "none") start();
+    else if (failures > 0) restOrRetry.set(backoff(failures, pacing.firstRetryMs, pacing.longestRetryMs), request);
   }
 
-  function request(): void {
-    requested = true;
-    if (running || resting || stopped) return;
-    clearTimeout(timer);
-    progress();
-    // Deferred, so that `running` is set before the task can ask for another run.
-    running = Promise.resolve().then(run);
+  function request(change?: { objects: readonly string[] }): void {
+    if (!change) pending = "all";
+    else if (pending === "none") pending = new Set(change.objects);
+    else if (pending !== "all") {
+      for (const id of change.objects) pending.add(id);
+    }
+    if (state === "idle") start();
   }
 
   return {
     request,
-    progress,
     requestAt(time) {
-      clearTimeout(alarm);
-      if (time !== undefined) alarm = setTimeout(request, Math.min(LONGEST_SLEEP_MS, time - Date.now())).unref();
+      if (time === undefined || state === "stopped") alarm.clear();
+      else alarm.set(Math.min(LONGEST_SLEEP_MS, time - clock.now().getTime()), request);
     },
-    stalledMs: () => (running ? Date.now() - progressAt : 0),
+    progress() {
+      if (lastProgress !== undefined) lastProgress = clock.now().getTime();
+    },
+    stalledMs: () => (lastProgress === undefined ? 0 : clock.now().getTime() - lastProgress),
     async stop() {
-      stopped = true;
-      clearTimeout(timer);
-      clearTimeout(alarm);
-      await running;
+      state = "stopped";
+      restOrRetry.clear();
+      alarm.clear();
+      await currentRun;
     },
   };
 }

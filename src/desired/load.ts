@@ -1,193 +1,182 @@
+// The loader: reads a snapshot, renders it, validates it, and returns the desired state of each target.
+
 import { compareText, lazy } from "../lib/collections.ts";
 import { createInterpreter, manifestFormat } from "../manifest/documents.ts";
 import { withoutEncryptedValues } from "../manifest/encrypted.ts";
 import { createFileReader, type ReadFile } from "../manifest/files.ts";
-import { type FleetFile, readFleetFile } from "../manifest/fleet-config.ts";
+import { type Backends, defaultFleet, type FleetFile, readFleetFile } from "../manifest/fleet-config.ts";
+import type { Renderer } from "../manifest/renderer.ts";
 import type { Decrypt } from "../manifest/sops.ts";
-import { type Document, indexManifests } from "../model/document.ts";
-import { type Finding, isError, markNew, type RuleInfo } from "../model/finding.ts";
+import { type Document, type FileContents, indexManifests, type Manifest } from "../model/document.ts";
+import { type Finding, markNew, type RuleInfo } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet } from "../model/fleet.ts";
-import type { Pool } from "../model/machines.ts";
 import type { Provider } from "../model/provider.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { combineTraits, type Traits } from "../model/traits.ts";
-import type { Unit } from "../model/unit.ts";
-import type { BuildTools } from "../renderers/kustomize/build.ts";
-import { createKustomizer } from "../renderers/kustomize/index.ts";
 import { ajvFindings } from "../validate/ajv-findings.ts";
 import { openBundledSchemas } from "../validate/bundled.ts";
-import { type CheckedTarget, createTargetChecker } from "../validate/check-target.ts";
+import { createTargetChecker } from "../validate/check-target.ts";
 import { createRuleRunner, withConfiguredSeverity } from "../validate/run-rules.ts";
+import { type DesiredFleet, type DesiredTarget, isReadable } from "./fleet.ts";
+import { createRenderRunner } from "./render.ts";
 import { readRepository, type TargetFiles } from "./repository.ts";
 import { formUnits } from "./units.ts";
-import { approvalsInWait, type ChangeFinding, withWaiverInFix, withWaivers } from "./waivers.ts";
-
-export interface DesiredTarget extends TargetFiles, CheckedTarget {
-  /** As far as files alone can tell. */
-  units(): readonly Unit[];
-  pools(): readonly Pool[];
-  /** What the rules on a change say, coming from another revision. */
-  changeFrom(base: DesiredTarget): ChangeFinding[];
-}
-
-/** A snapshot, read and validated. Every command starts from one. */
-export interface DesiredFleet {
-  snapshot: Snapshot;
-  /** Undefined, and without targets, if `fleetwright.yaml` has errors. */
-  fleet: Fleet | undefined;
-  targets: ReadonlyMap<string, DesiredTarget>;
-  /** Of all targets, each once. */
-  findings: readonly Finding[];
-  counts: { files: number; documents: number; skipped: number };
-  excluded?: ReadonlySet<string>;
-  /** Why it was not read at all. */
-  refusal?: string;
-  /** Checking it again may give a better result: a key or a program was missing. */
-  isProvisional?: boolean;
-}
+import { approvalsInAdvance, type ChangeFinding, withWaiverInFix, withWaivers } from "./waivers.ts";
 
 export interface LoaderOptions {
-  /** Keep files and verdicts from one snapshot to the next. */
-  reuse: boolean;
+  providers: readonly Provider[];
+  renderers: readonly Renderer[];
+  backends: Backends;
   /** Every rule that `fleetwright.yaml` may name. */
   rules: readonly RuleInfo[];
-  kustomize: BuildTools["command"];
+  /** The folder with `schemas/` and `dist/`. */
+  packageRoot: string;
+  /** Keep parsed files and their findings from one snapshot to the next. */
+  reuse: boolean;
   /** Without it, encrypted files are checked as ciphertext. */
-  decrypt?: Decrypt;
+  decrypt?: Decrypt | undefined;
+}
+
+export interface LoadOptions {
+  /** With a base, the rules on a change run too, and each finding says whether it is new. */
+  base?: DesiredFleet | undefined;
+  /** The result of the last load, from which a loader may take what has not changed. This one does the full work. */
+  previous?: DesiredFleet | undefined;
 }
 
 export interface Loader {
   providers: readonly Provider[];
   traits: Traits;
   readFile: ReadFile;
-  /** With a base, the rules on a change run too. */
-  load(snapshot: Snapshot, base?: DesiredFleet): Promise<DesiredFleet>;
+  /** The settings of a repository that has no `fleetwright.yaml`. */
+  defaultFleet: Fleet;
+  load(snapshot: Snapshot, options?: LoadOptions): Promise<DesiredFleet>;
 }
 
-export function createLoader(
-  providers: readonly Provider[],
-  packageRoot: string,
-  { reuse, kustomize: command, decrypt, rules: knownRules }: LoaderOptions,
-): Loader {
+export function createLoader(options: LoaderOptions): Loader {
+  const { providers, backends, decrypt } = options;
   const interpret = createInterpreter(providers);
-  const kustomize = createKustomizer({ command, interpret, decrypt });
-  const schemas = openBundledSchemas(
-    packageRoot,
-    providers.flatMap((provider) => provider.schemas ?? []),
-  );
-  const readFile = createFileReader(
-    [manifestFormat(interpret), ...providers.flatMap((provider) => provider.formats ?? [])],
-    reuse,
-    decrypt,
-  );
+  const formats = [manifestFormat(interpret), ...providers.flatMap((provider) => provider.formats ?? [])];
+  const readFile = createFileReader(formats, options.reuse, decrypt);
+  const readers = { readFile, openRenderers: createRenderRunner(options.renderers), interpret, decrypt };
+
+  const schemaFiles = providers.flatMap((provider) => provider.schemas ?? []);
+  const schemas = openBundledSchemas(options.packageRoot, schemaFiles);
   const traits = combineTraits(providers);
-  const checkTarget = createTargetChecker(schemas, providers, traits);
+  const checkSchemas = createTargetChecker(schemas, providers, traits);
   const rules = createRuleRunner(providers.flatMap((provider) => provider.rules));
   const shape = (document: Document) =>
     ajvFindings(schemas.load("fleetwright.json"), { document, value: document.value, base: [] });
 
-  async function checkFiles(
-    files: TargetFiles,
-    config: FleetFile & { fleet: Fleet },
-    snapshot: Snapshot,
-  ): Promise<DesiredTarget> {
-    const contents = [...files.files.values()].flatMap((each) => each ?? []);
-    const checked = await checkTarget(
-      contents.flatMap((each) => each.documents),
-      files.config,
-      snapshot,
-    );
+  /** Everything that can be checked without looking at other targets. */
+  async function checkTarget(files: TargetFiles, settings: Settings, snapshot: Snapshot): Promise<DesiredTarget> {
+    const contents = contentsOf(files);
+    const documents = contents.flatMap((each) => each.documents);
+    const checked = await checkSchemas(documents, files.config, snapshot);
     const { manifests, context } = checked;
     const units = lazy(() => formUnits(providers, { ...context, manifests, served: () => undefined }));
-    const approvals = { fleet: config.fleet, target: files.config.name, units };
+    const pools = lazy(() => providers.flatMap((provider) => provider.pools?.(manifests, files.config) ?? []));
+    const approvals = { fleet: settings.fleet, target: files.config.name, units };
     const findings = [
-      ...[files, ...contents, checked].flatMap((each) => each.findings),
+      ...files.findings,
+      ...contents.flatMap((each) => each.findings),
+      ...checked.findings,
       ...rules.onTarget(manifests, context),
-      ...approvalsInWait(approvals, config.locate),
+      ...approvalsInAdvance(approvals, settings.locate),
     ];
+
     function changeFrom(base: DesiredTarget): ChangeFinding[] {
       const found = [
         ...rules.onChange(manifests, base.manifests, context),
         ...checked.transitionFindings(base.manifests),
       ];
-      return withWaivers(approvals, withConfiguredSeverity(withoutEncryptedValues(found), config.fleet.rules));
+      return withWaivers(approvals, asReported(found, settings.fleet));
     }
-    const pools = lazy(() => providers.flatMap((provider) => provider.pools?.(manifests, files.config) ?? []));
+
     return { ...files, ...checked, findings, units, pools, changeFrom };
   }
 
-  async function load(snapshot: Snapshot, base?: DesiredFleet): Promise<DesiredFleet> {
-    const { fleet, ...config } = await readFleetFile(snapshot, { shape, rules: knownRules });
-    if (!fleet)
-      return {
-        snapshot,
-        fleet,
-        targets: new Map(),
-        findings: against(base, tidy(config.findings)),
-        counts: { files: 1, documents: 0, skipped: 0 },
-      };
-    const repository = await readRepository(snapshot, { fleet, ...config }, { readFile, kustomize });
-    const checked: DesiredTarget[] = [];
-    for (const files of repository.targets) checked.push(await checkFiles(files, { fleet, ...config }, snapshot));
+  async function load(snapshot: Snapshot, { base }: LoadOptions = {}): Promise<DesiredFleet> {
+    const { fleet, findings, locate } = await readFleetFile(snapshot, { shape, rules: options.rules, backends });
+    if (!fleet) {
+      const counts = { files: 1, documents: 0, skipped: 0 };
+      return { snapshot, fleet, targets: new Map(), findings: markedAgainst(base, sortedOnce(findings)), counts };
+    }
 
-    const everything = [
-      ...new Map(checked.flatMap(({ manifests }) => manifests.all.map((each) => [each.document, each]))).values(),
-    ];
-    const fleetWide = rules.onFleet(indexManifests(everything));
-    const targets = checked.map((target) => {
-      const touches = (found: Finding) => [found, ...found.related].some(({ file }) => target.files.has(file));
-      const findings = withConfiguredSeverity(
-        withoutEncryptedValues([...target.findings, ...fleetWide.filter(touches)]),
-        fleet.rules,
-      );
-      const before = base?.targets.get(target.config.name);
-      // What could not be read would pass for removed.
-      const changes = before && isReadable({ findings }) ? target.changeFrom(before).map(withWaiverInFix) : [];
-      return { ...target, findings: tidy([...findings, ...changes]) };
-    });
-    const files = new Set(
-      targets.flatMap((target) =>
-        [...target.files].filter(([, read]) => read?.documents.length || read?.findings.length).map(([path]) => path),
-      ),
-    );
+    const settings = { fleet, locate };
+    const repository = await readRepository(snapshot, settings, readers);
+    const checked: DesiredTarget[] = [];
+    for (const files of repository.targets) checked.push(await checkTarget(files, settings, snapshot));
+    const manifests = eachDocumentOnce(checked);
+    const fleetWide = rules.onFleet(indexManifests(manifests));
+    const targets = checked.map((target) => withAllFindings(target, fleetWide, fleet, base));
+
     return {
       snapshot,
       fleet,
       targets: new Map(targets.map((target) => [target.config.name, target])),
-      findings: against(base, tidy(targets.flatMap((target) => target.findings))),
-      counts: {
-        files: files.size + Number(snapshot.has(CONFIG_FILE)),
-        documents: everything.length,
-        skipped: repository.skipped,
-      },
+      findings: markedAgainst(base, sortedOnce(targets.flatMap((target) => target.findings))),
+      counts: { files: countFiles(targets, snapshot), documents: manifests.length, skipped: repository.skipped },
       excluded: repository.excluded,
-      isProvisional: targets.some((target) => [...target.files.values()].some((contents) => contents?.isProvisional)),
+      isProvisional: targets.some((target) => contentsOf(target).some(({ isProvisional }) => isProvisional)),
     };
   }
 
-  return { providers, traits, readFile, load };
+  return { providers, traits, readFile, defaultFleet: defaultFleet(backends), load };
 }
 
-export function isValid(target: DesiredTarget | undefined): target is DesiredTarget {
-  return target !== undefined && !target.findings.some(isError);
+type Settings = Pick<FleetFile, "locate"> & { fleet: Fleet };
+
+function contentsOf({ files }: TargetFiles): FileContents[] {
+  return [...files.values()].filter((contents) => contents !== undefined);
 }
 
-/** Every file could be read, so an object that is missing has really been removed. */
-export function isReadable({ findings }: Pick<DesiredTarget, "findings">): boolean {
-  return !findings.some(
-    (found) =>
-      isError(found) && /^syntax\/|^config\/kustomization|^schema\/(?:identity|not-an-object)|\/csv-/.test(found.rule),
-  );
+/** Several targets may hold the same document. */
+function eachDocumentOnce(targets: readonly DesiredTarget[]): Manifest[] {
+  const byDocument = new Map<Document, Manifest>();
+  for (const { manifests } of targets) {
+    for (const manifest of manifests.all) byDocument.set(manifest.document, manifest);
+  }
+  return [...byDocument.values()];
 }
 
-function against(base: DesiredFleet | undefined, findings: Finding[]): Finding[] {
+/** Adds the fleet-wide findings that touch the target's files, and the findings on its change from the base. */
+function withAllFindings(
+  target: DesiredTarget,
+  fleetWide: readonly Finding[],
+  fleet: Fleet,
+  base: DesiredFleet | undefined,
+): DesiredTarget {
+  const touchesTarget = (found: Finding) => [found, ...found.related].some(({ file }) => target.files.has(file));
+  const findings = asReported([...target.findings, ...fleetWide.filter(touchesTarget)], fleet);
+  const before = base?.targets.get(target.config.name);
+  // An object in a file that cannot be read would pass for removed, so the change is not judged then.
+  const onChange = before && isReadable({ findings }) ? target.changeFrom(before).map(withWaiverInFix) : [];
+  return { ...target, findings: sortedOnce([...findings, ...onChange]) };
+}
+
+function asReported(findings: readonly Finding[], fleet: Fleet): Finding[] {
+  return withConfiguredSeverity(withoutEncryptedValues(findings), fleet.rules);
+}
+
+/** The files that gave a document or a finding, and the settings. */
+function countFiles(targets: readonly DesiredTarget[], snapshot: Snapshot): number {
+  const paths = new Set<string>();
+  for (const { files } of targets) {
+    for (const [path, contents] of files) {
+      if (contents?.documents.length || contents?.findings.length) paths.add(path);
+    }
+  }
+  return paths.size + (snapshot.has(CONFIG_FILE) ? 1 : 0);
+}
+
+function markedAgainst(base: DesiredFleet | undefined, findings: Finding[]): Finding[] {
   return base ? markNew(findings, base.findings) : findings;
 }
 
-/** In reading order. A file in several targets yields the same findings in each. */
-function tidy(findings: readonly Finding[]): Finding[] {
-  const unique = new Map(
-    findings.map((found) => [[found.file, found.line, found.column, found.message].join("\0"), found]),
-  );
+/** Sorts findings by file and line. A file in several targets gives the same findings in each, and one is kept. */
+function sortedOnce(findings: readonly Finding[]): Finding[] {
+  const keyOf = ({ file, line, column, message }: Finding) => [file, line, column, message].join("\0");
+  const unique = new Map(findings.map((found) => [keyOf(found), found]));
   return [...unique.values()].sort((a, b) => compareText(a.file, b.file) || a.line - b.line || a.column - b.column);
 }

@@ -1,3 +1,5 @@
+// Applies `spec.approvals` to findings: a waiver lowers an error, and an approval that comes too early is an error.
+
 import { groupBy } from "../lib/collections.ts";
 import { digest } from "../lib/digest.ts";
 import type { FleetFile } from "../manifest/fleet-config.ts";
@@ -6,7 +8,7 @@ import { type Finding, finding, isError, type RuleInfo } from "../model/finding.
 import type { Fleet } from "../model/fleet.ts";
 import type { Unit } from "../model/unit.ts";
 
-export const APPROVAL_IN_WAIT: RuleInfo = {
+export const APPROVAL_IN_ADVANCE: RuleInfo = {
   id: "config/approval-in-wait",
   severity: "error",
   reason: "An approval for something still wanted would lie in wait, and let a later slip delete it.",
@@ -14,7 +16,7 @@ export const APPROVAL_IN_WAIT: RuleInfo = {
   mandatory: true,
 };
 
-export interface Approvals {
+export interface TargetApprovals {
   fleet: Fleet;
   target: string;
   units(): readonly Unit[];
@@ -26,41 +28,51 @@ export interface ChangeFinding extends Finding {
   waiver: string;
 }
 
-export function approvalsInWait({ fleet, target, units }: Approvals, locate: FleetFile["locate"]): Finding[] {
-  if (!fleet.approvals.some((approval) => approval.target === target && approval.delete)) return [];
-  const files = new Map(
-    units().flatMap(({ name, members, sources = [], machines }) => [
-      ...members.map(({ id, file }) => [id, file] as const),
-      ...[...sources, ...(machines?.() ?? []).map((group) => poolName(name, group.name))].map(
-        (id) => [id, members[0].file] as const,
-      ),
-    ]),
-  );
-  return fleet.approvals.flatMap((approval, index) => {
-    const file = approval.target === target && files.get(approval.delete ?? "");
-    const message = `the deletion of ${approval.delete} is approved, but ${file} still has it`;
-    return file ? finding(APPROVAL_IN_WAIT, { at: locate(["spec", "approvals", index, "delete"]), message }) : [];
-  });
+/** A deletion cannot be approved while git still has the object. A later mistake would then delete it. */
+export function approvalsInAdvance({ fleet, target, units }: TargetApprovals, locate: FleetFile["locate"]): Finding[] {
+  const deletions = [...fleet.approvals.entries()].filter(([, each]) => each.target === target && each.delete);
+  if (deletions.length === 0) return [];
+  const files = filesByName(units());
+  const findings: Finding[] = [];
+  for (const [index, { delete: name = "" }] of deletions) {
+    const file = files.get(name);
+    if (!file) continue;
+    const message = `the deletion of ${name} is approved, but ${file} still has it`;
+    findings.push(finding(APPROVAL_IN_ADVANCE, { at: locate(["spec", "approvals", index, "delete"]), message }));
+  }
+  return findings;
+}
+
+/** Maps every name that an approval could use to the file that defines it. */
+function filesByName(units: readonly Unit[]): Map<string, string> {
+  const files = new Map<string, string>();
+  for (const { name, members, sources = [], machines } of units) {
+    for (const { id, file } of members) files.set(id, file);
+    const pools = (machines?.() ?? []).map((group) => poolName(name, group.name));
+    for (const id of [...sources, ...pools]) files.set(id, members[0].file);
+  }
+  return files;
 }
 
 /** A waiver names the rule, the unit and the new value, so that it cannot cover a later change. */
-export function withWaivers({ fleet, target, units }: Approvals, findings: readonly Finding[]): ChangeFinding[] {
+export function withWaivers({ fleet, target, units }: TargetApprovals, findings: readonly Finding[]): ChangeFinding[] {
   if (!findings.some(isError)) return findings.map((found) => ({ ...found, units: [], waiver: "" }));
   const parts = units().flatMap(({ name, members, sources = [] }) =>
     [...members.map(({ id }) => id), ...sources].map((id) => ({ id, name })),
   );
-  const unitsOf = groupBy(parts, ({ id }) => id);
+  const partsById = groupBy(parts, ({ id }) => id);
+  const unitsOf = (id: string) => partsById.get(id)?.map(({ name }) => name) ?? [id];
+
   return findings.map((found) => {
-    const names = [...new Set(found.subjects?.flatMap((id) => unitsOf.get(id)?.map(({ name }) => name) ?? id))];
+    const names = [...new Set(found.subjects?.flatMap(unitsOf))];
     const waivers = names.map((unit) => ({ target, waive: found.rule, unit, to: found.to ?? digest(found.message) }));
+    const result = { ...found, units: names, waiver: waivers[0] ? approvalLine(waivers[0]) : "" };
     const isWaived = isError(found) && waivers.some((waiver) => isApproved(fleet, waiver));
-    const waived = isWaived && ({ severity: "warning", message: `${found.message} (waived)` } as const);
-    return { ...found, ...waived, units: names, waiver: waivers[0] ? approvalLine(waivers[0]) : "" };
+    return isWaived ? { ...result, severity: "warning", message: `${found.message} (waived)` } : result;
   });
 }
 
 export function withWaiverInFix(found: ChangeFinding): Finding {
-  return isError(found) && found.waiver
-    ? { ...found, fix: `${found.fix} To go ahead anyway, add under spec.approvals: ${found.waiver}` }
-    : found;
+  if (!isError(found) || !found.waiver) return found;
+  return { ...found, fix: `${found.fix} To go ahead anyway, add under spec.approvals: ${found.waiver}` };
 }

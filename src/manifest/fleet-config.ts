@@ -1,7 +1,10 @@
+// Reads and checks `fleetwright.yaml`, and fills in its defaults.
+
 import { repeats } from "../lib/collections.ts";
 import { isObject, type Json, type JsonObject, mapChildren, valueAt } from "../lib/json.ts";
 import { didYouMean, quote } from "../lib/text.ts";
 import type { Approval } from "../model/approvals.ts";
+import type { BackendDefinition } from "../model/backend.ts";
 import type { Document } from "../model/document.ts";
 import { type Finding, finding, isError, type Problem, type RuleInfo, startOf } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet, type TargetConfig } from "../model/fleet.ts";
@@ -12,16 +15,23 @@ import { readYamlFile } from "./yaml-file.ts";
 
 export const FLEET_TYPE = { apiVersion: "fleetwright.dev/v1", kind: "Fleet" };
 
-const DEFAULT_TARGET: TargetConfig = {
+const TARGET_DEFAULTS = {
   name: "default",
-  backend: "kubernetes",
-  fleet: "default",
   namespace: "default",
   drift: "correct",
   providers: {},
   declared: true,
-};
+} as const;
 
+const DEFAULT_DELETION_LIMIT = 10;
+
+/** Keys whose empty value is an error. Any other empty key is taken as absent. */
+const MUST_NOT_BE_EMPTY = ["suspend", "paths", "targets", "windows"];
+
+/** The back ends that a target may name. The first is the default. */
+export type Backends = readonly [BackendDefinition, ...BackendDefinition[]];
+
+/** The file's `spec`, once it has passed its schema. */
 interface Settings extends Partial<Pick<Fleet, "exclude" | "ignore">> {
   targets?: Partial<TargetConfig>[];
   deletion?: Partial<Fleet["deletion"]>;
@@ -32,7 +42,9 @@ interface Settings extends Partial<Pick<Fleet, "exclude" | "ignore">> {
 export interface ConfigChecks {
   /** Checks the document against its JSON Schema. */
   shape(document: Document): readonly Finding[];
+  /** Every rule that the file may name. */
   rules: readonly RuleInfo[];
+  backends: Backends;
 }
 
 export interface FleetFile {
@@ -43,15 +55,15 @@ export interface FleetFile {
 }
 
 /** One target, `default`, that holds everything. */
-export function defaultFleet(): Fleet {
-  return withDefaults({});
+export function defaultFleet(backends: Backends): Fleet {
+  return withDefaults({}, backends);
 }
 
 export async function readFleetFile(snapshot: Snapshot, checks: ConfigChecks): Promise<FleetFile> {
   const entry = snapshot.get(CONFIG_FILE);
   const top = () => startOf(CONFIG_FILE);
   const broken = (...findings: Finding[]): FleetFile => ({ fleet: undefined, findings, locate: top });
-  if (!entry) return { fleet: defaultFleet(), findings: [], locate: top };
+  if (!entry) return { fleet: defaultFleet(checks.backends), findings: [], locate: top };
 
   const text = await readText(CONFIG_FILE, entry);
   if ("rule" in text) return broken(text);
@@ -65,20 +77,23 @@ export async function readFleetFile(snapshot: Snapshot, checks: ConfigChecks): P
   return interpret({ ...first, value: withoutNulls(first.value) as Document["value"] }, checks);
 }
 
-/** A key whose entries are all commented out reads as null. An empty `suspend`, `paths` or `windows` is too risky to ignore. */
+/** A key whose entries are all commented out reads as null. Such keys are dropped, unless that would be risky. */
 function withoutNulls(value: Json): Json {
-  const matters = (key: string | number) =>
-    typeof key === "number" || ["suspend", "paths", "targets", "windows"].includes(key);
-  return mapChildren(value, (child, key) => (child === null && !matters(key) ? undefined : withoutNulls(child)));
+  return mapChildren(value, (child, key) => {
+    if (child !== null) return withoutNulls(child);
+    const isListItem = typeof key === "number";
+    return isListItem || MUST_NOT_BE_EMPTY.includes(key) ? null : undefined;
+  });
 }
 
 async function interpret(document: Document, checks: ConfigChecks): Promise<FleetFile> {
   const { locate, value } = document;
-  const early = checks.shape(document);
-  if (early.some(isError)) return { fleet: undefined, findings: early, locate };
-  const fleet = withDefaults(value);
+  const schemaFindings = checks.shape(document);
+  if (schemaFindings.some(isError)) return { fleet: undefined, findings: schemaFindings, locate };
+  const fleet = withDefaults(value, checks.backends);
   const problems = [
-    ...targetProblems(fleet, locate),
+    ...backendProblems(fleet, locate, checks.backends),
+    ...repeatedTargets(fleet, locate),
     ...(await windowProblems(fleet, locate)),
     ...approvalProblems(fleet, locate, checks.rules),
     ...ruleProblems(fleet, locate, checks.rules),
@@ -87,21 +102,26 @@ async function interpret(document: Document, checks: ConfigChecks): Promise<Flee
   return { fleet: findings.length > 0 ? undefined : fleet, findings, locate };
 }
 
-function withDefaults({ metadata, spec = {} }: JsonObject): Fleet {
+/** The definition of the back end with this name, or of the default one. */
+export function backendNamed(backends: Backends, name: string | undefined): BackendDefinition {
+  return backends.find((backend) => backend.name === name) ?? backends[0];
+}
+
+function withDefaults({ metadata, spec = {} }: JsonObject, backends: Backends): Fleet {
   const settings = spec as Settings;
   const name = String(valueAt(metadata, "name") ?? "default");
-  const targets = (settings.targets ?? [{ declared: false }]).map((target) => ({
-    ...DEFAULT_TARGET,
-    ...target,
-    fleet: name,
-  }));
+  const targets = (settings.targets ?? [{ declared: false }]).map((target): TargetConfig => {
+    const backend = backendNamed(backends, target.backend);
+    return { ...TARGET_DEFAULTS, ...target, backend: backend.name, ownership: backend.ownership, fleet: name };
+  });
+  // With a single target, approvals need not name it.
   const onlyTarget = targets.length === 1 ? (targets[0]?.name ?? "") : "";
   return {
     name,
     exclude: settings.exclude ?? [],
     targets,
     ignore: settings.ignore ?? [],
-    deletion: { limit: 10, protect: [], ...settings.deletion },
+    deletion: { limit: DEFAULT_DELETION_LIMIT, protect: [], ...settings.deletion },
     approvals: (settings.approvals ?? []).map((approval) => ({ target: onlyTarget, ...approval })),
     // A bare `off` reads as false.
     rules: Object.fromEntries(Object.entries(settings.rules ?? {}).map(([id, level]) => [id, level || "off"])),
@@ -111,36 +131,37 @@ function withDefaults({ metadata, spec = {} }: JsonObject): Fleet {
 /** The calendar library is loaded only for a fleet that has windows. */
 async function windowProblems({ targets }: Fleet, locate: Document["locate"]): Promise<Problem[]> {
   if (!targets.some(({ windows }) => windows)) return [];
-  const { windowFault } = await import("../model/windows.ts");
-  return targets.flatMap(({ windows = [] }, target) =>
-    windows.flatMap((window, index) => {
-      const [field, fault] = windowFault(window) ?? [];
-      return field
-        ? {
-            at: locate(["spec", "targets", target, "windows", index, field]),
-            message: `${field} ${quote(window[field] ?? "")} ${fault}`,
-          }
-        : [];
-    }),
-  );
+  const { checkWindow } = await import("../model/windows.ts");
+  const problems: Problem[] = [];
+  for (const [targetIndex, { windows = [] }] of targets.entries()) {
+    for (const [index, window] of windows.entries()) {
+      const problem = checkWindow(window);
+      if (!problem) continue;
+      problems.push({
+        at: locate(["spec", "targets", targetIndex, "windows", index, problem.field]),
+        message: `${problem.field} ${quote(window[problem.field] ?? "")} ${problem.message}`,
+      });
+    }
+  }
+  return problems;
 }
 
-function* targetProblems(fleet: Fleet, locate: Document["locate"]): Iterable<Problem> {
-  for (const [index, { name, backend, context }] of fleet.targets.entries()) {
-    if (backend === "tmc" && context !== undefined)
-      yield {
-        at: locate(["spec", "targets", index, "context"], "key"),
-        message: `target ${name} has backend tmc, which uses no kubeconfig`,
-        fix: "Remove context.",
-      };
+function* backendProblems(fleet: Fleet, locate: Document["locate"], backends: Backends): Iterable<Problem> {
+  for (const [index, target] of fleet.targets.entries()) {
+    for (const { field, message, fix } of backendNamed(backends, target.backend).checkSettings(target)) {
+      yield { at: locate(["spec", "targets", index, field], "key"), message, fix };
+    }
   }
-  const why = { name: "Give each target its own name.", context: "A target is one cluster: merge the two targets." };
+}
+
+function* repeatedTargets(fleet: Fleet, locate: Document["locate"]): Iterable<Problem> {
+  const fixes = { name: "Give each target its own name.", context: "A target is one cluster: merge the two targets." };
   for (const field of ["name", "context"] as const) {
     for (const [[index, target], [first]] of repeats(fleet.targets.entries(), ([, each]) => each[field])) {
       yield {
         at: locate(["spec", "targets", index, field]),
         message: `two targets have the ${field} ${quote(target[field] ?? "")}`,
-        fix: why[field],
+        fix: fixes[field],
         related: [locate(["spec", "targets", first, field])],
       };
     }
@@ -172,10 +193,12 @@ function* approvalProblems(fleet: Fleet, locate: Document["locate"], rules: read
 function* ruleProblems(fleet: Fleet, locate: Document["locate"], rules: readonly RuleInfo[]): Iterable<Problem> {
   for (const [id, level] of Object.entries(fleet.rules)) {
     const rule = rules.find((known) => known.id === id);
-    if (rule && !(rule.mandatory && level !== "error")) continue;
-    const at = locate(["spec", "rules", id], "key");
-    const ids = rules.map((known) => known.id);
-    if (rule) yield { at, message: `rule ${id} cannot be lowered. ${rule.reason}`, fix: "Remove this line." };
-    else yield { at, message: `there is no rule ${quote(id)}`, fix: didYouMean(id, ids) };
+    const at = () => locate(["spec", "rules", id], "key");
+    if (!rule) {
+      const ids = rules.map((known) => known.id);
+      yield { at: at(), message: `there is no rule ${quote(id)}`, fix: didYouMean(id, ids) };
+    } else if (rule.mandatory && level !== "error") {
+      yield { at: at(), message: `rule ${id} cannot be lowered. ${rule.reason}`, fix: "Remove this line." };
+    }
   }
 }

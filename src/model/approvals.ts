@@ -1,10 +1,16 @@
+// Approvals: the lines under `spec.approvals` with which a person releases something that is held.
+
 import type { RuleInfo } from "./finding.ts";
 
+/** Exactly one of `delete`, `recreate` and `waive` is set. */
 export interface Approval {
   target: string;
+  /** An object, a unit, a pool (see `poolName`) or a glob. */
   delete?: string;
+  /** A cluster or server that has vanished. `was` is the UID that it had. */
   recreate?: string;
   was?: string;
+  /** The id of a rule. The waiver covers one `unit`, and one new value: `to`. */
   waive?: string;
   unit?: string;
   to?: string;
@@ -16,6 +22,7 @@ export function approvalLine(approval: Approval): string {
   return `- { ${fields.join(", ")} }`;
 }
 
+/** Whether some approval in git has all the fields of `wanted`. */
 export function isApproved({ approvals }: { approvals: readonly Approval[] }, wanted: Approval): boolean {
   return approvals.some((given) =>
     Object.entries(wanted).every(([key, value]) => given[key as keyof Approval] === value),
@@ -30,6 +37,7 @@ export const UNASKED_REPLACEMENT: RuleInfo = {
   mandatory: true,
 };
 
+/** The name under which the deletion of a worker pool is approved. */
 export function poolName(unit: string, group: string): string {
   return `${unit}#${group}`;
 }

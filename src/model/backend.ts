@@ -1,7 +1,10 @@
+// The contract of a back end: the code that reads and writes the objects of one target.
+
 import { ApiError } from "../lib/errors.ts";
 import type { JsonObject } from "../lib/json.ts";
 import { withoutFields } from "../lib/json-pointer.ts";
 import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
+import type { Ownership, TargetConfig } from "./fleet.ts";
 import type { Inventory } from "./inventory.ts";
 
 /** A failed read is `unknown`, so that it cannot pass for a missing object. */
@@ -14,28 +17,31 @@ export interface ServedKind {
   hasStatus: boolean;
 }
 
-/** What the target says of a `Kind.group`; undefined if it does not serve it or cannot tell. The preferred version is first. */
+/**
+ * What the target says about a `Kind.group`. The preferred API version comes first.
+ * The result is undefined if the target does not serve the kind, or cannot tell.
+ */
 export type ServedKinds = (kind: string) => (ServedKind & { apiVersions: readonly string[] }) | undefined;
 
 export interface ObservedType extends ObjectType {
   /** Only the objects that this selects are needed. */
   fieldSelector?: string | undefined;
-  /** Only this namespace is needed. Of any other, a target may then know nothing. */
+  /** Only this namespace is needed. The back end need not read any other. */
   namespace?: string | undefined;
-  /** Git has no object of it. */
+  /** Git has no object of this kind, so it is read and never written. */
   isOnlyRead?: boolean;
 }
 
 /** The live objects of the observed types. It follows our own writes, and other people's while watching. */
 export interface Live {
-  /** In the given API version, where that was observed. */
+  /** Returns the object in the given API version, if that version was observed. */
   get(id: string, apiVersion?: string): Observed;
   /** Undefined if the kind could not be read. */
   list(kind: string): readonly KubeObject[] | undefined;
   served: ServedKinds;
   /** Kinds that we may not watch, or may not list although only health depends on them. */
   denied?: readonly { kind: string; cause: string }[];
-  /** Of Kubernetes. */
+  /** The version of Kubernetes. */
   version?: string | undefined;
 }
 
@@ -48,7 +54,7 @@ export interface Backend {
   address: string;
   /** Starts a pass. With `refresh`, nothing read earlier is trusted. */
   connect(refresh: boolean, signal: AbortSignal): Promise<ServedKinds>;
-  /** `ids` are for a back end that cannot list. */
+  /** Reads the objects of these types. A back end that cannot list reads the objects in `ids` one by one. */
   observe(types: readonly ObservedType[], signal: AbortSignal, ids: () => readonly string[]): Promise<Live>;
   /**
    * Sets the object's fields, drops those that we set before and it lacks, and keeps other people's.
@@ -77,14 +83,32 @@ export interface Backend {
   close(): Promise<void>;
 }
 
-/** Given to a target to make it watch. Called with an object's id, or with none when anything may have changed. */
+/** Given to a back end to make it watch. Called with an object's id, or with none when anything may have changed. */
 export type OnLiveChange = (id?: string) => void;
+
+/** What the core knows about a back end before it is opened. `backends/index.ts` lists them. */
+export interface BackendDefinition {
+  /** The value of a target's `backend` setting. */
+  name: string;
+  ownership: Ownership;
+  /** Checks the settings of a target that uses this back end. */
+  checkSettings(target: TargetConfig): SettingProblem[];
+  /** Two targets with different keys need different connections. */
+  connectionKey(target: TargetConfig): string;
+}
+
+export interface SettingProblem {
+  /** The target's key in `fleetwright.yaml` that is wrong. */
+  field: string;
+  message: string;
+  fix: string;
+}
 
 export function presentObject(observed: Observed): KubeObject | undefined {
   return observed.state === "present" ? observed.object : undefined;
 }
 
-/** Called round each request to a back end. */
+/** Called before and after each request to a back end. */
 export interface RequestHooks {
   /** Throws if we may no longer write. Nothing is awaited between this and the request. */
   beforeWrite(): void;

@@ -1,3 +1,5 @@
+// Documents, which are objects as they were written, and manifests, which are documents placed on a target.
+
 import { groupBy } from "../lib/collections.ts";
 import type { JsonObject, Path } from "../lib/json.ts";
 import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
@@ -11,7 +13,7 @@ export interface Document {
   value: JsonObject & ObjectType;
   /** It may hold secrets, so no finding quotes its values. */
   sensitive: boolean;
-  /** Where a field's value (or key) is written; for a missing field, its nearest parent. */
+  /** Where a field's value, or its key, is written. For a missing field, this is its nearest parent. */
   locate(path: Path, part?: "key"): Location;
   encryption?: Encryption;
   /** A scalar as it is written. */
@@ -21,7 +23,7 @@ export interface Document {
 /** A map in a YAML or JSON file that may be no Kubernetes object. */
 export type UntypedDocument = Omit<Document, "value"> & { value: JsonObject };
 
-/** A key as it may be quoted. Where secrets are, `password:hunter2` without its space is a key too. */
+/** A key as a message may quote it. `password:hunter2`, typed without its space, is a key that holds a secret. */
 export function safeKey(document: Document, key: string): string {
   return document.sensitive ? key.replace(/([^\w./-]).*/s, "$1…") : key;
 }
@@ -35,13 +37,21 @@ export interface TextFile {
   plaintexts?: Plaintexts;
 }
 
+export interface ConsumedBy {
+  /** The file that describes the rendering, such as an overlay's or a chart's main file. */
+  entry: string;
+  /** What `render --list` says about the consumed file. No decision rests on this text. */
+  note: string;
+}
+
+/** What reading or rendering one file gave. */
 export interface FileContents {
   documents: readonly Document[];
   findings: readonly Finding[];
   /** Part of the file was passed over, so an object's absence from it proves nothing. */
   partial?: boolean;
-  /** For a file without documents of its own, what it is for. */
-  fate?: string;
+  /** Set if the file is input to a renderer, and so is never applied on its own. */
+  consumedBy?: ConsumedBy;
   /** Reading it again may give a better result, even if it has not changed. */
   isProvisional?: boolean;
 }
@@ -67,7 +77,7 @@ export interface Manifest extends Member {
 export interface Manifests {
   all: readonly Manifest[];
   get(id: string): Manifest | undefined;
-  /** The sound manifests of a kind. */
+  /** The well-typed manifests of a kind. */
   ofKind(kind: string): readonly Manifest[];
 }
 
@@ -80,7 +90,7 @@ export function indexManifests(all: readonly Manifest[]): Manifests {
   return { all, get: (id) => byId.get(id), ofKind: (kind) => byKind.get(kind) ?? [] };
 }
 
-/** A provider's typed view of the `spec` of a sound object. */
+/** A provider's typed view of the `spec` of a well-typed object. */
 export function specOf<Spec>(object: KubeObject): Spec {
   return (object.spec ?? {}) as Spec;
 }

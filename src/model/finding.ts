@@ -1,3 +1,5 @@
+// Findings: the mistakes in a repository, each with its rule, its place and its fix.
+
 import { groupBy } from "../lib/collections.ts";
 
 export type Severity = "error" | "warning";
@@ -19,8 +21,10 @@ export interface RuleInfo {
   reason: string;
   /** What to do, unless a finding knows better. */
   fix: string;
-  /** `rules` cannot lower it: what the repository wants would then be unknown. */
+  /** `spec.rules` cannot lower its severity, because what the repository wants would then be unknown. */
   mandatory?: boolean;
+  /** An error of this rule means that objects may be missing from what was read. They must not pass for removed. */
+  hidesObjects?: boolean;
 }
 
 /** Describes the rules whose ids begin with one prefix. */
@@ -35,7 +39,7 @@ export interface Problem {
   message: string;
   fix?: string | undefined;
   related?: readonly Location[];
-  /** For a milder form of the rule's fault. */
+  /** Overrides the rule's severity, for a milder form of the mistake. */
   severity?: Severity;
   /** On a change: the objects whose units the daemon must not apply. */
   subjects?: readonly string[];
@@ -49,12 +53,22 @@ export interface Finding extends Location, Pick<Problem, "subjects" | "to"> {
   message: string;
   fix: string;
   related: readonly Location[];
-  /** Set if there is a base revision: whether that lacks it. */
+  /** Copied from the rule. */
+  hidesObjects?: boolean;
+  /** Set only if there is a base revision. True if the base does not have this finding. */
   isNew?: boolean;
 }
 
 export function finding(rule: RuleInfo, { at, message, fix, related = [], severity, subjects, to }: Problem): Finding {
-  const found = { severity: severity ?? rule.severity, rule: rule.id, ...at, message, fix: fix ?? rule.fix, related };
+  const found: Finding = {
+    severity: severity ?? rule.severity,
+    rule: rule.id,
+    ...at,
+    message,
+    fix: fix ?? rule.fix,
+    related,
+  };
+  if (rule.hidesObjects) found.hidesObjects = true;
   return subjects ? { ...found, subjects, to } : found;
 }
 
@@ -66,18 +80,27 @@ export function isError(found: { severity: Severity }): boolean {
   return found.severity === "error";
 }
 
-/** Lines move and files are renamed, so a finding is known by what it says, and first by where. */
+/**
+ * Marks the findings that the base revision does not have. Lines move and files are renamed, so findings are matched
+ * by their rule and message: first within the same file, then in any file.
+ */
 export function markNew(findings: readonly Finding[], before: readonly Finding[]): Finding[] {
-  const unmatched = groupBy(before, ({ rule, message }) => `${rule} ${message}`);
-  const old = new Set<Finding>();
-  for (const mustStay of [true, false]) {
-    for (const found of findings.filter((each) => !old.has(each))) {
-      const candidates: Finding[] = unmatched.get(`${found.rule} ${found.message}`) ?? [];
-      const index = candidates.findIndex(({ file }) => !mustStay || file === found.file);
+  const keyOf = ({ rule, message }: Finding) => `${rule} ${message}`;
+  const unmatched = groupBy(before, keyOf);
+  const known = new Set<Finding>();
+
+  function match(isCounterpart: (found: Finding, old: Finding) => boolean): void {
+    for (const found of findings) {
+      if (known.has(found)) continue;
+      const candidates: Finding[] = unmatched.get(keyOf(found)) ?? [];
+      const index = candidates.findIndex((old) => isCounterpart(found, old));
       if (index < 0) continue;
       candidates.splice(index, 1);
-      old.add(found);
+      known.add(found);
     }
   }
-  return findings.map((found) => ({ ...found, isNew: !old.has(found) }));
+
+  match((found, old) => found.file === old.file);
+  match(() => true);
+  return findings.map((found) => ({ ...found, isNew: !known.has(found) }));
 }

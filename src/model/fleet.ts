@@ -1,3 +1,5 @@
+// The settings of a fleet and of its targets, as read from `fleetwright.yaml`.
+
 import type { JsonObject } from "../lib/json.ts";
 import type { Approval } from "./approvals.ts";
 
@@ -6,22 +8,31 @@ export const CONFIG_FILE = "fleetwright.yaml";
 /** Holds a folder for each target, with a file for each API group. */
 export const PULLED_SCHEMAS = ".fleetwright/schemas/";
 
+/** How we tell that a live object is ours: the inventory lists it, or it carries `ownerLabels`. */
+export type Ownership = "inventory" | "labels";
+
 export interface TargetConfig {
   name: string;
   /** Files, folders or globs; undefined means the whole repository. */
   paths?: readonly string[];
   context?: string;
-  backend: "kubernetes" | "tmc";
+  /** The name of a back end. */
+  backend: string;
+  /** Declared by the back end that is configured, even if `--directory` stands in for it. */
+  ownership: Ownership;
   /** The name of its fleet. */
   fleet: string;
   namespace: string;
   drift: "correct" | "report";
-  /** A reason. While present, the target is only reported on. */
+  /** Why the target is suspended. While this is set, the target is reported on and never written to. */
   suspend?: string;
-  /** A commit reaches it once the targets of lower stages are ready. Without one, it neither waits nor is waited for. */
+  /**
+   * A commit reaches the target once the targets of lower stages are ready.
+   * A target without a stage does not wait, and no target waits for it.
+   */
   stage?: number;
   rollout?: { maxConcurrent?: number; first?: readonly string[] };
-  /** When machines may be replaced or deleted; without any, always. */
+  /** When machines may be replaced or deleted. Without windows, that is at any time. */
   windows?: readonly Window[];
   /** Each provider's own settings, checked by its schema. */
   providers: Readonly<Record<string, JsonObject>>;
@@ -46,11 +57,13 @@ export interface Fleet {
   rules: Readonly<Record<string, "off" | "warning" | "error">>;
 }
 
-/** On a back end that keeps no inventory, these labels say whose an object is. */
+/** The labels that mark an object as ours, on a back end whose ownership is `labels`. */
 export function ownerLabels({ fleet, name }: TargetConfig): Record<string, string> {
   return { "fleetwright.dev/fleet": fleet, "fleetwright.dev/target": name };
 }
 
-export function earlierStages({ targets }: Pick<Fleet, "targets">, { stage }: TargetConfig): TargetConfig[] {
-  return targets.filter((other) => stage !== undefined && other.stage !== undefined && other.stage < stage);
+/** The targets that a commit must reach before it reaches this one. */
+export function earlierStages(targets: readonly TargetConfig[], { stage }: TargetConfig): TargetConfig[] {
+  if (stage === undefined) return [];
+  return targets.filter((other) => other.stage !== undefined && other.stage < stage);
 }

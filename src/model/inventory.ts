@@ -1,3 +1,6 @@
+// The inventory: the record, kept on each target, of the objects that we own there.
+// These types are a stored format. Every later release must be able to read them.
+
 import { OperationalError } from "../lib/errors.ts";
 import type { JsonObject } from "../lib/json.ts";
 import { isObject } from "../lib/json.ts";
@@ -8,19 +11,22 @@ export const INVENTORY_FORMAT = 1;
 export type Entry = {
   id: string;
   apiVersion: string;
-  /** The id of its unit's root, and that unit's provider: teardown happens after the files are gone. */
+  /** The name of its unit, and that unit's provider. A teardown needs both after the files are gone. */
   unit: string;
   provider: string;
   file: string;
   /** Absent until the object is known to exist. */
   uid?: string;
-  /** The commit that it was last applied from, where that is not the inventory's. */
+  /** The commit that it was last applied from. Absent if that is the header's `revision`. */
   revision?: string;
-  /** Digests of what git wanted and what the target made of it, secrets left out. Absent while a write is pending. */
+  /**
+   * Digests of the desired and the live object when they were last in sync. They leave secret values out.
+   * Absent while a write is pending.
+   */
   settled?: { desired: string; live: string };
-  /** Its unit's. */
+  /** A copy of its unit's `policy`. */
   policy?: JsonObject;
-  /** On a paced target: its unit has not been ready since this change. */
+  /** On a target with a stage or a rollout: its unit was changed, and has not been ready since. */
   rolling?: Rolling;
   /** Present once git has dropped it. */
   removal?: Removal;
@@ -29,9 +35,9 @@ export type Entry = {
 export type Rolling = "changed" | "replacing";
 
 export type Removal = {
-  /** Held by the deletion limit, in a batch of which this many have since been approved. */
+  /** Set while the deletion limit holds it. This many deletions of the same batch have been approved since. */
   heldAfter?: number;
-  /** The glob approval that found it up for deletion. */
+  /** The glob approval that covers it, because it was already up for deletion when that approval arrived. */
   approvedBy?: string;
   /** We have asked for its deletion. */
   started?: true;
@@ -45,7 +51,7 @@ export type InventoryHeader = {
   revision: string;
   /** The last commit that was applied in full. */
   appliedRevision: string | null;
-  /** The glob approvals seen so far: each covers only what was up for deletion when it arrived. */
+  /** The glob approvals seen so far. A glob covers only what was up for deletion when it arrived. */
   approvals: string[];
 };
 

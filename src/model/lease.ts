@@ -1,8 +1,10 @@
+// The contract of the store in which replicas keep their shared Lease.
+
 export interface LeaseRecord {
   /** Empty if it has been released. */
   holder: string;
   renewTime: string;
-  /** Changed by a replica that has been asked to fetch, and cannot. */
+  /** A follower that receives a webhook changes this, to tell the leader to fetch. */
   nudge: string;
 }
 

@@ -1,3 +1,5 @@
+// Groups of machines, and what a change does to them: how many are added, replaced and removed.
+
 import { type Json, sameJson } from "../lib/json.ts";
 
 /** Machines that are built alike: a control plane, or a worker pool. */
@@ -6,7 +8,7 @@ export interface MachineGroup {
   count: number;
   /** The object that stands for the group, if it has one of its own. Deleting that removes the group. */
   id?: string;
-  /** By the name that users know it by, everything whose change replaces the machines. When unsure, list it. */
+  /** Every setting whose change replaces the machines, under the name that users know. When unsure, list it. */
   builtFrom: Readonly<Record<string, Json | undefined>>;
   /** Its count is read only when it is created. */
   isFixed?: boolean;
@@ -31,30 +33,18 @@ export interface GroupImpact extends MachineCounts {
 
 const LONGEST_VALUE = 60;
 
-/** What going from one set of groups to another does to machines. A group is known by its name. */
+const NO_IMPACT = { added: 0, replaced: 0, removed: 0, upgradedInPlace: 0 };
+
+/** What going from one set of groups to another does to machines. Groups are matched by name. */
 export function impactOf(before: readonly MachineGroup[], after: readonly MachineGroup[]): GroupImpact[] {
-  const none = { added: 0, replaced: 0, removed: 0, upgradedInPlace: 0 };
-  const kept = after.map((group): GroupImpact => {
-    const { name, count } = group;
-    const old = before.find((each) => each.name === name);
-    if (!old) return { ...none, name, added: count, reasons: [`${name} is new`] };
-    if (group.isFixed) return { ...none, name, reasons: [] };
-    const edits = editsBetween(old, group);
-    const staying = edits.length > 0 ? Math.min(old.count, count) : 0;
-    return {
-      ...none,
-      name,
-      added: Math.max(0, count - old.count),
-      removed: Math.max(0, old.count - count),
-      [edits.some(([label]) => label === group.upgradesInPlace) ? "upgradedInPlace" : "replaced"]: staying,
-      reasons: [
-        ...edits.map(([, reason]) => reason),
-        ...(old.count === count ? [] : [`${name} goes from ${old.count} to ${count}`]),
-      ],
-    };
-  });
+  const kept = after.map((group) =>
+    impactOnGroup(
+      before.find(({ name }) => name === group.name),
+      group,
+    ),
+  );
   const gone = removedGroups(before, after).map(({ name, count }) => ({
-    ...none,
+    ...NO_IMPACT,
     name,
     removed: count,
     reasons: [`${name} is removed`],
@@ -62,22 +52,44 @@ export function impactOf(before: readonly MachineGroup[], after: readonly Machin
   return [...kept, ...gone].filter(({ reasons }) => reasons.length > 0);
 }
 
+function impactOnGroup(old: MachineGroup | undefined, group: MachineGroup): GroupImpact {
+  const { name, count } = group;
+  if (!old) return { ...NO_IMPACT, name, added: count, reasons: [`${name} is new`] };
+  if (group.isFixed) return { ...NO_IMPACT, name, reasons: [] };
+
+  const edits = editsBetween(old, group);
+  const affected = edits.length > 0 ? Math.min(old.count, count) : 0;
+  const isInPlace = edits.some(({ setting }) => setting === group.upgradesInPlace);
+  const reasons = edits.map(({ reason }) => reason);
+  if (old.count !== count) reasons.push(`${name} goes from ${old.count} to ${count}`);
+  return {
+    added: Math.max(0, count - old.count),
+    replaced: isInPlace ? 0 : affected,
+    removed: Math.max(0, old.count - count),
+    upgradedInPlace: isInPlace ? affected : 0,
+    name,
+    reasons,
+  };
+}
+
 export function removedGroups(before: readonly MachineGroup[], after: readonly MachineGroup[]): MachineGroup[] {
   return before.filter(({ name }) => !after.some((group) => group.name === name));
 }
 
-function editsBetween(old: MachineGroup, now: MachineGroup): [label: string, reason: string][] {
-  const labels = Object.keys({ ...old.builtFrom, ...now.builtFrom });
-  const edits = labels
-    .filter((label) => !sameJson(old.builtFrom[label], now.builtFrom[label]))
-    .map((label): [string, string] => [label, describeEdit(label, old.builtFrom[label], now.builtFrom[label])]);
-  const isForced = now.rolloutAfter !== undefined && now.rolloutAfter !== old.rolloutAfter;
-  return isForced ? [...edits, ["rollout", `a rollout after ${now.rolloutAfter}`]] : edits;
+function editsBetween(old: MachineGroup, now: MachineGroup): { setting: string; reason: string }[] {
+  const edits = Object.keys({ ...old.builtFrom, ...now.builtFrom })
+    .filter((setting) => !sameJson(old.builtFrom[setting], now.builtFrom[setting]))
+    .map((setting) => ({ setting, reason: describeEdit(setting, old.builtFrom[setting], now.builtFrom[setting]) }));
+  if (now.rolloutAfter !== undefined && now.rolloutAfter !== old.rolloutAfter) {
+    edits.push({ setting: "rollout", reason: `a rollout after ${now.rolloutAfter}` });
+  }
+  return edits;
 }
 
-function describeEdit(label: string, from: Json | undefined, to: Json | undefined): string {
+function describeEdit(setting: string, from: Json | undefined, to: Json | undefined): string {
   const isShort = (value: Json | undefined) => typeof value !== "object" && String(value).length <= LONGEST_VALUE;
-  return isShort(from) && isShort(to) ? `${label} ${from ?? "(not set)"} to ${to ?? "(not set)"}` : `${label} changed`;
+  if (!isShort(from) || !isShort(to)) return `${setting} changed`;
+  return `${setting} ${from ?? "(not set)"} to ${to ?? "(not set)"}`;
 }
 
 export function totalOf(impacts: readonly GroupImpact[]): MachineCounts {

@@ -1,3 +1,5 @@
+// The result of `fleetwright plan`: what merging a change would do, as far as files alone can tell.
+
 import type { Json } from "../lib/json.ts";
 import type { GroupImpact, MachineCounts, Pool } from "./machines.ts";
 import type { Obstacle } from "./status.ts";
@@ -14,14 +16,13 @@ export interface Change {
   reasons: readonly string[];
   /** What an operator may do that it could not before. */
   permissions: readonly string[];
-  /** On a deletion: the unit that is its next version. */
+  /** Set on a deletion if another unit is the next version of this one. */
   replacedBy?: string;
   groups: readonly GroupImpact[];
   /** Secret values are masked. */
   objects: { object: string; action: Action; fields?: readonly { path: string; from?: Json; to?: Json }[] }[];
 }
 
-/** The result of `plan`. */
 export interface OfflinePlan {
   changes: Change[];
   pools: (Omit<Pool, "claimable"> & { target: string; becomeClaimable: readonly string[] })[];

@@ -1,9 +1,11 @@
+// Probes: the checks of BMCs and addresses that providers ask `preflight` to run.
+
 import type { Location } from "./finding.ts";
 
 /** A BMC whose credentials and power state `preflight` can read. */
 export interface BmcProbe {
   type: "bmc";
-  /** What it belongs to, for people. */
+  /** The server or cluster that it belongs to, as messages name it. */
   subject: string;
   host: string;
   port: number;

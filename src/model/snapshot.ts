@@ -1,3 +1,5 @@
+// A snapshot: the files of one commit or working tree, which are read on demand.
+
 import { posix } from "node:path";
 
 export const MAX_FILE_BYTES = 32 * 1024 * 1024;
@@ -21,7 +23,7 @@ export interface Unreadable {
 /** The files of a commit or a working tree, by path from its root with `/` between folders. */
 export type Snapshot = ReadonlyMap<string, SourceFile | Unreadable>;
 
-/** From the folder that holds a path up to the root, which is ".". */
+/** The folder that holds a path, then that folder's parent, and so on up to the root, which is ".". */
 export function foldersAbove(path: string): string[] {
   const parent = posix.dirname(path);
   return path === "." ? [] : [parent, ...foldersAbove(parent)];

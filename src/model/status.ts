@@ -1,10 +1,10 @@
+// The status of a target, as stored in `targets/<name>/status.json`. schemas/status.json describes it for users.
+
 import type { JsonObject } from "../lib/json.ts";
 import type { Severity } from "./finding.ts";
 import type { Pool } from "./machines.ts";
 import type { FieldChange } from "./step.ts";
 import type { Health } from "./unit.ts";
-
-// The contents of `targets/<name>/status.json`, described for users in schemas/status.json.
 
 export const STATUS_FORMAT = 1;
 
@@ -14,7 +14,7 @@ export type TargetState =
 export interface UnitStatus extends Health {
   name: string;
   provider: string;
-  /** Kept for whatever carries machines, so that its disappearance is noticed even if the inventory goes too. */
+  /** Kept for clusters and servers, so that we notice when one vanishes, even if the inventory is lost with it. */
   uid?: string;
   category?: "cluster" | "server" | "operator";
 }
@@ -67,7 +67,7 @@ export interface TargetStatus {
   /** The target is no longer in `fleetwright.yaml`. */
   retired?: true;
   units: readonly UnitStatus[];
-  /** On a paced target, the units that have been changed and have not been ready since. */
+  /** On a target with a stage or a rollout: the units that have been changed and have not been ready since. */
   settling?: readonly string[];
   pools?: readonly Omit<Pool, "claimable">[];
   drift: readonly Drift[];
@@ -77,15 +77,13 @@ export interface TargetStatus {
   /** Changes in git that were not applied because the target is only reported on. */
   pending: readonly { object: string; action: "create" | "update" | "delete" }[];
   findings: readonly PublicFinding[];
-  /** What `Target.carried` gave. */
+  /** The inventory of a back end that cannot store it. See `Backend.carried`. */
   inventory?: JsonObject;
 }
 
 /** Whether more time could still bring a target to readiness. */
 export function isUnderWay({ state, units }: TargetStatus): boolean {
   if (units.some(({ health }) => health === "failed")) return false;
-  return (
-    state === "waiting" ||
-    (state === "synced" && units.some(({ health }) => health === "progressing" || health === "degraded"))
-  );
+  if (state === "waiting") return true;
+  return state === "synced" && units.some(({ health }) => health === "progressing" || health === "degraded");
 }

@@ -1,3 +1,5 @@
+// Steps: what a plan does to one object. A step is a write, or a stop that says why there is no write.
+
 import type { Json } from "../lib/json.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 
@@ -21,14 +23,15 @@ export interface Update {
   id: string;
   object: KubeObject;
   live: KubeObject;
-  /** What the target says that the write would make of it. */
+  /** The result of the dry run: what the object would be after the write. */
   predicted: KubeObject;
   fields: readonly FieldChange[];
   cause: "git" | "drift";
   /** Write only if the live object has not changed at all since it was read. */
   exact: boolean;
-  /** On adoption: the field managers to replace, and the fields that go with them. */
+  /** On adoption: the field managers whose fields become ours. */
   takesOver?: readonly string[];
+  /** On adoption: the fields that only those managers set, and that the write therefore removes. */
   dropped?: readonly string[];
 }
 
@@ -37,9 +40,9 @@ export interface Delete {
   id: string;
   live: KubeObject;
   exact: boolean;
-  /** Something that we rendered and have replaced. Git never had it, so nobody is asked. */
+  /** We rendered this object and have replaced it. Git never had it, so its deletion needs no approval. */
   routine?: boolean;
-  /** Applied just before, to lift the object's own guards. */
+  /** Applied just before the deletion, to turn off the object's own protection. */
   unlock?: KubeObject;
   /** What deleting it does, for whoever is asked to approve. */
   consequence?: string;
@@ -61,11 +64,12 @@ export interface Stop {
   final?: true;
   /** When it ends by itself. */
   until?: Date;
-  /** It stands for a correction of drift, and so does not keep a commit from counting as applied. */
+  /** The stopped write was only a correction of drift, so the commit still counts as applied. */
   isDrift?: boolean;
 }
 
 export type Write = Create | Update | Delete;
+export type DriftCorrection = (Create | Update) & { cause: "drift" };
 export type Step = Write | Stop;
 
 export function isWrite(step: Step): step is Write {
@@ -80,11 +84,17 @@ export function isApply(step: Step): step is Create | Update {
   return step.action === "create" || step.action === "update";
 }
 
+/** Whether a step undoes a change that was made by hand. */
+export function isDriftCorrection(step: Step): step is DriftCorrection {
+  return isApply(step) && step.cause === "drift";
+}
+
 /** Such an update only records us as the manager of fields that already have the wanted values. */
 export function changesNothing(step: Step): boolean {
   return step.action === "update" && step.fields.length === 0;
 }
 
+/** Turns every write into a stop. */
 export function stopWrites(steps: readonly Step[], action: Stop["action"], reason: string): Step[] {
   return steps.map((step) => (isWrite(step) ? { action, id: step.id, reason } : step));
 }

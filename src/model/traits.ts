@@ -1,9 +1,10 @@
+// Combines what all providers say about kinds, so that the core can ask without naming a provider.
+
 import type { Json } from "../lib/json.ts";
 import { idMatcher, type KubeObject, kindOf } from "../lib/kube/object.ts";
 import type { KindTraits, Provider } from "./provider.ts";
 import type { Member } from "./unit.ts";
 
-/** What all providers together say about objects. */
 export interface Traits {
   of(kind: string): KindTraits;
   secretFields(member: Pick<Member, "object" | "encryptedFields">): readonly string[];

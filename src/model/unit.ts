@@ -1,3 +1,5 @@
+// Units: the groups of objects that are applied, held and reported together, and their health.
+
 import type { JsonObject } from "../lib/json.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import type { Live } from "./backend.ts";
@@ -10,22 +12,22 @@ export interface Member {
   object: KubeObject;
   /** The file that it comes from. */
   file: string;
-  /** Where it has values that are encrypted in git. */
+  /** JSON Pointers to the values that are encrypted in git. */
   encryptedFields?: readonly string[];
-  /** Why it cannot be decrypted, and so must not be compared or applied. */
+  /** Why it cannot be decrypted. Such an object is neither compared nor applied. */
   decryptError?: string;
 }
 
 /** What a person thinks of as one thing: a cluster with its templates, a server, or a plain object. */
 export interface Unit {
-  /** The id of its root; or, where that is only rendered from, of its source. */
+  /** Usually the id of its root. A rendered unit may use the id of the manifest that it is rendered from. */
   name: string;
   provider: string;
-  /** The root first. */
+  /** The first member is the root. */
   members: readonly [Member, ...Member[]];
   /** If its members are rendered, the ids of the manifests that they are rendered from. */
   sources?: readonly string[];
-  /** Why it is valid, and still must not be applied. */
+  /** Says why the unit must not be applied to this target, although its files are valid. */
   blockedBy?(live: Live): string | undefined;
   /** The ids of other objects that must be observed for it. */
   reads?: readonly string[];
@@ -35,12 +37,15 @@ export interface Unit {
   succeeds?: readonly string[];
   /** What it was formed from, for its provider alone to read. */
   subject?: unknown;
-  /** Of the documents that it comes from. */
+  /** The encryption of the documents that it comes from. */
   encryption?: readonly Encryption[];
   /** Parts of its secret fields that a controller may quote on their own. */
   secrets?: readonly string[];
   machines?(): readonly MachineGroup[];
-  /** The members for what is live, where their names depend on that. The same objects, while that is unchanged. */
+  /**
+   * Renders the members again, for a unit whose members depend on what is live.
+   * It must return the very same objects as long as the result is unchanged, because diffs are cached by identity.
+   */
   renderAgainst?(live: Live): Unit["members"];
 }
 

@@ -1,8 +1,15 @@
+// Maintenance windows: when the next one opens, and whether one is written correctly.
+
 import { CronTime } from "cron";
 import { parseDuration } from "../lib/time.ts";
 import type { Window } from "./fleet.ts";
 
-/** A start in the hour that summer time skips comes when that hour ends. One in the hour that it repeats comes once. */
+const EVERY_MIDNIGHT = "0 0 * * *";
+
+/**
+ * If daylight saving time skips the hour of a start, the window opens when that hour ends.
+ * If it repeats that hour, the window opens only the first time.
+ */
 function nextStart(window: Window, after: Date): Date {
   const zone = window.timeZone ?? "UTC";
   const start = new CronTime(window.start, zone).getNextDateFrom(after, zone);
@@ -10,24 +17,38 @@ function nextStart(window: Window, after: Date): Date {
   return isRepeat ? nextStart(window, start.toJSDate()) : start.toJSDate();
 }
 
-/** When the next window opens; undefined while one is open, or if there are none. A duration is time that really passes. */
+/**
+ * When the next window opens. Undefined while one is open, or if there are none.
+ * A window's duration is elapsed time, so a change of the clocks does not stretch it.
+ */
 export function nextOpening(windows: readonly Window[], now: Date): Date | undefined {
+  if (windows.length === 0) return undefined;
+  // A window that started less than its duration ago is still open.
   const starts = windows.map((window) =>
     nextStart(window, new Date(now.getTime() - parseDuration(window.duration))).getTime(),
   );
   const first = Math.min(...starts);
-  return starts.length > 0 && first > now.getTime() ? new Date(first) : undefined;
+  return first > now.getTime() ? new Date(first) : undefined;
 }
 
-export function windowFault(window: Window): [field: keyof Window, fault: string] | undefined {
-  const fails = (trial: Window) => {
-    try {
-      return Number.isNaN(nextStart(trial, new Date()).getTime());
-    } catch {
-      return true;
-    }
-  };
-  if (!(parseDuration(window.duration) > 0)) return ["duration", "is not a duration such as 4h or 1h30m"];
-  if (fails({ ...window, start: "0 0 * * *" })) return ["timeZone", "is not a time zone such as Europe/Amsterdam"];
-  return fails(window) ? ["start", 'is not a cron expression that ever comes true, such as "0 2 * * 6"'] : undefined;
+/** Says which field of a window is wrong, if any. */
+export function checkWindow(window: Window): { field: keyof Window; message: string } | undefined {
+  if (!(parseDuration(window.duration) > 0)) {
+    return { field: "duration", message: "is not a duration such as 4h or 1h30m" };
+  }
+  if (!everOpens({ ...window, start: EVERY_MIDNIGHT })) {
+    return { field: "timeZone", message: "is not a time zone such as Europe/Amsterdam" };
+  }
+  if (!everOpens(window)) {
+    return { field: "start", message: 'is not a cron expression that ever comes true, such as "0 2 * * 6"' };
+  }
+  return undefined;
+}
+
+function everOpens(window: Window): boolean {
+  try {
+    return !Number.isNaN(nextStart(window, new Date()).getTime());
+  } catch {
+    return false;
+  }
 }

@@ -1,14 +1,30 @@
+// Compares one desired object with its live counterpart, and with the result of a dry run.
+
 import { digest } from "../lib/digest.ts";
+import type { Path } from "../lib/json.ts";
 import { canonicalJson, changedPaths, type Json, objectAt, sameJson, valueAt } from "../lib/json.ts";
 import { findFields, MASK, maskFields, toPointer, withField, withoutFields } from "../lib/json-pointer.ts";
 import { FIELD_MANAGER, type KubeObject, withMetadata } from "../lib/kube/object.ts";
-import type { FieldChange } from "../model/step.ts";
+import type { Entry } from "../model/inventory.ts";
+import type { FieldChange, Step } from "../model/step.ts";
 
+/** How one desired object stands. Without a step, it is in sync. */
+export interface ObjectDiff {
+  step?: Step;
+  /** Present if the object exists. */
+  uid?: string | undefined;
+  digests?: NonNullable<Entry["settled"]>;
+}
+
+/** Which fields of an object get special treatment, as JSON Pointers. */
 export interface FieldRules {
-  /** Fields that keep their live value: ignored, or a controller's. */
+  /** Fields that keep their live value, because `spec.ignore` names them or a controller writes them. */
   kept: readonly string[];
   secret: readonly string[];
-  /** Some of its values are encrypted in git. Those that git has dropped or moved could be anywhere in the live object. */
+  /**
+   * No value may be shown, because some are encrypted in git.
+   * An encrypted value that git has dropped or moved could be anywhere in the live object.
+   */
   hidesAll: boolean;
   normalize(object: KubeObject): Json;
 }
@@ -17,14 +33,14 @@ export interface Comparison {
   desired: KubeObject;
   live: KubeObject;
   rules: FieldRules;
-  /** Equal to the inventory's if nothing has changed on either side, but for secret values. */
+  /** These equal the inventory's if neither side has changed. They do not cover secret values. */
   digests: { desired: string; live: string };
   secretsMatch: boolean;
 }
 
 const BOOKKEEPING = ["managedFields", "resourceVersion", "generation"].map((field) => `/metadata/${field}`);
 
-/** Secret values are left out. */
+/** Secret values are left out, because a digest would let someone try guesses. */
 export function desiredDigest(desired: KubeObject, { secret }: FieldRules): string {
   return digest(maskFields(desired, secret));
 }
@@ -33,7 +49,10 @@ export function sameSecrets(desired: KubeObject, other: KubeObject, { secret }: 
   return findFields(desired, secret).every((path) => sameJson(valueAt(desired, ...path), valueAt(other, ...path)));
 }
 
-/** Needs no request. Whether a difference is real, only a dry run can tell: servers default and rewrite values. */
+/**
+ * Needs no request. Only a dry run can tell whether a difference is real, because servers default and rewrite values.
+ * The digests are stored in the inventory, so the way in which they are made must not change.
+ */
 export function compare(desired: KubeObject, live: KubeObject, rules: FieldRules): Comparison {
   // Controllers add labels and annotations all the time, so only those in git count.
   const metadata = ["labels", "annotations"].map((field) =>
@@ -52,20 +71,21 @@ export function compare(desired: KubeObject, live: KubeObject, rules: FieldRules
   };
 }
 
+/** `status` is left out of a comparison unless git sets it. */
 function unsetStatus(desired: KubeObject): string[] {
   return "status" in desired ? [] : ["/status"];
 }
 
 /** What to send for an update. Dropping a kept field would reset it, so its live value is sent instead. */
 export function objectToSend({ desired, live, rules }: Comparison): KubeObject {
-  const paths = [...findFields(live, rules.kept), ...findFields(desired, rules.kept).toReversed()];
-  const object = paths
+  // Git's paths go last to first, so that removing a list item does not move the next one.
+  const keptPaths = [...findFields(live, rules.kept), ...findFields(desired, rules.kept).toReversed()];
+  let object = desired;
+  for (const path of keptPaths) {
+    const listItem = path.slice(0, path.findLastIndex((step) => typeof step === "number") + 1);
     // A list item that is new in git has no live value to keep.
-    .filter(
-      (path) =>
-        valueAt(live, ...path.slice(0, path.findLastIndex((step) => typeof step === "number") + 1)) !== undefined,
-    )
-    .reduce((result, path) => withField(result, path, valueAt(live, ...path)), desired);
+    if (valueAt(live, ...listItem) !== undefined) object = withField(object, path, valueAt(live, ...path));
+  }
   return withMetadata(object, { uid: live.metadata.uid ?? "" });
 }
 
@@ -78,37 +98,49 @@ export interface Difference {
   predicted: KubeObject;
   fields: FieldChange[];
   /** The apply would change which fields we manage, and so which a later commit can remove. */
-  ownership: boolean;
+  changesOwnership: boolean;
 }
 
-/** Live against the server's own prediction of an apply. */
+/** Compares the live object with `predicted`, the result of a dry run. */
 export function difference({ desired, live, rules }: Comparison, predicted: KubeObject): Difference {
   const noise = [...BOOKKEEPING, ...unsetStatus(desired)];
-  const [after, before] = [withoutFields(predicted, noise), withoutFields(live, noise)];
-  // What a controller has only respelt is no difference.
+  const before = withoutFields(live, noise);
+  const after = withoutFields(predicted, noise);
+  // A controller may write the same value in another way. That is no difference.
   const fields = sameJson(rules.normalize(after), rules.normalize(before)) ? [] : fieldChanges(after, before, rules);
-  return { predicted, fields, ownership: !sameJson(ourFields(predicted), ourFields(live)) };
+  return { predicted, fields, changesOwnership: !sameJson(ourFields(predicted), ourFields(live)) };
 }
 
+/** The fields in which two objects differ, with secret values masked. */
 export function fieldChanges(
   desired: KubeObject,
   live: KubeObject,
   { secret, hidesAll }: Pick<FieldRules, "secret" | "hidesAll">,
 ): FieldChange[] {
-  const secrets = [desired, live].flatMap((side) => findFields(side, secret)).map(toPointer);
-  const shown = { desired: maskFields(desired, secret), live: maskFields(live, secret) };
+  const secretPointers = [desired, live].flatMap((side) => findFields(side, secret)).map(toPointer);
+  const maskedDesired = maskFields(desired, secret);
+  const maskedLive = maskFields(live, secret);
+
+  function shownValue(masked: KubeObject, path: Path, isInsideSecret: boolean): Json | undefined {
+    if (isInsideSecret) return MASK;
+    const value = valueAt(masked, ...path);
+    if (value === undefined) return undefined;
+    // Reports are plain JSON, which has no bigint.
+    return hidesAll ? MASK : JSON.parse(canonicalJson(value));
+  }
+
   return changedPaths(desired, live, []).map((path) => {
-    const pointer = toPointer(path);
-    const isSecret = secrets.some((each) => pointer.startsWith(`${each}/`));
-    const sides = Object.entries(shown).flatMap(([side, object]) => {
-      const value = isSecret || (hidesAll && valueAt(object, ...path) !== undefined) ? MASK : valueAt(object, ...path);
-      // Reports are plain JSON, which has no bigint.
-      return value === undefined ? [] : [[side, JSON.parse(canonicalJson(value))]];
-    });
-    return { path: pointer, ...Object.fromEntries(sides) };
+    const change: FieldChange = { path: toPointer(path) };
+    const isInsideSecret = secretPointers.some((pointer) => change.path.startsWith(`${pointer}/`));
+    const desiredValue = shownValue(maskedDesired, path, isInsideSecret);
+    const liveValue = shownValue(maskedLive, path, isInsideSecret);
+    if (desiredValue !== undefined) change.desired = desiredValue;
+    if (liveValue !== undefined) change.live = liveValue;
+    return change;
   });
 }
 
+/** The fields that our field manager owns, in the notation of `managedFields`. */
 export function ourFields(object: KubeObject): Json | undefined {
   return object.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER)?.fieldsV1;
 }

@@ -1,12 +1,16 @@
+// Everything that the planner looks at for one target: what is desired, what is live, and what we own.
+
+import { groupBy, lazy, memoized } from "../lib/collections.ts";
+import type { Approval } from "../model/approvals.ts";
 import type { Live } from "../model/backend.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import type { Entry, Inventory } from "../model/inventory.ts";
 import type { Provider } from "../model/provider.ts";
+import type { Stop } from "../model/step.ts";
 import type { Traits } from "../model/traits.ts";
 import type { Member, Unit } from "../model/unit.ts";
 
-/** Everything that planning one target looks at. */
-export interface PlanInput {
+export interface PlanFacts {
   fleet: Fleet;
   target: TargetConfig;
   providers: readonly Provider[];
@@ -17,9 +21,58 @@ export interface PlanInput {
   inventory: Inventory | undefined;
   live: Live;
   now: Date;
+  /** `--adopt` was given. */
   adopt: boolean;
-  /** By unit, the UIDs that the status branch knew; undefined if that could not be read. */
+  /** By unit, the UIDs that the status branch knew. Undefined if the branch could not be read. */
   formerUids: ReadonlyMap<string, string> | undefined;
+  /** The newest commit has errors. `units` are then as they were last applied, and only drift is corrected. */
+  isHealingOnly: boolean;
+  /** Why the commit may not reach this target yet, if an earlier stage is not done. */
+  stageWait: string | undefined;
+  /** By object, why its drift is not corrected for now. */
+  backoffs: ReadonlyMap<string, Stop>;
+  /** The writes that did not go through earlier in this pass. */
+  refusals: readonly Stop[];
+}
+
+export interface PlanInput extends PlanFacts {
+  /** The unit that an object belongs to, or belonged to when git last had it. */
+  unitOf(id: string): UnitRef;
+  /** The ids of a unit's members, whether desired or only in the inventory. */
+  membersOf(unit: string): readonly string[];
+  /** Undefined if git has no such unit. */
+  desiredUnit(name: string): Unit | undefined;
+}
+
+export type UnitRef = Pick<Entry, "unit" | "provider">;
+
+/** The list of units stays the same until a commit changes it, so most passes find this index ready. */
+const indexUnits = memoized((units: readonly Unit[]) => {
+  const byName = new Map<string, Unit>();
+  const byMember = new Map<string, UnitRef>();
+  for (const unit of units) {
+    byName.set(unit.name, unit);
+    const ref = { unit: unit.name, provider: unit.provider };
+    for (const { id } of unit.members) byMember.set(id, ref);
+  }
+  return { byName, byMember };
+});
+
+export function createPlanInput(facts: PlanFacts): PlanInput {
+  const { byName, byMember } = indexUnits(facts.units);
+  const unitOf = (id: string) => byMember.get(id) ?? facts.inventory?.entries.get(id) ?? { unit: id, provider: "" };
+  const members = lazy(() => groupBy(knownIds(facts), (id) => unitOf(id).unit));
+  return {
+    ...facts,
+    unitOf,
+    membersOf: (unit) => members().get(unit) ?? [],
+    desiredUnit: (name) => byName.get(name),
+  };
+}
+
+/** The ids of all objects that are desired or in the inventory. */
+export function knownIds({ desired, inventory }: PlanFacts): Set<string> {
+  return new Set([...desired.keys(), ...(inventory?.entries.keys() ?? [])]);
 }
 
 /** The commit that an entry was last applied from. */
@@ -27,6 +80,17 @@ export function revisionOf(entry: Entry, inventory: Inventory): string {
   return entry.revision ?? inventory.header.revision;
 }
 
-export function approvalsFor({ fleet, target }: Pick<PlanInput, "fleet" | "target">) {
+/** The commits that these objects were last applied from, each once. */
+export function appliedCommits({ inventory }: PlanInput, ids: readonly string[]): string[] {
+  if (!inventory) return [];
+  const commits = new Set<string>();
+  for (const id of ids) {
+    const entry = inventory.entries.get(id);
+    if (entry) commits.add(revisionOf(entry, inventory));
+  }
+  return [...commits];
+}
+
+export function approvalsFor({ fleet, target }: Pick<PlanInput, "fleet" | "target">): Approval[] {
   return fleet.approvals.filter((approval) => approval.target === target.name);
 }

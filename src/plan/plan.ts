@@ -1,116 +1,65 @@
-import { groupBy, lazy } from "../lib/collections.ts";
-import type { Entry, Removal, Rolling } from "../model/inventory.ts";
-import type { Delete } from "../model/step.ts";
-import { type Create, isApply, isStop, isWrite, type Step, type Stop, type Update, type Write } from "../model/step.ts";
-import { checkApprovals, type RemovalHistory } from "./guards/approvals.ts";
-import { afterTheirContents, whileWantedInside } from "./guards/containers.ts";
-import { afterTheirClusters, afterTheirRoots, whileNeeded } from "./guards/dependents.ts";
-import type { PlanInput } from "./input.ts";
-import { proposeRemovals } from "./prune.ts";
+// The planner. `plan`, `diff`, `sync` and the daemon all get their steps from `planTarget`.
 
-/** How one wanted object stands. Without a step, it is in sync. */
-export interface ObjectDiff {
-  step?: Step;
-  /** Present if the object exists. */
-  uid?: string | undefined;
-  digests?: NonNullable<Entry["settled"]>;
-}
+import type { Removal, Rolling } from "../model/inventory.ts";
+import { type Create, isDriftCorrection, isStop, type Step, type Update } from "../model/step.ts";
+import type { ObjectDiff } from "./diff.ts";
+import type { Guard, PlanNotes } from "./guard.ts";
+import type { PlanInput } from "./input.ts";
+import type { Lookups } from "./lookups.ts";
+import { proposePruning } from "./prune.ts";
 
 export interface Plan {
   diffs: ReadonlyMap<string, ObjectDiff>;
   /** At most one for each object. */
   steps: readonly Step[];
-  /** All drift, whether or not it may be corrected. */
+  /** By object: the name of the guard that made its stop. A stop that came from the diff has none. */
+  stoppedBy: ReadonlyMap<string, string>;
+  /** All drift, including drift that is held or only reported. */
   drift: readonly (Create | Update)[];
+  /** The inventory entries to drop without deleting anything. */
   forget: readonly string[];
-  marks: ReadonlyMap<string, Removal>;
-  /** By unit, on a paced target: those that are under way once the writes have run. */
-  rolling?: ReadonlyMap<string, Rolling>;
+  /** By object: what the inventory must remember about its removal. */
+  removals: ReadonlyMap<string, Removal>;
+  /** By unit, on a target with a stage or a rollout: the units that are under way once the writes have run. */
+  rolling: ReadonlyMap<string, Rolling>;
 }
 
-/** Puts together what to do. Without `evidence`, nothing is removed. */
-export function makePlan(
+/** Proposes a step for each object that differs or is no longer desired, then lets each guard in turn amend them. */
+export async function planTarget(
   input: PlanInput,
   diffs: ReadonlyMap<string, ObjectDiff>,
-  evidence: RemovalHistory | undefined,
-): Omit<Plan, "drift"> {
-  const applies = [...diffs.values()].flatMap(({ step }) => step ?? []);
-  const removals = evidence ? proposeRemovals(input, evidence.removed) : { steps: [], forget: [] };
-  const amended = amendByUnit(input, [...applies, ...removals.steps]);
-  const routine = new Set(amended.filter((step) => step.action === "delete" && step.routine).map(({ id }) => id));
-  const candidates = removals.steps.flatMap(
-    ({ action, id }) => (action === "delete" && !routine.has(id) && input.inventory?.entries.get(id)) || [],
-  );
-  const { holds, marks } = checkApprovals(input, candidates, evidence ?? { removed: new Map(), poolNames: new Map() });
-  const consented = amended
-    .map((step) => whileWantedInside(input, step))
-    .map((step) => (step.action === "delete" && withConsequence(holds.get(step.id), step)) || step);
+  lookups: Lookups,
+  guards: readonly Guard[],
+): Promise<Plan> {
+  const differences: Step[] = [];
+  for (const { step } of diffs.values()) {
+    if (step) differences.push(step);
+  }
+  const pruning = await proposePruning(input, lookups);
+  const notes: PlanNotes = {
+    proposed: [...differences, ...pruning.steps],
+    removed: pruning.removed,
+    removals: new Map(),
+    rolling: new Map(),
+  };
+
+  let steps = notes.proposed;
+  const stoppedBy = new Map<string, string>();
+  for (const guard of guards) {
+    const earlierStops = new Set(steps.filter(isStop));
+    steps = await guard.apply(steps, input, lookups, notes);
+    for (const stop of steps.filter(isStop)) {
+      if (!earlierStops.has(stop)) stoppedBy.set(stop.id, guard.name);
+    }
+  }
+
   return {
     diffs,
-    steps: [afterTheirRoots, whileNeeded, afterTheirClusters, afterTheirContents].reduce(
-      (steps, guard) => guard(input, steps),
-      consented,
-    ),
-
-    forget: removals.forget,
-    marks,
+    steps,
+    stoppedBy,
+    drift: differences.filter(isDriftCorrection),
+    forget: pruning.forget,
+    removals: notes.removals,
+    rolling: notes.rolling,
   };
-}
-
-function withConsequence(hold: Stop | undefined, { consequence }: Delete): Stop | undefined {
-  return hold && consequence ? { ...hold, reason: `${consequence} ${hold.reason}` } : hold;
-}
-
-/** The unit that each object belongs to, or belonged to when git last had it. */
-export function ownerLookup({ units, inventory }: PlanInput): (id: string) => Pick<Entry, "unit" | "provider"> {
-  const wanted = new Map<string, Pick<Entry, "unit" | "provider">>();
-  for (const { name, provider, members } of units) {
-    for (const { id } of members) wanted.set(id, { unit: name, provider });
-  }
-  return (id) => wanted.get(id) ?? inventory?.entries.get(id) ?? { unit: id, provider: "" };
-}
-
-function amendByUnit(input: PlanInput, steps: readonly Step[]): Step[] {
-  if (steps.length === 0) return [];
-  const ownerOf = ownerLookup(input);
-  const { fleet, target, live, now, desired, inventory } = input;
-  const entries = inventory?.entries ?? new Map<string, Entry>();
-  const units = new Map(input.units.map((unit) => [unit.name, unit]));
-  const members = lazy(() => groupBy(new Set([...desired.keys(), ...entries.keys()]), (id) => ownerOf(id).unit));
-  const stepped = new Set(steps.map(({ id }) => id));
-  const hasStep = (id: string) => stepped.has(id);
-  const known = lazy(() => [...members().keys()].filter((name) => desired.has(name) || entries.has(name)));
-  return [...groupBy(steps, ({ id }) => ownerOf(id).unit)].flatMap(([name, own]) => {
-    const { provider: providerName } = ownerOf(own[0].id);
-    const provider = input.providers.find((each) => each.name === providerName);
-    const obstacle = own.find((step) => isStop(step) && input.desired.has(step.id));
-    // Half of a change can be worse than none.
-    const whole = obstacle ? own.map((step) => (isWrite(step) ? waitFor(obstacle.id, step) : step)) : own;
-    const unit = units.get(name);
-    const policy = (unit ?? entries.get(name) ?? entries.get(own[0].id))?.policy;
-    const context = {
-      name,
-      unit,
-      units: input.units,
-      hasStep,
-      members: () => members().get(name) ?? [],
-      known,
-      policy,
-      fleet,
-      target,
-      live,
-      now,
-    };
-    return provider?.steps?.(whole, context) ?? whole;
-  });
-}
-
-export function waitFor(other: string, { id }: Write): Stop {
-  return { action: "wait", id, reason: `It changes together with ${other}, which cannot be applied now.` };
-}
-
-export function dueWrites({ target }: PlanInput, steps: readonly Step[]): Write[] {
-  return steps
-    .filter(isWrite)
-    .filter((write) => !isApply(write) || write.cause === "git" || target.drift === "correct");
 }

@@ -1,11 +1,11 @@
+// Reasons to leave an object alone that can be seen without comparing it with git.
+
 import type { KubeObject } from "../lib/kube/object.ts";
 import { approvalLine, isApproved } from "../model/approvals.ts";
 import type { Entry } from "../model/inventory.ts";
 import type { Stop } from "../model/step.ts";
 import { ourFields } from "./diff.ts";
 import type { PlanInput } from "./input.ts";
-
-// Reasons to leave a wanted object alone that need no comparison.
 
 export function terminating(id: string, { metadata }: KubeObject): Stop | undefined {
   if (!metadata.deletionTimestamp) return undefined;
@@ -18,12 +18,15 @@ export function unreadable(id: string, cause: string): Stop {
   return { action: "fail", id, reason: `Its state is unknown: ${cause}` };
 }
 
-/** Someone may have made a new object of the same name. Without a UID on record, we died or failed while creating it. */
+/**
+ * Whether the live object is the one that we made, and not someone else's of the same name.
+ * An entry has no UID if we crashed or failed while creating it. Then our field manager is the proof.
+ */
 export function isOurs({ uid }: Entry, live: KubeObject): boolean {
   return uid === undefined ? ourFields(live) !== undefined : uid === live.metadata.uid;
 }
 
-/** Creating a cluster or server again that has vanished could build a second copy of one that still runs. */
+/** Holds the creation of a cluster or server that has vanished. It could become a second copy of one that still runs. */
 export function vanished(input: PlanInput, id: string): Stop | undefined {
   if (!input.traits.carriesMachines(id)) return undefined;
   const entry = input.inventory?.entries.get(id);

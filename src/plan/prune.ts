@@ -1,28 +1,22 @@
+// Proposes what to do with each object that is in the inventory and no longer in git. The guards come afterwards.
+
 import { groupBy } from "../lib/collections.ts";
-import { type KubeObject, PRUNE_ANNOTATION } from "../lib/kube/object.ts";
+import { PRUNE_ANNOTATION } from "../lib/kube/object.ts";
 import { presentObject } from "../model/backend.ts";
 import type { Entry } from "../model/inventory.ts";
 import type { Step } from "../model/step.ts";
-
 import type { PlanInput } from "./input.ts";
+import type { Lookups, RemovalHistory, RemovedObject } from "./lookups.ts";
 import { isOurs, terminating, unreadable } from "./preconditions.ts";
 
-/** What git says about an object that it no longer has. */
-export interface RemovedObject {
-  /** The object at the commit that it was applied from; "lost" if that cannot be read, "assumed" if it need not be. */
-  before: KubeObject | "lost" | "assumed" | undefined;
-  /** A file that this target does not read, and that has the object or may have it. */
-  stillIn: string | undefined;
-  /** Git still has it, but only for reference. */
-  isReference?: boolean;
+export interface Pruning {
+  steps: Step[];
+  /** The inventory entries to drop without deleting anything. */
+  forget: string[];
+  removed: RemovalHistory;
 }
 
-export interface Removals {
-  /** For each object to be removed, before the guards. */
-  steps: Step[];
-  /** Entries to drop without deleting anything. */
-  forget: string[];
-}
+type Proposal = Step | { action: "forget"; id: string };
 
 export function unwantedEntries({ inventory, desired }: PlanInput): Entry[] {
   return [...(inventory?.entries.values() ?? [])].filter(({ id }) => !desired.has(id));
@@ -32,38 +26,54 @@ export function isMarkedToKeep(object: RemovedObject["before"]): boolean {
   return typeof object === "object" && object.metadata.annotations?.[PRUNE_ANNOTATION] === "false";
 }
 
-/** Only what the inventory lists is ever proposed: a label proves nothing, as controllers copy labels. */
-export function proposeRemovals(input: PlanInput, departures: ReadonlyMap<string, RemovedObject>): Removals {
-  const removals: Removals = { steps: [], forget: [] };
-  const entries = unwantedEntries(input);
-  if (entries.length === 0) return removals;
-  const liveOf = (id: string) => presentObject(input.live.get(id));
-  // One object can be served under two groups, as Events are.
-  const wantedUids = new Set([...input.desired.keys()].map((id) => liveOf(id)?.metadata.uid));
-  const isKept = (id: string) =>
-    !input.desired.has(id) &&
-    (isMarkedToKeep(liveOf(id)) || isMarkedToKeep(departures.get(id)?.before) || departures.get(id)?.isReference);
+/** Only what the inventory lists is ever proposed. A label proves nothing, because controllers copy labels. */
+export async function proposePruning(input: PlanInput, lookups: Lookups): Promise<Pruning> {
+  // A commit with errors does not tell what is still wanted.
+  const entries = input.isHealingOnly ? [] : unwantedEntries(input);
+  const removed = new Map<string, RemovedObject>();
+  const pruning: Pruning = { steps: [], forget: [], removed };
+  if (entries.length === 0) return pruning;
 
-  function propose(entry: Entry): Step | "forget" {
-    const { id } = entry;
-    const observed = input.live.get(id, entry.apiVersion);
-    if (observed.state === "unknown") return unreadable(id, observed.cause);
-    if (observed.state === "absent") return "forget";
-    const live = observed.object;
-    if (!isOurs(entry, live) || wantedUids.has(live.metadata.uid) || isKept(id) || isKept(entry.unit)) return "forget";
-    return terminating(id, live) ?? { action: "delete", id, live, exact: false };
-  }
-
-  for (const members of groupBy(entries, (entry) => entry.unit).values()) {
-    const proposals = members.map((entry) => [entry.id, propose(entry)] as const);
-    const blind = proposals.find(([, step]) => step !== "forget" && step.action === "fail")?.[0];
-    for (const [id, step] of proposals) {
-      const mustWait = blind !== undefined && (step === "forget" || step.action === "delete");
-      if (mustWait)
-        removals.steps.push({ action: "wait", id, reason: `It goes with ${blind}, whose state is unknown.` });
-      else if (step === "forget") removals.forget.push(id);
-      else removals.steps.push(step);
+  for (const entry of entries) removed.set(entry.id, await lookups.removed(entry));
+  const propose = proposer(input, removed);
+  for (const members of groupBy(entries, ({ unit }) => unit).values()) {
+    for (const proposal of waitForUnknownMember(members.map(propose))) {
+      if (proposal.action === "forget") pruning.forget.push(proposal.id);
+      else pruning.steps.push(proposal);
     }
   }
-  return removals;
+  return pruning;
+}
+
+function proposer({ live, desired }: PlanInput, removed: RemovalHistory): (entry: Entry) => Proposal {
+  const liveObject = (id: string) => presentObject(live.get(id));
+  // One object can be served under two groups, as Events are. Its UID is the same under both.
+  const desiredUids = new Set([...desired.keys()].map((id) => liveObject(id)?.metadata.uid));
+
+  function isKept(id: string): boolean {
+    if (desired.has(id)) return false;
+    const history = removed.get(id);
+    return isMarkedToKeep(liveObject(id)) || isMarkedToKeep(history?.before) || history?.isReference === true;
+  }
+
+  return (entry) => {
+    const { id } = entry;
+    const observed = live.get(id, entry.apiVersion);
+    if (observed.state === "unknown") return unreadable(id, observed.cause);
+    if (observed.state === "absent") return { action: "forget", id };
+    const { object } = observed;
+    if (!isOurs(entry, object) || desiredUids.has(object.metadata.uid)) return { action: "forget", id };
+    if (isKept(id) || isKept(entry.unit)) return { action: "forget", id };
+    return terminating(id, object) ?? { action: "delete", id, live: object, exact: false };
+  };
+}
+
+/** While one member of a unit cannot be read, no other member is deleted or forgotten. */
+function waitForUnknownMember(proposals: readonly Proposal[]): readonly Proposal[] {
+  const unknown = proposals.find(({ action }) => action === "fail");
+  if (!unknown) return proposals;
+  return proposals.map((proposal) => {
+    if (proposal.action !== "forget" && proposal.action !== "delete") return proposal;
+    return { action: "wait", id: proposal.id, reason: `It goes with ${unknown.id}, whose state is unknown.` };
+  });
 }

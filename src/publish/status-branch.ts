@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { compareText } from "../lib/collections.ts";
 import { OperationalError } from "../lib/errors.ts";
 import { isObject, parseJson } from "../lib/json.ts";
-import type { Fleet } from "../model/fleet.ts";
+import type { TargetConfig } from "../model/fleet.ts";
 import { STATUS_FORMAT, type TargetStatus } from "../model/status.ts";
 import { commitMessage } from "../report/commit-message.ts";
 import type { Site } from "../report/links.ts";
@@ -29,7 +29,7 @@ function parseStatus(path: string, text: string): TargetStatus | undefined {
 export interface Publication {
   statuses: readonly TargetStatus[];
   /** Targets of the same folder that these settings lack are marked as retired. Undefined if the settings are broken. */
-  fleet: Fleet | undefined;
+  declared: readonly TargetConfig[] | undefined;
   site?: Site | undefined;
 }
 
@@ -40,10 +40,10 @@ export function publish(branch: StatusBranch, publication: Publication, signal: 
 
 function commitFor(
   published: ReadonlyMap<string, TargetStatus>,
-  { statuses, fleet, site }: Publication,
+  { statuses, declared, site }: Publication,
 ): StatusCommit | undefined {
   const isGone = ({ target, path }: TargetStatus) =>
-    fleet && path === statuses[0]?.path && !fleet.targets.some(({ name }) => name === target);
+    declared && path === statuses[0]?.path && !declared.some(({ name }) => name === target);
   const changed = [...statuses, ...[...published.values()].filter(isGone).map(retired)].filter(
     (status) => !isDeepStrictEqual(status, published.get(status.target)),
   );

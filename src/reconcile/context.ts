@@ -1,49 +1,102 @@
-import type { DesiredFleet, Loader } from "../desired/load.ts";
-import type { DesiredUnits } from "../desired/units.ts";
+// What goes into a pass, and what comes out of it.
+
+import type { DesiredFleet } from "../desired/fleet.ts";
+import type { Loader } from "../desired/load.ts";
+import type { Clock } from "../lib/clock.ts";
+import type { Log } from "../lib/log.ts";
 import type { Backend } from "../model/backend.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
-import type { Inventory } from "../model/inventory.ts";
-import type { Stop, Write } from "../model/step.ts";
-import type { Pacer } from "../plan/guards/rollout.ts";
+import type { TargetStatus } from "../model/status.ts";
+import type { Write } from "../model/step.ts";
+import type { Unit } from "../model/unit.ts";
 import type { PlanInput } from "../plan/input.ts";
 import type { Plan } from "../plan/plan.ts";
+import type { Redactor } from "../report/redact.ts";
+import type { DriftBackoff } from "./drift-backoff.ts";
 import type { Differ } from "./dry-run.ts";
-import type { History } from "./history.ts";
+import type { History, LoadCommit } from "./history.ts";
+import type { WatchFilter } from "./watch-filter.ts";
 
-export interface Pass extends Pacer {
+/** What all targets of one command share. */
+export interface Dependencies {
   loader: Loader;
-  target: Backend;
+  loadCommit: LoadCommit;
+  redactor: Redactor;
+  clock: Clock;
+  log: Log;
+  /** The repository's sub-folder that holds the fleet. */
+  path: string;
+  adopt: boolean;
+  reportOnly: boolean;
+}
+
+/** Adds what one target keeps from pass to pass. */
+export interface TargetDependencies extends Dependencies {
+  backend: Backend;
   differ: Differ;
   history: History;
-  /** If the target has errors at this commit, each object is checked against the commit that it was applied from. */
-  head: DesiredFleet;
+  driftBackoff: DriftBackoff;
+  watchFilter: WatchFilter;
+  /** Teaches the redactor the secrets of these units. It does the work once for each list. */
+  learnSecrets(units: readonly Unit[]): void;
+}
+
+/** The newest commit, or a working tree. */
+export interface Head {
   /** Undefined for a working tree, which is never applied. */
   commit: string | undefined;
+  /** The first line of the commit's message. */
+  subject?: string;
+  /** When it was committed. */
+  time?: number;
+  desired: DesiredFleet;
+  /** The settings to go by. If the commit's own are broken, these are the last that were not. */
   fleet: Fleet;
-  config: TargetConfig;
-  formerUids: PlanInput["formerUids"];
-  /** What failed for good at this commit. */
-  abandoned: ReadonlyMap<string, Stop>;
+}
 
-  adopt: boolean;
+/** What may have changed since the last pass: anything, or only these live objects. */
+export type Changed = "all" | { objects: ReadonlySet<string> };
+
+export interface ReconcileRequest {
+  head: Head;
+  target: TargetConfig;
+  /** A pass may limit its work to this. Every pass looks at the whole target all the same. */
+  changed: Changed;
+  /** List everything again, and trust nothing that was read earlier. */
   refresh: boolean;
+  /** The target's last status, or "unreadable" if the status branch could not be read. */
+  published: TargetStatus | "unreadable" | undefined;
+  /** The names of all targets of the fleet, including those that another installation runs. */
+  siblings: readonly string[];
+  /** The name of another target that has the same address. */
+  twin: string | undefined;
+  /** Why the commit may not reach this target yet, if an earlier stage is not done. */
+  stageWait: string | undefined;
+  /** Once this returns true, no further write is started. */
+  superseded?(): boolean;
   /** Asked before the first write to a target that has no inventory. */
   confirm?: ((plan: Plan) => Promise<boolean>) | undefined;
-  now(): Date;
-  superseded(): boolean;
-  /** Told which objects matter, before they are read. */
-  onScene(desired: DesiredUnits, inventory: Inventory | undefined): void;
-  onWritten(write: Write, done: number, total: number): void;
+  onProgress?(done: number, total: number): void;
   signal: AbortSignal;
 }
 
 export interface Outcome {
-  /** How things stand at the end, and what is left to do. */
+  /** How things stand at the end of the pass. */
   input: PlanInput;
+  /** What is left to do. */
   plan: Plan;
   written: readonly Write[];
-  /** Set if the target belongs to someone else, so that nothing was written. */
+  /** Says whom the target belongs to, if that is someone else. Nothing was written then. */
   foreignOwner: string | undefined;
-  /** Writes were left because time was up: a newer commit came, or the objects keep changing. */
+  /** Some writes were left for the next pass, because a newer commit came or the objects keep changing. */
   unfinished: boolean;
+}
+
+export interface Result {
+  /** Every log line of the pass carries this as `pass`. */
+  passId: string;
+  /** Already redacted. */
+  status: TargetStatus;
+  /** Undefined if the target could not be used. */
+  outcome?: Outcome;
 }

@@ -1,110 +1,137 @@
-import { isValid, type Loader } from "../desired/load.ts";
+// The first part of a round: reads the inventory and the live objects, and puts together the planner's input.
+
+import { isValid } from "../desired/fleet.ts";
+import type { Loader } from "../desired/load.ts";
 import { type DesiredUnits, withMembers } from "../desired/units.ts";
 import { groupBy } from "../lib/collections.ts";
 import { ApiError, OperationalError } from "../lib/errors.ts";
 import { kindOf, kindOfId, parseId, typeOfId } from "../lib/kube/object.ts";
 import type { Backend, Live, ObservedType, ServedKinds } from "../model/backend.ts";
 import type { Inventory } from "../model/inventory.ts";
-import type { Unit } from "../model/unit.ts";
-import { rootOf } from "../model/unit.ts";
-import { type PlanInput, revisionOf } from "../plan/input.ts";
+import type { Stop } from "../model/step.ts";
+import { rootOf, type Unit } from "../model/unit.ts";
+import type { ObjectDiff } from "../plan/diff.ts";
+import { createPlanInput, type PlanInput, revisionOf } from "../plan/input.ts";
 import { withApplied } from "../plan/next-inventory.ts";
-import type { ObjectDiff } from "../plan/plan.ts";
-import type { Pass } from "./context.ts";
+import type { ReconcileRequest, TargetDependencies } from "./context.ts";
 import type { History } from "./history.ts";
+
+/** What one round of a pass hands to the next. */
+export interface Round {
+  /** It starts at 1. */
+  number: number;
+  /** The objects that the previous round applied. The stored inventory does not have their digests yet. */
+  applied: ReadonlyMap<string, ObjectDiff>;
+  refusals: readonly Stop[];
+}
 
 export interface Observation {
   input: PlanInput;
-  /** The inventory as the target has it. The input's may be a step ahead. */
+  /** The inventory as the target has it. The one in `input` also knows what the previous round applied. */
   stored: Inventory | undefined;
 }
 
-/** Looks at the target, and at what is wanted there. */
 export async function observe(
-  pass: Pass,
-  refresh: boolean,
-  applied: ReadonlyMap<string, ObjectDiff>,
+  dependencies: TargetDependencies,
+  request: ReconcileRequest,
+  round: Round,
 ): Promise<Observation> {
-  const { loader, target, signal } = pass;
-  const served = await target.connect(refresh, signal);
-  const stored = await target.loadInventory(signal).catch(inventoryFault(target, "read"));
-  const current = pass.head.targets.get(pass.config.name);
-  const inventory = withApplied(stored, applied, !isValid(current));
-  const candidates = isValid(current)
-    ? pass.history.desired(current, served)
-    : await asLastApplied(pass.history, inventory, served);
-  pass.onScene(candidates, inventory);
-  const ids = () => [
-    ...candidates.desired.keys(),
-    ...(inventory?.entries.keys() ?? []),
-    ...candidates.units.flatMap(({ reads = [] }) => reads),
-  ];
-  const live = await target.observe(typesToObserve(loader, candidates, inventory, served), signal, ids);
-  const desired = isValid(current) ? settled(candidates, live) : onlyAsRecorded(settled(candidates, live), inventory);
-  const { fleet, config, adopt, formerUids } = pass;
-  const { providers, traits } = loader;
-  return {
-    stored,
-    input: {
-      ...desired,
-      fleet,
-      target: config,
-      providers,
-      traits,
-      inventory,
-      live,
-      adopt,
-      formerUids,
-      now: pass.now(),
-    },
-  };
+  const { loader, backend, history, clock } = dependencies;
+  const { head, target, signal } = request;
+  const served = await backend.connect(request.refresh && round.number === 1, signal);
+  const stored = await backend.loadInventory(signal).catch(asInventoryError(backend, "read"));
+
+  // If the newest commit has errors, each object is compared with the commit that it was last applied from.
+  const atHead = head.desired.targets.get(target.name);
+  const isHealingOnly = !isValid(atHead);
+  const inventory = withApplied(stored, round.applied, isHealingOnly);
+  const fromGit = isValid(atHead) ? history.unitsOf(atHead, served) : await asLastApplied(history, inventory, served);
+
+  const live = await readLive(dependencies, { fromGit, inventory, served }, signal);
+  const rendered = renderedAgainst(fromGit, live);
+  const now = clock.now();
+  const input = createPlanInput({
+    ...(isHealingOnly ? onlyFullyApplied(rendered, inventory) : rendered),
+    fleet: head.fleet,
+    target,
+    providers: loader.providers,
+    traits: loader.traits,
+    inventory,
+    live,
+    now,
+    isHealingOnly,
+    adopt: dependencies.adopt,
+    formerUids: formerUidsIn(request.published),
+    stageWait: request.stageWait,
+    backoffs: dependencies.driftBackoff.active(now),
+    refusals: round.refusals,
+  });
+  return { input, stored };
 }
 
-function typesToObserve(
-  { providers, traits }: Loader,
-  { units, desired }: DesiredUnits,
-  inventory: Inventory | undefined,
-  served: ServedKinds,
-): ObservedType[] {
-  const unwanted = [...(inventory?.entries.values() ?? [])].filter(({ id }) => !desired.has(id));
-  const active = new Set([...units, ...unwanted].map(({ provider }) => provider));
-  const observed = providers.flatMap(({ name, observes = [] }) => (active.has(name) ? observes : []));
-  const listedWhole = new Set([...traits.needingKinds, ...observed.map(({ kind }) => kind)]);
-  const owned = [
-    ...[...desired.values()].map(({ id, object }) => ({ id, apiVersion: object.apiVersion })),
-    ...unwanted,
+interface Scope {
+  fromGit: DesiredUnits;
+  inventory: Inventory | undefined;
+  served: ServedKinds;
+}
+
+async function readLive(dependencies: TargetDependencies, scope: Scope, signal: AbortSignal): Promise<Live> {
+  const { loader, backend, learnSecrets, watchFilter, log } = dependencies;
+  const { fromGit, inventory } = scope;
+  // The redactor must know the secrets before any answer of the target can repeat one.
+  learnSecrets(fromGit.units);
+  watchFilter.update(fromGit, inventory);
+
+  const types = typesToObserve(loader, scope);
+  const ids = () => [
+    ...fromGit.desired.keys(),
+    ...(inventory?.entries.keys() ?? []),
+    ...fromGit.units.flatMap(({ reads = [] }) => reads),
   ];
-  const byKind = groupBy(owned, ({ id }) => kindOfId(id));
-  const types: ObservedType[] = [...byKind].flatMap(([kind, own]) => {
-    const namespace = listedWhole.has(kind) ? undefined : soleNamespace(own);
-    return [...new Set(own.map(({ apiVersion }) => apiVersion))].map((apiVersion) => ({
-      ...typeOfId(own[0].id, apiVersion),
-      namespace,
-    }));
-  });
+  const live = await backend.observe(types, signal, ids);
+  log.debug({ types: types.length, desired: fromGit.desired.size, owned: inventory?.entries.size ?? 0 }, "observed");
+  return live;
+}
+
+/** The types of our own objects, and the types that their providers look at. */
+function typesToObserve({ providers, traits }: Loader, { fromGit, inventory, served }: Scope): ObservedType[] {
+  const { units, desired } = fromGit;
+  const unwanted = [...(inventory?.entries.values() ?? [])].filter(({ id }) => !desired.has(id));
+  const inUse = new Set([...units, ...unwanted].map(({ provider }) => provider));
+  const observed = providers.filter(({ name }) => inUse.has(name)).flatMap(({ observes = [] }) => observes);
+  const readEverywhere = new Set([...traits.needingKinds, ...observed.map(({ kind }) => kind)]);
+
+  const wanted = [...desired.values()].map(({ id, object }) => ({ id, apiVersion: object.apiVersion }));
+  const types: ObservedType[] = [];
+  for (const [kind, objects] of groupBy([...wanted, ...unwanted], ({ id }) => kindOfId(id))) {
+    const namespace = readEverywhere.has(kind) ? undefined : soleNamespace(objects);
+    for (const apiVersion of new Set(objects.map((each) => each.apiVersion))) {
+      types.push({ ...typeOfId(objects[0].id, apiVersion), namespace });
+    }
+  }
   for (const { kind, fieldSelector } of observed) {
     const apiVersion = served(kind)?.apiVersions[0];
-    if (apiVersion && !types.some((type) => kindOf(type) === kind))
-      types.push({ ...typeOfId(`${kind}/`, apiVersion), fieldSelector, isOnlyRead: true });
+    if (!apiVersion || types.some((type) => kindOf(type) === kind)) continue;
+    types.push({ ...typeOfId(`${kind}/`, apiVersion), fieldSelector, isOnlyRead: true });
   }
   return types;
 }
 
-/** Managing a few Secrets in one namespace is no reason to read everyone else's. */
+/** If all our objects of a kind are in one namespace, only that is read. A few Secrets are no reason to read them all. */
 function soleNamespace([first, ...others]: readonly [{ id: string }, ...{ id: string }[]]): string | undefined {
   const { kind, namespace } = parseId(first.id);
   const prefix = `${kind}/${namespace}/`;
   return others.every(({ id }) => id.startsWith(prefix)) ? namespace : undefined;
 }
 
-function settled(desired: DesiredUnits, live: Live): DesiredUnits {
-  if (!desired.units.some((unit) => unit.renderAgainst)) return desired;
+function renderedAgainst(fromGit: DesiredUnits, live: Live): DesiredUnits {
+  if (!fromGit.units.some((unit) => unit.renderAgainst)) return fromGit;
   return withMembers(
-    desired.units.map((unit) => (unit.renderAgainst ? { ...unit, members: unit.renderAgainst(live) } : unit)),
+    fromGit.units.map((unit) => (unit.renderAgainst ? { ...unit, members: unit.renderAgainst(live) } : unit)),
   );
 }
 
-/** Each unit as git had it when its root was last applied. */
+/** Each unit as git had it at the commit that its root was last applied from. */
 async function asLastApplied(
   history: History,
   inventory: Inventory | undefined,
@@ -114,31 +141,40 @@ async function asLastApplied(
   const commits = new Map([...inventory.entries.values()].map((entry) => [entry.id, revisionOf(entry, inventory)]));
   const units: Unit[] = [];
   for (const commit of new Set(commits.values())) {
-    for (const unit of (await history.desiredAt(commit, served))?.units ?? []) {
+    for (const unit of (await history.unitsAt(commit, served))?.units ?? []) {
       if (commits.get(rootOf(unit)) === commit) units.push(unit);
     }
   }
   return withMembers(units);
 }
 
-/** Without what is half applied, or on its way out. */
-function onlyAsRecorded({ units }: DesiredUnits, inventory: Inventory | undefined): DesiredUnits {
-  return withMembers(
-    units.flatMap((unit) => {
-      const [root, ...others] = unit.members.filter(({ id }) => {
-        const entry = inventory?.entries.get(id);
-        return entry?.settled && !entry.removal && entry.revision === inventory?.entries.get(rootOf(unit))?.revision;
-      });
-      return root?.id === rootOf(unit) ? { ...unit, members: [root, ...others] as const } : [];
-    }),
-  );
+/** Leaves out the members that are half applied or up for deletion, and the units whose root is. */
+function onlyFullyApplied({ units }: DesiredUnits, inventory: Inventory | undefined): DesiredUnits {
+  const result: Unit[] = [];
+  for (const unit of units) {
+    const rootRevision = inventory?.entries.get(rootOf(unit))?.revision;
+    const [root, ...others] = unit.members.filter(({ id }) => {
+      const entry = inventory?.entries.get(id);
+      return entry?.settled && !entry.removal && entry.revision === rootRevision;
+    });
+    if (root?.id === rootOf(unit)) result.push({ ...unit, members: [root, ...others] });
+  }
+  return withMembers(result);
 }
 
-/** Without its inventory, nothing on a target is safe to touch. */
-export function inventoryFault({ address }: Backend, verb: string): (cause: unknown) => never {
+function formerUidsIn(published: ReconcileRequest["published"]): PlanInput["formerUids"] {
+  if (published === "unreadable") return undefined;
+  const uids = new Map<string, string>();
+  for (const { name, uid } of published?.units ?? []) {
+    if (uid) uids.set(name, uid);
+  }
+  return uids;
+}
+
+/** Without its inventory, nothing on a target is safe to touch. So a refused request for it ends the pass. */
+export function asInventoryError({ address }: Backend, verb: "read" | "write"): (cause: unknown) => never {
   return (cause) => {
-    throw cause instanceof ApiError
-      ? new OperationalError(`Cannot ${verb} the inventory at ${address}: ${cause.message}`, { cause })
-      : cause;
+    if (!(cause instanceof ApiError)) throw cause;
+    throw new OperationalError(`Cannot ${verb} the inventory at ${address}: ${cause.message}`, { cause });
   };
 }

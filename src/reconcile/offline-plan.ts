@@ -1,155 +1,36 @@
-import { type DesiredFleet, type DesiredTarget, isReadable, type Loader } from "../desired/load.ts";
+// `fleetwright plan`: says what merging would do, from files alone. It takes the base revision for what is live.
+
+import { type DesiredFleet, type DesiredTarget, isReadable } from "../desired/fleet.ts";
+import type { Loader } from "../desired/load.ts";
 import { type DesiredUnits, withMembers } from "../desired/units.ts";
 import { groupBy } from "../lib/collections.ts";
-import { sameJson } from "../lib/json.ts";
+import type { KubeObject } from "../lib/kube/object.ts";
 import { isReferenceOnly, kindOf, withMetadata } from "../lib/kube/object.ts";
 import { someOf } from "../lib/text.ts";
 import { formatTime } from "../lib/time.ts";
 import type { Live } from "../model/backend.ts";
 import { isError } from "../model/finding.ts";
-import type { Fleet } from "../model/fleet.ts";
-import { earlierStages } from "../model/fleet.ts";
+import { earlierStages, type Fleet, type TargetConfig } from "../model/fleet.ts";
 import { type Entry, INVENTORY_FORMAT, type Inventory } from "../model/inventory.ts";
-import { impactOf, totalOf } from "../model/machines.ts";
-import type { Action, Change, OfflinePlan } from "../model/offline-plan.ts";
+import type { Change, OfflinePlan } from "../model/offline-plan.ts";
 import { isStop } from "../model/step.ts";
-import type { Member, Unit } from "../model/unit.ts";
-import { fieldChanges } from "../plan/diff.ts";
+import type { Unit } from "../model/unit.ts";
+import { changesBetween } from "../plan/changes.ts";
+import type { Guard } from "../plan/guard.ts";
 import { globApprovals } from "../plan/guards/approvals.ts";
-import { delays } from "../plan/guards/delays.ts";
-import { review } from "../plan/guards/machines.ts";
-import type { PlanInput } from "../plan/input.ts";
-import { makePlan, type ObjectDiff } from "../plan/plan.ts";
-import { createHistory, removalHistory } from "./history.ts";
+import { type Candidate, delays } from "../plan/guards/delays.ts";
+import { OFFLINE_GUARDS } from "../plan/guards/index.ts";
+import { type UnitChange, withReviews } from "../plan/guards/machines.ts";
+import { createPlanInput, type PlanInput } from "../plan/input.ts";
+import { planTarget } from "../plan/plan.ts";
+import { createHistory } from "./history.ts";
+import { createLookups } from "./lookups.ts";
 
+/** Stands for the base revision's commit id. */
 const BASE = "base";
+
+/** No cluster is asked, so nothing is known about its kinds. */
 const served = () => undefined;
-
-/** What merging would do, from files alone. It takes the base revision for what is live. */
-export async function planOffline(
-  loader: Loader,
-  head: DesiredFleet,
-  base: DesiredFleet,
-  now = new Date(),
-): Promise<OfflinePlan> {
-  const result: OfflinePlan = { changes: [], pools: [], held: [], waiting: [], unplanned: [] };
-  for (const [name, target] of head.targets) {
-    const before = base.targets.get(name);
-    // An object with a wrong shape belongs to no unit, and its machines would pass for removed.
-    if (
-      !head.fleet ||
-      !isReadable(target) ||
-      target.findings.some((found) => isError(found) && found.rule.startsWith("schema/"))
-    ) {
-      result.unplanned.push(name);
-      continue;
-    }
-    const olds = (before?.units() ?? []).filter((unit) => !isReferenceOnly(target.manifests.get(unit.name)?.object));
-    const changes = changesBetween(loader, name, olds, target.units());
-    result.changes.push(...changes);
-    result.pools.push(...poolsOf(target, before));
-    result.held.push(...(await holdsOf({ loader, head, base, fleet: head.fleet, target }, changes)));
-  }
-  return { ...result, waiting: head.fleet ? waitsOf(head.fleet, result.changes, now) : [] };
-}
-
-function waitsOf(fleet: Fleet, changes: readonly Change[], now: Date): OfflinePlan["waiting"] {
-  const byTarget = groupBy(changes, ({ target }) => target);
-  return fleet.targets.flatMap((target) => {
-    const earlier = earlierStages(fleet, target).filter(({ name }) => byTarget.has(name));
-    const gate =
-      earlier.length > 0
-        ? `It waits until what changes on ${someOf(earlier.map(({ name }) => name))} is ready, in an earlier stage.`
-        : undefined;
-    const candidates = (byTarget.get(target.name) ?? []).map(({ unit, machines, groups }) => ({
-      name: unit,
-      byGit: true,
-      removes: machines.removed > 0,
-      replaces: machines.replaced > 0 || groups.some(({ upgradedInPlace }) => upgradedInPlace > 0),
-    }));
-    const waits = delays(candidates, { target, now, gate, inFlight: new Set(), failed: [], stuck: [] });
-    return [...waits].map(([object, { reason, until }]) => ({
-      target: target.name,
-      object,
-      reason,
-      ...(until && { until: formatTime(until) }),
-    }));
-  });
-}
-
-function changesBetween(
-  { traits, providers }: Loader,
-  target: string,
-  before: readonly Unit[],
-  after: readonly Unit[],
-): Change[] {
-  const [was, is] = [withMembers(before).desired, withMembers(after).desired];
-  const [olds, news] = [before, after].map((units) => new Map(units.map((unit) => [unit.name, unit])));
-
-  const successors = new Map(after.flatMap(({ name, succeeds = [] }) => succeeds.map((old) => [old, name])));
-
-  function objectsOf(old: Unit | undefined, unit: Unit | undefined): Change["objects"] {
-    const written = (unit?.members ?? []).flatMap(({ id, object }): Change["objects"] => {
-      const then = was.get(id)?.object;
-      if (!then) return [{ object: id, action: "create" }];
-      if (then === object || sameJson(traits.normalize(then), traits.normalize(object))) return [];
-      const sides = [was, is].flatMap((side) => side.get(id) ?? []);
-      const changes = fieldChanges(object, then, {
-        secret: sides.flatMap(traits.secretFields),
-        hidesAll: sides.some(({ encryptedFields }) => encryptedFields?.length),
-      });
-      const fields = changes.map(({ path, live: from, desired: to }) => ({
-        path,
-        ...(from !== undefined && { from }),
-        ...(to !== undefined && { to }),
-      }));
-      return [{ object: id, action: "update", fields }];
-    });
-    return [
-      ...written,
-      ...(old?.members ?? [])
-        .filter(({ id }) => !is.has(id))
-        .map(({ id }) => ({ object: id, action: "delete" as const })),
-    ];
-  }
-
-  return [...new Set([...after, ...before].map(({ name }) => name))].flatMap((name) => {
-    const [old, unit] = [olds?.get(name), news?.get(name)];
-    const objects = objectsOf(old, unit);
-    // A root that has only joined another unit loses no machine.
-    const groups = unit || !is.has(name) ? impactOf(old?.machines?.() ?? [], unit?.machines?.() ?? []) : [];
-    if (objects.length + groups.length === 0) return [];
-    const action = actionOn(was.has(name) || old !== undefined, is.has(name) || unit !== undefined);
-    const permissions =
-      (unit && providers.find((each) => each.name === unit.provider)?.newPermissions?.(unit, before)) ?? [];
-    const reasons = action === "update" ? [...new Set(groups.flatMap((group) => group.reasons))] : [];
-    return {
-      target,
-      unit: name,
-      action,
-      ...(successors.has(name) && { replacedBy: successors.get(name) as string }),
-      machines: totalOf(groups),
-      reasons: [...reasons, ...permissions],
-      permissions,
-      groups,
-      objects,
-    } as const;
-  });
-}
-
-function actionOn(existed: boolean, exists: boolean): Action {
-  if (existed === exists) return "update";
-  return exists ? "create" : "delete";
-}
-
-function poolsOf(target: DesiredTarget, before: DesiredTarget | undefined): OfflinePlan["pools"] {
-  const known = new Set(before?.pools().flatMap(({ claimable }) => claimable));
-  return target.pools().map(({ claimable, ...pool }) => ({
-    target: target.config.name,
-    ...pool,
-    becomeClaimable: claimable.filter((name) => !known.has(name)),
-  }));
-}
 
 interface Sides {
   loader: Loader;
@@ -159,65 +40,129 @@ interface Sides {
   target: DesiredTarget;
 }
 
-/** Runs the daemon's own guards, so that the two cannot disagree. */
-async function holdsOf(
-  { loader, head, base, fleet, target }: Sides,
-  changes: readonly Change[],
-): Promise<OfflinePlan["held"]> {
+export async function planOffline(
+  loader: Loader,
+  head: DesiredFleet,
+  base: DesiredFleet,
+  now = new Date(),
+): Promise<OfflinePlan> {
+  const result: OfflinePlan = { changes: [], pools: [], held: [], waiting: [], unplanned: [] };
+  const { fleet } = head;
+  if (!fleet) return result;
+  for (const [name, target] of head.targets) {
+    if (!canBePlanned(target)) {
+      result.unplanned.push(name);
+      continue;
+    }
+    const before = base.targets.get(name);
+    const isNowReference = (unit: string) => isReferenceOnly(target.manifests.get(unit)?.object);
+    const oldUnits = (before?.units() ?? []).filter((unit) => !isNowReference(unit.name));
+    const changes = changesBetween(loader, name, withMembers(oldUnits), withMembers(target.units()));
+    result.changes.push(...changes);
+    result.pools.push(...poolsOf(target, before));
+    result.held.push(...(await holdsOf({ loader, head, base, fleet, target }, changes)));
+  }
+  const changesByTarget = groupBy(result.changes, ({ target }) => target);
+  result.waiting = fleet.targets.flatMap((target) => waitsOf(fleet, target, changesByTarget, now));
+  return result;
+}
+
+/** An object that fails its schema belongs to no unit, so its machines would pass for removed. */
+function canBePlanned(target: DesiredTarget): boolean {
+  return isReadable(target) && !target.findings.some((found) => isError(found) && found.rule.startsWith("schema/"));
+}
+
+function poolsOf(target: DesiredTarget, before: DesiredTarget | undefined): OfflinePlan["pools"] {
+  const wasClaimable = new Set(before?.pools().flatMap(({ claimable }) => claimable));
+  return target.pools().map(({ claimable, ...pool }) => ({
+    target: target.config.name,
+    ...pool,
+    becomeClaimable: claimable.filter((name) => !wasClaimable.has(name)),
+  }));
+}
+
+/** Runs the daemon's own planner, on a target that holds exactly what the base revision wants. */
+async function holdsOf(sides: Sides, changes: readonly Change[]): Promise<OfflinePlan["held"]> {
+  const { loader, head, base, target } = sides;
+  const { name } = target.config;
+  const input = inputFor(sides);
+  const history = createHistory(loader, name, async () => base);
+  // Without the target at head, the baselines run no rules on a change: the loader has reported those as findings.
+  const lookups = {
+    ...createLookups(history, { commit: BASE, desired: head }, input, async () => []),
+    baseline: (unit: Unit) => history.baseline(unit.name, BASE, undefined, served),
+  };
+  const { steps } = await planTarget(input, new Map(), lookups, [reviewOf(changes), ...OFFLINE_GUARDS]);
+  return steps
+    .filter(isStop)
+    .filter(({ action }) => action !== "wait")
+    .map(({ id, reason, approval }) => ({ target: name, object: id, reason, ...(approval && { approval }) }));
+}
+
+/** Stands in for the guard `machine-changes`. Offline there are no writes that would show which units have changed. */
+function reviewOf(changes: readonly Change[]): Guard {
+  const changed = new Set(changes.map(({ unit }) => unit));
+  return {
+    name: "machine-changes",
+    scope: "unit",
+    async apply(steps, input, lookups) {
+      const unitChanges: UnitChange[] = [];
+      for (const unit of input.units.filter(({ name }) => changed.has(name))) {
+        unitChanges.push({ unit, writes: [], baselines: [await lookups.baseline(unit, BASE)] });
+      }
+      return withReviews(steps, input, unitChanges);
+    },
+  };
+}
+
+function inputFor({ loader, base, fleet, target }: Sides): PlanInput {
   const { config } = target;
-  const history = createHistory(loader, config.name, async () => base);
-  const [now, then] = [withMembers(target.units()), withMembers(base.targets.get(config.name)?.units() ?? [])];
-  const approvals = base.fleet ? globApprovals({ fleet: base.fleet, target: config }) : [];
+  const atHead = withMembers(target.units());
+  const atBase = withMembers(base.targets.get(config.name)?.units() ?? []);
   const header = {
     formatVersion: INVENTORY_FORMAT,
     fleet: fleet.name,
     target: config.name,
     revision: BASE,
     appliedRevision: BASE,
-    approvals,
+    approvals: base.fleet ? globApprovals({ fleet: base.fleet, target: config }) : [],
   } as const;
-  const inventory: Inventory = { header, entries: new Map(entriesOf(then).map((entry) => [entry.id, entry])) };
-  const { providers, traits } = loader;
-  // As things stand once the edits are applied: what an edited object no longer refers to is then free.
-  const live = liveAs([...then.desired.values()].map((member) => now.desired.get(member.id) ?? member));
-  const input: PlanInput = {
-    ...now,
+  return createPlanInput({
+    ...atHead,
     fleet,
     target: config,
-    providers,
-    traits,
-    inventory,
-    live,
+    providers: loader.providers,
+    traits: loader.traits,
+    inventory: { header, entries: entriesOf(atBase) },
+    live: liveAfterEdits(atBase, atHead),
     now: new Date(0),
     adopt: false,
     formerUids: new Map(),
-  };
+    isHealingOnly: false,
+    stageWait: undefined,
+    backoffs: new Map(),
+    refusals: [],
+  });
+}
 
-  const baselineAt = (unit: Unit) => history.baseline(unit.name, BASE, undefined, served);
-  const changed = new Set(changes.map(({ unit }) => unit));
-  const diffs = new Map<string, ObjectDiff>();
-  for (const unit of now.units.filter(({ name }) => changed.has(name))) {
-    const step = review(input, unit, [], [await baselineAt(unit)]);
-    if (step) diffs.set(step.id, { step });
+/** Each object's id serves as its UID. */
+function entriesOf({ units }: DesiredUnits): Inventory["entries"] {
+  const entries = new Map<string, Entry>();
+  for (const { name: unit, provider, members } of units) {
+    for (const { id, object, file } of members) {
+      entries.set(id, { id, apiVersion: object.apiVersion, unit, provider, file, uid: id });
+    }
   }
-  const { steps } = makePlan(input, diffs, await removalHistory({ history, head, commit: BASE }, input, baselineAt));
-  const held = steps.filter(isStop).filter(({ action }) => action !== "wait");
-  return held.map(({ id, reason, approval }) => ({
-    target: config.name,
-    object: id,
-    reason,
-    ...(approval && { approval }),
-  }));
+  return entries;
 }
 
-function entriesOf({ units }: DesiredUnits): Entry[] {
-  return units.flatMap(({ name, provider, members }) =>
-    members.map(({ id, object, file }) => ({ id, apiVersion: object.apiVersion, unit: name, provider, file, uid: id })),
-  );
-}
-
-function liveAs(members: readonly Member[]): Live {
-  const objects = new Map(members.map(({ id, object }) => [id, withMetadata(object, { uid: id })]));
+/** The base's objects with the edits already applied, so that what an edited object no longer refers to is free. */
+function liveAfterEdits(atBase: DesiredUnits, atHead: DesiredUnits): Live {
+  const objects = new Map<string, KubeObject>();
+  for (const [id, old] of atBase.desired) {
+    const { object } = atHead.desired.get(id) ?? old;
+    objects.set(id, withMetadata(object, { uid: id }));
+  }
   const byKind = groupBy(objects.values(), kindOf);
   return {
     get(id) {
@@ -226,5 +171,38 @@ function liveAs(members: readonly Member[]): Live {
     },
     list: (kind) => byKind.get(kind) ?? [],
     served,
+  };
+}
+
+/** Stands in for the guard `rollout`, on a fleet where nothing is under way. */
+function waitsOf(
+  fleet: Fleet,
+  target: TargetConfig,
+  changesByTarget: ReadonlyMap<string, readonly Change[]>,
+  now: Date,
+): OfflinePlan["waiting"] {
+  const changedEarlier = earlierStages(fleet.targets, target)
+    .map(({ name }) => name)
+    .filter((name) => changesByTarget.has(name));
+  const stageWait =
+    changedEarlier.length > 0
+      ? `It waits until what changes on ${someOf(changedEarlier)} is ready, in an earlier stage.`
+      : undefined;
+  const candidates = (changesByTarget.get(target.name) ?? []).map(asCandidate);
+  const waits = delays(candidates, { target, now, stageWait, inFlight: new Set(), failed: [], stuck: [] });
+  return [...waits].map(([object, { reason, until }]) => ({
+    target: target.name,
+    object,
+    reason,
+    ...(until && { until: formatTime(until) }),
+  }));
+}
+
+function asCandidate({ unit, machines, groups }: Change): Candidate {
+  return {
+    name: unit,
+    byGit: true,
+    removes: machines.removed > 0,
+    replaces: machines.replaced > 0 || groups.some(({ upgradedInPlace }) => upgradedInPlace > 0),
   };
 }

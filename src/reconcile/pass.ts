@@ -1,78 +1,154 @@
-import { isValid } from "../desired/load.ts";
+// One pass over one target. Each round observes, diffs, plans, records and applies. Read this file first.
+
 import type { Inventory } from "../model/inventory.ts";
-import type { Stop, Write } from "../model/step.ts";
-import { afterTheirSuccessors } from "../plan/guards/dependents.ts";
+import { isDriftCorrection, isStop, type Stop, type Write } from "../model/step.ts";
+import type { ObjectDiff } from "../plan/diff.ts";
+import type { Guard } from "../plan/guard.ts";
+import { FOREIGN_TARGET_GUARDS, GUARDS, READ_ONLY_GUARDS } from "../plan/guards/index.ts";
 import type { PlanInput } from "../plan/input.ts";
 import { nextInventory } from "../plan/next-inventory.ts";
-import type { ObjectDiff, Plan } from "../plan/plan.ts";
-import { dueWrites } from "../plan/plan.ts";
-import { execute } from "./apply.ts";
-import type { Outcome, Pass } from "./context.ts";
-import { inventoryFault, type Observation, observe } from "./observe.ts";
-import { planRound } from "./round.ts";
+import { type Plan, planTarget } from "../plan/plan.ts";
+import { dueWrites } from "../plan/steps.ts";
+import { applyWrites } from "./apply.ts";
+import type { Outcome, ReconcileRequest, TargetDependencies } from "./context.ts";
+import { createLookups } from "./lookups.ts";
+import { asInventoryError, type Observation, observe, type Round } from "./observe.ts";
+import { whoChanged } from "./status.ts";
 
-/** Enough for a teardown's chain: root, members, what those need, and their namespace. */
+/** Enough for the chain of a teardown: the root, its members, what those need, and their namespace. */
 const MOST_ROUNDS = 8;
 
+const GUARDS_BY_MODE = { apply: GUARDS, "report-only": READ_ONLY_GUARDS, foreign: FOREIGN_TARGET_GUARDS };
+
 /**
- * Plans and writes in rounds until nothing more can be done now. A deletion that waited for another
- * runs in the next round, and the last round writes nothing, so the outcome is what was seen, not what was meant.
+ * Plans and writes in rounds, until nothing more can be done now. A deletion that waited for another runs in the
+ * next round. The last round writes nothing, so the outcome is what was seen and not what was intended.
  */
-export async function runPass(pass: Pass): Promise<Outcome> {
+export async function runPass(dependencies: TargetDependencies, request: ReconcileRequest): Promise<Outcome> {
   const written: Write[] = [];
-  const applied = new Map<string, ObjectDiff>();
-  let { readOnly } = pass;
-  let refusals: readonly Stop[] = [];
-  for (let round = 1; ; round++) {
-    const seen = await observe(pass, pass.refresh && round === 1, applied);
-    const { input } = seen;
-    applied.clear();
-    const whole = await planRound(pass, input, refusals);
-    const foreignOwner = foreignOwnerOf(input);
-    readOnly ||= foreignOwner !== undefined || (!input.inventory && (await pass.confirm?.(whole)) === false);
-    if (readOnly) return { input, plan: whole, written, foreignOwner, unfinished: false };
+  let round: Round = { number: 1, applied: new Map(), refusals: [] };
+  for (;;) {
+    const observation = await observe(dependencies, request, round);
+    const { input } = observation;
+    const foreignOwner = foreignOwnerOf(input, request);
+    const mode = modeOf(dependencies, request, foreignOwner);
+    const plan = await diffAndPlan(dependencies, request, input, GUARDS_BY_MODE[mode]);
+    logPlan(dependencies, round, plan);
+    if (mode !== "apply" || !(await isConfirmed(request, input, plan))) {
+      return { input, plan, written, foreignOwner, unfinished: false };
+    }
 
-    const plan = { ...whole, steps: afterTheirSuccessors(input, whole.steps) };
     const due = dueWrites(input, plan.steps);
-    const writes = round === MOST_ROUNDS || pass.superseded() ? [] : due;
-    const inventory = await record(pass, seen, plan, writes);
-    if (writes.length === 0)
+    const writes = round.number === MOST_ROUNDS || request.superseded?.() ? [] : due;
+    const inventory = await record(dependencies, request, observation, { plan, writes });
+    if (writes.length === 0) {
       return { input: { ...input, inventory }, plan, written, foreignOwner, unfinished: due.length > 0 };
+    }
 
-    const before = written.length;
-    const stops = await execute(writes, {
-      ...pass,
-      input,
-      onWritten(write, result) {
-        if (result) applied.set(write.id, pass.differ.applied(input, write.id, result));
-        pass.onWritten(write, written.push(write), before + writes.length);
-      },
+    const { done, applied, refusals } = await write(dependencies, request, input, {
+      writes,
+      doneBefore: written.length,
     });
-    // What was refused may have lacked something that has just been written.
-    refusals = written.length > before ? [] : [...refusals, ...stops];
+    for (const each of done) written.push(each);
+    // A refused write may have lacked something that has just been written, so it gets another try then.
+    round = { number: round.number + 1, applied, refusals: done.length > 0 ? [] : [...round.refusals, ...refusals] };
   }
 }
 
-function foreignOwnerOf({ inventory, fleet, target, adopt }: PlanInput): string | undefined {
+function modeOf(
+  { reportOnly }: TargetDependencies,
+  { target, head }: ReconcileRequest,
+  foreignOwner: string | undefined,
+): keyof typeof GUARDS_BY_MODE {
+  // Broken settings may have been meant to suspend the target.
+  const hasBrokenSettings = head.desired.fleet === undefined;
+  if (reportOnly || target.suspend !== undefined || hasBrokenSettings) return "report-only";
+  return foreignOwner === undefined ? "apply" : "foreign";
+}
+
+/** Says whom the target's inventory belongs to, if that is not us. */
+function foreignOwnerOf(
+  { inventory, fleet, target, adopt }: PlanInput,
+  { siblings }: ReconcileRequest,
+): string | undefined {
   const owner = inventory?.header;
   if (!owner || (owner.fleet === fleet.name && owner.target === target.name)) return undefined;
-  const isSibling = owner.fleet === fleet.name && fleet.targets.some(({ name }) => name === owner.target);
-  if (isSibling)
+  if (owner.fleet === fleet.name && siblings.includes(owner.target)) {
     return `This cluster is already target ${owner.target}. Give each target the context of its own cluster.`;
+  }
+  if (adopt) return undefined;
   const advice = "If that is out of date, stop the other installation and run once with --adopt.";
-  return adopt ? undefined : `This cluster belongs to fleet ${owner.fleet}, target ${owner.target}. ${advice}`;
+  return `This cluster belongs to fleet ${owner.fleet}, target ${owner.target}. ${advice}`;
 }
 
+async function diffAndPlan(
+  dependencies: TargetDependencies,
+  request: ReconcileRequest,
+  input: PlanInput,
+  guards: readonly Guard[],
+): Promise<Plan> {
+  const { differ, backend, history, log } = dependencies;
+  const { head, signal } = request;
+  const diffs = await differ.diff({ input, backend, history, log, signal, abandoned: abandonedAtHead(request) });
+  const lookups = createLookups(history, head, input, (container) => backend.contents(container, signal));
+  return planTarget(input, diffs, lookups, guards);
+}
+
+/** The objects that failed for good at this very commit. They are not tried again until the commit changes. */
+function abandonedAtHead({ published, head }: ReconcileRequest): Map<string, Stop> {
+  const abandoned = new Map<string, Stop>();
+  if (published === "unreadable" || !published || published.revision !== head.commit) return abandoned;
+  for (const { object: id, reason, final } of published.failed) {
+    if (final) abandoned.set(id, { action: "fail", id, reason, final });
+  }
+  return abandoned;
+}
+
+async function isConfirmed({ confirm }: ReconcileRequest, { inventory }: PlanInput, plan: Plan): Promise<boolean> {
+  const isFirstSync = inventory === undefined;
+  return isFirstSync && confirm ? confirm(plan) : true;
+}
+
+/** Stores the inventory before the writes run. */
 async function record(
-  pass: Pass,
+  { backend, log }: TargetDependencies,
+  { head, signal }: ReconcileRequest,
   { input, stored }: Observation,
-  plan: Plan,
-  writes: readonly Write[],
+  intent: { plan: Plan; writes: readonly Write[] },
 ): Promise<Inventory | undefined> {
-  const commit = isValid(pass.head.targets.get(input.target.name)) ? pass.commit : undefined;
-  const inventory = nextInventory(input, { plan, writes, commit });
+  const inventory = nextInventory(input, { ...intent, commit: input.isHealingOnly ? undefined : head.commit });
   if (inventory && inventory !== stored) {
-    await pass.target.saveInventory(inventory, pass.signal).catch(inventoryFault(pass.target, "write"));
+    await backend.saveInventory(inventory, signal).catch(asInventoryError(backend, "write"));
+    log.debug({ entries: inventory.entries.size }, "inventory saved");
   }
   return inventory;
+}
+
+async function write(
+  { backend, differ, driftBackoff, clock }: TargetDependencies,
+  request: ReconcileRequest,
+  input: PlanInput,
+  { writes, doneBefore }: { writes: readonly Write[]; doneBefore: number },
+) {
+  const done: Write[] = [];
+  const applied = new Map<string, ObjectDiff>();
+  const refusals = await applyWrites(writes, {
+    input,
+    backend,
+    signal: request.signal,
+    superseded: () => request.superseded?.() ?? false,
+    onWritten(step, result) {
+      done.push(step);
+      if (result) applied.set(step.id, differ.applied(input, step.id, result));
+      if (isDriftCorrection(step)) driftBackoff.corrected(step, whoChanged(backend, step), clock.now());
+      request.onProgress?.(doneBefore + done.length, doneBefore + writes.length);
+    },
+  });
+  return { done, applied, refusals };
+}
+
+function logPlan({ log }: TargetDependencies, { number: round }: Round, { steps, stoppedBy }: Plan): void {
+  const stops = steps.filter(isStop);
+  log.debug({ round, writes: steps.length - stops.length, stops: stops.length }, "planned");
+  for (const { id, action } of stops) log.debug({ round, object: id, action, guard: stoppedBy.get(id) }, "stopped");
 }

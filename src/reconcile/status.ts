@@ -1,31 +1,42 @@
+// Turns the outcome of a pass into the target's status: its state, what stands in the way, and its drift.
+
 import { compareText, groupBy } from "../lib/collections.ts";
-import type { JsonObject } from "../lib/json.ts";
 import { count, shortRevision } from "../lib/text.ts";
 import { formatTime } from "../lib/time.ts";
+import type { Backend } from "../model/backend.ts";
 import { isError } from "../model/finding.ts";
 import { type Drift, type Obstacle, STATUS_FORMAT, type TargetState, type TargetStatus } from "../model/status.ts";
-import { type Create, changesNothing, isApply, isStop, isWrite, type Stop, type Update } from "../model/step.ts";
+import {
+  type Create,
+  changesNothing,
+  isApply,
+  isDriftCorrection,
+  isStop,
+  isWrite,
+  type Stop,
+  type Update,
+} from "../model/step.ts";
 import { publicFinding } from "../report/findings-json.ts";
 import type { Outcome } from "./context.ts";
-import type { Circumstances } from "./unit-status.ts";
+import type { UnitStatusContext } from "./unit-status.ts";
 import { unitStatuses } from "./unit-status.ts";
 
-export interface StatusContext extends Circumstances {
+export interface StatusContext extends UnitStatusContext {
   fleet: string;
   target: string;
   path: string;
   revision: string;
   subject: string | undefined;
   pools: NonNullable<TargetStatus["pools"]>;
-
   /** The reason, while the target is suspended. */
   suspend: string | undefined;
-
-  inventory(): JsonObject | undefined;
-  whoChanged(step: Update): string | undefined;
+  /** Undefined while the target is not open. */
+  backend(): Backend | undefined;
 }
 
 const CORRECTED_DRIFT_KEPT = 20;
+
+/** The state that each kind of stop causes, and its advice. The first that occurs counts. */
 const STOP_STATES = [
   ["fail", "failed", "could not be applied or read. Correct the cause given for each."],
   ["block", "blocked", "cannot be changed now. The reason given for each says what has to happen first."],
@@ -37,7 +48,7 @@ const STOP_STATES = [
 export function statusWithoutPass(context: StatusContext, state: TargetState, message: string): TargetStatus {
   const { fleet, target, path, revision, subject, pools, previous } = context;
   const units = (previous?.units ?? []).map((unit) => ({ ...unit, health: "unknown" as const, message: "" }));
-  const inventory = context.inventory() ?? previous?.inventory;
+  const inventory = context.backend()?.carried?.current() ?? previous?.inventory;
   return {
     formatVersion: STATUS_FORMAT,
     fleet,
@@ -62,35 +73,37 @@ export function statusWithoutPass(context: StatusContext, state: TargetState, me
 
 export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus {
   const { input, plan } = outcome;
-  const blind = (input.live.denied ?? []).map(({ kind, cause }): Stop => ({ action: "fail", id: kind, reason: cause }));
-  const stops = groupBy([...plan.steps.filter(isStop), ...blind], ({ action }) => action);
-  const obstacles = (...actions: Stop["action"][]) =>
+  const unreadableKinds = (input.live.denied ?? []).map(
+    ({ kind, cause }): Stop => ({ action: "fail", id: kind, reason: cause }),
+  );
+  const stops = groupBy([...plan.steps.filter(isStop), ...unreadableKinds], ({ action }) => action);
+  const obstaclesOf = (...actions: Stop["action"][]) =>
     actions
       .flatMap((action) => stops.get(action) ?? [])
-      .map(obstacle)
+      .map(asObstacle)
       .sort(byObject);
   const pending = plan.steps
     .filter(isWrite)
     .filter((write) => !isApply(write) || (write.cause === "git" && !changesNothing(write)));
   const settling = input.units
     .map(({ name }) => name)
-    .filter((name) => plan.rolling?.has(name))
+    .filter((name) => plan.rolling.has(name))
     .sort(compareText);
-  const [state, message] = judge(context, outcome, { stops, pending: pending.length });
+  const { state, message } = stateOf(context, outcome, { stops, pending: pending.length });
   return {
     ...statusWithoutPass(context, state, message),
     appliedRevision: (outcome.foreignOwner ? undefined : input.inventory?.header.appliedRevision) ?? null,
     units: unitStatuses(context, outcome),
     ...(settling.length > 0 && { settling }),
     drift: driftLog(context, outcome),
-    held: obstacles("block", "hold"),
-    failed: obstacles("fail"),
-    waiting: obstacles("wait"),
+    held: obstaclesOf("block", "hold"),
+    failed: obstaclesOf("fail"),
+    waiting: obstaclesOf("wait"),
     pending: pending.map(({ id, action }) => ({ object: id, action })).sort(byObject),
   };
 }
 
-function obstacle({ id, reason, approval, final, until }: Stop): Obstacle {
+function asObstacle({ id, reason, approval, final, until }: Stop): Obstacle {
   return {
     object: id,
     reason,
@@ -104,59 +117,76 @@ function byObject(a: { object: string }, b: { object: string }): number {
   return compareText(a.object, b.object);
 }
 
-function judge(
+function stateOf(
   { findings, revision, suspend, refusal }: StatusContext,
   { foreignOwner, unfinished, plan }: Outcome,
   { stops, pending }: { stops: Map<Stop["action"], Stop[]>; pending: number },
-): [TargetState, string] {
-  if (refusal) return ["blocked", refusal];
+): { state: TargetState; message: string } {
+  if (refusal) return { state: "blocked", message: refusal };
   const errors = findings.filter(isError).length;
-  if (errors > 0)
-    return [
-      "invalid",
-      `Commit ${shortRevision(revision)} has ${count(errors, "error")}, so nothing of it was applied. Push a fix.`,
-    ];
-  if (foreignOwner) return ["blocked", foreignOwner];
-  if (suspend !== undefined)
-    return ["suspended", `Suspended: ${suspend}. Remove suspend from fleetwright.yaml to resume.`];
+  if (errors > 0) {
+    const message = `Commit ${shortRevision(revision)} has ${count(errors, "error")}, so nothing of it was applied. Push a fix.`;
+    return { state: "invalid", message };
+  }
+  if (foreignOwner) return { state: "blocked", message: foreignOwner };
+  if (suspend !== undefined) {
+    return { state: "suspended", message: `Suspended: ${suspend}. Remove suspend from fleetwright.yaml to resume.` };
+  }
   for (const [action, state, advice] of STOP_STATES) {
     const stopped = stops.get(action);
-    if (stopped) return [state, `${count(stopped.length, "object")} ${advice}`];
+    if (stopped) return { state, message: `${count(stopped.length, "object")} ${advice}` };
   }
-  if (unfinished) return ["waiting", "Some changes are still being applied. Nothing to do, unless it lasts."];
-  if (pending > 0) return ["drifted", `${count(pending, "change")} in git not applied, as this run only reports.`];
-  if (plan.drift.length === 0) return ["synced", "Everything in git is applied."];
-  return [
-    "drifted",
-    `${count(plan.drift.length, "object")} changed by hand, and only reported. Undo the change, or make it in git.`,
-  ];
+  if (unfinished) {
+    return { state: "waiting", message: "Some changes are still being applied. Nothing to do, unless it lasts." };
+  }
+  if (pending > 0) {
+    return { state: "drifted", message: `${count(pending, "change")} in git not applied, as this run only reports.` };
+  }
+  if (plan.drift.length > 0) {
+    const message = `${count(plan.drift.length, "object")} changed by hand, and only reported. Undo the change, or make it in git.`;
+    return { state: "drifted", message };
+  }
+  return { state: "synced", message: "Everything in git is applied." };
 }
 
-/** Open drift, then the latest corrected. */
-function driftLog({ previous, now, whoChanged }: StatusContext, { plan, written }: Outcome): Drift[] {
+/** The field manager that caused the drift. Nothing records who deleted an object. */
+export function whoChanged(backend: Backend | undefined, correction: Create | Update): string | undefined {
+  if (correction.action === "create") return undefined;
+  const paths = correction.fields.map(({ path }) => path);
+  return backend?.whoChanged(correction.live, paths);
+}
+
+/** The drift that is still open, followed by the latest corrections. */
+function driftLog({ previous, now, backend }: StatusContext, { plan, written }: Outcome): Drift[] {
   const earlier = previous?.drift ?? [];
   const wasOpen = new Map(earlier.filter(({ corrected }) => !corrected).map((drift) => [drift.object, drift]));
-  const entry =
-    (corrected: boolean) =>
-    (step: Create | Update): Drift => ({
+
+  function asDrift(step: Create | Update, corrected: boolean): Drift {
+    return {
       object: step.id,
       fields: step.action === "update" ? step.fields : [],
-      by: (step.action === "update" && whoChanged(step)) || "unknown",
+      by: whoChanged(backend(), step) || "unknown",
       at: wasOpen.get(step.id)?.at ?? formatTime(now),
       corrected,
-    });
+    };
+  }
+
+  const open = plan.drift.map((step) => asDrift(step, false)).sort(byObject);
+  const correctedNow = written.filter(isDriftCorrection).map((step) => asDrift(step, true));
+  const correctedEarlier = earlier.filter(({ corrected }) => corrected);
+  return [...open, ...withRepeatsCounted(correctedNow, correctedEarlier).slice(0, CORRECTED_DRIFT_KEPT)];
+}
+
+/** A correction that is repeated is listed once and counted, so that one flapping object cannot push out the others. */
+function withRepeatsCounted(latest: readonly Drift[], earlier: readonly Drift[]): Drift[] {
   const keyOf = ({ object, fields }: Drift) => [object, ...fields.map(({ path }) => path)].join();
-  const corrected = new Map(earlier.filter((drift) => drift.corrected).map((drift) => [keyOf(drift), drift]));
-  const fresh = written
-    .filter(isApply)
-    .filter(({ cause }) => cause === "drift")
-    .map(entry(true));
-  // The same correction again is counted, so that an object that flaps does not push the others out.
-  const healed = [...groupBy(fresh, keyOf)].map(([key, same]) => {
-    const times = same.length + (corrected.has(key) ? (corrected.get(key)?.times ?? 1) : 0);
-    corrected.delete(key);
-    return { ...same[0], ...(times > 1 && { times }) };
-  });
-  const old = [...corrected.values()];
-  return [...plan.drift.map(entry(false)).sort(byObject), ...[...healed, ...old].slice(0, CORRECTED_DRIFT_KEPT)];
+  const notRepeated = new Map(earlier.map((drift) => [keyOf(drift), drift]));
+  const counted: Drift[] = [];
+  for (const [key, repeats] of groupBy(latest, keyOf)) {
+    const old = notRepeated.get(key);
+    const times = repeats.length + (old ? (old.times ?? 1) : 0);
+    notRepeated.delete(key);
+    counted.push(times > 1 ? { ...repeats[0], times } : repeats[0]);
+  }
+  return [...counted, ...notRepeated.values()];
 }

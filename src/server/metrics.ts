@@ -1,7 +1,9 @@
+// The daemon's Prometheus metrics.
+
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Telemetry } from "../controller/telemetry.ts";
 import type { TargetStatus } from "../model/status.ts";
-import { isApply } from "../model/step.ts";
+import { isDriftCorrection } from "../model/step.ts";
 import { HEALTHS, STATES } from "../report/tally.ts";
 
 export interface Metrics extends Telemetry {
@@ -9,7 +11,7 @@ export interface Metrics extends Telemetry {
   text(isLeading: boolean): Promise<string>;
 }
 
-/** Labels are a target's name or come from a fixed list. None names an object. */
+/** A label's value is a target's name, or comes from a fixed list. No label names an object, so there are few series. */
 export function createMetrics(): Metrics {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
@@ -45,13 +47,15 @@ export function createMetrics(): Metrics {
   const drift = new Gauge(named("drifted_objects", "Objects whose drift is open", "target"));
   const held = new Gauge(named("held_objects", "Objects that are held or blocked", "target"));
   const lastPass = new Gauge(named("last_pass_timestamp_seconds", "When a target's last pass ended", "target"));
+  // An alert on an increase needs the series to exist before the first error.
   for (const operation of ["fetch", "status-branch"]) gitErrors.inc({ operation }, 0);
 
   function describe({ status, at }: { status: TargetStatus; at: number }): void {
     const { target } = status;
-    for (const each of STATES) state.set({ target, state: each }, Number(each === status.state));
-    for (const health of HEALTHS)
+    for (const each of STATES) state.set({ target, state: each }, each === status.state ? 1 : 0);
+    for (const health of HEALTHS) {
       units.set({ target, health }, status.units.filter((unit) => unit.health === health).length);
+    }
     drift.set({ target }, status.drift.filter(({ corrected }) => !corrected).length);
     held.set({ target }, status.held.length);
     lastPass.set({ target }, at / 1000);
@@ -62,14 +66,14 @@ export function createMetrics(): Metrics {
       const { target } = status;
       latest.set(target, { status, at: Date.now() });
       passes.observe({ target }, seconds);
-      corrections.inc(
-        { target },
-        outcome?.written.filter((write) => isApply(write) && write.cause === "drift").length ?? 0,
-      );
+      corrections.inc({ target }, outcome?.written.filter(isDriftCorrection).length ?? 0);
     },
     applied: (target, seconds) => lag.observe({ target }, seconds),
-    failed: (operation) =>
-      (operation === "fetch" || operation === "status-branch" ? gitErrors : deliveryErrors).inc({ operation }),
+    failed(operation) {
+      const isGit = operation === "fetch" || operation === "status-branch";
+      const counter = isGit ? gitErrors : deliveryErrors;
+      counter.inc({ operation });
+    },
     forget(target) {
       latest.delete(target);
       for (const metric of [passes, lag, corrections]) metric.remove({ target });
@@ -77,7 +81,7 @@ export function createMetrics(): Metrics {
     onRequest: (target, method, code) => requests.inc({ target, method, code }),
     text(isLeading) {
       for (const gauge of [state, units, drift, held, lastPass]) gauge.reset();
-      leader.set(Number(isLeading));
+      leader.set(isLeading ? 1 : 0);
       // What a former leader knew is out of date.
       if (isLeading) latest.forEach(describe);
       return registry.metrics();

@@ -20,6 +20,7 @@ export const SHAPE = {
     reason: "An object without a fixed name cannot be applied, or found again.",
     fix: "Set metadata.name.",
     mandatory: true,
+    hidesObjects: true,
   },
   duplicate: {
     id: "kubernetes/duplicate-object",

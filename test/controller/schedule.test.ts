@@ -1,10 +1,11 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { onSchedule } from "../../src/controller/schedule.ts";
+import { SYSTEM_CLOCK } from "../../src/lib/io/system-clock.ts";
 
 function ticksOf(expression) {
   vi.useFakeTimers({ now: new Date(2030, 0, 1, 0, 1) });
   const tick = vi.fn();
-  const stop = onSchedule(expression, tick);
+  const stop = onSchedule(expression, tick, SYSTEM_CLOCK);
   onTestFinished(() => {
     stop();
     vi.useRealTimers();

@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { createWorker } from "../../src/controller/worker.ts";
+import { SYSTEM_CLOCK } from "../../src/lib/io/system-clock.ts";
 import { createProgress } from "../../src/report/progress.ts";
 
 const PACING = { restMs: 10, firstRetryMs: 1000, longestRetryMs: 4000 };
@@ -9,7 +10,7 @@ afterEach(() => vi.useRealTimers());
 
 test("a thousand requests during a run make one more run", async () => {
   const task = vi.fn(() => new Promise((resolve) => setTimeout(resolve, 100, "idle")));
-  const worker = createWorker(task, PACING);
+  const worker = createWorker(task, PACING, SYSTEM_CLOCK);
   worker.request();
   await vi.advanceTimersByTimeAsync(50);
   for (let n = 0; n < 1000; n++) worker.request();
@@ -19,7 +20,11 @@ test("a thousand requests during a run make one more run", async () => {
 
 test("failures back off up to a limit, a request does not wait for that, and nothing runs after a stop", async () => {
   const times = [];
-  const worker = createWorker(async () => times.push(Date.now()) && Promise.reject(new Error("no")), PACING);
+  const worker = createWorker(
+    async () => times.push(Date.now()) && Promise.reject(new Error("no")),
+    PACING,
+    SYSTEM_CLOCK,
+  );
   worker.request();
   await vi.advanceTimersByTimeAsync(12_000);
   const gaps = times.slice(1, 5).map((time, index) => time - times[index] - PACING.restMs);

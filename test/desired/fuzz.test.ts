@@ -70,7 +70,7 @@ function pathsIn(value, path) {
 
 async function expectOnlyFindings(files, base) {
   const before = await loader.load(snapshotOf(base));
-  const head = await loader.load(snapshotOf(files), before);
+  const head = await loader.load(snapshotOf(files), { base: before });
   expect(
     head.findings.filter(({ file, line, message }) => !(file in files && line >= 1) || message.includes("[object ")),
   ).toEqual([]);

@@ -73,12 +73,12 @@ test("plan says what would wait, for what, and until when", async () => {
 });
 
 test("a fight is backed off from for longer each time, and forgotten once it is over", () => {
-  const fights = createDriftBackoff();
-  const truceAfter = (second) => {
-    for (let n = 0; n < 5; n++) fights.corrected({ action: "create", id: "a" }, undefined, new Date(second * 1000));
-    return fights.truces(new Date(second * 1000)).get("a").until / 1000 - second;
+  const backoff = createDriftBackoff();
+  const backoffAfter = (second) => {
+    for (let n = 0; n < 5; n++) backoff.corrected({ action: "create", id: "a" }, undefined, new Date(second * 1000));
+    return backoff.active(new Date(second * 1000)).get("a").until / 1000 - second;
   };
-  expect([truceAfter(0), truceAfter(61), fights.truces(new Date(999_000)).size, truceAfter(1000)]).toEqual([
+  expect([backoffAfter(0), backoffAfter(61), backoff.active(new Date(999_000)).size, backoffAfter(1000)]).toEqual([
     60, 120, 0, 60,
   ]);
 });

@@ -2,8 +2,11 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { openDirectoryBackend } from "../../src/backends/directory/index.ts";
 import { followCommits } from "../../src/controller/commits.ts";
-import { reconcileOnce } from "../../src/controller/sync-once.ts";
+import { syncOnce } from "../../src/controller/sync-once.ts";
+import { configuredTargets } from "../../src/controller/target-set.ts";
+import { SYSTEM_CLOCK } from "../../src/lib/io/system-clock.ts";
 import { idMatcher } from "../../src/lib/kube/object.ts";
+import { NO_LOG } from "../../src/lib/log.ts";
 import { parseStatuses, publish } from "../../src/publish/status-branch.ts";
 import { createRedactor } from "../../src/report/redact.ts";
 import { openClone } from "../../src/source/clone.ts";
@@ -25,11 +28,11 @@ function simulate() {
     snapshot: async (commit) => snapshots[commit],
     read: async () => ({}),
   };
-  const commits = followCommits(loader, branch, { path: "" });
+  const commits = followCommits(loader, branch, { path: "", clock: SYSTEM_CLOCK });
   const calls = [];
   let writesLeft = Number.POSITIVE_INFINITY;
 
-  function openTarget() {
+  async function open() {
     const target = openDirectoryBackend(folder);
     const mortal =
       (name) =>
@@ -40,14 +43,14 @@ function simulate() {
       };
     return { ...target, apply: mortal("apply"), remove: mortal("remove"), saveInventory: mortal("saveInventory") };
   }
-  const setup = {
+  const targets = configuredTargets((config) => ({ config, connectionKey: "", open }), []);
+  const dependencies = {
     loader,
-    load: commits.load,
-    openTarget,
+    loadCommit: commits.load,
     redactor: createRedactor(),
+    clock: SYSTEM_CLOCK,
+    log: NO_LOG,
     path: "",
-    only: [],
-    now: () => new Date(),
   };
 
   return {
@@ -55,8 +58,9 @@ function simulate() {
     commit: (files) => snapshots.push(snapshotOf(files)),
     async pass(dieAfter = Number.POSITIVE_INFINITY) {
       [writesLeft, calls.length] = [dieAfter, 0];
-      return (await reconcileOnce(setup, { head: await commits.latest(signal), published: new Map(), signal }))[0]
-        .status;
+      return (
+        await syncOnce(dependencies, { targets, head: await commits.latest(signal), published: new Map(), signal })
+      )[0].status;
     },
     async liveNames(kinds = ["ConfigMap", "PersistentVolumeClaim"]) {
       const live = await openDirectoryBackend(folder).observe();

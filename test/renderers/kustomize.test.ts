@@ -1,12 +1,10 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { createLoader } from "../../src/desired/load.ts";
-import { PROVIDERS } from "../../src/providers/index.ts";
 import { readWorkingTree } from "../../src/source/working-tree.ts";
-import { check, checkFolder, findings, objects } from "../support/check.ts";
+import { check, checkFolder, findings, loaderWith, objects } from "../support/check.ts";
 import { configMap, deployment, settings } from "../support/objects.ts";
-import { programs, ROOT, scratch } from "../support/programs.ts";
+import { programs, scratch } from "../support/programs.ts";
 import { writeFiles } from "../support/repo.ts";
 
 const SITE = {
@@ -105,7 +103,7 @@ describe.runIf(programs.kustomize)("a kustomization", () => {
 
   test("is built again only when an input changes; kubectl will do, and without either it says so", async () => {
     let [builds, command] = [0, undefined];
-    const loader = createLoader(PROVIDERS, ROOT, { reuse: true, rules: [], kustomize: () => ++builds && command });
+    const loader = loaderWith({ reuse: true, kustomize: () => ++builds && command });
     const folder = writeFiles(scratch(), SITE);
     const after = async (changes) => [
       (await loader.load(await readWorkingTree(writeFiles(folder, changes)))).findings

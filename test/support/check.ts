@@ -1,18 +1,31 @@
+import { BACKENDS } from "../../src/backends/index.ts";
 import { allRules } from "../../src/cli/wiring/rules.ts";
 import { createLoader } from "../../src/desired/load.ts";
 import { PROVIDERS } from "../../src/providers/index.ts";
+import { createRenderers } from "../../src/renderers/index.ts";
 import { readWorkingTree } from "../../src/source/working-tree.ts";
 import { programs, ROOT, scratch } from "./programs.ts";
 import { textOf, writeFiles } from "./repo.ts";
 
-export const loader = createLoader(PROVIDERS, ROOT, {
+/** `kustomize` finds the program that builds kustomizations. */
+export function loaderWith({ reuse, kustomize }) {
+  return createLoader({
+    providers: PROVIDERS,
+    renderers: createRenderers({ kustomize }),
+    backends: BACKENDS,
+    rules: allRules(),
+    packageRoot: ROOT,
+    reuse,
+  });
+}
+
+export const loader = loaderWith({
   reuse: false,
-  rules: allRules(PROVIDERS),
   kustomize: () => programs.kustomize && [programs.kustomize, "build"],
 });
 
 export async function checkFolder(folder, base) {
-  return loader.load(await readWorkingTree(folder), base);
+  return loader.load(await readWorkingTree(folder), { base });
 }
 
 /** Validates files, and the change from `base` if that is given. */

@@ -1,3 +1,5 @@
+// `fleetwright comment`: posts the plan on a pull request, or updates the comment that is there.
+
 import { digest } from "../../lib/digest.ts";
 import { ApiError, OperationalError, orApiError } from "../../lib/errors.ts";
 import { numberAt, parseJson } from "../../lib/json.ts";
@@ -23,7 +25,7 @@ interface Job extends CommentFlags {
   api?: string | undefined;
 }
 
-/** Room for the marker and the footer. */
+/** The characters that are kept free for the marker and the footer. */
 const FRAME = 400;
 
 export async function comment(folder: string, flags: CommentFlags, context: Context): Promise<ExitCode> {
@@ -31,8 +33,11 @@ export async function comment(folder: string, flags: CommentFlags, context: Cont
   const { base, pr, repo = await originOf(folder), ...rest } = { ...job, ...flags };
   if (!base || !pr || !repo)
     throw new OperationalError("Outside a pull request's CI job, give --base, --pr and --repo.");
-  const { forge, site } = wireForge({ ...rest, repo }, context, flags.repo || flags.forgeUrl ? undefined : job.api);
-  const [prefix, head = "HEAD"] = [await prefixOf(folder), await headOf(folder)];
+  // The job's API belongs to the job's own repository. It is not used if a flag names another.
+  const api = flags.repo || flags.forgeUrl ? undefined : job.api;
+  const { forge, site } = wireForge({ ...rest, repo }, context, api);
+  const prefix = await prefixOf(folder);
+  const head = (await headOf(folder)) ?? "HEAD";
 
   const { result, findings, exit } = await planFolder(folder, base, context);
   const urlOf = (file: string, line: number) => `${fileUrl(site, head, prefix + file)}#L${line}`;
@@ -49,24 +54,30 @@ export async function comment(folder: string, flags: CommentFlags, context: Cont
 }
 
 function jobOf(env: NodeJS.ProcessEnv): Job {
-  if (env.CI_MERGE_REQUEST_IID) {
-    const repo = env.CI_MERGE_REQUEST_PROJECT_URL ?? env.CI_PROJECT_URL ?? "";
-    return {
-      forge: "gitlab",
-      repo,
-      api: env.CI_API_V4_URL,
-      pr: Number(env.CI_MERGE_REQUEST_IID),
-      base: env.CI_MERGE_REQUEST_DIFF_BASE_SHA ?? "",
-    };
-  }
-  if (!env.GITHUB_REPOSITORY) return {};
-  // Gitea and Forgejo set GitHub's variables too.
-  const event = env.GITHUB_EVENT_PATH ? parseJson(readSetting("GITHUB_EVENT_PATH", env.GITHUB_EVENT_PATH)) : undefined;
+  if (env.CI_MERGE_REQUEST_IID) return gitLabJob(env);
+  return env.GITHUB_REPOSITORY ? actionsJob(env) : {};
+}
+
+function gitLabJob(env: NodeJS.ProcessEnv): Job {
   return {
-    forge: env.GITEA_ACTIONS || env.FORGEJO_ACTIONS || env.GITHUB_API_URL?.endsWith("/api/v1") ? "gitea" : "github",
+    forge: "gitlab",
+    repo: env.CI_MERGE_REQUEST_PROJECT_URL ?? env.CI_PROJECT_URL ?? "",
+    api: env.CI_API_V4_URL,
+    pr: Number(env.CI_MERGE_REQUEST_IID),
+    base: env.CI_MERGE_REQUEST_DIFF_BASE_SHA ?? "",
+  };
+}
+
+/** Gitea and Forgejo set GitHub's variables too. */
+function actionsJob(env: NodeJS.ProcessEnv): Job {
+  const isGitea = env.GITEA_ACTIONS || env.FORGEJO_ACTIONS || env.GITHUB_API_URL?.endsWith("/api/v1");
+  const event = env.GITHUB_EVENT_PATH ? parseJson(readSetting("GITHUB_EVENT_PATH", env.GITHUB_EVENT_PATH)) : undefined;
+  const numberInRef = /^refs\/pull\/(\d+)/.exec(env.GITHUB_REF ?? "")?.[1];
+  return {
+    forge: isGitea ? "gitea" : "github",
     repo: `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}`,
     api: env.GITHUB_API_URL,
-    pr: numberAt(event, "pull_request", "number") ?? Number(/^refs\/pull\/(\d+)/.exec(env.GITHUB_REF ?? "")?.[1]),
+    pr: numberAt(event, "pull_request", "number") ?? Number(numberInRef),
     base: env.GITHUB_BASE_REF ? `origin/${env.GITHUB_BASE_REF}` : "",
   };
 }

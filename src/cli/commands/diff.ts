@@ -1,44 +1,43 @@
-import { reconcileOnce } from "../../controller/sync-once.ts";
-import type { DesiredFleet } from "../../desired/load.ts";
-import { remember } from "../../lib/collections.ts";
+// `fleetwright diff`: compares a working tree with the live objects, and writes nothing.
+
+import { syncOnce } from "../../controller/sync-once.ts";
+import type { Loader } from "../../desired/load.ts";
+import { memoized } from "../../lib/collections.ts";
 import { count } from "../../lib/text.ts";
 import { isError } from "../../model/finding.ts";
-import type { Result } from "../../reconcile/reconciler.ts";
+import type { Dependencies, Result } from "../../reconcile/context.ts";
+import type { LoadCommit } from "../../reconcile/history.ts";
 import { changeLines, changesIn, type ObjectChange } from "../../report/changes.ts";
 import { findingsJson } from "../../report/findings-json.ts";
 import { findingLines } from "../../report/findings-text.ts";
 import { obstacleLines } from "../../report/status-text.ts";
 import { readBaseRevision } from "../../source/base-revision.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
-import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
+import { type Context, debugLog, EXIT, type ExitCode, toJson } from "../context.ts";
 import type { ClusterFlags, FormatFlag } from "../flags.ts";
-import { targetOpener } from "../wiring/backends.ts";
+import { targetSetFor } from "../wiring/backends.ts";
 import { decryptorFor, loaderFor } from "../wiring/loader.ts";
 
 type Compared = Result & { changes: ObjectChange[] };
 
 export async function diff(folder: string, flags: ClusterFlags & FormatFlag, context: Context): Promise<ExitCode> {
+  const { redactor, paint } = context;
   const loader = loaderFor(context, { decrypt: decryptorFor(flags, context) });
-  const revision = await loader.load(await readWorkingTree(folder));
-  const { fleet, findings, counts } = revision;
-  const { redactor, signal, paint } = context;
-  const loaded = new Map<string, Promise<DesiredFleet | undefined>>();
-  const load = (commit: string) =>
-    remember(loaded, commit, () => readBaseRevision(folder, commit).then(loader.load, () => undefined));
-  const openTarget = await targetOpener(flags, context);
-  const setup = {
+  const desired = await loader.load(await readWorkingTree(folder));
+  const { fleet, findings, counts } = desired;
+  const dependencies: Dependencies = {
     loader,
-    load,
-    openTarget,
+    loadCommit: commitLoader(loader, folder),
     redactor,
+    clock: context.clock,
+    log: await debugLog(context),
     path: "",
-    only: flags.target,
     adopt: flags.adopt ?? false,
     reportOnly: true,
-    now: () => new Date(),
   };
+  const options = { targets: targetSetFor(flags, context), published: new Map(), signal: context.signal };
   const results = fleet
-    ? await reconcileOnce(setup, { head: { commit: undefined, revision, fleet }, published: new Map(), signal })
+    ? await syncOnce(dependencies, { ...options, head: { commit: undefined, desired, fleet } })
     : [];
 
   const compared = results.map((result): Compared => {
@@ -68,23 +67,29 @@ export async function diff(folder: string, flags: ClusterFlags & FormatFlag, con
   return fleet && compared.every(isSame) ? EXIT.fine : EXIT.problems;
 }
 
+/** Loads earlier commits from the checkout. One that it does not have counts as lost. */
+function commitLoader(loader: Loader, folder: string): LoadCommit {
+  async function load(commit: string): ReturnType<LoadCommit> {
+    const snapshot = await readBaseRevision(folder, commit).catch(() => undefined);
+    return snapshot && loader.load(snapshot);
+  }
+  return memoized(load, new Map());
+}
+
 function isSame({ status: { state, held, failed, waiting }, changes }: Compared): boolean {
-  return (
-    (state === "synced" || state === "suspended") && [changes, held, failed, waiting].every((list) => list.length === 0)
-  );
+  const hasNothingToShow = [changes, held, failed, waiting].every((list) => list.length === 0);
+  return hasNothingToShow && (state === "synced" || state === "suspended");
 }
 
 function targetLines(compared: Compared, { paint }: Context): string[] {
   const { status, outcome, changes } = compared;
   const name = paint("bold", status.target);
   if (status.state === "invalid") return [`${name}: not compared, because its files have errors.`];
-  const notice =
-    !outcome || outcome.foreignOwner || status.state === "suspended" ? ` ${paint("yellow", status.message)}` : "";
+  const needsNotice = !outcome || outcome.foreignOwner || status.state === "suspended";
+  const notice = needsNotice ? ` ${paint("yellow", status.message)}` : "";
   const obstacles = status.held.length + status.failed.length + status.waiting.length;
-  const verdict = [
-    count(changes.length, "change"),
-    ...(obstacles > 0 ? [`${obstacles} that cannot be made now`] : []),
-  ].join(", and ");
+  let verdict = count(changes.length, "change");
+  if (obstacles > 0) verdict += `, and ${obstacles} that cannot be made now`;
   return [
     `${name}: ${isSame(compared) ? "no differences" : verdict}.${notice}`,
     ...changeLines(changes, paint),

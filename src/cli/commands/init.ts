@@ -1,3 +1,5 @@
+// `fleetwright init`: writes a starter repository, or proposes settings for one that has manifests.
+
 import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { OperationalError } from "../../lib/errors.ts";
@@ -25,21 +27,22 @@ export async function init(folder: string, flags: InitFlags, context: Context): 
   if (existsSync(join(folder, CONFIG_FILE)))
     throw new OperationalError(`${join(folder, CONFIG_FILE)} exists already. Run fleetwright validate.`);
   const loader = loaderFor(context);
-  const revision = existsSync(folder) ? await loader.load(await readWorkingTree(folder)) : undefined;
-  if (!revision?.counts.files) return writeStarter(folder, flags.provider ?? "kubernetes", context);
+  const desired = existsSync(folder) ? await loader.load(await readWorkingTree(folder)) : undefined;
+  if (!desired?.counts.files) return writeStarter(folder, flags.provider ?? "kubernetes", context);
   if (flags.provider)
     throw new OperationalError(
       `${folder} has manifests already. Leave out --provider to get settings for them, or give an empty folder.`,
     );
 
-  const text = settingsText(propose(revision));
+  // The proposal is tried on a copy of the snapshot, so that the user sees its result before anything is saved.
+  const text = settingsText(propose(desired));
   const file: SourceFile = {
     type: "file",
     realPath: CONFIG_FILE,
     contentId: () => text,
     read: async () => Buffer.from(text),
   };
-  const { findings, counts } = await loader.load(new Map([...revision.snapshot, [CONFIG_FILE, file]]));
+  const { findings, counts } = await loader.load(new Map([...desired.snapshot, [CONFIG_FILE, file]]));
   if (flags.write) save(() => writeFileSync(join(folder, CONFIG_FILE), text));
   context.print([text.trimEnd()]);
   context.complain(`With these settings: ${summaryLine(findings, counts, createPaint(false))}`);

@@ -1,3 +1,5 @@
+// `fleetwright plan`: validates a working tree, and says what merging it would do.
+
 import { isError } from "../../model/finding.ts";
 import { planOffline } from "../../reconcile/offline-plan.ts";
 import { findingsJson } from "../../report/findings-json.ts";
@@ -6,7 +8,7 @@ import { offlinePlanMarkdown } from "../../report/pull-request.ts";
 import { redactOfflinePlan } from "../../report/redact.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
-import { checkBase } from "../wiring/base.ts";
+import { loadBase } from "../wiring/base.ts";
 import { loaderFor } from "../wiring/loader.ts";
 
 export interface PlanFlags {
@@ -16,11 +18,12 @@ export interface PlanFlags {
 
 export async function planFolder(folder: string, baseRevision: string, context: Context) {
   const loader = loaderFor(context);
-  const base = await checkBase(loader, folder, baseRevision);
-  const head = await loader.load(await readWorkingTree(folder), base);
-  for (const target of [base, head].flatMap(({ targets }) => [...targets.values()]))
+  const base = await loadBase(loader, folder, baseRevision);
+  const head = await loader.load(await readWorkingTree(folder), { base });
+  for (const target of [...base.targets.values(), ...head.targets.values()]) {
     context.redactor.learnFrom(target.units(), loader.traits);
-  const result = redactOfflinePlan(await planOffline(loader, head, base), context.redactor);
+  }
+  const result = redactOfflinePlan(await planOffline(loader, head, base, context.clock.now()), context.redactor);
   const { findings, counts } = head;
   return {
     result,
@@ -33,11 +36,7 @@ export async function planFolder(folder: string, baseRevision: string, context: 
 export async function plan(folder: string, flags: PlanFlags, context: Context): Promise<ExitCode> {
   const { result, findings, counts, exit } = await planFolder(folder, flags.base, context);
   if (flags.format === "json") context.print(toJson({ ...findingsJson(findings, counts), ...result }));
-  else
-    context.print(
-      flags.format === "text"
-        ? offlinePlanLines(result, findings, context.paint)
-        : [offlinePlanMarkdown(result, findings)],
-    );
+  else if (flags.format === "markdown") context.print([offlinePlanMarkdown(result, findings)]);
+  else context.print(offlinePlanLines(result, findings, context.paint));
   return exit;
 }

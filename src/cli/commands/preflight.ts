@@ -1,5 +1,7 @@
+// `fleetwright preflight`: checks BMC credentials and power states, and that new addresses are free.
+
 import { selectedIn } from "../../controller/target-set.ts";
-import { isReadable } from "../../desired/load.ts";
+import { isReadable } from "../../desired/fleet.ts";
 import { count } from "../../lib/text.ts";
 import { isError } from "../../model/finding.ts";
 import type { Probe } from "../../model/probe.ts";
@@ -14,7 +16,7 @@ import { readWorkingTree } from "../../source/working-tree.ts";
 import { withConfiguredSeverity } from "../../validate/run-rules.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
 import type { FormatFlag, TargetFlag } from "../flags.ts";
-import { checkBase } from "../wiring/base.ts";
+import { loadBase } from "../wiring/base.ts";
 import { loaderFor } from "../wiring/loader.ts";
 
 export interface PreflightFlags extends FormatFlag, TargetFlag {
@@ -27,12 +29,11 @@ const BMC_TIMEOUT_MS = 15_000;
 export async function preflight(folder: string, flags: PreflightFlags, context: Context): Promise<ExitCode> {
   const { signal, paint } = context;
   const loader = loaderFor(context);
-  const base = flags.base === undefined ? undefined : await checkBase(loader, folder, flags.base);
+  const base = flags.base === undefined ? undefined : await loadBase(loader, folder, flags.base);
   const head = await loader.load(await readWorkingTree(folder));
   const targets = selectedIn(head, flags.target);
-  const unreadable = (head.fleet ? targets.filter((target) => !isReadable(target)) : [head]).flatMap(({ findings }) =>
-    findings.filter(isError),
-  );
+  const unreadableParts = head.fleet ? targets.filter((target) => !isReadable(target)) : [head];
+  const unreadable = unreadableParts.flatMap(({ findings }) => findings.filter(isError));
   const probes = targets
     .filter(isReadable)
     .flatMap(({ manifests, config }) =>

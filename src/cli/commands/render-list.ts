@@ -1,18 +1,22 @@
-import type { DesiredFleet, DesiredTarget } from "../../desired/load.ts";
+// For `render --list`: says in words what became of each file on a target.
+
+import type { DesiredFleet, DesiredTarget } from "../../desired/fleet.ts";
 import { groupBy } from "../../lib/collections.ts";
 import { count, someOf } from "../../lib/text.ts";
 import { isError } from "../../model/finding.ts";
 import { CONFIG_FILE, PULLED_SCHEMAS } from "../../model/fleet.ts";
 
-/** What became of each file on a target, in words. */
-export function fatesOf({ snapshot, excluded }: DesiredFleet, target: DesiredTarget): [path: string, fate: string][] {
+export function describeFiles(
+  { snapshot, excluded }: DesiredFleet,
+  target: DesiredTarget,
+): { path: string; description: string }[] {
   const members = groupBy(
     target.units().flatMap((unit) => unit.members),
     ({ file }) => file,
   );
   const findings = groupBy(target.findings, ({ file }) => file);
 
-  function fateOf(path: string): string {
+  function describe(path: string): string {
     const error = findings.get(path)?.find(isError);
     if (path === CONFIG_FILE) return "settings";
     if (path.startsWith(PULLED_SCHEMAS)) return "pulled schemas";
@@ -22,11 +26,12 @@ export function fatesOf({ snapshot, excluded }: DesiredFleet, target: DesiredTar
     return ids ? `${count(ids.length, "object")}: ${someOf(ids)}` : whyNotApplied(target, path);
   }
 
-  return [...snapshot.keys()].sort().map((path) => [path, fateOf(path)]);
+  return [...snapshot.keys()].sort().map((path) => ({ path, description: describe(path) }));
 }
 
 function whyNotApplied({ files, unclearFiles }: DesiredTarget, path: string): string {
-  const { documents = [], findings: [first] = [], fate } = files.get(path) ?? {};
+  const { documents = [], findings = [], consumedBy } = files.get(path) ?? {};
   if (documents.length > 0 && !unclearFiles.has(path)) return "checked, and not applied as it is";
-  return fate ?? (first ? `skipped: ${first.message}` : "no manifest");
+  if (consumedBy) return consumedBy.note;
+  return findings[0] ? `skipped: ${findings[0].message}` : "no manifest";
 }

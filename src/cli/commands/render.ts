@@ -1,14 +1,20 @@
+// `fleetwright render`: prints the objects that would be applied, or says what became of each file.
+
 import { selectedIn } from "../../controller/target-set.ts";
+import type { DesiredFleet, DesiredTarget } from "../../desired/fleet.ts";
 import { withMembers } from "../../desired/units.ts";
 import { maskFields } from "../../lib/json-pointer.ts";
 import { toYaml } from "../../lib/kube/yaml-text.ts";
 import { isError } from "../../model/finding.ts";
+import type { Traits } from "../../model/traits.ts";
 import { printable } from "../../report/terminal.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import { type Context, EXIT, type ExitCode } from "../context.ts";
 import type { TargetFlag } from "../flags.ts";
 import { loaderFor } from "../wiring/loader.ts";
-import { fatesOf } from "./render-list.ts";
+import { describeFiles } from "./render-list.ts";
+
+const WIDEST_PATH_COLUMN = 60;
 
 export async function render(
   folder: string,
@@ -16,33 +22,34 @@ export async function render(
   context: Context,
 ): Promise<ExitCode> {
   const loader = loaderFor(context, { reuse: false });
-  const revision = await loader.load(await readWorkingTree(folder));
-  const targets = selectedIn(revision, flags.target);
-  const errors = new Set((revision.fleet ? targets : [revision]).flatMap(({ findings }) => findings.filter(isError)));
-  for (const { file, line, column, message, fix } of errors)
+  const desired = await loader.load(await readWorkingTree(folder));
+  const targets = selectedIn(desired, flags.target);
+  // Broken settings give no targets, and their errors must be shown all the same.
+  const errors = new Set((desired.fleet ? targets : [desired]).flatMap(({ findings }) => findings.filter(isError)));
+  for (const { file, line, column, message, fix } of errors) {
     context.complain(`${file}:${line}:${column}: ${message}. ${fix}`);
-  for (const target of flags.list ? targets : []) {
-    const fates = fatesOf(revision, target);
-    const width = Math.min(
-      60,
-      fates.reduce((most, [path]) => Math.max(most, path.length), 0),
-    );
-    context.print([
-      context.paint("bold", `Target ${target.config.name}`),
-      ...fates.map(([path, fate]) => printable(`  ${path.padEnd(width)}  ${fate}`)),
-    ]);
   }
-  if (errors.size > 0) return EXIT.problems;
+  for (const target of targets) {
+    if (flags.list) context.print(listLines(desired, target, context));
+    else if (errors.size === 0) context.print(objectLines(target, loader.traits));
+  }
+  return errors.size > 0 ? EXIT.problems : EXIT.fine;
+}
 
-  for (const { config, units } of flags.list ? [] : targets) {
-    const members = [...withMembers(units()).desired.values()];
-    context.print(
-      members.flatMap(({ object, file, encryptedFields = [] }) => [
-        "---",
-        printable(`# ${config.name}: ${file}`),
-        toYaml(maskFields(object, loader.traits.secretFields({ object, encryptedFields }))).slice(0, -1),
-      ]),
-    );
-  }
-  return EXIT.fine;
+function listLines(desired: DesiredFleet, target: DesiredTarget, { paint }: Context): string[] {
+  const files = describeFiles(desired, target);
+  const longestPath = files.reduce((most, { path }) => Math.max(most, path.length), 0);
+  const width = Math.min(WIDEST_PATH_COLUMN, longestPath);
+  return [
+    paint("bold", `Target ${target.config.name}`),
+    ...files.map(({ path, description }) => printable(`  ${path.padEnd(width)}  ${description}`)),
+  ];
+}
+
+function objectLines({ config, units }: DesiredTarget, traits: Traits): string[] {
+  return [...withMembers(units()).desired.values()].flatMap((member) => {
+    const yaml = toYaml(maskFields(member.object, traits.secretFields(member)));
+    // Printing adds the last line break again.
+    return ["---", printable(`# ${config.name}: ${member.file}`), yaml.slice(0, -1)];
+  });
 }

@@ -1,3 +1,5 @@
+// `fleetwright schemas pull`: saves each cluster's own schemas in the repository.
+
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, posix } from "node:path";
 import { readPublishedSchemas } from "../../backends/kubernetes/openapi.ts";
@@ -20,11 +22,7 @@ export async function pullSchemas(folder: string, flags: ClusterFlags, context: 
   for (const target of selectTargets(fleet, flags.target).filter(({ backend }) => backend === "kubernetes")) {
     const published = await readPublishedSchemas(clusterAccess(flags, target.context, context), context.signal);
     const path = PULLED_SCHEMAS + target.name;
-    // The folder is replaced whole, so a link in a pull request must not lead us elsewhere.
-    for (let part = path; part !== "."; part = posix.dirname(part)) {
-      if (lstatSync(join(folder, part), { throwIfNoEntry: false })?.isSymbolicLink())
-        throw new OperationalError(`${part} is a symbolic link. Make it a folder.`);
-    }
+    refuseLinks(folder, path);
     const files = pulledFiles(published);
     save(() => {
       rmSync(join(folder, path), { recursive: true, force: true });
@@ -39,4 +37,12 @@ export async function pullSchemas(folder: string, flags: ClusterFlags, context: 
     ]);
   }
   return EXIT.fine;
+}
+
+/** The folder is replaced whole, so a link that a pull request has added must not lead us elsewhere. */
+function refuseLinks(folder: string, path: string): void {
+  for (let part = path; part !== "."; part = posix.dirname(part)) {
+    const isLink = lstatSync(join(folder, part), { throwIfNoEntry: false })?.isSymbolicLink();
+    if (isLink) throw new OperationalError(`${part} is a symbolic link. Make it a folder.`);
+  }
 }

@@ -1,4 +1,5 @@
-/** By provider, the parts of example-repo/ that `init` copies. */
+// By provider, the parts of example-repo/ that `init` copies.
+
 export const STARTERS = {
   kubernetes: ["common/image-server.yaml"],
   tinkerbell: ["sites/ams"],

@@ -1,16 +1,21 @@
+// `fleetwright sync`: fetches, validates, applies, prunes and reports, once.
+
 import { createInterface } from "node:readline/promises";
-import { reconcileOnce } from "../../controller/sync-once.ts";
+import type { Notifier } from "../../controller/status-notifier.ts";
+import type { SyncOptions } from "../../controller/sync-once.ts";
+import { syncOnce } from "../../controller/sync-once.ts";
 import { messageOf } from "../../lib/errors.ts";
+import type { TargetStatus } from "../../model/status.ts";
 import { isUnderWay } from "../../model/status.ts";
 import { isWrite } from "../../model/step.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { parseStatuses, publish } from "../../publish/status-branch.ts";
-import type { Result } from "../../reconcile/reconciler.ts";
+import type { Result } from "../../reconcile/context.ts";
 import { changeLines, changesIn, planLines } from "../../report/changes.ts";
 import { createProgress, type Progress } from "../../report/progress.ts";
 import { capped, detailLines, headline } from "../../report/status-text.ts";
 import { ailingUnits } from "../../report/tally.ts";
-import { type Context, EXIT, type ExitCode } from "../context.ts";
+import { type Context, debugLog, EXIT, type ExitCode } from "../context.ts";
 import type { ReconcileFlags } from "../flags.ts";
 import { wireReconciler } from "../wiring/git.ts";
 
@@ -32,22 +37,27 @@ export async function sync(flags: SyncFlags, context: Context): Promise<ExitCode
   return results.every(isDone) && late.length === 0 && !isAiling && !unpublished ? EXIT.fine : EXIT.problems;
 }
 
+/** `unpublished` says why the status branch could not be read or written. That does not stop the sync. */
 async function syncAndPublish(flags: SyncFlags, context: Context, progress: Progress) {
   const { signal } = context;
-  const { setup, commits, statusBranch, site, announcers } = await wireReconciler(flags, context);
+  const wired = wireReconciler(flags, context, await debugLog(context));
+  const { dependencies, commits, targets, statusBranch, site } = wired;
   let unpublished: string | undefined;
-  const note = (error: unknown) => {
-    unpublished = messageOf(error);
-    return "unreadable" as const;
-  };
+
   progress.show("Fetching and validating");
   const head = await commits.latest(signal);
-  const published = await statusBranch.read(signal).then(parseStatuses).catch(note);
+  let published: SyncOptions["published"] = "unreadable";
+  try {
+    published = parseStatuses(await statusBranch.read(signal));
+  } catch (error) {
+    unpublished = messageOf(error);
+  }
 
   progress.show(flags.wait ? "Syncing, and waiting for readiness" : "Comparing");
   const asks = process.stdin.isTTY && process.stderr.isTTY && !flags.yes && !flags.directory;
-  const results = await reconcileOnce(setup, {
+  const results = await syncOnce(dependencies, {
     head,
+    targets,
     published,
     signal,
     waitMs: flags.wait ? flags.timeout : undefined,
@@ -57,20 +67,34 @@ async function syncAndPublish(flags: SyncFlags, context: Context, progress: Prog
   });
 
   progress.show("Writing the status branch");
-  const publication = { statuses: results.map(({ status }) => status), fleet: head.revision.fleet, site };
-  // What could not be read must not be written over.
-  if (published !== "unreadable") await publish(statusBranch, publication, signal).catch(note);
-  const announcements = results.map(({ status }) => ({
-    ...status,
-    status,
-    first: published === "unreadable" ? undefined : published.get(status.target),
-  }));
-  for (const [activity, announce] of announcers) {
-    await Promise.all(announcements.map((each) => announce(each, signal))).catch((error) =>
-      context.complain(`The ${activity.replace("-", " ")} was not sent. ${messageOf(error)}`),
-    );
+  const statuses = results.map(({ status }) => status);
+  // A branch that could not be read must not be written over.
+  if (published !== "unreadable") {
+    // Broken settings do not say which targets are gone, so none is retired then.
+    const declared = head.desired.fleet ? targets.declared() : undefined;
+    unpublished = await publish(statusBranch, { statuses, declared, site }, signal).then(() => undefined, messageOf);
   }
+  await notify(wired.notifiers, statuses, published === "unreadable" ? undefined : published, context);
   return { results, unpublished };
+}
+
+async function notify(
+  notifiers: readonly Notifier[],
+  statuses: readonly TargetStatus[],
+  before: ReadonlyMap<string, TargetStatus> | undefined,
+  { signal, complain }: Context,
+): Promise<void> {
+  const announcements = statuses.map((status) => {
+    const { target, revision } = status;
+    return { target, revision, status, first: before?.get(target) };
+  });
+  for (const { activity, announce } of notifiers) {
+    try {
+      await Promise.all(announcements.map((announcement) => announce(announcement, signal)));
+    } catch (error) {
+      complain(`The ${activity.replace("-", " ")} was not sent. ${messageOf(error)}`);
+    }
+  }
 }
 
 async function confirm(target: string, { steps }: Plan, context: Context, progress: Progress): Promise<boolean> {
@@ -100,7 +124,7 @@ function report({ status, outcome }: Result, context: Context): void {
   ]);
 }
 
-/** Nothing differs between git and the target. */
+/** Whether nothing differs between git and the target. */
 function isDone({ status, outcome }: Result): boolean {
   const { state, held, failed, waiting, pending } = status;
   const isQuiet = [held, failed, waiting, pending, outcome?.plan.drift ?? []].every((list) => list.length === 0);

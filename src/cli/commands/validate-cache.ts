@@ -1,6 +1,8 @@
+// Keeps the last verdict of `validate` on each folder, and reuses it while nothing that it rests on has changed.
+
 import { mkdirSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
-import type { DesiredFleet } from "../../desired/load.ts";
+import type { DesiredFleet } from "../../desired/fleet.ts";
 import { lazy } from "../../lib/collections.ts";
 import { sha256 } from "../../lib/digest.ts";
 import type { Snapshot, SourceFile } from "../../model/snapshot.ts";
@@ -10,16 +12,15 @@ import { findKustomize } from "../wiring/kustomize-program.ts";
 
 export type Verdict = Pick<DesiredFleet, "findings" | "counts" | "isProvisional">;
 
-/** One for each folder. It holds what `validate` prints and no manifest, so no secret. */
+/** There is one for each folder. It holds what `validate` prints, and no manifest, so it holds no secret. */
 interface Stored {
   /** The files that the check looked into. */
   read: string[];
   verdict: Verdict;
-  /** Over the program, the files and the verdict: a change to any of them is a miss. */
+  /** A hash of the programs, the files and the verdict. If any of them changes, the entry is not used. */
   seal: string;
 }
 
-/** The last verdict on a folder if nothing that it rests on has changed, or else a new one. */
 export async function cachedVerdict(
   folder: string,
   snapshot: Snapshot,
@@ -40,16 +41,17 @@ export async function cachedVerdict(
   });
   if (stored) return stored;
   const opened = new Set<string>();
-  const { findings, counts, isProvisional } = await check(noting(snapshot, opened));
+  const { findings, counts, isProvisional } = await check(recordingReads(snapshot, opened));
   const fresh = { read: [...opened], verdict: { findings, counts } };
   if (!isProvisional) unlessBroken(() => writeFileSync(file, JSON.stringify({ ...fresh, seal: sealOf(fresh) })));
   return fresh.verdict;
 }
 
-/** None inside the checkout, where a pull request could put a verdict of its own. */
+/** Undefined if the cache lies inside the checkout, where a pull request could put a verdict of its own. */
 async function cacheFileOf(folder: string, context: Context): Promise<string | undefined> {
   const real = realpathSync(folder);
-  const checkout = resolve(real, (await prefixOf(folder)).replace(/[^/]+/g, ".."));
+  const upToRoot = (await prefixOf(folder)).replace(/[^/]+/g, "..");
+  const checkout = resolve(real, upToRoot);
   const isInside = (path: string) => join(path, sep).startsWith(join(checkout, sep));
   const cache = resolve(defaultCacheDir(context), "verdicts");
   if (isInside(cache)) return undefined;
@@ -57,17 +59,22 @@ async function cacheFileOf(folder: string, context: Context): Promise<string | u
   return isInside(realpathSync(cache)) ? undefined : join(cache, `${sha256(real)}.json`);
 }
 
+/** Identifies the installed fleetwright, Node and kustomize. */
 function programsOf({ packageRoot, env }: Context) {
   const files = [join(packageRoot, "dist", "cli.js"), ...(findKustomize(env)?.slice(0, 1) ?? [])];
   return [process.version, ...files.map((file) => [file, statSync(file).ctimeMs])];
 }
 
-function noting(snapshot: Snapshot, opened: Set<string>): Snapshot {
-  const noted = (path: string, entry: SourceFile): SourceFile => {
-    const open = () => opened.add(path) && entry;
-    return { ...entry, contentId: () => open().contentId(), read: () => open().read() };
-  };
-  return new Map([...snapshot].map(([path, entry]) => [path, entry.type === "file" ? noted(path, entry) : entry]));
+/** A copy of the snapshot that adds the path of each file to `opened` when the file is used. */
+function recordingReads(snapshot: Snapshot, opened: Set<string>): Snapshot {
+  function recorded(path: string, file: SourceFile): SourceFile {
+    function open(): SourceFile {
+      opened.add(path);
+      return file;
+    }
+    return { ...file, contentId: () => open().contentId(), read: () => open().read() };
+  }
+  return new Map([...snapshot].map(([path, entry]) => [path, entry.type === "file" ? recorded(path, entry) : entry]));
 }
 
 /** A cache that cannot be read or written only costs time. */

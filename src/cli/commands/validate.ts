@@ -1,3 +1,5 @@
+// `fleetwright validate`: checks a working tree against its schemas and the fleet's rules.
+
 import { messageOf } from "../../lib/errors.ts";
 import { isError } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -9,7 +11,7 @@ import { prefixOf } from "../../source/checkout.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import { type Context, EXIT, type ExitCode, toJson, untilStopped } from "../context.ts";
 import type { FormatFlag } from "../flags.ts";
-import { checkBase } from "../wiring/base.ts";
+import { loadBase } from "../wiring/base.ts";
 import { cachedVerdict, type Verdict } from "./validate-cache.ts";
 
 export interface ValidateFlags {
@@ -38,13 +40,19 @@ async function checkerFor(
   { cache, watch, base }: ValidateFlags,
   context: Context,
 ): Promise<(snapshot: Snapshot) => Promise<Verdict>> {
-  // A verdict from the cache needs no provider loaded.
-  const load = async (reuse: boolean) => (await import("../wiring/loader.ts")).loaderFor(context, { reuse });
-  if (cache && !watch && base === undefined)
-    return (snapshot) => cachedVerdict(folder, snapshot, context, async (noted) => (await load(false)).load(noted));
-  const loader = await load(cache);
-  const before = base === undefined ? undefined : await checkBase(loader, folder, base);
-  return (snapshot) => loader.load(snapshot, before);
+  // The loader is imported late, because a verdict from the cache does not need it.
+  async function createLoader(reuse: boolean) {
+    const { loaderFor } = await import("../wiring/loader.ts");
+    return loaderFor(context, { reuse });
+  }
+
+  if (cache && !watch && base === undefined) {
+    const check = async (snapshot: Snapshot) => (await createLoader(false)).load(snapshot);
+    return (snapshot) => cachedVerdict(folder, snapshot, context, check);
+  }
+  const loader = await createLoader(cache);
+  const before = base === undefined ? undefined : await loadBase(loader, folder, base);
+  return (snapshot) => loader.load(snapshot, { base: before });
 }
 
 async function reportLines(
@@ -54,11 +62,8 @@ async function reportLines(
   { paint, version }: Context,
 ): Promise<string[]> {
   async function forCi() {
-    const [{ allRules }, { PROVIDERS }] = [
-      await import("../wiring/rules.ts"),
-      await import("../../providers/index.ts"),
-    ];
-    return { findings, version, rules: allRules(PROVIDERS), prefix: await prefixOf(folder) };
+    const { allRules } = await import("../wiring/rules.ts");
+    return { findings, version, rules: allRules(), prefix: await prefixOf(folder) };
   }
   switch (flags.format) {
     case "text":
@@ -79,6 +84,7 @@ async function reportLines(
 async function watch(folder: string, check: () => Promise<ExitCode>, context: Context): Promise<ExitCode> {
   const { watchWorkingTree } = await import("../../source/watch.ts");
   const onError = (error: unknown) => context.complain(messageOf(error));
+  // Checks run one after another, so that their output does not mix.
   let checks: Promise<unknown> = Promise.resolve();
   const onChange = () => {
     checks = checks.then(check).catch(onError);

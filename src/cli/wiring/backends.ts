@@ -1,54 +1,81 @@
+// Connects each target to its back end, with the credentials that the flags and the environment give.
+
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
+import { BACKENDS } from "../../backends/index.ts";
 import type { ClusterAccess } from "../../backends/kubernetes/kubeconfig.ts";
-import { openTmcBackend } from "../../backends/tmc/index.ts";
-import type { RequestHooks } from "../../model/backend.ts";
-import type { Dependencies } from "../../reconcile/reconciler.ts";
+import { configuredTargets, type ResolvedTarget, type TargetSet } from "../../controller/target-set.ts";
+import { backendNamed } from "../../manifest/fleet-config.ts";
+import type { Backend, OnLiveChange, RequestHooks } from "../../model/backend.ts";
+import type { TargetConfig } from "../../model/fleet.ts";
 import type { Context } from "../context.ts";
 import type { ClusterFlags } from "../flags.ts";
-import { tmcAccess } from "./tmc.ts";
 
+/** What the daemon does around each request to any target. */
 export interface Hooks extends Pick<RequestHooks, "beforeWrite"> {
   onRequest(target: string, method: string, status: number): void;
+}
+
+type BackendFlags = ClusterFlags & { interval?: number };
+
+interface Opening {
+  config: TargetConfig;
+  flags: BackendFlags;
+  context: Context;
+  hooks: RequestHooks | undefined;
+  onChange: OnLiveChange | undefined;
 }
 
 /** How often `sync --wait` asks a back end that cannot be watched. */
 const WAITING_POLL_MS = 5000;
 
-/** Chooses the back end. The Kubernetes client is loaded only if it may be used. */
-export async function targetOpener(
-  flags: ClusterFlags & { interval?: number },
-  context: Context,
-  hooks?: Hooks,
-): Promise<Dependencies["openTarget"]> {
-  const { directory } = flags;
-  if (directory) {
-    const { openDirectoryBackend } = await import("../../backends/directory/index.ts");
-    return ({ name }, onChange) => openDirectoryBackend(resolve(directory, name), onChange);
-  }
-  const { openKubernetesBackend } = await import("../../backends/kubernetes/index.ts");
-  return (config, onChange) => {
-    const own = hooks && { beforeWrite: hooks.beforeWrite, onRequest: hooks.onRequest.bind(undefined, config.name) };
-    if (config.backend === "tmc")
-      return openTmcBackend({
-        access: tmcAccess(context, own),
-        name: config.name,
-        onChange,
-        pollMs: flags.interval ?? WAITING_POLL_MS,
-      });
-    return openKubernetesBackend({ access: clusterAccess(flags, config.context, context), onChange, hooks: own });
-  };
+/** One for each of BACKENDS. Each imports its client when it is first used, so that others never pay for loading it. */
+export const OPENERS: Readonly<Record<string, (opening: Opening) => Promise<Backend>>> = {
+  async kubernetes({ config, flags, context, hooks, onChange }) {
+    const { openKubernetesBackend } = await import("../../backends/kubernetes/index.ts");
+    return openKubernetesBackend({ access: clusterAccess(flags, config.context, context), onChange, hooks });
+  },
+  async tmc({ config, flags, context, hooks, onChange }) {
+    const { openTmcBackend } = await import("../../backends/tmc/index.ts");
+    const { tmcAccess } = await import("./tmc.ts");
+    const pollMs = flags.interval ?? WAITING_POLL_MS;
+    return openTmcBackend({ access: tmcAccess(context, hooks), name: config.name, onChange, pollMs });
+  },
+};
+
+async function openDirectory({ config, flags, onChange }: Opening): Promise<Backend> {
+  const { openDirectoryBackend } = await import("../../backends/directory/index.ts");
+  return openDirectoryBackend(resolve(flags.directory ?? "", config.name), onChange);
 }
 
+export function targetSetFor(flags: BackendFlags, context: Context, shared?: Hooks): TargetSet {
+  function resolveTarget(config: TargetConfig): ResolvedTarget {
+    const backend = backendNamed(BACKENDS, config.backend);
+    const open = flags.directory ? openDirectory : OPENERS[backend.name];
+    if (!open) throw new Error(`the back end ${backend.name} has no entry in OPENERS`);
+    const hooks: RequestHooks | undefined = shared && {
+      beforeWrite: shared.beforeWrite,
+      onRequest: (method, status) => shared.onRequest(config.name, method, status),
+    };
+    return {
+      config,
+      connectionKey: `${backend.name} ${backend.connectionKey(config)}`,
+      open: (onChange) => open({ config, flags, context, hooks, onChange }),
+    };
+  }
+  return configuredTargets(resolveTarget, flags.target);
+}
+
+/** `targetContext` is the kubeconfig context that the target names. It wins over `--context`. */
 export function clusterAccess(
   flags: Pick<ClusterFlags, "kubeconfig" | "context">,
-  named: string | undefined,
+  targetContext: string | undefined,
   { env }: Context,
 ): ClusterAccess {
-  const usual = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), ".kube", "config")];
-  const files = flags.kubeconfig ? [flags.kubeconfig] : usual.filter((file) => existsSync(file));
-  // A KUBECONFIG that names no file must not send us to the cluster that we run in.
+  const usualFiles = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), ".kube", "config")];
+  const files = flags.kubeconfig ? [flags.kubeconfig] : usualFiles.filter((file) => existsSync(file));
+  // If KUBECONFIG is set and names no file, we must not fall back to the cluster that we run in.
   const inPod = Boolean(env.KUBERNETES_SERVICE_HOST) && !env.KUBECONFIG;
-  return { files, inPod, context: named ?? (flags.context || undefined) };
+  return { files, inPod, context: targetContext ?? (flags.context || undefined) };
 }

@@ -1,5 +1,7 @@
+// Connects to the forge and to the notification URL, with the credentials that the environment gives.
+
 import { getProxyForUrl } from "proxy-from-env";
-import type { Activity } from "../../controller/telemetry.ts";
+import type { Notifier } from "../../controller/status-notifier.ts";
 import { OperationalError } from "../../lib/errors.ts";
 import type { Network } from "../../lib/io/http.ts";
 import { createHttp } from "../../lib/io/http.ts";
@@ -7,7 +9,6 @@ import type { Json } from "../../lib/json.ts";
 import type { Forge } from "../../publish/forge.ts";
 import { openForge } from "../../publish/forge.ts";
 import { appTokens } from "../../publish/github-app.ts";
-import type { Announce } from "../../publish/notifiers.ts";
 import { commitStatuses, notifications } from "../../publish/notifiers.ts";
 import type { ForgeKind, Site } from "../../report/links.ts";
 import { FORGES, fileUrl, siteOf } from "../../report/links.ts";
@@ -30,6 +31,7 @@ export function siteFrom({ repo, forge, forgeUrl }: ForgeFlags): Site | undefine
   return siteOf(forgeUrl ?? repo, forge);
 }
 
+/** The token for git: a GitHub App's if one is set up, or else FLEETWRIGHT_GIT_TOKEN. */
 export function gitTokens(flags: ForgeFlags, context: Context): (signal: AbortSignal) => Promise<string | undefined> {
   const { FLEETWRIGHT_GITHUB_APP_ID: id, FLEETWRIGHT_GITHUB_APP_INSTALLATION_ID: installation } = context.env;
   const site = siteFrom(flags);
@@ -62,26 +64,33 @@ export function wireForge(flags: ForgeFlags, context: Context, api?: string): { 
   return { site, forge: openForge({ ...site, kind: site.kind, api, token, http: createHttp(networkOf(flags)) }) };
 }
 
-export function wireAnnouncers(flags: ReconcileFlags, context: Context): [Activity, Announce][] {
-  const announcers: [Activity, Announce][] = [];
-  if (flags.commitStatus)
-    announcers.push(["commit-status", commitStatuses(wireForge(flags, context), flags.statusBranch)]);
-  if (!secretSetting("FLEETWRIGHT_NOTIFY_URL", context)) return announcers;
-  const [site, http] = [siteFrom(flags), createHttp({ ca: undefined, proxyFor: getProxyForUrl })];
-  async function post(body: Json, signal: AbortSignal): Promise<void> {
-    // The URL is the credential.
-    const url = secretSetting("FLEETWRIGHT_NOTIFY_URL", context) ?? "";
-    if (!/^https?:/.test(url) || !URL.canParse(url))
-      throw new OperationalError("FLEETWRIGHT_NOTIFY_URL is not an http(s) URL.");
-    const { status } = await http({ method: "POST", url: new URL(url), body }, signal);
-    if (status >= 300)
-      throw new OperationalError(`The notification was refused (HTTP ${status}). Check FLEETWRIGHT_NOTIFY_URL.`);
+export function wireNotifiers(flags: ReconcileFlags, context: Context): Notifier[] {
+  const notifiers: Notifier[] = [];
+  if (flags.commitStatus) {
+    notifiers.push({
+      activity: "commit-status",
+      announce: commitStatuses(wireForge(flags, context), flags.statusBranch),
+    });
   }
-  return [
-    ...announcers,
-    [
-      "notification",
-      notifications(post, (target) => site && fileUrl(site, flags.statusBranch, `targets/${target}/README.md`)),
-    ],
-  ];
+  if (secretSetting("FLEETWRIGHT_NOTIFY_URL", context)) {
+    const site = siteFrom(flags);
+    const pageOf = (target: string) => site && fileUrl(site, flags.statusBranch, `targets/${target}/README.md`);
+    notifiers.push({ activity: "notification", announce: notifications(posterFor(context), pageOf) });
+  }
+  return notifiers;
+}
+
+function posterFor(context: Context): (body: Json, signal: AbortSignal) => Promise<void> {
+  const http = createHttp({ ca: undefined, proxyFor: getProxyForUrl });
+  return async (body, signal) => {
+    // The URL is the credential, so no message repeats it.
+    const url = secretSetting("FLEETWRIGHT_NOTIFY_URL", context) ?? "";
+    if (!/^https?:/.test(url) || !URL.canParse(url)) {
+      throw new OperationalError("FLEETWRIGHT_NOTIFY_URL is not an http(s) URL.");
+    }
+    const { status } = await http({ method: "POST", url: new URL(url), body }, signal);
+    if (status >= 300) {
+      throw new OperationalError(`The notification was refused (HTTP ${status}). Check FLEETWRIGHT_NOTIFY_URL.`);
+    }
+  };
 }

@@ -1,7 +1,11 @@
+// Connects to the config repository, and puts together the parts that `sync` and `run` share.
+
 import { join } from "node:path";
+import type { FollowOptions } from "../../controller/commits.ts";
 import { followCommits } from "../../controller/commits.ts";
 import { sha256 } from "../../lib/digest.ts";
-import type { Dependencies } from "../../reconcile/reconciler.ts";
+import type { Log } from "../../lib/log.ts";
+import type { Dependencies } from "../../reconcile/context.ts";
 import { openClone } from "../../source/clone.ts";
 import { openConfigBranch } from "../../source/config-branch.ts";
 import { openRemote, type Remote } from "../../source/remote.ts";
@@ -12,8 +16,8 @@ import type { Context } from "../context.ts";
 import { defaultCacheDir } from "../context.ts";
 import type { ReconcileFlags, RepoFlags } from "../flags.ts";
 import type { Hooks } from "./backends.ts";
-import { targetOpener } from "./backends.ts";
-import { gitTokens, networkOf, siteFrom, wireAnnouncers } from "./forge.ts";
+import { targetSetFor } from "./backends.ts";
+import { gitTokens, networkOf, siteFrom, wireNotifiers } from "./forge.ts";
 import { decryptorFor, loaderFor } from "./loader.ts";
 import { readSetting } from "./secrets.ts";
 
@@ -29,7 +33,7 @@ export function remoteOf(flags: RepoFlags, context: Context): Remote {
   return remote;
 }
 
-/** The branches have a clone each, so that a push that hangs cannot hold up a fetch. */
+/** Each branch has its own clone, so that a push that hangs cannot delay a fetch. */
 export function branchesOf(
   remote: Remote,
   cache: string,
@@ -45,48 +49,57 @@ export function branchesOf(
   };
 }
 
-/** The parts that `sync` and `run` share. */
-export async function wireReconciler(flags: ReconcileFlags, context: Context, hooks?: Hooks) {
+export function wireReconciler(flags: ReconcileFlags, context: Context, log: Log, hooks?: Hooks) {
+  const { clock, redactor } = context;
+  const { path } = flags;
   const remote = remoteOf(flags, context);
-  const cacheRoot = flags.cacheDir || defaultCacheDir(context);
-  // Installations that run side by side differ in one of these, and must not share a clone.
-  const identity = [remote.address, flags.branch, flags.statusBranch, flags.path, flags.target];
-  const cache = join(cacheRoot, sha256(JSON.stringify(identity)).slice(0, 16));
-  const { configBranch, statusBranch } = branchesOf(remote, cache, flags);
+  const { configBranch, statusBranch } = branchesOf(remote, cacheFolderFor(remote, flags, context), flags);
   const loader = loaderFor(context, { decrypt: decryptorFor(flags, context) });
-  const { trustedKeys } = flags;
-  const keys = trustedKeys ? () => parseTrustedKeys(readSetting("--trusted-keys", trustedKeys)) : undefined;
-  // A file without keys is found out at the start.
-  keys?.();
-  const commits = followCommits(loader, configBranch, {
-    path: flags.path,
-    distrust: keys && ((commit) => distrustOf(commit, keys())),
-  });
-  const setup: Dependencies = {
+  const commits = followCommits(loader, configBranch, { path, clock, distrust: signatureCheckFor(flags) });
+  const dependencies: Dependencies = {
     loader,
-    load: commits.load,
-    openTarget: await targetOpener(flags, context, hooks),
-    redactor: context.redactor,
-    path: flags.path,
-    only: flags.target,
+    loadCommit: commits.load,
+    redactor,
+    clock,
+    log,
+    path,
     adopt: flags.adopt ?? false,
     reportOnly: flags.reportOnly ?? false,
-    now: () => new Date(),
-  };
-  const fenced: StatusBranch = {
-    read: statusBranch.read,
-    update: (change, signal) =>
-      statusBranch.update((files) => {
-        hooks?.beforeWrite();
-        return change(files);
-      }, signal),
   };
   return {
     remote,
-    setup,
+    dependencies,
     commits,
-    statusBranch: fenced,
+    targets: targetSetFor(flags, context, hooks),
+    statusBranch: hooks ? withWriteHook(statusBranch, hooks) : statusBranch,
     site: siteFrom(flags),
-    announcers: wireAnnouncers(flags, context),
+    notifiers: wireNotifiers(flags, context),
+  };
+}
+
+function cacheFolderFor(remote: Remote, flags: ReconcileFlags, context: Context): string {
+  // Installations that run side by side differ in one of these, and must not share a clone.
+  const identity = [remote.address, flags.branch, flags.statusBranch, flags.path, flags.target];
+  return join(flags.cacheDir || defaultCacheDir(context), sha256(JSON.stringify(identity)).slice(0, 16));
+}
+
+/** The file of keys is read for each commit, so that a key can be added without a restart. */
+function signatureCheckFor({ trustedKeys }: ReconcileFlags): FollowOptions["distrust"] {
+  if (!trustedKeys) return undefined;
+  const readKeys = () => parseTrustedKeys(readSetting("--trusted-keys", trustedKeys));
+  // Reading it now reports a file without keys at the start.
+  readKeys();
+  return (commit) => distrustOf(commit, readKeys());
+}
+
+/** A replica that has lost the Lease must not write the status branch either. */
+function withWriteHook(branch: StatusBranch, { beforeWrite }: Hooks): StatusBranch {
+  return {
+    read: branch.read,
+    update: (change, signal) =>
+      branch.update((files) => {
+        beforeWrite();
+        return change(files);
+      }, signal),
   };
 }

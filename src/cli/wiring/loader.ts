@@ -1,9 +1,11 @@
-import type { Loader, LoaderOptions } from "../../desired/load.ts";
-import { createLoader } from "../../desired/load.ts";
+// Builds the loader, with all providers, renderers and back ends.
+
+import { BACKENDS } from "../../backends/index.ts";
+import { createLoader, type Loader } from "../../desired/load.ts";
 import { lazy } from "../../lib/collections.ts";
-import type { Decrypt } from "../../manifest/sops.ts";
-import { createDecryptor } from "../../manifest/sops.ts";
+import { createDecryptor, type Decrypt } from "../../manifest/sops.ts";
 import { PROVIDERS } from "../../providers/index.ts";
+import { createRenderers } from "../../renderers/index.ts";
 import type { Context } from "../context.ts";
 import type { ClusterFlags } from "../flags.ts";
 import { findKustomize } from "./kustomize-program.ts";
@@ -11,14 +13,22 @@ import { allRules } from "./rules.ts";
 
 /** Only a command that talks to a cluster gives `decrypt`. */
 export function loaderFor(
-  { packageRoot, env }: Context,
-  options: Pick<LoaderOptions, "decrypt"> & { reuse?: boolean } = {},
+  { packageRoot, env }: Pick<Context, "packageRoot" | "env">,
+  { reuse = true, decrypt }: { reuse?: boolean; decrypt?: Decrypt } = {},
 ): Loader {
-  const kustomize = lazy(() => findKustomize(env));
-  return createLoader(PROVIDERS, packageRoot, { reuse: true, kustomize, rules: allRules(PROVIDERS), ...options });
+  return createLoader({
+    providers: PROVIDERS,
+    renderers: createRenderers({ kustomize: lazy(() => findKustomize(env)) }),
+    backends: BACKENDS,
+    rules: allRules(),
+    packageRoot,
+    reuse,
+    decrypt,
+  });
 }
 
 export function decryptorFor({ sopsKeys }: ClusterFlags, { env, redactor }: Context): Decrypt {
-  const kinds = sopsKeys ?? (env.SOPS_AGE_KEY || env.SOPS_AGE_KEY_FILE ? ["age"] : []);
+  const hasAgeKey = Boolean(env.SOPS_AGE_KEY || env.SOPS_AGE_KEY_FILE);
+  const kinds = sopsKeys ?? (hasAgeKey ? ["age"] : []);
   return createDecryptor({ kinds, env, onSecret: redactor.learn });
 }

@@ -1,18 +1,23 @@
-import { APPROVAL_IN_WAIT } from "../../desired/waivers.ts";
+// Collects every rule, for `explain`, for the reference, and for checking the rule ids in `fleetwright.yaml`.
+
+import { APPROVAL_IN_ADVANCE } from "../../desired/waivers.ts";
 import { READING } from "../../manifest/rules.ts";
 import { UNASKED_REPLACEMENT } from "../../model/approvals.ts";
 import type { RuleInfo } from "../../model/finding.ts";
-import type { Provider } from "../../model/provider.ts";
 import { PREFLIGHT } from "../../preflight/rules.ts";
+import { PROVIDERS } from "../../providers/index.ts";
+import { createRenderers } from "../../renderers/index.ts";
 import { SHAPE } from "../../validate/rules.ts";
 
-export function allRules(providers: readonly Provider[]): RuleInfo[] {
+export function allRules(): RuleInfo[] {
+  const renderers = createRenderers({ kustomize: () => undefined });
   return [
     ...Object.values(READING),
-    APPROVAL_IN_WAIT,
+    ...renderers.flatMap(({ rules }) => rules),
+    APPROVAL_IN_ADVANCE,
     UNASKED_REPLACEMENT,
     ...Object.values(SHAPE),
     ...Object.values(PREFLIGHT),
-    ...providers.flatMap(({ rules }) => rules),
+    ...PROVIDERS.flatMap(({ rules }) => rules),
   ];
 }

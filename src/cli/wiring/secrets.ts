@@ -1,3 +1,5 @@
+// Reads settings that are given as files, and secrets that are given in the environment.
+
 import { readFileSync } from "node:fs";
 import { messageOf, OperationalError } from "../../lib/errors.ts";
 import type { Context } from "../context.ts";
@@ -10,7 +12,7 @@ export function readSetting(name: string, file: string): string {
   }
 }
 
-/** From the variable, or from the file that its `_FILE` twin names. Call it on each use, so that rotation works. */
+/** Reads the variable `name`, or the file that `<name>_FILE` names. Call this on each use, so that rotation works. */
 export function secretSetting(name: string, { env, redactor }: Context): string | undefined {
   const file = env[`${name}_FILE`];
   const value = file ? readSetting(`${name}_FILE`, file) : env[name]?.trim();

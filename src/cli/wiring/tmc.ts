@@ -1,3 +1,5 @@
+// Reads the address and the credentials of Tanzu Mission Control from the environment.
+
 import { getProxyForUrl } from "proxy-from-env";
 import type { TmcAccess } from "../../backends/tmc/client.ts";
 import { saasSignIn, selfManagedSignIn } from "../../backends/tmc/sign-in.ts";
@@ -12,29 +14,28 @@ const DEFAULT_CLOUD = "console.tanzu.broadcom.com";
 
 /** The variables have the names that Mission Control's Terraform provider gives them. */
 export function tmcAccess(context: Context, hooks: RequestHooks | undefined): TmcAccess {
+  const { env } = context;
+  const endpoint = hostIn("TMC_ENDPOINT", env.TMC_ENDPOINT);
+  const signIn = signInFor(context);
+  const ca = env.CA_FILE ? readSetting("CA_FILE", env.CA_FILE) : undefined;
+  return { endpoint, signIn, http: withHooks(createHttp({ ca, proxyFor: getProxyForUrl }), hooks) };
+}
+
+/** A self-managed installation has its own issuer. Without one, it is the hosted service. */
+function signInFor(context: Context): TmcAccess["signIn"] {
   const { env, redactor } = context;
   const secret = (name: string) => () => secretSetting(name, context) ?? missing(name);
-  const endpoint = hostIn("TMC_ENDPOINT", env.TMC_ENDPOINT);
-  const signIn = env.OIDC_ISSUER
-    ? selfManagedSignIn(
-        {
-          issuer: hostIn("OIDC_ISSUER", env.OIDC_ISSUER),
-          username: env.TMC_SM_USERNAME || missing("TMC_SM_USERNAME"),
-          password: secret("TMC_SM_PASSWORD"),
-        },
-        redactor.learn,
-      )
-    : saasSignIn(
-        {
-          cloud: hostIn("VMW_CLOUD_ENDPOINT", env.VMW_CLOUD_ENDPOINT || DEFAULT_CLOUD),
-          apiToken: secret("VMW_CLOUD_API_TOKEN"),
-          project: env.PROJECT_ID,
-        },
-        redactor.learn,
-      );
-  const ca = env.CA_FILE ? readSetting("CA_FILE", env.CA_FILE) : undefined;
-  const send = createHttp({ ca, proxyFor: getProxyForUrl });
-  const http: Http = async (request, signal) => {
+  if (env.OIDC_ISSUER) {
+    const issuer = hostIn("OIDC_ISSUER", env.OIDC_ISSUER);
+    const username = env.TMC_SM_USERNAME || missing("TMC_SM_USERNAME");
+    return selfManagedSignIn({ issuer, username, password: secret("TMC_SM_PASSWORD") }, redactor.learn);
+  }
+  const cloud = hostIn("VMW_CLOUD_ENDPOINT", env.VMW_CLOUD_ENDPOINT || DEFAULT_CLOUD);
+  return saasSignIn({ cloud, apiToken: secret("VMW_CLOUD_API_TOKEN"), project: env.PROJECT_ID }, redactor.learn);
+}
+
+function withHooks(send: Http, hooks: RequestHooks | undefined): Http {
+  return async (request, signal) => {
     const { method = "GET" } = request;
     if (method !== "GET") hooks?.beforeWrite();
     let reply: HttpReply | undefined;
@@ -45,7 +46,6 @@ export function tmcAccess(context: Context, hooks: RequestHooks | undefined): Tm
       hooks?.onRequest(method, reply?.status ?? 0);
     }
   };
-  return { endpoint, signIn, http };
 }
 
 function missing(name: string): never {
@@ -53,8 +53,11 @@ function missing(name: string): never {
 }
 
 function hostIn(name: string, value: string | undefined): URL {
-  const address = `https://${(value?.trim() || missing(name)).replace(/^https:\/\//i, "")}`;
-  if (address.lastIndexOf("://") > "https".length || !URL.canParse(address))
+  const written = value?.trim() || missing(name);
+  const host = written.replace(/^https:\/\//i, "");
+  const hasOtherScheme = host.includes("://");
+  if (hasOtherScheme || !URL.canParse(`https://${host}`)) {
     throw new OperationalError(`${name} must be a host name, or an https URL.`);
-  return new URL(address);
+  }
+  return new URL(`https://${host}`);
 }

@@ -1,3 +1,6 @@
+// Guards for Namespaces and CRDs. Deleting one deletes everything in it, whatever protects those objects.
+
+import { ApiError } from "../../lib/errors.ts";
 import {
   CRD,
   idOf,
@@ -10,64 +13,80 @@ import {
   SYSTEM_NAMESPACE,
 } from "../../lib/kube/object.ts";
 import { someOf } from "../../lib/text.ts";
-import type { Delete, Step, Stop } from "../../model/step.ts";
+import type { Delete, Step } from "../../model/step.ts";
+import type { Guard } from "../guard.ts";
 import type { PlanInput } from "../input.ts";
 import { isMarkedToKeep } from "../prune.ts";
+import { keepBehind } from "../steps.ts";
 import { exactApprovals, protectedMatcher } from "./approvals.ts";
-import { behind } from "./dependents.ts";
 
-// Deleting a Namespace or a CRD takes everything in it along, whatever protects those objects.
+/** A container stays while git has something in it. No approval lifts this. */
+export const desiredContents: Guard = {
+  name: "desired-contents",
+  scope: "unit",
+  apply: (steps, input) => steps.map((step) => (isContainerDeletion(step) ? holdForDesired(step, input) : step)),
+};
 
-export function isContainerDeletion(step: Step): step is Delete {
+/** A container goes after the objects of ours that are in it. */
+export const contentsFirst: Guard = {
+  name: "contents-first",
+  scope: "target",
+  apply(steps) {
+    return steps.map((step) => {
+      if (!isContainerDeletion(step)) return step;
+      const inside = steps.filter(({ id }) => contains(step.live, id));
+      const first = inside.find(({ action }) => action === "hold" || action === "block") ?? inside[0];
+      return first ? keepBehind(first, step.id, `It holds ${first.id}`) : step;
+    });
+  },
+};
+
+/** A container stays while the target has a protected object in it, even someone else's, that is not approved too. */
+export const protectedContents: Guard = {
+  name: "protected-contents",
+  scope: "unit",
+  async apply(steps, input, lookups) {
+    const result: Step[] = [];
+    for (const step of steps) {
+      if (isContainerDeletion(step)) result.push(holdForProtected(step, await lookups.contents(step.live), input));
+      else result.push(step);
+    }
+    return result;
+  },
+};
+
+function isContainerDeletion(step: Step): step is Delete {
   return step.action === "delete" && [NAMESPACE, CRD].includes(kindOf(step.live));
 }
 
-function contains(container: KubeObject): (id: string) => boolean {
-  if (kindOf(container) === NAMESPACE) return (id) => parseId(id).namespace === container.metadata.name;
-  const kind = kindDefinedBy(container);
-  return (id) => kindOfId(id) === kind;
+function contains(container: KubeObject, id: string): boolean {
+  if (kindOf(container) === NAMESPACE) return parseId(id).namespace === container.metadata.name;
+  return kindOfId(id) === kindDefinedBy(container);
 }
 
-/** It comes before consent, so that nobody is asked for an approval that would not help. */
-export function whileWantedInside(input: PlanInput, step: Step): Step {
-  if (!isContainerDeletion(step)) return step;
+function holdForDesired(step: Delete, { desired }: PlanInput): Step {
   const { id, live } = step;
-  if (id === `${NAMESPACE}/${SYSTEM_NAMESPACE}`)
+  if (id === `${NAMESPACE}/${SYSTEM_NAMESPACE}`) {
     return { action: "hold", id, reason: "It holds the inventory. Put it back in git." };
-  const inside = [...input.desired.keys()].filter(contains(live));
+  }
+  const inside = [...desired.keys()].filter((each) => contains(live, each));
   if (inside.length === 0) return step;
-  return {
-    action: "hold",
-    id,
-    reason: `It holds ${someOf(inside)}, which git still wants. Put it back in git, or remove those too.`,
-  };
+  const reason = `It holds ${someOf(inside)}, which git still wants. Put it back in git, or remove those too.`;
+  return { action: "hold", id, reason };
 }
 
-/** A container goes last. */
-export function afterTheirContents(_scene: PlanInput, steps: readonly Step[]): Step[] {
-  return steps.map((step) => {
-    if (!isContainerDeletion(step)) return step;
-    const isInside = contains(step.live);
-    const inside = steps.filter(({ id }) => isInside(id));
-    const first = inside.find(({ action }) => action === "hold" || action === "block") ?? inside[0];
-    return first ? behind(first, step.id, `It holds ${first.id}`) : step;
-  });
-}
-
-/** `contents` is all that the target has in the container, ours or not. */
-export function whileProtectedInside(
-  input: PlanInput,
-  { id }: Delete,
-  contents: readonly KubeObject[],
-): Stop | undefined {
+function holdForProtected(step: Delete, contents: readonly KubeObject[] | ApiError, input: PlanInput): Step {
+  const { id } = step;
+  if (contents instanceof ApiError) {
+    return { action: "fail", id, reason: `It is kept, because what it holds is unknown: ${contents.message}` };
+  }
   const isProtected = protectedMatcher(input);
   const approved = exactApprovals(input);
-  const guarded = contents.filter((object) => isProtected(idOf(object)) || isMarkedToKeep(object)).map(idOf);
-  const unapproved = guarded.filter((each) => !approved.has(each));
-  if (unapproved.length === 0) return undefined;
-  return {
-    action: "hold",
-    id,
-    reason: `It holds the protected ${someOf(unapproved)}. Delete each by hand, or approve each by its exact name.`,
-  };
+  const unapproved = contents
+    .filter((object) => isProtected(idOf(object)) || isMarkedToKeep(object))
+    .map(idOf)
+    .filter((each) => !approved.has(each));
+  if (unapproved.length === 0) return step;
+  const reason = `It holds the protected ${someOf(unapproved)}. Delete each by hand, or approve each by its exact name.`;
+  return { action: "hold", id, reason };
 }

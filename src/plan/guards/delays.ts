@@ -1,100 +1,92 @@
-// When a unit's change may go: stages, windows and rollouts.
+// Decides which units must wait for an earlier stage, for a maintenance window, or for their turn in a rollout.
 
 import { compareText } from "../../lib/collections.ts";
 import { idMatcher } from "../../lib/kube/object.ts";
 import { someOf } from "../../lib/text.ts";
 import { formatTime } from "../../lib/time.ts";
 import type { TargetConfig } from "../../model/fleet.ts";
-import { impactOf } from "../../model/machines.ts";
-import type { Unit } from "../../model/unit.ts";
 import { nextOpening } from "../../model/windows.ts";
 import type { Delay } from "../health.ts";
 
-/** A unit with something to write. */
+/** A unit that has something to write. */
 export interface Candidate {
   name: string;
+  /** Some of its writes come from a commit, and do not only correct drift. */
   byGit: boolean;
+  /** Its writes replace machines, or upgrade them in place. */
   replaces: boolean;
+  /** Its writes remove machines. */
   removes: boolean;
 }
 
-export interface Pace {
+export interface RolloutState {
   target: TargetConfig;
   now: Date;
-  /** Why the commit has not reached this target's stage. */
-  gate: string | undefined;
+  /** Why the commit may not reach this target yet, if an earlier stage is not done. */
+  stageWait: string | undefined;
   /** The clusters that are replacing machines now. */
   inFlight: ReadonlySet<string>;
-  /** Changed units that have failed since. */
+  /** The units that were changed and have failed since. */
   failed: readonly string[];
-  /** Units whose change cannot be applied. */
+  /** The units whose change cannot be applied. */
   stuck: readonly string[];
 }
 
-/** By unit, why it waits. */
-export function delays(candidates: readonly Candidate[], pace: Pace): Map<string, Delay> {
-  const { target, now, inFlight, failed } = pace;
-  const until = candidates.length > 0 ? nextOpening(target.windows ?? [], now) : undefined;
-  // One that is under way or has failed holds its place already, so its fix goes at once.
-  const starters = candidates.filter(({ name, replaces }) => replaces && !inFlight.has(name) && !failed.includes(name));
-  const queued = new Map(
-    target.rollout
-      ? turns(
-          starters.map(({ name }) => name),
-          pace,
-        )
-      : [],
-  );
-  return new Map(
-    candidates.flatMap((candidate) => {
-      const reason = queued.get(candidate.name);
-      const delay = forStage(candidate, pace) ?? forWindow(candidate, until) ?? (reason && { reason });
-      return delay ? [[candidate.name, delay]] : [];
-    }),
-  );
+/** Maps each candidate that must wait to the reason. */
+export function delays(candidates: readonly Candidate[], state: RolloutState): Map<string, Delay> {
+  const result = new Map<string, Delay>();
+  if (candidates.length === 0) return result;
+  const opening = nextOpening(state.target.windows ?? [], state.now);
+  const queued = waitingForTurn(candidates, state);
+  for (const candidate of candidates) {
+    const delay = forStage(candidate, state) ?? forWindow(candidate, opening) ?? queued.get(candidate.name);
+    if (delay) result.set(candidate.name, delay);
+  }
+  return result;
 }
 
-/** A fix for what has failed here does not wait for other targets. */
-function forStage({ name, byGit }: Candidate, { gate, failed }: Pace): Delay | undefined {
-  return gate && byGit && !failed.includes(name) ? { reason: gate } : undefined;
+/** A correction of drift, and a fix for a unit that has failed here, do not wait for other targets. */
+function forStage({ name, byGit }: Candidate, { stageWait, failed }: RolloutState): Delay | undefined {
+  if (!stageWait || !byGit || failed.includes(name)) return undefined;
+  return { reason: stageWait };
 }
 
-function forWindow({ replaces, removes }: Candidate, until: Date | undefined): Delay | undefined {
-  if (!until || !(replaces || removes)) return undefined;
+function forWindow({ replaces, removes }: Candidate, opening: Date | undefined): Delay | undefined {
+  if (!opening || !(replaces || removes)) return undefined;
+  const verb = replaces ? "replaces" : "removes";
   return {
-    reason: `It ${replaces ? "replaces" : "removes"} machines, so it waits for the window that opens at ${formatTime(until)}.`,
-    until,
+    reason: `It ${verb} machines, so it waits for the window that opens at ${formatTime(opening)}.`,
+    until: opening,
   };
 }
 
-function* turns(
-  starters: readonly string[],
-  { target, inFlight, failed, stuck }: Pace,
-): Iterable<[name: string, reason: string]> {
-  const { maxConcurrent = Number.POSITIVE_INFINITY, first = [] } = target.rollout ?? {};
+function waitingForTurn(candidates: readonly Candidate[], state: RolloutState): Map<string, Delay> {
+  const { target, inFlight, failed, stuck } = state;
+  const queued = new Map<string, Delay>();
+  if (!target.rollout) return queued;
+  const { maxConcurrent = Number.POSITIVE_INFINITY, first = [] } = target.rollout;
+
+  // A cluster that is under way or has failed already has its place, so a fix for it goes at once.
+  const starters = candidates
+    .filter(({ name, replaces }) => replaces && !inFlight.has(name) && !failed.includes(name))
+    .map(({ name }) => name);
   const isCanary = idMatcher(first);
-  const canaries = [...new Set([...inFlight, ...starters, ...stuck])].filter(isCanary);
+  const unfinishedCanaries = [...new Set([...inFlight, ...starters, ...stuck])].filter(isCanary);
   const running = [...inFlight];
+
+  function reasonToWait(name: string): string | undefined {
+    if (failed.length > 0) return `The rollout has halted, because ${someOf(failed)} failed. Push a fix, or revert.`;
+    if (unfinishedCanaries.length > 0 && !isCanary(name)) {
+      return `It waits until the canary ${someOf(unfinishedCanaries)} is ready.`;
+    }
+    if (running.length < maxConcurrent) return undefined;
+    return `It waits its turn behind ${someOf(running.toSorted(compareText))}: rollout.maxConcurrent is ${maxConcurrent}.`;
+  }
+
   for (const name of starters.toSorted(compareText)) {
-    if (failed.length > 0)
-      yield [name, `The rollout has halted, because ${someOf(failed)} failed. Push a fix, or revert.`];
-    else if (canaries.length > 0 && !isCanary(name))
-      yield [name, `It waits until the canary ${someOf(canaries)} is ready.`];
-    else if (running.length >= maxConcurrent)
-      yield [
-        name,
-        `It waits its turn behind ${someOf(running.toSorted(compareText))}: rollout.maxConcurrent is ${maxConcurrent}.`,
-      ];
+    const reason = reasonToWait(name);
+    if (reason) queued.set(name, { reason });
     else running.push(name);
   }
-}
-
-/** What going from one state of a unit to another does to its machines. Unknown counts as replaced. */
-export function machineEffects(before: Unit | undefined, after: Unit): Pick<Candidate, "replaces" | "removes"> {
-  if (!after.machines) return { replaces: false, removes: false };
-  const impacts = impactOf(before?.machines?.() ?? [], after.machines());
-  return {
-    replaces: !before || impacts.some(({ replaced, upgradedInPlace }) => replaced + upgradedInPlace > 0),
-    removes: impacts.some(({ removed }) => removed > 0),
-  };
+  return queued;
 }

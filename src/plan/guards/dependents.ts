@@ -1,80 +1,122 @@
+// Guards that keep an object while something still depends on it. No approval lifts them.
+
 import { groupBy } from "../../lib/collections.ts";
 import { idOf, kindOfId, parseId } from "../../lib/kube/object.ts";
-import { isStop, type Step, type Stop } from "../../model/step.ts";
+import type { Step } from "../../model/step.ts";
+import type { Guard } from "../guard.ts";
 import type { PlanInput } from "../input.ts";
+import { keepBehind, stepsById, waitUntilGone } from "../steps.ts";
 
-// The guards that no approval lifts: an object stays while something still depends on it.
+/** When a unit is removed, its root goes first and alone, because the teardown may read the other members. */
+export const rootsFirst: Guard = {
+  name: "roots-first",
+  scope: "unit",
+  apply(steps, input) {
+    const byId = stepsById(steps);
+    return steps.map((step) => {
+      if (step.action !== "delete" && step.action !== "hold") return step;
+      const unit = recordedUnit(input, step.id);
+      if (unit === step.id || input.desired.has(unit)) return step;
+      const root = byId.get(unit);
+      return root ? keepBehind(root, step.id, `It goes with ${unit}`) : step;
+    });
+  },
+};
 
-/** A unit's root goes alone and first, because its teardown may read the other members. */
-export function afterTheirRoots(input: PlanInput, steps: readonly Step[]): Step[] {
-  const byId = new Map(steps.map((step) => [step.id, step]));
-  return steps.map((step) => {
-    const unit = input.inventory?.entries.get(step.id)?.unit ?? step.id;
-    const root = unit === step.id || input.desired.has(unit) ? undefined : byId.get(unit);
-    if (!root || (step.action !== "delete" && step.action !== "hold")) return step;
-    return behind(root, step.id, `It goes with ${unit}`);
-  });
+/** An object stays while a live or desired object refers to it. */
+export const stillNeeded: Guard = {
+  name: "still-needed",
+  scope: "target",
+  apply(steps, input) {
+    if (!steps.some((step) => step.action === "delete")) return steps;
+    const unreadableKind = input.traits.needingKinds.find((kind) => input.live.list(kind) === undefined);
+    const users = firstUsers(input);
+    const byId = stepsById(steps);
+
+    return steps.map((step): Step => {
+      if (step.action !== "delete") return step;
+      const { id } = step;
+      if (unreadableKind) {
+        return { action: "wait", id, reason: `A ${unreadableKind} may still need it, and those cannot be read.` };
+      }
+      const user = users.get(id);
+      if (user === undefined) return step;
+      const relation = `It is needed by ${user}`;
+      const isOurs = input.desired.has(user) || byId.has(user);
+      // What a controller has made, such as an old MachineSet, goes by itself.
+      return isOurs ? keepBehind(byId.get(user), id, relation) : waitUntilGone(id, relation);
+    });
+  },
+};
+
+/** Maps the id of each object that is needed to the id of the first object that needs it. */
+function firstUsers({ traits, live, desired }: PlanInput): Map<string, string> {
+  const liveObjects = traits.needingKinds.flatMap((kind) => live.list(kind) ?? []);
+  const desiredObjects = [...desired.values()].map(({ object }) => object);
+  const users = new Map<string, string>();
+  for (const object of [...liveObjects, ...desiredObjects]) {
+    for (const needed of traits.needs(object)) {
+      if (!users.has(needed)) users.set(needed, idOf(object));
+    }
+  }
+  return users;
 }
+
+/**
+ * While a cluster is being removed, the plain objects in its namespace stay. Its teardown may read any of them,
+ * such as credentials that nothing in git refers to.
+ */
+export const clustersFirst: Guard = {
+  name: "clusters-first",
+  scope: "target",
+  apply(steps, input) {
+    const { traits, desired } = input;
+    const isCluster = (id: string) => traits.of(kindOfId(id)).isCluster;
+    const ofRemovedClusters = steps.filter(({ id }) => {
+      const unit = recordedUnit(input, id);
+      return isCluster(unit) && !desired.has(unit);
+    });
+    const byNamespace = groupBy(ofRemovedClusters, ({ id }) => parseId(id).namespace);
+
+    function mustGoBefore(id: string): Step | undefined {
+      const { kind, namespace } = parseId(id);
+      const members = byNamespace.get(namespace) ?? [];
+      const roots = members.filter((member) => isCluster(member.id));
+      // A Secret also stays for a cluster that is held, and for the members that outlive their root.
+      if (kind === "Secret") return roots[0] ?? members[0];
+      return roots.find(({ action }) => action === "delete" || action === "wait");
+    }
+
+    return steps.map((step) => {
+      const { action, id } = step;
+      if (action !== "delete" || recordedUnit(input, id) !== id || traits.carriesMachines(id)) return step;
+      const earlier = mustGoBefore(id);
+      return earlier ? keepBehind(earlier, id, `It may be needed by ${earlier.id}`) : step;
+    });
+  },
+};
 
 /** A rename is a creation and a deletion. The old object stays until the new one exists. */
-export function afterTheirSuccessors(input: PlanInput, steps: readonly Step[]): Step[] {
-  const unborn = steps.filter(({ id }) => input.desired.has(id) && input.live.get(id).state !== "present");
-  const byFile = new Map(unborn.map(({ id }) => [input.desired.get(id)?.file, id]));
-  // A slip in apiVersion or kind leaves the name as it was.
-  const byName = new Map(unborn.map(({ id }) => [parseId(id).name, id]));
-  return steps.map((step): Step => {
-    const successor = byName.get(parseId(step.id).name) ?? byFile.get(input.inventory?.entries.get(step.id)?.file);
-    if (step.action !== "delete" || successor === undefined) return step;
-    return { action: "wait", id: step.id, reason: `It is deleted once ${successor}, which may replace it, exists.` };
-  });
-}
+export const successors: Guard = {
+  name: "successors",
+  scope: "target",
+  apply(steps, { desired, live, inventory }) {
+    const notCreated = steps.filter(({ id }) => desired.has(id) && live.get(id).state !== "present");
+    const byFile = new Map(notCreated.map(({ id }) => [desired.get(id)?.file, id]));
+    // A mistake in apiVersion or kind makes a new object that has the old name.
+    const byName = new Map(notCreated.map(({ id }) => [parseId(id).name, id]));
 
-export function whileNeeded(input: PlanInput, steps: readonly Step[]): Step[] {
-  if (!steps.some((step) => step.action === "delete")) return [...steps];
-  const { traits, live } = input;
-  const blind = traits.needingKinds.find((kind) => live.list(kind) === undefined);
-  const objects = [
-    ...traits.needingKinds.flatMap((kind) => live.list(kind) ?? []),
-    ...[...input.desired.values()].map(({ object }) => object),
-  ];
-  const needs = objects.flatMap((object) => traits.needs(object).map((id) => ({ id, by: idOf(object) })));
-  const users = groupBy(needs, ({ id }) => id);
-  const byId = new Map(steps.map((step) => [step.id, step]));
-  return steps.map((step): Step => {
-    if (step.action !== "delete") return step;
-    const { id } = step;
-    if (blind) return { action: "wait", id, reason: `A ${blind} may still need it, and those cannot be read.` };
-    const user = users.get(id)?.[0].by;
-    if (user === undefined) return step;
-    // What a controller has made, such as an old MachineSet, goes by itself.
-    const isOurs = input.desired.has(user) || byId.has(user);
-    return behind(isOurs ? byId.get(user) : { action: "wait", id: user, reason: "" }, id, `It is needed by ${user}`);
-  });
-}
+    return steps.map((step): Step => {
+      if (step.action !== "delete") return step;
+      const { id } = step;
+      const successor = byName.get(parseId(id).name) ?? byFile.get(inventory?.entries.get(id)?.file);
+      if (successor === undefined) return step;
+      return { action: "wait", id, reason: `It is deleted once ${successor}, which may replace it, exists.` };
+    });
+  },
+};
 
-/** A cluster's teardown may read anything beside it, such as credentials that nothing in git points to. */
-export function afterTheirClusters({ traits, desired, inventory }: PlanInput, steps: readonly Step[]): Step[] {
-  const isCluster = (id: string) => traits.of(kindOfId(id)).isCluster;
-  const unitOf = (id: string) => inventory?.entries.get(id)?.unit ?? id;
-  const leaving = groupBy(
-    steps.filter(({ id }) => isCluster(unitOf(id)) && !desired.has(unitOf(id))),
-    ({ id }) => parseId(id).namespace,
-  );
-  return steps.map((step) => {
-    const { kind, namespace } = parseId(step.id);
-    const isLoose = step.action === "delete" && unitOf(step.id) === step.id && !traits.carriesMachines(step.id);
-    const parts = leaving.get(namespace) ?? [];
-    const roots = parts.filter(({ id }) => isCluster(id));
-    // A Secret also outlasts what the cluster leaves behind.
-    const cluster =
-      kind === "Secret" ? (roots[0] ?? parts[0]) : roots.find(({ action }) => action === "delete" || action === "wait");
-    return isLoose && cluster ? behind(cluster, step.id, `It may be needed by ${cluster.id}`) : step;
-  });
-}
-
-/** Waits for another object that is on its way out, and is held if that one stays. */
-export function behind(other: Step | undefined, id: string, relation: string): Stop {
-  if (other && (!isStop(other) || other.action === "wait"))
-    return { action: "wait", id, reason: `${relation}, which has to go first.` };
-  return { action: "hold", id, reason: `${relation}, which stays.` };
+/** The unit that the inventory has for an object. An object without an entry is its own unit. */
+function recordedUnit({ inventory }: PlanInput, id: string): string {
+  return inventory?.entries.get(id)?.unit ?? id;
 }

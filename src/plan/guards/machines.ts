@@ -1,174 +1,146 @@
-import { groupBy } from "../../lib/collections.ts";
+// Reviews each unit's change before it is applied. A pull request would have caught these, but a push can skip that.
+
 import { digest } from "../../lib/digest.ts";
-import type { Json } from "../../lib/json.ts";
-import { objectAt, sameJson, stringAt, valueAt } from "../../lib/json.ts";
+import { sameJson, valueAt } from "../../lib/json.ts";
 import { parsePointer } from "../../lib/json-pointer.ts";
-import { kindOfId } from "../../lib/kube/object.ts";
 import { count, someOf } from "../../lib/text.ts";
 import { approvalLine, isApproved, poolName, UNASKED_REPLACEMENT } from "../../model/approvals.ts";
-import type { Finding } from "../../model/finding.ts";
 import { impactOf, removedGroups } from "../../model/machines.ts";
-import type { Create, FieldChange, Stop, Update } from "../../model/step.ts";
-import { isApply } from "../../model/step.ts";
-import type { Unit } from "../../model/unit.ts";
-import { rootOf } from "../../model/unit.ts";
-import type { PlanInput } from "../input.ts";
-import { revisionOf } from "../input.ts";
-import type { ObjectDiff } from "../plan.ts";
-import { ownerLookup } from "../plan.ts";
+import { type Create, type FieldChange, isApply, type Step, type Stop, type Update } from "../../model/step.ts";
+import { rootOf, type Unit } from "../../model/unit.ts";
+import type { Guard } from "../guard.ts";
+import { appliedCommits, type PlanInput } from "../input.ts";
+import type { Baseline } from "../lookups.ts";
+import { replacingChanges } from "../replacing-fields.ts";
+import { dueWrites, stepsById, stepsByUnit } from "../steps.ts";
 
-// What a pull request's review would have caught, checked again before applying: a push can skip the review.
-
-/** A unit at a commit that it was last applied from. */
-export interface Baseline {
-  /** Undefined if that commit is lost, or lacks the unit. */
-  unit: Unit | undefined;
-  /** The errors in the change from there that concern this unit, and are not waived. */
-  breaches: readonly (Finding & { waiver: string })[];
+/** One unit's change. */
+export interface UnitChange {
+  unit: Unit;
+  writes: readonly (Create | Update)[];
+  /** The unit at each commit that it was applied from. Empty if it is new, or if git has not changed it. */
+  baselines: readonly Baseline[];
 }
 
-/** Why a unit's writes must not run. The Stop is its root's, so that the whole unit waits. */
-export function review(
-  input: PlanInput,
-  unit: Unit,
-  writes: readonly (Create | Update)[],
-  baselines: readonly Baseline[],
-): Stop | undefined {
-  const id = rootOf(unit);
-  const obstacle = unit.blockedBy?.(input.live);
-  if (obstacle) return { action: "block", id, reason: obstacle };
-  const [breach, ...more] = baselines.flatMap(({ breaches }) => breaches);
-  if (breach) {
-    const others = more.length > 0 ? ` (and ${more.length} more)` : "";
-    const reason = `${breach.file}:${breach.line}: ${breach.message}${others}. ${breach.fix}`;
-    return { action: "block", id, reason, approval: breach.waiver };
+export const machineChanges: Guard = {
+  name: "machine-changes",
+  scope: "unit",
+  async apply(steps, input, lookups) {
+    const changes: UnitChange[] = [];
+    for (const [name, writes] of stepsByUnit(input, dueWrites(input, steps).filter(isApply))) {
+      const unit = input.desiredUnit(name);
+      if (!unit) continue;
+      const commits = commitsBeforeEdit(input, unit, writes);
+      const baselines = await Promise.all(commits.map((commit) => lookups.baseline(unit, commit)));
+      changes.push({ unit, writes, baselines });
+    }
+    return withReviews(steps, input, changes);
+  },
+};
+
+function commitsBeforeEdit(input: PlanInput, unit: Unit, writes: UnitChange["writes"]): string[] {
+  const root = rootOf(unit);
+  const isEdited = writes.some(({ cause }) => cause === "git") && input.live.get(root).state === "present";
+  // The root counts too: a change that only adds members has no entry of its own that names a commit.
+  return isEdited ? appliedCommits(input, [root, ...writes.map(({ id }) => id)]) : [];
+}
+
+/** Puts a stop on the root of each unit whose change must not be applied. The unit's other writes then wait for it. */
+export function withReviews(steps: readonly Step[], input: PlanInput, changes: readonly UnitChange[]): readonly Step[] {
+  const stops = new Map<string, Stop>();
+  for (const change of changes) {
+    const stop = review(input, change);
+    if (stop) stops.set(rootOf(change.unit), stop);
   }
+  if (stops.size === 0) return steps;
+
+  // A root may have had no step. Going through the desired objects puts its stop before the rest of its unit.
+  const byId = stepsById(steps);
+  const ofDesired: Step[] = [];
+  for (const id of input.desired.keys()) {
+    const step = stops.get(id) ?? byId.get(id);
+    if (step) ofDesired.push(step);
+  }
+  return [...ofDesired, ...steps.filter(({ id }) => !input.desired.has(id))];
+}
+
+function review(input: PlanInput, change: UnitChange): Stop | undefined {
+  const blockedBy = change.unit.blockedBy?.(input.live);
+  if (blockedBy) return { action: "block", id: rootOf(change.unit), reason: blockedBy };
   return (
-    droppedPool(input, unit, baselines) ??
-    droppedByAdoption(input, unit, writes) ??
-    unaskedReplacement(input, unit, writes, baselines)
+    brokenRule(change) ??
+    removedPool(input, change) ??
+    droppedByAdoption(input, change) ??
+    unaskedReplacement(input, change)
   );
 }
 
-/** A pool without an object of its own is deleted by an update, which the deletion guards would never see. */
-function droppedPool({ fleet, target }: PlanInput, unit: Unit, baselines: readonly Baseline[]): Stop | undefined {
-  const dropped = baselines.flatMap((baseline) =>
-    removedGroups(baseline.unit?.machines?.() ?? [], unit.machines?.() ?? []),
-  );
-  const approvalFor = (name: string) => ({ target: target.name, delete: poolName(unit.name, name) });
-  const group = dropped.find(({ id, name }) => id === undefined && !isApproved(fleet, approvalFor(name)));
-  if (!group) return undefined;
-  const reason = `The change removes its pool ${group.name}, with ${count(group.count, "machine")}. That needs an approval by name.`;
-  return { action: "hold", id: unit.name, reason, approval: approvalLine(approvalFor(group.name)) };
+/** The change breaks one of the rules that `validate --base` runs. */
+function brokenRule({ unit, baselines }: UnitChange): Stop | undefined {
+  const [first, ...more] = baselines.flatMap(({ errors }) => errors);
+  if (!first) return undefined;
+  const others = more.length > 0 ? ` (and ${more.length} more)` : "";
+  const reason = `${first.file}:${first.line}: ${first.message}${others}. ${first.fix}`;
+  return { action: "block", id: rootOf(unit), reason, approval: first.waiver };
 }
 
-function unaskedReplacement(
-  input: PlanInput,
-  unit: Unit,
-  writes: readonly (Create | Update)[],
-  baselines: readonly Baseline[],
-): Stop | undefined {
-  const unasked = writes.flatMap((write) => {
-    if (write.action === "create") return [];
-    const fields = replacingChanges(input, write);
-    const isAsked = (field: FieldChange) =>
-      write.cause === "git" && baselines.some((baseline) => wasAskedFor(baseline.unit, unit, write.id, field));
-    return fields.filter((field) => !isAsked(field)).map((field) => ({ id: write.id, ...field }));
-  });
-  return unlessWaived(input, unit, unasked, "Applying would replace machines, and no commit asked for that");
+/** A pool without an object of its own is deleted by an update, which the guards on deletions never see. */
+function removedPool({ fleet, target }: PlanInput, { unit, baselines }: UnitChange): Stop | undefined {
+  const removed = baselines.flatMap((old) => removedGroups(old.unit?.machines?.() ?? [], unit.machines?.() ?? []));
+  const approvalFor = (pool: string) => ({ target: target.name, delete: poolName(unit.name, pool) });
+  const pool = removed.find(({ id, name }) => id === undefined && !isApproved(fleet, approvalFor(name)));
+  if (!pool) return undefined;
+  const reason = `The change removes its pool ${pool.name}, with ${count(pool.count, "machine")}. That needs an approval by name.`;
+  return { action: "hold", id: unit.name, reason, approval: approvalLine(approvalFor(pool.name)) };
 }
 
-/** Whatever the former owner set on a cluster or server may be holding its machines as they are. */
-function droppedByAdoption(input: PlanInput, unit: Unit, writes: readonly (Create | Update)[]): Stop | undefined {
+/** Any field that the former owner set on a cluster or server may be what keeps its machines as they are. */
+function droppedByAdoption(input: PlanInput, { unit, writes }: UnitChange): Stop | undefined {
   if (!unit.machines && !input.traits.carriesMachines(unit.name)) return undefined;
-  const dropped = writes.flatMap((write) =>
-    write.action === "update" ? (write.dropped ?? []).map((path) => ({ id: write.id, path })) : [],
-  );
-  return unlessWaived(input, unit, dropped, "Adopting it would remove what its former owner set and git lacks");
+  const dropped = updatesIn(writes).flatMap(({ id, dropped = [] }) => dropped.map((path) => ({ id, path })));
+  return holdUnlessWaived(input, unit, dropped, "Adopting it would remove what its former owner set and git lacks");
 }
 
-function unlessWaived(
+function unaskedReplacement(input: PlanInput, { unit, writes, baselines }: UnitChange): Stop | undefined {
+  const unasked = updatesIn(writes).flatMap((update) => {
+    const isAskedFor = (field: FieldChange) =>
+      update.cause === "git" && baselines.some((old) => changedInGit(old.unit, unit, update.id, field));
+    return replacingChanges(input.traits, update)
+      .filter((field) => !isAskedFor(field))
+      .map((field) => ({ id: update.id, ...field }));
+  });
+  return holdUnlessWaived(input, unit, unasked, "Applying would replace machines, and no commit asked for that");
+}
+
+function updatesIn(writes: UnitChange["writes"]): Update[] {
+  return writes.filter((write) => write.action === "update");
+}
+
+/** The waiver holds a digest of the fields, so it covers this change and no later one. */
+function holdUnlessWaived(
   { fleet, target }: PlanInput,
   unit: Unit,
   fields: { id: string; path: string }[],
   cause: string,
 ): Stop | undefined {
+  if (fields.length === 0) return undefined;
   const waiver = { target: target.name, waive: UNASKED_REPLACEMENT.id, unit: unit.name, to: digest(fields) };
-  if (fields.length === 0 || isApproved(fleet, waiver)) return undefined;
-  const reason = `${cause}: ${someOf(fields.map(({ id, path }) => `${path} of ${id}`))}. Make git match the live object, or approve.`;
+  if (isApproved(fleet, waiver)) return undefined;
+  const named = someOf(fields.map(({ id, path }) => `${path} of ${id}`));
+  const reason = `${cause}: ${named}. Make git match the live object, or approve.`;
   return { action: "hold", id: rootOf(unit), reason, approval: approvalLine(waiver) };
 }
 
-export function replacingChanges({ traits }: PlanInput, { id, live, predicted, fields }: Update): FieldChange[] {
-  const replacing = (traits.of(kindOfId(id)).replacingFields ?? []).filter((pointer) =>
-    differsAt(live, predicted, parsePointer(pointer)),
-  );
-  return fields.filter(({ path }) => replacing.some((pointer) => overlaps(path, pointer)));
-}
-
-/** A pool that only one side has is added or removed, and replaces nothing. */
-function differsAt(a: Json | undefined, b: Json | undefined, [step, ...rest]: readonly string[]): boolean {
-  if (step === undefined) return !sameJson(a, b);
-  if (step !== "*") return differsAt(valueAt(a, step), valueAt(b, step), rest);
-  const others = childrenByName(b);
-  return [...childrenByName(a)].some(([name, child]) => others.has(name) && differsAt(child, others.get(name), rest));
-}
-
-function childrenByName(value: Json | undefined): Map<string, Json> {
-  if (!Array.isArray(value)) return new Map(Object.entries(objectAt(value)));
-  return new Map(value.map((item, index) => [stringAt(item, "name") ?? String(index), item]));
-}
-
-/** One pointer is at or under the other. */
-function overlaps(path: string, pointer: string): boolean {
-  const steps = parsePointer(path);
-  return parsePointer(pointer)
-    .slice(0, steps.length)
-    .every((step, index) => step === "*" || step === steps[index]);
-}
-
-function wasAskedFor(before: Unit | undefined, unit: Unit, id: string, { path }: FieldChange): boolean {
+/** Whether the commits between `before` and `unit` changed this field of the member `id`. */
+function changedInGit(before: Unit | undefined, unit: Unit, id: string, { path }: FieldChange): boolean {
   if (!before) return false;
-  // Rendered names depend on what is live, so there the machines are compared, not the objects.
-  if (unit.sources)
+  // The names of rendered objects depend on what is live, so there we compare the machines and not the objects.
+  if (unit.sources) {
     return impactOf(before.machines?.() ?? [], unit.machines?.() ?? []).some(({ replaced }) => replaced > 0);
-  const [old, now] = [before, unit].map(({ members }) => members.find((member) => member.id === id)?.object);
-  const field = parsePointer(path);
-  return (
-    old !== undefined &&
-    (old.apiVersion !== now?.apiVersion || !sameJson(valueAt(old, ...field), valueAt(now, ...field)))
-  );
-}
-
-export type BaselineAt = (unit: Unit, commit: string) => Promise<Baseline>;
-
-/** The diffs, with a Stop on the root of each unit whose change must not be applied. */
-export async function reviewed(input: PlanInput, diffs: ReadonlyMap<string, ObjectDiff>, baselineAt: BaselineAt) {
-  const isOnlyReported = (cause: string) => cause === "drift" && input.target.drift === "report";
-  const writes = [...diffs.values()].flatMap(({ step }) =>
-    step && isApply(step) && !isOnlyReported(step.cause) ? step : [],
-  );
-  if (writes.length === 0) return diffs;
-  const ownerOf = ownerLookup(input);
-  const byUnit = groupBy(writes, ({ id }) => ownerOf(id).unit);
-  const result = new Map(diffs);
-  for (const unit of input.units) {
-    const own = byUnit.get(unit.name);
-    if (!own) continue;
-    const root = rootOf(unit);
-    // The root too: a change that only adds members has no entry of its own to date it.
-    const edited =
-      own.some(({ cause }) => cause === "git") && input.live.get(root).state === "present"
-        ? [root, ...own.map(({ id }) => id)]
-        : [];
-    const baselines = await Promise.all(commitsOf(input, edited).map((commit) => baselineAt(unit, commit)));
-    const step = review(input, unit, own, baselines);
-    if (step) result.set(root, { ...result.get(root), step });
   }
-  return result;
-}
-
-export function commitsOf({ inventory }: PlanInput, ids: readonly string[]): string[] {
-  const entries = ids.flatMap((id) => inventory?.entries.get(id) ?? []);
-  return inventory ? [...new Set(entries.map((entry) => revisionOf(entry, inventory)))] : [];
+  const old = before.members.find((member) => member.id === id)?.object;
+  const now = unit.members.find((member) => member.id === id)?.object;
+  if (old === undefined) return false;
+  const field = parsePointer(path);
+  return old.apiVersion !== now?.apiVersion || !sameJson(valueAt(old, ...field), valueAt(now, ...field));
 }

@@ -1,152 +1,163 @@
-import { groupBy } from "../../lib/collections.ts";
+// Makes a unit's writes wait for their stage, their window and their turn, and notes which units are under way.
+
 import { kindOfId } from "../../lib/kube/object.ts";
 import type { Rolling } from "../../model/inventory.ts";
-import type { Step, Stop, Write } from "../../model/step.ts";
-import { changesNothing, isApply, isStop } from "../../model/step.ts";
-import type { Unit } from "../../model/unit.ts";
-import { rootOf } from "../../model/unit.ts";
-import { healthOf, suspension } from "../health.ts";
-import type { PlanInput } from "../input.ts";
-import type { Plan } from "../plan.ts";
-import { dueWrites, ownerLookup } from "../plan.ts";
-import type { Candidate } from "./delays.ts";
-import { delays, machineEffects } from "./delays.ts";
-import type { BaselineAt } from "./machines.ts";
-import { commitsOf, replacingChanges } from "./machines.ts";
+import { impactOf } from "../../model/machines.ts";
+import {
+  changesNothing,
+  type FieldChange,
+  isDriftCorrection,
+  isStop,
+  type Step,
+  type Write,
+} from "../../model/step.ts";
+import { rootOf, type Unit } from "../../model/unit.ts";
+import type { Guard } from "../guard.ts";
+import { healthOf } from "../health.ts";
+import { appliedCommits, type PlanInput } from "../input.ts";
+import type { Lookups } from "../lookups.ts";
+import { replacingChanges } from "../replacing-fields.ts";
+import { delayed, dueWrites, stepsByUnit } from "../steps.ts";
+import { type Candidate, delays } from "./delays.ts";
+import { suspensionOf } from "./suspension.ts";
 
-export interface Pacer {
-  /** Why the commit has not reached this target's stage. */
-  gate: string | undefined;
-  /** By object, why its drift is not corrected for now. */
-  fights(): ReadonlyMap<string, Stop>;
-  readOnly: boolean;
-}
-
-/** Makes the writes wait whose time has not come, a whole unit at a time, and notes which units are under way. */
-export async function paced(
-  input: PlanInput,
-  plan: Plan,
-  { gate, fights, readOnly }: Pacer,
-  baselineAt: BaselineAt,
-): Promise<Plan> {
-  const { target, live, now } = input;
-  const isPaced = !readOnly && (target.stage !== undefined || target.rollout !== undefined);
-  if (plan.steps.length === 0 && !isPaced) return plan;
-  const ownerOf = ownerLookup(input);
-  const units = new Map(input.units.map((unit) => [unit.name, unit]));
-  const truces = fights();
-  const steps = plan.steps.map((step) => (isApply(step) && step.cause === "drift" && truces.get(step.id)) || step);
-  const byUnit = groupBy(steps, ({ id }) => ownerOf(id).unit);
-  const underWay = isPaced ? stillRolling(input, byUnit) : new Map<string, Flight>();
-
-  const writing = [...byUnit]
-    .map(([name, own]) => ({ name, unit: units.get(name), writes: dueWrites(input, own) }))
-    .filter(({ writes }) => writes.length > 0);
-  const suspended = new Map(
-    writing.flatMap(({ name, unit, writes }) => {
-      const delay = suspension(
-        [...(unit?.members ?? []), ...writes].map(({ id }) => id),
-        live,
-        now,
-      );
-      return delay ? [[name, delay]] : [];
-    }),
-  );
-  const free = isPaced || (target.windows && !readOnly) ? writing.filter(({ name }) => !suspended.has(name)) : [];
-  const candidates = await Promise.all(
-    free.map(async ({ name, unit, writes }) => ({ name, ...(await effectsOf(input, unit, writes, baselineAt)) })),
-  );
-
-  const named = (test: (flight: Flight) => boolean) =>
-    [...underWay].filter(([, flight]) => test(flight)).map(([name]) => name);
-  const stuck = [...byUnit]
-    .filter(
-      ([name, own]) =>
-        suspended.has(name) || own.some((step) => isStop(step) && !step.isDrift && input.desired.has(step.id)),
-    )
-    .map(([name]) => name);
-  const pace = {
-    target,
-    now,
-    gate,
-    stuck,
-    inFlight: new Set(named(({ rolling }) => rolling === "replacing")),
-    failed: named(({ hasFailed }) => hasFailed),
-  };
-  const waits = new Map([...suspended, ...delays(candidates, pace)]);
-  const rolling = withStarted(
-    underWay,
-    candidates.filter(({ name }) => isPaced && !waits.has(name)),
-  );
-  const due = new Set<Step>(dueWrites(input, steps));
-  const waiting = steps.map((step): Step => {
-    const delay = due.has(step) && waits.get(ownerOf(step.id).unit);
-    return delay ? { action: "wait", id: step.id, ...delay, isDrift: isApply(step) && step.cause === "drift" } : step;
-  });
-  return { ...plan, steps: waiting, rolling };
-}
-
-interface Flight {
+/** A unit that was changed and has not been ready since. */
+interface UnderWay {
+  name: string;
   rolling: Rolling;
   hasFailed: boolean;
 }
 
-function withStarted(underWay: ReadonlyMap<string, Flight>, started: readonly Candidate[]): Map<string, Rolling> {
-  const rolling = new Map([...underWay].map(([name, flight]) => [name, flight.rolling]));
-  for (const { name, byGit, replaces } of started) {
+type MachineEffects = Pick<Candidate, "replaces" | "removes">;
+
+export const rollout: Guard = {
+  name: "rollout",
+  scope: "target",
+  async apply(steps, input, lookups, notes) {
+    const { target, now, stageWait } = input;
+    // A window needs no memory of what is under way. A stage and a rollout do.
+    const tracksProgress = target.stage !== undefined || target.rollout !== undefined;
+    if (!tracksProgress && !target.windows) return steps;
+
+    const byUnit = stepsByUnit(input, steps);
+    const underWay = tracksProgress ? unitsUnderWay(input, byUnit) : [];
+    const { candidates, stuck } = await sortUnits(input, byUnit, lookups);
+    const waits = delays(candidates, {
+      target,
+      now,
+      stageWait,
+      stuck,
+      inFlight: new Set(underWay.filter(({ rolling }) => rolling === "replacing").map(({ name }) => name)),
+      failed: underWay.filter(({ hasFailed }) => hasFailed).map(({ name }) => name),
+    });
+
+    if (tracksProgress) {
+      const starting = candidates.filter(({ name }) => !waits.has(name));
+      noteProgress(notes.rolling, underWay, starting);
+    }
+    const due = new Set<Step>(dueWrites(input, steps));
+    return steps.map((step) => {
+      const delay = waits.get(input.unitOf(step.id).unit);
+      return delay && due.has(step) ? delayed(step, delay) : step;
+    });
+  },
+};
+
+/** `candidates` have something to write. `stuck` units have a change that cannot be applied. A unit may be both. */
+async function sortUnits(input: PlanInput, byUnit: ReadonlyMap<string, readonly Step[]>, lookups: Lookups) {
+  const candidates: Candidate[] = [];
+  const stuck: string[] = [];
+  for (const [name, steps] of byUnit) {
+    const writes = dueWrites(input, steps);
+    const isSuspended = writes.length > 0 && suspensionOf(input, name, writes) !== undefined;
+    const isStopped = steps.some((step) => isStop(step) && !step.isDrift && input.desired.has(step.id));
+    if (isSuspended || isStopped) stuck.push(name);
+    if (writes.length > 0 && !isSuspended) candidates.push(await candidateFor(input, name, writes, lookups));
+  }
+  return { candidates, stuck };
+}
+
+function noteProgress(
+  rolling: Map<string, Rolling>,
+  underWay: readonly UnderWay[],
+  starting: readonly Candidate[],
+): void {
+  for (const unit of underWay) rolling.set(unit.name, unit.rolling);
+  for (const { name, byGit, replaces } of starting) {
     if (replaces) rolling.set(name, "replacing");
     else if (byGit && !rolling.has(name)) rolling.set(name, "changed");
   }
-  return rolling;
 }
 
-/** The units that the inventory has as changed, less those that are ready by now. */
-function stillRolling(input: PlanInput, steps: ReadonlyMap<string, readonly Step[]>): Map<string, Flight> {
-  const flights = new Map<string, Flight>();
+/** The units that the inventory marks as changed, without those that are ready by now. */
+function unitsUnderWay(input: PlanInput, byUnit: ReadonlyMap<string, readonly Step[]>): UnderWay[] {
+  const entryOf = (id: string) => input.inventory?.entries.get(id);
+  const underWay: UnderWay[] = [];
   for (const unit of input.units) {
-    const rolling = unit.members.map(({ id }) => input.inventory?.entries.get(id)?.rolling).find(Boolean);
+    const rolling = unit.members.map(({ id }) => entryOf(id)?.rolling).find(Boolean);
     if (!rolling) continue;
-    const own = steps.get(unit.name) ?? [];
-    const { health } = healthOf(input, unit, own.filter(isStop), input.now);
-    // A write that was recorded and has not happened leaves the old state looking ready.
-    const isUnwritten = unit.members.some(
-      ({ id }) => own.some((step) => step.id === id) && !input.inventory?.entries.get(id)?.settled,
-    );
-    const isUnread = input.live.get(rootOf(unit)).state === "unknown";
-    if (isUnwritten || isUnread || !["ready", "unknown"].includes(health))
-      flights.set(unit.name, { rolling, hasFailed: health === "failed" });
+    const steps = byUnit.get(unit.name) ?? [];
+    const { health } = healthOf(input, unit, steps.filter(isStop), input.now);
+    // If a write was recorded and has not happened, the old state still looks ready.
+    const isUnwritten = unit.members.some(({ id }) => steps.some((step) => step.id === id) && !entryOf(id)?.settled);
+    const isUnreadable = input.live.get(rootOf(unit)).state === "unknown";
+    const looksDone = health === "ready" || health === "unknown";
+    if (isUnwritten || isUnreadable || !looksDone) {
+      underWay.push({ name: unit.name, rolling, hasFailed: health === "failed" });
+    }
   }
-  return flights;
+  return underWay;
 }
 
-async function effectsOf(
+async function candidateFor(
   input: PlanInput,
-  unit: Unit | undefined,
+  name: string,
   writes: readonly Write[],
-  baselineAt: BaselineAt,
-): Promise<Omit<Candidate, "name">> {
+  lookups: Lookups,
+): Promise<Candidate> {
   const { traits, live } = input;
-  const byGit = writes.some((write) => !isApply(write) || write.cause === "git");
-  const updates = writes.filter((write) => write.action === "update");
-  const isOfMachines = ({ action, id }: Write) =>
-    action === "delete" && (traits.carriesMachines(id) || traits.of(kindOfId(id)).holdsMachines === true);
-  // Undoing a hand edit can take machines away too.
-  const shrinks = updates
-    .flatMap(({ fields }) => fields)
-    .some(({ path, live: from, desired: to }) => /\/(?:replicas|count)$/.test(path) && Number(to ?? 0) < Number(from));
-  const isRunning = unit?.machines !== undefined && live.get(rootOf(unit)).state === "present";
-  const hasEdits = isRunning && byGit && !writes.every(changesNothing);
-  const baselines = hasEdits
-    ? await Promise.all(
-        commitsOf(input, writes.map(({ id }) => id).concat(rootOf(unit))).map((commit) => baselineAt(unit, commit)),
-      )
-    : [];
-  const effects = unit ? baselines.map((baseline) => machineEffects(baseline.unit, unit)) : [];
+  const byGit = !writes.every(isDriftCorrection);
+  const deletesMachines = writes.some(
+    ({ action, id }) => action === "delete" && (traits.carriesMachines(id) || traits.of(kindOfId(id)).holdsMachines),
+  );
+  const unit = input.desiredUnit(name);
+  const hasRunningMachines = unit?.machines !== undefined && live.get(rootOf(unit)).state === "present";
+  if (!hasRunningMachines) return { name, byGit, replaces: false, removes: deletesMachines };
+
+  // Undoing a hand edit can replace or remove machines too, and git's history does not show that.
+  const effects = [effectsOfUpdates(input, writes)];
+  if (byGit && !writes.every(changesNothing)) {
+    for (const commit of appliedCommits(input, [...writes.map(({ id }) => id), rootOf(unit)])) {
+      const baseline = await lookups.baseline(unit, commit);
+      effects.push(effectsOfEdit(baseline.unit, unit));
+    }
+  }
   return {
+    name,
     byGit,
-    replaces:
-      effects.some(({ replaces }) => replaces) ||
-      (isRunning && updates.some((update) => replacingChanges(input, update).length > 0)),
-    removes: effects.some(({ removes }) => removes) || (isRunning && shrinks) || writes.some(isOfMachines),
+    replaces: effects.some(({ replaces }) => replaces),
+    removes: deletesMachines || effects.some(({ removes }) => removes),
+  };
+}
+
+function effectsOfUpdates({ traits }: PlanInput, writes: readonly Write[]): MachineEffects {
+  const updates = writes.filter((write) => write.action === "update");
+  return {
+    replaces: updates.some((update) => replacingChanges(traits, update).length > 0),
+    removes: updates.some(({ fields }) => fields.some(lowersCount)),
+  };
+}
+
+function lowersCount({ path, live, desired }: FieldChange): boolean {
+  const isCount = path.endsWith("/replicas") || path.endsWith("/count");
+  return isCount && Number(desired ?? 0) < Number(live);
+}
+
+/** If the earlier state is unknown, the machines count as replaced. */
+function effectsOfEdit(before: Unit | undefined, after: Unit): MachineEffects {
+  const impacts = impactOf(before?.machines?.() ?? [], after.machines?.() ?? []);
+  return {
+    replaces: !before || impacts.some(({ replaced, upgradedInPlace }) => replaced + upgradedInPlace > 0),
+    removes: impacts.some(({ removed }) => removed > 0),
   };
 }

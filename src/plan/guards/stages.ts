@@ -1,27 +1,28 @@
+// Decides from the statuses of the earlier stages whether a commit may reach a target.
+
 import { someOf } from "../../lib/text.ts";
-import type { Fleet, TargetConfig } from "../../model/fleet.ts";
-import { earlierStages } from "../../model/fleet.ts";
+import type { TargetConfig } from "../../model/fleet.ts";
 import type { TargetStatus } from "../../model/status.ts";
 
-/** Why a commit has not reached a target's stage. A report that is missing or older means waiting. */
-export function stageGate(
-  fleet: Fleet,
-  target: TargetConfig,
+/** Says why the commit must wait for one of the `earlier` targets. The `rollout` guard then holds the writes back. */
+export function stageWait(
+  earlier: readonly TargetConfig[],
   commit: string,
-  statusOf: (name: string) => TargetStatus | undefined,
+  statusOf: (target: string) => TargetStatus | undefined,
 ): string | undefined {
-  for (const { name, stage } of earlierStages(fleet, target)) {
-    const status = statusOf(name);
-    const unready = status?.units.filter((unit) => status.settling?.includes(unit.name)) ?? [];
-    const failed = unready.find(({ health }) => health === "failed");
-    const causes = [
-      status?.revision !== commit && "has not reported on this commit",
-      failed && `has stopped, as ${failed.name} has failed`,
-      (status?.appliedRevision !== commit || status.state === "unreachable") && `is ${status?.state}`,
-      status?.settling?.length && `waits for ${someOf(status.settling)} to be ready`,
-    ];
-    const cause = causes.find(Boolean);
+  for (const { name, stage } of earlier) {
+    const cause = whyNotDone(statusOf(name), commit);
     if (cause) return `It waits for stage ${stage}: target ${name} ${cause}.`;
   }
+  return undefined;
+}
+
+function whyNotDone(status: TargetStatus | undefined, commit: string): string | undefined {
+  if (status?.revision !== commit) return "has not reported on this commit";
+  const { units, settling = [], state, appliedRevision } = status;
+  const failed = units.find(({ name, health }) => health === "failed" && settling.includes(name));
+  if (failed) return `has stopped, as ${failed.name} has failed`;
+  if (appliedRevision !== commit || state === "unreachable") return `is ${state}`;
+  if (settling.length > 0) return `waits for ${someOf(settling)} to be ready`;
   return undefined;
 }

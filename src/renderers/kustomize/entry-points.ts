@@ -1,67 +1,45 @@
-import { posix } from "node:path";
-import pMap from "p-map";
-import { compareText } from "../../lib/collections.ts";
-import type { Select } from "../../manifest/selection.ts";
-import { template } from "../../manifest/templates.ts";
-import type { FileContents } from "../../model/document.ts";
-import { startOf } from "../../model/finding.ts";
-import { foldersAbove } from "../../model/snapshot.ts";
-import type { Kustomizations } from "./index.ts";
+// Decides which kustomizations a target builds, and which of its files belong to a kustomization.
 
-const BUILDS_AT_ONCE = 4;
-const inert = (fate: string): FileContents => ({ documents: [], findings: [], fate });
+import type { Rendering, TargetView } from "../../manifest/renderer.ts";
+import type { ConsumedBy } from "../../model/document.ts";
+import type { KustomizationGraph } from "./graph.ts";
+import type { Kustomization } from "./inputs.ts";
 
-/**
- * Helm charts and kustomizations stand for their whole folders. Of a target's files, this gives those that are not to
- * be read on their own. `named` are the paths that the target spells out.
- */
-export function createFolderReader({ all, chainOf, build }: Kustomizations, paths: readonly string[], select: Select) {
-  const charts = paths.filter(
-    (path) =>
-      path.endsWith("Chart.yaml") &&
-      posix.basename(path) === "Chart.yaml" &&
-      ["templates", "charts"].some((inner) => select(posix.join(posix.dirname(path), inner)).length > 0),
+/** The kustomizations to build: those at the top that no other uses, and those that the target names. */
+export function rootsOf(graph: KustomizationGraph, target: TargetView): Kustomization[] {
+  const { users, chainOf } = graph;
+  const inTarget = kustomizationsIn(graph, target);
+  const candidates = inTarget.filter(
+    ({ file, isComponent }) => !isComponent && target.isTopLevel(file) && (target.isNamed(file) || !users.has(file)),
   );
-  const users = new Map(
-    [...all.values()].flatMap(({ file, files, bases }) =>
-      [...files, ...bases].flatMap((each) => (each === file ? [] : [[each, file] as const])),
-    ),
-  );
+  const usedByCandidate = new Set(candidates.flatMap((candidate) => chainOf(candidate).slice(1)));
+  // Kustomizations that use each other are built too, so that kustomize reports the cycle.
+  const cyclic = inTarget.filter((each) => chainOf(each).some(({ bases }) => bases.includes(each.file)));
+  return [...new Set([...candidates.filter((each) => !usedByCandidate.has(each)), ...cyclic])];
+}
 
-  return async (own: readonly string[], named: ReadonlySet<string>): Promise<Map<string, FileContents>> => {
-    const result = new Map<string, FileContents>();
-    if (all.size + charts.length === 0) return result;
-    const selected = new Set(own);
-    const heads = [...charts, ...all.keys()].filter((path) => selected.has(path));
-    const isNamed = (head: string) => named.has(head) || named.has(posix.dirname(head));
-    const folders = new Set(heads.map(posix.dirname));
-    const outermost = heads.filter(
-      (head) => isNamed(head) || !foldersAbove(posix.dirname(head)).some((folder) => folders.has(folder)),
-    );
+/** A kustomization stands for its whole folder, and for every file that it uses, whether it is built here or not. */
+export function consumedBy(
+  graph: KustomizationGraph,
+  target: TargetView,
+  roots: readonly Kustomization[],
+): Pick<Rendering, "folders" | "files"> {
+  const built = roots.flatMap(graph.chainOf);
+  const folders = [...kustomizationsIn(graph, target), ...built].map(({ folder, file }) => ({
+    folder,
+    entry: file,
+    note: `not used by ${file}`,
+  }));
 
-    const candidates = outermost
-      .flatMap((head) => all.get(head) ?? [])
-      .filter(({ file, isComponent }) => !isComponent && (isNamed(file) || !users.has(file)));
-    const usedHere = new Set(candidates.flatMap((each) => chainOf(each).slice(1)));
-    // Two that use each other are built, so that kustomize reports the cycle.
-    const cyclic = heads
-      .flatMap((head) => all.get(head) ?? [])
-      .filter((each) => chainOf(each).some(({ bases }) => bases.includes(each.file)));
-    const roots = [...new Set([...candidates.filter((each) => !usedHere.has(each)), ...cyclic])];
+  const notNamed = [...target.files].filter((path) => !target.named.has(path));
+  const files = new Map<string, ConsumedBy>();
+  for (const path of [...notNamed, ...built.flatMap((each) => [...each.files])]) {
+    const entry = graph.users.get(path);
+    if (entry) files.set(path, { entry, note: `used by ${entry}` });
+  }
+  return { folders, files };
+}
 
-    const cover = (head: string, contents: FileContents) => {
-      for (const path of select(posix.dirname(head)).filter((each) => !named.has(each))) result.set(path, contents);
-    };
-    for (const { file } of [...heads.flatMap((head) => all.get(head) ?? []), ...roots.flatMap(chainOf)])
-      cover(file, inert(`not used by ${file}`));
-    for (const chart of outermost.filter((head) => !all.has(head))) {
-      cover(chart, { ...inert(`part of the Helm chart ${chart}`), partial: true });
-      result.set(chart, template(startOf(chart), `${posix.dirname(chart)}/ is a Helm chart`));
-    }
-    const inputs = roots.flatMap(chainOf).flatMap(({ files }) => [...files]);
-    for (const path of [...own.filter((each) => users.has(each) && !named.has(each)), ...inputs])
-      result.set(path, inert(`used by ${users.get(path)}`));
-    await pMap(roots, async (root) => result.set(root.file, await build(root)), { concurrency: BUILDS_AT_ONCE });
-    return new Map([...result].sort(([a], [b]) => compareText(a, b)));
-  };
+function kustomizationsIn({ all }: KustomizationGraph, { files }: TargetView): Kustomization[] {
+  return [...all.values()].filter(({ file }) => files.has(file));
 }

@@ -1,62 +1,34 @@
-import { digest } from "../../lib/digest.ts";
-import { createContentCache } from "../../manifest/content-cache.ts";
-import { readText } from "../../manifest/files.ts";
-import { readYamlFile } from "../../manifest/yaml-file.ts";
-import type { FileContents } from "../../model/document.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
-import type { BuildTools } from "./build.ts";
-import { build } from "./build.ts";
-import type { Kustomization, ReadYaml } from "./inputs.ts";
-import { readKustomization } from "./inputs.ts";
+// The kustomize renderer: one job for each kustomization that a target builds.
 
-/** The kustomizations of one snapshot. */
-export interface Kustomizations {
-  all: ReadonlyMap<string, Kustomization>;
-  /** A kustomization, and then all that it builds on. */
-  chainOf(root: Kustomization): [Kustomization, ...Kustomization[]];
-  build(root: Kustomization): Promise<FileContents>;
-}
+import { memoized } from "../../lib/collections.ts";
+import type { Renderer, RenderJob, RepositoryView } from "../../manifest/renderer.ts";
+import { type BuildTools, build } from "./build.ts";
+import { consumedBy, rootsOf } from "./entry-points.ts";
+import { createGraphReader, type KustomizationGraph } from "./graph.ts";
+import type { Kustomization } from "./inputs.ts";
 
-export type Kustomizer = (snapshot: Snapshot, files: readonly string[]) => Promise<Kustomizations>;
+export function createKustomize(command: BuildTools["command"]): Renderer {
+  const graphOf = memoized(createGraphReader());
 
-/** A folder is built again only when one of its inputs has changed. */
-export function createKustomizer(tools: BuildTools): Kustomizer {
-  const parsed = createContentCache<Awaited<ReturnType<ReadYaml>>>();
-  const builds = createContentCache<FileContents>((contents) => !contents.isProvisional);
-
-  return async (snapshot, files) => {
-    const idOf = (path: string) => {
-      const entry = snapshot.get(path);
-      return entry?.type === "file" ? entry.contentId() : "";
+  function jobFor(root: Kustomization, graph: KustomizationGraph, repository: RepositoryView): RenderJob {
+    const { snapshot, interpret, decrypt } = repository;
+    const chain = graph.chainOf(root);
+    return {
+      entry: root.file,
+      inputs: chain.flatMap(({ files }) => [...files]),
+      parameters: {},
+      run: () => build(chain, snapshot, graph.readYaml, { command, interpret, decrypt }),
     };
-    const readYaml: ReadYaml = (path) =>
-      parsed(path, idOf(path), async () => {
-        const text = await readText(path, snapshot.get(path) ?? { type: "unreadable", cause: "it does not exist" });
-        return "rule" in text
-          ? { text: "", documents: [], findings: [text] }
-          : { text: text.text, ...readYamlFile(text) };
-      });
+  }
 
-    const all = new Map<string, Kustomization>();
-    const pending = new Set(files);
-    for (const file of pending) {
-      const kustomization = await readKustomization(file, snapshot, readYaml);
-      all.set(file, kustomization);
-      for (const base of kustomization.bases) pending.add(base);
-    }
-
-    function chainOf(root: Kustomization): [Kustomization, ...Kustomization[]] {
-      const chain = new Set([root]);
-      for (const { bases } of chain) for (const base of bases) chain.add(all.get(base) ?? root);
-      return [root, ...[...chain].slice(1)];
-    }
-
-    function buildOnce(root: Kustomization): Promise<FileContents> {
-      const chain = chainOf(root);
-      const inputs = digest(chain.flatMap((each) => [...each.files].map((path) => [path, idOf(path)])));
-      return builds(root.file, inputs, () => build(chain, snapshot, readYaml, tools));
-    }
-
-    return { all, chainOf, build: buildOnce };
+  return {
+    name: "kustomize",
+    rules: [],
+    entryPoints: async (repository) => [...(await graphOf(repository)).all.keys()],
+    async find(target) {
+      const graph = await graphOf(target.repository);
+      const roots = rootsOf(graph, target);
+      return { jobs: roots.map((root) => jobFor(root, graph, target.repository)), ...consumedBy(graph, target, roots) };
+    },
   };
 }

@@ -1,0 +1,22 @@
+// Builds the log: JSON lines on stderr, or readable lines on a terminal. Every line is redacted.
+
+import { pino } from "pino";
+import { prettyFactory } from "pino-pretty";
+import type { Log } from "../../lib/log.ts";
+import type { Redactor } from "../../report/redact.ts";
+import { redactJson } from "../../report/redact.ts";
+import { printable } from "../../report/terminal.ts";
+
+export function createLog(level: string, { redactor }: { redactor: Redactor }): Log {
+  const { stderr } = process;
+  const pretty = stderr.isTTY
+    ? prettyFactory({ colorize: stderr.hasColors(), singleLine: true, translateTime: "SYS:HH:MM:ss" })
+    : undefined;
+
+  function write(line: string): void {
+    const record = redactJson(JSON.parse(line), redactor);
+    stderr.write(pretty ? pretty({ ...record, msg: printable(record.msg) }) : `${JSON.stringify(record)}\n`);
+  }
+
+  return pino({ level, base: null }, { write });
+}

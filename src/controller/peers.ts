@@ -1,0 +1,38 @@
+// What a pass must know about the other targets: the earlier stages, and whether one of them is the same cluster.
+
+import { earlierStages, type TargetConfig } from "../model/fleet.ts";
+import type { TargetStatus } from "../model/status.ts";
+import { stageWait } from "../plan/guards/stages.ts";
+import type { Head, ReconcileRequest } from "../reconcile/context.ts";
+import type { Reconciler } from "../reconcile/reconciler.ts";
+import type { TargetSet } from "./target-set.ts";
+
+export interface Peers {
+  targets: TargetSet;
+  /** Undefined for a target that has just appeared, and is not running yet. */
+  reconcilerOf(name: string): Pick<Reconciler, "address"> | undefined;
+  statusOf(name: string): TargetStatus | undefined;
+}
+
+export async function askPeers(
+  peers: Peers,
+  target: TargetConfig,
+  { commit }: Head,
+): Promise<Pick<ReconcileRequest, "siblings" | "twin" | "stageWait">> {
+  const declared = peers.targets.declared();
+  return {
+    siblings: declared.map(({ name }) => name),
+    // A working tree is never applied, so it has no stage to wait for.
+    stageWait: commit === undefined ? undefined : stageWait(earlierStages(declared, target), commit, peers.statusOf),
+    twin: await twinOf(peers, target.name),
+  };
+}
+
+/** Another target at the same address. Two targets on one cluster would prune each other's objects. */
+async function twinOf({ targets, reconcilerOf }: Peers, name: string): Promise<string | undefined> {
+  const names = targets.current().map(({ config }) => config.name);
+  const addresses = await Promise.all(names.map((each) => reconcilerOf(each)?.address()));
+  const own = addresses[names.indexOf(name)];
+  if (own === undefined) return undefined;
+  return names.find((other, index) => other !== name && addresses[index] === own);
+}

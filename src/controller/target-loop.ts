@@ -1,0 +1,125 @@
+// The daemon's loop for one target: it runs a pass on each request, and puts the result in the status store.
+
+import { setMaxListeners } from "node:events";
+import type { TargetStatus } from "../model/status.ts";
+import { isStop } from "../model/step.ts";
+import type { Changed, Dependencies, Head, Outcome, Result } from "../reconcile/context.ts";
+import { createReconciler } from "../reconcile/reconciler.ts";
+import { logStatusChange, logWrites } from "./log-result.ts";
+import { askPeers, type Peers } from "./peers.ts";
+import type { StatusPublisher } from "./status-publisher.ts";
+import type { StatusStore } from "./status-store.ts";
+import type { ResolvedTarget } from "./target-set.ts";
+import type { Telemetry } from "./telemetry.ts";
+import { createWorker, type Next, type Worker } from "./worker.ts";
+
+/** What the loops of all targets share. */
+export interface LoopOptions {
+  dependencies: Dependencies;
+  telemetry: Telemetry;
+  store: StatusStore;
+  publisher: Pick<StatusPublisher, "atStart">;
+  peers: Peers;
+  head(): Head | undefined;
+  isStopping(): boolean;
+  /** A full pass has ended with the same status as before. */
+  onUnchangedFullPass(): void;
+}
+
+export interface TargetLoop extends Pick<Worker, "request" | "stalledMs" | "stop"> {
+  /** The manager replaces this when the settings change and the connection does not. */
+  target: ResolvedTarget;
+  /** Asks for a pass that lists everything again. */
+  requestFullPass(): void;
+  address(): Promise<string | undefined>;
+  /** Cuts the current pass short. The inventory is written ahead, so a pass may be cut anywhere. */
+  abort(): void;
+}
+
+const PASS_PACING = { restMs: 20, firstRetryMs: 1000, longestRetryMs: 120_000 };
+
+export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): TargetLoop {
+  const { dependencies, store, publisher } = options;
+  const { clock } = dependencies;
+  const { name } = target.config;
+  const aborter = new AbortController();
+  const { signal } = aborter;
+  setMaxListeners(0, signal);
+  let wantsFullPass = false;
+
+  const worker = createWorker(runPass, PASS_PACING, clock);
+  const reconciler = createReconciler(dependencies, { name, open: target.open }, (id) =>
+    worker.request(id === undefined ? undefined : { objects: [id] }),
+  );
+
+  async function runPass(changed: Changed): Promise<Next> {
+    const head = options.head();
+    if (!head) return "idle";
+    const { config } = loop.target;
+    const refresh = wantsFullPass;
+    wantsFullPass = false;
+    const branch = publisher.atStart();
+    const previous = branch && (store.get(name) ?? branch.get(name));
+    const started = clock.monotonicMs();
+
+    const result = await reconciler.reconcile({
+      ...(await askPeers(options.peers, config, head)),
+      head,
+      target: config,
+      changed,
+      refresh,
+      published: branch ? previous : "unreadable",
+      superseded: () => options.isStopping() || options.head() !== head,
+      onProgress: worker.progress,
+      signal,
+    });
+    // If the status branch was first read during the pass, this status lacks its memory. Another pass is on its way.
+    if (publisher.atStart() !== branch || signal.aborted) return "idle";
+
+    measure(result, head, previous, started);
+    const isNews = report(result);
+    if (refresh && !isNews) options.onUnchangedFullPass();
+    worker.requestAt(result.outcome && nextDeadline(result.outcome));
+    return needsRetry(result) ? "retry" : "idle";
+  }
+
+  function measure(result: Result, head: Head, previous: TargetStatus | undefined, started: number): void {
+    const { telemetry } = options;
+    telemetry.passed(result, (clock.monotonicMs() - started) / 1000);
+    const isNewlyApplied = previous !== undefined && previous.appliedRevision !== result.status.appliedRevision;
+    if (isNewlyApplied && head.time) telemetry.applied(name, Math.max(0, clock.now().getTime() - head.time) / 1000);
+  }
+
+  function report({ passId, status, outcome }: Result): boolean {
+    const log = dependencies.log.child({ target: name, pass: passId });
+    logWrites(log, outcome?.written ?? []);
+    const previous = store.get(name);
+    const isNews = store.set(status);
+    if (isNews) logStatusChange(log, status, previous);
+    return isNews;
+  }
+
+  const loop: TargetLoop = {
+    target,
+    request: worker.request,
+    stalledMs: worker.stalledMs,
+    address: reconciler.address,
+    requestFullPass() {
+      wantsFullPass = true;
+      worker.request();
+    },
+    abort: () => aborter.abort(new Error("stopping")),
+    stop: () => worker.stop().then(reconciler.close),
+  };
+  return loop;
+}
+
+function needsRetry({ status, outcome }: Result): boolean {
+  return !outcome || outcome.unfinished || status.failed.some(({ final }) => !final);
+}
+
+/** The first time at which a window opens, or a suspension or a backoff ends. */
+function nextDeadline({ plan }: Outcome): number | undefined {
+  const times = plan.steps.filter(isStop).flatMap(({ until }) => until?.getTime() ?? []);
+  return times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : undefined;
+}

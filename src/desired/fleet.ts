@@ -1,0 +1,47 @@
+// The desired state: what one snapshot of the repository says, once it has been read and validated.
+
+import { type Finding, isError } from "../model/finding.ts";
+import type { Fleet } from "../model/fleet.ts";
+import type { Pool } from "../model/machines.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import type { Unit } from "../model/unit.ts";
+import type { CheckedTarget } from "../validate/check-target.ts";
+import type { TargetFiles } from "./repository.ts";
+import type { ChangeFinding } from "./waivers.ts";
+
+/** Every command starts from one of these. */
+export interface DesiredFleet {
+  snapshot: Snapshot;
+  /** Undefined if `fleetwright.yaml` has errors. There are no targets then. */
+  fleet: Fleet | undefined;
+  targets: ReadonlyMap<string, DesiredTarget>;
+  /** The findings of all targets, each once. */
+  findings: readonly Finding[];
+  counts: { files: number; documents: number; skipped: number };
+  excluded?: ReadonlySet<string>;
+  /** Why the snapshot was not read at all. */
+  refusal?: string;
+  /** Loading it again may give a better result, because a key or a program was missing. */
+  isProvisional?: boolean;
+}
+
+export interface DesiredTarget extends TargetFiles, CheckedTarget {
+  /** The units, as far as files alone can tell. */
+  units(): readonly Unit[];
+  pools(): readonly Pool[];
+  /** Runs the rules on a change, from `base` to this. */
+  changeFrom(base: DesiredTarget): ChangeFinding[];
+}
+
+export function isValid(target: DesiredTarget | undefined): target is DesiredTarget {
+  return target !== undefined && !target.findings.some(isError);
+}
+
+/** Whether every file could be read, so that an object which is missing has really been removed. */
+export function isReadable({ findings }: Pick<DesiredTarget, "findings">): boolean {
+  return !findings.some(hidesObjects);
+}
+
+export function hidesObjects(found: Finding): boolean {
+  return isError(found) && found.hidesObjects === true;
+}
