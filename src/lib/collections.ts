@@ -1,3 +1,6 @@
+// Small helpers that group, cache and sort values.
+
+/** Groups items by key. Groups, and the items within each, keep the order in which they were seen. */
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, [Item, ...Item[]]> {
   const groups = new Map<Key, [Item, ...Item[]]>();
   for (const item of items) {
@@ -9,7 +12,7 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
-/** Each item whose key was seen before, with the first that had it. Items without a key are passed over. */
+/** Yields each item whose key was seen before, with the first item of that key. Items without a key are skipped. */
 export function* repeats<Item>(
   items: Iterable<Item>,
   keyOf: (item: Item) => string | undefined,
@@ -24,13 +27,14 @@ export function* repeats<Item>(
   }
 }
 
+/** What Map and WeakMap have in common. */
 interface Store<Key, Value> {
   has(key: Key): boolean;
   get(key: Key): Value | undefined;
   set(key: Key, value: Value): unknown;
 }
 
-/** The value stored under a key, computed on first use. */
+/** Returns the value that is stored under a key. If there is none yet, it computes the value and stores it. */
 export function remember<Key, Value>(store: Store<Key, Value>, key: Key, compute: () => Value): Value {
   const known = store.get(key);
   if (known !== undefined || store.has(key)) return known as Value;
@@ -39,7 +43,10 @@ export function remember<Key, Value>(store: Store<Key, Value>, key: Key, compute
   return value;
 }
 
-/** A function that computes once for each argument. By default it keeps a result only as long as its argument lives. */
+/**
+ * Wraps a function so that it runs once for each argument. The default store is a WeakMap, which keeps a result only
+ * as long as its argument lives. Pass a Map if the arguments are strings or numbers.
+ */
 export function memoized<Key, Value>(
   compute: (key: Key) => Value,
   store: Store<Key, Value> = new WeakMap() as Store<Key, Value>,
@@ -47,6 +54,7 @@ export function memoized<Key, Value>(
   return (key) => store.get(key) ?? remember(store, key, () => compute(key));
 }
 
+/** Returns a function that computes the value on its first call, and returns the same value afterwards. */
 export function lazy<Value>(compute: () => Value): () => Value {
   let result: { value: Value } | undefined;
   return () => {
@@ -55,7 +63,9 @@ export function lazy<Value>(compute: () => Value): () => Value {
   };
 }
 
-/** By code unit, so that output is the same in every locale. */
+/** Compares by UTF-16 code unit, so that sorted output is the same in every locale. */
 export function compareText(a: string, b: string): number {
-  return Number(a > b) - Number(a < b);
+  if (a < b) return -1;
+  if (a > b) return 1;
+  return 0;
 }

@@ -1,12 +1,17 @@
+// Computes the hashes that identify a value or a text.
+
 import { hash } from "node:crypto";
 import { canonicalJson, type Json } from "./json.ts";
 
-/** Short, and the same for equal values. Never give it a secret: a digest lets someone try guesses. */
+/**
+ * Returns a short hash that is the same for equal values, whatever the order of their keys.
+ * Never pass a secret: whoever sees the digest can use it to test guesses.
+ */
 export function digest(value: Json): string {
   return hash("sha256", canonicalJson(value), "base64url").slice(0, 16);
 }
 
-/** For names of files and objects, and for seals. */
+/** Returns the full hash in hexadecimal, which is safe to use in the name of a file or an object. */
 export function sha256(text: string): string {
   return hash("sha256", text, "hex");
 }

@@ -1,9 +1,14 @@
-/** Something outside the repository's content keeps us from working. Its message is one line, fit for the user. */
+// Defines the two kinds of error that fleetwright throws, and helpers that inspect any error.
+
+/**
+ * A failure that the repository's content did not cause, such as a host that cannot be reached.
+ * Its message is one line, and is shown to the user as it is.
+ */
 export class OperationalError extends Error {}
 
-/** A target answered, and refused one request. */
+/** A target answered one request with an error status. */
 export class ApiError extends Error {
-  /** The cause without any of the object's values, which the full message may repeat. */
+  /** The cause without any of the object's values. The full message may quote those, and they may be secret. */
   readonly summary: string;
   readonly status: number;
 
@@ -14,11 +19,15 @@ export class ApiError extends Error {
   }
 }
 
-/** An ApiError as a value. Any other error is still thrown. */
+/** Resolves with the ApiError if the call fails with one. Any other error is still thrown. */
 export function orApiError<Result>(call: Promise<Result>): Promise<Result | ApiError> {
-  return call.catch((error) => (error instanceof ApiError ? error : Promise.reject(error)));
+  return call.catch((error) => {
+    if (error instanceof ApiError) return error;
+    throw error;
+  });
 }
 
+/** Returns the message of anything that was thrown, on one line. */
 export function messageOf(error: unknown): string {
   // Node reports a refused connection to a name with several addresses as an AggregateError without a message.
   const inner: unknown = error instanceof AggregateError ? error.errors[0] : error;
@@ -26,11 +35,12 @@ export function messageOf(error: unknown): string {
   return message.trim().replace(/\s*\n\s*/g, " ");
 }
 
+/** Returns the `code` of an error, such as ENOENT, if it has one. */
 export function codeOf(error: unknown): unknown {
   return error instanceof Error && "code" in error ? error.code : undefined;
 }
 
-/** Undefined in place of a 404. */
+/** Resolves with undefined if the call fails with HTTP 404. Any other error is still thrown. */
 export async function ifFound<Result>(call: Promise<Result>): Promise<Result | undefined> {
   try {
     return await call;

@@ -1,10 +1,11 @@
+// Finds, sets and hides the fields that JSON Pointers name. In our pointers, `*` stands for every key or list item.
+
 import { memoized } from "./collections.ts";
 import { type Json, type JsonObject, mapChildren, type Path, valueAt } from "./json.ts";
 
-// Fields are named by JSON Pointers in which `*` stands for every key or list item.
-
+/** The text that is shown in place of a secret. */
 export const MASK = "(hidden)";
-/** Searching text for shorter secrets would blank ordinary words. */
+/** Text is not searched for secrets shorter than this, because that would hide ordinary words too. */
 export const SHORTEST_SECRET = 6;
 
 export function toPointer(path: Path): string {
@@ -12,64 +13,81 @@ export function toPointer(path: Path): string {
 }
 
 export function parsePointer(pointer: string): string[] {
-  return pointer.split("/").slice(1).map(unescaped);
+  return pointer.split("/").slice(1).map(unescapeStep);
 }
 
-function unescaped(step: string): string {
+function unescapeStep(step: string): string {
   return step.includes("~") ? step.replaceAll("~1", "/").replaceAll("~0", "~") : step;
 }
 
-/** The same few pointers are followed in every object. */
+/** The same few pointers are followed in every object, so each is parsed only once. */
 const stepsOf = memoized(parsePointer, new Map());
 
-/** The paths that the pointers select in a value. */
+/** Returns the path of each existing field that one of the pointers selects. */
 export function findFields(root: Json, pointers: readonly string[]): Path[] {
   const found: Path[] = [];
   for (const pointer of pointers) {
     const steps = stepsOf(pointer);
-    if (mayLeadSomewhere(root, steps)) follow(root, steps, [], found);
+    if (mayMatch(root, steps)) collectMatches(root, steps, [], found);
   }
   return found;
 }
 
-/** Most pointers lead nowhere, and this finds that out without building a path. */
-function mayLeadSomewhere(root: Json, steps: readonly string[]): boolean {
+/** Follows the steps up to the first `*`. Most pointers match nothing, and this finds that out without allocating. */
+function mayMatch(root: Json, steps: readonly string[]): boolean {
   let value: Json | undefined = root;
-  for (let depth = 0; depth < steps.length && steps[depth] !== "*" && value !== undefined; depth++)
-    value = (value as JsonObject | null)?.[steps[depth] as string];
+  for (let depth = 0; depth < steps.length && value !== undefined; depth++) {
+    const step = steps[depth] as string;
+    if (step === "*") break;
+    value = (value as JsonObject | null)?.[step];
+  }
   return value !== undefined;
 }
 
-function follow(value: Json | undefined, steps: readonly string[], path: Path, found: Path[]): void {
+/** Adds the matches at or below `value` to `found`. `path` leads to `value`, so its length is the current depth. */
+function collectMatches(value: Json | undefined, steps: readonly string[], path: Path, found: Path[]): void {
   const step = steps[path.length];
-  if (step === undefined && value !== undefined) found.push(path);
-  if (step === undefined || typeof value !== "object" || value === null) return;
-  for (const key of step === "*" ? Object.keys(value) : [step]) {
-    if (Object.hasOwn(value, key))
-      follow((value as JsonObject)[key], steps, [...path, Array.isArray(value) ? Number(key) : key], found);
+  if (step === undefined) {
+    if (value !== undefined) found.push(path);
+    return;
+  }
+  if (typeof value !== "object" || value === null) return;
+  const keys = step === "*" ? Object.keys(value) : [step];
+  for (const key of keys) {
+    if (!Object.hasOwn(value, key)) continue;
+    const childPath = [...path, Array.isArray(value) ? Number(key) : key];
+    collectMatches((value as JsonObject)[key], steps, childPath, found);
   }
 }
 
-/** A copy with one field set, or removed if undefined. Missing maps on the way are made; missing list items are not. */
+/**
+ * Returns a copy with one field set, or with the field removed if `value` is undefined.
+ * Missing maps on the way to the field are created. Missing list items are not.
+ */
 export function withField<T extends Json>(root: T, path: Path, value: Json | undefined): T {
-  return put(root, path, 0, value) as T;
+  return setAt(root, path, 0, value) as T;
 }
 
-function put(parent: Json | undefined, path: Path, depth: number, value: Json | undefined): Json | undefined {
+function setAt(parent: Json | undefined, path: Path, depth: number, value: Json | undefined): Json | undefined {
   const step = path[depth];
   if (step === undefined) return value;
   if (valueAt(parent, step) !== undefined) {
-    return mapChildren(parent as Json, (child, key) => (key === step ? put(child, path, depth + 1, value) : child));
+    return mapChildren(parent as Json, (child, key) => (key === step ? setAt(child, path, depth + 1, value) : child));
   }
-  const child = typeof step === "number" || Array.isArray(parent) ? undefined : put(undefined, path, depth + 1, value);
-  return child === undefined ? parent : { ...(parent as JsonObject | undefined), [step]: child };
+  const isListItem = typeof step === "number" || Array.isArray(parent);
+  if (isListItem) return parent;
+  const created = setAt(undefined, path, depth + 1, value);
+  if (created === undefined) return parent;
+  return { ...(parent as JsonObject | undefined), [step]: created };
 }
 
+/** Returns a copy without the fields that the pointers select. */
 export function withoutFields<T extends Json>(root: T, pointers: readonly string[]): T {
-  // Last first, so that removing a list item does not move the next one.
+  // The last match is removed first, so that removing a list item does not shift the items still to be removed.
   return findFields(root, pointers).reduceRight((value, path) => withField(value, path, undefined), root);
 }
 
+/** Returns a copy in which each field that the pointers select is replaced by MASK. */
 export function maskFields<T extends Json>(root: T, pointers: readonly string[]): T {
   return findFields(root, pointers).reduce((value, path) => withField(value, path, MASK), root);
 }

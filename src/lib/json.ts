@@ -1,12 +1,17 @@
-/** A bigint is an integer that kubectl keeps exactly but a JavaScript number cannot. */
+// Defines JSON values, and reads, copies, compares and prints them without changing them.
+
+/** A bigint holds a 64-bit integer that kubectl keeps exactly, but that a JavaScript number would round. */
 export type Json = null | boolean | number | bigint | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
+/** The way to a value: a string is a key of a map, and a number is an index in a list. */
 export type Path = readonly (string | number)[];
 
+/** Tells whether a value is a map. Lists and null are not. */
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Returns the value at a path, or undefined. Inherited properties such as `constructor` do not count. */
 export function valueAt(root: Json | undefined, ...path: Path): Json | undefined {
   let value = root;
   for (const step of path) {
@@ -26,13 +31,13 @@ export function numberAt(root: Json | undefined, ...path: Path): number | undefi
   return typeof value === "number" ? value : undefined;
 }
 
-/** The list at a path, or an empty one. */
+/** Returns the list at a path, or an empty list if there is none. */
 export function listAt(root: Json | undefined, ...path: Path): Json[] {
   const value = valueAt(root, ...path);
   return Array.isArray(value) ? value : [];
 }
 
-/** The map at a path, or an empty one. */
+/** Returns the map at a path, or an empty map if there is none. */
 export function objectAt(root: Json | undefined, ...path: Path): JsonObject {
   const value = valueAt(root, ...path);
   return isObject(value) ? value : {};
@@ -40,7 +45,10 @@ export function objectAt(root: Json | undefined, ...path: Path): JsonObject {
 
 type Change = (child: Json, key: string | number) => Json | undefined;
 
-/** Maps the children of a list or map, dropping those mapped to undefined. Unchanged values keep their identity. */
+/**
+ * Applies `change` to each child of a list or map, and drops the children for which it returns undefined.
+ * If no child changes, the result is the same object and not a copy, so callers can compare with `===`.
+ */
 export function mapChildren(value: Json, change: Change): Json {
   if (typeof value !== "object" || value === null) return value;
   return Array.isArray(value) ? mapItems(value, change) : mapFields(value, change);
@@ -48,7 +56,8 @@ export function mapChildren(value: Json, change: Change): Json {
 
 function mapItems(list: Json[], change: Change): Json[] {
   const mapped = list.map((item, index) => change(item, index));
-  return mapped.every((item, index) => item === list[index]) ? list : mapped.filter((item) => item !== undefined);
+  const isUnchanged = mapped.every((item, index) => item === list[index]);
+  return isUnchanged ? list : mapped.filter((item) => item !== undefined);
 }
 
 function mapFields(map: JsonObject, change: Change): JsonObject {
@@ -64,36 +73,47 @@ function mapFields(map: JsonObject, change: Change): JsonObject {
   return copy ?? map;
 }
 
-/** JSON with sorted keys and exact 64-bit integers, so that equal values give equal text. */
+/** Writes JSON with sorted keys and exact 64-bit integers, so that equal values give equal text. */
 export function canonicalJson(value: Json | undefined): string {
-  if (typeof value !== "object" || value === null)
+  if (typeof value !== "object" || value === null) {
     return typeof value === "bigint" ? String(value) : JSON.stringify(value ?? null);
+  }
   let text = "";
+  let separator = "";
   if (Array.isArray(value)) {
-    for (const item of value) text += `${text && ","}${canonicalJson(item)}`;
+    for (const item of value) {
+      text += `${separator}${canonicalJson(item)}`;
+      separator = ",";
+    }
     return `[${text}]`;
   }
-  for (const key of Object.keys(value).sort())
-    text += `${text && ","}${JSON.stringify(key)}:${canonicalJson(value[key])}`;
+  for (const key of Object.keys(value).sort()) {
+    text += `${separator}${JSON.stringify(key)}:${canonicalJson(value[key])}`;
+    separator = ",";
+  }
   return `{${text}}`;
 }
 
+/** Compares two values deeply. The order of keys does not matter, and undefined equals null. */
 export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
   return a === b || canonicalJson(a) === canonicalJson(b);
 }
 
-/** A path as people write it: `spec.containers[0].image`. */
+/** Matches a key that can be written after a dot, without quotes. */
+const PLAIN_KEY = /^[\w$-]+$/;
+
+/** Writes a path as people do, such as `spec.containers[0].image`. */
 export function formatPath(path: Path): string {
   return path
     .map((step, index) => {
       if (typeof step === "number") return `[${step}]`;
-      if (!/^[\w$-]+$/.test(step)) return `[${JSON.stringify(step)}]`;
+      if (!PLAIN_KEY.test(step)) return `[${JSON.stringify(step)}]`;
       return index === 0 ? step : `.${step}`;
     })
     .join("");
 }
 
-/** Where two values differ. Lists of different lengths differ as a whole. */
+/** Returns the paths at which two values differ, each starting with `path`. Lists of unequal length count as one. */
 export function changedPaths(a: Json | undefined, b: Json | undefined, path: Path): Path[] {
   if (Array.isArray(a) && Array.isArray(b) && a.length === b.length) {
     return a.flatMap((item, index) => changedPaths(item, b[index], [...path, index]));
@@ -107,7 +127,7 @@ function isMapOrAbsent(value: Json | undefined): value is JsonObject | undefined
   return value === undefined || isObject(value);
 }
 
-/** Undefined if it is not JSON. The parser's own error would quote the text, which may hold a secret. */
+/** Returns undefined if the text is not JSON. The parser's error is dropped, because it may quote a secret. */
 export function parseJson(text: string): Json | undefined {
   try {
     return JSON.parse(text);
@@ -116,6 +136,7 @@ export function parseJson(text: string): Json | undefined {
   }
 }
 
+/** Tells whether `path` equals `start` or leads to something below it. */
 export function startsWith(path: Path, start: Path): boolean {
   return start.every((step, index) => path[index] === step);
 }

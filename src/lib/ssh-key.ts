@@ -1,5 +1,7 @@
+// Parses SSH public keys.
+
 /** How many length-prefixed fields a public key of each type has, its type included. */
-const FIELDS: Readonly<Record<string, number>> = {
+const FIELD_COUNTS: Readonly<Record<string, number>> = {
   "ssh-rsa": 3,
   "ssh-dss": 5,
   "ssh-ed25519": 2,
@@ -10,32 +12,42 @@ const FIELDS: Readonly<Record<string, number>> = {
   "ecdsa-sha2-nistp521": 3,
 };
 
+/** Each field starts with its length, as a 32-bit integer. */
+const LENGTH_BYTES = 4;
+/** A key starts with the length of its type's name. That is a small number, so its base64 starts with AAAA. */
+const KEY_BASE64 = /^AAAA[\w+/]{8,}=*$/;
+
 export interface SshKey {
-  /** The type that the key holds, and the word before it. */
+  /** The type that is encoded in the key itself. */
   type: string;
+  /** The word before the key. In a correct line, it is the same as the type. */
   label: string;
   base64: string;
 }
 
-/** A line as in authorized_keys: `[options] type base64 [comment]`. */
+/** Parses a line of the form `[options] type base64 [comment]`, as in authorized_keys. */
 export function parseSshKey(line: string): SshKey | undefined {
+  if (line.trimStart().startsWith("#")) return undefined;
   const words = line.trim().split(/\s+/);
-  for (const [index, base64] of line.trimStart().startsWith("#") ? [] : words.entries()) {
-    const type =
-      index > 0 &&
-      /^AAAA[\w+/]{8,}=*$/.test(base64) &&
-      base64.length % 4 === 0 &&
-      typeOf(Buffer.from(base64, "base64"));
-    if (type) return { type, label: words[index - 1] ?? "", base64 };
+  for (const [index, word] of words.entries()) {
+    const label = words[index - 1];
+    if (label === undefined || !KEY_BASE64.test(word) || word.length % 4 !== 0) continue;
+    const type = keyTypeOf(Buffer.from(word, "base64"));
+    if (type) return { type, label, base64: word };
   }
   return undefined;
 }
 
-function typeOf(key: Buffer): string | undefined {
-  let [offset, fields] = [0, 0];
-  for (; offset + 4 <= key.length; fields++) offset += 4 + key.readUInt32BE(offset);
-  const type = key.toString("latin1", 4, 4 + key.readUInt32BE(0));
-  return type.endsWith("-cert-v01@openssh.com") || (offset === key.length && FIELDS[type] === fields)
-    ? type
-    : undefined;
+/** Returns the type of a complete key, or undefined for a damaged one. The fields of a certificate are not checked. */
+function keyTypeOf(key: Buffer): string | undefined {
+  const type = key.toString("latin1", LENGTH_BYTES, LENGTH_BYTES + key.readUInt32BE(0));
+  if (type.endsWith("-cert-v01@openssh.com")) return type;
+  let offset = 0;
+  let fields = 0;
+  while (offset + LENGTH_BYTES <= key.length) {
+    offset += LENGTH_BYTES + key.readUInt32BE(offset);
+    fields++;
+  }
+  const isComplete = offset === key.length && FIELD_COUNTS[type] === fields;
+  return isComplete ? type : undefined;
 }

@@ -1,3 +1,5 @@
+// Parses and compares semantic versions, such as those of Kubernetes.
+
 import parse from "semver/functions/parse.js";
 
 export interface Version {
@@ -6,22 +8,32 @@ export interface Version {
   patch: number;
 }
 
-/** A full semantic version, with or without its `v`. */
+const MAJOR_ONLY = /^v?\d+$/;
+const MAJOR_AND_MINOR_ONLY = /^v?\d+\.\d+$/;
+/** A step to another major version counts as this many minors, which is more than any rule allows. */
+const MINORS_PER_MAJOR = 1000;
+
+/** Parses a full semantic version, with or without a leading `v`. It returns undefined for any other text. */
 export function parseVersion(text: string | undefined): Version | undefined {
-  return (text?.trim() === text && parse(text)) || undefined;
+  // The library would accept spaces around the version.
+  if (!text || text.trim() !== text) return undefined;
+  return parse(text) ?? undefined;
 }
 
-/** Also takes `1` and `1.33`. */
+/** Like `parseVersion`, but it also accepts `1` and `1.33`, and takes the missing numbers for zero. */
 export function parseLooseVersion(text: string | undefined): Version | undefined {
-  return parseVersion(text?.replace(/^v?\d+$/, "$&.0").replace(/^v?\d+\.\d+$/, "$&.0"));
+  if (!text) return undefined;
+  if (MAJOR_ONLY.test(text)) return parseVersion(`${text}.0.0`);
+  if (MAJOR_AND_MINOR_ONLY.test(text)) return parseVersion(`${text}.0`);
+  return parseVersion(text);
 }
 
-/** Pre-release and build suffixes do not count. */
+/** Returns a negative number if `a` is older than `b`. Pre-release and build suffixes are ignored. */
 export function compareVersions(a: Version, b: Version): number {
   return a.major - b.major || a.minor - b.minor || a.patch - b.patch;
 }
 
-/** Negative if `to` is of an older minor. Another major is further than any rule allows. */
+/** Counts the minor versions from one version to another. The result is negative if `to` has an older minor. */
 export function minorsBetween(from: Version, to: Version): number {
-  return (to.major - from.major) * 1000 + to.minor - from.minor;
+  return (to.major - from.major) * MINORS_PER_MAJOR + to.minor - from.minor;
 }

@@ -1,31 +1,40 @@
+// Limits how long a call may take, and says how long to wait before a retry.
+
 export interface Deadline {
   signal: AbortSignal;
-  /** Starts the time again, for calls that may run long but not stay silent. */
+  /** Restarts the timer. A call that may run long, but must not stay silent, does this whenever data arrives. */
   extend(): void;
+  /** Stops the timer and detaches from the parent signal. The caller must do this when the call has ended. */
   release(): void;
 }
 
-/** Aborts with the parent, or after a time. AbortSignal.any would leak on a daemon's long-lived parent. */
+/**
+ * Creates a signal that aborts when the parent does, or when the time is up.
+ * It avoids AbortSignal.any, which leaks memory when the parent lives as long as the daemon.
+ */
 export function deadline(parent: AbortSignal, milliseconds: number): Deadline {
   const controller = new AbortController();
-  const follow = () => controller.abort(parent.reason);
-  const timer = setTimeout(
-    () => controller.abort(new Error(`no answer within ${milliseconds / 1000} s`)),
-    milliseconds,
-  );
-  if (parent.aborted) follow();
-  parent.addEventListener("abort", follow);
+  const abortWithParent = () => controller.abort(parent.reason);
+  const abortWithTimeout = () => controller.abort(new Error(`no answer within ${milliseconds / 1000} s`));
+  const timer = setTimeout(abortWithTimeout, milliseconds);
+  if (parent.aborted) abortWithParent();
+  parent.addEventListener("abort", abortWithParent);
   return {
     signal: controller.signal,
     extend: () => timer.refresh(),
     release() {
       clearTimeout(timer);
-      parent.removeEventListener("abort", follow);
+      parent.removeEventListener("abort", abortWithParent);
     },
   };
 }
 
-/** Doubles from `first` up to `most`, with jitter so that many clients do not retry in step. */
-export function backoff(failures: number, first: number, most: number): number {
-  return Math.min(most, first * 2 ** (failures - 1)) * (0.75 + Math.random() / 4);
+/**
+ * Returns the delay before the next retry. It doubles with each failure, from `firstMs` up to `maxMs`.
+ * Up to a quarter is taken off at random, so that many clients do not retry at the same moment.
+ */
+export function backoff(failures: number, firstMs: number, maxMs: number): number {
+  const delay = Math.min(maxMs, firstMs * 2 ** (failures - 1));
+  const jitter = 0.75 + Math.random() / 4;
+  return delay * jitter;
 }

@@ -1,4 +1,6 @@
-import { execFile } from "node:child_process";
+// Runs other programs, and gives them their input files in a temporary folder.
+
+import { type ExecFileException, execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -14,13 +16,13 @@ export interface ProgramCall {
 }
 
 export interface ProgramResult {
-  /** Its exit status; or, if it did not end by itself, why. */
+  /** The exit status, or "missing" if the program is not installed, or "stopped" if it did not end by itself. */
   code: number | "missing" | "stopped";
   stdout: Buffer;
   stderr: string;
 }
 
-/** Never through a shell. */
+/** Runs a program directly, never through a shell. The caller must check `code`, as a failure is not thrown. */
 export function runProgram(
   file: string,
   args: readonly string[],
@@ -34,19 +36,21 @@ export function runProgram(
       killSignal: "SIGKILL",
     } as const;
     const child = execFile(file, args, options, (error, stdout, stderr) => {
-      const code = error ? error.code : 0;
-      resolve({
-        code: typeof code === "number" ? code : code === "ENOENT" ? "missing" : "stopped",
-        stdout,
-        stderr: String(stderr),
-      });
+      resolve({ code: exitCodeOf(error), stdout, stderr: String(stderr) });
     });
-    // If it exits early, its exit status tells more than the broken pipe.
-    child.stdin?.on("error", () => {}).end(input);
+    // A program that exits early breaks the pipe. That error is ignored, because the exit status says more.
+    child.stdin?.on("error", () => {});
+    child.stdin?.end(input);
   });
 }
 
-/** Runs work in a private folder that holds these files, and removes it afterwards. */
+function exitCodeOf(error: ExecFileException | null): ProgramResult["code"] {
+  if (!error) return 0;
+  if (typeof error.code === "number") return error.code;
+  return error.code === "ENOENT" ? "missing" : "stopped";
+}
+
+/** Writes the files to a private temporary folder, calls `work` with that folder, and then removes the folder. */
 export async function withFiles<Result>(
   files: Iterable<readonly [path: string, Uint8Array | string]>,
   work: (folder: string) => Promise<Result>,
@@ -60,10 +64,8 @@ export async function withFiles<Result>(
         writeFileSync(join(folder, path), content);
       }
     } catch (cause) {
-      throw new OperationalError(
-        `Cannot write a temporary folder: ${messageOf(cause)}. Set TMPDIR to a writable one.`,
-        { cause },
-      );
+      const message = `Cannot write a temporary folder: ${messageOf(cause)}. Set TMPDIR to a writable one.`;
+      throw new OperationalError(message, { cause });
     }
     return await work(folder);
   } finally {

@@ -1,3 +1,5 @@
+// Reads the conditions in the status of a Kubernetes object.
+
 import { listAt, numberAt, stringAt } from "../json.ts";
 import type { KubeObject } from "./object.ts";
 
@@ -11,16 +13,16 @@ export interface Condition {
 }
 
 export function conditionOf(object: KubeObject, type: string): Condition | undefined {
-  return listAt(object, "status", "conditions").find((each) => stringAt(each, "type") === type) as
-    | Condition
-    | undefined;
+  const conditions = listAt(object, "status", "conditions");
+  return conditions.find((condition) => stringAt(condition, "type") === type) as Condition | undefined;
 }
 
+/** Returns the most informative text that a condition has. */
 export function explain(condition: Condition): string {
   return condition.message || condition.reason || `${condition.type} is ${condition.status}`;
 }
 
-/** The status describes an older spec, so whatever it says is out of date. */
+/** Tells whether the status describes an older generation of the spec, and so is out of date. */
 export function isStale(object: KubeObject, observed = numberAt(object, "status", "observedGeneration")): boolean {
   return observed !== undefined && observed < (object.metadata.generation ?? 0);
 }

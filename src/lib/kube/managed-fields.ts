@@ -1,22 +1,39 @@
-// The notation of `managedFields`.
+// Reads the FieldsV1 notation of `metadata.managedFields`, which says which fields a manager owns.
 
 import type { Json } from "../json.ts";
 import { isObject, sameJson, valueAt } from "../json.ts";
 
-export function owns(fields: Json | undefined, value: Json | undefined, [step, ...rest]: readonly string[]): boolean {
+/** This prefix is followed by the name of a field. */
+const FIELD_PREFIX = "f:";
+/** This prefix is followed by the whole value of a list item, as JSON. */
+const VALUE_PREFIX = "v:";
+/** This prefix is followed by the key fields of a list item, as JSON. */
+const KEY_PREFIX = "k:";
+
+/** Tells whether a manager's `fields` cover the path within `value`, or anything below that path. */
+export function owns(fields: Json | undefined, value: Json | undefined, path: readonly string[]): boolean {
   if (!isObject(fields) || value === undefined) return false;
+  const [step, ...rest] = path;
+  if (step === undefined) return true;
+  const keys = Object.keys(fields);
   // A node without children is owned as a whole.
-  if (step === undefined || Object.keys(fields).length === 0) return true;
+  if (keys.length === 0) return true;
   const child = valueAt(value, step);
-  const key = Array.isArray(value) ? Object.keys(fields).find((each) => namesItem(each, child)) : `f:${step}`;
+  const key = Array.isArray(value) ? keys.find((each) => namesItem(each, child)) : `${FIELD_PREFIX}${step}`;
   return key !== undefined && owns(fields[key], child, rest);
 }
 
-/** List items are named by value (`v:`) or by their key fields (`k:`), of which git may leave some to a default. */
+/**
+ * Tells whether a FieldsV1 key refers to this list item. With `mayDefault`, a key field that the item lacks counts
+ * as a match, because a manifest may leave it to the server's default, as with the protocol of a port.
+ */
 export function namesItem(key: string, item: Json | undefined, mayDefault = false): boolean {
-  if (key.startsWith("v:")) return sameJson(JSON.parse(key.slice(2)), item);
-  if (!key.startsWith("k:")) return false;
-  return Object.entries(JSON.parse(key.slice(2))).every(
-    ([field, value]) => (valueAt(item, field) ?? (mayDefault ? value : undefined)) === value,
-  );
+  if (key.startsWith(VALUE_PREFIX)) return sameJson(JSON.parse(key.slice(VALUE_PREFIX.length)), item);
+  if (!key.startsWith(KEY_PREFIX)) return false;
+  const keyFields = JSON.parse(key.slice(KEY_PREFIX.length));
+  return Object.entries(keyFields).every(([field, expected]) => {
+    const actual = valueAt(item, field);
+    if (actual === undefined || actual === null) return mayDefault;
+    return actual === expected;
+  });
 }

@@ -1,9 +1,14 @@
+// Defines a Kubernetes object, and the id by which fleetwright and its users name it.
+
 import { type Json, type JsonObject, stringAt } from "../json.ts";
 
 export const FIELD_MANAGER = "fleetwright";
 export const SYSTEM_NAMESPACE = "fleetwright-system";
 export const PRUNE_ANNOTATION = "fleetwright.dev/prune";
 export const SUSPEND_ANNOTATION = "fleetwright.dev/suspend-until";
+export const REFERENCE_ANNOTATION = "fleetwright.dev/reference-only";
+
+// These two kinds are written as `kindOf` returns them.
 export const NAMESPACE = "Namespace";
 export const CRD = "CustomResourceDefinition.apiextensions.k8s.io";
 
@@ -24,14 +29,12 @@ export type ObjectMeta = {
 
 export type KubeObject = JsonObject & ObjectType & { metadata: ObjectMeta };
 
-export const REFERENCE_ANNOTATION = "fleetwright.dev/reference-only";
-
-/** A copy that is only there for rules to read. It is never applied, compared or pruned. */
+/** Tells whether an object is in git only for rules to read. Such an object is never applied, compared or pruned. */
 export function isReferenceOnly(object: KubeObject | undefined): boolean {
   return object?.metadata.annotations?.[REFERENCE_ANNOTATION] === "true";
 }
 
-/** An object's identity. The API version is no part of it, and neither is the file. */
+/** An object's identity. It stays the same when the object moves to another API version or another file. */
 export interface ObjectRef {
   /** `Kind.group`, or just `Kind` in the core group. */
   kind: string;
@@ -39,8 +42,10 @@ export interface ObjectRef {
   name: string;
 }
 
+/** Returns "apps" for "apps/v1", and an empty string for the core group. */
 export function groupOf(apiVersion: string): string {
-  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));
+  const slash = apiVersion.indexOf("/");
+  return slash < 0 ? "" : apiVersion.slice(0, slash);
 }
 
 export function apiVersionOf(group: string, version: string): string {
@@ -51,12 +56,12 @@ export function groupKind(group: string, kind: string): string {
   return group ? `${kind}.${group}` : kind;
 }
 
-/** `Kind.group`: other groups reuse kinds such as Cluster and Machine. */
+/** Returns `Kind.group`. The group is needed because several groups have kinds such as Cluster and Machine. */
 export function kindOf(type: ObjectType): string {
   return groupKind(groupOf(type.apiVersion), type.kind);
 }
 
-/** The name that users see and write: `Kind.group/namespace/name`. */
+/** Returns the id that users see and write: `Kind.group/namespace/name`, or `Kind.group/name` without a namespace. */
 export function formatId({ kind, namespace, name }: ObjectRef): string {
   return namespace ? `${kind}/${namespace}/${name}` : `${kind}/${name}`;
 }
@@ -65,6 +70,7 @@ export function idOf(object: KubeObject): string {
   return formatId({ kind: kindOf(object), namespace: object.metadata.namespace, name: object.metadata.name });
 }
 
+/** Returns the `Kind.group` with which an id starts. */
 export function kindOfId(id: string): string {
   const slash = id.indexOf("/");
   return slash < 0 ? id : id.slice(0, slash);
@@ -75,24 +81,30 @@ export function parseId(id: string): ObjectRef {
   return second === undefined ? { kind, name: first } : { kind, namespace: first, name: second };
 }
 
+/** Returns the `apiVersion` and `kind` fields for the object with this id. The kind is without its group. */
 export function typeOfId(id: string, apiVersion: string): ObjectType {
-  return { apiVersion, kind: id.slice(0, id.search(/[./]/)) };
+  const endOfKind = id.search(/[./]/);
+  return { apiVersion, kind: id.slice(0, endOfKind) };
 }
 
 export function withMetadata(object: KubeObject, metadata: Partial<ObjectMeta>): KubeObject {
   return { ...object, metadata: { ...object.metadata, ...metadata } };
 }
 
-/** Matches object names against globs in which `*` stands for any text, slashes included. */
+/** Returns a test for whether an id matches one of the globs. In a glob, `*` stands for any text, slashes included. */
 export function idMatcher(globs: readonly string[]): (id: string) => boolean {
   const patterns = globs.map((glob) => glob.split("*"));
   return (id) => patterns.some((parts) => matchesParts(id, parts));
 }
 
-// Not a regular expression, whose backtracking would let a glob from git stall us.
+/**
+ * Matches an id against the literal parts between the stars of a glob.
+ * It uses no regular expression, because a glob from git could make that backtrack for a very long time.
+ */
 function matchesParts(id: string, parts: readonly string[]): boolean {
   const first = parts[0] ?? "";
-  if (parts.length === 1 || !id.startsWith(first)) return id === first;
+  if (parts.length === 1) return id === first;
+  if (!id.startsWith(first)) return false;
   let from = first.length;
   for (const part of parts.slice(1, -1)) {
     const found = id.indexOf(part, from);
@@ -102,7 +114,7 @@ function matchesParts(id: string, parts: readonly string[]): boolean {
   return id.slice(from).endsWith(parts.at(-1) ?? "");
 }
 
-/** The `Kind.group` that a CRD defines. */
+/** Returns the `Kind.group` that a CRD defines. */
 export function kindDefinedBy(crd: KubeObject): string {
   return groupKind(stringAt(crd, "spec", "group") ?? "", stringAt(crd, "spec", "names", "kind") ?? "");
 }

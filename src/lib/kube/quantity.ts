@@ -1,9 +1,17 @@
-const QUANTITY = /^([+-]?(?:\d+(?:\.\d*)?|\.\d+))(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d+))?$/;
+// Parses Kubernetes resource quantities, such as `250m` or `1Gi`.
 
-/** The amount that a quantity such as `250m` or `1Gi` stands for. */
+/** Captures the amount, and then at most one of a binary suffix, a decimal suffix and an exponent. */
+const QUANTITY = /^([+-]?(?:\d+(?:\.\d*)?|\.\d+))(?:([KMGTPE]i)|([numkMGTPE])|[eE]([+-]?\d+))?$/;
+
+const POWERS_OF_1024 = { Ki: 1, Mi: 2, Gi: 3, Ti: 4, Pi: 5, Ei: 6 };
+const POWERS_OF_TEN = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
+
+/** Returns the number that a quantity stands for, or undefined if the text is not a quantity. */
 export function parseQuantity(text: string): number | undefined {
-  const [, amount, binary, decimal, exponent = "0"] = QUANTITY.exec(text.trim()) ?? [];
+  const [, amount, binarySuffix, decimalSuffix, exponent = "0"] = QUANTITY.exec(text.trim()) ?? [];
   if (amount === undefined) return undefined;
-  if (binary) return Number(amount) * 1024 ** ("KMGTPE".indexOf(binary) + 1);
-  return Number(`${amount}e${decimal ? 3 * ("num kMGTPE".indexOf(decimal) - 3) : exponent}`);
+  if (binarySuffix) return Number(amount) * 1024 ** POWERS_OF_1024[binarySuffix as keyof typeof POWERS_OF_1024];
+  const power = decimalSuffix ? POWERS_OF_TEN[decimalSuffix as keyof typeof POWERS_OF_TEN] : exponent;
+  // Multiplying would round twice, and then two spellings of one quantity could give different numbers.
+  return Number(`${amount}e${power}`);
 }

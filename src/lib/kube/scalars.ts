@@ -1,10 +1,12 @@
-// kubectl's reading of unquoted YAML scalars, which matches no published YAML schema.
+// Reads unquoted YAML scalars as kubectl does, which matches no published YAML schema.
 
 type Scalar = null | boolean | number | bigint | string;
 
+/** Pairs the value with each word in lower case, in upper case, and with a capital first letter. */
 function spellings(value: Scalar, words: string[]): [string, Scalar][] {
-  const cased = words.flatMap((word) => [word, word.toUpperCase(), word.replace(/[a-z]/, (c) => c.toUpperCase())]);
-  return cased.map((word) => [word, value]);
+  const capitalize = (word: string) => word.replace(/[a-z]/, (letter) => letter.toUpperCase());
+  const variants = words.flatMap((word) => [word, word.toUpperCase(), capitalize(word)]);
+  return variants.map((word) => [word, value]);
 }
 
 const WORDS = new Map<string, Scalar>([
@@ -16,27 +18,42 @@ const WORDS = new Map<string, Scalar>([
   [".NaN", Number.NaN],
 ]);
 
-const NUMERIC = /^[-+.\d][-+.\w]*$/;
+/** Every number matches this, and most other text does not. */
+const MAYBE_NUMBER = /^[-+.\d][-+.\w]*$/;
+/** Captures the sign and the magnitude of a hexadecimal, octal, binary or decimal integer. */
 const INTEGER = /^([-+]?)(0x[\da-f]+|0o[0-7]+|0b[01]+|0[0-7]*|[1-9]\d*)$/i;
+/** Matches a decimal number with an optional fraction and exponent. */
 const DECIMAL = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:e[-+]?\d+)?$/i;
+/** Matches the zero that makes an integer such as 0644 octal. */
+const OCTAL_ZERO = /^0(?=\d)/;
+/** A number starts with a digit, a sign or a dot, and none of those comes after "9" in ASCII. */
 const LAST_DIGIT = "9".charCodeAt(0);
 const LONGEST_WORD = 5;
+/** The longest 64-bit integer has a sign, "0b" and 64 binary digits. */
 const LONGEST_INTEGER = 67;
 
-/** Infinity and NaN are returned as such; kubectl refuses them, and so must the caller. */
+/** Returns the value of an unquoted scalar. That may be Infinity or NaN, which the caller must refuse like kubectl. */
 export function readPlainScalar(text: string): Scalar {
   const word = text.length <= LONGEST_WORD ? WORDS.get(text) : undefined;
   if (word !== undefined) return word;
-  if (text.charCodeAt(0) > LAST_DIGIT || !NUMERIC.test(text)) return text;
+  if (text.charCodeAt(0) > LAST_DIGIT || !MAYBE_NUMBER.test(text)) return text;
   const digits = text.replaceAll("_", "");
-  const number = readInteger(digits) ?? (DECIMAL.test(digits) ? Number(digits) : Number.NaN);
-  return typeof number === "bigint" || Number.isFinite(number) ? number : text;
+  const integer = readInteger(digits);
+  if (integer !== undefined) return integer;
+  if (!DECIMAL.test(digits)) return text;
+  const number = Number(digits);
+  return Number.isFinite(number) ? number : text;
 }
 
 function readInteger(digits: string): number | bigint | undefined {
-  const [, sign, magnitude] = (digits.length <= LONGEST_INTEGER && INTEGER.exec(digits)) || [];
+  if (digits.length > LONGEST_INTEGER) return undefined;
+  const [, sign, magnitude] = INTEGER.exec(digits) ?? [];
   if (magnitude === undefined) return undefined;
-  const exact = BigInt(magnitude.replace(/^0(?=\d)/, "0o")) * (sign === "-" ? -1n : 1n);
+  const unsigned = BigInt(magnitude.replace(OCTAL_ZERO, "0o"));
+  const exact = sign === "-" ? -unsigned : unsigned;
   const rounded = Number(exact);
-  return Number.isSafeInteger(rounded) || BigInt.asIntN(64, exact) !== exact ? rounded : exact;
+  if (Number.isSafeInteger(rounded)) return rounded;
+  // kubectl keeps an integer exact only if it fits in 64 bits.
+  const fitsInt64 = BigInt.asIntN(64, exact) === exact;
+  return fitsInt64 ? exact : rounded;
 }

@@ -1,3 +1,5 @@
+// Evaluates, checks and prints Kubernetes label selectors.
+
 export type Labels = Readonly<Record<string, string>>;
 
 export interface Requirement {
@@ -11,6 +13,7 @@ export interface LabelSelector {
   matchExpressions?: readonly Requirement[];
 }
 
+/** Returns a selector as one list, in which each of its `matchLabels` is an `In` requirement. */
 export function requirementsOf({ matchLabels = {}, matchExpressions = [] }: LabelSelector): Requirement[] {
   const equalities = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: "In", values: [value] }));
   return [...equalities, ...matchExpressions];
@@ -18,15 +21,24 @@ export function requirementsOf({ matchLabels = {}, matchExpressions = [] }: Labe
 
 export function satisfies(labels: Labels, { key, operator, values = [] }: Requirement): boolean {
   const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
-  if (operator === "Exists" || operator === "DoesNotExist") return (value !== undefined) === (operator === "Exists");
-  return (value !== undefined && values.includes(value)) === (operator === "In");
+  if (operator === "Exists") return value !== undefined;
+  if (operator === "DoesNotExist") return value === undefined;
+  const isListed = value !== undefined && values.includes(value);
+  return operator === "In" ? isListed : !isListed;
 }
 
-/** What the API server would have against a requirement. */
+/** Returns why the API server would refuse a requirement, or undefined if it is valid. */
 export function checkRequirement({ operator, values = [] }: Requirement): string | undefined {
-  if (operator === "In" || operator === "NotIn") return values.length > 0 ? undefined : `${operator} needs values`;
-  if (operator !== "Exists" && operator !== "DoesNotExist") return "operator must be In, NotIn, Exists or DoesNotExist";
-  return values.length > 0 ? `${operator} takes no values` : undefined;
+  switch (operator) {
+    case "In":
+    case "NotIn":
+      return values.length > 0 ? undefined : `${operator} needs values`;
+    case "Exists":
+    case "DoesNotExist":
+      return values.length > 0 ? `${operator} takes no values` : undefined;
+    default:
+      return "operator must be In, NotIn, Exists or DoesNotExist";
+  }
 }
 
 export function formatRequirement({ key, operator, values = [] }: Requirement): string {
@@ -34,6 +46,7 @@ export function formatRequirement({ key, operator, values = [] }: Requirement): 
   return values.length > 0 ? `${key} ${operator} (${values.join(", ")})` : `${key} ${operator}`;
 }
 
+/** Tells whether the labels meet all of a selector's requirements. An empty selector selects everything. */
 export function selects(selector: LabelSelector, labels: Labels): boolean {
   return requirementsOf(selector).every((requirement) => satisfies(labels, requirement));
 }
