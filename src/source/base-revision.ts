@@ -1,73 +1,90 @@
+// Reads the files of an earlier commit from the user's own checkout, to compare the working tree with.
+
 import { posix } from "node:path";
 import { groupBy, remember } from "../lib/collections.ts";
 import { messageOf, OperationalError } from "../lib/errors.ts";
 import { quote } from "../lib/text.ts";
 import { MAX_FILE_BYTES, type Snapshot } from "../model/snapshot.ts";
+import { SUBMODULE_MODE, SYMLINK_MODE } from "./git-modes.ts";
 import { runGit } from "./git-program.ts";
 import { type RawEntry, resolveLinks, SUBMODULE } from "./links.ts";
 
-interface Listed {
+interface ListedFile {
   mode: string;
   oid: string;
   size: number;
   path: string;
 }
 
+/** Captures the mode, object id, size and path from one record of `git ls-tree -z --long`. */
+const LS_TREE_RECORD = /(\d+) \w+ (\w+) +(\S+)\t([^\0]+)\0/g;
+
 /**
- * A folder of the user's checkout as it was at a revision. This uses the git program, because
- * isomorphic-git knows neither `HEAD~1` nor linked worktrees, partial clones or alternates.
+ * Reads a folder of the user's checkout as it was at a commit. This uses the git program, because
+ * isomorphic-git supports neither `HEAD~1` nor linked worktrees, partial clones or alternates.
  */
 export async function readBaseRevision(folder: string, revision: string): Promise<Snapshot> {
-  const listed = await listTree(folder, revision);
-  // One process reads all files of an extension: one each would take seconds, and other files are never asked for.
-  const batchOf = ({ mode, path }: Listed) => (mode === "120000" ? "link" : posix.extname(path));
-  const readable = listed.filter(({ size }) => size <= MAX_FILE_BYTES);
-  const batches = groupBy(readable, batchOf);
-  const loaded = new Map<string, Promise<Map<string, Buffer>>>();
-  const read = async (entry: Listed) => {
-    const batch = batchOf(entry);
-    return (await remember(loaded, batch, () => readBlobs(folder, batches.get(batch) ?? []))).get(entry.oid);
-  };
-
+  const files = await listTree(folder, revision);
+  const read = createBatchReader(folder, files);
   const raw = new Map<string, RawEntry>();
-  for (const entry of listed) {
-    const { mode, path, oid } = entry;
-    if (mode === "160000") raw.set(path, SUBMODULE);
-    else if (mode === "120000") raw.set(path, { type: "link", target: String(await read(entry)) });
-    else raw.set(path, { type: "file", realPath: path, contentId: () => oid, read: () => read(entry) });
+  for (const file of files) {
+    const { mode, path, oid } = file;
+    if (mode === SUBMODULE_MODE) {
+      raw.set(path, SUBMODULE);
+    } else if (mode === SYMLINK_MODE) {
+      raw.set(path, { type: "link", target: String(await read(file)) });
+    } else {
+      raw.set(path, { type: "file", realPath: path, contentId: () => oid, read: () => read(file) });
+    }
   }
   return resolveLinks(raw);
 }
 
-async function listTree(folder: string, revision: string): Promise<Listed[]> {
-  const listing = await runGit(["-C", folder, "ls-tree", "-r", "-z", "--long", "--end-of-options", revision]).catch(
-    (cause) => {
-      const advice = "Give a commit that this checkout has.";
-      throw new OperationalError(`Cannot read the base revision ${quote(revision)}: ${messageOf(cause)}. ${advice}`, {
-        cause,
-      });
-    },
-  );
-  return Array.from(
-    String(listing).matchAll(/(\d+) \w+ (\w+) +(\S+)\t([^\0]+)\0/g),
-    ([, mode = "", oid = "", size, path = ""]) => ({
-      mode,
-      oid,
-      size: Number(size),
-      path,
-    }),
-  );
+/**
+ * Returns a function that reads a file, or returns undefined if the file is too large. The first read of a file
+ * loads all files with the same extension. One git process for each file would take seconds, and one process for
+ * all of them would load files that nobody asks for.
+ */
+function createBatchReader(folder: string, files: readonly ListedFile[]) {
+  const readable = files.filter(({ size }) => size <= MAX_FILE_BYTES);
+  const batches = groupBy(readable, batchOf);
+  const loaded = new Map<string, Promise<Map<string, Buffer>>>();
+  return async (file: ListedFile): Promise<Buffer | undefined> => {
+    const batch = batchOf(file);
+    const blobs = await remember(loaded, batch, () => readBlobs(folder, batches.get(batch) ?? []));
+    return blobs.get(file.oid);
+  };
 }
 
-async function readBlobs(folder: string, entries: readonly Listed[]): Promise<Map<string, Buffer>> {
-  const input = entries.map(({ oid }) => `${oid}\n`).join("");
+function batchOf({ mode, path }: ListedFile): string {
+  return mode === SYMLINK_MODE ? "link" : posix.extname(path);
+}
+
+async function listTree(folder: string, revision: string): Promise<ListedFile[]> {
+  const args = ["-C", folder, "ls-tree", "-r", "-z", "--long", "--end-of-options", revision];
+  const listing = await runGit(args).catch((cause) => {
+    const problem = `Cannot read the base revision ${quote(revision)}: ${messageOf(cause)}`;
+    throw new OperationalError(`${problem}. Give a commit that this checkout has.`, { cause });
+  });
+  const files: ListedFile[] = [];
+  for (const [, mode = "", oid = "", size, path = ""] of String(listing).matchAll(LS_TREE_RECORD)) {
+    files.push({ mode, oid, size: Number(size), path });
+  }
+  return files;
+}
+
+/** Returns the contents of the files, by object id. */
+async function readBlobs(folder: string, files: readonly ListedFile[]): Promise<Map<string, Buffer>> {
+  const input = files.map(({ oid }) => `${oid}\n`).join("");
   const output = await runGit(["-C", folder, "cat-file", "--batch"], { input });
-  let end = -1;
-  return new Map(
-    entries.map(({ oid, size }) => {
-      const start = output.indexOf("\n", end + 1) + 1;
-      end = start + size;
-      return [oid, output.subarray(start, end)];
-    }),
-  );
+  const blobs = new Map<string, Buffer>();
+  // For each object, git prints a header line, the content and a line break.
+  let headerStart = 0;
+  for (const { oid, size } of files) {
+    const contentStart = output.indexOf("\n", headerStart) + 1;
+    const contentEnd = contentStart + size;
+    blobs.set(oid, output.subarray(contentStart, contentEnd));
+    headerStart = contentEnd + 1;
+  }
+  return blobs;
 }

@@ -1,57 +1,73 @@
-// Questions to the user's own checkout.
+// Asks the git program about the user's own checkout: its merge base, its HEAD and its origin.
 
 import { OperationalError } from "../lib/errors.ts";
 import { quote, shellWord } from "../lib/text.ts";
 import { runGit } from "./git-program.ts";
 
-async function ask(folder: string, ...args: readonly string[]): Promise<string | undefined> {
-  return runGit(["-C", folder, ...args]).then(
-    (output) => String(output).trim(),
-    () => undefined,
-  );
+/** Matches the `~1` of `main~1`, or the `^` of `HEAD^`, and all that follows it. */
+const ANCESTRY_SUFFIX = /[~^].*/s;
+const FULL_COMMIT_ID = /^[\da-f]{40}$/;
+
+/** Returns what a git command prints, or undefined if it fails. */
+async function tryGit(folder: string, ...args: readonly string[]): Promise<string | undefined> {
+  try {
+    const output = await runGit(["-C", folder, ...args]);
+    return String(output).trim();
+  } catch {
+    return undefined;
+  }
 }
 
-/** Where the work branched off: comparing with the base's tip would show other people's commits as being undone. */
-export async function mergeBase(folder: string, revision: string): Promise<string> {
-  const found = await ask(folder, "merge-base", "--end-of-options", revision, "HEAD");
+/**
+ * Returns the commit at which HEAD branched off from `base`. Comparing with the tip of `base` instead would make
+ * other people's newer commits look as if this branch undid them.
+ */
+export async function mergeBase(folder: string, base: string): Promise<string> {
+  const found = await tryGit(folder, "merge-base", "--end-of-options", base, "HEAD");
   if (found) return found;
-  const isShallow = (await ask(folder, "rev-parse", "--is-shallow-repository")) === "true";
-  const exists = await ask(folder, "rev-parse", "--verify", "--end-of-options", `${revision}^{tree}`);
-  const remotes = (await ask(folder, "remote"))?.split("\n").filter(Boolean) ?? [];
-  // Histories that have nothing in common are compared as they are.
-  if (!isShallow && (exists || remotes.length === 0)) return revision;
-  const problem = exists
-    ? `This checkout is too shallow to show where it left ${quote(revision)}`
-    : `This checkout does not have the base revision ${quote(revision)}`;
-  throw new OperationalError(`${problem}. Run: ${fetchCommand(revision, remotes, isShallow)}`);
+  const isShallow = (await tryGit(folder, "rev-parse", "--is-shallow-repository")) === "true";
+  const baseTree = await tryGit(folder, "rev-parse", "--verify", "--end-of-options", `${base}^{tree}`);
+  const remoteList = await tryGit(folder, "remote");
+  const remotes = remoteList?.split("\n").filter(Boolean) ?? [];
+  const fetchMayHelp = isShallow || (!baseTree && remotes.length > 0);
+  // Two histories that have no commit in common are compared directly.
+  if (!fetchMayHelp) return base;
+  const problem = baseTree
+    ? `This checkout is too shallow to show where it left ${quote(base)}`
+    : `This checkout does not have the base revision ${quote(base)}`;
+  throw new OperationalError(`${problem}. Run: ${fetchCommand(base, remotes, isShallow)}`);
 }
 
-function fetchCommand(revision: string, remotes: readonly string[], isShallow: boolean): string {
-  const name = revision.replace(/[~^].*/s, "");
+/** Returns the command with which the user can fetch the missing history. */
+function fetchCommand(base: string, remotes: readonly string[], isShallow: boolean): string {
+  const name = base.replace(ANCESTRY_SUFFIX, "");
   const remote = remotes.find((each) => name.startsWith(`${each}/`));
-  const branch = remote ? name.slice(remote.length + 1) : name;
-  const refspec = /^[\da-f]{40}$/.test(name)
-    ? [name]
-    : [`+refs/heads/${branch}:refs/${remote ? "remotes" : "heads"}/${name}`];
-  const words = [
-    "git",
-    "fetch",
-    ...(isShallow ? ["--unshallow"] : []),
-    remote ?? remotes[0] ?? "origin",
-    ...(name === "HEAD" ? [] : refspec),
-  ];
+  const words = ["git", "fetch"];
+  if (isShallow) words.push("--unshallow");
+  words.push(remote ?? remotes[0] ?? "origin");
+  if (name !== "HEAD") words.push(refspecFor(name, remote));
   return words.map(shellWord).join(" ");
 }
 
-/** The folder's path from the repository's root, ending in "/"; empty for the root, and outside git. */
+/** `remote` is given if the name is that of a remote-tracking branch, such as `origin/main`. */
+function refspecFor(name: string, remote: string | undefined): string {
+  if (FULL_COMMIT_ID.test(name)) return name;
+  if (!remote) return `+refs/heads/${name}:refs/heads/${name}`;
+  const branch = name.slice(remote.length + 1);
+  return `+refs/heads/${branch}:refs/remotes/${name}`;
+}
+
+/** Returns the folder's path from the repository's root, ending in "/". It is empty for the root, and outside git. */
 export async function prefixOf(folder: string): Promise<string> {
-  return (await ask(folder, "rev-parse", "--show-prefix")) ?? "";
+  return (await tryGit(folder, "rev-parse", "--show-prefix")) ?? "";
 }
 
+/** Returns the id of the commit that is checked out, or undefined if there is none. */
 export function headOf(folder: string): Promise<string | undefined> {
-  return ask(folder, "rev-parse", "HEAD");
+  return tryGit(folder, "rev-parse", "HEAD");
 }
 
+/** Returns the URL of the remote `origin`, or undefined if there is none. */
 export function originOf(folder: string): Promise<string | undefined> {
-  return ask(folder, "remote", "get-url", "origin");
+  return tryGit(folder, "remote", "get-url", "origin");
 }

@@ -1,16 +1,21 @@
+// Keeps a bare clone of a remote in the cache folder, and replaces it when it is damaged or has too many packs.
+
 import fs from "node:fs";
 import { join } from "node:path";
-import git, { Errors, type PromiseFsClient } from "isomorphic-git";
-import { codeOf, messageOf, OperationalError } from "../lib/errors.ts";
+import git, { type PromiseFsClient } from "isomorphic-git";
+import { messageOf, OperationalError } from "../lib/errors.ts";
 import { deadline } from "../lib/io/deadline.ts";
-import type { Remote } from "./remote.ts";
+import { explainGitError, isLocalDamage } from "./git-errors.ts";
+import { type Connection, PLACEHOLDER_URL, type Remote } from "./remote.ts";
 
-/** isomorphic-git never repacks, and slows down with each pack. */
-const MOST_PACKS = 200;
-const SILENCE_MS = 60_000;
+/** Each fetch adds a pack. isomorphic-git never repacks, and gets slower with each one. */
+const MAX_PACKS = 200;
+/** A request is aborted when the remote has sent nothing for this long. */
+const IDLE_TIMEOUT_MS = 60_000;
+const BRANCH_REF = /^refs\/heads\/(.+)/;
 
-/** The library calls these for every object. Done on the spot, they take a fraction of a trip through the thread pool. */
-const FILES = {
+/** isomorphic-git calls these for every object. Synchronous calls are much faster than Node's thread pool here. */
+const FILE_SYSTEM = {
   promises: {
     ...fs.promises,
     stat: async (path: string) => fs.statSync(path),
@@ -19,7 +24,7 @@ const FILES = {
   },
 };
 
-/** The arguments that isomorphic-git's functions on objects need. */
+/** The arguments that isomorphic-git needs to read or write an object. */
 export interface Store {
   fs: PromiseFsClient;
   gitdir: string;
@@ -27,23 +32,25 @@ export interface Store {
 }
 
 export interface Branches {
-  /** The branch that the remote's HEAD names. */
+  /** The default branch, which the remote's HEAD names. */
   head: string | undefined;
+  /** The newest commit of each branch, by the branch's name. */
   tips: ReadonlyMap<string, string>;
 }
 
-/** A private, bare, disposable copy of a remote. One caller at a time may fetch or push. */
+/** A private, bare copy of a remote, which may be deleted at any time. Only one caller at a time may fetch or push. */
 export interface Clone {
   address: string;
   store(): Store;
+  /** Asks the remote for its branches. */
   branches(signal: AbortSignal): Promise<Branches>;
-  /** Makes a branch's tip readable, and returns it. It may have moved on from `expected`. */
+  /** Fetches a branch and returns its tip. That differs from `expected` if someone has pushed in the meantime. */
   fetch(branch: string, expected: string, signal: AbortSignal): Promise<string>;
-  /** Never forced. */
+  /** Pushes a commit to a branch, never by force. */
   push(branch: string, commit: string, signal: AbortSignal): Promise<void>;
-  /** Runs work that reads the clone; if the clone turns out to be damaged, once more on a new one. */
+  /** Runs `work`. If the clone turns out to be damaged, it makes a new clone and runs `work` once more. */
   repairing<Result>(work: () => Promise<Result>): Promise<Result>;
-  /** For a read that failed where no fetch may start: the next fetch then begins anew. */
+  /** Handles a failed read outside `repairing`. It throws, and makes the next fetch start with a new clone. */
   damaged(cause: unknown): never;
 }
 
@@ -52,145 +59,180 @@ export interface CloneOptions {
   mostPacks?: number;
 }
 
-export function openClone(remote: Remote, gitdir: string, { shallow, mostPacks = MOST_PACKS }: CloneOptions): Clone {
-  let store: Store = { fs: FILES, gitdir, cache: {} };
-  let pushes = 0;
-  let repairs = 0;
-  let known: string | undefined;
-  /** An earlier tip, and the files that hold all of its history. */
-  let base: { tip: string; files: string[] } | undefined;
+/** An earlier tip, and the pack files that hold all of its history. */
+interface Checkpoint {
+  tip: string;
+  files: string[];
+}
+
+export function openClone(remote: Remote, gitdir: string, { shallow, mostPacks = MAX_PACKS }: CloneOptions): Clone {
+  const configFile = join(gitdir, "config");
   const packFolder = join(gitdir, "objects", "pack");
-  const packFiles = () => (fs.existsSync(join(gitdir, "config")) ? fs.readdirSync(packFolder) : []);
+  let store = newStore(gitdir);
+  let pushCount = 0;
+  let runningRepairs = 0;
+  /** The tip that was last fetched or pushed. It need not be fetched again. */
+  let knownTip: string | undefined;
+  let checkpoint: Checkpoint | undefined;
+
+  /** A folder without the config file counts as no clone, so deleting that file discards the clone. */
+  function exists(): boolean {
+    return fs.existsSync(configFile);
+  }
+
+  function packFiles(): string[] {
+    return exists() ? fs.readdirSync(packFolder) : [];
+  }
 
   async function startOver(): Promise<void> {
-    [store, pushes, known, base] = [{ fs: FILES, gitdir, cache: {} }, 0, undefined, undefined];
+    store = newStore(gitdir);
+    pushCount = 0;
+    knownTip = undefined;
+    checkpoint = undefined;
     try {
       fs.rmSync(gitdir, { recursive: true, force: true });
       fs.mkdirSync(gitdir, { recursive: true, mode: 0o700 });
       await git.init({ ...store, bare: true });
-      await git.addRemote({ ...store, remote: "origin", url: "http://local.invalid/repo" });
+      await git.addRemote({ ...store, remote: "origin", url: PLACEHOLDER_URL });
     } catch (cause) {
-      throw new OperationalError(`Cannot write the cache: ${messageOf(cause)}. Choose another with --cache-dir.`, {
-        cause,
-      });
+      const message = `Cannot write the cache: ${messageOf(cause)}. Choose another with --cache-dir.`;
+      throw new OperationalError(message, { cause });
     }
   }
 
-  /** Drops the packs since the base, so that the next fetch brings them as one. Starting over costs memory for all history. */
+  /**
+   * Deletes the packs that came after the checkpoint, so that the next fetch brings their commits as one pack.
+   * That is cheaper than starting over, which holds the whole history in memory.
+   */
   async function dropRecentPacks(ref: string): Promise<void> {
-    if (!base || countPacks(base.files) > mostPacks / 2) return startOver();
-    const { tip, files } = base;
-    // First, so that a crash leaves no ref to a commit whose parents are gone.
+    if (!checkpoint || countPacks(checkpoint.files) > mostPacks / 2) return startOver();
+    const { tip, files } = checkpoint;
+    // The ref moves back first, so that a crash cannot leave it on a commit whose parents are gone.
     await git.writeRef({ ...store, ref, value: tip, force: true });
-    [store, known, base] = [{ ...store, cache: {} }, undefined, undefined];
-    for (const file of packFiles()) if (!files.includes(file)) fs.rmSync(join(packFolder, file));
+    store = newStore(gitdir);
+    knownTip = undefined;
+    checkpoint = undefined;
+    for (const file of packFiles()) {
+      if (!files.includes(file)) fs.rmSync(join(packFolder, file));
+    }
   }
 
-  async function talk<Result>(
-    verb: string,
-    signal: AbortSignal,
-    call: (link: ReturnType<Remote["connect"]>) => Promise<Result>,
-  ) {
-    const limit = deadline(signal, SILENCE_MS);
-    const link = remote.connect(limit);
-    try {
-      return await call(link);
-    } catch (error) {
-      const cause = limit.signal.aborted ? limit.signal.reason : error;
-      const message = `Cannot ${verb} ${remote.address}: ${explain(cause)}`;
-      throw isLocalDamage(cause) ? new Error(message, { cause }) : new OperationalError(message, { cause });
-    } finally {
-      link.close?.();
-      limit.release();
+  async function fetch(branch: string, expected: string, signal: AbortSignal): Promise<string> {
+    const packCount = countPacks(packFiles());
+    if (packCount > 0 && knownTip === expected) return expected;
+
+    const trackingRef = `refs/remotes/origin/${branch}`;
+    const isFull = packCount + pushCount >= mostPacks;
+    const startsEmpty = packCount === 0 || (shallow && isFull);
+    if (startsEmpty) await startOver();
+    else if (isFull) await dropRecentPacks(trackingRef);
+
+    // Naming the tracking ref makes the fetch incremental.
+    const refs = { ref: trackingRef, remoteRef: `refs/heads/${branch}`, remote: "origin" };
+    // Only the first fetch has a depth. Repeating it would download everything again.
+    const depth = shallow && startsEmpty ? { depth: 1 } : {};
+    const options = { ...store, ...refs, singleBranch: true, ...depth };
+    const { fetchHead } = await callRemote(remote, "fetch", signal, (connection) =>
+      git.fetch({ ...options, ...connection }),
+    );
+    store = newStore(gitdir);
+    knownTip = fetchHead ?? undefined;
+    if (!knownTip) {
+      throw new OperationalError(`Cannot fetch ${remote.address}: branch ${branch} has just been deleted.`);
     }
+    checkpoint ??= { tip: knownTip, files: packFiles() };
+    return knownTip;
+  }
+
+  async function push(branch: string, commit: string, signal: AbortSignal): Promise<void> {
+    const ref = `refs/heads/${branch}`;
+    await git.writeRef({ ...store, ref, value: commit, force: true });
+    pushCount++;
+    await callRemote(remote, `push ${branch} to`, signal, (connection) =>
+      git.push({ ...store, ...connection, ref, remoteRef: ref, remote: "origin" }),
+    );
+    // Each push leaves objects behind. After many, forgetting the tip makes the next fetch clean them up.
+    knownTip = pushCount < mostPacks ? commit : undefined;
+  }
+
+  async function repairing<Result>(work: () => Promise<Result>): Promise<Result> {
+    runningRepairs++;
+    try {
+      if (!exists()) await startOver();
+      return await work();
+    } catch (error) {
+      // An OperationalError has a known cause, which a new clone would not remove.
+      if (error instanceof OperationalError) throw error;
+      await startOver();
+      return await work();
+    } finally {
+      runningRepairs--;
+    }
+  }
+
+  function damaged(cause: unknown): never {
+    if (cause instanceof OperationalError) throw cause;
+    // A new clone lacks objects too while it is being fetched, and must not be discarded for that.
+    if (runningRepairs === 0) fs.rmSync(configFile, { force: true });
+    throw new Error("The cached copy of the repository is damaged. The next fetch replaces it.", { cause });
   }
 
   return {
     address: remote.address,
     store: () => store,
-    async branches(signal) {
-      const refs = await talk("read", signal, (link) =>
-        git.listServerRefs({ ...link, protocolVersion: 1, symrefs: true }),
-      );
-      const name = (ref = "") => /^refs\/heads\/(.+)/.exec(ref)?.[1];
-      const tips = refs.flatMap(({ ref, oid }) => (name(ref) ? [[name(ref) ?? "", oid] as const] : []));
-      return { head: name(refs.find(({ ref }) => ref === "HEAD")?.target), tips: new Map(tips) };
-    },
-    async fetch(branch, expected, signal) {
-      const count = countPacks(packFiles());
-      if (count > 0 && known === expected) return expected;
-      // Naming the tracking ref makes the fetch incremental; repeating `depth` would download everything again.
-      const refs = { ref: `refs/remotes/origin/${branch}`, remoteRef: `refs/heads/${branch}`, remote: "origin" };
-      const isFull = count + pushes >= mostPacks;
-      const isNew = count === 0 || (shallow && isFull);
-      if (isNew) await startOver();
-      else if (isFull) await dropRecentPacks(refs.ref);
-      const options = { ...store, ...refs, singleBranch: true, ...(shallow && isNew && { depth: 1 }) };
-      const { fetchHead } = await talk("fetch", signal, (link) => git.fetch({ ...options, ...link }));
-      store = { ...store, cache: {} };
-      known = fetchHead ?? undefined;
-      if (!known) throw new OperationalError(`Cannot fetch ${remote.address}: branch ${branch} has just been deleted.`);
-      base ??= { tip: known, files: packFiles() };
-      return known;
-    },
-    async push(branch, commit, signal) {
-      const ref = `refs/heads/${branch}`;
-      await git.writeRef({ ...store, ref, value: commit, force: true });
-      pushes++;
-      await talk(`push ${branch} to`, signal, (link) =>
-        git.push({ ...store, ...link, ref, remoteRef: ref, remote: "origin" }),
-      );
-      known = pushes < mostPacks ? commit : undefined;
-    },
-    async repairing(work) {
-      repairs++;
-      try {
-        if (!fs.existsSync(join(gitdir, "config"))) await startOver();
-        return await work();
-      } catch (error) {
-        if (error instanceof OperationalError) throw error;
-        await startOver();
-        return await work();
-      } finally {
-        repairs--;
-      }
-    },
-    damaged(cause) {
-      if (cause instanceof OperationalError) throw cause;
-      // A clone that is being fetched anew lacks objects too.
-      if (repairs === 0) fs.rmSync(join(gitdir, "config"), { force: true });
-      throw new Error("The cached copy of the repository is damaged. The next fetch replaces it.", { cause });
-    },
+    branches: (signal) => listBranches(remote, signal),
+    fetch,
+    push,
+    repairing,
+    damaged,
   };
+}
+
+/** A new store has an empty cache, so isomorphic-git lets go of the packs that it has read. */
+function newStore(gitdir: string): Store {
+  return { fs: FILE_SYSTEM, gitdir, cache: {} };
 }
 
 function countPacks(files: readonly string[]): number {
   return files.filter((file) => file.endsWith(".pack")).length;
 }
 
-/** Not the network's doing, nor the server's. */
-function isLocalDamage(error: unknown): boolean {
-  const isFileError = error instanceof Error && "path" in error;
-  return (
-    isFileError ||
-    error instanceof TypeError ||
-    ["InternalError", "NotFoundError", "NoRefspecError"].includes(String(codeOf(error)))
+async function listBranches(remote: Remote, signal: AbortSignal): Promise<Branches> {
+  const refs = await callRemote(remote, "read", signal, (connection) =>
+    git.listServerRefs({ ...connection, protocolVersion: 1, symrefs: true }),
   );
+  const tips = new Map<string, string>();
+  for (const { ref, oid } of refs) {
+    const branch = branchNameOf(ref);
+    if (branch) tips.set(branch, oid);
+  }
+  const headTarget = refs.find(({ ref }) => ref === "HEAD")?.target;
+  return { head: branchNameOf(headTarget ?? ""), tips };
 }
 
-function explain(error: unknown): string {
-  if (error instanceof Errors.HttpError) {
-    const { statusCode } = error.data;
-    if (statusCode === 401 || statusCode === 403)
-      return `access denied (HTTP ${statusCode}). Check FLEETWRIGHT_GIT_TOKEN.`;
-    return statusCode === 404
-      ? "not found (HTTP 404). Check the URL and FLEETWRIGHT_GIT_TOKEN."
-      : `HTTP ${statusCode}.`;
+function branchNameOf(ref: string): string | undefined {
+  return BRANCH_REF.exec(ref)?.[1];
+}
+
+/** Runs one operation on a new connection. `verb` names the operation in the message of a failure. */
+async function callRemote<Result>(
+  remote: Remote,
+  verb: string,
+  signal: AbortSignal,
+  call: (connection: Connection) => Promise<Result>,
+): Promise<Result> {
+  const limit = deadline(signal, IDLE_TIMEOUT_MS);
+  const connection = remote.connect(limit);
+  try {
+    return await call(connection);
+  } catch (error) {
+    const cause = limit.signal.aborted ? limit.signal.reason : error;
+    const message = `Cannot ${verb} ${remote.address}: ${explainGitError(cause)}`;
+    // A plain Error makes `repairing` try again on a new clone.
+    if (isLocalDamage(cause)) throw new Error(message, { cause });
+    throw new OperationalError(message, { cause });
+  } finally {
+    connection.close?.();
+    limit.release();
   }
-  if (error instanceof Errors.SmartHttpError) return "the answer is not a git server's. Check the URL.";
-  if (messageOf(error).includes("does not appear to be a git repository")) {
-    return "it is not the root of a git repository. For a sub-folder, give the root and --path.";
-  }
-  const isUntrusted = /CERT|VERIFY/.test(String(codeOf(error)));
-  return `${messageOf(error).replace(/\.$/, "")}.${isUntrusted ? " For a private CA, give --git-ca-file." : ""}`;
 }

@@ -1,14 +1,16 @@
+// Runs the git program, for the jobs that isomorphic-git cannot do.
+
 import { OperationalError } from "../lib/errors.ts";
 import type { ProgramCall } from "../lib/io/exec.ts";
 import { runProgram } from "../lib/io/exec.ts";
 
-/** Runs the `git` program and returns its output. A failure becomes an OperationalError with git's own first line. */
+/** Captures the message from a line in which git reports a failure. */
+const ERROR_LINE = /^(?:fatal|error): (.*)/m;
+
+/** Returns what git prints. If git fails, this throws an OperationalError with git's first error message. */
 export async function runGit(args: readonly string[], call: ProgramCall = {}): Promise<Buffer> {
   const { code, stdout, stderr } = await runProgram("git", args, call);
   if (code === 0) return stdout;
-  throw new OperationalError(
-    code === "missing"
-      ? "the git program is not installed"
-      : (/^(?:fatal|error): (.*)/m.exec(stderr)?.[1] ?? "git failed"),
-  );
+  if (code === "missing") throw new OperationalError("the git program is not installed");
+  throw new OperationalError(ERROR_LINE.exec(stderr)?.[1] ?? "git failed");
 }

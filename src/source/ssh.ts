@@ -1,31 +1,60 @@
+// Reaches a git server by running the ssh program.
+
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { codeOf } from "../lib/errors.ts";
 import type { Deadline } from "../lib/io/deadline.ts";
 import { shorten } from "../lib/text.ts";
+import { FLUSH_PACKET, hasFlushPacket } from "./packets.ts";
 
 export interface SshAddress {
-  /** `user@host`. */
+  /** The destination as ssh takes it: `user@host`, or only the host. */
   destination: string;
   port: string | undefined;
   path: string;
+  /** The address as the user wrote it, for messages. */
   shown: string;
 }
 
-/** Without either, ssh's own configuration and agent are used. */
+/** For an option that is not set, ssh uses its own configuration and agent. */
 export interface SshOptions {
   keyFile: string | undefined;
   knownHosts: string | undefined;
 }
 
-/** Without `input`, the service's list of refs. With it, its answer to that. */
+/** Sends `input` to a git service and returns the answer. Without `input`, it returns the service's list of refs. */
 export type Exchange = (service: string, input: Buffer | undefined) => Promise<Buffer>;
 
-const LOGIN = String.raw`(?:(\w[\w.+-]*)@)?(\w[\w.-]*|\[[\da-f:]+\])`;
-const URL_FORM = new RegExp(String.raw`^(?:git\+)?ssh://${LOGIN}(?::(\d+))?(/.+)$`, "i");
-const SCP_FORM = new RegExp(`^${LOGIN}():(?!//|-)([^@]+)$`, "i");
-const FLUSH = "0000";
+/** One running ssh process. */
+interface SshProcess {
+  child: ChildProcessWithoutNullStreams;
+  /** The output that has not been returned to the caller yet. */
+  chunks: Buffer[];
+  /** Resolves when ssh exits with success, and rejects when it fails. */
+  ended: Promise<void>;
+}
+
+/** Matches `[user@]host`. Neither may start with "-", which ssh could take for an option. */
+const LOGIN = String.raw`(?:(?<user>\w[\w.+-]*)@)?(?<host>\w[\w.-]*|\[[\da-f:]+\])`;
+/** Matches `ssh://[user@]host[:port]/path`. */
+const URL_FORM = new RegExp(String.raw`^(?:git\+)?ssh://${LOGIN}(?::(?<port>\d+))?(?<path>/.+)$`, "i");
+/** Matches `[user@]host:path`. */
+const SCP_FORM = new RegExp(`^${LOGIN}:(?!//|-)(?<path>[^@]+)$`, "i");
+const IPV6_BRACKETS = /[[\]]/g;
+
+/** With these, ssh never prompts, never trusts a new host key, and forwards nothing to the server. */
+const FIXED_SETTINGS = [
+  "BatchMode=yes",
+  "StrictHostKeyChecking=yes",
+  "UpdateHostKeys=no",
+  "ForwardAgent=no",
+  "ClearAllForwardings=yes",
+];
+/** After we close its input, ssh has this long to exit before it is killed. */
+const EXIT_GRACE_MS = 2000;
+
+/** Pairs a pattern in ssh's error output with what we tell the user. The first match wins. */
 const ADVICE: readonly [RegExp, string][] = [
   [
     /IDENTIFICATION HAS CHANGED/,
@@ -39,12 +68,16 @@ const ADVICE: readonly [RegExp, string][] = [
   [/Permission denied \(/, "the key was refused. Check --ssh-key-file, and that it is a deploy key with write access"],
 ];
 
+/** Parses either of git's two forms of SSH address. It returns undefined for any other text. */
 export function parseSshAddress(shown: string): SshAddress | undefined {
-  const [, user, host, port, path] = URL_FORM.exec(shown) ?? SCP_FORM.exec(shown) ?? [];
+  const match = URL_FORM.exec(shown) ?? SCP_FORM.exec(shown);
+  const { user, host, port, path } = match?.groups ?? {};
   if (!host || !path) return undefined;
+  const bareHost = host.replace(IPV6_BRACKETS, "");
   return {
-    destination: (user ? `${user}@` : "") + host.replace(/[[\]]/g, ""),
-    port: port || undefined,
+    destination: user ? `${user}@${bareHost}` : bareHost,
+    port,
+    // As in git, /~user/repo is relative to a home folder.
     path: path.replace(/^\/~/, "~"),
     shown,
   };
@@ -55,91 +88,93 @@ function sshArguments(
   { keyFile, knownHosts }: SshOptions,
   service: string,
 ): string[] {
-  const file = (name: string) => JSON.stringify(resolve(name).replaceAll("%", "%%"));
-  const settings = [
-    ...[
-      "BatchMode=yes",
-      "StrictHostKeyChecking=yes",
-      "UpdateHostKeys=no",
-      "ForwardAgent=no",
-      "ClearAllForwardings=yes",
-    ],
-    ...(keyFile ? [`IdentityFile=${file(keyFile)}`, "IdentitiesOnly=yes"] : []),
-    ...(knownHosts ? [`UserKnownHostsFile=${file(knownHosts)}`, "GlobalKnownHostsFile=/dev/null"] : []),
-    ...(port ? [`Port=${port}`] : []),
-  ];
-  return [
-    "-T",
-    ...settings.map((setting) => `-o${setting}`),
-    "--",
-    destination,
-    `git-${service} '${path.replaceAll("'", "'\\''")}'`,
-  ];
+  const settings = [...FIXED_SETTINGS];
+  if (keyFile) settings.push(`IdentityFile=${fileSetting(keyFile)}`, "IdentitiesOnly=yes");
+  if (knownHosts) settings.push(`UserKnownHostsFile=${fileSetting(knownHosts)}`, "GlobalKnownHostsFile=/dev/null");
+  if (port) settings.push(`Port=${port}`);
+  // The server passes the command to a shell.
+  const quotedPath = `'${path.replaceAll("'", "'\\''")}'`;
+  return ["-T", ...settings.map((setting) => `-o${setting}`), "--", destination, `git-${service} ${quotedPath}`];
 }
 
-/** Over SSH, the list of refs and the request that follows share one process. */
-export function sshConversation(
+/** Quotes a file's name for an ssh setting, in which a space separates values and "%" starts a placeholder. */
+function fileSetting(file: string): string {
+  return JSON.stringify(resolve(file).replaceAll("%", "%%"));
+}
+
+/** Over SSH, the list of refs and the request that follows it must use the same process. This keeps it running. */
+export function openSshConnection(
   address: SshAddress,
   options: SshOptions,
-  { signal, extend }: Deadline,
+  deadline: Deadline,
 ): { exchange: Exchange; close(): void } {
-  let session: { child: ChildProcessWithoutNullStreams; chunks: Buffer[]; ended: Promise<void> } | undefined;
+  let running: SshProcess | undefined;
 
-  function start(service: string) {
-    const child = spawn("ssh", sshArguments(address, options, service), { signal });
-    const chunks: Buffer[] = [];
-    let stderr = "";
-    child.stdin.on("error", () => {});
-    child.stdout.on("data", (chunk) => chunks.push(chunk) && extend());
-    child.stderr.on("data", (chunk) => {
-      stderr += chunk;
-    });
-    const ended = once(child, "close").then(
-      ([code]) => (code === 0 ? undefined : Promise.reject(new Error(explainSsh(stderr)))),
-      (error) => Promise.reject(codeOf(error) === "ENOENT" ? new Error("the ssh program is not installed") : error),
-    );
-    ended.catch(() => {});
-    return { child, chunks, ended };
-  }
-
-  /** A flush tells the server that nothing is wanted. */
   function close(): void {
-    const child = session?.child;
-    if (child?.stdin.writable) child.stdin.end(FLUSH);
-    setTimeout(() => child?.kill(), 2000).unref();
+    const child = running?.child;
+    // A flush packet tells the server that we want nothing from it.
+    if (child?.stdin.writable) child.stdin.end(FLUSH_PACKET);
+    setTimeout(() => child?.kill(), EXIT_GRACE_MS).unref();
   }
 
   const exchange: Exchange = async (service, input) => {
-    if (input && session) {
-      session.child.stdin.end(input);
-      await session.ended;
+    if (input && running) {
+      running.child.stdin.end(input);
+      await running.ended;
     } else {
       close();
-      session = start(service);
-      const { child, chunks, ended } = session;
-      const cut = ended.then(() => Promise.reject(new Error("the server hung up")));
-      cut.catch(() => {});
-      while (!endsWithFlush(Buffer.concat(chunks))) await Promise.race([once(child.stdout, "data"), cut]);
+      running = startSsh(sshArguments(address, options, service), deadline);
+      await waitForRefs(running);
     }
-    return Buffer.concat(session.chunks.splice(0));
+    const output = running.chunks.splice(0);
+    return Buffer.concat(output);
   };
   return { exchange, close };
 }
 
-function endsWithFlush(packets: Buffer): boolean {
-  for (let at = 0; at + FLUSH.length <= packets.length; ) {
-    const length = Number.parseInt(packets.toString("latin1", at, at + FLUSH.length), 16);
-    if (length === 0) return true;
-    if (Number.isNaN(length)) throw new Error("the answer is not a git server's");
-    at += length;
+function startSsh(args: readonly string[], { signal, extend }: Deadline): SshProcess {
+  const child = spawn("ssh", args, { signal });
+  const chunks: Buffer[] = [];
+  let stderr = "";
+  // If ssh exits early, the pipe breaks. That error is ignored, because `ended` reports the cause.
+  child.stdin.on("error", () => {});
+  child.stdout.on("data", (chunk) => {
+    chunks.push(chunk);
+    extend();
+  });
+  child.stderr.on("data", (chunk) => {
+    stderr += chunk;
+  });
+  const ended = once(child, "close").then(
+    ([code]) => {
+      if (code !== 0) throw new Error(explainSsh(stderr));
+    },
+    (error) => {
+      throw codeOf(error) === "ENOENT" ? new Error("the ssh program is not installed") : error;
+    },
+  );
+  // ssh may fail while nobody is waiting for it, and an unhandled rejection would end our process.
+  ended.catch(() => {});
+  return { child, chunks, ended };
+}
+
+/** Resolves once the server has sent its whole list of refs, and rejects if ssh exits before that. */
+async function waitForRefs({ child, chunks, ended }: SshProcess): Promise<void> {
+  const hungUp = ended.then(() => {
+    throw new Error("the server hung up");
+  });
+  // This also rejects when ssh exits later, in the normal way. Nobody is waiting for it by then.
+  hungUp.catch(() => {});
+  while (!hasFlushPacket(Buffer.concat(chunks))) {
+    await Promise.race([once(child.stdout, "data"), hungUp]);
   }
-  return false;
 }
 
 function explainSsh(stderr: string): string {
+  for (const [pattern, advice] of ADVICE) {
+    if (pattern.test(stderr)) return advice;
+  }
   const lines = stderr.split("\n").filter((line) => /\w/.test(line));
-  return (
-    ADVICE.find(([pattern]) => pattern.test(stderr))?.[1] ??
-    shorten(lines.slice(-2).join(" ").trim() || "ssh failed", 300)
-  );
+  const lastLines = lines.slice(-2).join(" ").trim();
+  return shorten(lastLines || "ssh failed", 300);
 }

@@ -1,43 +1,67 @@
+// Reads and writes the branch on which fleetwright records the status of each target.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import git, { type TreeEntry } from "isomorphic-git";
 import { OperationalError } from "../lib/errors.ts";
 import { backoff } from "../lib/io/deadline.ts";
 import type { Clone } from "./clone.ts";
+import { FILE_MODE } from "./git-modes.ts";
 import { createTreeLister, readBlob, writeTree } from "./trees.ts";
 
 /** The text of each `targets/<name>/status.json`, by path. */
 export type StatusFiles = ReadonlyMap<string, string>;
 
 export interface StatusCommit {
-  /** Files to add or replace. All others stay. */
+  /** The files to add or replace, by path. All other files stay as they are. */
   files: ReadonlyMap<string, string>;
   message: string;
 }
 
+/** Returns the commit to make on top of the current files, or undefined if there is nothing to change. */
+type StatusChange = (current: StatusFiles) => StatusCommit | undefined;
+
 export interface StatusBranch {
   read(signal: AbortSignal): Promise<StatusFiles>;
-  /** Commits what `change` makes of the tip, if anything. If someone else pushes first, it is asked again. */
-  update(change: (current: StatusFiles) => StatusCommit | undefined, signal: AbortSignal): Promise<void>;
+  /** Commits and pushes what `change` returns. If someone else pushes first, `change` is called again. */
+  update(change: StatusChange, signal: AbortSignal): Promise<void>;
 }
 
-const ATTEMPTS = 10;
+interface BranchState {
+  /** The newest commit, or undefined if the branch does not exist yet. */
+  tip: string | undefined;
+  entries: readonly TreeEntry[];
+  statuses: StatusFiles;
+}
+
+const MAX_ATTEMPTS = 10;
 const AUTHOR = { name: "fleetwright", email: "fleetwright@noreply.invalid" };
 const STATUS_FILE = /^targets\/[^/]+\/status\.json$/;
+/** Matches what a status branch may hold: README.md, badges, dotfiles and anything under targets/. */
+const EXPECTED_FILE = /^(?:README\.md$|\w+\.svg$|\.|targets\/)/;
 
 export function openStatusBranch(clone: Clone, branch: string): StatusBranch {
   const listTree = createTreeLister();
 
-  async function readTip(signal: AbortSignal) {
-    const advertised = (await clone.branches(signal)).tips.get(branch);
-    const tip = advertised && (await clone.fetch(branch, advertised, signal));
-    const entries = tip
-      ? await listTree(clone.store(), (await git.readCommit({ ...clone.store(), oid: tip })).commit.tree)
-      : [];
+  async function remoteTip(signal: AbortSignal): Promise<string | undefined> {
+    const { tips } = await clone.branches(signal);
+    return tips.get(branch);
+  }
+
+  async function fetchState(signal: AbortSignal): Promise<BranchState> {
+    const advertised = await remoteTip(signal);
+    if (!advertised) return { tip: undefined, entries: [], statuses: new Map() };
+    const tip = await clone.fetch(branch, advertised, signal);
+    const store = clone.store();
+    const { commit } = await git.readCommit({ ...store, oid: tip });
+    const entries = await listTree(store, commit.tree);
     const statuses = new Map<string, string>();
-    for (const { path, oid } of entries.filter((entry) => STATUS_FILE.test(entry.path))) {
-      statuses.set(path, Buffer.from(await readBlob(clone.store(), oid)).toString());
+    for (const { path, oid } of entries) {
+      if (!STATUS_FILE.test(path)) continue;
+      const bytes = await readBlob(clone.store(), oid);
+      statuses.set(path, Buffer.from(bytes).toString());
     }
-    if (statuses.size === 0 && entries.some(({ path }) => !/^(?:README\.md$|\w+\.svg$|\.|targets\/)/.test(path))) {
+    const hasAnotherUse = statuses.size === 0 && entries.some(({ path }) => !EXPECTED_FILE.test(path));
+    if (hasAnotherUse) {
       throw new OperationalError(
         `Branch ${branch} holds other files, so it is not written to. Give another --status-branch.`,
       );
@@ -45,37 +69,44 @@ export function openStatusBranch(clone: Clone, branch: string): StatusBranch {
     return { tip, entries, statuses };
   }
 
-  async function commit(tip: string | undefined, entries: readonly TreeEntry[], { files, message }: StatusCommit) {
+  async function writeCommit({ tip, entries }: BranchState, { files, message }: StatusCommit): Promise<string> {
     const store = clone.store();
-    const all = entries.filter(({ path }) => !files.has(path));
+    const newEntries = entries.filter(({ path }) => !files.has(path));
     for (const [path, text] of files) {
-      all.push({ mode: "100644", type: "blob", path, oid: await git.writeBlob({ ...store, blob: Buffer.from(text) }) });
+      const oid = await git.writeBlob({ ...store, blob: Buffer.from(text) });
+      newEntries.push({ mode: FILE_MODE, type: "blob", path, oid });
     }
     const author = { ...AUTHOR, timestamp: Math.floor(Date.now() / 1000), timezoneOffset: 0 };
-    const tree = await writeTree(store, all);
-    return git.writeCommit({
-      ...store,
-      commit: { tree, parent: tip ? [tip] : [], author, committer: author, message },
-    });
+    const tree = await writeTree(store, newEntries);
+    const parent = tip ? [tip] : [];
+    return git.writeCommit({ ...store, commit: { tree, parent, author, committer: author, message } });
   }
 
-  async function update(change: Parameters<StatusBranch["update"]>[0], signal: AbortSignal): Promise<void> {
+  async function update(change: StatusChange, signal: AbortSignal): Promise<void> {
     for (let attempt = 1; ; attempt++) {
-      const { tip, entries, statuses } = await readTip(signal);
-      const wanted = change(statuses);
-      if (!wanted) return;
+      const state = await fetchState(signal);
+      const desired = change(state.statuses);
+      if (!desired) return;
       try {
-        return await clone.push(branch, await commit(tip, entries, wanted), signal);
+        const commit = await writeCommit(state, desired);
+        await clone.push(branch, commit, signal);
+        return;
       } catch (error) {
-        const lostRace = attempt < ATTEMPTS && (await clone.branches(signal)).tips.get(branch) !== tip;
-        if (!lostRace) throw error;
+        // Another attempt can help only if someone else has pushed in the meantime.
+        const shouldRetry = attempt < MAX_ATTEMPTS && (await remoteTip(signal)) !== state.tip;
+        if (!shouldRetry) throw error;
         await sleep(backoff(attempt, 50, 2000), undefined, { signal });
       }
     }
   }
 
+  async function read(signal: AbortSignal): Promise<StatusFiles> {
+    const { statuses } = await fetchState(signal);
+    return statuses;
+  }
+
   return {
-    read: (signal) => clone.repairing(async () => (await readTip(signal)).statuses),
+    read: (signal) => clone.repairing(() => read(signal)),
     update: (change, signal) => clone.repairing(() => update(change, signal)),
   };
 }

@@ -1,20 +1,37 @@
+// Reads and writes git's tree and blob objects in a clone.
+
 import { setImmediate } from "node:timers/promises";
 import git, { type TreeEntry } from "isomorphic-git";
 import { groupBy } from "../lib/collections.ts";
 import { OperationalError } from "../lib/errors.ts";
 import type { Store } from "./clone.ts";
+import { FOLDER_MODE, SUBMODULE_MODE } from "./git-modes.ts";
 
 /** Lists the files below a tree, by their full paths. */
 export type ListTree = (store: Store, tree: string) => Promise<TreeEntry[]>;
 
-/** It keeps the trees of the last two listings, so that a new commit costs only the folders that changed. */
+/** The entries of each tree that one listing has seen, by the tree's id. */
+type TreeCache = Map<string, TreeEntry[]>;
+
+const LISTINGS_KEPT = 2;
+/** Captures the mode, the name and the 20 bytes of the object id from one entry of a raw tree. */
+const TREE_ENTRY = /(\d+) ([^\0]*)\0(.{20})/gsy;
+/** Matches the names that git forbids: an empty one, ".", "..", and any name with a slash. */
+const FORBIDDEN_NAME = /^\.{0,2}$|\//;
+
+/** The lister keeps the trees of its last listings, so for a new commit it reads only the folders that changed. */
 export function createTreeLister(): ListTree {
-  let generations: Map<string, TreeEntry[]>[] = [];
+  let recentListings: TreeCache[] = [];
+
+  function cachedTree(oid: string): TreeEntry[] | undefined {
+    return recentListings.find((trees) => trees.has(oid))?.get(oid);
+  }
+
   return async (store, root) => {
-    const seen = new Map<string, TreeEntry[]>();
+    const seen: TreeCache = new Map();
     const files: TreeEntry[] = [];
     async function descend(oid: string, prefix: string): Promise<void> {
-      const entries = generations.map((trees) => trees.get(oid)).find(Boolean) ?? (await readTree(store, oid));
+      const entries = cachedTree(oid) ?? (await readTree(store, oid));
       seen.set(oid, entries);
       for (const entry of entries) {
         if (entry.type === "tree") await descend(entry.oid, `${prefix}${entry.path}/`);
@@ -22,46 +39,61 @@ export function createTreeLister(): ListTree {
       }
     }
     await descend(root, "");
-    generations = [seen, ...generations].slice(0, 2);
+    recentListings = [seen, ...recentListings].slice(0, LISTINGS_KEPT);
     return files;
   };
 }
 
-/** isomorphic-git's own reader refuses a whole tree for one name with a backslash. We write no file, so need not. */
+/**
+ * Parses one tree. isomorphic-git's own reader refuses a whole tree if one name in it has a backslash.
+ * Such a name is harmless here, because we never check the tree out.
+ */
 async function readTree(store: Store, oid: string): Promise<TreeEntry[]> {
-  const bytes = Buffer.from((await git.readObject({ ...store, oid, format: "content" })).object as Uint8Array);
-  return Array.from(
-    bytes.toString("latin1").matchAll(/(\d+) ([^\0]*)\0(.{20})/gsy),
-    ([, mode = "", name = "", id = ""]) => {
-      if (/^\.{0,2}$|\//.test(name))
-        throw new OperationalError(`Tree ${oid} of the repository is malformed. Check it with git fsck.`);
-      const type = /^0?40000$/.test(mode) ? "tree" : mode === "160000" ? "commit" : "blob";
-      return {
-        mode,
-        type,
-        path: Buffer.from(name, "latin1").toString(),
-        oid: Buffer.from(id, "latin1").toString("hex"),
-      };
-    },
-  );
+  const { object } = await git.readObject({ ...store, oid, format: "content" });
+  // In latin1, each byte is one character, so a regular expression can split binary data.
+  const text = Buffer.from(object as Uint8Array).toString("latin1");
+  const entries: TreeEntry[] = [];
+  for (const [, mode = "", name = "", id = ""] of text.matchAll(TREE_ENTRY)) {
+    if (FORBIDDEN_NAME.test(name)) {
+      throw new OperationalError(`Tree ${oid} of the repository is malformed. Check it with git fsck.`);
+    }
+    entries.push({
+      mode,
+      type: entryTypeOf(mode),
+      path: Buffer.from(name, "latin1").toString(),
+      oid: Buffer.from(id, "latin1").toString("hex"),
+    });
+  }
+  return entries;
 }
 
-/** The reverse of listing. */
+function entryTypeOf(mode: string): TreeEntry["type"] {
+  // git itself stores the mode of a folder without the leading zero.
+  if (mode === FOLDER_MODE || `0${mode}` === FOLDER_MODE) return "tree";
+  return mode === SUBMODULE_MODE ? "commit" : "blob";
+}
+
+/** Writes the nested trees for files that are given by their full paths, and returns the id of the top tree. */
 export async function writeTree(store: Store, files: readonly TreeEntry[]): Promise<string> {
   const tree: TreeEntry[] = [];
-  for (const [name, group] of groupBy(files, ({ path }) => path.split("/", 1)[0] ?? "")) {
-    const inner = group
+  const byFirstSegment = groupBy(files, ({ path }) => path.split("/", 1)[0] ?? "");
+  for (const [name, group] of byFirstSegment) {
+    const filesInFolder = group
       .filter(({ path }) => path !== name)
       .map((file) => ({ ...file, path: file.path.slice(name.length + 1) }));
-    tree.push(
-      inner.length === 0 ? group[0] : { mode: "040000", type: "tree", path: name, oid: await writeTree(store, inner) },
-    );
+    if (filesInFolder.length === 0) {
+      tree.push(group[0]);
+    } else {
+      const oid = await writeTree(store, filesInFolder);
+      tree.push({ mode: FOLDER_MODE, type: "tree", path: name, oid });
+    }
   }
   return git.writeTree({ ...store, tree });
 }
 
 export async function readBlob(store: Store, oid: string): Promise<Uint8Array> {
-  // The clone is read without waiting, and thousands of reads must not starve the watches or the Lease.
+  // The clone is read synchronously. Without this pause, thousands of reads would block the watches and the Lease.
   await setImmediate();
-  return (await git.readBlob({ ...store, oid })).blob;
+  const { blob } = await git.readBlob({ ...store, oid });
+  return blob;
 }

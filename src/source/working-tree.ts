@@ -1,3 +1,5 @@
+// Reads a folder on disk as a snapshot, with the files that a commit of it would hold.
+
 import { hash } from "node:crypto";
 import { closeSync, openSync, readdirSync, readlinkSync, readSync } from "node:fs";
 import { join } from "node:path";
@@ -7,18 +9,25 @@ import { MAX_FILE_BYTES, type Snapshot, type SourceFile } from "../model/snapsho
 import { runGit } from "./git-program.ts";
 import { type RawEntry, resolveLinks, SUBMODULE } from "./links.ts";
 
-/** The files under a folder that a commit would hold. Synchronous calls are several times faster on small files. */
+/** Matches the end of a path in `git ls-files -z`, where the path of a folder ends with a slash. */
+const END_OF_PATH = /\/?\0/;
+const READ_ERRORS: Record<string, string> = { ENOENT: "it does not exist", ENOTDIR: "give a folder, not a file" };
+
+/** Lists the files now, and reads each when it is needed. Synchronous calls are several times faster on small files. */
 export async function readWorkingTree(root: string): Promise<Snapshot> {
   const ignored = await ignoredPaths(root);
   const raw = new Map<string, RawEntry>();
 
   function scan(prefix: string): void {
-    const entries = reading(join(root, prefix), (folder) => readdirSync(folder, { withFileTypes: true }));
-    if (prefix && entries.some((entry) => entry.name === ".git" && entry.isFile())) {
+    const entries = readOrExplain(join(root, prefix), (folder) => readdirSync(folder, { withFileTypes: true }));
+    // In a submodule, `.git` is a file and not a folder.
+    const isSubmodule = prefix !== "" && entries.some((entry) => entry.name === ".git" && entry.isFile());
+    if (isSubmodule) {
       raw.set(prefix.slice(0, -1), SUBMODULE);
       return;
     }
-    for (const entry of entries.filter(({ name }) => name !== ".git" && !ignored.has(prefix + name))) {
+    const included = entries.filter(({ name }) => name !== ".git" && !ignored.has(prefix + name));
+    for (const entry of included) {
       const path = prefix + entry.name;
       if (entry.isDirectory()) scan(`${path}/`);
       else if (entry.isFile()) raw.set(path, sourceFile(root, path));
@@ -30,45 +39,58 @@ export async function readWorkingTree(root: string): Promise<Snapshot> {
   return resolveLinks(raw);
 }
 
-/** Outside a git repository nothing is ignored. */
+/** Returns the files and folders that git ignores. Outside a git repository, nothing is ignored. */
 export async function ignoredPaths(root: string): Promise<ReadonlySet<string>> {
   const args = ["-C", root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
   const listing = await runGit(args).catch(() => "");
-  return new Set(String(listing).split(/\/?\0/));
+  return new Set(String(listing).split(END_OF_PATH));
 }
 
-function reading<Result>(path: string, read: (path: string) => Result): Result {
+/** Calls `read`, and turns a failure into an OperationalError that names the path. */
+function readOrExplain<Result>(path: string, read: (path: string) => Result): Result {
   try {
     return read(path);
   } catch (cause) {
-    const known: Record<string, string> = { ENOENT: "it does not exist", ENOTDIR: "give a folder, not a file" };
-    throw new OperationalError(`Cannot read ${path}: ${known[String(codeOf(cause))] ?? messageOf(cause)}.`, { cause });
+    const reason = READ_ERRORS[String(codeOf(cause))] ?? messageOf(cause);
+    throw new OperationalError(`Cannot read ${path}: ${reason}.`, { cause });
   }
 }
 
-/** Asking for a small file's size costs more than reading it. Pages that are never written take no memory. */
-const scratch = lazy(() => Buffer.allocUnsafeSlow(MAX_FILE_BYTES + 1));
+/**
+ * All files are read into this one buffer, because asking for a small file's size costs more than reading the file.
+ * The buffer is large, but the pages of it that are never written take no memory.
+ */
+const readBuffer = lazy(() => Buffer.allocUnsafeSlow(MAX_FILE_BYTES + 1));
 
+/** Returns the bytes of a file, or undefined if the file is larger than the limit. */
 function readWithinLimit(path: string): Uint8Array | undefined {
   const file = openSync(path, "r");
   try {
+    const buffer = readBuffer();
     let size = 0;
-    for (let read = 1; read > 0; size += read) read = readSync(file, scratch(), size, scratch().length - size, null);
-    return size > MAX_FILE_BYTES ? undefined : Buffer.from(scratch().subarray(0, size));
+    let bytesRead: number;
+    do {
+      bytesRead = readSync(file, buffer, size, buffer.length - size, null);
+      size += bytesRead;
+    } while (bytesRead > 0);
+    return size > MAX_FILE_BYTES ? undefined : Buffer.from(buffer.subarray(0, size));
   } finally {
     closeSync(file);
   }
 }
 
 function sourceFile(root: string, path: string): SourceFile {
-  const bytes = lazy(() => reading(`${root}/${path}`, readWithinLimit));
+  const bytes = lazy(() => readOrExplain(`${root}/${path}`, readWithinLimit));
   return {
     type: "file",
     realPath: path,
-    // Git's own id, so that a file that the base revision has too is parsed once.
-    contentId: lazy(() =>
-      hash("sha1", Buffer.concat([Buffer.from(`blob ${bytes()?.length}\0`), bytes() ?? new Uint8Array()])),
-    ),
+    contentId: lazy(() => gitBlobId(bytes())),
     read: async () => bytes(),
   };
+}
+
+/** Computes the id that git gives a file, so that a file that is the same in the base commit is parsed only once. */
+function gitBlobId(bytes: Uint8Array | undefined): string {
+  const header = Buffer.from(`blob ${bytes?.length}\0`);
+  return hash("sha1", Buffer.concat([header, bytes ?? new Uint8Array()]));
 }
