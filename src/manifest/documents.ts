@@ -1,78 +1,87 @@
+// Finds the Kubernetes objects among the documents of a YAML or JSON file.
+
 import { isObject, type Json, type JsonObject, listAt } from "../lib/json.ts";
 import { nearest, quote } from "../lib/text.ts";
 import type { Document, FileContents, FileFormat, TextFile, UntypedDocument } from "../model/document.ts";
 import type { Plaintexts } from "../model/encryption.ts";
 import { type Finding, finding, isError } from "../model/finding.ts";
 import type { Provider } from "../model/provider.ts";
-import { mayBeEncrypted, opened } from "./encrypted.ts";
+import { mayBeEncrypted, resolveCiphertext } from "./encrypted.ts";
 import { READING } from "./rules.ts";
 import { markedTemplate, placeholderTemplate } from "./templates.ts";
 import type { YamlFile } from "./yaml-file.ts";
 import { readYamlFile, type YamlDocument } from "./yaml-file.ts";
 
-/** Finds the objects among documents. `encrypted` is given if they may hold ciphertext. */
+/** Finds the objects among a file's documents. `encrypted` is given if the documents may hold ciphertext. */
 export type Interpret = (yaml: YamlFile, encrypted?: { plaintexts: Plaintexts | undefined }) => FileContents;
 
+/** Matches the start of a line comment or a block comment in the style of JavaScript. */
+const JSON_COMMENT = /(?:^|\s)\/[/*]/;
+
+/** The interpreter offers each document to the providers first, as some read files that are not Kubernetes objects. */
 export function createInterpreter(providers: readonly Provider[]): Interpret {
-  function interpret(document: YamlDocument | Finding): (Document | Finding)[] {
+  function interpretDocument(document: YamlDocument | Finding): (Document | Finding)[] {
     if ("rule" in document) return [document];
-    const { value } = document;
-    for (const { recognize } of isObject(value) ? providers : []) {
-      const own = recognize?.(document as UntypedDocument);
-      if (own) return own;
+    if (isObject(document.value)) {
+      for (const { recognize } of providers) {
+        const recognized = recognize?.(document as UntypedDocument);
+        if (recognized) return recognized;
+      }
     }
     return objectsIn(document);
   }
 
   return (yaml, encrypted) => {
     const readable = encrypted
-      ? yaml.documents.map((document) => opened(document, encrypted.plaintexts))
+      ? yaml.documents.map((document) => resolveCiphertext(document, encrypted.plaintexts))
       : yaml.documents;
-    const results = [...yaml.findings, ...readable.flatMap(interpret)];
+    const results = [...yaml.findings, ...readable.flatMap(interpretDocument)];
     const findings = results.filter((result) => "rule" in result);
     const documents = results.filter((result) => "value" in result);
-    // An object may have been cut out of a file that does not decrypt.
-    const isProvisional = documents.some(({ encryption }) => encryption?.failure);
-    return (
-      placeholderTemplate(documents) ?? {
-        documents,
-        findings,
-        partial: findings.length > 0 || isProvisional,
-        isProvisional,
-      }
-    );
+    const asTemplate = placeholderTemplate(documents);
+    if (asTemplate) return asTemplate;
+    // A file that fails to decrypt is partial, because someone may have cut an object out of it.
+    const decryptFailed = documents.some(({ encryption }) => encryption?.failure);
+    return { documents, findings, partial: findings.length > 0 || decryptFailed, isProvisional: decryptFailed };
   };
 }
 
-/** Kubernetes objects in YAML or JSON, told from other tools' files by their content. */
+/** Returns the format of Kubernetes manifests. It tells them from other tools' YAML and JSON files by their content. */
 export function manifestFormat(interpret: Interpret): FileFormat {
   function read(file: TextFile): FileContents | undefined {
     const yaml = readYamlFile(file);
     if (yaml.findings.some(isError) && isCommentedJson(file)) return undefined;
-    return (
-      markedTemplate(file, yaml) ??
-      interpret(yaml, mayBeEncrypted(file.text) ? { plaintexts: file.plaintexts } : undefined)
-    );
+    const asTemplate = markedTemplate(file, yaml);
+    if (asTemplate) return asTemplate;
+    const encrypted = mayBeEncrypted(file.text) ? { plaintexts: file.plaintexts } : undefined;
+    return interpret(yaml, encrypted);
   }
   return { extensions: [".yaml", ".yml", ".json"], read };
 }
 
-/** Editors' and compilers' settings, such as tsconfig.json. */
+/** Settings such as tsconfig.json may have comments. They do not parse, but they are not broken manifests either. */
 function isCommentedJson({ path, text }: TextFile): boolean {
-  return path.endsWith(".json") && /(?:^|\s)\/[/*]/.test(text) && !text.includes('"apiVersion"');
+  return path.endsWith(".json") && JSON_COMMENT.test(text) && !text.includes('"apiVersion"');
 }
 
+/** Returns the document's object, or the items of a List. It returns nothing for another tool's document. */
 function objectsIn(document: YamlDocument): (Document | Finding)[] {
   const { value } = document;
   if (Array.isArray(value) && value.some(hasType)) {
     const message = "objects in a bare list are not applied, as kubectl cannot read them";
     return [finding(READING.skipped, { at: document.locate([]), message })];
   }
-  if (!isObject(value)) return [];
-  const typeFields = ["apiVersion", "kind"].filter((key) => key in value).length;
-  if (typeFields === 0 || (typeFields === 1 && !("metadata" in value))) return [];
-  if (!hasType(value) || !isList(value)) return [asObject(document, value)];
-  return listAt(value, "items").map((item, index) => listItem({ ...document, value }, item, index));
+  if (!isObject(value) || !isMeantAsObject(value)) return [];
+  if (hasType(value) && isList(value)) {
+    return listAt(value, "items").map((item, index) => listItem({ ...document, value }, item, index));
+  }
+  return [asObject(document, value)];
+}
+
+/** A map is taken for a Kubernetes object, though perhaps a broken one, if it has at least two of these fields. */
+function isMeantAsObject(value: JsonObject): boolean {
+  const presentFields = ["apiVersion", "kind", "metadata"].filter((field) => field in value);
+  return presentFields.length >= 2;
 }
 
 function listItem(list: Document, item: Json, index: number): Document | Finding {
@@ -82,30 +91,39 @@ function listItem(list: Document, item: Json, index: number): Document | Finding
     sourceText: (path) => list.sourceText?.(["items", index, ...path]) ?? "",
   };
   if (!isObject(item) || isList(item)) {
-    const message = `items[${index}] must be one object, not ${isObject(item) ? "another List" : "a plain value"}`;
+    const actual = isObject(item) ? "another List" : "a plain value";
+    const message = `items[${index}] must be one object, not ${actual}`;
     return finding(READING.notAnObject, { at: document.locate([]), message, fix: "List the objects one by one." });
   }
   const { apiVersion, kind } = list.value;
-  return asObject(document, kind === "List" ? item : { apiVersion, kind: kind.slice(0, -"List".length), ...item });
+  if (kind === "List") return asObject(document, item);
+  // The items of a typed list, such as a ConfigMapList, may leave out their own type.
+  const itemKind = kind.slice(0, -"List".length);
+  return asObject(document, { apiVersion, kind: itemKind, ...item });
 }
 
+/** Returns the value as a document, or a finding if it lacks a usable apiVersion or kind. */
 function asObject(document: YamlDocument, value: JsonObject): Document | Finding {
   if (hasType(value)) return { ...document, value };
-  const field = isText(value.kind) ? "apiVersion" : "kind";
-  const slip = field in value ? undefined : nearest(field, Object.keys(value));
+  const field = isNonEmptyString(value.kind) ? "apiVersion" : "kind";
+  if (field in value) {
+    const message = `${field} must be a string that is not empty`;
+    return finding(READING.notAnObject, { at: document.locate([field], "key"), message });
+  }
+  const misspelt = nearest(field, Object.keys(value));
   return finding(READING.notAnObject, {
-    at: document.locate([slip ?? field], "key"),
-    message: field in value ? `${field} must be a string that is not empty` : `${field} is missing`,
-    fix: slip && `Rename ${quote(slip)} to ${quote(field)}.`,
+    at: document.locate([misspelt ?? field], "key"),
+    message: `${field} is missing`,
+    fix: misspelt ? `Rename ${quote(misspelt)} to ${quote(field)}.` : undefined,
   });
 }
 
-function isText(value: Json | undefined): boolean {
+function isNonEmptyString(value: Json | undefined): boolean {
   return typeof value === "string" && value !== "";
 }
 
 function hasType(value: Json): value is Document["value"] {
-  return isObject(value) && isText(value.apiVersion) && isText(value.kind);
+  return isObject(value) && isNonEmptyString(value.apiVersion) && isNonEmptyString(value.kind);
 }
 
 function isList({ kind, items }: JsonObject): boolean {

@@ -1,3 +1,5 @@
+// Selects files of the repository by path, folder or glob, and applies `.sourceignore` files.
+
 import { posix } from "node:path";
 import ignore from "ignore";
 import picomatch from "picomatch";
@@ -5,59 +7,79 @@ import type { Finding } from "../model/finding.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { readText } from "./files.ts";
 
+/** Returns the paths that a pattern selects. The pattern may name a file or a folder, or be a glob. */
 export type Select = (pattern: string) => readonly string[];
 
-/** Selects by file, folder or glob. Files are indexed by folder, so that many targets cost no more than one. */
+const GLOB_OPTIONS = { dot: true, noextglob: true, nonegate: true };
+const OUTER_SLASHES = /^\/|\/$/g;
+const IGNORE_FILE = ".sourceignore";
+
+/** The selector indexes the paths by folder once, so that each target looks only at the files in its own folders. */
 export function createSelector(paths: readonly string[]): Select {
-  const below = new Map<string, string[]>();
-  for (const path of paths) {
-    for (let prefix = path; prefix !== "."; prefix = posix.dirname(prefix)) {
-      const files = below.get(prefix);
-      if (files) files.push(path);
-      else below.set(prefix, [path]);
-    }
-  }
-  const under = (prefix: string) => (prefix === "." || prefix === "" ? paths : below.get(prefix));
+  const index = indexByPrefix(paths);
+  const pathsUnder = (prefix: string) => (prefix === "." || prefix === "" ? paths : index.get(prefix));
   return (written) => {
     const pattern = normalPattern(written);
     const { base, isGlob } = picomatch.scan(pattern);
-    const literal = under(pattern);
-    if (literal || !isGlob) return literal ?? [];
-    const matches = picomatch([pattern, `${pattern}/**`], { dot: true, noextglob: true, nonegate: true });
-    return (under(base) ?? []).filter((path) => matches(path));
+    // An existing file or folder is taken literally, even if its name looks like a glob.
+    const literalMatches = pathsUnder(pattern);
+    if (literalMatches) return literalMatches;
+    if (!isGlob) return [];
+    const matches = picomatch([pattern, `${pattern}/**`], GLOB_OPTIONS);
+    const candidates = pathsUnder(base) ?? [];
+    return candidates.filter((path) => matches(path));
   };
 }
 
-/** A file that a target reaches both directly and through a link counts once, under its real path. */
+/** Lists each path under itself, and under every folder above it. */
+function indexByPrefix(paths: readonly string[]): Map<string, string[]> {
+  const index = new Map<string, string[]>();
+  for (const path of paths) {
+    for (let prefix = path; prefix !== "."; prefix = posix.dirname(prefix)) {
+      const files = index.get(prefix);
+      if (files) files.push(path);
+      else index.set(prefix, [path]);
+    }
+  }
+  return index;
+}
+
+/** Sorts the paths, and keeps only one of those that lead to the same file through links. It prefers the real path. */
 export function oncePerFile(snapshot: Snapshot, paths: readonly string[]): string[] {
   const byRealPath = new Map<string, string>();
   for (const path of paths) {
     const entry = snapshot.get(path);
-    const real =
-      entry?.type === "file" && posix.extname(entry.realPath) === posix.extname(path) ? entry.realPath : path;
-    if (path === real || !byRealPath.has(real)) byRealPath.set(real, path);
+    // A link with another extension is read in another format, so it counts as a file of its own.
+    const hasSameFormat = entry?.type === "file" && posix.extname(entry.realPath) === posix.extname(path);
+    const realPath = hasSameFormat ? entry.realPath : path;
+    if (path === realPath || !byRealPath.has(realPath)) byRealPath.set(realPath, path);
   }
   return [...byRealPath.values()].sort();
 }
 
+/** Normalizes a pattern like a path, and removes a slash at its start and at its end. */
 export function normalPattern(written: string): string {
-  return posix.normalize(written).replace(/^\/|\/$/g, "");
+  return posix.normalize(written).replace(OUTER_SLASHES, "");
 }
 
-/** What Flux's `.sourceignore` files leave out. They have the form of `.gitignore`, and a deeper one has the last word. */
+/**
+ * Returns the paths that Flux's `.sourceignore` files exclude, or a finding if one of those files cannot be read.
+ * They have the syntax of `.gitignore`, and a file in a deeper folder overrides those above it.
+ */
 export async function sourceIgnored(snapshot: Snapshot, select: Select): Promise<Set<string> | Finding> {
   const ignored = new Set<string>();
-  const lists = [...snapshot].filter(
-    ([path]) => path.endsWith(".sourceignore") && posix.basename(path) === ".sourceignore",
-  );
-  for (const [path, entry] of lists.sort(([a], [b]) => a.length - b.length)) {
-    const [folder, file] = [posix.dirname(path), await readText(path, entry)];
+  const ignoreFiles = [...snapshot].filter(([path]) => path === IGNORE_FILE || path.endsWith(`/${IGNORE_FILE}`));
+  // A deeper file has a longer path, so it is applied later.
+  ignoreFiles.sort(([a], [b]) => a.length - b.length);
+  for (const [path, entry] of ignoreFiles) {
+    const file = await readText(path, entry);
     if ("rule" in file) return file;
+    const folder = posix.dirname(path);
     const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(file.text);
-    for (const each of select(folder)) {
-      const verdict = rules.test(posix.relative(folder, each));
-      if (verdict.ignored) ignored.add(each);
-      else if (verdict.unignored) ignored.delete(each);
+    for (const candidate of select(folder)) {
+      const result = rules.test(posix.relative(folder, candidate));
+      if (result.ignored) ignored.add(candidate);
+      else if (result.unignored) ignored.delete(candidate);
     }
   }
   return ignored;

@@ -1,3 +1,5 @@
+// Recognizes files that are templates for another tool, and so must not be applied as they are.
+
 import { canonicalJson, stringAt } from "../lib/json.ts";
 import { quote } from "../lib/text.ts";
 import type { Document, FileContents, TextFile } from "../model/document.ts";
@@ -7,10 +9,14 @@ import { createLocator } from "./lines.ts";
 import { READING } from "./rules.ts";
 import type { YamlFile } from "./yaml-file.ts";
 
+/** Matches `#@ code` or `#@data/values`, at the start of a line or in the place of a value. */
 const YTT_DIRECTIVE = /(?:^[ \t]*|[:-] +)#@(?: |[a-z]+\/)/gm;
+/** Matches a line that starts with a Go template action such as `{{ if`, or with Jinja's `{%`. */
 const CONTROL_LINE = /^[ \t]*(?:\{\{-?\s*(?:if|range|with|end|define|include|template)\b|\{%)/m;
+/** Matches a variable for envsubst or Flux, with or without a default value. */
 const PLACEHOLDER = /\$\{\w+[^}]*\}/;
 
+/** Returns the contents of a file that is skipped as a template. `what` is the first half of the message. */
 export function template(at: Location, what: string): FileContents {
   return {
     documents: [],
@@ -19,29 +25,44 @@ export function template(at: Location, what: string): FileContents {
   };
 }
 
-/** ytt, Go or Jinja. Their marks count only outside strings: a ConfigMap may well hold a template. */
+/**
+ * Recognizes ytt, Go and Jinja templates by their markers, and returns undefined for any other file.
+ * A marker inside a string does not count, because a ConfigMap may hold a template as its data.
+ */
 export function markedTemplate({ path, text }: TextFile, { documents, findings }: YamlFile): FileContents | undefined {
-  const at = (start: number) => createLocator(path, text)({ start, end: start }, "nothing");
-  const control = findings.some(isError) ? text.search(CONTROL_LINE) : -1;
-  if (control >= 0) return template(at(control), "this file is a template");
-  const directives = text.includes("#@") ? [...text.matchAll(YTT_DIRECTIVE)] : [];
-  if (directives.length === 0) return undefined;
-  const quoted = canonicalJson(documents.map(({ value }) => value)).split("#@").length - 1;
-  return directives.length > quoted
-    ? template(at(directives[0]?.index ?? 0), "this file is a ytt template")
-    : undefined;
+  function locationAt(start: number): Location {
+    const locate = createLocator(path, text);
+    return locate({ start, end: start }, "nothing");
+  }
+
+  // If the file parses, any control line in it is inside a string.
+  if (findings.some(isError)) {
+    const controlLine = text.search(CONTROL_LINE);
+    if (controlLine >= 0) return template(locationAt(controlLine), "this file is a template");
+  }
+
+  if (!text.includes("#@")) return undefined;
+  const directives = [...text.matchAll(YTT_DIRECTIVE)];
+  const [first] = directives;
+  if (!first) return undefined;
+  // A real directive is a YAML comment, so it does not appear in the parsed values.
+  const parsedValues = canonicalJson(documents.map(({ value }) => value));
+  const markersInStrings = parsedValues.split("#@").length - 1;
+  if (directives.length <= markersInStrings) return undefined;
+  return template(locationAt(first.index), "this file is a ytt template");
 }
 
-/** Anywhere else than in a name, `${VAR}` may be meant for another program, and is applied as it is. */
+/**
+ * Recognizes a template by a `${VAR}` in a name or a namespace, and returns undefined for any other file.
+ * In any other field, `${VAR}` may be meant for another program, so it is applied as it is.
+ */
 export function placeholderTemplate(documents: readonly Document[]): FileContents | undefined {
   for (const { value, locate } of documents) {
     for (const field of ["name", "namespace"]) {
-      const [placeholder] = PLACEHOLDER.exec(stringAt(value, "metadata", field) ?? "") ?? [];
-      if (placeholder)
-        return template(
-          locate(["metadata", field]),
-          `this file is a template, with ${quote(placeholder)} in a ${field}`,
-        );
+      const placeholder = PLACEHOLDER.exec(stringAt(value, "metadata", field) ?? "")?.[0];
+      if (!placeholder) continue;
+      const what = `this file is a template, with ${quote(placeholder)} in a ${field}`;
+      return template(locate(["metadata", field]), what);
     }
   }
   return undefined;

@@ -1,3 +1,5 @@
+// Splits a YAML or JSON file into documents, each of which can say where its fields are written.
+
 import { lazy } from "../lib/collections.ts";
 import type { Json, Path } from "../lib/json.ts";
 import type { Document, TextFile } from "../model/document.ts";
@@ -6,7 +8,7 @@ import { createLocator, type Exposure, type Locator, mayHoldSecrets } from "./li
 import { findSpan, outline, type Span } from "./positions.ts";
 import { READING } from "./rules.ts";
 import { explainSyntaxError } from "./syntax-error.ts";
-import { MAX_EXPANSION, readYaml } from "./yaml.ts";
+import { type ExpansionBudget, MAX_EXPANSION, readYaml } from "./yaml.ts";
 
 /** One YAML document of any shape. */
 export interface YamlDocument extends Omit<Document, "value"> {
@@ -18,27 +20,47 @@ export interface YamlFile {
   findings: Finding[];
 }
 
+/** The part of a file that holds one document. */
+interface Part {
+  file: string;
+  text: string;
+  /** This takes offsets within the part. */
+  locator: Locator;
+  fileText: string;
+}
+
+/** Matches the line with which git starts a merge conflict. */
 const CONFLICT_MARKER = /^<{7}(?: |\r?$)/m;
+const CONFLICT_MARKER_LENGTH = 7;
+/** Matches `---` at the start of a line, and captures the rest of that line. */
 const SEPARATOR = /^---(.*)/gm;
+const BLANK_OR_COMMENT = /^\s*(?:#|$)/;
+/** Matches the `...` that ends a YAML document. */
+const END_MARKER = /^\.\.\./m;
+const LEADING_ANCHOR = /^&\S+/;
+const JSON_OBJECT_START = /^\s*\{\s*"/;
+/** Matches a brace or a whole string, so that the braces inside strings are skipped. */
 const JSON_TOKEN = /"(?:[^"\\]+|\\.)*"|[{}]/g;
+/** Matches the paths of the fields that may be shown even in a document with secrets. */
 const PUBLIC_FIELD = /^(?:apiVersion|kind|metadata\/(?:name|namespace))$/;
 
-/** Reads YAML or JSON. Like kubectl, it cuts the file into documents first and parses each alone. */
+/** Reads YAML or JSON. Like kubectl, it first cuts the file into documents, and then parses each one alone. */
 export function readYamlFile({ path, text, undecodable }: TextFile): YamlFile {
   if (undecodable) return { documents: [], findings: [undecodable] };
   const locator = createLocator(path, text);
   const conflict = CONFLICT_MARKER.exec(text);
   if (conflict) {
-    const at = locator({ start: conflict.index, end: conflict.index + 7 }, "line");
+    const at = locator({ start: conflict.index, end: conflict.index + CONFLICT_MARKER_LENGTH }, "line");
     return { documents: [], findings: [finding(READING.conflict, { at, message: "unresolved git merge conflict" })] };
   }
   const file: YamlFile = { documents: [], findings: [] };
-  const budget = { expansion: MAX_EXPANSION };
-  for (const span of splitJson(text) ?? splitYaml(text, locator, file.findings)) {
-    const part = text.slice(span.start, span.end);
-    const inFile: Locator = ({ start, end }, shown) =>
-      locator({ start: span.start + start, end: span.start + end }, shown);
-    const { document, problem } = readDocument({ file: path, text: part, locator: inFile, fileText: text }, budget);
+  const budget = { remaining: MAX_EXPANSION };
+  const spans = splitJson(text) ?? splitYaml(text, locator, file.findings);
+  for (const span of spans) {
+    const partLocator: Locator = ({ start, end }, exposure) =>
+      locator({ start: span.start + start, end: span.start + end }, exposure);
+    const part = { file: path, text: text.slice(span.start, span.end), locator: partLocator, fileText: text };
+    const { document, problem } = readDocument(part, budget);
     if (document) file.documents.push(document);
     if (problem) file.findings.push(problem);
     if (problem?.rule === READING.limit.id) break;
@@ -46,76 +68,94 @@ export function readYamlFile({ path, text, undecodable }: TextFile): YamlFile {
   return file;
 }
 
-interface Part {
-  file: string;
-  text: string;
-  locator: Locator;
-  fileText: string;
-}
-
-function readDocument(part: Part, budget: { expansion: number }): { document?: YamlDocument; problem?: Finding } {
+/** The result has no document if the part is empty, or if it does not parse. */
+function readDocument(
+  part: Part,
+  budget: ExpansionBudget,
+): { document: YamlDocument | undefined; problem: Finding | undefined } {
   try {
-    const [value = null, ...dropped] = readYaml(part.text, budget);
+    // A part holds more than one value only if it has a `...` line.
+    const [value = null, ...furtherValues] = readYaml(part.text, budget);
+    const dropsValues = furtherValues.some((other) => other !== null);
     return {
-      ...(value !== null && { document: locatable(value, part) }),
-      ...(dropped.some((other) => other !== null) && { problem: droppedDocument(part) }),
+      document: value === null ? undefined : toDocument(value, part),
+      problem: dropsValues ? droppedDocument(part) : undefined,
     };
   } catch (error) {
-    const { rule, span, ...problem } = explainSyntaxError(error, part.text);
-    // In broken text even what looks like a key may be part of a secret.
-    const at = part.locator(span, mayHoldSecrets(part.fileText) ? "nothing" : "line");
-    return { problem: finding(rule, { ...problem, at }) };
+    const { rule, span, message, fix } = explainSyntaxError(error, part.text);
+    // In broken text, even what looks like a key may be part of a secret.
+    const exposure = mayHoldSecrets(part.fileText) ? "nothing" : "line";
+    const at = part.locator(span, exposure);
+    return { document: undefined, problem: finding(rule, { at, message, fix }) };
   }
 }
 
-function locatable(value: Json, { file, text, locator }: Part): YamlDocument {
+function toDocument(value: Json, { file, text, locator }: Part): YamlDocument {
   const root = lazy(() => outline(text).root);
   const sensitive = mayHoldSecrets(text);
-  // In flow style, one line holds other fields too.
-  const exposure = (path: Path): Exposure =>
-    !sensitive || (PUBLIC_FIELD.test(path.join("/")) && !text.includes("{")) ? "line" : "key";
+
+  function exposureOf(path: Path): Exposure {
+    if (!sensitive) return "line";
+    if (!PUBLIC_FIELD.test(path.join("/"))) return "key";
+    // In flow style, the line of a public field may hold secret fields too.
+    const mayBeFlowStyle = text.includes("{");
+    return mayBeFlowStyle ? "key" : "line";
+  }
+
   return {
     file,
     value,
     sensitive,
-    locate: (path, part) => locator(findSpan(text, root(), path, part), exposure(path)),
+    locate: (path, part) => locator(findSpan(text, root(), path, part), exposureOf(path)),
     sourceText(path) {
       const { start, end } = findSpan(text, root(), path);
-      return text.slice(start, end).replace(/^&\S+/, "").trim().split(/\s/, 1)[0] ?? "";
+      const written = text.slice(start, end).replace(LEADING_ANCHOR, "").trim();
+      const [firstWord = ""] = written.split(/\s/, 1);
+      return firstWord;
     },
   };
 }
 
 function droppedDocument({ text, locator }: Part): Finding {
-  const start = Math.max(0, text.search(/^\.\.\./m));
-  const message = "what follows ... without a --- is dropped, as kubectl drops it";
-  return finding(READING.skipped, { at: locator({ start, end: start + 3 }, "line"), message });
+  const start = Math.max(0, text.search(END_MARKER));
+  const at = locator({ start, end: start + "...".length }, "line");
+  return finding(READING.skipped, { at, message: "what follows ... without a --- is dropped, as kubectl drops it" });
 }
 
+/** Returns the spans between the `---` lines. It adds to `findings` if such a line has more than a comment on it. */
 function splitYaml(text: string, locator: Locator, findings: Finding[]): Span[] {
   const spans: Span[] = [];
   let start = 0;
-  for (const { index, 0: line, 1: rest = "" } of text.matchAll(SEPARATOR)) {
-    spans.push({ start, end: index });
-    start = index + line.length;
-    if (/^\s*(?:#|$)/.test(rest)) continue;
-    const at = locator({ start: index, end: start }, "nothing");
+  for (const separator of text.matchAll(SEPARATOR)) {
+    spans.push({ start, end: separator.index });
+    start = separator.index + separator[0].length;
+    const restOfLine = separator[1] ?? "";
+    if (BLANK_OR_COMMENT.test(restOfLine)) continue;
+    const at = locator({ start: separator.index, end: start }, "nothing");
     const message = "only a comment may follow --- on its line";
     findings.push(finding(READING.yaml, { at, message, fix: "Move the rest to the next line, or indent it." }));
   }
-  return [...spans, { start, end: text.length }];
+  spans.push({ start, end: text.length });
+  return spans;
 }
 
-/** Several JSON objects in a row, as `jq` writes them. Undefined for any other text. */
+/** Returns the spans of JSON objects that follow one another, as `jq` writes them, or undefined for any other text. */
 function splitJson(text: string): Span[] | undefined {
-  if (!/^\s*\{\s*"/.test(text)) return undefined;
+  if (!JSON_OBJECT_START.test(text)) return undefined;
   const spans: Span[] = [];
-  let [depth, start] = [0, 0];
+  let depth = 0;
+  let start = 0;
   for (const { 0: token, index } of text.matchAll(JSON_TOKEN)) {
-    if (token === "{" && depth++ === 0 && text.slice(start, index).trim() !== "") return undefined;
-    if (token !== "}" || --depth > 0) continue;
-    spans.push({ start, end: index + 1 });
-    start = index + 1;
+    if (token === "{") {
+      const followsOtherText = depth === 0 && text.slice(start, index).trim() !== "";
+      if (followsOtherText) return undefined;
+      depth++;
+    } else if (token === "}") {
+      depth--;
+      if (depth > 0) continue;
+      spans.push({ start, end: index + 1 });
+      start = index + 1;
+    }
   }
   return text.slice(start).trim() === "" ? spans : undefined;
 }
