@@ -1,3 +1,5 @@
+// Reads a kustomization, finds every file that it uses, and refuses anything from outside the repository.
+
 import { posix } from "node:path";
 import type { Json } from "../../lib/json.ts";
 import { canonicalJson, objectAt, stringAt, valueAt } from "../../lib/json.ts";
@@ -10,18 +12,26 @@ import type { Finding, Location } from "../../model/finding.ts";
 import { finding } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Reference } from "./references.ts";
-import { folded, isInline, isRemote, KUSTOMIZATION_FIELDS, referencesIn } from "./references.ts";
+import { foldCase, isInline, isRemote, KUSTOMIZATION_FIELDS, referencesIn } from "./references.ts";
 
-const NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-/** kustomize reads no file above a kustomization, so one from elsewhere in the repository is put here. */
-const BORROWED = ".borrowed";
+const FILE_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+/** kustomize reads no file outside a kustomization's folder, so we copy such a file into this sub-folder. */
+const BORROWED_FOLDER = ".borrowed";
+/** Matches the kinds that are refused even as built-in plugins: Helm's, and lists, which could hide any plugin. */
+const REFUSED_PLUGIN_KIND = /^Helm|List$/;
+const STARTS_WITH_URL = /^\s*[\w+]+:\/\//;
+/** Matches the credentials and the query of a URL, and captures the slashes before the credentials. */
+const URL_SECRETS = /(\/\/)[^/]*@|\?.*/g;
+
+/** A file that kustomize gets: either a copy of a file in the repository, or text that we have rewritten. */
+export type PlacedFile = { source: string; role: Reference["role"] } | string;
 
 export interface Kustomization {
   file: string;
   folder: string;
   isComponent: boolean;
-  /** What is handed to kustomize for it, by path: a file of the repository, or text that we have rewritten. */
-  placed: Map<string, { source: string; role: Reference["role"] } | string>;
+  /** The files that kustomize gets for this kustomization, by the path at which it finds them. */
+  placed: Map<string, PlacedFile>;
   /** The files that it reads, itself included. */
   files: Set<string>;
   /** The kustomizations that it builds on. */
@@ -29,105 +39,136 @@ export interface Kustomization {
   findings: Finding[];
 }
 
-export type ReadYaml = (path: string) => Promise<YamlFile & { text: string }>;
+export type YamlInput = YamlFile & { text: string };
+export type ReadYaml = (path: string) => Promise<YamlInput>;
+
+/** The functions below fill in `result` as they follow the references. */
+interface Context {
+  result: Kustomization;
+  snapshot: Snapshot;
+  readYaml: ReadYaml;
+}
 
 export function isKustomization(path: string): boolean {
-  return NAMES.includes(path.slice(path.lastIndexOf("/") + 1));
+  const name = path.slice(path.lastIndexOf("/") + 1);
+  return FILE_NAMES.includes(name);
 }
 
 /**
- * Finds all that a kustomization reads, and refuses what lies outside the repository. kustomize is given our own
- * reading of it, so that the two cannot differ.
+ * Reads one kustomization, without its bases. kustomize later gets our own parse of the file, as JSON, so it cannot
+ * see a reference that we did not check.
  */
 export async function readKustomization(file: string, snapshot: Snapshot, readYaml: ReadYaml): Promise<Kustomization> {
-  const {
-    documents: [document],
-    findings,
-  } = await readYaml(file);
-  const folder = posix.dirname(file);
+  const { documents, findings } = await readYaml(file);
+  const [document] = documents;
   const result: Kustomization = {
     file,
-    folder,
+    folder: posix.dirname(file),
     isComponent: valueAt(document?.value, "kind") === "Component",
     placed: new Map(),
     files: new Set([file]),
     bases: [],
     findings: [...findings],
   };
-  const refuse = (at: Location, message: string, fix?: string) =>
-    void result.findings.push(finding(READING.kustomization, { at, message, fix }));
-
-  /** The name to hand on. */
-  async function follow(reference: Reference, at: () => Location): Promise<string | undefined> {
-    const { name, role, key } = reference;
-    const target = posix.join(folder, name).replace(/\/$/, "");
-    const base = NAMES.map((each) => posix.join(target, each)).find((each) => snapshot.has(each));
-    const fault = outsideFault(name, target);
-    if (fault) return refuse(at(), fault, "Commit a copy of it.");
-    if (base && role === "resource") {
-      result.bases.push(base);
-      return `./${posix.relative(folder, target)}`;
-    }
-    if (!snapshot.has(target))
-      return refuse(
-        at(),
-        `${quote(name)} is no file${role === "resource" ? ", and no folder with a kustomization" : ""}`,
-      );
-    result.files.add(target);
-    const inner = posix.relative(folder, target);
-    const local = inner.startsWith("../") ? posix.join(BORROWED, target) : inner;
-    result.placed.set(
-      posix.join(folder, local),
-      role === "plugin" ? await pluginText(await readYaml(target)) : { source: target, role },
-    );
-    return `${key}./${local}`;
-  }
-
-  async function rewritten({ value, locate }: YamlDocument, isPlugin: boolean): Promise<Json> {
-    let copy = value;
-    for (const reference of referencesIn(value, isPlugin)) {
-      const { path, name, role } = reference;
-      const at = () => locate(path);
-      if (!isInline(reference)) copy = withField(copy, path, await follow(reference, at));
-      else if (role === "plugin") copy = withField(copy, path, await pluginText(inlineYaml(file, name, at)));
-      else if (/^\s*[\w+]+:\/\//.test(name)) refuse(at(), "the patch is a URL, and nothing is fetched");
-    }
-    return copy;
-  }
-
-  async function pluginText(yaml: YamlFile): Promise<string> {
-    result.findings.push(...yaml.findings);
-    const texts: string[] = [];
-    for (const each of yaml.documents) {
-      const isBuiltIn =
-        valueAt(each.value, "apiVersion") === "builtin" && !/^Helm|List$/.test(stringAt(each.value, "kind") ?? "");
-      if (isBuiltIn) texts.push(canonicalJson(await rewritten(each, true)));
-      else
-        refuse(
-          each.locate(["kind"]),
-          "only kustomize's built-in generators and transformers may be used, and not Helm's",
-          "Commit the plugin's output.",
-        );
-    }
-    return texts.join("\n---\n");
-  }
-
   if (!document) return result;
-  for (const key of Object.keys(objectAt(document.value)).filter(
-    (each) => !KUSTOMIZATION_FIELDS.some((known) => folded(known) === folded(each)),
-  )) {
-    const isHelm = key.startsWith("helm");
-    refuse(
-      document.locate([key], "key"),
-      isHelm ? `${key} needs Helm, which is never run` : `unknown field ${quote(key)} in the kustomization`,
-      isHelm ? "Commit the output of helm template." : didYouMean(key, KUSTOMIZATION_FIELDS),
-    );
-  }
-  result.placed.set(file, canonicalJson(await rewritten(document, false)));
+  refuseUnknownFields(result, document);
+  const rewritten = await rewriteReferences({ result, snapshot, readYaml }, document, false);
+  result.placed.set(file, canonicalJson(rewritten));
   return result;
 }
 
-function inlineYaml(path: string, text: string, at: () => Location): YamlFile {
+function refuse(result: Kustomization, at: Location, message: string, fix?: string): void {
+  result.findings.push(finding(READING.kustomization, { at, message, fix }));
+}
+
+function refuseUnknownFields(result: Kustomization, document: YamlDocument): void {
+  for (const key of Object.keys(objectAt(document.value))) {
+    if (KUSTOMIZATION_FIELDS.some((known) => foldCase(known) === foldCase(key))) continue;
+    const at = document.locate([key], "key");
+    if (key.startsWith("helm")) {
+      refuse(result, at, `${key} needs Helm, which is never run`, "Commit the output of helm template.");
+    } else {
+      refuse(result, at, `unknown field ${quote(key)} in the kustomization`, didYouMean(key, KUSTOMIZATION_FIELDS));
+    }
+  }
+}
+
+/** Returns a copy of a kustomization or a plugin's configuration in which each reference is the one we have checked. */
+async function rewriteReferences(context: Context, { value, locate }: YamlDocument, isPlugin: boolean): Promise<Json> {
+  let copy = value;
+  for (const reference of referencesIn(value, isPlugin)) {
+    const { path, name, role } = reference;
+    const at = () => locate(path);
+    if (!isInline(reference)) {
+      copy = withField(copy, path, await followReference(context, reference, at));
+    } else if (role === "plugin") {
+      const plugins = readInlineYaml(context.result.file, name, at);
+      copy = withField(copy, path, await rewritePlugins(context, plugins));
+    } else if (STARTS_WITH_URL.test(name)) {
+      refuse(context.result, at(), "the patch is a URL, and nothing is fetched");
+    }
+  }
+  return copy;
+}
+
+/** Records what a reference points to. It returns the name that kustomize gets, or undefined if it is refused. */
+async function followReference(
+  context: Context,
+  { name, role, key }: Reference,
+  at: () => Location,
+): Promise<string | undefined> {
+  const { result, snapshot, readYaml } = context;
+  const target = posix.join(result.folder, name).replace(/\/$/, "");
+  const outside = whyOutside(name, target);
+  if (outside) {
+    refuse(result, at(), outside, "Commit a copy of it.");
+    return undefined;
+  }
+
+  const relativePath = posix.relative(result.folder, target);
+  const base = role === "resource" ? kustomizationIn(target, snapshot) : undefined;
+  if (base) {
+    result.bases.push(base);
+    return `./${relativePath}`;
+  }
+
+  if (!snapshot.has(target)) {
+    const noFolder = role === "resource" ? ", and no folder with a kustomization" : "";
+    refuse(result, at(), `${quote(name)} is no file${noFolder}`);
+    return undefined;
+  }
+  result.files.add(target);
+  const localPath = relativePath.startsWith("../") ? posix.join(BORROWED_FOLDER, target) : relativePath;
+  const placed = role === "plugin" ? await rewritePlugins(context, await readYaml(target)) : { source: target, role };
+  result.placed.set(posix.join(result.folder, localPath), placed);
+  return `${key}./${localPath}`;
+}
+
+function kustomizationIn(folder: string, snapshot: Snapshot): string | undefined {
+  return FILE_NAMES.map((name) => posix.join(folder, name)).find((path) => snapshot.has(path));
+}
+
+/** Returns the text that kustomize gets for a file of generators or transformers. Only built-in ones are allowed. */
+async function rewritePlugins(context: Context, yaml: YamlFile): Promise<string> {
+  context.result.findings.push(...yaml.findings);
+  const texts: string[] = [];
+  for (const plugin of yaml.documents) {
+    if (isAllowedPlugin(plugin.value)) {
+      texts.push(canonicalJson(await rewriteReferences(context, plugin, true)));
+    } else {
+      const message = "only kustomize's built-in generators and transformers may be used, and not Helm's";
+      refuse(context.result, plugin.locate(["kind"]), message, "Commit the plugin's output.");
+    }
+  }
+  return texts.join("\n---\n");
+}
+
+function isAllowedPlugin(plugin: Json): boolean {
+  return valueAt(plugin, "apiVersion") === "builtin" && !REFUSED_PLUGIN_KIND.test(stringAt(plugin, "kind") ?? "");
+}
+
+/** Reads YAML that is written inside a string. Everything in it is reported at the place of that string. */
+function readInlineYaml(path: string, text: string, at: () => Location): YamlFile {
   const { documents, findings } = readYamlFile({ path, text, hasByteOrderMark: false, undecodable: undefined });
   return {
     documents: documents.map((document) => ({ ...document, locate: at })),
@@ -135,10 +176,14 @@ function inlineYaml(path: string, text: string, at: () => Location): YamlFile {
   };
 }
 
-function outsideFault(name: string, target: string): string | undefined {
-  if (isRemote(name))
-    return `${quote(name.replace(/\/\/[^/]*@|\?.*/g, (part) => (part.startsWith("//") ? "//" : "")))} is remote, and nothing is fetched`;
-  return posix.isAbsolute(name) || /^\.\.(?:\/|$)/.test(target)
-    ? `${quote(name)} lies outside the repository, or outside the folder that was given`
-    : undefined;
+/** Returns a message if a reference leads out of the repository. `target` is its path from the repository's root. */
+function whyOutside(name: string, target: string): string | undefined {
+  if (isRemote(name)) {
+    const withoutSecrets = name.replace(URL_SECRETS, "$1");
+    return `${quote(withoutSecrets)} is remote, and nothing is fetched`;
+  }
+  if (posix.isAbsolute(name) || target === ".." || target.startsWith("../")) {
+    return `${quote(name)} lies outside the repository, or outside the folder that was given`;
+  }
+  return undefined;
 }
