@@ -1,3 +1,5 @@
+// Checks a value against its JSON Schema, and turns ajv's errors into findings that people can act on.
+
 import type { ErrorObject } from "ajv";
 import { formatPath, isObject, type Json, type Path, valueAt } from "../lib/json.ts";
 import { parsePointer } from "../lib/json-pointer.ts";
@@ -9,15 +11,17 @@ import { FORMATS } from "./formats.ts";
 import { SHAPE } from "./rules.ts";
 import { type Schema, schemaAt } from "./schema.ts";
 
-/** One value under check: a whole document, or the part of it at `base`. */
+/** The value to check. It is a whole document, or the part of the document at the path `base`. */
 export interface Subject {
   document: Document;
   value: Json;
   base: Path;
 }
 
-interface Breach {
+/** One of ajv's errors, with the value and the schema that it is about. */
+interface Violation {
   document: Document;
+  /** The path from the root of the document. */
   path: Path;
   value: Json | undefined;
   schema: Schema | undefined;
@@ -25,84 +29,107 @@ interface Breach {
 }
 
 const TYPE_NAMES: Record<string, string> = { array: "a list", object: "a map", integer: "an integer", null: "null" };
-const UNITS: Record<string, string> = { Length: "characters", Items: "items", Properties: "fields" };
+/** Matches the schema path of an error inside one alternative of an `anyOf` or `oneOf`. */
+const INSIDE_ALTERNATIVE = /\/(?:anyOf|oneOf)\/\d/;
+const INSIDE_STATUS = /^\/status(?:\/|$)/;
+const LOOKS_LIKE_BOOLEAN_OR_NUMBER = /^(?:true|false|-?[\d.]+)$/;
 
-/** ajv's errors in words for people. */
 export function ajvFindings({ schema, validate }: Compiled, { document, value, base }: Subject): Finding[] {
   if (validate(value)) return [];
   const errors = (validate.errors ?? []).filter(isWorthReporting);
   const mistyped = new Set(errors.filter((error) => error.keyword === "type").map((error) => error.instancePath));
-  return errors.flatMap(({ keyword, instancePath, params }) => {
-    if (keyword !== "type" && mistyped.has(instancePath)) return [];
-    const inner = pathIn(value, instancePath);
-    const breach = {
+  // If a value has the wrong type, its other errors only follow from that.
+  const reported = errors.filter((error) => error.keyword === "type" || !mistyped.has(error.instancePath));
+  return reported.map(({ keyword, instancePath, params }) => {
+    const innerPath = pointerToPath(value, instancePath);
+    const violation = {
       document,
-      path: [...base, ...inner],
-      value: valueAt(value, ...inner),
-      schema: schemaAt(schema, inner),
+      path: [...base, ...innerPath],
+      value: valueAt(value, ...innerPath),
+      schema: schemaAt(schema, innerPath),
       params,
     };
-    if (keyword === "additionalProperties") return unknownField(breach, isLenient(schema, inner));
-    if (keyword === "required" || keyword === "dependencies") return missingField(breach);
-    return keyword === "type" ? wrongType(breach) : wrongValue(keyword, breach);
+    switch (keyword) {
+      case "additionalProperties":
+        return unknownField(violation, dropsUnknownFields(schema, innerPath));
+      case "required":
+      case "dependencies":
+        return missingField(violation);
+      case "type":
+        return wrongType(violation);
+      default:
+        return wrongValue(keyword, violation);
+    }
   });
 }
 
 function isWorthReporting({ keyword, instancePath, schemaPath }: ErrorObject): boolean {
-  if (/\/(?:anyOf|oneOf)\/\d/.test(schemaPath)) return false;
-  // An exported status is not applied, but the API server still has to parse it.
-  return !/^\/status(?:\/|$)/.test(instancePath) || keyword === "additionalProperties" || keyword === "type";
+  // ajv also reports the `anyOf` or `oneOf` as a whole, and that one error is enough.
+  if (INSIDE_ALTERNATIVE.test(schemaPath)) return false;
+  // The status of an exported object is not applied, but the API server must still be able to parse it.
+  if (INSIDE_STATUS.test(instancePath)) return keyword === "additionalProperties" || keyword === "type";
+  return true;
 }
 
-function pathIn(root: Json, pointer: string): Path {
+/** A pointer does not tell a list index from a key, so this looks at the value to decide. */
+function pointerToPath(root: Json, pointer: string): Path {
   const path: (string | number)[] = [];
-  for (const step of parsePointer(pointer)) path.push(Array.isArray(valueAt(root, ...path)) ? Number(step) : step);
+  for (const step of parsePointer(pointer)) {
+    const isIndex = Array.isArray(valueAt(root, ...path));
+    path.push(isIndex ? Number(step) : step);
+  }
   return path;
 }
 
-function isLenient(root: Schema, path: Path): boolean {
+/** Tells whether the API server drops an unknown field at this path, where it would normally refuse it. */
+function dropsUnknownFields(root: Schema, path: Path): boolean {
   return path.some((_, index) => schemaAt(root, path.slice(0, index + 1))?.["x-fleetwright-lenient"]);
 }
 
-function unknownField({ document, path, schema, params }: Breach, isDropped: boolean): Finding {
+function unknownField({ document, path, schema, params }: Violation, isDropped: boolean): Finding {
   const key = String(params.additionalProperty);
   const fields = schema?.properties ?? {};
-  const home = Object.keys(fields).find((name) => Object.hasOwn(fields[name]?.properties ?? {}, key));
+  const rightParent = Object.keys(fields).find((name) => Object.hasOwn(fields[name]?.properties ?? {}, key));
+  const indentationFix = rightParent && `It belongs under ${rightParent}: check its indentation.`;
   return finding(isDropped ? SHAPE.droppedField : SHAPE.unknownField, {
     at: document.locate([...path, key], "key"),
     message: `unknown field ${quote(safeKey(document, key))} in ${formatPath(path) || document.value.kind}`,
-    fix: didYouMean(key, Object.keys(fields)) ?? (home && `It belongs under ${home}: check its indentation.`),
+    fix: didYouMean(key, Object.keys(fields)) ?? indentationFix,
   });
 }
 
-function missingField({ document, path, value, schema, params }: Breach): Finding {
+function missingField({ document, path, value, schema, params }: Violation): Finding {
   const key = String(params.missingProperty);
-  const strays = Object.keys(isObject(value) ? value : {}).filter((name) => !schema?.properties?.[name]);
-  const slip = nearest(key, strays);
+  const writtenKeys = isObject(value) ? Object.keys(value) : [];
+  const unknownKeys = writtenKeys.filter((name) => !schema?.properties?.[name]);
+  const misspelt = nearest(key, unknownKeys);
   return finding(SHAPE.required, {
     at: document.locate(path, "key"),
     message: `${formatPath([...path, key])} is required`,
-    fix: slip && `Rename ${quote(safeKey(document, slip))} to ${quote(key)}.`,
+    fix: misspelt && `Rename ${quote(safeKey(document, misspelt))} to ${quote(key)}.`,
   });
 }
 
-function wrongType({ document, path, value, params }: Breach): Finding {
-  const wanted: string[] = [params.type].flat();
-  const names = wanted.map((type) => TYPE_NAMES[type] ?? `a ${type}`).join(" or ");
-  const message = `${formatPath(path)} must be ${names}, not ${describe(document, value)}`;
-  return finding(SHAPE.type, { at: document.locate(path), message, fix: typeFix(wanted, value) });
+function wrongType({ document, path, value, params }: Violation): Finding {
+  const expectedTypes: string[] = Array.isArray(params.type) ? params.type : [params.type];
+  const expected = expectedTypes.map((type) => TYPE_NAMES[type] ?? `a ${type}`).join(" or ");
+  const message = `${formatPath(path)} must be ${expected}, not ${describe(document, value)}`;
+  return finding(SHAPE.type, { at: document.locate(path), message, fix: typeFix(expectedTypes, value) });
 }
 
-function typeFix(wanted: readonly string[], value: Json | undefined): string | undefined {
+function typeFix(expectedTypes: readonly string[], value: Json | undefined): string | undefined {
   if (value === null) return "Give it a value, or remove the line.";
-  if (wanted.includes("string") && typeof value !== "object") {
-    return `Put it in quotes${typeof value === "boolean" ? ": without them, yes, no, on and off are booleans" : ""}.`;
+  if (expectedTypes.includes("string") && typeof value !== "object") {
+    if (typeof value === "boolean") return "Put it in quotes: without them, yes, no, on and off are booleans.";
+    return "Put it in quotes.";
   }
-  if (typeof value === "string" && /^(?:true|false|-?[\d.]+)$/.test(value)) return "Remove the quotes.";
-  if (wanted.includes("array")) return 'Start each item with "- ".';
-  return wanted.includes("object") ? 'Write its fields as "key: value", each on an indented line.' : undefined;
+  if (typeof value === "string" && LOOKS_LIKE_BOOLEAN_OR_NUMBER.test(value)) return "Remove the quotes.";
+  if (expectedTypes.includes("array")) return 'Start each item with "- ".';
+  if (expectedTypes.includes("object")) return 'Write its fields as "key: value", each on an indented line.';
+  return undefined;
 }
 
+/** Describes a value for a message. In a document that may hold secrets, it names only the type. */
 function describe(document: Document, value: Json | undefined): string {
   if (value === null || value === undefined) return "null";
   if (typeof value === "object") return Array.isArray(value) ? "a list" : "a map";
@@ -110,27 +137,48 @@ function describe(document: Document, value: Json | undefined): string {
   return `the ${typeof value} ${typeof value === "string" ? quote(value) : value}`;
 }
 
-function wrongValue(keyword: string, breach: Breach): Finding {
-  const { document, path, value, params, schema } = breach;
-  const actual = document.sensitive || typeof value === "object" ? "" : `, not ${shorten(JSON.stringify(value), 80)}`;
-  const choices: Json[] = params.allowedValues ?? [];
-  const guess = typeof value === "string" && !document.sensitive ? didYouMean(value, choices.map(String)) : undefined;
-  const encode =
-    params.format === "byte" ? "Encode it as base64. In a Secret, plain text goes under stringData." : undefined;
+function wrongValue(keyword: string, violation: Violation): Finding {
+  const { document, path, value, params } = violation;
+  const mayQuote = !document.sensitive && typeof value !== "object";
+  const actual = mayQuote ? `, not ${shorten(JSON.stringify(value), 80)}` : "";
   return finding(SHAPE.value, {
     at: document.locate(path),
     message: `${formatPath(path) || document.value.kind} must ${expectation(keyword, params)}${actual}`,
-    fix: guess ?? encode ?? schema?.description,
+    fix: valueFix(violation),
   });
 }
 
-function expectation(keyword: string, params: Breach["params"]): string {
-  const [, end, measure = ""] = /^(min|max)(Length|Items|Properties)$/.exec(keyword) ?? [];
-  if (end) return `have at ${end === "min" ? "least" : "most"} ${params.limit} ${UNITS[measure]}`;
+function valueFix({ document, value, params, schema }: Violation): string | undefined {
+  if (typeof value === "string" && !document.sensitive) {
+    const choices: Json[] = params.allowedValues ?? [];
+    const suggestion = didYouMean(value, choices.map(String));
+    if (suggestion) return suggestion;
+  }
+  if (params.format === "byte") return "Encode it as base64. In a Secret, plain text goes under stringData.";
+  return schema?.description;
+}
+
+/** Says what a keyword requires, in words that follow "must". */
+function expectation(keyword: string, params: Violation["params"]): string {
+  // All of minimum, maximum and their exclusive forms give a comparison such as ">=".
   if (params.comparison) return `be ${params.comparison} ${params.limit}`;
   switch (keyword) {
-    case "enum":
-      return `be one of ${someOf(params.allowedValues.filter((choice: Json) => choice !== "").map(String), 12)}`;
+    case "minLength":
+      return `have at least ${params.limit} characters`;
+    case "maxLength":
+      return `have at most ${params.limit} characters`;
+    case "minItems":
+      return `have at least ${params.limit} items`;
+    case "maxItems":
+      return `have at most ${params.limit} items`;
+    case "minProperties":
+      return `have at least ${params.limit} fields`;
+    case "maxProperties":
+      return `have at most ${params.limit} fields`;
+    case "enum": {
+      const choices = params.allowedValues.filter((choice: Json) => choice !== "");
+      return `be one of ${someOf(choices.map(String), 12)}`;
+    }
     case "const":
       return `be ${params.allowedValue}`;
     case "pattern":
@@ -143,7 +191,9 @@ function expectation(keyword: string, params: Breach["params"]): string {
       return "have no item twice";
     case "not":
       return "not have a form that its schema rules out";
+    case "oneOf":
+      return "fit exactly one of the forms that its schema allows";
     default:
-      return `fit ${keyword === "oneOf" ? "exactly " : ""}one of the forms that its schema allows`;
+      return "fit one of the forms that its schema allows";
   }
 }

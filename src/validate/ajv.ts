@@ -1,7 +1,9 @@
+// Sets up ajv, the JSON Schema compiler.
+
 import { Ajv, type CodeOptions } from "ajv";
 import { FORMATS } from "./formats.ts";
 
-/** The same options for schemas compiled by the build and for CRDs compiled on the spot. */
+/** Both the build and the CRD support use this, so that bundled schemas and CRDs are checked in the same way. */
 export function createAjv(code: CodeOptions): Ajv {
   return new Ajv({
     allErrors: true,

@@ -1,3 +1,5 @@
+// Turns an object as it is written in git into the object that is sent to the API server.
+
 import { isObject, type Json, mapChildren, objectAt } from "../lib/json.ts";
 import { withoutFields } from "../lib/json-pointer.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
@@ -5,22 +7,31 @@ import type { Document } from "../model/document.ts";
 import { type Finding, finding } from "../model/finding.ts";
 import { SHAPE } from "./rules.ts";
 
-const HARMFUL = ["uid", "resourceVersion", "managedFields", "ownerReferences"];
-const HARMLESS = ["creationTimestamp", "generation", "selfLink", "deletionTimestamp", "deletionGracePeriodSeconds"];
-/** A copy of the whole manifest, secrets included. */
+/** The server sets these fields of `metadata`. Applying them does harm, so we warn about them and leave them out. */
+const HARMFUL_FIELDS = ["uid", "resourceVersion", "managedFields", "ownerReferences"];
+/** The server sets these too, but we leave them out without a warning. */
+const HARMLESS_FIELDS = [
+  "creationTimestamp",
+  "generation",
+  "selfLink",
+  "deletionTimestamp",
+  "deletionGracePeriodSeconds",
+];
+/** kubectl keeps a copy of the whole manifest in this annotation, secrets included. */
 const LAST_APPLIED = "annotations/kubectl.kubernetes.io~1last-applied-configuration";
-const SERVER_FIELDS = [...HARMFUL, ...HARMLESS, LAST_APPLIED].map((field) => `/metadata/${field}`);
+const SERVER_FIELDS = [...HARMFUL_FIELDS, ...HARMLESS_FIELDS, LAST_APPLIED].map((field) => `/metadata/${field}`);
 const SERVER_FIELDS_AND_STATUS = [...SERVER_FIELDS, "/status"];
 
-/** Generators write `creationTimestamp: null` into every `metadata`, whether or not the schema has the field. */
+/** Removes `creationTimestamp: null`, which generators write into every `metadata`, even where no schema has it. */
 export function withoutNullTimestamps(value: Json): Json {
   return mapChildren(value, (child, key) =>
     child === null && key === "creationTimestamp" ? undefined : withoutNullTimestamps(child),
   );
 }
 
-export function exportedFields(document: Document, object: KubeObject): Finding[] {
-  return HARMFUL.filter((field) => field in object.metadata).map((field) =>
+/** Warns of each harmful field that shows that the object was exported from a cluster. */
+export function exportedFieldFindings(document: Document, object: KubeObject): Finding[] {
+  return HARMFUL_FIELDS.filter((field) => field in object.metadata).map((field) =>
     finding(SHAPE.exportedField, {
       at: document.locate(["metadata", field], "key"),
       message: `metadata.${field} belongs to the cluster that this object was exported from`,
@@ -28,14 +39,15 @@ export function exportedFields(document: Document, object: KubeObject): Finding[
   );
 }
 
-/** The object as it is sent. `keepStatus` is for a CRD in which `status` is a field like any other. */
+/** Removes the fields that the server owns. `keepStatus` is for a custom resource without a status subresource. */
 export function appliedForm(object: KubeObject, keepStatus: boolean): KubeObject {
-  const bare = withoutFields(object, keepStatus ? SERVER_FIELDS : SERVER_FIELDS_AND_STATUS);
-  return object.apiVersion === "v1" && object.kind === "Secret" ? foldStringData(bare) : bare;
+  const stripped = withoutFields(object, keepStatus ? SERVER_FIELDS : SERVER_FIELDS_AND_STATUS);
+  const isSecret = object.apiVersion === "v1" && object.kind === "Secret";
+  return isSecret ? moveStringDataToData(stripped) : stripped;
 }
 
-/** Server-side apply would leave a key in `data` after git drops it from `stringData`. */
-function foldStringData(secret: KubeObject): KubeObject {
+/** If we sent `stringData`, server-side apply would leave a key in `data` after that key is removed from git. */
+function moveStringDataToData(secret: KubeObject): KubeObject {
   const { stringData, ...rest } = secret;
   if (!isObject(stringData)) return secret;
   const encoded = Object.entries(stringData).map(([key, text]) => [key, Buffer.from(String(text)).toString("base64")]);

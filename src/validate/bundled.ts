@@ -1,3 +1,5 @@
+// Loads the schemas that ship with fleetwright, and the validators that the build has compiled from them.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { lazy, remember } from "../lib/collections.ts";
@@ -10,6 +12,7 @@ import type { Schema, Validator } from "./schema.ts";
 export const BUILT_IN_SCHEMAS = "kubernetes.json";
 export const OBJECT_META = "meta.v1.ObjectMeta";
 
+/** A schema whose references are linked, and the function that checks a value against it. */
 export interface Compiled {
   schema: Schema;
   validate: Validator;
@@ -28,45 +31,55 @@ export interface Bundle {
 
 export interface BundledSchemas {
   kinds: readonly KindSchema[];
-  /** One definition; without a name, the file's root. */
+  /** Loads one definition of a schema file or, without a name, the file's root schema. */
   load(file: string, name?: string): Compiled;
 }
 
-/** Where the build puts a compiled schema, from the package's root. */
+/** What the build writes for each compiled schema. */
+interface ValidatorModule {
+  create(formats: unknown): Validator;
+}
+
+/** Returns where the build puts a compiled schema, relative to the package's root. */
 export function validatorPath(file: string, name = "root"): string {
   return join("dist", "validators", file.replace(/\.json$/, ""), `${name}.js`);
 }
 
 export function openBundledSchemas(packageRoot: string, files: readonly string[]): BundledSchemas {
   const bundles = new Map<string, Bundle & Schema>();
-  const bundle = (file: string): Bundle & Schema =>
+  const readBundle = (file: string): Bundle & Schema =>
     remember(bundles, file, () => JSON.parse(readFileSync(join(packageRoot, "schemas", file), "utf8")));
-  const link = createLinker(bundle);
+  const link = createLinker(readBundle);
 
   function load(file: string, name?: string): Compiled {
-    const { create } = runBuilt(join(packageRoot, validatorPath(file, name))) as {
-      create(formats: unknown): Validator;
-    };
-    return { schema: link(file, name ? { $ref: `#/$defs/${name}` } : bundle(file)), validate: create(FORMATS) };
+    const { create } = runBuilt(join(packageRoot, validatorPath(file, name))) as ValidatorModule;
+    const root = name ? { $ref: `#/$defs/${name}` } : readBundle(file);
+    return { schema: link(file, root), validate: create(FORMATS) };
   }
 
-  const kinds = files.flatMap((file) =>
-    Object.entries(bundle(file).$defs).flatMap(([name, { "x-fleetwright-kind": kind }]): KindSchema[] => {
-      const origin = file === BUILT_IN_SCHEMAS ? "built-in" : "provider";
-      return kind ? [{ ...kind, origin, compiled: lazy(() => load(file, name)) }] : [];
-    }),
-  );
+  const kinds: KindSchema[] = [];
+  for (const file of files) {
+    const origin = file === BUILT_IN_SCHEMAS ? "built-in" : "provider";
+    for (const [name, definition] of Object.entries(readBundle(file).$defs)) {
+      const kind = definition["x-fleetwright-kind"];
+      if (kind) kinds.push({ ...kind, origin, compiled: lazy(() => load(file, name)) });
+    }
+  }
   return { kinds, load };
 }
 
-/** Replaces references by what they point to, in place, so that walks need not know of them. */
-export function createLinker(bundle: (file: string) => Bundle): (file: string, schema: Schema) => Schema {
+/**
+ * Returns a function that replaces each `$ref` in a schema by the definition that it points to. It changes the schema
+ * in place. Code that walks a linked schema need not handle references, but it may meet a cycle.
+ */
+export function createLinker(readBundle: (file: string) => Bundle): (file: string, schema: Schema) => Schema {
   const linked = new WeakSet<Schema>();
 
   function link(file: string, schema: Schema): Schema {
     if (schema.$ref) {
-      const [other, name = ""] = schema.$ref.split("#/$defs/");
-      return link(other || file, bundle(other || file).$defs[name] ?? {});
+      const [namedFile, name = ""] = schema.$ref.split("#/$defs/");
+      const targetFile = namedFile || file;
+      return link(targetFile, readBundle(targetFile).$defs[name] ?? {});
     }
     if (linked.has(schema)) return schema;
     linked.add(schema);

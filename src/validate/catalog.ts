@@ -1,26 +1,31 @@
+// Finds the schema for an apiVersion and kind, or explains why there is none.
+
 import { groupBy } from "../lib/collections.ts";
 import { groupOf, kindOf, type ObjectType } from "../lib/kube/object.ts";
 import { didYouMean, nearest, quote } from "../lib/text.ts";
 import type { KindSchema } from "./bundled.ts";
 
+/** In each case that has it, `sibling` is the same kind in another version. */
 export type Lookup =
-  /** `provided` is the provider's own schema, where a CRD has taken its place. Its rules rely on that one. */
+  /** If a CRD has replaced a provider's schema, `provided` is the provider's, on which the provider's rules rely. */
   | { found: "schema"; kind: KindSchema; provided: KindSchema | undefined }
-  /** The group is known in full, and lacks the kind or version. `sibling` is the kind in another version. */
+  /** We know enough about the API group to be sure that it does not have this kind or version. */
   | { found: "mistake"; field: "kind" | "apiVersion"; message: string; fix?: string | undefined; sibling?: KindSchema }
+  /** We have no schema, but the cluster may still serve the kind. */
   | { found: "nothing"; fix: string | undefined; sibling: KindSchema | undefined };
 
 export type Catalog = (type: ObjectType) => Lookup;
 
-/** Built-in groups that serve nothing by default. */
+/** These built-in groups serve no kind by default. */
 const EMPTY_GROUPS = ["extensions", "internal.apiserver.k8s.io", "storagemigration.k8s.io"];
 
 /** A CRD in the repository, or a pulled schema, wins over a bundled one. */
 export function createCatalog(bundled: readonly KindSchema[], crds: readonly KindSchema[]): Catalog {
-  const defined = new Set(crds.map(kindOf));
-  const all = [...crds, ...bundled.filter((kind) => !defined.has(kindOf(kind)))];
+  const definedByCrds = new Set(crds.map(kindOf));
+  const all = [...crds, ...bundled.filter((kind) => !definedByCrds.has(kindOf(kind)))];
   const byKind = groupBy(all, kindOf);
-  const complete = groupBy(
+  // A provider bundles only some kinds of a group. In the other groups, we take every kind to be known.
+  const completeGroups = groupBy(
     all.filter((kind) => kind.origin !== "provider"),
     (kind) => groupOf(kind.apiVersion),
   );
@@ -28,45 +33,51 @@ export function createCatalog(bundled: readonly KindSchema[], crds: readonly Kin
   return (type) => {
     const versions = byKind.get(kindOf(type)) ?? [];
     const kind = versions.find((known) => known.apiVersion === type.apiVersion);
-    if (kind)
-      return { found: "schema", kind, provided: kind.origin === "crd" ? bundled.find(sameTypeAs(type)) : undefined };
+    if (kind) {
+      const provided = kind.origin === "crd" ? bundled.find((known) => isSameType(known, type)) : undefined;
+      return { found: "schema", kind, provided };
+    }
     const [sibling] = versions;
     if (sibling && isCertainlyUnserved(type, versions)) return wrongVersion(type, versions, sibling);
     const group = groupOf(type.apiVersion);
-    const namesakes = all.filter((known) => known.kind === type.kind);
-    if (complete.has(group) || isImpossibleGroup(group, namesakes))
-      return wrongKind(type, complete.get(group) ?? [], namesakes);
-    return { found: "nothing", sibling, fix: sibling ? undefined : suggestion(type, namesakes, all) };
+    const sameName = all.filter((known) => known.kind === type.kind);
+    if (completeGroups.has(group) || isImpossibleGroup(group, sameName)) {
+      return wrongKind(type, completeGroups.get(group) ?? [], sameName);
+    }
+    return { found: "nothing", sibling, fix: sibling ? undefined : suggestSpelling(type, sameName, all) };
   };
 }
 
-/** A provider may lack a version that is newer than it, but an alpha that it has left behind is gone. */
+/** Tells whether a version that we do not know can be ruled out. `versions` are the known versions of the kind. */
 function isCertainlyUnserved(type: ObjectType, versions: readonly KindSchema[]): boolean {
-  const isAlpha = ({ apiVersion }: ObjectType) => apiVersion.includes("alpha");
-  return versions.some(({ origin }) => origin !== "provider") || (isAlpha(type) && !versions.some(isAlpha));
+  const knowsAllVersions = versions.some(({ origin }) => origin !== "provider");
+  if (knowsAllVersions) return true;
+  // A provider's schemas may lack a newer version. But once a kind has left alpha, its alpha versions are gone.
+  return isAlpha(type) && !versions.some(isAlpha);
 }
 
-function suggestion(
+function isAlpha({ apiVersion }: ObjectType): boolean {
+  return apiVersion.includes("alpha");
+}
+
+function suggestSpelling(
   type: ObjectType,
-  namesakes: readonly KindSchema[],
+  sameName: readonly KindSchema[],
   all: readonly KindSchema[],
 ): string | undefined {
-  const neighbours = all.filter((known) => known.apiVersion === type.apiVersion).map((known) => known.kind);
-  return (
-    didYouMean(
-      type.apiVersion,
-      namesakes.map((known) => known.apiVersion),
-    ) ?? didYouMean(type.kind, neighbours)
-  );
+  const apiVersions = sameName.map((known) => known.apiVersion);
+  const kinds = all.filter((known) => known.apiVersion === type.apiVersion).map((known) => known.kind);
+  return didYouMean(type.apiVersion, apiVersions) ?? didYouMean(type.kind, kinds);
 }
 
-function sameTypeAs({ apiVersion, kind }: ObjectType): (other: ObjectType) => boolean {
-  return (other) => other.kind === kind && other.apiVersion === apiVersion;
+function isSameType(a: ObjectType, b: ObjectType): boolean {
+  return a.kind === b.kind && a.apiVersion === b.apiVersion;
 }
 
-/** A CRD's group must have a dot, so a familiar kind in any other group is a slip. */
-function isImpossibleGroup(group: string, namesakes: readonly KindSchema[]): boolean {
-  return EMPTY_GROUPS.includes(group) || (!group.includes(".") && namesakes.length > 0);
+/** The group of a CRD must contain a dot. So a well-known kind in an unknown group without a dot is a mistake. */
+function isImpossibleGroup(group: string, sameName: readonly KindSchema[]): boolean {
+  if (EMPTY_GROUPS.includes(group)) return true;
+  return !group.includes(".") && sameName.length > 0;
 }
 
 function wrongVersion({ apiVersion, kind }: ObjectType, served: readonly KindSchema[], sibling: KindSchema): Lookup {
@@ -74,10 +85,10 @@ function wrongVersion({ apiVersion, kind }: ObjectType, served: readonly KindSch
   return { found: "mistake", field: "apiVersion", message: `${kind} is not served as ${apiVersion}`, fix, sibling };
 }
 
-function wrongKind(type: ObjectType, inGroup: readonly KindSchema[], namesakes: readonly KindSchema[]): Lookup {
+function wrongKind(type: ObjectType, inGroup: readonly KindSchema[], sameName: readonly KindSchema[]): Lookup {
   const message = `there is no kind ${quote(type.kind)} in ${type.apiVersion}`;
-  const [namesake] = namesakes;
-  if (namesake) return { found: "mistake", field: "apiVersion", message, fix: `Use ${namesake.apiVersion}.` };
+  const [elsewhere] = sameName;
+  if (elsewhere) return { found: "mistake", field: "apiVersion", message, fix: `Use ${elsewhere.apiVersion}.` };
   const guess = nearest(type.kind, new Set(inGroup.map((known) => known.kind)));
   return { found: "mistake", field: "kind", message, fix: guess && `Did you mean ${quote(guess)}?` };
 }

@@ -1,3 +1,5 @@
+// Runs a schema's CEL rules (`x-kubernetes-validations`) on a value, and reports those that fail.
+
 import { formatPath, type Json, listAt, type Path, valueAt } from "../lib/json.ts";
 import { type Finding, finding } from "../model/finding.ts";
 import type { Subject } from "./ajv-findings.ts";
@@ -7,11 +9,14 @@ import { type CelRule, childSchema, reaching, type Schema, walk } from "./schema
 import { itemKey } from "./structure.ts";
 
 export interface CelSubject extends Subject {
-  /** Say so when a rule cannot be evaluated. It never counts against the value. */
+  /** If this is set, a rule that we cannot evaluate gives a warning. Otherwise it is skipped silently. */
   warnsOfSkipped?: boolean;
-  /** The same object in the base revision. If given, only the rules on a change run; if not, only the others. */
+  /** The same value in the base commit. With it, only the rules that use `oldSelf` run. Without it, only the others. */
   before?: Json;
 }
+
+/** Matches each key in a rule's `fieldPath`, such as `.spec['a-b']`. */
+const FIELD_PATH_KEY = /[^.[\]']+/g;
 
 const hasRules = reaching((schema) => "x-kubernetes-validations" in schema);
 
@@ -21,42 +26,53 @@ export function celFindings(cel: Cel, root: Schema, subject: CelSubject): Findin
   const isChange = before !== undefined;
 
   function check(rule: CelRule, schema: Schema, self: Json, path: Path): void {
-    const oldSelf = counterpart(root, value, before, path);
+    const oldSelf = oldValueAt(root, value, before, path);
+    // Like the API server, we skip a rule on a change if the field is new, unless the rule says that it handles that.
     if (isChange && oldSelf === undefined && !rule.optionalOldSelf) return;
-    const refusal = cel.refusal(document.sensitive ? withoutValues(rule) : rule, schema, { self, oldSelf });
-    if (refusal === undefined || (refusal instanceof Error && !warnsOfSkipped)) return;
-    const field = [...base, ...path, ...(rule.fieldPath?.match(/[^.[\]']+/g) ?? [])];
-    const [at, name] = [document.locate(field), formatPath(field) || document.value.kind];
-    const skipped = {
-      at,
-      severity: "warning",
-      message: `${name}: rule ${rule.rule} cannot be checked here`,
-      fix: "The cluster will check it.",
-    } as const;
-    findings.push(finding(SHAPE.cel, refusal instanceof Error ? skipped : { at, message: `${name}: ${refusal}` }));
+    const safeRule = document.sensitive ? withoutMessageExpression(rule) : rule;
+    const outcome = cel.run(safeRule, schema, { self, oldSelf });
+    if (outcome.result === "passed") return;
+    if (outcome.result === "skipped" && !warnsOfSkipped) return;
+
+    const field = [...base, ...path, ...(rule.fieldPath?.match(FIELD_PATH_KEY) ?? [])];
+    const at = document.locate(field);
+    const name = formatPath(field) || document.value.kind;
+    if (outcome.result === "failed") {
+      findings.push(finding(SHAPE.cel, { at, message: `${name}: ${outcome.message}` }));
+    } else {
+      const message = `${name}: rule ${rule.rule} cannot be checked here`;
+      findings.push(finding(SHAPE.cel, { at, severity: "warning", message, fix: "The cluster will check it." }));
+    }
   }
 
   walk(root, value, hasRules, (schema, self, path) => {
-    const rules = self === null || [...base, ...path][0] === "status" ? [] : (schema["x-kubernetes-validations"] ?? []);
-    for (const rule of rules.filter((each) => cel.usesOldSelf(each) === isChange)) check(rule, schema, self, path);
+    const topField = base[0] ?? path[0];
+    if (self === null || topField === "status") return;
+    for (const rule of schema["x-kubernetes-validations"] ?? []) {
+      if (cel.usesOldSelf(rule) === isChange) check(rule, schema, self, path);
+    }
   });
   return findings;
 }
 
-/** A computed message may quote the object. */
-function withoutValues({ messageExpression: _, ...rule }: CelRule): CelRule {
+/** A computed message may quote a secret value, so the rule's fixed message is used instead. */
+function withoutMessageExpression({ messageExpression: _expression, ...rule }: CelRule): CelRule {
   return rule;
 }
 
-/** The old value of a field. List items have one only if the list has keys to find them by. */
-function counterpart(schema: Schema | undefined, now: Json, before: Json | undefined, path: Path): Json | undefined {
+/** Returns the value that a field had before the change. `path` leads to the field in `now`. */
+function oldValueAt(schema: Schema | undefined, now: Json, before: Json | undefined, path: Path): Json | undefined {
   const [step, ...rest] = path;
   if (step === undefined || !schema) return before ?? undefined;
   const child = valueAt(now, step) ?? null;
-  const key = schema["x-kubernetes-list-type"] === "map" ? itemKey(schema, child) : undefined;
-  const old =
-    typeof step === "string"
-      ? valueAt(before, step)
-      : listAt(before).find((item) => key && itemKey(schema, item) === key);
-  return counterpart(childSchema(schema, step), child, old, rest);
+  const oldChild = typeof step === "string" ? valueAt(before, step) : oldItem(schema, child, before);
+  return oldValueAt(childSchema(schema, step), child, oldChild, rest);
+}
+
+/** A list item has an old value only in a list of type `map`, where its keys identify it. */
+function oldItem(list: Schema, item: Json, oldList: Json | undefined): Json | undefined {
+  if (list["x-kubernetes-list-type"] !== "map") return undefined;
+  const key = itemKey(list, item);
+  if (!key) return undefined;
+  return listAt(oldList).find((old) => itemKey(list, old) === key);
 }

@@ -1,3 +1,5 @@
+// Checks one document against its schema, and turns it into a manifest with an id and a namespace.
+
 import { isObject, type Json, stringAt, valueAt } from "../lib/json.ts";
 import { withField } from "../lib/json-pointer.ts";
 import { groupOf, idOf, type KubeObject, kindOf } from "../lib/kube/object.ts";
@@ -5,7 +7,7 @@ import type { Document, Manifest } from "../model/document.ts";
 import { type Finding, finding } from "../model/finding.ts";
 import type { Traits } from "../model/traits.ts";
 import { ajvFindings, type Subject } from "./ajv-findings.ts";
-import { appliedForm, exportedFields, withoutNullTimestamps } from "./applied-form.ts";
+import { appliedForm, exportedFieldFindings, withoutNullTimestamps } from "./applied-form.ts";
 import type { Compiled, KindSchema } from "./bundled.ts";
 import type { Lookup } from "./catalog.ts";
 import type { CrdSupport } from "./crds.ts";
@@ -15,7 +17,7 @@ import { SHAPE } from "./rules.ts";
 import { structureFindings } from "./structure.ts";
 
 export interface Checked {
-  /** Undefined if the document is no API object, or has no name. */
+  /** This is undefined if the document is not an API object, or has no name. */
   manifest: Manifest | undefined;
   findings: readonly Finding[];
 }
@@ -23,29 +25,49 @@ export interface Checked {
 export interface Checker {
   traits: Traits;
   objectMeta(): Compiled;
-  /** Present whenever a CRD has been read. */
+  /** This is loaded on demand, and is always present once a CRD has been read. */
   crds: CrdSupport | undefined;
 }
 
-const UNSOUND = new Set([SHAPE.type.id, SHAPE.required.id]);
-
-/** The namespace for an object that names none. If it is `certain`, the object gets it even without a schema. */
-export interface Home {
+/** The namespace for an object that does not name one. */
+export interface DefaultNamespace {
   namespace: string;
-  certain: boolean;
+  /** A provider chose the namespace. The object then gets it even if no schema says that its kind is namespaced. */
+  isFromProvider: boolean;
 }
 
-/** Checks a document against its schema, and places it in a namespace. */
-export function checkDocument(document: Document, lookup: Lookup, home: Home, checker: Checker): Checked {
-  if (!stringAt(document.value, "metadata", "name"))
-    return { manifest: undefined, findings: nameless(document, lookup) };
+interface CheckedObject {
+  object: KubeObject;
+  findings: Finding[];
+}
+
+/** An object with a finding of one of these rules is not well-typed, so other rules cannot rely on its fields. */
+const TYPE_RULES = new Set([SHAPE.type.id, SHAPE.required.id]);
+
+/**
+ * A Kustomization or Component of this group may have `metadata` without a name. It is a setting for kustomize and
+ * never an API object, so it must not be reported as an object that lacks its name.
+ */
+const KUSTOMIZE_GROUP = "kustomize.config.k8s.io";
+
+/** `lookup` is what the catalog knows about the document's apiVersion and kind. */
+export function checkDocument(
+  document: Document,
+  lookup: Lookup,
+  defaultNamespace: DefaultNamespace,
+  checker: Checker,
+): Checked {
+  if (!stringAt(document.value, "metadata", "name")) {
+    return { manifest: undefined, findings: missingNameFindings(document, lookup) };
+  }
   const kind = lookup.found === "schema" ? lookup.kind : undefined;
-  const written = asRead(document, kind, checker.traits);
+  const written = asItsToolsReadIt(document, kind, checker.traits);
   const { object, findings } =
     kind?.origin === "built-in" ? checkBuiltIn(document, written, kind) : checkCustom(document, written, kind, checker);
-  const namespaced =
-    (lookup.found === "schema" ? lookup.kind : lookup.sibling)?.namespaced ?? (home.certain || undefined);
-  const applied = placed(appliedForm(object, kind?.origin === "crd" && !kind.hasStatus), namespaced, home.namespace);
+
+  const namespaced = isNamespaced(lookup, defaultNamespace);
+  const keepStatus = kind?.origin === "crd" && !kind.hasStatus;
+  const applied = withNamespace(appliedForm(object, keepStatus), namespaced, defaultNamespace.namespace);
   return {
     manifest: {
       id: idOf(applied),
@@ -53,32 +75,64 @@ export function checkDocument(document: Document, lookup: Lookup, home: Home, ch
       object: applied,
       file: document.file,
       document,
-      wellTyped: isSound(lookup, findings, { document, value: applied, base: [] }),
+      wellTyped: isWellTyped(lookup, findings, { document, value: applied, base: [] }),
       scoped: namespaced !== undefined,
     },
-    findings: [...typeFindings(document, lookup), ...findings, ...exportedFields(document, object)],
+    findings: [...unknownKindFindings(document, lookup), ...findings, ...exportedFieldFindings(document, object)],
   };
 }
 
-function asRead(document: Document, kind: KindSchema | undefined, traits: Traits): Json {
-  const { withoutUnread, readLoosely: isLoose } = traits.of(kindOf(document.value));
-  const bare = withoutNullTimestamps(document.value);
-  const written = withoutUnread?.(bare) ?? bare;
-  return kind && isLoose ? readLoosely(document, kind.compiled().schema, written) : written;
+/** Some kinds are read by tools that accept more than their schema does. The kind's traits say in which way. */
+function asItsToolsReadIt(document: Document, kind: KindSchema | undefined, traits: Traits): Json {
+  const { withoutUnread, readLoosely: isReadLoosely } = traits.of(kindOf(document.value));
+  const cleaned = withoutNullTimestamps(document.value);
+  const value = withoutUnread?.(cleaned) ?? cleaned;
+  if (!kind || !isReadLoosely) return value;
+  return readLoosely(document, kind.compiled().schema, value);
 }
 
-function isSound(lookup: Lookup, findings: readonly Finding[], subject: Subject): boolean {
-  if (lookup.found === "mistake" || (lookup.found === "nothing" && lookup.sibling)) return false;
-  const provided =
-    lookup.found === "schema" && lookup.provided ? shapeFindings(lookup.provided.compiled(), subject) : [];
-  return ![...findings, ...provided].some((found) => UNSOUND.has(found.rule));
+/** Returns undefined if the scope of the kind is unknown. */
+function isNamespaced(lookup: Lookup, { isFromProvider }: DefaultNamespace): boolean | undefined {
+  // All versions of a kind have the same scope.
+  const knownKind = lookup.found === "schema" ? lookup.kind : lookup.sibling;
+  const withoutSchema = isFromProvider ? true : undefined;
+  return knownKind?.namespaced ?? withoutSchema;
 }
 
-/** An object whose scope is unknown stays as written. */
-export function placed(object: KubeObject, namespaced: boolean | undefined, fallback: string): KubeObject {
-  const written = stringAt(object, "metadata", "namespace") || undefined;
-  const namespace = namespaced === false ? undefined : (written ?? (namespaced ? fallback : undefined));
-  return namespace === object.metadata.namespace ? object : withField(object, ["metadata", "namespace"], namespace);
+function isWellTyped(lookup: Lookup, findings: readonly Finding[], subject: Subject): boolean {
+  switch (lookup.found) {
+    case "mistake":
+      return false;
+    case "nothing":
+      // The rules for a known kind must not see a version of it that no schema has checked.
+      return !lookup.sibling && !hasTypeFinding(findings);
+    case "schema": {
+      // A provider's rules rely on the provider's own schema, even where a CRD has replaced it.
+      const providerFindings = lookup.provided ? shapeFindings(lookup.provided.compiled(), subject) : [];
+      return !hasTypeFinding(findings) && !hasTypeFinding(providerFindings);
+    }
+  }
+}
+
+function hasTypeFinding(findings: readonly Finding[]): boolean {
+  return findings.some((found) => TYPE_RULES.has(found.rule));
+}
+
+/**
+ * Gives a namespaced object the fallback namespace if it has none, and removes the namespace of a cluster-scoped one.
+ * If `namespaced` is undefined, the scope is unknown, and the object keeps the namespace that was written.
+ */
+export function withNamespace(object: KubeObject, namespaced: boolean | undefined, fallback: string): KubeObject {
+  const namespace = namespaceFor(object, namespaced, fallback);
+  if (namespace === object.metadata.namespace) return object;
+  return withField(object, ["metadata", "namespace"], namespace);
+}
+
+function namespaceFor(object: KubeObject, namespaced: boolean | undefined, fallback: string): string | undefined {
+  if (namespaced === false) return undefined;
+  const written = stringAt(object, "metadata", "namespace");
+  if (written) return written;
+  return namespaced ? fallback : undefined;
 }
 
 function shapeFindings(compiled: Compiled, { document, value, base }: Subject): Finding[] {
@@ -86,43 +140,47 @@ function shapeFindings(compiled: Compiled, { document, value, base }: Subject): 
   return [...ajvFindings(compiled, rounded), ...structureFindings(compiled.schema, rounded)];
 }
 
-function checkBuiltIn(document: Document, written: Json, kind: KindSchema) {
+function checkBuiltIn(document: Document, written: Json, kind: KindSchema): CheckedObject {
   const object = resolveNulls(kind.compiled().schema, written) as KubeObject;
   return { object, findings: shapeFindings(kind.compiled(), { document, value: object, base: [] }) };
 }
 
-function checkCustom(document: Document, written: Json, kind: KindSchema | undefined, checker: Checker) {
+/** Checks a custom resource. Its `metadata` is a built-in type, so that part is checked even without a schema. */
+function checkCustom(document: Document, written: Json, kind: KindSchema | undefined, checker: Checker): CheckedObject {
   const metadata = resolveNulls(checker.objectMeta().schema, valueAt(written, "metadata") ?? {});
   const object = withField(written, ["metadata"], metadata) as KubeObject;
   const findings = shapeFindings(checker.objectMeta(), { document, value: metadata, base: ["metadata"] });
   if (!kind) return { object, findings };
+
   const { schema } = kind.compiled();
-  const value = withDefaults(schema, object.status === null ? withField(object, ["status"], undefined) : object);
-  findings.push(...shapeFindings(kind.compiled(), { document, value, base: [] }));
-  // Like the API server, run CEL only on a value of the right shape.
-  const celReady = kind.origin === "crd" && !findings.some((found) => UNSOUND.has(found.rule));
-  return {
-    object,
-    findings: [...findings, ...((celReady && checker.crds?.celFindings(schema, { document, value, base: [] })) || [])],
-  };
+  const withoutNullStatus = object.status === null ? withField(object, ["status"], undefined) : object;
+  const subject = { document, value: withDefaults(schema, withoutNullStatus), base: [] };
+  findings.push(...shapeFindings(kind.compiled(), subject));
+  // Like the API server, we run CEL rules only on a value that is well-typed.
+  if (kind.origin !== "crd" || !checker.crds || hasTypeFinding(findings)) return { object, findings };
+  return { object, findings: [...findings, ...checker.crds.celFindings(schema, subject)] };
 }
 
-function typeFindings(document: Document, lookup: Lookup): Finding[] {
-  return lookup.found === "mistake"
-    ? [finding(SHAPE.unknownKind, { ...lookup, at: document.locate([lookup.field]) })]
-    : [];
+function unknownKindFindings(document: Document, lookup: Lookup): Finding[] {
+  if (lookup.found !== "mistake") return [];
+  const { field, message, fix } = lookup;
+  return [finding(SHAPE.unknownKind, { at: document.locate([field]), message, fix })];
 }
 
-/** Without a name, a document of an unknown group is some other tool's settings. */
-function nameless(document: Document, lookup: Lookup): Finding[] {
+/** Reports a document without a usable name, unless it seems to be the settings of some other tool. */
+function missingNameFindings(document: Document, lookup: Lookup): Finding[] {
   const { apiVersion, kind, metadata } = document.value;
-  if (lookup.found === "mistake") return kind === "List" ? [] : typeFindings(document, lookup);
-  const isObjectLike = isObject(metadata) && groupOf(apiVersion) !== "kustomize.config.k8s.io";
-  if (lookup.found === "nothing" && !isObjectLike) return [];
-  const name = valueAt(metadata, "name");
-  const generated = valueAt(metadata, "generateName") === undefined ? "" : "; generateName cannot be applied";
-  const problem = name
-    ? { at: document.locate(["metadata", "name"]), message: "metadata.name must be a string", fix: "Put it in quotes." }
-    : { at: document.locate(["metadata"], "key"), message: `the ${kind} has no metadata.name${generated}` };
-  return [finding(SHAPE.identity, { ...problem, severity: lookup.found === "nothing" ? "warning" : "error" })];
+  if (lookup.found === "mistake") return kind === "List" ? [] : unknownKindFindings(document, lookup);
+  const looksLikeObject = isObject(metadata) && groupOf(apiVersion) !== KUSTOMIZE_GROUP;
+  if (lookup.found === "nothing" && !looksLikeObject) return [];
+
+  const severity = lookup.found === "nothing" ? "warning" : "error";
+  if (valueAt(metadata, "name")) {
+    const at = document.locate(["metadata", "name"]);
+    const message = "metadata.name must be a string";
+    return [finding(SHAPE.identity, { at, message, fix: "Put it in quotes.", severity })];
+  }
+  const hint = valueAt(metadata, "generateName") === undefined ? "" : "; generateName cannot be applied";
+  const message = `the ${kind} has no metadata.name${hint}`;
+  return [finding(SHAPE.identity, { at: document.locate(["metadata"], "key"), message, severity })];
 }

@@ -1,29 +1,31 @@
-import { groupBy, lazy, remember, repeats } from "../lib/collections.ts";
+// Checks all documents of one target against the bundled schemas, the target's own CRDs and its pulled schemas.
+
+import { groupBy, lazy, remember } from "../lib/collections.ts";
 import { stringAt } from "../lib/json.ts";
-import { CRD, formatId, groupOf, idOf, kindOf } from "../lib/kube/object.ts";
+import { CRD, idOf, kindOf } from "../lib/kube/object.ts";
 import type { ServedKinds } from "../model/backend.ts";
 import { type Document, indexManifests, type Manifest, type Manifests } from "../model/document.ts";
-import { type Finding, finding, startOf } from "../model/finding.ts";
+import { type Finding, finding } from "../model/finding.ts";
 import type { TargetConfig } from "../model/fleet.ts";
-import { PULLED_SCHEMAS } from "../model/fleet.ts";
 import type { Context, Provider } from "../model/provider.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Traits } from "../model/traits.ts";
-import type { KindSchema } from "./bundled.ts";
-import { BUILT_IN_SCHEMAS, type BundledSchemas, OBJECT_META } from "./bundled.ts";
+import { BUILT_IN_SCHEMAS, type BundledSchemas, type KindSchema, OBJECT_META } from "./bundled.ts";
 import { type Catalog, createCatalog, type Lookup } from "./catalog.ts";
-import { type Checked, type Checker, checkDocument, type Home, placed } from "./check-document.ts";
-import type { CrdSupport } from "./crds.ts";
+import { type Checked, type Checker, checkDocument, type DefaultNamespace, withNamespace } from "./check-document.ts";
+import type { CrdSupport, SchemaSource } from "./crds.ts";
 import { withDefaults } from "./defaults.ts";
+import { duplicateFindings } from "./duplicates.ts";
+import { createPulledReader } from "./pulled-reader.ts";
 import { SHAPE } from "./rules.ts";
 
 export interface CheckedTarget {
   manifests: Manifests;
   findings: readonly Finding[];
   context: Context;
-  /** Files with a document that names a kind but was not taken for an object. */
+  /** The files with a document that names a kind, but that did not become a manifest. */
   unclearFiles: ReadonlySet<string>;
-  /** The CRDs' own rules on a change. */
+  /** Runs the CRDs' transition rules, which compare each object with its earlier version. */
   transitionFindings(before: Manifests): Finding[];
 }
 
@@ -33,7 +35,16 @@ export type CheckTarget = (
   snapshot: Snapshot,
 ) => Promise<CheckedTarget>;
 
-/** Verdicts are remembered per document, so a new commit costs only what it changed. */
+/** The result for a document, and the inputs for which that result holds. */
+interface CachedCheck {
+  schemaKey: KindSchema | string;
+  namespace: string;
+  checked: Checked;
+}
+
+type NamespaceFinder = (document: Document) => DefaultNamespace;
+
+/** The checker caches its result for each document, so for a new commit it checks only what has changed. */
 export function createTargetChecker(
   bundled: BundledSchemas,
   providers: readonly Provider[],
@@ -44,157 +55,143 @@ export function createTargetChecker(
     objectMeta: lazy(() => bundled.load(BUILT_IN_SCHEMAS, OBJECT_META)),
     crds: undefined,
   };
-  const verdicts = new WeakMap<Document, { schema: unknown; namespace: string; checked: Checked }>();
-  const pulled = new Map<string, { id: string; kinds: KindSchema[] | undefined }>();
-  const readCrds = new WeakMap<Manifest, ReturnType<CrdSupport["read"]>>();
-  const bundledOnly = oncePerType(createCatalog(bundled.kinds, []));
+  const cachedChecks = new WeakMap<Document, CachedCheck>();
+  const cachedCrds = new WeakMap<Manifest, SchemaSource>();
+  const bundledCatalog = cacheLookups(createCatalog(bundled.kinds, []));
+  const readPulledSchemas = createPulledReader(loadCrdSupport);
 
-  function check(document: Document, lookup: Lookup, home: Home): Checked {
-    const schema = lookup.found === "schema" ? lookup.kind : JSON.stringify(lookup);
-    const known = verdicts.get(document);
-    if (known?.schema === schema && known.namespace === home.namespace) return known.checked;
-    const checked = checkDocument(document, lookup, home, checker);
-    verdicts.set(document, { schema, namespace: home.namespace, checked });
+  function check(document: Document, lookup: Lookup, defaultNamespace: DefaultNamespace): Checked {
+    // A schema is compared by identity. A failed lookup is a new object for each catalog, so it is compared as text.
+    const schemaKey = lookup.found === "schema" ? lookup.kind : JSON.stringify(lookup);
+    const { namespace } = defaultNamespace;
+    const cached = cachedChecks.get(document);
+    if (cached?.schemaKey === schemaKey && cached.namespace === namespace) return cached.checked;
+    const checked = checkDocument(document, lookup, defaultNamespace, checker);
+    cachedChecks.set(document, { schemaKey, namespace, checked });
     return checked;
   }
 
-  async function crdSupport(): Promise<CrdSupport> {
-    checker.crds ??= (await import("./crds.ts")).createCrdSupport();
+  async function loadCrdSupport(): Promise<CrdSupport> {
+    if (!checker.crds) {
+      const { createCrdSupport } = await import("./crds.ts");
+      checker.crds = createCrdSupport();
+    }
     return checker.crds;
   }
 
-  async function crdsAmong(documents: readonly Document[], homeOf: (document: Document) => Home) {
+  /** Reads the well-typed CRDs among the documents. It also loads the CRD support for kinds that embed a schema. */
+  async function readCrds(documents: readonly Document[], namespaceOf: NamespaceFinder): Promise<SchemaSource[]> {
     const kinds = documents.map(({ value }) => kindOf(value));
-    if (!kinds.some((kind) => kind === CRD || traits.of(kind).embedsSchemas)) return [];
-    const { read } = await crdSupport();
-    return documents
-      .filter((_, index) => kinds[index] === CRD)
-      .flatMap((document) => check(document, bundledOnly(document.value), homeOf(document)).manifest ?? [])
-      .filter(({ wellTyped }) => wellTyped)
-      .map((crd) => remember(readCrds, crd, () => read(crd)));
+    const needsCrdSupport = kinds.some((kind) => kind === CRD || traits.of(kind).embedsSchemas);
+    if (!needsCrdSupport) return [];
+    const { read } = await loadCrdSupport();
+    const sources: SchemaSource[] = [];
+    for (const document of documents.filter((_, index) => kinds[index] === CRD)) {
+      const { manifest } = check(document, bundledCatalog(document.value), namespaceOf(document));
+      if (manifest?.wellTyped) sources.push(remember(cachedCrds, manifest, () => read(manifest)));
+    }
+    return sources;
   }
 
-  /** Only the files of groups that the target uses are read. */
-  async function pulledFor(documents: readonly Document[], { name }: TargetConfig, snapshot: Snapshot) {
-    const groups = new Set(documents.map(({ value }) => `${groupOf(value.apiVersion)}.json`));
-    const result: { kinds: KindSchema[]; findings: Finding[] }[] = [];
-    for (const file of [BUILT_IN_SCHEMAS, ...groups]) {
-      const path = `${PULLED_SCHEMAS}${name}/${file}`;
-      const entry = snapshot.get(path);
-      if (entry?.type !== "file") continue;
-      const [{ compile }, { readPulled }] = [await crdSupport(), await import("./pulled.ts")];
-      const id = entry.contentId();
-      const kinds =
-        pulled.get(path)?.id === id
-          ? pulled.get(path)?.kinds
-          : readPulled(file, Buffer.from((await entry.read()) ?? "").toString(), compile);
-      pulled.set(path, { id, kinds });
-      const problem = {
-        at: startOf(path),
-        message: "this is not a file of pulled schemas",
-        fix: "Run fleetwright schemas pull again.",
-      };
-      result.push({ kinds: kinds ?? [], findings: kinds ? [] : [finding(SHAPE.invalidCrd, problem)] });
-    }
-    return result;
+  /** A CRD in git wins over a pulled schema of the same kind. */
+  function catalogWith(crds: readonly SchemaSource[], pulled: readonly SchemaSource[]): Catalog {
+    const fromGit = crds.flatMap(({ kinds }) => kinds);
+    const kindsInGit = new Set(fromGit.map(kindOf));
+    const fromCluster = pulled.flatMap(({ kinds }) => kinds).filter((kind) => !kindsInGit.has(kindOf(kind)));
+    if (fromGit.length === 0 && fromCluster.length === 0) return bundledCatalog;
+    return cacheLookups(createCatalog(bundled.kinds, [...fromGit, ...fromCluster]));
   }
 
   return async (documents, target, snapshot) => {
-    const homeOf = homeFinder(providers, documents, target.namespace);
-    const crds = await crdsAmong(documents, homeOf);
-    const fromCluster = await pulledFor(documents, target, snapshot);
-    const defined = crds.flatMap((crd) => crd.kinds);
-    const inGit = new Set(defined.map(kindOf));
-    const kinds = [...defined, ...fromCluster.flatMap((file) => file.kinds).filter((kind) => !inGit.has(kindOf(kind)))];
-    const catalog = kinds.length > 0 ? oncePerType(createCatalog(bundled.kinds, kinds)) : bundledOnly;
-    const checked = documents.map((document) => check(document, catalog(document.value), homeOf(document)));
-    const manifests = indexManifests(checked.flatMap(({ manifest }) => manifest ?? []));
+    const namespaceOf = createNamespaceFinder(providers, documents, target.namespace);
+    const crds = await readCrds(documents, namespaceOf);
+    const pulled = await readPulledSchemas(documents, target.name, snapshot);
+    const catalog = catalogWith(crds, pulled);
+
+    const checked = documents.map((document) => check(document, catalog(document.value), namespaceOf(document)));
+    const manifests = indexManifests(
+      checked.map(({ manifest }) => manifest).filter((manifest) => manifest !== undefined),
+    );
+    const unclearDocuments = documents.filter((_, index) => !checked[index]?.manifest);
     const sites = new Map(providers.flatMap((provider) => [...(provider.sites?.(manifests, target) ?? [])]));
-    const findings = [...crds, ...fromCluster, ...checked].flatMap((each) => each.findings);
+    const schemaFindings = [...crds, ...pulled, ...checked].flatMap(({ findings }) => findings);
     return {
       manifests,
       findings: [
-        ...findings,
-        ...missingSchemas(manifests, catalog),
+        ...schemaFindings,
+        ...missingSchemaFindings(manifests, catalog),
         ...duplicateFindings(manifests, target.namespace, sites),
       ],
       context: { target, embeddedSchema: (openApi) => (checker.crds as CrdSupport).embeddedSchema(openApi) },
-      unclearFiles: new Set(documents.filter((_, index) => !checked[index]?.manifest).map(({ file }) => file)),
+      unclearFiles: new Set(unclearDocuments.map(({ file }) => file)),
       transitionFindings: (before) =>
-        manifests.all.flatMap((manifest) => transitions(manifest, before.get(manifest.id), catalog, checker)),
+        manifests.all.flatMap((manifest) => checkTransition(manifest, before.get(manifest.id), catalog, checker)),
     };
   };
 }
 
-function homeFinder(providers: readonly Provider[], documents: readonly Document[], fallback: string) {
+/** For a document without a namespace, the first provider that knows one decides. Otherwise `fallback` is used. */
+function createNamespaceFinder(
+  providers: readonly Provider[],
+  documents: readonly Document[],
+  fallback: string,
+): NamespaceFinder {
   const byFile = lazy(() => groupBy(documents, ({ file }) => file));
-  return (document: Document): Home => {
-    const asked = stringAt(document.value, "metadata", "namespace") ? [] : providers;
+  const targetDefault = { namespace: fallback, isFromProvider: false };
+  return (document) => {
+    if (stringAt(document.value, "metadata", "namespace")) return targetDefault;
     const sameFile = () => byFile().get(document.file) ?? [];
-    const namespace = asked.map((provider) => provider.namespaceOf?.(document, fallback, sameFile)).find(Boolean);
-    return { namespace: namespace ?? fallback, certain: namespace !== undefined };
+    for (const provider of providers) {
+      const namespace = provider.namespaceOf?.(document, fallback, sameFile);
+      if (namespace) return { namespace, isFromProvider: true };
+    }
+    return targetDefault;
   };
 }
 
-function oncePerType(catalog: Catalog): Catalog {
+/** The returned catalog gives the very same Lookup object for each use of one apiVersion and kind. */
+function cacheLookups(catalog: Catalog): Catalog {
   const lookups = new Map<string, Lookup>();
   return (type) => remember(lookups, `${type.apiVersion} ${type.kind}`, () => catalog(type));
 }
 
-/** A thousand objects of one unknown kind are one thing to know. */
-function missingSchemas({ all }: Manifests, catalog: Catalog): Finding[] {
-  return [...groupBy(all, ({ object }) => catalog(object))].flatMap(([lookup, [{ object, document }, ...others]]) => {
-    if (lookup.found !== "nothing") return [];
-    const unchecked = others.length > 0 ? `${others.length + 1} objects are` : "its fields are";
+/** Gives one finding for each apiVersion and kind without a schema, however many objects have that type. */
+function missingSchemaFindings({ all }: Manifests, catalog: Catalog): Finding[] {
+  const findings: Finding[] = [];
+  for (const [lookup, manifests] of groupBy(all, ({ object }) => catalog(object))) {
+    if (lookup.found !== "nothing") continue;
+    const { object, document } = manifests[0];
+    const unchecked = manifests.length > 1 ? `${manifests.length} objects are` : "its fields are";
     const message = `no schema for ${object.kind} in ${object.apiVersion}, so ${unchecked} not checked`;
-    return finding(SHAPE.noSchema, { at: document.locate(["kind"]), message, fix: lookup.fix });
-  });
+    findings.push(finding(SHAPE.noSchema, { at: document.locate(["kind"]), message, fix: lookup.fix }));
+  }
+  return findings;
 }
 
-/** More than this many are one mistake: several clusters' files in one target. */
-const MOST_DUPLICATES = 5;
-
-function duplicateFindings({ all }: Manifests, fallback: string, sites: ReadonlyMap<string, string>): Finding[] {
-  // Whichever scope an unknown kind has, a missing namespace and the default one name the same object.
-  const key = ({ id, kind, scoped, object: { metadata } }: Manifest) =>
-    scoped ? id : formatId({ kind, namespace: metadata.namespace ?? fallback, name: metadata.name });
-  const pairs = [...repeats(all, (manifest) => key(manifest) + (sites.get(manifest.file) ?? ""))];
-  const problems = pairs.slice(0, MOST_DUPLICATES).map(([repeat, first]) => ({
-    at: repeat.document.locate(["metadata", "name"]),
-    message: `${repeat.id} is defined twice: here and in ${first.file}`,
-    related: [first.document.locate(["metadata", "name"])],
-  }));
-  const [example] = problems;
-  if (!example || pairs.length <= MOST_DUPLICATES) return problems.map((problem) => finding(SHAPE.duplicate, problem));
-  const fix =
-    "If these folders are for different clusters, declare targets in fleetwright.yaml: `fleetwright init` proposes them.";
-  return [
-    finding(SHAPE.duplicate, {
-      ...example,
-      message: `${example.message}, and there are ${pairs.length - 1} more duplicates`,
-      fix,
-    }),
-  ];
-}
-
-function transitions(now: Manifest, old: Manifest | undefined, catalog: Catalog, { crds }: Checker): Finding[] {
+/** Runs the CEL rules that use `oldSelf` on a custom resource that has changed. */
+function checkTransition(now: Manifest, old: Manifest | undefined, catalog: Catalog, { crds }: Checker): Finding[] {
   const lookup = catalog(now.object);
   if (!crds || lookup.found !== "schema" || lookup.kind.origin !== "crd") return [];
-  if (!now.wellTyped || !old?.wellTyped || old === now || old.object.apiVersion !== now.object.apiVersion) return [];
+  if (!old || old === now) return [];
+  const areComparable = now.wellTyped && old.wellTyped && old.object.apiVersion === now.object.apiVersion;
+  if (!areComparable) return [];
   const { schema } = lookup.kind.compiled();
-  const [value, before] = [withDefaults(schema, now.object), withDefaults(schema, old.object)];
-  return crds
-    .celFindings(schema, { document: now.document, value, base: [], before })
-    .map((found) => ({ ...found, subjects: [now.id] }));
+  const value = withDefaults(schema, now.object);
+  const before = withDefaults(schema, old.object);
+  const findings = crds.celFindings(schema, { document: now.document, value, base: [], before });
+  return findings.map((found) => ({ ...found, subjects: [now.id] }));
 }
 
-/** Settles the namespace of objects without a schema, by what the target says of their kinds. */
+/**
+ * Sets or removes the namespace of each object whose scope was unknown, by what the live target says about its kind.
+ * If no object changes, it returns the same Manifests.
+ */
 export function withLiveScopes(manifests: Manifests, served: ServedKinds, fallback: string): Manifests {
   const rescoped = manifests.all.map((manifest) => {
-    const object = manifest.scoped
-      ? manifest.object
-      : placed(manifest.object, served(manifest.kind)?.namespaced, fallback);
+    if (manifest.scoped) return manifest;
+    const object = withNamespace(manifest.object, served(manifest.kind)?.namespaced, fallback);
     return object === manifest.object ? manifest : { ...manifest, object, id: idOf(object) };
   });
-  return rescoped.every((manifest, index) => manifest === manifests.all[index]) ? manifests : indexManifests(rescoped);
+  const isUnchanged = rescoped.every((manifest, index) => manifest === manifests.all[index]);
+  return isUnchanged ? manifests : indexManifests(rescoped);
 }

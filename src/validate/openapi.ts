@@ -1,74 +1,102 @@
+// Converts the OpenAPI schema of a CRD into a JSON Schema that accepts what the API server accepts.
+
 import { isObject } from "../lib/json.ts";
 import { FORMATS } from "./formats.ts";
 import type { Schema } from "./schema.ts";
 
-const SAME_IN_BOTH = [
-  ...["type", "enum", "default", "required", "pattern", "multipleOf", "minLength", "maxLength"],
-  ...["minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties"],
-  ...["x-kubernetes-list-type", "x-kubernetes-list-map-keys", "x-kubernetes-validations"],
+/** These keywords mean the same in both dialects, and are copied unchanged. */
+const COPIED_KEYWORDS = [
+  "type",
+  "enum",
+  "default",
+  "required",
+  "pattern",
+  "multipleOf",
+  "minLength",
+  "maxLength",
+  "minItems",
+  "maxItems",
+  "uniqueItems",
+  "minProperties",
+  "maxProperties",
+  "x-kubernetes-list-type",
+  "x-kubernetes-list-map-keys",
+  "x-kubernetes-validations",
 ];
 
+/** Every Kubernetes object has these fields, whether or not its CRD lists them. */
 const OBJECT_FIELDS: Record<string, Schema> = {
   apiVersion: { type: "string" },
   kind: { type: "string" },
-  // Checked apart, against ObjectMeta.
+  // The fields of `metadata` are checked separately, against ObjectMeta.
   metadata: { type: "object" },
 };
 
-/** The JSON Schema that says what a CRD's OpenAPI schema means to the API server. */
+/** Converts the schema of a whole object, which also has apiVersion, kind and metadata. */
 export function resourceSchema(openApi: Schema): Schema {
   return convertSchema({ ...openApi, "x-kubernetes-embedded-resource": true });
 }
 
-/** Inside `allOf`, `anyOf`, `oneOf` and `not`, a schema only adds conditions, and closes no object. */
+/**
+ * Converts any schema. A structural schema lists all fields of its object, so others are refused or dropped.
+ * One inside `allOf`, `anyOf`, `oneOf` or `not` is not structural: it only adds conditions.
+ */
 export function convertSchema(openApi: Schema, structural = true): Schema {
   const convert = (child: Schema) => convertSchema(child, structural);
-  const schema: Schema = Object.fromEntries(Object.entries(openApi).filter(([key]) => SAME_IN_BOTH.includes(key)));
+  const schema: Schema = Object.fromEntries(Object.entries(openApi).filter(([key]) => COPIED_KEYWORDS.includes(key)));
   if (openApi.format && Object.hasOwn(FORMATS, openApi.format)) schema.format = openApi.format;
   if (openApi.items) schema.items = convert(openApi.items);
   if (openApi.properties) {
-    schema.properties = Object.fromEntries(
-      Object.entries(openApi.properties).map(([key, child]) => [key, convert(child)]),
-    );
+    const fields = Object.entries(openApi.properties).map(([key, child]) => [key, convert(child)]);
+    schema.properties = Object.fromEntries(fields);
   }
   if (isObject(openApi.additionalProperties)) schema.additionalProperties = convert(openApi.additionalProperties);
-  Object.assign(schema, bounds(openApi), junctors(openApi));
+  Object.assign(schema, convertBounds(openApi), convertCombinators(openApi));
   if (openApi["x-kubernetes-int-or-string"]) schema.type = ["integer", "string"];
   if (openApi.nullable && schema.type) schema.type = [schema.type, "null"].flat();
-  return structural ? closed(openApi, schema) : schema;
+  if (!structural) return schema;
+  if (openApi["x-kubernetes-embedded-resource"]) addObjectFields(schema);
+  return restrictUnknownFields(openApi, schema);
 }
 
-function bounds({ minimum, maximum, exclusiveMinimum, exclusiveMaximum }: Schema): Schema {
-  return {
-    ...(minimum !== undefined && { [exclusiveMinimum ? "exclusiveMinimum" : "minimum"]: Number(minimum) }),
-    ...(maximum !== undefined && { [exclusiveMaximum ? "exclusiveMaximum" : "maximum"]: Number(maximum) }),
-  };
+/** In OpenAPI, `exclusiveMinimum` is a flag beside `minimum`. In JSON Schema, it holds the number itself. */
+function convertBounds({ minimum, maximum, exclusiveMinimum, exclusiveMaximum }: Schema): Schema {
+  const schema: Schema = {};
+  if (minimum !== undefined) schema[exclusiveMinimum ? "exclusiveMinimum" : "minimum"] = Number(minimum);
+  if (maximum !== undefined) schema[exclusiveMaximum ? "exclusiveMaximum" : "maximum"] = Number(maximum);
+  return schema;
 }
 
-function junctors(openApi: Schema): Schema {
+function convertCombinators(openApi: Schema): Schema {
   const schema: Schema = {};
   // Beside int-or-string, `anyOf` only repeats the two types.
-  for (const key of openApi["x-kubernetes-int-or-string"] ? ["allOf"] : ["allOf", "anyOf", "oneOf"]) {
-    const branches = openApi[key];
-    if (Array.isArray(branches) && branches.length > 0)
-      schema[key] = branches.map((each) => convertSchema(each, false));
+  const keywords = openApi["x-kubernetes-int-or-string"] ? ["allOf"] : ["allOf", "anyOf", "oneOf"];
+  for (const keyword of keywords) {
+    const branches = openApi[keyword];
+    if (Array.isArray(branches) && branches.length > 0) {
+      schema[keyword] = branches.map((branch) => convertSchema(branch, false));
+    }
   }
   if (isObject(openApi.not)) schema.not = convertSchema(openApi.not, false);
   return schema;
 }
 
-function closed(openApi: Schema, schema: Schema): Schema {
-  if (openApi["x-kubernetes-embedded-resource"]) {
-    const metadata = { ...schema.properties?.metadata, ...OBJECT_FIELDS.metadata };
-    schema.properties = { ...OBJECT_FIELDS, ...schema.properties, metadata: openMetadata(metadata) };
-    schema.required = [...new Set(["apiVersion", "kind", ...(schema.required ?? [])])];
-  }
-  if (openApi["x-kubernetes-preserve-unknown-fields"] || openApi.additionalProperties) return schema;
-  if (openApi.properties) return { ...schema, additionalProperties: false };
-  return openApi.type === "object" ? { ...schema, "x-fleetwright-pruned": true } : schema;
+function addObjectFields(schema: Schema): void {
+  const metadata = allowUnknownFields({ ...schema.properties?.metadata, ...OBJECT_FIELDS.metadata });
+  schema.properties = { ...OBJECT_FIELDS, ...schema.properties, metadata };
+  schema.required = [...new Set(["apiVersion", "kind", ...(schema.required ?? [])])];
 }
 
-/** A CRD may narrow `metadata.name`, but the other fields of `metadata` are always allowed. */
-function openMetadata({ additionalProperties: _closed, "x-fleetwright-pruned": _pruned, ...metadata }: Schema): Schema {
-  return metadata;
+/** An object that lists its fields refuses any others. In an object that lists none, the server drops every field. */
+function restrictUnknownFields(openApi: Schema, schema: Schema): Schema {
+  if (openApi["x-kubernetes-preserve-unknown-fields"] || openApi.additionalProperties) return schema;
+  if (openApi.properties) return { ...schema, additionalProperties: false };
+  if (openApi.type === "object") return { ...schema, "x-fleetwright-pruned": true };
+  return schema;
+}
+
+/** A CRD may restrict `metadata.name`, but the other fields of `metadata` are always allowed. */
+function allowUnknownFields(metadata: Schema): Schema {
+  const { additionalProperties: _additional, "x-fleetwright-pruned": _pruned, ...rest } = metadata;
+  return rest;
 }

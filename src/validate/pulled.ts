@@ -1,4 +1,5 @@
-// The files that `schemas pull` saves: `kubernetes.json` for a cluster's own kinds, and `<group>.json` for its CRDs.
+// Writes and parses the files that `schemas pull` saves.
+// `kubernetes.json` holds a cluster's built-in kinds, and each `<group>.json` holds the CRDs of one API group.
 
 import { posix } from "node:path";
 import { groupBy, lazy } from "../lib/collections.ts";
@@ -10,10 +11,11 @@ import type { PublishedKind } from "./built-in.ts";
 import { bundleFromOpenApi, selectedBy } from "./built-in.ts";
 import type { Bundle, Compiled, KindSchema } from "./bundled.ts";
 import { BUILT_IN_SCHEMAS, createLinker } from "./bundled.ts";
-import { ANYTHING, versionsOf } from "./crds.ts";
+import { ANY_OBJECT, versionsOf } from "./crds.ts";
 import { resourceSchema } from "./openapi.ts";
 import type { Schema } from "./schema.ts";
 
+/** What a cluster says about the kinds that it serves. */
 export interface Published {
   version: string | undefined;
   crds: readonly KubeObject[];
@@ -21,69 +23,91 @@ export interface Published {
   kinds: readonly PublishedKind[];
 }
 
-/** By file name. One definition a line keeps a file small and its diffs readable. */
+type SchemaFile = Bundle & Schema;
+
+/** Returns the text of each file, by its name. */
 export function pulledFiles({ version, crds, components, kinds }: Published): Map<string, string> {
   const files = new Map([[BUILT_IN_SCHEMAS, bundleFromOpenApi(components as Record<string, Schema>, kinds)]]);
-  for (const [group, own] of groupBy(crds, (crd) => stringAt(crd, "spec", "group"))) {
-    const served = own.flatMap(versionsOf).filter((each) => each.served);
-    const allOf = served.map(({ type }) => selectedBy(type, { $ref: `#/$defs/${definitionName(type)}` }));
-    const $defs = Object.fromEntries(
-      served.map(({ type, openApi }) => [
-        definitionName(type),
-        { "x-fleetwright-kind": type, ...resourceSchema(openApi ?? ANYTHING) },
-      ]),
-    );
-    files.set(`${group}.json`, {
-      $schema: "http://json-schema.org/draft-07/schema#",
-      title: `The kinds of ${group}`,
-      allOf,
-      $defs,
-    });
+  for (const [group, crdsOfGroup] of groupBy(crds, (crd) => stringAt(crd, "spec", "group"))) {
+    files.set(`${group}.json`, bundleFromCrds(group, crdsOfGroup));
   }
   const description = `Generated from the OpenAPI of Kubernetes ${version} (Apache-2.0).`;
-  return new Map(
-    [...files].map(([name, { $defs, allOf, ...head }]) => {
-      const lines = [
-        `${JSON.stringify({ ...head, ...(name === BUILT_IN_SCHEMAS && { description }) }).slice(0, -1)},`,
-        `"allOf":[\n${(allOf as Schema[]).map((each) => JSON.stringify(each)).join(",\n")}\n],`,
-        `"$defs":{\n${Object.keys($defs)
-          .sort()
-          .map((key) => `${JSON.stringify(key)}:${JSON.stringify($defs[key])}`)
-          .join(",\n")}\n}}\n`,
-      ];
-      return [name, lines.join("\n")];
-    }),
-  );
+  const texts = new Map<string, string>();
+  for (const [name, file] of files) {
+    texts.set(name, formatFile(name === BUILT_IN_SCHEMAS ? { ...file, description } : file));
+  }
+  return texts;
 }
 
+function bundleFromCrds(group: string | undefined, crds: readonly KubeObject[]): SchemaFile {
+  const allOf: Schema[] = [];
+  const $defs: Bundle["$defs"] = {};
+  for (const { type, openApi, served } of crds.flatMap(versionsOf)) {
+    if (!served) continue;
+    const name = definitionName(type);
+    allOf.push(selectedBy(type, { $ref: `#/$defs/${name}` }));
+    $defs[name] = { "x-fleetwright-kind": type, ...resourceSchema(openApi ?? ANY_OBJECT) };
+  }
+  return { $schema: "http://json-schema.org/draft-07/schema#", title: `The kinds of ${group}`, allOf, $defs };
+}
+
+/** Returns a name such as `v1beta1.Cluster`. */
 function definitionName({ apiVersion, kind }: ObjectType): string {
-  return `${posix.basename(apiVersion)}.${kind}`;
+  const version = posix.basename(apiVersion);
+  return `${version}.${kind}`;
 }
 
-/** Undefined if the text is not such a file. Its schemas are compiled on first use, and may then turn out to be broken. */
-export function readPulled(
-  name: string,
+/** Writes JSON with one definition on each line, which keeps the file small and its diffs readable. */
+function formatFile({ $defs, allOf, ...head }: SchemaFile): string {
+  const headWithoutClosingBrace = JSON.stringify(head).slice(0, -1);
+  const selectors = (allOf as Schema[]).map((selector) => JSON.stringify(selector));
+  const names = Object.keys($defs).sort();
+  const definitions = names.map((name) => `${JSON.stringify(name)}:${JSON.stringify($defs[name])}`);
+  const lines = [
+    `${headWithoutClosingBrace},`,
+    '"allOf":[',
+    selectors.join(",\n"),
+    "],",
+    '"$defs":{',
+    definitions.join(",\n"),
+    "}}",
+  ];
+  return `${lines.join("\n")}\n`;
+}
+
+/**
+ * Returns the kinds in a file of pulled schemas, or undefined if the text is not such a file.
+ * Each schema is compiled on its first use. If it turns out to be broken, that throws an OperationalError.
+ */
+export function parsePulledFile(
+  fileName: string,
   text: string,
   compile: (schema: Schema) => Compiled,
 ): KindSchema[] | undefined {
   const bundle = parseJson(text);
   if (!isObject(valueAt(bundle, "$defs"))) return undefined;
   const { $defs } = bundle as unknown as Bundle;
-  return Object.entries($defs).flatMap(([key, definition]): KindSchema[] => {
-    const kind = definition?.["x-fleetwright-kind"];
-    if (typeof kind?.apiVersion !== "string" || typeof kind.kind !== "string") return [];
-    const compiled = lazy(() => {
-      try {
-        const { validate } = compile({ $ref: `#/$defs/${key}`, $defs });
-        const copy = structuredClone({ $defs });
-        return { validate, schema: createLinker(() => copy)("", { $ref: `#/$defs/${key}` }) };
-      } catch (cause) {
-        throw new OperationalError(
-          `The pulled schema of ${kind.kind} in ${name} is broken: ${messageOf(cause)}. Run fleetwright schemas pull again.`,
-          { cause },
-        );
-      }
-    });
-    return [{ ...kind, origin: name === BUILT_IN_SCHEMAS ? "built-in" : "crd", compiled }];
-  });
+
+  function compileDefinition(name: string, kind: string): Compiled {
+    try {
+      const $ref = `#/$defs/${name}`;
+      const { validate } = compile({ $ref, $defs });
+      // Linking changes a schema in place, and ajv needs the original for the file's other kinds.
+      const copy = structuredClone({ $defs });
+      const link = createLinker(() => copy);
+      return { validate, schema: link("", { $ref }) };
+    } catch (cause) {
+      const problem = `The pulled schema of ${kind} in ${fileName} is broken: ${messageOf(cause)}`;
+      throw new OperationalError(`${problem}. Run fleetwright schemas pull again.`, { cause });
+    }
+  }
+
+  const origin = fileName === BUILT_IN_SCHEMAS ? "built-in" : "crd";
+  const kinds: KindSchema[] = [];
+  for (const [name, definition] of Object.entries($defs)) {
+    const type = definition?.["x-fleetwright-kind"];
+    if (typeof type?.apiVersion !== "string" || typeof type.kind !== "string") continue;
+    kinds.push({ ...type, origin, compiled: lazy(() => compileDefinition(name, type.kind)) });
+  }
+  return kinds;
 }

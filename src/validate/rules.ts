@@ -1,6 +1,7 @@
+// Describes the rules that an object's type and shape can break.
+
 import type { RuleInfo } from "../model/finding.ts";
 
-/** The rules that an object's type and shape can break. */
 export const SHAPE = {
   unknownKind: {
     id: "schema/unknown-kind",

@@ -1,3 +1,5 @@
+// Runs the providers' rules on manifests, and applies the severities that the user has configured.
+
 import { memoized } from "../lib/collections.ts";
 import type { Manifest, Manifests } from "../model/document.ts";
 import { type Finding, finding, type Problem } from "../model/finding.ts";
@@ -5,58 +7,80 @@ import type { Fleet } from "../model/fleet.ts";
 import type { Context, Rule } from "../model/provider.ts";
 
 export interface RuleRunner {
+  /** Runs the `object` and `target` checks on the manifests of one target. */
   onTarget(manifests: Manifests, context: Context): Finding[];
+  /** Runs the `edit` and `change` checks, which compare a target with its state in the base commit. */
   onChange(manifests: Manifests, before: Manifests, context: Context): Finding[];
+  /** Runs the `fleet` checks on the manifests of all targets together. */
   onFleet(manifests: Manifests): Finding[];
 }
 
 export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
-  const rulesFor = memoized((kind: string) => select(rules, kind), new Map());
-  const verdicts = new WeakMap<Manifest, Finding[]>();
+  const rulesFor = memoized((kind: string) => rulesForKind(rules, kind), new Map());
+  // A manifest that has not changed is the same object in the next commit, so it is checked only once.
+  const cachedFindings = new WeakMap<Manifest, Finding[]>();
+
   function onObject(manifest: Manifest, context: Context): Finding[] {
-    const known = manifest.wellTyped ? verdicts.get(manifest) : [];
-    if (known) return known;
+    if (!manifest.wellTyped) return [];
+    const cached = cachedFindings.get(manifest);
+    if (cached) return cached;
     const findings: Finding[] = [];
-    for (const rule of rulesFor(manifest.kind))
-      if (rule.object) for (const problem of rule.object(manifest, context)) findings.push(finding(rule, problem));
-    verdicts.set(manifest, findings);
+    for (const rule of rulesFor(manifest.kind)) {
+      if (!rule.object) continue;
+      for (const problem of rule.object(manifest, context)) findings.push(finding(rule, problem));
+    }
+    cachedFindings.set(manifest, findings);
     return findings;
   }
-  const onEdit = (manifest: Manifest, old: Manifest | undefined) =>
-    manifest.wellTyped && old?.wellTyped && old !== manifest
-      ? run(rulesFor(manifest.kind), (rule) =>
-          [...(rule.edit?.(manifest, old) ?? [])].map((problem) => ({ subjects: [manifest.id], ...problem })),
-        )
-      : [];
+
+  function onEdit(manifest: Manifest, old: Manifest | undefined): Finding[] {
+    if (!manifest.wellTyped || !old?.wellTyped || old === manifest) return [];
+    return runEach(rulesFor(manifest.kind), (rule) => {
+      const problems = rule.edit?.(manifest, old) ?? [];
+      // The edited object is the subject, unless the rule names subjects of its own.
+      return Array.from(problems, (problem) => ({ subjects: [manifest.id], ...problem }));
+    });
+  }
+
   return {
     onTarget: (manifests, context) => [
       ...manifests.all.flatMap((manifest) => onObject(manifest, context)),
-      ...run(rules, (rule) => rule.target?.(manifests, context)),
+      ...runEach(rules, (rule) => rule.target?.(manifests, context)),
     ],
     onChange: (manifests, before, context) => [
       ...manifests.all.flatMap((manifest) => onEdit(manifest, before.get(manifest.id))),
-      ...run(rules, (rule) => rule.change?.(manifests, before, context)),
+      ...runEach(rules, (rule) => rule.change?.(manifests, before, context)),
     ],
-    onFleet: (manifests) => run(rules, (rule) => rule.fleet?.(manifests)),
+    onFleet: (manifests) => runEach(rules, (rule) => rule.fleet?.(manifests)),
   };
 }
 
-function select(rules: readonly Rule[], kind: string): Rule[] {
-  const fitting = rules.filter((rule) => (rule.object || rule.edit) && (rule.kinds?.includes(kind) ?? true));
-  return fitting.filter(({ id }) => !fitting.some(({ replaces }) => replaces === id));
+/** Returns the rules that check single objects of a kind, except those that another of them replaces. */
+function rulesForKind(rules: readonly Rule[], kind: string): Rule[] {
+  const applicable = rules.filter((rule) => {
+    const checksObjects = rule.object !== undefined || rule.edit !== undefined;
+    const coversKind = !rule.kinds || rule.kinds.includes(kind);
+    return checksObjects && coversKind;
+  });
+  const replacedIds = new Set(applicable.map(({ replaces }) => replaces));
+  return applicable.filter(({ id }) => !replacedIds.has(id));
 }
 
-function run(rules: readonly Rule[], check: (rule: Rule) => Iterable<Problem> | undefined): Finding[] {
+function runEach(rules: readonly Rule[], check: (rule: Rule) => Iterable<Problem> | undefined): Finding[] {
   const findings: Finding[] = [];
-  for (const rule of rules) for (const problem of check(rule) ?? []) findings.push(finding(rule, problem));
+  for (const rule of rules) {
+    for (const problem of check(rule) ?? []) findings.push(finding(rule, problem));
+  }
   return findings;
 }
 
-/** Applies `spec.rules` of `fleetwright.yaml`. */
+/** Applies `spec.rules` of `fleetwright.yaml`, which can change a rule's severity or turn the rule off. */
 export function withConfiguredSeverity(findings: readonly Finding[], levels: Fleet["rules"]): Finding[] {
-  return findings.flatMap((found) => {
+  const kept: Finding[] = [];
+  for (const found of findings) {
     const severity = levels[found.rule] ?? found.severity;
-    if (severity === "off") return [];
-    return severity === found.severity ? found : { ...found, severity };
-  });
+    if (severity === "off") continue;
+    kept.push(severity === found.severity ? found : { ...found, severity });
+  }
+  return kept;
 }

@@ -1,7 +1,10 @@
+// Defines the type of a schema, and walks a value together with its schema.
+
 import type { ErrorObject } from "ajv";
 import { memoized } from "../lib/collections.ts";
 import type { Json, JsonObject, Path } from "../lib/json.ts";
 
+/** One entry of `x-kubernetes-validations`. */
 export interface CelRule {
   rule: string;
   message?: string;
@@ -26,20 +29,21 @@ export interface Schema {
   "x-kubernetes-list-type"?: string;
   "x-kubernetes-list-map-keys"?: string[];
   "x-kubernetes-validations"?: CelRule[];
-  /** An object for which the CRD lists no fields. */
+  /** This marks an object for which the CRD lists no fields. The API server drops whatever is written in it. */
   "x-fleetwright-pruned"?: boolean;
-  /** Anywhere below, the API server drops unknown fields in place of refusing them. */
+  /** At or below this schema, the API server drops an unknown field and does not refuse it. */
   "x-fleetwright-lenient"?: boolean;
   [keyword: string]: unknown;
 }
 
+/** A function that ajv has compiled. After it returns false, `errors` says why. */
 export type Validator = ((value: unknown) => boolean) & { errors?: ErrorObject[] | null };
 
 export function typesOf(schema: Schema): readonly string[] {
   return typeof schema.type === "string" ? [schema.type] : (schema.type ?? []);
 }
 
-/** The schema of a field or list item. References must have been linked. */
+/** Returns the schema of a field or a list item. The schema's references must have been linked. */
 export function childSchema(schema: Schema | undefined, key: string | number): Schema | undefined {
   if (typeof key === "number") return schema?.items;
   if (schema?.properties && Object.hasOwn(schema.properties, key)) return schema.properties[key];
@@ -50,21 +54,29 @@ export function schemaAt(root: Schema, path: Path): Schema | undefined {
   return path.reduce<Schema | undefined>(childSchema, root);
 }
 
-/** Tells whether a schema, or any below it, passes a test. Walks use it to skip what cannot concern them. */
+/**
+ * Returns a cached function that tells whether a schema, or any schema below it, passes the test.
+ * A walk uses it to skip the parts of a value in which it has nothing to do.
+ */
 export function reaching(test: (schema: Schema) => boolean): (schema: Schema) => boolean {
   return memoized((root: Schema) => {
-    // A schema may hold itself.
-    const below = new Set([root]);
-    for (const schema of below) {
+    // A linked schema may contain itself. A loop over a Set visits each schema once, including those added on the way.
+    const reachable = new Set([root]);
+    for (const schema of reachable) {
       if (test(schema)) return true;
-      for (const child of [schema.items, schema.additionalProperties, ...Object.values(schema.properties ?? {})])
-        if (typeof child === "object") below.add(child);
+      const children = [schema.items, schema.additionalProperties, ...Object.values(schema.properties ?? {})];
+      for (const child of children) {
+        if (typeof child === "object") reachable.add(child);
+      }
     }
     return false;
   });
 }
 
-/** Calls `visit` on every value whose schema `matters`. The path is reused, so copy it to keep it. */
+/**
+ * Calls `visit` on the value and on everything in it, but skips each part for whose schema `matters` is false.
+ * All calls share one path array, so `visit` must copy the path to keep it.
+ */
 export function walk(
   root: Schema,
   value: Json,
@@ -75,7 +87,8 @@ export function walk(
   function descend(schema: Schema, node: Json): void {
     visit(schema, node, path);
     if (typeof node !== "object" || node === null) return;
-    for (const key of Array.isArray(node) ? node.keys() : Object.keys(node)) {
+    const keys = Array.isArray(node) ? node.keys() : Object.keys(node);
+    for (const key of keys) {
       const child = childSchema(schema, key);
       if (!child || !matters(child)) continue;
       path.push(key);

@@ -1,49 +1,68 @@
+// Checks what Kubernetes requires beyond JSON Schema: that list keys are unique, and that no field would be dropped.
+
 import { repeats } from "../lib/collections.ts";
 import { canonicalJson, formatPath, isObject, type Json, type Path, valueAt } from "../lib/json.ts";
 import { shorten } from "../lib/text.ts";
-import { type Finding, finding } from "../model/finding.ts";
+import type { Document } from "../model/document.ts";
+import { type Finding, finding, type Location } from "../model/finding.ts";
 import type { Subject } from "./ajv-findings.ts";
 import { SHAPE } from "./rules.ts";
 import { reaching, type Schema, walk } from "./schema.ts";
 
-const hasStructure = reaching(
-  (schema) => schema["x-fleetwright-pruned"] || (schema["x-kubernetes-list-type"] ?? "atomic") !== "atomic",
-);
+const needsCheck = reaching((schema) => {
+  const listType = schema["x-kubernetes-list-type"] ?? "atomic";
+  return schema["x-fleetwright-pruned"] || listType !== "atomic";
+});
 
-/** What Kubernetes asks of a value beyond JSON Schema: unique list keys, and no fields that it would drop. */
+/** Reports repeated list items, and fields that the API server would drop. It does not check the status. */
 export function structureFindings(root: Schema, { document, value, base }: Subject): Finding[] {
   const findings: Finding[] = [];
-  walk(root, value, hasStructure, (schema, node, inner) => {
-    if (Array.isArray(node) && node.length > 1 && schema["x-kubernetes-list-type"] && inner[0] !== "status") {
-      findings.push(...repeatedItems(schema, { document, value: node, base: [...base, ...inner] }));
+  walk(root, value, needsCheck, (schema, node, innerPath) => {
+    if (innerPath[0] === "status") return;
+    if (Array.isArray(node) && node.length > 1 && schema["x-kubernetes-list-type"]) {
+      findings.push(...repeatedItems(schema, { document, value: node, base: [...base, ...innerPath] }));
     }
-    if (!schema["x-fleetwright-pruned"] || !isObject(node) || inner[0] === "status") return;
-    const dropped = Object.keys(node).find((key) => !schema.properties?.[key]);
-    if (dropped === undefined) return;
-    const path = [...base, ...inner, dropped];
-    const message = `${formatPath(path)} will be dropped: the CRD lists no fields there`;
-    findings.push(finding(SHAPE.droppedField, { at: document.locate(path, "key"), message }));
+    if (schema["x-fleetwright-pruned"] && isObject(node)) {
+      const dropped = Object.keys(node).find((key) => !schema.properties?.[key]);
+      if (dropped !== undefined) findings.push(droppedField(document, [...base, ...innerPath, dropped]));
+    }
   });
   return findings;
 }
 
-/** What makes an item of a `set` or `map` list the same item; undefined in other lists. */
+function droppedField(document: Document, path: Path): Finding {
+  const message = `${formatPath(path)} will be dropped: the CRD lists no fields there`;
+  return finding(SHAPE.droppedField, { at: document.locate(path, "key"), message });
+}
+
+/**
+ * Returns the text that identifies an item: its value in a `set` list, or its key fields in a `map` list.
+ * The items of any other list have no identity, and the result is undefined.
+ */
 export function itemKey(list: Schema, item: Json): string | undefined {
-  const type = list["x-kubernetes-list-type"];
-  if (type !== "map") return type === "set" ? canonicalJson(item) : undefined;
-  const keys = list["x-kubernetes-list-map-keys"] ?? [];
-  const keyValue = (key: string) => valueAt(item, key) ?? list.items?.properties?.[key]?.default;
-  return keys.map((key) => `${key} ${canonicalJson(keyValue(key))}`).join(" and ");
+  const listType = list["x-kubernetes-list-type"];
+  if (listType === "set") return canonicalJson(item);
+  if (listType !== "map") return undefined;
+  const keyFields = list["x-kubernetes-list-map-keys"] ?? [];
+  const valueOrDefault = (field: string) => valueAt(item, field) ?? list.items?.properties?.[field]?.default;
+  return keyFields.map((field) => `${field} ${canonicalJson(valueOrDefault(field))}`).join(" and ");
 }
 
 function* repeatedItems(list: Schema, { document, value, base }: Subject & { value: Json[] }): Iterable<Finding> {
-  const at = (index: number): Path => [...base, index, ...(list["x-kubernetes-list-map-keys"]?.slice(0, 1) ?? [])];
-  for (const [[index, item], [first]] of repeats(value.entries(), ([, each]) => itemKey(list, each))) {
+  /** In a `map` list, a finding points at the item's first key field. */
+  function locateItem(index: number): Location {
+    const firstKeyField = list["x-kubernetes-list-map-keys"]?.slice(0, 1) ?? [];
+    return document.locate([...base, index, ...firstKeyField]);
+  }
+
+  for (const [repeat, first] of repeats(value.entries(), ([, item]) => itemKey(list, item))) {
+    const [index, item] = repeat;
+    const [firstIndex] = first;
     const which = document.sensitive ? "" : `: ${shorten(itemKey(list, item) ?? "", 80)}`;
     yield finding(SHAPE.duplicateItem, {
-      at: document.locate(at(index)),
+      at: locateItem(index),
       message: `${formatPath(base)} has a duplicate item${which}`,
-      related: [document.locate(at(first))],
+      related: [locateItem(firstIndex)],
     });
   }
 }
