@@ -12,7 +12,7 @@ import type { YamlDocument } from "./yaml-file.ts";
 /** Matches a value that SOPS has encrypted, and captures the type of its plaintext. */
 const CIPHERTEXT = /^ENC\[AES256_GCM,data:.*,type:(\w+)\]$/s;
 /** Without the key, these take the place of encrypted values so that types can be checked. A string needs none. */
-const STAND_INS: Readonly<Record<string, Json>> = { int: 0, float: 0, bool: false };
+const STAND_INS = new Map<string, Json>(Object.entries({ int: 0, float: 0, bool: false }));
 const IDENTITY_FIELDS = ["apiVersion", "kind", "metadata/name", "metadata/namespace"];
 /** The findings of these rules depend only on a field's name or type, so they also hold for an encrypted value. */
 const RULES_ON_SHAPE = ["schema/type", "schema/unknown-field"];
@@ -97,7 +97,7 @@ function lookUpValues(ciphertexts: readonly string[], plaintexts: Plaintexts | u
 
 function standInFor(ciphertext: string): Json {
   const type = CIPHERTEXT.exec(ciphertext)?.[1] ?? "";
-  return STAND_INS[type] ?? ciphertext;
+  return STAND_INS.get(type) ?? ciphertext;
 }
 
 /**

@@ -53,11 +53,6 @@ export const READING = {
     fix: "Write each object as a document of its own, after a line with ---.",
     hidesObjects: true,
   },
-  kustomization: unreadable(
-    "config/kustomization",
-    "Without its build, what a folder holds is unknown. A build uses only the repository's files, and no plugin.",
-    "Correct the kustomization.",
-  ),
   template: {
     id: "syntax/template",
     severity: "warning",

@@ -18,7 +18,7 @@ export function hasFlushPacket(packets: Buffer): boolean {
   while (offset + LENGTH_DIGITS <= packets.length) {
     const length = Number.parseInt(packets.toString("latin1", offset, offset + LENGTH_DIGITS), 16);
     if (length === 0) return true;
-    if (Number.isNaN(length)) throw new Error("the answer is not a git server's");
+    if (Number.isNaN(length) || length < 0) throw new Error("the answer is not a git server's");
     offset += length;
   }
   return false;

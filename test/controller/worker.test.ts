@@ -45,3 +45,13 @@ test.each([true, false])("progress is drawn only on a terminal: %s", (isTTY) => 
   progress.clear();
   expect(written).toEqual(isTTY ? ["\r\x1b[K| Applying [############............] 1/2", "\r\x1b[K"] : []);
 });
+
+test("after a run that failed, the next is told that anything may have changed", async () => {
+  const task = vi.fn().mockResolvedValueOnce("retry").mockResolvedValue("idle");
+  const worker = createWorker(task, PACING, SYSTEM_CLOCK);
+  for (const id of ["a", "b", "c"]) {
+    worker.request({ objects: [id] });
+    await vi.advanceTimersByTimeAsync(50);
+  }
+  expect(task.mock.calls.flat()).toEqual([{ objects: new Set(["a"]) }, "all", { objects: new Set(["c"]) }]);
+});

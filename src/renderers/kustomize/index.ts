@@ -6,6 +6,7 @@ import { type BuildTools, build } from "./build.ts";
 import { consumedBy, rootsOf } from "./entry-points.ts";
 import { createGraphReader, type KustomizationGraph } from "./graph.ts";
 import type { Kustomization } from "./inputs.ts";
+import { KUSTOMIZATION } from "./rules.ts";
 
 export function createKustomize(command: BuildTools["command"]): Renderer {
   const graphOf = memoized(createGraphReader());
@@ -23,7 +24,7 @@ export function createKustomize(command: BuildTools["command"]): Renderer {
 
   return {
     name: "kustomize",
-    rules: [],
+    rules: [KUSTOMIZATION],
     entryPoints: async (repository) => [...(await graphOf(repository)).all.keys()],
     async find(target) {
       const graph = await graphOf(target.repository);

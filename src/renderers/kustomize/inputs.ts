@@ -5,7 +5,6 @@ import type { Json } from "../../lib/json.ts";
 import { canonicalJson, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { withField } from "../../lib/json-pointer.ts";
 import { didYouMean, quote } from "../../lib/text.ts";
-import { READING } from "../../manifest/rules.ts";
 import type { YamlDocument, YamlFile } from "../../manifest/yaml-file.ts";
 import { readYamlFile } from "../../manifest/yaml-file.ts";
 import type { Finding, Location } from "../../model/finding.ts";
@@ -13,6 +12,7 @@ import { finding } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Reference } from "./references.ts";
 import { foldCase, isInline, isRemote, KUSTOMIZATION_FIELDS, referencesIn } from "./references.ts";
+import { KUSTOMIZATION } from "./rules.ts";
 
 const FILE_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /** kustomize reads no file outside a kustomization's folder, so we copy such a file into this sub-folder. */
@@ -78,7 +78,7 @@ export async function readKustomization(file: string, snapshot: Snapshot, readYa
 }
 
 function refuse(result: Kustomization, at: Location, message: string, fix?: string): void {
-  result.findings.push(finding(READING.kustomization, { at, message, fix }));
+  result.findings.push(finding(KUSTOMIZATION, { at, message, fix }));
 }
 
 function refuseUnknownFields(result: Kustomization, document: YamlDocument): void {

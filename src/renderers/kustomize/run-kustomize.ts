@@ -3,11 +3,11 @@
 import { join } from "node:path";
 import { runProgram, withFiles } from "../../lib/io/exec.ts";
 import { shellWord, shorten } from "../../lib/text.ts";
-import { READING } from "../../manifest/rules.ts";
 import type { FileContents } from "../../model/document.ts";
 import { finding, startOf } from "../../model/finding.ts";
 import { MAX_FILE_BYTES } from "../../model/snapshot.ts";
 import type { Kustomization } from "./inputs.ts";
+import { KUSTOMIZATION } from "./rules.ts";
 
 const TIMEOUT_MS = 60_000;
 const MAX_OUTPUT_BYTES = 4 * MAX_FILE_BYTES;
@@ -62,7 +62,7 @@ export async function runKustomize(
 /** A failure is provisional if another attempt with the same inputs may succeed. */
 function failedBuild(file: string, failure: { message: string; fix: string; isProvisional: boolean }): FileContents {
   const { message, fix, isProvisional } = failure;
-  const findings = [finding(READING.kustomization, { at: startOf(file), message, fix })];
+  const findings = [finding(KUSTOMIZATION, { at: startOf(file), message, fix })];
   return { documents: [], findings, partial: true, isProvisional };
 }
 
