@@ -1,29 +1,45 @@
+// Finds the objects that the cluster would delete together with a Namespace or a CRD.
+
 import pMap from "p-map";
 import { ApiError } from "../../lib/errors.ts";
 import { type KubeObject, kindOf, NAMESPACE } from "../../lib/kube/object.ts";
 import { someOf } from "../../lib/text.ts";
 import type { ApiClient } from "./client.ts";
-import { crdName, type Discovery, pathOf } from "./discovery.ts";
-import { list } from "./list.ts";
+import { crdName, type Discovery, pathOf, preferredResources, type Resource } from "./discovery.ts";
+import { type ListRequest, list } from "./list.ts";
 
 const LISTS_AT_ONCE = 8;
 
-/** The metadata of everything in a Namespace, or of a CRD's kind. It fails if anything could be missing. */
-export async function contentsOf(client: ApiClient, discovery: Discovery, container: KubeObject, signal: AbortSignal) {
+/**
+ * Returns the metadata of every object in a Namespace, or of every object of a CRD's kind.
+ * It rejects if any object could be missing from the result.
+ */
+export async function contentsOf(
+  client: ApiClient,
+  discovery: Discovery,
+  container: KubeObject,
+  signal: AbortSignal,
+): Promise<KubeObject[]> {
   const { name } = container.metadata;
-  const isNamespace = kindOf(container) === NAMESPACE;
-  const resources = [...discovery.kinds.values()]
-    .map(([preferred]) => preferred)
-    .filter((resource) => resource.listable && (isNamespace ? resource.namespaced : crdName(resource) === name));
-  if (isNamespace && discovery.brokenGroups.size > 0) {
+  const requests = kindOf(container) === NAMESPACE ? listsForNamespace(discovery, name) : listsForCrd(discovery, name);
+  const listings = await pMap(requests, (request) => list(client, request, signal), { concurrency: LISTS_AT_ONCE });
+  return listings.flatMap(({ objects }) => objects);
+}
+
+function listsForNamespace(discovery: Discovery, namespace: string): ListRequest[] {
+  if (discovery.brokenGroups.size > 0) {
     throw new ApiError(503, `the API group ${someOf([...discovery.brokenGroups])} does not answer`);
   }
-  if (!isNamespace && resources.length === 0) throw new ApiError(404, "the CRD serves no version");
-  const listings = await pMap(
-    resources,
-    (type) =>
-      list(client, { type, path: pathOf(type, isNamespace ? { namespace: name } : {}), metadataOnly: true }, signal),
-    { concurrency: LISTS_AT_ONCE },
-  );
-  return listings.flatMap(({ objects }) => objects);
+  const resources = preferredResources(discovery).filter((resource) => resource.listable && resource.namespaced);
+  return resources.map((resource) => metadataList(resource, namespace));
+}
+
+function listsForCrd(discovery: Discovery, name: string): ListRequest[] {
+  const resources = preferredResources(discovery).filter((resource) => resource.listable && crdName(resource) === name);
+  if (resources.length === 0) throw new ApiError(404, "the CRD serves no version");
+  return resources.map((resource) => metadataList(resource));
+}
+
+function metadataList(resource: Resource, namespace?: string): ListRequest {
+  return { type: resource, path: pathOf(resource, { namespace }), metadataOnly: true };
 }

@@ -1,94 +1,116 @@
+// The Kubernetes back end reads and writes the objects of one cluster, using server-side apply.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, ifFound } from "../../lib/errors.ts";
 import { conditionOf } from "../../lib/kube/conditions.ts";
 import { CRD, FIELD_MANAGER, type KubeObject, kindDefinedBy, kindOf, withMetadata } from "../../lib/kube/object.ts";
-import type { Backend, OnLiveChange, RequestHooks } from "../../model/backend.ts";
-import { staleWrite } from "../../model/backend.ts";
+import { type Backend, type OnLiveChange, type RequestHooks, staleWrite } from "../../model/backend.ts";
 import { createClient, type Request } from "./client.ts";
 import { contentsOf } from "./contents.ts";
 import {
   type Discovery,
   discover,
+  findExactResource,
+  findResourceInAnyVersion,
   pathOf,
   type Resource,
-  servedExactly,
   servedKinds,
-  servedSomehow,
 } from "./discovery.ts";
 import { createInventoryStore } from "./inventory.ts";
 import { type ClusterAccess, loadCredentials } from "./kubeconfig.ts";
 import { createLiveCache } from "./live.ts";
-import { takenOver, whoChanged } from "./managers.ts";
+import { managedFieldsAfterTakeOver, whoChanged } from "./managers.ts";
 
 export interface KubernetesOptions {
   access: ClusterAccess;
+  /** If this is given, the back end watches the kinds that it observes. */
   onChange?: OnLiveChange | undefined;
   hooks?: RequestHooks | undefined;
   watchSeconds?: number;
 }
 
-/** No object that exists has this version, and the server ignores it on creation: the apply can only create. */
+/**
+ * An apply with this resourceVersion can only create. No existing object has this version, so an update conflicts,
+ * and the server ignores the version when it creates an object.
+ */
 const MUST_NOT_EXIST = "1";
 const NEW_CRD_POLLS = 100;
 const NEW_CRD_POLL_MS = 100;
+/** An apply refuses unknown fields anyway. Field validation would only parse the body again, to find repeated keys. */
+const APPLY_QUERY = `fieldManager=${FIELD_MANAGER}&force=true&fieldValidation=Ignore`;
+const DRY_RUN_QUERY = `${APPLY_QUERY}&dryRun=All`;
 
+/** Reads the kubeconfig and returns the back end. No request is sent until a method is called. */
 export function openKubernetesBackend({ access, onChange, hooks, watchSeconds = 60 }: KubernetesOptions): Backend {
   const credentials = loadCredentials(access);
   const client = createClient(credentials, hooks);
-  const cache = createLiveCache(client, onChange && { onChange, seconds: watchSeconds });
-  const { forget: forgetInventory, ...inventory } = createInventoryStore(client);
-  /** One discovery serves a whole round, so that an object's scope and its live state agree. */
+  const cache = createLiveCache(client, onChange ? { onChange, seconds: watchSeconds } : undefined);
+  const inventoryStore = createInventoryStore(client);
+  /** A whole round uses one discovery, so that the scope of an object and its live state agree. */
   let discovery: Discovery = { kinds: new Map(), brokenGroups: new Set() };
-  let outdated = true;
-  /** Kinds whose CRD we have just applied, and that may take a moment to be served. */
-  const newKinds = new Map<string, Promise<Discovery> | undefined>();
+  let isDiscoveryOutdated = true;
+  /**
+   * We have applied the CRDs of these kinds, and the server may need a moment to serve them. The first object of such
+   * a kind starts polling the discovery, and the others share its result.
+   */
+  const newKinds = new Map<string, "not-polled" | Promise<Discovery>>();
 
-  async function awaitKind(object: KubeObject, signal: AbortSignal): Promise<Discovery> {
+  /** Returns the first discovery that serves the object's type, or the last one if none does. */
+  async function pollUntilServed(object: KubeObject, signal: AbortSignal): Promise<Discovery> {
     for (let polls = 1; ; polls++) {
-      const now = await discover(client, signal);
-      if (servedExactly(now, object) || polls === NEW_CRD_POLLS) return now;
+      const latest = await discover(client, signal);
+      if (findExactResource(latest, object) || polls === NEW_CRD_POLLS) return latest;
       await sleep(NEW_CRD_POLL_MS, undefined, { signal });
     }
   }
 
-  async function resourceFor(object: KubeObject, signal: AbortSignal): Promise<Resource> {
+  async function findNewResource(object: KubeObject, signal: AbortSignal): Promise<Resource | undefined> {
     const kind = kindOf(object);
-    const known = servedExactly(discovery, object);
-    if (known) return known;
-    if (newKinds.has(kind)) newKinds.set(kind, newKinds.get(kind) ?? awaitKind(object, signal));
-    const resource = servedExactly((await newKinds.get(kind)) ?? discovery, object);
+    let polling = newKinds.get(kind);
+    if (polling === undefined) return undefined;
+    if (polling === "not-polled") {
+      polling = pollUntilServed(object, signal);
+      newKinds.set(kind, polling);
+    }
+    return findExactResource(await polling, object);
+  }
+
+  async function resourceFor(object: KubeObject, signal: AbortSignal): Promise<Resource> {
+    const resource = findExactResource(discovery, object) ?? (await findNewResource(object, signal));
     if (resource) return resource;
-    outdated = true;
+    isDiscoveryOutdated = true;
     throw new ApiError(
       404,
       `the cluster does not serve ${object.kind} as ${object.apiVersion}. Install its CRD, or correct apiVersion.`,
     );
   }
 
+  /** Gets the object from the server and updates the cache. The result is undefined if the object is gone. */
   async function reread(object: KubeObject, resource: Resource, signal: AbortSignal): Promise<KubeObject | undefined> {
-    const now = await ifFound(client.call<KubeObject>({ path: pathOf(resource, object.metadata) }, signal));
-    cache.note(object, now);
-    return now;
+    const latest = await ifFound(client.call<KubeObject>({ path: pathOf(resource, object.metadata) }, signal));
+    cache.update(object, latest);
+    return latest;
   }
 
-  /** The API server itself does this within moments, and the CRD's objects come next. */
-  async function awaitEstablished(crd: KubeObject, signal: AbortSignal): Promise<void> {
-    let now: KubeObject | undefined = crd;
-    for (let polls = 0; now && conditionOf(now, "Established")?.status !== "True" && polls < NEW_CRD_POLLS; polls++) {
+  /** The API server establishes a CRD within moments. We wait for that, because the CRD's objects are applied next. */
+  async function waitUntilEstablished(crd: KubeObject, signal: AbortSignal): Promise<void> {
+    let latest: KubeObject | undefined = crd;
+    for (let polls = 0; polls < NEW_CRD_POLLS; polls++) {
+      if (!latest || conditionOf(latest, "Established")?.status === "True") return;
       await sleep(NEW_CRD_POLL_MS, undefined, { signal });
-      now = await reread(crd, await resourceFor(crd, signal), signal);
+      latest = await reread(crd, await resourceFor(crd, signal), signal);
     }
   }
 
-  async function patch(object: KubeObject, query: string, signal: AbortSignal): Promise<KubeObject> {
+  async function serverSideApply(object: KubeObject, query: string, signal: AbortSignal): Promise<KubeObject> {
     const resource = await resourceFor(object, signal);
-    // An apply refuses unknown fields anyway. Validating would only parse it again, for repeated keys.
-    const path = `${pathOf(resource, object.metadata)}?fieldManager=${FIELD_MANAGER}&force=true&fieldValidation=Ignore${query}`;
+    const path = `${pathOf(resource, object.metadata)}?${query}`;
     const body = object.metadata.uid ? object : withMetadata(object, { resourceVersion: MUST_NOT_EXIST });
-    return write(object, resource, { path, body }, signal);
+    return patch(object, resource, { path, body }, signal);
   }
 
-  async function write(
+  /** If a precondition fails, this rereads the object first, so that the next plan sees its current state. */
+  async function patch(
     object: KubeObject,
     resource: Resource,
     request: Request,
@@ -97,9 +119,7 @@ export function openKubernetesBackend({ access, onChange, hooks, watchSeconds = 
     try {
       return await client.call<KubeObject>({ method: "PATCH", ...request }, signal);
     } catch (error) {
-      // A UID that no longer matches is reported as an invalid field, not as a conflict.
-      const isStale = error instanceof ApiError && (error.status === 409 || error.summary.includes("metadata.uid"));
-      if (!isStale) throw error;
+      if (!isFailedPrecondition(error)) throw error;
       await reread(object, resource, signal);
       throw staleWrite();
     }
@@ -107,62 +127,81 @@ export function openKubernetesBackend({ access, onChange, hooks, watchSeconds = 
 
   return {
     address: client.address,
-    ...inventory,
+    loadInventory: inventoryStore.load,
+    saveInventory: inventoryStore.save,
     whoChanged,
+
     async connect(refresh, signal) {
       if (refresh) {
         cache.clear();
-        forgetInventory();
+        inventoryStore.clearCache();
       }
-      if (refresh || outdated) discovery = await discover(client, signal);
-      outdated = false;
+      if (refresh || isDiscoveryOutdated) discovery = await discover(client, signal);
+      isDiscoveryOutdated = false;
       return servedKinds(discovery);
     },
+
     async observe(types, signal) {
       const { live, complete } = await cache.observe(types, discovery, signal);
-      outdated ||= !complete;
+      if (!complete) isDiscoveryOutdated = true;
       return live;
     },
-    dryRun: (object, signal) => patch(object, "&dryRun=All", signal),
+
+    dryRun(object, signal) {
+      return serverSideApply(object, DRY_RUN_QUERY, signal);
+    },
+
     async apply(object, signal) {
-      const applied = await patch(object, "", signal);
-      cache.note(object, applied);
-      if (kindOf(object) !== CRD) return applied;
-      newKinds.set(kindDefinedBy(object), undefined);
-      outdated = true;
-      await awaitEstablished(applied, signal);
+      const applied = await serverSideApply(object, APPLY_QUERY, signal);
+      cache.update(object, applied);
+      if (kindOf(object) === CRD) {
+        newKinds.set(kindDefinedBy(object), "not-polled");
+        isDiscoveryOutdated = true;
+        await waitUntilEstablished(applied, signal);
+      }
       return applied;
     },
+
     async takeOver(live, managers, signal) {
       const resource = await resourceFor(live, signal);
-      const body = {
-        metadata: { resourceVersion: live.metadata.resourceVersion ?? "", managedFields: takenOver(live, managers) },
+      const metadata = {
+        resourceVersion: live.metadata.resourceVersion ?? "",
+        managedFields: managedFieldsAfterTakeOver(live, managers),
       };
-      const now = await write(
-        live,
-        resource,
-        { path: pathOf(resource, live.metadata), type: "application/merge-patch+json", body },
-        signal,
-      );
-      cache.note(live, now);
-      return now;
+      const path = pathOf(resource, live.metadata);
+      const request = { path, contentType: "application/merge-patch+json", body: { metadata } };
+      const patched = await patch(live, resource, request, signal);
+      cache.update(live, patched);
+      return patched;
     },
 
     async remove(live, exact, signal) {
-      const resource = servedSomehow(discovery, live) ?? (await resourceFor(live, signal));
+      const resource = findResourceInAnyVersion(discovery, live) ?? (await resourceFor(live, signal));
       const { uid = "", resourceVersion = "" } = live.metadata;
-      const body = { propagationPolicy: "Background", preconditions: { uid, ...(exact && { resourceVersion }) } };
+      const preconditions = exact ? { uid, resourceVersion } : { uid };
+      const body = { propagationPolicy: "Background", preconditions };
       try {
         await ifFound(client.call({ method: "DELETE", path: pathOf(resource, live.metadata), body }, signal));
       } finally {
-        // The answer to a DELETE does not tell whether the object is gone or only terminating.
+        // The response to a DELETE does not tell whether the object is gone or only terminating.
         await reread(live, resource, signal);
       }
     },
-    contents: async (container, signal) => contentsOf(client, await discover(client, signal), container, signal),
+
+    async contents(container, signal) {
+      const freshDiscovery = await discover(client, signal);
+      return contentsOf(client, freshDiscovery, container, signal);
+    },
+
     async close() {
       cache.clear();
       credentials.close();
     },
   };
+}
+
+function isFailedPrecondition(error: unknown): boolean {
+  if (!(error instanceof ApiError)) return false;
+  // The server reports a UID that no longer matches as an invalid field, not as a conflict.
+  return error.status === 409 || error.summary.includes("metadata.uid");
 }

@@ -1,3 +1,5 @@
+// Keeps a local copy of the objects of one resource: it lists them once, and then follows a watch.
+
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, messageOf } from "../../lib/errors.ts";
@@ -5,73 +7,93 @@ import { backoff } from "../../lib/io/deadline.ts";
 import type { Json } from "../../lib/json.ts";
 import { idOf, type KubeObject } from "../../lib/kube/object.ts";
 import type { ObservedType, OnLiveChange } from "../../model/backend.ts";
+import { apiErrorFrom } from "./api-error.ts";
 import type { ApiClient } from "./client.ts";
 import { pathOf, type Resource } from "./discovery.ts";
 import { list } from "./list.ts";
-import { refusalFrom } from "./refusal.ts";
 
 export type Scope = Pick<ObservedType, "fieldSelector" | "namespace">;
 
-/** The objects of one resource within a scope: one paged LIST, then a watch. */
 export interface Informer {
+  /** The keys are object ids. */
   objects: ReadonlyMap<string, KubeObject>;
   scope: Scope;
-  /** Its watch has failed, so it must be listed again before it is trusted. */
+  /** A broken informer may have missed changes, for example because its watch failed. A new one must replace it. */
   broken: boolean;
-  /** Why we may not watch it. */
-  denied: string | undefined;
-  /** Takes in what a request of ours returned; undefined if the object is gone. */
-  note(id: string, object: KubeObject | undefined): void;
+  /** The server's reason, if it does not allow us to watch the resource. */
+  denial: string | undefined;
+  /** Stores what one of our own requests returned, unless a newer version is known. Undefined removes the object. */
+  update(id: string, object: KubeObject | undefined): void;
   stop(): void;
+}
+
+export interface InformerOptions {
+  resource: Resource;
+  scope: Scope;
+  /** The `denial` of the informer that this one replaces. It stays in force until a watch is seen to work. */
+  earlierDenial: string | undefined;
 }
 
 export interface WatchOptions {
   onChange: OnLiveChange;
-  /** The server ends each watch after this time. One that stays silent for half as long again is dead. */
+  /** The server ends each watch after this time. We drop a watch that is silent for one and a half times as long. */
   seconds: number;
 }
 
 type WatchEvent = { type: string; object: KubeObject };
 
 const FAILURES_TO_GIVE_UP = 2;
-/** A watch that has lasted this long was not denied. */
-const DENIAL_MS = 3000;
+const FIRST_BACKOFF_MS = 100;
+const LONGEST_BACKOFF_MS = 1000;
+/** The server denies a watch at once, so a watch that has lasted this long is allowed. */
+const ALLOWED_AFTER_MS = 3000;
+const WHOLE_NUMBER = /^\d+$/;
 
+/** Resolves when the list is complete. With `watching`, the watch then runs in the background until `stop`. */
 export async function openInformer(
   client: ApiClient,
-  { resource, scope, denied }: { resource: Resource } & Pick<Informer, "scope" | "denied">,
+  { resource, scope, earlierDenial }: InformerOptions,
   watching: WatchOptions | undefined,
   signal: AbortSignal,
 ): Promise<Informer> {
-  const [path, { fieldSelector }] = [pathOf(resource, scope), scope];
+  const path = pathOf(resource, scope);
+  const { fieldSelector } = scope;
   const listing = await list(client, { type: resource, path, fieldSelector }, signal);
   const objects = new Map(listing.objects.map((object) => [idOf(object), object]));
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   let { resourceVersion } = listing;
 
-  const mirror: Informer = {
+  const informer: Informer = {
     objects,
     scope,
     broken: false,
-    denied,
-    note(id, object) {
-      if (!object) objects.delete(id);
-      else if (isNewer(object, objects.get(id))) objects.set(id, object);
+    denial: earlierDenial,
+    update(id, object) {
+      if (!object) {
+        objects.delete(id);
+      } else if (isNewer(object, objects.get(id))) {
+        objects.set(id, object);
+      }
     },
     stop: () => stopping.abort(),
   };
 
-  function receive({ type, object }: WatchEvent, onChange: OnLiveChange): void {
-    if (type === "ERROR") throw refusalFrom(Number(object.code), object as Json);
+  function handleEvent({ type, object }: WatchEvent, onChange: OnLiveChange): void {
+    if (type === "ERROR") throw apiErrorFrom(Number(object.code), object as Json);
     resourceVersion = object.metadata.resourceVersion ?? resourceVersion;
     if (type === "BOOKMARK") return;
+
     const id = idOf(object);
-    const known = objects.get(id);
-    // An event may lag behind the answer to a later request of ours.
-    const applies = type === "DELETED" ? known !== undefined && !isNewer(known, object) : isNewer(object, known);
-    if (!applies) return;
-    mirror.note(id, type === "DELETED" ? undefined : object);
+    const cached = objects.get(id);
+    // An event may arrive after the response to a later request of ours. Such an event is out of date, and is ignored.
+    if (type === "DELETED") {
+      if (!cached || isNewer(cached, object)) return;
+      objects.delete(id);
+    } else {
+      if (!isNewer(object, cached)) return;
+      objects.set(id, object);
+    }
     onChange(id);
   }
 
@@ -81,46 +103,68 @@ export async function openInformer(
       allowWatchBookmarks: "true",
       resourceVersion,
       timeoutSeconds: String(seconds),
-      ...(fieldSelector && { fieldSelector }),
     });
+    if (fieldSelector) query.set("fieldSelector", fieldSelector);
     const request = { path: `${path}?${query}`, timeoutMs: seconds * 1500 };
-    for await (const event of client.stream(request, stopping.signal)) receive(event as WatchEvent, onChange);
+    for await (const event of client.stream(request, stopping.signal)) {
+      handleEvent(event as WatchEvent, onChange);
+    }
   }
 
-  /** How many failures a watch's end counts as. A 410 says that the server has forgotten where we were. */
-  function weigh(error: unknown): number {
-    const status = error instanceof ApiError ? error.status : undefined;
-    if (status === 403) mirror.denied = messageOf(error);
-    return status === 403 || status === 410 ? FAILURES_TO_GIVE_UP : 1;
+  /** Starts one watch after another, until the informer is stopped or too many fail in a row. */
+  async function watchRepeatedly(options: WatchOptions): Promise<void> {
+    let failures = 0;
+    while (failures < FAILURES_TO_GIVE_UP && !stopping.signal.aborted) {
+      try {
+        await watchOnce(options);
+        failures = 0;
+      } catch (error) {
+        if (hasStatus(error, 403)) informer.denial = messageOf(error);
+        failures += failureWeight(error);
+      }
+      await sleep(backoff(failures + 1, FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS), undefined, { ref: false });
+    }
   }
 
   async function watch(options: WatchOptions): Promise<void> {
-    const granted =
-      denied &&
-      setTimeout(() => {
-        mirror.denied = undefined;
-        options.onChange();
-      }, DENIAL_MS).unref();
-    for (let failures = 0; failures < FAILURES_TO_GIVE_UP && !stopping.signal.aborted; ) {
-      failures = await watchOnce(options).then(
-        () => 0,
-        (error) => failures + weigh(error),
-      );
-      await sleep(backoff(failures + 1, 100, 1000), undefined, { ref: false });
+    function clearDenial(): void {
+      informer.denial = undefined;
+      options.onChange();
     }
-    clearTimeout(granted);
+
+    const denialTimer = earlierDenial ? setTimeout(clearDenial, ALLOWED_AFTER_MS).unref() : undefined;
+    await watchRepeatedly(options);
+    clearTimeout(denialTimer);
     if (stopping.signal.aborted) return;
-    mirror.broken = true;
-    // A denial that is known is tried again with backoff, like any failure.
-    if (!denied || !mirror.denied) options.onChange();
+
+    informer.broken = true;
+    // A denial that is already known does not start a pass. It is retried with backoff, like any other failure.
+    const isStillDenied = earlierDenial && informer.denial;
+    if (!isStillDenied) options.onChange();
   }
 
+  // The watch handles its own failures and outlives this call, so nothing awaits it.
   if (watching) void watch(watching);
-  return mirror;
+  return informer;
 }
 
-function isNewer(object: KubeObject, than: KubeObject | undefined): boolean {
-  const [a = "", b = ""] = [object.metadata.resourceVersion, than?.metadata.resourceVersion];
-  // An aggregated API may use versions that are not numbers.
-  return /^\d+$/.test(a) && /^\d+$/.test(b) ? BigInt(a) > BigInt(b) : a !== b || !than;
+function hasStatus(error: unknown, status: number): boolean {
+  return error instanceof ApiError && error.status === status;
+}
+
+/**
+ * Returns how many failures an error counts as. A retry cannot help after a 403, or after a 410, which says that our
+ * resourceVersion is too old. So one of those is enough to give up.
+ */
+function failureWeight(error: unknown): number {
+  return hasStatus(error, 403) || hasStatus(error, 410) ? FAILURES_TO_GIVE_UP : 1;
+}
+
+function isNewer(object: KubeObject, other: KubeObject | undefined): boolean {
+  if (!other) return true;
+  const { resourceVersion: version = "" } = object.metadata;
+  const { resourceVersion: otherVersion = "" } = other.metadata;
+  if (WHOLE_NUMBER.test(version) && WHOLE_NUMBER.test(otherVersion)) return BigInt(version) > BigInt(otherVersion);
+  // An aggregated API may use versions that are not numbers. Those have no order, so any other version counts as newer.
+  return version !== otherVersion;
 }

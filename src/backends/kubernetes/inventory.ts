@@ -1,137 +1,168 @@
-import pMap from "p-map";
-import { ApiError, ifFound, orApiError } from "../../lib/errors.ts";
-import { canonicalJson, stringAt } from "../../lib/json.ts";
-import { FIELD_MANAGER, type KubeObject, SYSTEM_NAMESPACE } from "../../lib/kube/object.ts";
-import type { Backend } from "../../model/backend.ts";
-import { type Entry, type Inventory, parseInventory } from "../../model/inventory.ts";
-import type { ApiClient } from "./client.ts";
-import { list } from "./list.ts";
+// Stores the inventory in ConfigMaps: `inventory` holds the header, and `inventory-1` and so on hold the entries.
 
-// The inventory is the ConfigMap `inventory` for the header, and `inventory-1`, `inventory-2`... for the entries.
+import pMap from "p-map";
+import { ifFound } from "../../lib/errors.ts";
+import { canonicalJson, stringAt } from "../../lib/json.ts";
+import { FIELD_MANAGER, type KubeObject, type ObjectMeta, SYSTEM_NAMESPACE } from "../../lib/kube/object.ts";
+import { type Entry, type Inventory, parseInventory } from "../../model/inventory.ts";
+import type { ApiClient, Request } from "./client.ts";
+import { list } from "./list.ts";
+import { ensureSystemNamespace } from "./system-namespace.ts";
 
 const CONFIG_MAP = { apiVersion: "v1", kind: "ConfigMap" };
-const CONFIG_MAPS = `/api/v1/namespaces/${SYSTEM_NAMESPACE}/configmaps`;
-const HEADER = "inventory";
+const CONFIG_MAPS_PATH = `/api/v1/namespaces/${SYSTEM_NAMESPACE}/configmaps`;
+const HEADER_NAME = "inventory";
 const LABEL = "fleetwright.dev/inventory";
-/** Even with the longest names, this many stay below a ConfigMap's 1 MiB. */
+/** This many entries fit in the 1 MiB of a ConfigMap, even with the longest names. */
 const ENTRIES_PER_SHARD = 500;
 const WRITES_AT_ONCE = 8;
 
-interface Part {
+export interface InventoryStore {
+  load(signal: AbortSignal): Promise<Inventory | undefined>;
+  /** Rejects if a ConfigMap that it writes has changed since it was loaded. */
+  save(inventory: Inventory, signal: AbortSignal): Promise<void>;
+  /** Makes the next call read all the ConfigMaps again. */
+  clearCache(): void;
+}
+
+interface ConfigMapRef {
   name: string;
-  /** Undefined until it is created. */
+  /** This is undefined until the ConfigMap is created. */
   resourceVersion: string | undefined;
 }
 
-interface Shard extends Part {
+/** One of the ConfigMaps that hold entries. */
+interface Shard extends ConfigMapRef {
   entries: readonly Entry[];
 }
 
-interface Stored {
-  header: Part;
+interface StoredInventory {
+  header: ConfigMapRef;
   shards: Shard[];
+  /** This is undefined if the cluster has no header. */
   inventory: Inventory | undefined;
 }
 
-export function createInventoryStore(
-  client: ApiClient,
-): Pick<Backend, "loadInventory" | "saveInventory"> & { forget(): void } {
-  let stored: Stored | undefined;
+export function createInventoryStore(client: ApiClient): InventoryStore {
+  let cached: StoredInventory | undefined;
 
-  async function load(signal: AbortSignal): Promise<Stored> {
-    const header = await ifFound(client.call<KubeObject>({ path: `${CONFIG_MAPS}/${HEADER}` }, signal));
-    // Every save changes the header, so one request tells whether our copy is still good.
-    if (stored && header && stored.header.resourceVersion === header.metadata.resourceVersion) return stored;
-    const { objects } = await list(
-      client,
-      { type: CONFIG_MAP, path: CONFIG_MAPS, labelSelector: `${LABEL}=entries` },
-      signal,
-    );
-    const texts = objects.map((shard) => stringAt(shard, "data", "entries") ?? "");
-    const parsed = header && parseInventory(`namespace ${SYSTEM_NAMESPACE}`, stringAt(header, "data", "header"), texts);
-    // Shards without a header are written over: nobody knows whose they are.
-    const shards = objects.map(({ metadata: { name, resourceVersion } }, index) => ({
-      name,
-      resourceVersion,
-      entries: parsed?.shards[index] ?? [],
-    }));
-    const entries = new Map(parsed?.shards.flat().map((entry) => [entry.id, entry]));
-    return {
-      header: { name: HEADER, resourceVersion: header?.metadata.resourceVersion },
-      shards,
-      inventory: parsed && { header: parsed.header, entries },
-    };
-  }
-
-  async function write(
-    { name, resourceVersion }: Part,
-    data: Record<string, string>,
-    signal: AbortSignal,
-  ): Promise<Part> {
-    const labels = { [LABEL]: name === HEADER ? "header" : "entries" };
-    const body = { ...CONFIG_MAP, metadata: { name, labels, ...(resourceVersion && { resourceVersion }) }, data };
-    const path = `${CONFIG_MAPS}${resourceVersion ? `/${name}` : ""}?fieldManager=${FIELD_MANAGER}`;
-    const written = await client.call<KubeObject>({ method: resourceVersion ? "PUT" : "POST", path, body }, signal);
-    return { name, resourceVersion: written.metadata.resourceVersion };
-  }
-
-  async function save(before: Stored, inventory: Inventory, signal: AbortSignal): Promise<Stored> {
-    const writeHeader = (part: Part) =>
-      write(part, { header: canonicalJson(inventory.header), saved: new Date().toISOString() }, signal);
-    const isFirst = !before.inventory;
-    if (isFirst) await ensureNamespace(client, signal);
-    const writeShard = async (shard: Shard) => {
-      if (!isFirst && before.shards.includes(shard)) return shard;
-      return {
-        ...shard,
-        ...(await write(shard, { entries: `[${shard.entries.map(canonicalJson).join(",\n")}]` }, signal)),
-      };
-    };
-    // A first header claims the cluster, so it goes before the entries. Later ones name a commit that the entries must be ready for.
-    const claimed = isFirst && before.shards.length === 0 ? await writeHeader(before.header) : undefined;
-    const shards = await pMap(distribute(before.shards, inventory.entries), writeShard, {
-      concurrency: WRITES_AT_ONCE,
-    });
-    return { header: claimed ?? (await writeHeader(before.header)), shards, inventory };
+  async function read(signal: AbortSignal): Promise<StoredInventory> {
+    const header = await ifFound(client.call<KubeObject>({ path: `${CONFIG_MAPS_PATH}/${HEADER_NAME}` }, signal));
+    // Every save changes the header, so this one request tells whether our copy is still current.
+    if (cached && header && cached.header.resourceVersion === header.metadata.resourceVersion) return cached;
+    const request = { type: CONFIG_MAP, path: CONFIG_MAPS_PATH, labelSelector: `${LABEL}=entries` };
+    const { objects } = await list(client, request, signal);
+    return parseConfigMaps(header, objects);
   }
 
   return {
-    async loadInventory(signal) {
-      stored = await load(signal);
-      return stored.inventory;
+    async load(signal) {
+      cached = await read(signal);
+      return cached.inventory;
     },
-    async saveInventory(inventory, signal) {
-      const before = stored ?? (await load(signal));
-      stored = undefined;
-      stored = await save(before, inventory, signal);
+    async save(inventory, signal) {
+      const before = cached ?? (await read(signal));
+      // If the write fails halfway, our copy no longer matches the cluster, so it must not be kept.
+      cached = undefined;
+      cached = await writeInventory(client, before, inventory, signal);
     },
-    forget() {
-      stored = undefined;
+    clearCache() {
+      cached = undefined;
     },
   };
 }
 
-export async function ensureNamespace(client: ApiClient, signal: AbortSignal): Promise<void> {
-  if (await ifFound(client.call({ path: `/api/v1/namespaces/${SYSTEM_NAMESPACE}` }, signal))) return;
-  const body = { apiVersion: "v1", kind: "Namespace", metadata: { name: SYSTEM_NAMESPACE } };
-  const made = await orApiError(client.call({ method: "POST", path: "/api/v1/namespaces", body }, signal));
-  if (made instanceof ApiError && made.status !== 409) throw made;
+function parseConfigMaps(headerMap: KubeObject | undefined, shardMaps: readonly KubeObject[]): StoredInventory {
+  const header = { name: HEADER_NAME, resourceVersion: headerMap?.metadata.resourceVersion };
+  const refs = shardMaps.map(({ metadata }) => ({ name: metadata.name, resourceVersion: metadata.resourceVersion }));
+  if (!headerMap) {
+    // Without a header nobody knows whose the shards are. They count as empty, and the next save overwrites them.
+    return { header, shards: refs.map((ref) => ({ ...ref, entries: [] })), inventory: undefined };
+  }
+  const headerText = stringAt(headerMap, "data", "header");
+  const shardTexts = shardMaps.map((shard) => stringAt(shard, "data", "entries") ?? "");
+  const parsed = parseInventory(`namespace ${SYSTEM_NAMESPACE}`, headerText, shardTexts);
+  const shards = refs.map((ref, index) => ({ ...ref, entries: parsed.shards[index] ?? [] }));
+  const entries = new Map(parsed.shards.flat().map((entry) => [entry.id, entry]));
+  return { header, shards, inventory: { header: parsed.header, entries } };
 }
 
-/** An entry stays in its shard, so that a crash between two writes cannot lose it. Unchanged shards keep their identity. */
-function distribute(shards: readonly Shard[], entries: Inventory["entries"]): Shard[] {
-  const placed = new Set(shards.flatMap((shard) => shard.entries.map(({ id }) => id)));
-  const unplaced = [...entries.values()].filter(({ id }) => !placed.has(id));
-  const result = shards.map((shard) => {
-    const kept = shard.entries.flatMap(({ id }) => entries.get(id) ?? []);
-    const now = [...kept, ...unplaced.splice(0, ENTRIES_PER_SHARD - kept.length)];
-    const isSame = now.length === shard.entries.length && now.every((entry, index) => entry === shard.entries[index]);
-    return isSame ? shard : { ...shard, entries: now };
-  });
-  for (let number = 1; unplaced.length > 0; number++) {
-    const name = `${HEADER}-${number}`;
+async function writeInventory(
+  client: ApiClient,
+  before: StoredInventory,
+  inventory: Inventory,
+  signal: AbortSignal,
+): Promise<StoredInventory> {
+  const isFirstSave = !before.inventory;
+
+  function writeHeader(): Promise<ConfigMapRef> {
+    const data = { header: canonicalJson(inventory.header), saved: new Date().toISOString() };
+    return writeConfigMap(client, before.header, data, signal);
+  }
+
+  async function writeShard(shard: Shard): Promise<Shard> {
+    const isUnchanged = !isFirstSave && before.shards.includes(shard);
+    if (isUnchanged) return shard;
+    const data = { entries: `[${shard.entries.map(canonicalJson).join(",\n")}]` };
+    const written = await writeConfigMap(client, shard, data, signal);
+    return { ...shard, ...written };
+  }
+
+  function writeShards(): Promise<Shard[]> {
+    return pMap(assignToShards(before.shards, inventory.entries), writeShard, { concurrency: WRITES_AT_ONCE });
+  }
+
+  if (isFirstSave) await ensureSystemNamespace(client, signal);
+  if (isFirstSave && before.shards.length === 0) {
+    // The first header claims the cluster for this target, so it is written before the entries.
+    const header = await writeHeader();
+    const shards = await writeShards();
+    return { header, shards, inventory };
+  }
+  // The header names the commit that the entries are from, so the entries must be in place before it.
+  const shards = await writeShards();
+  const header = await writeHeader();
+  return { header, shards, inventory };
+}
+
+/** Updates the ConfigMap at its known resourceVersion, or creates it if it has none. */
+async function writeConfigMap(
+  client: ApiClient,
+  { name, resourceVersion }: ConfigMapRef,
+  data: Record<string, string>,
+  signal: AbortSignal,
+): Promise<ConfigMapRef> {
+  const metadata: ObjectMeta = { name, labels: { [LABEL]: name === HEADER_NAME ? "header" : "entries" } };
+  if (resourceVersion) metadata.resourceVersion = resourceVersion;
+  const body = { ...CONFIG_MAP, metadata, data };
+  const query = `fieldManager=${FIELD_MANAGER}`;
+  const request: Request = resourceVersion
+    ? { method: "PUT", path: `${CONFIG_MAPS_PATH}/${name}?${query}`, body }
+    : { method: "POST", path: `${CONFIG_MAPS_PATH}?${query}`, body };
+  const written = await client.call<KubeObject>(request, signal);
+  return { name, resourceVersion: written.metadata.resourceVersion };
+}
+
+/**
+ * An entry never moves to another shard, so that a crash between two writes cannot lose it. New entries fill the free
+ * room first, and then new shards. A shard that does not change is returned as the same object.
+ */
+function assignToShards(shards: readonly Shard[], entries: Inventory["entries"]): Shard[] {
+  const assignedIds = new Set(shards.flatMap((shard) => shard.entries.map(({ id }) => id)));
+  const unassigned = [...entries.values()].filter(({ id }) => !assignedIds.has(id));
+  const result: Shard[] = [];
+
+  for (const shard of shards) {
+    const kept = shard.entries.map(({ id }) => entries.get(id)).filter((entry) => entry !== undefined);
+    const added = unassigned.splice(0, ENTRIES_PER_SHARD - kept.length);
+    const next = [...kept, ...added];
+    const isSame = next.length === shard.entries.length && next.every((entry, index) => entry === shard.entries[index]);
+    result.push(isSame ? shard : { ...shard, entries: next });
+  }
+  for (let number = 1; unassigned.length > 0; number++) {
+    const name = `${HEADER_NAME}-${number}`;
     if (shards.some((shard) => shard.name === name)) continue;
-    result.push({ name, resourceVersion: undefined, entries: unplaced.splice(0, ENTRIES_PER_SHARD) });
+    result.push({ name, resourceVersion: undefined, entries: unassigned.splice(0, ENTRIES_PER_SHARD) });
   }
   return result;
 }

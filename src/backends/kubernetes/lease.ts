@@ -1,37 +1,42 @@
+// Stores the record of the leader election in a Kubernetes Lease.
+
 import { ApiError, ifFound, orApiError } from "../../lib/errors.ts";
-import { numberAt, objectAt, stringAt } from "../../lib/json.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { SYSTEM_NAMESPACE } from "../../lib/kube/object.ts";
+import { type JsonObject, numberAt, objectAt, stringAt } from "../../lib/json.ts";
+import { type KubeObject, type ObjectMeta, SYSTEM_NAMESPACE } from "../../lib/kube/object.ts";
 import type { LeaseRecord, LeaseStore } from "../../model/lease.ts";
-import { createClient } from "./client.ts";
-import { ensureNamespace } from "./inventory.ts";
-import type { ClusterAccess } from "./kubeconfig.ts";
-import { loadCredentials } from "./kubeconfig.ts";
+import { createClient, type Request } from "./client.ts";
+import { type ClusterAccess, loadCredentials } from "./kubeconfig.ts";
+import { ensureSystemNamespace } from "./system-namespace.ts";
 
-const LEASES = `/apis/coordination.k8s.io/v1/namespaces/${SYSTEM_NAMESPACE}/leases`;
-const NUDGE = "fleetwright.dev/fetch-requested";
+const LEASES_PATH = `/apis/coordination.k8s.io/v1/namespaces/${SYSTEM_NAMESPACE}/leases`;
+const FETCH_REQUESTED_ANNOTATION = "fleetwright.dev/fetch-requested";
 
+/** Returns a store for the Lease of this name in our namespace. The first write creates the Lease if it is missing. */
 export function openLease(access: ClusterAccess, name: string): LeaseStore {
   const client = createClient(loadCredentials(access));
+  const path = `${LEASES_PATH}/${name}`;
+  /** This is the Lease as we last read or wrote it. Its resourceVersion is the precondition of the next write. */
   let lease: KubeObject | undefined;
 
   return {
     async read(signal) {
-      lease = await ifFound(client.call<KubeObject>({ path: `${LEASES}/${name}` }, signal));
-      const [holder = "", renewTime = ""] = ["holderIdentity", "renewTime"].map((field) =>
-        stringAt(lease, "spec", field),
-      );
-      return lease && { holder, renewTime, nudge: lease.metadata.annotations?.[NUDGE] ?? "" };
+      lease = await ifFound(client.call<KubeObject>({ path }, signal));
+      if (!lease) return undefined;
+      return {
+        holder: stringAt(lease, "spec", "holderIdentity") ?? "",
+        renewTime: stringAt(lease, "spec", "renewTime") ?? "",
+        nudge: lease.metadata.annotations?.[FETCH_REQUESTED_ANNOTATION] ?? "",
+      };
     },
     async write(record, seconds, signal) {
-      if (!lease) await ensureNamespace(client, signal);
-      const request = lease
-        ? ({ method: "PUT", path: `${LEASES}/${name}` } as const)
-        : ({ method: "POST", path: LEASES } as const);
-      const result = await orApiError(
-        client.call<KubeObject>({ ...request, body: nextLease(name, lease, record, seconds) }, signal),
-      );
-      if (result instanceof ApiError) return result.status === 409 ? false : Promise.reject(result);
+      if (!lease) await ensureSystemNamespace(client, signal);
+      const body = nextLease(name, lease, record, seconds);
+      const request: Request = lease ? { method: "PUT", path, body } : { method: "POST", path: LEASES_PATH, body };
+      const result = await orApiError(client.call<KubeObject>(request, signal));
+      if (result instanceof ApiError) {
+        if (result.status === 409) return false;
+        throw result;
+      }
       lease = result;
       return true;
     },
@@ -40,23 +45,24 @@ export function openLease(access: ClusterAccess, name: string): LeaseStore {
 
 function nextLease(
   name: string,
-  old: KubeObject | undefined,
+  previous: KubeObject | undefined,
   { holder, renewTime, nudge }: LeaseRecord,
   seconds: number,
 ): KubeObject {
-  const isTransition = holder !== "" && holder !== stringAt(old, "spec", "holderIdentity");
-  const transition = isTransition && {
-    acquireTime: renewTime,
-    leaseTransitions: (numberAt(old, "spec", "leaseTransitions") ?? -1) + 1,
+  const metadata: ObjectMeta = { name, annotations: { [FETCH_REQUESTED_ANNOTATION]: nudge } };
+  if (previous) metadata.resourceVersion = previous.metadata.resourceVersion ?? "";
+
+  const spec: JsonObject = {
+    ...objectAt(previous, "spec"),
+    holderIdentity: holder,
+    leaseDurationSeconds: seconds,
+    renewTime,
   };
-  return {
-    apiVersion: "coordination.k8s.io/v1",
-    kind: "Lease",
-    metadata: {
-      name,
-      ...(old && { resourceVersion: old.metadata.resourceVersion ?? "" }),
-      annotations: { [NUDGE]: nudge },
-    },
-    spec: { ...objectAt(old, "spec"), ...transition, holderIdentity: holder, leaseDurationSeconds: seconds, renewTime },
-  };
+  const hasNewHolder = holder !== "" && holder !== stringAt(previous, "spec", "holderIdentity");
+  if (hasNewHolder) {
+    const transitions = numberAt(previous, "spec", "leaseTransitions");
+    spec.acquireTime = renewTime;
+    spec.leaseTransitions = transitions === undefined ? 0 : transitions + 1;
+  }
+  return { apiVersion: "coordination.k8s.io/v1", kind: "Lease", metadata, spec };
 }

@@ -1,6 +1,8 @@
+// Lists the objects of one resource, page by page.
+
 import { ApiError } from "../../lib/errors.ts";
 import type { KubeObject, ObjectType } from "../../lib/kube/object.ts";
-import type { ApiClient } from "./client.ts";
+import type { ApiClient, Request } from "./client.ts";
 
 export interface ListRequest {
   type: ObjectType;
@@ -26,33 +28,39 @@ export const ALL_CRDS: ListRequest = {
 };
 
 const PAGE_SIZE = "500";
-const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+const ACCEPT_METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
-/** A whole list or none: if the server forgets our place between two pages, it is read once more. */
-export function list(client: ApiClient, request: ListRequest, signal: AbortSignal): Promise<Listing> {
-  const read = () => readPages(client, request, signal);
-  return read().catch((error) => (error instanceof ApiError && error.status === 410 ? read() : Promise.reject(error)));
+/** Returns the whole list or rejects. If the continue token expires between two pages, it starts again, once. */
+export async function list(client: ApiClient, request: ListRequest, signal: AbortSignal): Promise<Listing> {
+  try {
+    return await readPages(client, request, signal);
+  } catch (error) {
+    const isExpired = error instanceof ApiError && error.status === 410;
+    if (!isExpired) throw error;
+    return readPages(client, request, signal);
+  }
 }
 
 async function readPages(
   client: ApiClient,
   { type, path, labelSelector, fieldSelector, metadataOnly }: ListRequest,
   signal: AbortSignal,
-) {
+): Promise<Listing> {
+  const query = new URLSearchParams({ limit: PAGE_SIZE });
+  if (labelSelector) query.set("labelSelector", labelSelector);
+  if (fieldSelector) query.set("fieldSelector", fieldSelector);
+
   const objects: KubeObject[] = [];
-  const query = new URLSearchParams({
-    limit: PAGE_SIZE,
-    ...(labelSelector && { labelSelector }),
-    ...(fieldSelector && { fieldSelector }),
-  });
-  for (;;) {
-    const page = await client.call<Page>(
-      { path: `${path}?${query}`, ...(metadataOnly && { accept: METADATA_ONLY }) },
-      signal,
-    );
-    // Items of built-in kinds come without their type.
-    for (const item of page.items ?? [])
-      objects.push(Object.assign(item, { apiVersion: type.apiVersion, kind: type.kind }));
+  while (true) {
+    const request: Request = { path: `${path}?${query}` };
+    if (metadataOnly) request.accept = ACCEPT_METADATA_ONLY;
+    const page = await client.call<Page>(request, signal);
+    for (const item of page.items ?? []) {
+      // The server leaves out `apiVersion` and `kind` in the items of built-in kinds.
+      item.apiVersion = type.apiVersion;
+      item.kind = type.kind;
+      objects.push(item);
+    }
     if (!page.metadata.continue) return { objects, resourceVersion: page.metadata.resourceVersion };
     query.set("continue", page.metadata.continue);
   }

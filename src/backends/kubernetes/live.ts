@@ -1,143 +1,190 @@
+// Caches the live objects of a cluster, with one informer for each observed kind and API version.
+
 import pMap from "p-map";
 import { lazy, remember } from "../../lib/collections.ts";
 import { ApiError, messageOf } from "../../lib/errors.ts";
 import { groupOf, idOf, type KubeObject, kindOf, kindOfId, parseId } from "../../lib/kube/object.ts";
 import type { Live, Observed, ObservedType } from "../../model/backend.ts";
 import type { ApiClient } from "./client.ts";
-import type { Resource } from "./discovery.ts";
-import { crdName, type Discovery, servedKinds, servedSomehow } from "./discovery.ts";
-import type { Scope } from "./informer.ts";
-import { type Informer, openInformer, type WatchOptions } from "./informer.ts";
+import {
+  crdName,
+  type Discovery,
+  findResourceInAnyVersion,
+  preferredResources,
+  type Resource,
+  servedKinds,
+} from "./discovery.ts";
+import { type Informer, openInformer, type Scope, type WatchOptions } from "./informer.ts";
 import { ALL_CRDS, list } from "./list.ts";
 
 export interface LiveCache {
-  /** `complete` is false if some type is not served or could not be read. */
+  /** Starts the informers that the types need. `complete` is false if a type is not served or could not be read. */
   observe(
     types: readonly ObservedType[],
     discovery: Discovery,
     signal: AbortSignal,
   ): Promise<{ live: Live; complete: boolean }>;
-  /** Takes in what a request of ours returned for an object. */
-  note(subject: KubeObject, now: KubeObject | undefined): void;
+  /** Stores what one of our own requests returned for `subject`. `latest` is undefined if the object is gone. */
+  update(subject: KubeObject, latest: KubeObject | undefined): void;
+  /** Stops all informers and drops their objects. */
   clear(): void;
 }
 
-/** A kind is mirrored, or is certainly not installed, or cannot be read. */
-type KindView = Map<string, Informer> | "not-installed" | { cause: string };
+type InformersByVersion = Map<string, Informer>;
+
+/** What we know about one kind. It is `not-installed` only if we are certain that none of its objects can exist. */
+type KindView =
+  | { state: "cached"; informers: InformersByVersion }
+  | { state: "not-installed" }
+  | { state: "unreadable"; cause: string };
 
 const LISTS_AT_ONCE = 8;
 
+/** Without `watching`, each kind is listed once, and after that the cache follows only our own requests. */
 export function createLiveCache(client: ApiClient, watching: WatchOptions | undefined): LiveCache {
-  /** By `Kind.group`, then by API version. */
-  const mirrors = new Map<string, Map<string, Informer>>();
-  const versionsOf = (kind: string) => remember(mirrors, kind, () => new Map<string, Informer>());
+  /** The keys are `Kind.group`. */
+  const informersByKind = new Map<string, InformersByVersion>();
 
-  async function mirrorFor(resource: Resource, scope: Scope, signal: AbortSignal): Promise<Informer> {
-    const versions = versionsOf(kindOf(resource));
-    for (const [apiVersion, mirror] of versions) {
-      if (mirror.scope.namespace === scope.namespace) continue;
-      mirror.stop();
-      versions.delete(apiVersion);
+  function informersOf(kind: string): InformersByVersion {
+    return remember(informersByKind, kind, () => new Map<string, Informer>());
+  }
+
+  /** Reuses the resource's informer if it works and has this scope. Otherwise a new informer replaces it. */
+  async function ensureInformer(resource: Resource, scope: Scope, signal: AbortSignal): Promise<Informer> {
+    const informers = informersOf(kindOf(resource));
+    for (const [apiVersion, informer] of informers) {
+      if (informer.scope.namespace !== scope.namespace) {
+        informer.stop();
+        informers.delete(apiVersion);
+      }
     }
-    const known = versions.get(resource.apiVersion);
-    if (known && !known.broken && known.scope.fieldSelector === scope.fieldSelector) return known;
-    const mirror = await openInformer(client, { resource, scope, denied: known?.denied }, watching, signal);
-    versions.get(resource.apiVersion)?.stop();
-    versions.set(resource.apiVersion, mirror);
-    return mirror;
+    const existing = informers.get(resource.apiVersion);
+    if (existing && !existing.broken && existing.scope.fieldSelector === scope.fieldSelector) return existing;
+
+    const opened = await openInformer(client, { resource, scope, earlierDenial: existing?.denial }, watching, signal);
+    informers.get(resource.apiVersion)?.stop();
+    informers.set(resource.apiVersion, opened);
+    return opened;
   }
 
   async function observe(types: readonly ObservedType[], discovery: Discovery, signal: AbortSignal) {
     const views = new Map<string, KindView>();
     const denied: { kind: string; cause: string }[] = [];
-    const dormant = lazy(() => dormantCrds(client, discovery, signal));
+    const unservedCrds = lazy(() => listUnservedCrds(client, discovery, signal));
 
-    async function viewOf(type: ObservedType): Promise<KindView> {
-      const group = groupOf(type.apiVersion);
-      const resource = servedSomehow(discovery, type);
-      if (!resource) {
-        if (discovery.brokenGroups.has(group)) return { cause: `the API group ${group} does not answer` };
-        const crd = (await dormant()).find((name) => name.slice(name.indexOf(".") + 1) === group);
-        return crd ? { cause: `the CRD ${crd} serves no version` } : "not-installed";
+    async function viewOfUnservedKind(group: string): Promise<KindView> {
+      if (discovery.brokenGroups.has(group)) {
+        return { state: "unreadable", cause: `the API group ${group} does not answer` };
       }
-      const { denied: cause } = await mirrorFor(resource, type, signal);
-      if (cause) denied.push({ kind: kindOf(type), cause });
-      return versionsOf(kindOf(type));
+      const crd = (await unservedCrds()).find((name) => groupOfCrd(name) === group);
+      if (crd) return { state: "unreadable", cause: `the CRD ${crd} serves no version` };
+      return { state: "not-installed" };
     }
 
-    await pMap(
-      types,
-      async (type) => {
-        const view = await viewOf(type).catch((error) => {
-          if (type.isOnlyRead && error instanceof ApiError && error.status === 403)
-            denied.push({ kind: kindOf(type), cause: error.message });
-          return { cause: messageOf(error) };
-        });
-        if (!isUnreadable(views.get(kindOf(type)))) views.set(kindOf(type), view);
-      },
-      { concurrency: LISTS_AT_ONCE },
-    );
+    async function viewOf(type: ObservedType): Promise<KindView> {
+      const kind = kindOf(type);
+      try {
+        const resource = findResourceInAnyVersion(discovery, type);
+        if (!resource) return await viewOfUnservedKind(groupOf(type.apiVersion));
+        const { denial } = await ensureInformer(resource, type, signal);
+        if (denial) denied.push({ kind, cause: denial });
+        return { state: "cached", informers: informersOf(kind) };
+      } catch (error) {
+        if (type.isOnlyRead && error instanceof ApiError && error.status === 403) {
+          denied.push({ kind, cause: error.message });
+        }
+        return { state: "unreadable", cause: messageOf(error) };
+      }
+    }
+
+    async function observeType(type: ObservedType): Promise<void> {
+      const view = await viewOf(type);
+      const kind = kindOf(type);
+      // If one API version of a kind cannot be read, the whole kind counts as unreadable.
+      if (views.get(kind)?.state !== "unreadable") views.set(kind, view);
+    }
+
+    await pMap(types, observeType, { concurrency: LISTS_AT_ONCE });
     signal.throwIfAborted();
     return {
-      live: { ...liveOver(views, discovery), denied },
-      complete: [...views.values()].every((view) => view instanceof Map),
+      live: { ...liveFrom(views, discovery), denied },
+      complete: [...views.values()].every((view) => view.state === "cached"),
     };
   }
 
   return {
     observe,
-    note(subject, now) {
-      for (const [apiVersion, mirror] of mirrors.get(kindOf(subject)) ?? []) {
-        if (!now || apiVersion === now.apiVersion) mirror.note(idOf(subject), now);
-        // Without a watch, nothing else would bring the other versions up to date.
-        else if (!watching) mirror.broken = true;
+    update(subject, latest) {
+      for (const [apiVersion, informer] of informersByKind.get(kindOf(subject)) ?? []) {
+        if (!latest || apiVersion === latest.apiVersion) {
+          informer.update(idOf(subject), latest);
+        } else if (!watching) {
+          // Without a watch, only a new list can bring the other API versions up to date.
+          informer.broken = true;
+        }
       }
     },
     clear() {
-      for (const versions of mirrors.values()) for (const mirror of versions.values()) mirror.stop();
-      mirrors.clear();
+      for (const informers of informersByKind.values()) {
+        for (const informer of informers.values()) informer.stop();
+      }
+      informersByKind.clear();
     },
   };
 }
 
-function isUnreadable(view: KindView | undefined): view is { cause: string } {
-  return typeof view === "object" && "cause" in view;
-}
-
-/** CRDs that discovery does not show. Their objects exist, but cannot be read. */
-async function dormantCrds(client: ApiClient, discovery: Discovery, signal: AbortSignal): Promise<string[]> {
+/** Returns the names of the CRDs that discovery does not show. Their objects still exist, but cannot be read. */
+async function listUnservedCrds(client: ApiClient, discovery: Discovery, signal: AbortSignal): Promise<string[]> {
   const { objects } = await list(client, { ...ALL_CRDS, metadataOnly: true }, signal);
-  const served = new Set([...discovery.kinds.values()].map(([resource]) => crdName(resource)));
+  const served = new Set(preferredResources(discovery).map(crdName));
   return objects.map(({ metadata }) => metadata.name).filter((name) => !served.has(name));
 }
 
-function lookUp(mirror: Informer | undefined, id: string): Observed {
-  const object = mirror?.objects.get(id);
-  if (object) return { state: "present", object };
-  const isOutside = mirror?.scope.namespace && mirror.scope.namespace !== parseId(id).namespace;
-  return isOutside ? { state: "unknown", cause: "its namespace is not observed" } : { state: "absent" };
+/** The name of a CRD is `<plural>.<group>`. */
+function groupOfCrd(name: string): string {
+  return name.slice(name.indexOf(".") + 1);
 }
 
-function liveOver(views: ReadonlyMap<string, KindView>, discovery: Discovery): Live {
-  function mirrorOf(versions: Map<string, Informer>, apiVersion = ""): Informer | undefined {
-    return (
-      versions.get(apiVersion) ??
-      [...versions.values()].findLast((mirror) => !mirror.broken) ??
-      [...versions.values()].at(-1)
-    );
-  }
+function liveFrom(views: ReadonlyMap<string, KindView>, discovery: Discovery): Live {
   return {
     get(id, apiVersion): Observed {
-      const view = views.get(kindOfId(id)) ?? { cause: "its kind is not observed" };
-      if (isUnreadable(view)) return { state: "unknown", cause: view.cause };
-      return view === "not-installed" ? { state: "absent" } : lookUp(mirrorOf(view, apiVersion), id);
+      const view = views.get(kindOfId(id));
+      if (!view) return { state: "unknown", cause: "its kind is not observed" };
+      switch (view.state) {
+        case "unreadable":
+          return { state: "unknown", cause: view.cause };
+        case "not-installed":
+          return { state: "absent" };
+        case "cached":
+          return lookUp(pickInformer(view.informers, apiVersion), id);
+      }
     },
     list(kind) {
       const view = views.get(kind);
-      if (isUnreadable(view)) return undefined;
-      return view instanceof Map ? [...(mirrorOf(view)?.objects.values() ?? [])] : [];
+      if (view?.state === "unreadable") return undefined;
+      if (view?.state !== "cached") return [];
+      const informer = pickInformer(view.informers);
+      return informer ? [...informer.objects.values()] : [];
     },
     served: servedKinds(discovery),
     version: discovery.version,
   };
+}
+
+/** Prefers the informer of the given API version, then the last one that works, then the last one of all. */
+function pickInformer(informers: InformersByVersion, apiVersion = ""): Informer | undefined {
+  const exact = informers.get(apiVersion);
+  if (exact) return exact;
+  const all = [...informers.values()];
+  return all.findLast((informer) => !informer.broken) ?? all.at(-1);
+}
+
+function lookUp(informer: Informer | undefined, id: string): Observed {
+  const object = informer?.objects.get(id);
+  if (object) return { state: "present", object };
+  const observedNamespace = informer?.scope.namespace;
+  if (observedNamespace && observedNamespace !== parseId(id).namespace) {
+    return { state: "unknown", cause: "its namespace is not observed" };
+  }
+  return { state: "absent" };
 }
