@@ -1,84 +1,98 @@
+// Keeps what Mission Control has no place for: our inventory, and a record of our last write to each cluster.
+
 import { digest } from "../../lib/digest.ts";
-import type { JsonObject } from "../../lib/json.ts";
-import { canonicalJson, objectAt } from "../../lib/json.ts";
+import { canonicalJson, type JsonObject, objectAt } from "../../lib/json.ts";
 import { toPointer, withoutFields } from "../../lib/json-pointer.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import type { Backend } from "../../model/backend.ts";
-import type { Entry, Inventory } from "../../model/inventory.ts";
-import { parseInventory } from "../../model/inventory.ts";
+import { type Entry, type Inventory, parseInventory } from "../../model/inventory.ts";
 import { POOLS, TMC_CLUSTER, TMC_VERSION } from "./objects.ts";
 import { fieldsOf } from "./overlay.ts";
 
-/** What an API server would remember of our last write to a cluster. */
+/** What a Kubernetes API server would remember of our last write to a cluster. */
 export type LastWrite = {
+  /** The fields that we set, without their values. */
   fields: JsonObject;
-  /** Digests by pool, and under "" for the rest. They tell when a value that is never returned has changed in git. */
+  /** The digest of each part that we sent. It tells when git has changed a value that the server never returns. */
   sent: { [part: string]: string };
   time: string;
-  /** When we asked for its deletion. */
+  /** The time when we asked for the cluster's deletion. */
   deleted?: string;
 };
 
 export interface Records extends Pick<Backend, "loadInventory" | "saveInventory">, Required<Pick<Backend, "carried">> {
-  byCluster: Map<string, LastWrite>;
+  /** The keys are the clusters' ids. */
+  lastWrites: Map<string, LastWrite>;
 }
 
-/** A cluster in the parts that are written one by one. */
+/** The key of the part that holds everything except the node pools. No pool can have this name. */
+export const CLUSTER_PART = "";
+
+/** An approval with `*` is a glob, and one with `#` names a machine group. Neither is the id of a cluster. */
+const NOT_A_PLAIN_ID = /[*#]/;
+
+/** Splits a cluster into the parts that have their own requests: the cluster itself, and each pool by name. */
 export function partsOf(object: KubeObject): JsonObject {
   const { labels = {}, annotations = {} } = object.metadata;
-  return {
-    "": [labels, annotations, objectAt(withoutFields(object, [toPointer(POOLS), "/spec/tmcManaged"]), "spec")],
-    ...objectAt(object, ...POOLS),
-  };
+  const spec = objectAt(withoutFields(object, [toPointer(POOLS), "/spec/tmcManaged"]), "spec");
+  return { [CLUSTER_PART]: [labels, annotations, spec], ...objectAt(object, ...POOLS) };
 }
 
-export function recordOf(desired: KubeObject): LastWrite {
-  const sent = Object.entries(partsOf(desired)).map(([part, value]) => [part, digest(value)]);
-  return { fields: fieldsOf(desired), sent: Object.fromEntries(sent), time: new Date().toISOString() };
+/** Returns the record of writing `desired` now. */
+export function lastWriteOf(desired: KubeObject): LastWrite {
+  const digests = Object.entries(partsOf(desired)).map(([part, value]) => [part, digest(value)]);
+  return { fields: fieldsOf(desired), sent: Object.fromEntries(digests), time: new Date().toISOString() };
 }
 
 /**
- * The status branch carries these, and may lag or be lost. That is safe: a cluster is deleted only if git approves
- * its name and it has our labels.
+ * The records live in memory, and the status branch carries them from one process to the next. The branch may lag or
+ * be lost. That is safe, because a cluster is deleted only if git approves its name and the cluster has our labels.
  */
 export function createRecords(): Records {
-  const byCluster = new Map<string, LastWrite>();
+  const lastWrites = new Map<string, LastWrite>();
   let inventory: Inventory | undefined;
-  let approved: readonly string[] = [];
-
-  function entryFor(id: string): [string, Entry] {
-    return [id, { id, apiVersion: TMC_VERSION, unit: id, provider: "tanzu", file: "" }];
-  }
+  let approvedDeletions: readonly string[] = [];
 
   return {
-    byCluster,
+    lastWrites,
     async loadInventory() {
-      const missed = approved.filter((id) => id.startsWith(`${TMC_CLUSTER}/`) && !/[*#]/.test(id));
-      return inventory && { ...inventory, entries: new Map([...missed.map(entryFor), ...inventory.entries]) };
+      if (!inventory) return undefined;
+      // The status branch may have missed a cluster whose deletion git approves. It needs an entry to be pruned.
+      const entries = new Map(approvedDeletions.filter(namesOneCluster).map((id) => [id, placeholderEntry(id)]));
+      for (const [id, entry] of inventory.entries) entries.set(id, entry);
+      return { ...inventory, entries };
     },
     async saveInventory(next) {
       inventory = next;
     },
     carried: {
-      restore(saved, deletions) {
-        approved = deletions;
+      restore(saved, approved) {
+        approvedDeletions = approved;
         if (inventory || !saved) return;
-        const { header, shards } = parseInventory("the status branch", canonicalJson(saved.header), [
-          canonicalJson(saved.entries),
-        ]);
-        inventory = { header, entries: new Map(shards.flat().map((entry) => [entry.id, entry])) };
-        for (const [id, record] of Object.entries(objectAt(saved, "records"))) byCluster.set(id, record as LastWrite);
+        inventory = parseSavedInventory(saved);
+        for (const [id, record] of Object.entries(objectAt(saved, "records"))) {
+          lastWrites.set(id, record as LastWrite);
+        }
       },
       current() {
-        const records = [...byCluster].filter(([id]) => inventory?.entries.has(id));
-        return (
-          inventory && {
-            header: inventory.header,
-            entries: [...inventory.entries.values()],
-            records: Object.fromEntries(records),
-          }
-        );
+        if (!inventory) return undefined;
+        const { header, entries } = inventory;
+        const records = [...lastWrites].filter(([id]) => entries.has(id));
+        return { header, entries: [...entries.values()], records: Object.fromEntries(records) };
       },
     },
   };
+}
+
+function namesOneCluster(approval: string): boolean {
+  return approval.startsWith(`${TMC_CLUSTER}/`) && !NOT_A_PLAIN_ID.test(approval);
+}
+
+function placeholderEntry(id: string): Entry {
+  return { id, apiVersion: TMC_VERSION, unit: id, provider: "tanzu", file: "" };
+}
+
+function parseSavedInventory(saved: JsonObject): Inventory {
+  const parsed = parseInventory("the status branch", canonicalJson(saved.header), [canonicalJson(saved.entries)]);
+  return { header: parsed.header, entries: new Map(parsed.shards.flat().map((entry) => [entry.id, entry])) };
 }

@@ -1,11 +1,14 @@
+// Signs in to Mission Control: with an API token for the SaaS service, or with a password for a self-managed one.
+
 import { createHash, randomBytes } from "node:crypto";
 import { OperationalError } from "../../lib/errors.ts";
 import type { Http, HttpReply } from "../../lib/io/http.ts";
 import { stringAt, valueAt } from "../../lib/json.ts";
 
-/** The headers that prove who we are, and for how long they will. */
 export interface Session {
+  /** These headers authenticate a request. */
   headers: Record<string, string>;
+  /** The headers are valid for this long. */
   seconds: number;
 }
 
@@ -23,68 +26,94 @@ export interface SelfManagedAccount {
   password(): string;
 }
 
-/** Told every token, so that none can appear in a message. */
+/** This is called with every token that we receive, so that the token can be redacted from messages. */
 type OnSecret = (secret: string) => void;
 
-const CLIENT = { client_id: "pinniped-cli", redirect_uri: "http://127.0.0.1/callback" };
+const PINNIPED_CLIENT = { client_id: "pinniped-cli", redirect_uri: "http://127.0.0.1/callback" };
+/** An error message tells the user to check these settings. */
+const SAAS_SETTINGS = "VMW_CLOUD_API_TOKEN";
+const SELF_MANAGED_SETTINGS = "TMC_SM_USERNAME and TMC_SM_PASSWORD";
+const DEFAULT_SESSION_SECONDS = 60;
 
+/** Exchanges a VMware Cloud API token for an access token. */
 export function saasSignIn({ cloud, apiToken, project }: SaasAccount, onSecret: OnSecret): SignIn {
   return async (http, signal) => {
     const url = new URL("/csp/gateway/am/api/auth/api-tokens/authorize", cloud);
-    const reply = await http({ method: "POST", url, body: new URLSearchParams({ refresh_token: apiToken() }) }, signal);
-    const { headers, seconds } = sessionFrom(reply, url, "VMW_CLOUD_API_TOKEN", onSecret);
-    return { headers: { ...headers, ...(project && { "x-project-id": project }) }, seconds };
+    const body = new URLSearchParams({ refresh_token: apiToken() });
+    const reply = await http({ method: "POST", url, body }, signal);
+    const session = sessionFrom(reply, url, SAAS_SETTINGS, onSecret);
+    if (project) session.headers["x-project-id"] = project;
+    return session;
   };
 }
 
-/** OAuth's code flow with PKCE. Pinniped takes the password in a header, and answers with the redirect at once. */
+/**
+ * Uses OAuth's authorization code flow with PKCE. No browser is needed, because Pinniped takes the password in a
+ * header and answers with the redirect at once.
+ */
 export function selfManagedSignIn({ issuer, username, password }: SelfManagedAccount, onSecret: OnSecret): SignIn {
-  const settings = "TMC_SM_USERNAME and TMC_SM_PASSWORD";
   return async (http, signal) => {
-    const [state, verifier] = [randomBytes(16).toString("hex"), randomBytes(32).toString("base64url")];
-    const authorize = new URL("/provider/pinniped/oauth2/authorize", issuer);
-    authorize.search = String(
-      new URLSearchParams({
-        ...CLIENT,
-        response_type: "code",
-        scope: "openid offline_access username groups",
-        state,
-        code_challenge: createHash("sha256").update(verifier).digest("base64url"),
-        code_challenge_method: "S256",
-      }),
-    );
-    const redirect = await http(
-      { url: authorize, headers: { "pinniped-username": username, "pinniped-password": password() } },
-      signal,
-    );
-    const [callback, query] = (redirect.headers.location ?? "").split("?");
-    const answer = new URLSearchParams(query);
-    if (callback !== CLIENT.redirect_uri || answer.get("state") !== state)
-      throw new OperationalError(
-        `${issuer.origin} did not answer our sign-in as Pinniped does (HTTP ${redirect.status}). Check OIDC_ISSUER.`,
-      );
-    const code = answer.get("code");
-    if (!code)
-      throw new OperationalError(
-        `${issuer.origin} refused our credentials: ${answer.get("error_description") ?? answer.get("error")}. Check ${settings}.`,
-      );
+    const state = randomBytes(16).toString("hex");
+    const verifier = randomBytes(32).toString("base64url");
+    const authorizeUrl = buildAuthorizeUrl(issuer, state, verifier);
+    const headers = { "pinniped-username": username, "pinniped-password": password() };
+    const redirect = await http({ url: authorizeUrl, headers }, signal);
+    const code = authorizationCodeFrom(redirect, issuer, state);
 
-    const url = new URL("token", authorize);
-    const body = new URLSearchParams({ ...CLIENT, grant_type: "authorization_code", code, code_verifier: verifier });
-    const reply = await http({ method: "POST", url, body }, signal);
-    const { headers, seconds } = sessionFrom(reply, url, settings, onSecret);
-    const [id = "", refresh = ""] = ["id_token", "refresh_token"].map((field) => stringAt(reply.body, field));
-    return {
-      headers: { ...headers, "grpc-metadata-x-user-id": id, "grpc-metadata-x-refresh-token": refresh },
-      seconds,
-    };
+    const tokenUrl = new URL("token", authorizeUrl);
+    const body = new URLSearchParams({
+      ...PINNIPED_CLIENT,
+      grant_type: "authorization_code",
+      code,
+      code_verifier: verifier,
+    });
+    const reply = await http({ method: "POST", url: tokenUrl, body }, signal);
+    const session = sessionFrom(reply, tokenUrl, SELF_MANAGED_SETTINGS, onSecret);
+    session.headers["grpc-metadata-x-user-id"] = stringAt(reply.body, "id_token") ?? "";
+    session.headers["grpc-metadata-x-refresh-token"] = stringAt(reply.body, "refresh_token") ?? "";
+    return session;
   };
+}
+
+function buildAuthorizeUrl(issuer: URL, state: string, verifier: string): URL {
+  const query = new URLSearchParams({
+    ...PINNIPED_CLIENT,
+    response_type: "code",
+    scope: "openid offline_access username groups",
+    state,
+    code_challenge: createHash("sha256").update(verifier).digest("base64url"),
+    code_challenge_method: "S256",
+  });
+  const url = new URL("/provider/pinniped/oauth2/authorize", issuer);
+  url.search = String(query);
+  return url;
+}
+
+function authorizationCodeFrom(redirect: HttpReply, issuer: URL, state: string): string {
+  const [callback, query] = (redirect.headers.location ?? "").split("?");
+  const parameters = new URLSearchParams(query);
+  if (callback !== PINNIPED_CLIENT.redirect_uri || parameters.get("state") !== state) {
+    throw new OperationalError(
+      `${issuer.origin} did not answer our sign-in as Pinniped does (HTTP ${redirect.status}). Check OIDC_ISSUER.`,
+    );
+  }
+  const code = parameters.get("code");
+  if (!code) {
+    const reason = parameters.get("error_description") ?? parameters.get("error");
+    throw new OperationalError(`${issuer.origin} refused our credentials: ${reason}. Check ${SELF_MANAGED_SETTINGS}.`);
+  }
+  return code;
 }
 
 function sessionFrom({ status, body }: HttpReply, { origin }: URL, settings: string, onSecret: OnSecret): Session {
-  for (const field of ["access_token", "id_token", "refresh_token"]) onSecret(stringAt(body, field) ?? "");
+  for (const field of ["access_token", "id_token", "refresh_token"]) {
+    onSecret(stringAt(body, field) ?? "");
+  }
   if (status >= 500 || status === 429) throw new OperationalError(`Cannot sign in: ${origin} answered HTTP ${status}.`);
-  const token = status === 200 && stringAt(body, "access_token");
-  if (!token) throw new OperationalError(`${origin} refused our credentials (HTTP ${status}). Check ${settings}.`);
-  return { headers: { authorization: `Bearer ${token}` }, seconds: Number(valueAt(body, "expires_in") ?? 60) };
+  const token = stringAt(body, "access_token");
+  if (status !== 200 || !token) {
+    throw new OperationalError(`${origin} refused our credentials (HTTP ${status}). Check ${settings}.`);
+  }
+  const seconds = Number(valueAt(body, "expires_in") ?? DEFAULT_SESSION_SECONDS);
+  return { headers: { authorization: `Bearer ${token}` }, seconds };
 }
