@@ -1,3 +1,5 @@
+// The directory back end keeps objects as files in a folder, so that fleetwright can be tried without a cluster.
+
 import { randomUUID } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
@@ -18,23 +20,29 @@ import {
   type Backend,
   type OnLiveChange,
   presentObject,
+  type ServedKinds,
   staleWrite,
   withoutPreconditions,
 } from "../../model/backend.ts";
-import { parseInventory } from "../../model/inventory.ts";
+import { type Inventory, parseInventory } from "../../model/inventory.ts";
 import { fieldsOf, merge } from "./merge.ts";
-import { OWN_FOLDER, openObjectStore, readIfThere, writeAtomically } from "./store.ts";
+import { DRAFT_SUFFIX, METADATA_FOLDER, openObjectStore, readIfExists, writeAtomically } from "./store.ts";
 
-/** The embedded target: a folder in place of a cluster. It has no controllers, defaults or admission. */
+type StopWatching = () => Promise<void>;
+
+/** A folder has no discovery, so it cannot tell anything about a kind. */
+const served: ServedKinds = () => undefined;
+
+/** This back end has no controllers, defaults or admission. With `onChange`, it watches the folder. */
 export function openDirectoryBackend(folder: string, onChange?: OnLiveChange): Backend {
   const store = openObjectStore(folder);
-  const inventoryFile = join(folder, OWN_FOLDER, "inventory");
-  const served = () => undefined;
-  let loaded: string | undefined;
-  let watching: Promise<() => Promise<void>> | undefined;
+  const inventoryFile = join(folder, METADATA_FOLDER, "inventory");
+  /** This is the text of the inventory file as we last read or wrote it. */
+  let knownInventoryText: string | undefined;
+  let watcher: Promise<StopWatching> | undefined;
 
-  /** File errors become OperationalErrors, as a cluster that cannot be reached would cause. */
-  async function guarded<Result>(work: () => Result): Promise<Result> {
+  /** A file system error becomes an OperationalError, like the error of a cluster that cannot be reached. */
+  async function wrapFileErrors<Result>(work: () => Result): Promise<Result> {
     try {
       return work();
     } catch (cause) {
@@ -43,75 +51,89 @@ export function openDirectoryBackend(folder: string, onChange?: OnLiveChange): B
     }
   }
 
-  function current(object: KubeObject, exact: boolean): KubeObject | undefined {
+  /** Returns the live object. It throws if the `uid` differs or, with `exact`, if the `resourceVersion` does. */
+  function checkPreconditions(object: KubeObject, exact: boolean): KubeObject | undefined {
     const observed = store.read(idOf(object));
+    if (observed.state === "unknown") throw staleWrite();
     const live = presentObject(observed);
-    const { uid, resourceVersion } = object.metadata;
-    if (
-      observed.state === "unknown" ||
-      live?.metadata.uid !== uid ||
-      (exact && live?.metadata.resourceVersion !== resourceVersion)
-    ) {
-      throw staleWrite();
-    }
+    if (live?.metadata.uid !== object.metadata.uid) throw staleWrite();
+    if (exact && live?.metadata.resourceVersion !== object.metadata.resourceVersion) throw staleWrite();
     return live;
   }
 
-  function predict(object: KubeObject): KubeObject {
-    const live = current(object, object.metadata.resourceVersion !== undefined);
+  function dryRun(object: KubeObject): KubeObject {
+    const exact = object.metadata.resourceVersion !== undefined;
+    const live = checkPreconditions(object, exact);
     const desired = withoutPreconditions(object);
-    const merged = merge(live, live?.metadata.managedFields?.[0]?.fieldsV1, desired) as KubeObject;
+    const owned = live?.metadata.managedFields?.[0]?.fieldsV1;
+    const merged = merge(live, owned, desired) as KubeObject;
     const managedFields = [{ manager: FIELD_MANAGER, fieldsV1: fieldsOf(desired) }];
     return withMetadata(merged, { uid: live?.metadata.uid ?? randomUUID(), managedFields });
   }
 
-  const objects = (ids: readonly string[]) => ids.flatMap((id) => presentObject(store.read(id)) ?? []);
+  function apply(object: KubeObject): KubeObject {
+    const merged = dryRun(object);
+    store.write(merged);
+    // The object is read back, because its resourceVersion is the hash of the file.
+    return presentObject(store.read(idOf(object))) ?? merged;
+  }
+
+  function remove(live: KubeObject, exact: boolean): void {
+    const id = idOf(live);
+    if (store.read(id).state !== "absent") checkPreconditions(live, exact);
+    store.remove(id);
+  }
+
+  /** A file that does not hold a valid object is left out. */
+  function readObjects(ids: readonly string[]): KubeObject[] {
+    return ids.map((id) => presentObject(store.read(id))).filter((object) => object !== undefined);
+  }
+
+  function contents(container: KubeObject): KubeObject[] {
+    if (kindOf(container) !== NAMESPACE) return readObjects(store.ids(kindDefinedBy(container)));
+    return readObjects(store.ids().filter((id) => parseId(id).namespace === container.metadata.name));
+  }
+
+  /** The file has two lines of JSON: the header, and the list of entries. */
+  function loadInventory(): Inventory | undefined {
+    knownInventoryText = readIfExists(inventoryFile);
+    if (knownInventoryText === undefined) return undefined;
+    const [headerLine, entriesLine = ""] = knownInventoryText.split("\n");
+    const { header, shards } = parseInventory(inventoryFile, headerLine, [entriesLine]);
+    return { header, entries: new Map(shards.flat().map((entry) => [entry.id, entry])) };
+  }
+
+  function saveInventory({ header, entries }: Inventory): void {
+    if (readIfExists(inventoryFile) !== knownInventoryText) throw new ApiError(409, "someone else has just changed it");
+    knownInventoryText = `${canonicalJson(header)}\n${canonicalJson([...entries.values()])}\n`;
+    writeAtomically(inventoryFile, knownInventoryText);
+  }
 
   return {
     address: folder,
     async connect() {
-      if (onChange && !watching) {
-        await guarded(() => mkdirSync(folder, { recursive: true }));
-        const ignores = (path: string) => path.endsWith(OWN_FOLDER) || path.endsWith(".draft");
-        watching = watchFolder(folder, { onChange: () => onChange(), onError: () => onChange(), ignores });
+      if (onChange && !watcher) {
+        await wrapFileErrors(() => mkdirSync(folder, { recursive: true }));
+        watcher = watchFolder(folder, { onChange: () => onChange(), onError: () => onChange(), ignores: isInternal });
       }
-      await watching;
+      await watcher;
       return served;
     },
-    observe: async () => ({ get: store.read, list: (kind) => objects(store.ids(kind)), served }),
-    dryRun: (object) => guarded(() => predict(object)),
-    apply: (object) =>
-      guarded(() => {
-        const merged = predict(object);
-        store.write(merged);
-        return presentObject(store.read(idOf(object))) ?? merged;
-      }),
-    remove: (live, exact) =>
-      guarded(() => {
-        if (store.read(idOf(live)).state !== "absent") current(live, exact);
-        store.erase(idOf(live));
-      }),
-    contents: (container) =>
-      guarded(() => {
-        if (kindOf(container) === NAMESPACE)
-          return objects(store.ids().filter((id) => parseId(id).namespace === container.metadata.name));
-        return objects(store.ids(kindDefinedBy(container)));
-      }),
+    observe: async () => ({ get: store.read, list: (kind) => readObjects(store.ids(kind)), served }),
+    dryRun: (object) => wrapFileErrors(() => dryRun(object)),
+    apply: (object) => wrapFileErrors(() => apply(object)),
+    remove: (live, exact) => wrapFileErrors(() => remove(live, exact)),
+    contents: (container) => wrapFileErrors(() => contents(container)),
     whoChanged: () => "file-edit",
-    loadInventory: () =>
-      guarded(() => {
-        loaded = readIfThere(inventoryFile);
-        if (loaded === undefined) return undefined;
-        const [header, entries = ""] = loaded.split("\n");
-        const parsed = parseInventory(inventoryFile, header, [entries]);
-        return { header: parsed.header, entries: new Map(parsed.shards.flat().map((entry) => [entry.id, entry])) };
-      }),
-    saveInventory: ({ header, entries }) =>
-      guarded(() => {
-        if (readIfThere(inventoryFile) !== loaded) throw new ApiError(409, "someone else has just changed it");
-        loaded = `${canonicalJson(header)}\n${canonicalJson([...entries.values()])}\n`;
-        writeAtomically(inventoryFile, loaded);
-      }),
-    close: async () => (await watching)?.(),
+    loadInventory: () => wrapFileErrors(loadInventory),
+    saveInventory: (inventory) => wrapFileErrors(() => saveInventory(inventory)),
+    async close() {
+      const stopWatching = await watcher;
+      await stopWatching?.();
+    },
   };
+}
+
+function isInternal(path: string): boolean {
+  return path.endsWith(METADATA_FOLDER) || path.endsWith(DRAFT_SUFFIX);
 }

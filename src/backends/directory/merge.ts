@@ -1,23 +1,26 @@
+// Imitates server-side apply in a simple way: maps are merged key by key, and lists are replaced as a whole.
+
 import { isObject, type Json, type JsonObject, mapChildren } from "../../lib/json.ts";
 
-// A small server-side apply: maps are merged key by key, and lists are replaced whole.
-
-/** Which fields an object sets, in the notation of `managedFields`. It holds no values. */
+/** Returns the tree of the fields that a value sets, without their values, in the notation of `managedFields`. */
 export function fieldsOf(value: Json): JsonObject {
-  return Object.fromEntries(
-    Object.entries(isObject(value) ? value : {}).map(([key, child]) => [`f:${key}`, fieldsOf(child)]),
-  );
+  if (!isObject(value)) return {};
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => [`f:${key}`, fieldsOf(child)]));
 }
 
-/** `live` without the fields that were `owned`, and with those of `desired`. Fields keep their order. */
+/**
+ * Returns `live` with the fields of `desired`, and without those that we set before (`owned`) and git has dropped.
+ * The fields of `desired` come first, in their order.
+ */
 export function merge(live: Json | undefined, owned: Json | undefined, desired: Json): Json {
   if (!isObject(live) || !isObject(desired)) return desired;
   const kept = mapChildren(live, (child, key) => {
-    const wasOurs = isObject(owned) ? owned[`f:${key}`] : undefined;
-    if (Object.hasOwn(desired, key)) return merge(child, wasOurs, desired[key] ?? null);
-    if (wasOurs === undefined) return child;
-    const rest = merge(child, wasOurs, {});
-    return Object.keys(rest ?? {}).length > 0 ? rest : undefined;
+    const ownedChild = isObject(owned) ? owned[`f:${key}`] : undefined;
+    if (Object.hasOwn(desired, key)) return merge(child, ownedChild, desired[key] ?? null);
+    // A field that we never set belongs to someone else, and stays.
+    if (ownedChild === undefined) return child;
+    const entriesOfOthers = merge(child, ownedChild, {});
+    return Object.keys(entriesOfOthers ?? {}).length > 0 ? entriesOfOthers : undefined;
   });
   return { ...desired, ...(kept as JsonObject) };
 }

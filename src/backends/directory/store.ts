@@ -1,3 +1,5 @@
+// Reads and writes the files of the directory back end, one for each object: `<Kind.group>/<namespace>/<name>.yaml`.
+
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
@@ -9,94 +11,104 @@ import { idOf, type KubeObject, withMetadata } from "../../lib/kube/object.ts";
 import { toYaml } from "../../lib/kube/yaml-text.ts";
 import type { Observed } from "../../model/backend.ts";
 
-/** Beside the objects: the inventory, and for each object what an API server would keep in its metadata. */
-export const OWN_FOLDER = ".fleetwright";
+/** This sub-folder holds the inventory, and for each object the metadata that an API server would keep. */
+export const METADATA_FOLDER = ".fleetwright";
+/** A file has this suffix while it is being written. */
+export const DRAFT_SUFFIX = ".draft";
+
+const OBJECT_SUFFIX = ".yaml";
+/** These fields are left out of an object's YAML file. */
+const SERVER_FIELDS = ["/metadata/uid", "/metadata/resourceVersion", "/metadata/managedFields"];
 
 export interface ObjectStore {
+  /** An object's resourceVersion is the hash of its file, so an edit by hand changes it too. */
   read(id: string): Observed;
-  /** The ids of all files of a kind; without one, of all files. */
+  /** Returns the ids of all files of a kind or, without a kind, of all files. */
   ids(kind?: string): string[];
   write(object: KubeObject): void;
-  erase(id: string): void;
+  remove(id: string): void;
 }
 
-/** No segment can climb out of the folder or hide in it. */
-function fileOf(id: string): string {
-  return join(...id.split("/").map((segment) => encodeURIComponent(segment).replace(/^\./, "%2E")));
+export function openObjectStore(folder: string): ObjectStore {
+  const objectFile = (id: string) => join(folder, `${relativePathOf(id)}${OBJECT_SUFFIX}`);
+  const metadataFile = (id: string) => join(folder, METADATA_FOLDER, "objects", `${relativePathOf(id)}.meta`);
+  /** A file is parsed again only when its text has changed. */
+  const cache = new Map<string, { resourceVersion: string; observed: Observed }>();
+
+  function parseFile(id: string, text: string, resourceVersion: string): Observed {
+    try {
+      const object: KubeObject = parse(text, smallIntegersAsNumbers, { intAsBigInt: true, logLevel: "error" });
+      if (!isObject(object.metadata) || !stringAt(object, "apiVersion") || idOf(object) !== id) return invalidFile(id);
+      const saved: Record<string, Json> = JSON.parse(readIfExists(metadataFile(id)) ?? "{}");
+      const metadata = { uid: `made-by-hand:${id}`, ...saved, resourceVersion };
+      return { state: "present", object: withMetadata(object, metadata) };
+    } catch {
+      return invalidFile(id);
+    }
+  }
+
+  return {
+    read(id) {
+      const text = readIfExists(objectFile(id));
+      if (text === undefined) return { state: "absent" };
+      const resourceVersion = sha256(text);
+      const cached = cache.get(id);
+      if (cached?.resourceVersion === resourceVersion) return cached.observed;
+      const observed = parseFile(id, text, resourceVersion);
+      cache.set(id, { resourceVersion, observed });
+      return observed;
+    },
+    ids(kind) {
+      const start = join(folder, kind ? relativePathOf(kind) : "");
+      if (!existsSync(start)) return [];
+      const files = readdirSync(start, { recursive: true, encoding: "utf8" });
+      const decoded = files.filter((file) => file.endsWith(OBJECT_SUFFIX)).map(decodeFileName);
+      return kind ? decoded.map((rest) => `${kind}/${rest}`) : decoded;
+    },
+    write(object) {
+      const id = idOf(object);
+      const { uid, managedFields = [] } = object.metadata;
+      cache.delete(id);
+      writeAtomically(metadataFile(id), JSON.stringify({ uid, managedFields }));
+      writeAtomically(objectFile(id), toYaml(withoutFields(object, SERVER_FIELDS)));
+    },
+    remove(id) {
+      cache.delete(id);
+      rmSync(objectFile(id), { force: true });
+      rmSync(metadataFile(id), { force: true });
+    },
+  };
+}
+
+function invalidFile(id: string): Observed {
+  const cause = `${relativePathOf(id)}.yaml does not hold this object as valid YAML. Mend the file, or delete it.`;
+  return { state: "unknown", cause };
+}
+
+/** Segments and leading dots are percent-encoded, so that an id can neither leave the folder nor hide a file. */
+function relativePathOf(id: string): string {
+  const segments = id.split("/").map((segment) => encodeURIComponent(segment).replace(/^\./, "%2E"));
+  return join(...segments);
+}
+
+/** Reverses `relativePathOf` for the path of an object's file. */
+function decodeFileName(file: string): string {
+  const segments = file.slice(0, -OBJECT_SUFFIX.length).split(sep);
+  return segments.map((segment) => percentDecode(segment)).join("/");
 }
 
 function smallIntegersAsNumbers(_key: unknown, value: unknown): unknown {
   return typeof value === "bigint" && Number.isSafeInteger(Number(value)) ? Number(value) : value;
 }
 
-export function readIfThere(path: string): string | undefined {
+export function readIfExists(path: string): string | undefined {
   return existsSync(path) ? readFileSync(path, "utf8") : undefined;
 }
 
-/** Whole or not at all, and for its owner only: the files hold Secrets as a cluster would. */
+/** Writes the whole file or nothing. Only its owner may read it, because the files hold Secrets as a cluster would. */
 export function writeAtomically(path: string, text: string): void {
-  const draft = join(dirname(path), `.${process.pid}.draft`);
+  const draft = join(dirname(path), `.${process.pid}${DRAFT_SUFFIX}`);
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(draft, text, { mode: 0o600 });
   renameSync(draft, path);
-}
-
-/** One YAML file per object: `<Kind.group>/<namespace>/<name>.yaml`. */
-export function openObjectStore(folder: string): ObjectStore {
-  const pathOf = (id: string) => join(folder, `${fileOf(id)}.yaml`);
-  const recordOf = (id: string) => join(folder, OWN_FOLDER, "objects", `${fileOf(id)}.meta`);
-  const parsed = new Map<string, { resourceVersion: string; observed: Observed }>();
-
-  function interpret(id: string, text: string, resourceVersion: string): Observed {
-    try {
-      const object: KubeObject = parse(text, smallIntegersAsNumbers, { intAsBigInt: true, logLevel: "error" });
-      if (!isObject(object.metadata) || !stringAt(object, "apiVersion") || idOf(object) !== id)
-        throw new Error("another object");
-      const record: Record<string, Json> = JSON.parse(readIfThere(recordOf(id)) ?? "{}");
-      return {
-        state: "present",
-        object: withMetadata(object, { uid: `made-by-hand:${id}`, ...record, resourceVersion }),
-      };
-    } catch {
-      return {
-        state: "unknown",
-        cause: `${fileOf(id)}.yaml does not hold this object as valid YAML. Mend the file, or delete it.`,
-      };
-    }
-  }
-
-  return {
-    read(id) {
-      const text = readIfThere(pathOf(id));
-      if (text === undefined) return { state: "absent" };
-      const resourceVersion = sha256(text);
-      const known = parsed.get(id);
-      const observed =
-        known?.resourceVersion === resourceVersion ? known.observed : interpret(id, text, resourceVersion);
-      parsed.set(id, { resourceVersion, observed });
-      return observed;
-    },
-    ids(kind) {
-      const start = join(folder, kind ? fileOf(kind) : "");
-      const files = existsSync(start) ? readdirSync(start, { recursive: true, encoding: "utf8" }) : [];
-      const names = files.filter((file) => file.endsWith(".yaml")).map((file) => file.slice(0, -".yaml".length));
-      return names.map((name) =>
-        [...(kind ? [kind] : []), ...name.split(sep).map((segment) => percentDecode(segment))].join("/"),
-      );
-    },
-    write(object) {
-      const id = idOf(object);
-      const { uid, managedFields = [] } = object.metadata;
-      parsed.delete(id);
-      writeAtomically(recordOf(id), JSON.stringify({ uid, managedFields }));
-      writeAtomically(
-        pathOf(id),
-        toYaml(withoutFields(object, ["/metadata/uid", "/metadata/resourceVersion", "/metadata/managedFields"])),
-      );
-    },
-    erase(id) {
-      parsed.delete(id);
-      for (const path of [pathOf(id), recordOf(id)]) rmSync(path, { force: true });
-    },
-  };
 }
