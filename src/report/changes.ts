@@ -1,10 +1,12 @@
+// Describes the writes of a plan as changes to objects and fields, and formats them for the terminal.
+
 import type { Json } from "../lib/json.ts";
 import { shorten } from "../lib/text.ts";
 import { changesNothing, type FieldChange, isStop, isWrite, type Step, type Write } from "../model/step.ts";
 import { type Redactor, redactJson } from "./redact.ts";
 import type { Paint } from "./terminal.ts";
 
-/** One object's difference, as `diff --format json` gives it. */
+/** The change to one object, as `diff --format json` prints it. */
 export interface ObjectChange {
   object: string;
   action: Write["action"];
@@ -12,9 +14,15 @@ export interface ObjectChange {
   fields: readonly FieldChange[];
 }
 
-export const SIGNS = { create: ["green", "+"], update: ["yellow", "~"], delete: ["red", "-"] } as const;
+export const ACTION_STYLES = {
+  create: { colour: "green", sign: "+" },
+  update: { colour: "yellow", sign: "~" },
+  delete: { colour: "red", sign: "-" },
+} as const;
+
 const LONGEST_VALUE = 100;
 
+/** Returns a change for each step that creates, deletes or really changes an object. Known secrets are redacted. */
 export function changesIn(steps: readonly Step[], redactor: Redactor): ObjectChange[] {
   return steps
     .filter(isWrite)
@@ -27,25 +35,34 @@ export function changesIn(steps: readonly Step[], redactor: Redactor): ObjectCha
     }));
 }
 
+/** Returns the value of a field as one short line of JSON. */
 export function formatValue(value: Json | undefined): string {
   return value === undefined ? "(not set)" : shorten(JSON.stringify(value), LONGEST_VALUE);
 }
 
+/** Returns a line for each object, followed by the lines of its changed fields. */
 export function changeLines(changes: readonly ObjectChange[], paint: Paint): string[] {
-  return changes.flatMap(({ object, action, cause, fields }) => {
-    const [colour, sign] = SIGNS[action];
-    const note =
-      cause === "drift" ? paint("dim", action === "create" ? "  (deleted by hand)" : "  (changed by hand)") : "";
-    return [`  ${paint(colour, `${sign} ${object}`)}${note}`, ...fields.flatMap((field) => fieldLines(field, paint))];
-  });
+  return changes.flatMap((change) => [
+    objectLine(change, paint),
+    ...change.fields.flatMap((field) => fieldLines(field, paint)),
+  ]);
+}
+
+function objectLine({ object, action, cause }: ObjectChange, paint: Paint): string {
+  const { colour, sign } = ACTION_STYLES[action];
+  const line = `  ${paint(colour, `${sign} ${object}`)}`;
+  if (cause !== "drift") return line;
+  const note = action === "create" ? "  (deleted by hand)" : "  (changed by hand)";
+  return line + paint("dim", note);
 }
 
 function fieldLines({ path, live, desired }: FieldChange, paint: Paint): string[] {
   const name = `      ${paint("dim", path)}`;
-  if (typeof live !== "string" || typeof desired !== "string" || !`${live}${desired}`.includes("\n")) {
-    return [`${name}: ${paint("red", formatValue(live))} -> ${paint("green", formatValue(desired))}`];
-  }
-  const [removed, added] = differingLines(live, desired);
+  const areBothText = typeof live === "string" && typeof desired === "string";
+  const showsLines = areBothText && (isMultilineText(live) || isMultilineText(desired));
+  if (!showsLines) return [`${name}: ${paint("red", formatValue(live))} -> ${paint("green", formatValue(desired))}`];
+
+  const { removed, added } = differingLines(live, desired);
   return [
     `${name}:`,
     ...removed.map((line) => `        ${paint("red", `- ${line}`)}`),
@@ -53,25 +70,38 @@ function fieldLines({ path, live, desired }: FieldChange, paint: Paint): string[
   ];
 }
 
-/** Of a whole file in a ConfigMap, only the part between the first and the last difference. */
-export function differingLines(from: Json | undefined, to: Json | undefined): [removed: string[], added: string[]] {
-  const isText = [from, to].some((value) => typeof value === "string" && value.includes("\n"));
-  const linesOf = (value: Json | undefined) => {
-    if (value === undefined) return [];
-    return (isText && typeof value === "string" ? value : JSON.stringify(value, undefined, 2)).split("\n");
-  };
-  const [before, after] = [linesOf(from), linesOf(to)];
-  const first = before.findIndex((line, index) => line !== after[index]);
-  const start = first < 0 ? before.length : first;
-  while (before.length > start && after.length > start && before.at(-1) === after.at(-1))
-    [before, after].map((lines) => lines.pop());
-  return [before.slice(start), after.slice(start)];
+/**
+ * Splits two values into lines, and drops the lines that they share at the start and at the end.
+ * For a whole file in a ConfigMap, that leaves the part from the first difference to the last.
+ */
+export function differingLines(from: Json | undefined, to: Json | undefined): { removed: string[]; added: string[] } {
+  const isText = isMultilineText(from) || isMultilineText(to);
+  const before = splitIntoLines(from, isText);
+  const after = splitIntoLines(to, isText);
+
+  let start = 0;
+  while (start < before.length && before[start] === after[start]) start++;
+  while (before.length > start && after.length > start && before.at(-1) === after.at(-1)) {
+    before.pop();
+    after.pop();
+  }
+  return { removed: before.slice(start), added: after.slice(start) };
 }
 
-/** What a person sees before agreeing to a first sync. */
+function isMultilineText(value: Json | undefined): boolean {
+  return typeof value === "string" && value.includes("\n");
+}
+
+function splitIntoLines(value: Json | undefined, isText: boolean): string[] {
+  if (value === undefined) return [];
+  const text = isText && typeof value === "string" ? value : JSON.stringify(value, undefined, 2);
+  return text.split("\n");
+}
+
+/** Returns what the user sees before agreeing to a first sync: the changes, and then the objects that are stopped. */
 export function planLines(steps: readonly Step[], { paint, redactor }: { paint: Paint; redactor: Redactor }): string[] {
-  const stops = steps
+  const stopLines = steps
     .filter(isStop)
     .map(({ id, reason }) => `  ${paint("yellow", `! ${id}`)}: ${paint(undefined, redactor.redact(reason))}`);
-  return [...changeLines(changesIn(steps, redactor), paint), ...stops];
+  return [...changeLines(changesIn(steps, redactor), paint), ...stopLines];
 }

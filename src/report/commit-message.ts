@@ -1,65 +1,97 @@
+// Writes the message of a commit on the status branch.
+
 import { isDeepStrictEqual } from "node:util";
 import { count, shorten, shortRevision } from "../lib/text.ts";
-import type { TargetStatus } from "../model/status.ts";
+import type { TargetStatus, UnitStatus } from "../model/status.ts";
 import { capped } from "./status-text.ts";
 import { healthTally } from "./tally.ts";
 import { printable } from "./terminal.ts";
 
 export interface StatusChange {
   status: TargetStatus;
+  /** This is undefined if the branch has no status for the target yet. */
   before: TargetStatus | undefined;
 }
 
 const LONGEST_SUBJECT = 120;
 const LONGEST_LINE = 240;
 
-/** The subject says what changed, so that the branch's log reads as the fleet's history. */
+/** The subject says what changed, so that the log of the branch reads as the history of the fleet. */
 export function commitMessage(changes: readonly StatusChange[]): string {
-  const lines = changes.map((change) => `${change.status.target}: ${describe(change)}`);
-  const details = changes.flatMap((change) =>
-    capped(happenings(change), (line) => [shorten(`${change.status.target}: ${line}`, LONGEST_LINE)]),
-  );
-  const body = [...(lines.length > 1 ? lines : []), ...details].map(printable).join("\n");
-  return `${printable(shorten(lines.join("; "), LONGEST_SUBJECT))}\n${body && `\n${body}\n`}`;
+  const summaries = changes.map((change) => `${change.status.target}: ${summarize(change)}`);
+  const subject = printable(shorten(summaries.join("; "), LONGEST_SUBJECT));
+
+  // The subject may be too short for the summaries of several targets, so the body repeats them.
+  const bodyLines = summaries.length > 1 ? [...summaries] : [];
+  for (const change of changes) {
+    const events = [...obstacleEvents(change), ...unitEvents(change)];
+    bodyLines.push(...capped(events, (event) => [shorten(`${change.status.target}: ${event}`, LONGEST_LINE)]));
+  }
+  if (bodyLines.length === 0) return `${subject}\n`;
+  return `${subject}\n\n${bodyLines.map(printable).join("\n")}\n`;
 }
 
-function happenings({ status, before }: StatusChange): string[] {
-  const former = new Map(before?.units.map((unit) => [unit.name, unit]));
-  const names = new Set(status.units.map(({ name }) => name));
-  const stopped = new Set([...(before?.held ?? []), ...(before?.failed ?? [])].map(({ object }) => object));
-  return [
-    ...[...status.failed, ...status.held]
-      .filter(({ object }) => !stopped.has(object))
-      .map(({ object, reason }) => `${object}: ${reason}`),
-    ...status.units.flatMap(({ name, health, details }) => {
-      const old = former.get(name);
-      const version = details?.version !== old?.details?.version && details?.version;
-      return before && (old?.health !== health || version)
-        ? `${name} is ${old ? "" : "new and "}${health}${version ? `, for version ${version}` : ""}`
-        : [];
-    }),
-    ...[...former.keys()].filter((name) => !names.has(name)).map((name) => `${name} is gone`),
-  ];
+function summarize(change: StatusChange): string {
+  if (change.status.retired) return "no longer a target";
+  const news = [summarizeState(change), summarizeDrift(change)].filter((phrase) => phrase !== undefined);
+  return news.length > 0 ? news.join(", ") : summarizeUnits(change);
 }
 
-function describe({ status, before }: StatusChange): string {
-  if (status.retired) return "no longer a target";
-  const isKnown = (item: object, known: readonly object[] = []) => known.some((each) => isDeepStrictEqual(each, item));
-  const [drift, ...moreDrift] = status.drift.filter((each) => !isKnown(each, before?.drift));
-  const driftNews =
-    drift &&
-    `${drift.corrected ? "corrected" : "found"} drift on ${moreDrift.length > 0 ? count(moreDrift.length + 1, "object") : drift.object}`;
-  const stateNews =
-    (status.state !== before?.state || status.revision !== before.revision) &&
-    `${status.state} at ${shortRevision(status.revision)}${status.subject && status.revision !== before?.revision ? ` (${status.subject})` : ""}`;
-  return [stateNews, driftNews].filter(Boolean).join(", ") || describeUnits(status, before);
+function summarizeState({ status, before }: StatusChange): string | undefined {
+  const isNewCommit = status.revision !== before?.revision;
+  if (!isNewCommit && status.state === before?.state) return undefined;
+  const summary = `${status.state} at ${shortRevision(status.revision)}`;
+  return isNewCommit && status.subject ? `${summary} (${status.subject})` : summary;
 }
 
-function describeUnits(status: TargetStatus, before: TargetStatus | undefined): string {
-  const former = new Map(before?.units.map((unit) => [unit.name, unit]));
-  const [unit, ...others] = status.units.filter((each) => !isDeepStrictEqual(each, former.get(each.name)));
-  if (!unit) return status.message;
-  return others.length > 0
-    ? `units now ${healthTally(status)}`
-    : `${unit.name} is ${unit.health}${unit.message && ` (${unit.message})`}`;
+function summarizeDrift({ status, before }: StatusChange): string | undefined {
+  const knownDrift = before?.drift ?? [];
+  const newDrift = status.drift.filter((drift) => !knownDrift.some((known) => isDeepStrictEqual(known, drift)));
+  const first = newDrift[0];
+  if (!first) return undefined;
+  const verb = first.corrected ? "corrected" : "found";
+  const objects = newDrift.length > 1 ? count(newDrift.length, "object") : first.object;
+  return `${verb} drift on ${objects}`;
+}
+
+function summarizeUnits({ status, before }: StatusChange): string {
+  const oldUnits = unitsByName(before);
+  const changed = status.units.filter((unit) => !isDeepStrictEqual(unit, oldUnits.get(unit.name)));
+  const first = changed[0];
+  if (!first) return status.message;
+  if (changed.length > 1) return `units now ${healthTally(status)}`;
+  const summary = `${first.name} is ${first.health}`;
+  return first.message ? `${summary} (${first.message})` : summary;
+}
+
+/** Returns a line for each object that has failed or is held now, and was neither before. */
+function obstacleEvents({ status, before }: StatusChange): string[] {
+  const oldObstacles = before ? [...before.held, ...before.failed] : [];
+  const alreadyStopped = new Set(oldObstacles.map(({ object }) => object));
+  return [...status.failed, ...status.held]
+    .filter(({ object }) => !alreadyStopped.has(object))
+    .map(({ object, reason }) => `${object}: ${reason}`);
+}
+
+/** Returns a line for each unit that is new or gone, or has another health or version. A first status has no lines. */
+function unitEvents({ status, before }: StatusChange): string[] {
+  if (!before) return [];
+  const oldUnits = unitsByName(before);
+  const currentNames = new Set(status.units.map(({ name }) => name));
+  const changes = status.units
+    .map((unit) => describeUnitChange(unit, oldUnits.get(unit.name)))
+    .filter((line) => line !== undefined);
+  const removals = [...oldUnits.keys()].filter((name) => !currentNames.has(name)).map((name) => `${name} is gone`);
+  return [...changes, ...removals];
+}
+
+function describeUnitChange({ name, health, details }: UnitStatus, old: UnitStatus | undefined): string | undefined {
+  const line = old ? `${name} is ${health}` : `${name} is new and ${health}`;
+  const version = details?.version;
+  if (version && version !== old?.details?.version) return `${line}, for version ${version}`;
+  return health === old?.health ? undefined : line;
+}
+
+function unitsByName(status: TargetStatus | undefined): Map<string, UnitStatus> {
+  return new Map(status?.units.map((unit) => [unit.name, unit]));
 }

@@ -1,57 +1,74 @@
+// Formats findings for the terminal.
+
 import { groupBy } from "../lib/collections.ts";
 import { count } from "../lib/text.ts";
 import { type Finding, isError, type Location } from "../model/finding.ts";
 import type { Counts } from "./findings-json.ts";
-import type { Paint } from "./terminal.ts";
+import type { Paint, Style } from "./terminal.ts";
 
 const EXCERPT_WIDTH = 100;
+const GUTTER_WIDTH = 9;
 const MOST_PER_FILE = 50;
 
-/** Grouped by file, each with its line and its fix. */
+/** Lists the findings grouped by file, each with its source line and its fix. */
 export function findingLines(findings: readonly Finding[], paint: Paint): string[] {
-  return [...groupBy(findings, ({ file }) => file)].flatMap(([file, all]) => {
-    // If some must be left out, the errors stay.
-    const shown =
-      all.length > MOST_PER_FILE
-        ? all.toSorted((a, b) => Number(isError(b)) - Number(isError(a))).slice(0, MOST_PER_FILE)
-        : all;
-    const more =
-      all.length > shown.length ? [`  and ${all.length - shown.length} more; --format json lists all`, ""] : [];
-    return [paint("bold", file), ...shown.flatMap((found) => oneFinding(found, paint)), ...more];
-  });
+  const byFile = groupBy(findings, ({ file }) => file);
+  return [...byFile].flatMap(([file, findingsOfFile]) => linesOfFile(file, findingsOfFile, paint));
 }
 
-function oneFinding(found: Finding, paint: Paint): string[] {
+function linesOfFile(file: string, findings: readonly Finding[], paint: Paint): string[] {
+  const shown = findingsToShow(findings);
+  const lines = [paint("bold", file), ...shown.flatMap((found) => linesOfFinding(found, paint))];
+  const omitted = findings.length - shown.length;
+  if (omitted > 0) lines.push(`  and ${omitted} more; --format json lists all`, "");
+  return lines;
+}
+
+/** If a file has too many findings to show them all, its errors are preferred to its warnings. */
+function findingsToShow(findings: readonly Finding[]): readonly Finding[] {
+  if (findings.length <= MOST_PER_FILE) return findings;
+  const warnings = findings.filter((found) => !isError(found));
+  return [...findings.filter(isError), ...warnings].slice(0, MOST_PER_FILE);
+}
+
+function linesOfFinding(found: Finding, paint: Paint): string[] {
   const colour = isError(found) ? "red" : "yellow";
   const place = paint("dim", `${found.line}:${found.column}`);
+  const rule = found.isNew === false ? `${found.rule} (in the base too)` : found.rule;
   return [
-    `  ${place}  ${paint(colour, found.severity)}  ${paint(undefined, found.message)}  ${paint("dim", found.rule + (found.isNew === false ? " (in the base too)" : ""))}`,
-    ...excerptLines(found, (text) => paint(colour, text), paint),
+    `  ${place}  ${paint(colour, found.severity)}  ${paint(undefined, found.message)}  ${paint("dim", rule)}`,
+    ...excerptLines(found, colour, paint),
     ...found.related.map(({ file, line }) => `      ${paint("dim", "see")} ${paint(undefined, `${file}:${line}`)}`),
     `      ${paint("cyan", "fix")} ${paint(undefined, found.fix)}`,
     "",
   ];
 }
 
-function excerptLines({ line, excerpt }: Location, mark: (text: string) => string, paint: Paint): string[] {
+/** Returns the source line, and a line of carets under the part that is wrong. A long line is cut around that part. */
+function excerptLines({ line, excerpt }: Location, colour: Style, paint: Paint): string[] {
   if (!excerpt?.text) return [];
-  const from = excerpt.text.length > EXCERPT_WIDTH ? Math.max(0, excerpt.start - EXCERPT_WIDTH / 2) : 0;
-  const text = excerpt.text.slice(from, from + EXCERPT_WIDTH);
-  const start = excerpt.start - from;
-  const carets = "^".repeat(Math.max(1, Math.min(excerpt.length, text.length - start)));
-  const gutter = (label: string) => paint("dim", `${label.padStart(9)} | `);
-  return [gutter(String(line)) + paint(undefined, text), gutter("") + " ".repeat(start) + mark(carets)];
+  const cutFrom = excerpt.text.length > EXCERPT_WIDTH ? Math.max(0, excerpt.start - EXCERPT_WIDTH / 2) : 0;
+  const shown = excerpt.text.slice(cutFrom, cutFrom + EXCERPT_WIDTH);
+  const caretOffset = excerpt.start - cutFrom;
+  const caretCount = Math.max(1, Math.min(excerpt.length, shown.length - caretOffset));
+  const gutter = (label: string) => paint("dim", `${label.padStart(GUTTER_WIDTH)} | `);
+  return [
+    gutter(String(line)) + paint(undefined, shown),
+    gutter("") + " ".repeat(caretOffset) + paint(colour, "^".repeat(caretCount)),
+  ];
 }
 
+/** Returns a line such as "2 errors, 1 warning in 30 objects from 12 files." */
 export function summaryLine(findings: readonly Finding[], { files, documents, skipped }: Counts, paint: Paint): string {
   const errors = findings.filter(isError).length;
   const warnings = findings.length - errors;
-  const verdict = [
-    errors > 0 ? paint("red", count(errors, "error")) : paint("green", "No errors"),
-    ...(warnings > 0 ? [paint("yellow", count(warnings, "warning"))] : []),
-  ];
-  const aside = skipped > 0 ? `; ${count(skipped, "file")} excluded or outside every target` : "";
-  const old = findings.filter(({ isNew }) => isNew === false).length;
-  const age = old > 0 ? ` ${findings.length - old} new, ${old} in the base too.` : "";
-  return `${verdict.join(", ")} in ${count(documents, "object")} from ${count(files, "file")}${aside}.${age}`;
+  const alsoInBase = findings.filter(({ isNew }) => isNew === false).length;
+
+  let line = errors > 0 ? paint("red", count(errors, "error")) : paint("green", "No errors");
+  if (warnings > 0) line += `, ${paint("yellow", count(warnings, "warning"))}`;
+  line += ` in ${count(documents, "object")} from ${count(files, "file")}`;
+  if (skipped > 0) line += `; ${count(skipped, "file")} excluded or outside every target`;
+  line += ".";
+  if (alsoInBase > 0) line += ` ${findings.length - alsoInBase} new, ${alsoInBase} in the base too.`;
+  return line;
 }

@@ -1,3 +1,5 @@
+// Works out a repository's web address from its git remote, and builds links to its files.
+
 import { encodePath } from "./escapes.ts";
 
 export const FORGES = ["github", "gitlab", "gitea"] as const;
@@ -6,33 +8,47 @@ export type ForgeKind = (typeof FORGES)[number];
 
 /** A repository on a forge. Forgejo counts as Gitea. */
 export interface Site {
-  /** Its page, without credentials or `.git`. */
+  /** The repository's web page, without credentials or `.git`. */
   web: URL;
   kind: ForgeKind | undefined;
 }
 
-const HOSTS: readonly [RegExp, ForgeKind][] = [
-  [/\bgithub\b|\.ghe\.com$/, "github"],
-  [/\bgitlab\b/, "gitlab"],
-  [/\b(?:gitea|forgejo|codeberg)\b/, "gitea"],
+/** If the user does not name the forge, it is guessed from the host name. The first match wins. */
+const FORGE_HOSTS: readonly { hostname: RegExp; kind: ForgeKind }[] = [
+  { hostname: /\bgithub\b|\.ghe\.com$/, kind: "github" },
+  { hostname: /\bgitlab\b/, kind: "gitlab" },
+  { hostname: /\b(?:gitea|forgejo|codeberg)\b/, kind: "gitea" },
 ];
 
-/** Undefined for a local path. An SSH remote is taken to have its pages on the same host. */
+/** Matches `ssh://user@host:port/`, where the user and the port are optional. It captures the host. */
+const SSH_URL_START = /^ssh:\/\/(?:[^@/]+@)?([^:/]+)(?::\d+)?\//;
+/** Matches git's short form `user@host:`, where the user is optional, but not `scheme://`. It captures the host. */
+const SCP_STYLE_START = /^(?:[^@/:]+@)?([^/:]+):(?!\/\/)\/?/;
+const HTTP_URL_START = /^https?:\/\//i;
+/** Matches an optional `.git` and any slashes at the end of a path. */
+const GIT_SUFFIX = /(?:\.git)?\/*$/;
+const COMMIT_ID = /^[\da-f]{40}$/;
+
+/** Returns undefined for a local path. For an SSH remote, it assumes that the web pages are on the same host. */
 export function siteOf(remote: string, kind?: ForgeKind): Site | undefined {
-  const address = remote.replace(
-    /^(?:ssh:\/\/(?:[^@/]+@)?([^:/]+)(?::\d+)?\/|(?:[^@/:]+@)?([^/:]+):(?!\/\/)\/?)/,
-    "https://$1$2/",
-  );
-  if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) return undefined;
+  const sshStart = SSH_URL_START.test(remote) ? SSH_URL_START : SCP_STYLE_START;
+  const address = remote.replace(sshStart, "https://$1/");
+  if (!HTTP_URL_START.test(address) || !URL.canParse(address)) return undefined;
   const { origin, pathname, hostname } = new URL(address);
   return {
-    web: new URL(origin + pathname.replace(/(?:\.git)?\/*$/, "")),
-    kind: kind ?? HOSTS.find(([pattern]) => pattern.test(hostname))?.[1],
+    web: new URL(origin + pathname.replace(GIT_SUFFIX, "")),
+    kind: kind ?? FORGE_HOSTS.find((forge) => forge.hostname.test(hostname))?.kind,
   };
 }
 
-/** Where the forge is unknown, GitHub's form: the others redirect from it. */
+/** Returns the URL of the page that shows a file. `revision` is a commit id or the name of a branch. */
 export function fileUrl({ web, kind }: Site, revision: string, path: string): string {
-  const gitea = /^[\da-f]{40}$/.test(revision) ? "src/commit" : "src/branch";
-  return `${web}/${{ github: "blob", gitlab: "-/blob", gitea }[kind ?? "github"]}/${encodePath(`${revision}/${path}`)}`;
+  return `${web}/${fileRoute(kind, revision)}/${encodePath(`${revision}/${path}`)}`;
+}
+
+function fileRoute(kind: ForgeKind | undefined, revision: string): string {
+  if (kind === "gitlab") return "-/blob";
+  if (kind === "gitea") return COMMIT_ID.test(revision) ? "src/commit" : "src/branch";
+  // This is GitHub's route. An unknown forge gets it too, because the other forges redirect from it.
+  return "blob";
 }

@@ -1,32 +1,68 @@
-import { encodePath, xml } from "./escapes.ts";
+// Builds Markdown in such a way that text from a repository or a cluster cannot add markup, links or mentions.
+
+import { encodePath, escapeXml } from "./escapes.ts";
 import { printable } from "./terminal.ts";
 
-/** Markdown that is safe as it stands. Only the functions here make it, so a user's text cannot slip in raw. */
+/** Markdown that is safe to publish. Only this file creates the type, so the compiler refuses unescaped text. */
 export type Markdown = string & { readonly safe: unique symbol };
+
+export interface DiffLine {
+  sign: "+" | "-" | "#";
+  content: string;
+}
+
+/** `joined`, `section` and `folded` leave out empty Markdown. */
+export const EMPTY = "" as Markdown;
 
 const MOST_ROWS = 200;
 
-/** Forges turn these into links, mentions or emoji after escapes are resolved, so only a code span stops them. */
-const LINKABLE = /:\/\/|www\.|@|[#!]\d|:[\w+-]+:/i;
+/**
+ * Matches what a forge turns into a link, a mention or an emoji: `://`, `www.`, `@`, `#1`, `!1` and `:name:`.
+ * Forges do that after they resolve backslash escapes, so only a code span prevents it.
+ */
+const AUTO_LINKED = /:\/\/|www\.|@|[#!]\d|:[\w+-]+:/i;
+/** Matches a space or a pipe. It captures the match, so that `split` keeps it. */
+const WORD_SEPARATOR = /([ |])/;
+const MARKUP_CHARACTERS = /[\\`*_[\]<>&|~$#]/g;
+const BACKTICK_RUNS = /`+/g;
+/** Matches a phrase in backticks that is not part of a longer word. It captures the text between the backticks. */
+const CODE_SPAN = /(?<=^| )`([^`]+)`(?=[ .,]|$)/;
+/** Matches everything but letters, digits, underscores, spaces and simple punctuation. */
+const UNSAFE_IN_ALT_TEXT = /[^\w ,.-]/g;
 
-/** Plain text that no forge reads as markup. */
+/** Escapes plain text, so that no forge reads any of it as markup. */
 export function text(plain: string): Markdown {
-  const words = printable(plain).split(/([ |])/);
-  return words
-    .map((word) => (LINKABLE.test(word) ? code(word) : word.replace(/[\\`*_[\]<>&|~$#]/g, "\\$&")))
-    .join("") as Markdown;
+  const words = printable(plain).split(WORD_SEPARATOR);
+  return words.map(escapeWord).join("") as Markdown;
 }
 
+function escapeWord(word: string): string {
+  if (AUTO_LINKED.test(word)) return code(word);
+  return word.replace(MARKUP_CHARACTERS, "\\$&");
+}
+
+/** Returns a code span. Content that a code span cannot hold safely is returned as escaped text. */
 export function code(plain: string): Markdown {
   const content = printable(plain);
-  // A backslash before a pipe would end a table's cell even inside backticks.
+  // A pipe can end a table's cell even inside backticks, and a backslash in the content could undo its escape.
   if (content.includes("|") || content.trim() === "") return text(content);
-  const fence = "`".repeat(1 + Math.max(0, ...(content.match(/`+/g) ?? []).map((run) => run.length)));
-  const padding = fence.length > 1 ? " " : "";
+
+  // The fence must be longer than every run of backticks in the content.
+  const runs = content.match(BACKTICK_RUNS) ?? [];
+  const longestRun = Math.max(0, ...runs.map((run) => run.length));
+  const fence = "`".repeat(longestRun + 1);
+  const padding = longestRun > 0 ? " " : "";
   return `${fence}${padding}${content}${padding}${fence}` as Markdown;
 }
 
-/** A template in which only Markdown and numbers can be placed. */
+/** Escapes like `text`, but keeps each phrase in backticks as a code span. */
+export function prose(plain: string): Markdown {
+  // `split` puts the captured content of the code spans at the odd indexes.
+  const parts = plain.split(CODE_SPAN).map((part, index) => (index % 2 === 1 ? code(part) : text(part)));
+  return parts.join("") as Markdown;
+}
+
+/** A tag for template literals. The literal parts are markup, and the values must be Markdown or numbers. */
 export function md(parts: TemplateStringsArray, ...values: readonly (Markdown | number)[]): Markdown {
   return String.raw({ raw: parts }, ...values) as Markdown;
 }
@@ -37,53 +73,63 @@ export function link(label: Markdown, url: string): Markdown {
 }
 
 export function image(description: string, path: string): Markdown {
-  return md`!${link(text(description.replace(/[^\w ,.-]/g, " ")), encodePath(path))}`;
+  const altText = text(description.replace(UNSAFE_IN_ALT_TEXT, " "));
+  return md`!${link(altText, encodePath(path))}`;
 }
 
-/** Closed until it is clicked. Empty without content. */
-export function folded(summary: string, ...content: readonly Markdown[]): Markdown {
-  const head = `<details><summary>${xml(summary)}</summary>` as Markdown;
-  return content.some(Boolean) ? joined([head, ...content, md`</details>`], "\n\n") : md``;
-}
-
-/** Every line starts with its sign, so none can close the block. */
-export function diffBlock(lines: readonly [sign: "+" | "-" | "#", text: string][]): Markdown {
-  return ["```diff", ...lines.map(([sign, line]) => `${sign} ${printable(line)}`), "```"].join("\n") as Markdown;
-}
-
+/** Joins the items that are not empty. */
 export function joined(items: readonly Markdown[], separator: "\n" | "\n\n" | "<br>"): Markdown {
-  return items.filter(Boolean).join(separator) as Markdown;
+  return items.filter(hasContent).join(separator) as Markdown;
 }
 
-/** Indented, because no content can close such a block. */
+/** Puts a heading above the content. If there is no content, the result is empty. */
+export function section(title: string, ...content: readonly Markdown[]): Markdown {
+  if (!content.some(hasContent)) return EMPTY;
+  return joined([md`## ${text(title)}`, ...content], "\n\n");
+}
+
+/** Hides the content until the reader clicks the summary. If there is no content, the result is empty. */
+export function folded(summary: string, ...content: readonly Markdown[]): Markdown {
+  if (!content.some(hasContent)) return EMPTY;
+  const opening = `<details><summary>${escapeXml(summary)}</summary>` as Markdown;
+  return joined([opening, ...content, md`</details>`], "\n\n");
+}
+
+/** Every line starts with its sign, so no content can close the block. */
+export function diffBlock(lines: readonly DiffLine[]): Markdown {
+  const body = lines.map(({ sign, content }) => `${sign} ${printable(content)}`);
+  return ["```diff", ...body, "```"].join("\n") as Markdown;
+}
+
+/** The block is indented instead of fenced, because no content can close an indented block. */
 export function codeBlock(lines: readonly string[]): Markdown {
   return lines.map((line) => `    ${printable(line)}`).join("\n") as Markdown;
 }
 
-/** Empty without rows. A column that no row fills is left out. */
+/**
+ * Shows the first `mostRows` rows, and says how many more there are. A caller that has already dropped some rows gives
+ * the full number as `totalRows`. A column that is empty in every row is left out. Without rows, the result is empty.
+ */
 export function table(
   headings: readonly string[],
   rows: readonly (readonly Markdown[])[],
-  most = MOST_ROWS,
-  total = rows.length,
+  mostRows = MOST_ROWS,
+  totalRows = rows.length,
 ): Markdown {
-  const isFilled = headings.map((_, column) => rows.some((row) => row[column]));
-  const lines = [headings, headings.map(() => "---"), ...rows.slice(0, most)].map(
-    (cells) => `| ${cells.filter((_, column) => isFilled[column]).join(" | ")} |`,
-  );
-  const more = total > most ? ["", `And ${total - most} more, which the JSON report lists.`] : [];
-  return (rows.length > 0 ? [...lines, ...more].join("\n") : "") as Markdown;
+  if (rows.length === 0) return EMPTY;
+  const isColumnUsed = headings.map((_, column) => rows.some((row) => hasContent(row[column])));
+
+  function formatRow(cells: readonly string[]): string {
+    const usedCells = cells.filter((_, column) => isColumnUsed[column]);
+    return `| ${usedCells.join(" | ")} |`;
+  }
+
+  const divider = headings.map(() => "---");
+  const lines = [headings, divider, ...rows.slice(0, mostRows)].map(formatRow);
+  if (totalRows > mostRows) lines.push("", `And ${totalRows - mostRows} more, which the JSON report lists.`);
+  return lines.join("\n") as Markdown;
 }
 
-/** Empty without content. */
-export function section(title: string, ...content: readonly Markdown[]): Markdown {
-  return content.some(Boolean) ? joined([md`## ${text(title)}`, ...content], "\n\n") : md``;
-}
-
-/** Like `text`, but what stands in backticks is code. */
-export function prose(plain: string): Markdown {
-  return plain
-    .split(/(?<=^| )`([^`]+)`(?=[ .,]|$)/)
-    .map((part, index) => (index % 2 ? code(part) : text(part)))
-    .join("") as Markdown;
+function hasContent(markdown: Markdown | undefined): boolean {
+  return markdown !== undefined && markdown !== EMPTY;
 }

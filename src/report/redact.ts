@@ -1,93 +1,122 @@
+// Remembers the secrets that we have seen, and masks them in text that is about to be printed or published.
+
 import { remember } from "../lib/collections.ts";
 import { type Json, mapChildren, stringAt } from "../lib/json.ts";
 import { findFields, MASK, SHORTEST_SECRET } from "../lib/json-pointer.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
-import type { OfflinePlan } from "../model/offline-plan.ts";
+import type { Change, OfflinePlan } from "../model/offline-plan.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Traits } from "../model/traits.ts";
 import type { Unit } from "../model/unit.ts";
 
 /**
- * The last line of defence. Secret fields are masked where they are read; this catches a known secret
- * that turns up in free text, such as a server's message, plain or in base64.
+ * Secret fields are already masked where they are read. The redactor is a second protection: it catches a known secret
+ * that appears in free text, such as a server's message.
  */
 export interface Redactor {
+  /** Remembers a secret in its plain, base64 and JSON-escaped forms. A very short secret is ignored. */
   learn(secret: string): void;
+  /** Remembers the secrets of these units, including the secret fields of their objects. */
   learnFrom(units: readonly Unit[], traits: Traits): void;
+  /** Replaces each known secret with a mask. Secrets that overlap share one mask. */
   redact(text: string): string;
 }
 
 export function createRedactor(): Redactor {
-  // Indexed by their first characters, so that thousands of passwords cost no more than one.
-  const byStart = new Map<string, Set<string>>();
-  const seen = new WeakSet<KubeObject>();
+  // Secrets are indexed by their first characters, so that a search for thousands costs no more than a search for one.
+  const secretsByPrefix = new Map<string, Set<string>>();
+  const learnedObjects = new WeakSet<KubeObject>();
 
   function learn(secret: string): void {
-    const forms = [secret.trim(), Buffer.from(secret).toString("base64"), JSON.stringify(secret).slice(1, -1)];
-    for (const form of secret.trim().length >= SHORTEST_SECRET ? forms : [])
-      remember(byStart, form.slice(0, SHORTEST_SECRET), () => new Set()).add(form);
-  }
-
-  function learnFields(object: KubeObject, traits: Traits): void {
-    if (seen.has(object)) return;
-    seen.add(object);
-    for (const path of findFields(object, traits.secretFields({ object }))) {
-      const value = stringAt(object, ...path) ?? "";
-      // A user name is often a plain word, such as "provision".
-      if (path.at(-1) !== "username") learn(path[0] === "data" ? Buffer.from(value, "base64").toString() : value);
+    const trimmed = secret.trim();
+    if (trimmed.length < SHORTEST_SECRET) return;
+    const base64 = Buffer.from(secret).toString("base64");
+    const jsonEscaped = JSON.stringify(secret).slice(1, -1);
+    for (const form of [trimmed, base64, jsonEscaped]) {
+      const prefix = form.slice(0, SHORTEST_SECRET);
+      remember(secretsByPrefix, prefix, () => new Set()).add(form);
     }
   }
 
-  return {
-    learn,
-    learnFrom(units, traits) {
-      for (const { members, secrets = [] } of units) {
-        for (const { object } of members) learnFields(object, traits);
-        for (const secret of secrets) learn(secret);
-      }
-    },
-    redact(text) {
-      let [result, copied] = ["", 0];
-      for (let at = 0; byStart.size > 0 && at <= text.length - SHORTEST_SECRET; at++) {
-        const candidates = byStart.get(text.slice(at, at + SHORTEST_SECRET));
-        const length = candidates
-          ? Math.max(...[...candidates].map((secret) => (text.startsWith(secret, at) ? secret.length : 0)))
-          : 0;
-        if (length === 0) continue;
-        if (at >= copied) result += text.slice(copied, at) + MASK;
-        copied = Math.max(copied, at + length);
-      }
-      return result + text.slice(copied);
-    },
-  };
+  function learnSecretFields(object: KubeObject, traits: Traits): void {
+    if (learnedObjects.has(object)) return;
+    learnedObjects.add(object);
+    for (const path of findFields(object, traits.secretFields({ object }))) {
+      // A user name is often an ordinary word, such as "provision", which should not be masked everywhere.
+      if (path.at(-1) === "username") continue;
+      const value = stringAt(object, ...path) ?? "";
+      const isBase64 = path[0] === "data";
+      learn(isBase64 ? Buffer.from(value, "base64").toString() : value);
+    }
+  }
+
+  /** Returns the length of the longest secret that starts at this position, or 0 if none does. */
+  function secretLengthAt(text: string, position: number): number {
+    const candidates = secretsByPrefix.get(text.slice(position, position + SHORTEST_SECRET));
+    if (!candidates) return 0;
+    let longest = 0;
+    for (const secret of candidates) {
+      if (secret.length > longest && text.startsWith(secret, position)) longest = secret.length;
+    }
+    return longest;
+  }
+
+  function redact(text: string): string {
+    if (secretsByPrefix.size === 0) return text;
+    let result = "";
+    // The text before this position has already been copied to the result, or masked.
+    let handledUpTo = 0;
+    for (let position = 0; position <= text.length - SHORTEST_SECRET; position++) {
+      const length = secretLengthAt(text, position);
+      if (length === 0) continue;
+      if (position >= handledUpTo) result += text.slice(handledUpTo, position) + MASK;
+      handledUpTo = Math.max(handledUpTo, position + length);
+    }
+    return result + text.slice(handledUpTo);
+  }
+
+  function learnFrom(units: readonly Unit[], traits: Traits): void {
+    for (const { members, secrets = [] } of units) {
+      for (const { object } of members) learnSecretFields(object, traits);
+      for (const secret of secrets) learn(secret);
+    }
+  }
+
+  return { learn, learnFrom, redact };
 }
 
+/** Redacts every string in a JSON value, at any depth. The keys of maps are not changed. */
 export function redactJson<Value>(value: Value, redactor: Redactor): Value {
   if (typeof value === "string") return redactor.redact(value) as Value;
   return mapChildren(value as Json, (child) => redactJson(child, redactor)) as Value;
 }
 
-/** Only free text: a name or an approval line must stay exact, even if some Secret holds the same word. */
+/** Redacts only the free text. A name or an approval line must stay exact, even if a Secret holds the same word. */
 export function redactStatus(status: TargetStatus, redactor: Redactor): TargetStatus {
   const { redact } = redactor;
-  const message = <Item extends { message: string }>(item: Item) =>
-    item.message ? { ...item, message: redact(item.message) } : item;
-  return {
-    ...message(status),
-    ...(status.subject && { subject: redact(status.subject) }),
-    units: status.units.map(message),
-    findings: status.findings.map(message),
-    failed: status.failed.map((each) => ({ ...each, reason: redact(each.reason) })),
-    drift: status.drift.map((each) => ({ ...each, fields: redactJson(each.fields, redactor) })),
+
+  function redactMessage<Item extends { message: string }>(item: Item): Item {
+    return item.message ? { ...item, message: redact(item.message) } : item;
+  }
+
+  const redacted: TargetStatus = {
+    ...redactMessage(status),
+    units: status.units.map(redactMessage),
+    findings: status.findings.map(redactMessage),
+    failed: status.failed.map((failure) => ({ ...failure, reason: redact(failure.reason) })),
+    drift: status.drift.map((drift) => ({ ...drift, fields: redactJson(drift.fields, redactor) })),
   };
+  if (status.subject) redacted.subject = redact(status.subject);
+  return redacted;
 }
 
-export function redactOfflinePlan(forecast: OfflinePlan, redactor: Redactor): OfflinePlan {
-  const changes = forecast.changes.map((change) => ({
-    ...change,
-    objects: change.objects.map((each) =>
-      each.fields ? { ...each, fields: redactJson(each.fields, redactor) } : each,
-    ),
-  }));
-  return { ...forecast, changes };
+/** Redacts the field changes of a plan. The rest of the plan is not changed. */
+export function redactOfflinePlan(plan: OfflinePlan, redactor: Redactor): OfflinePlan {
+  function redactChange(change: Change): Change {
+    const objects = change.objects.map((object) =>
+      object.fields ? { ...object, fields: redactJson(object.fields, redactor) } : object,
+    );
+    return { ...change, objects };
+  }
+  return { ...plan, changes: plan.changes.map(redactChange) };
 }

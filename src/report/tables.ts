@@ -1,39 +1,49 @@
-// The parts that the status pages and the pull request's comment share.
+// Renders the tables that both the status pages and the comment on a pull request use.
 
 import { parseId } from "../lib/kube/object.ts";
 import type { Obstacle, PublicFinding } from "../model/status.ts";
-import type { Markdown } from "./markdown.ts";
-import { code, codeBlock, link, md, prose, section, table, text } from "./markdown.ts";
+import { code, codeBlock, link, type Markdown, md, prose, section, table, text } from "./markdown.ts";
 
-/** The URL of a line of a config file; undefined where there is none. */
+/** Returns the URL of a line in a config file, or undefined if the file has no URL. */
 export type SourceUrl = (file: string, line: number) => string | undefined;
 
-export function findingTable(findings: readonly PublicFinding[], urlOf: SourceUrl, most?: number): Markdown {
+export function findingTable(findings: readonly PublicFinding[], urlOf: SourceUrl, mostRows?: number): Markdown {
   const rows = findings.map(({ file, line, message, fix, rule }) => {
-    const [place, url] = [code(`${file}:${line}`), urlOf(file, line)];
+    const place = code(`${file}:${line}`);
+    const url = urlOf(file, line);
     return [url ? link(place, url) : place, md`${text(message)}<br>**Fix:** ${prose(fix)}`, code(rule)];
   });
-  return table(["Where", "What", "Rule"], rows, most);
+  return table(["Where", "What", "Rule"], rows, mostRows);
 }
 
-export function obstacleTable(obstacles: readonly Obstacle[], most?: number): Markdown {
-  return table(
-    ["Object", "Why"],
-    obstacles.map(({ object, reason }) => [code(object), prose(reason)]),
-    most,
-  );
+export function obstacleTable(obstacles: readonly Obstacle[], mostRows?: number): Markdown {
+  const rows = obstacles.map(({ object, reason }) => [code(object), prose(reason)]);
+  return table(["Object", "Why"], rows, mostRows);
 }
 
-export function heldSection(held: readonly Obstacle[], most?: number): Markdown {
-  // What only waits for another's decision comes last.
-  const sorted = held.toSorted((a, b) => Number(!a.approval) - Number(!b.approval));
-  const approvals = [...new Set(sorted.slice(0, most).flatMap(({ approval }) => approval ?? []))];
-  const paste = md`To go ahead, paste the lines that you agree to under ${code("spec.approvals")} in ${code("fleetwright.yaml")}:`;
-  return section("Held", obstacleTable(sorted, most), ...(approvals.length > 0 ? [paste, codeBlock(approvals)] : []));
+/** Puts the holds that the user can approve first. The others only wait for the decision on another object. */
+export function approvableFirst(held: readonly Obstacle[]): Obstacle[] {
+  return [...held.filter(({ approval }) => approval), ...held.filter(({ approval }) => !approval)];
 }
 
-/** A unit by its name, with its kind beside it: the full name is too wide for a table. */
+/** Lists the held objects, followed by the approval lines that the user can paste to release them. */
+export function heldSection(held: readonly Obstacle[], mostRows?: number): Markdown {
+  const sorted = approvableFirst(held);
+  const shown = sorted.slice(0, mostRows);
+  const approvals = new Set(shown.map(({ approval }) => approval).filter((line) => typeof line === "string"));
+  const content = [obstacleTable(sorted, mostRows)];
+  if (approvals.size > 0) {
+    content.push(
+      md`To go ahead, paste the lines that you agree to under ${code("spec.approvals")} in ${code("fleetwright.yaml")}:`,
+      codeBlock([...approvals]),
+    );
+  }
+  return section("Held", ...content);
+}
+
+/** Shows a unit's name with its kind below it, because the full id is too wide for a table. */
 export function unitLabel(id: string): Markdown {
   const { kind, namespace, name } = parseId(id);
-  return md`**${text(namespace ? `${namespace}/${name}` : name)}**<br><sub>${text(kind)}</sub>`;
+  const fullName = namespace ? `${namespace}/${name}` : name;
+  return md`**${text(fullName)}**<br><sub>${text(kind)}</sub>`;
 }
