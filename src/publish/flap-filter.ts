@@ -1,55 +1,81 @@
+// Delays the reports of something that flaps, so that it does not flood the status branch with commits.
+
 import { isDeepStrictEqual } from "node:util";
 import { groupBy } from "../lib/collections.ts";
 import type { TargetStatus } from "../model/status.ts";
 
-/** Something flaps once it has come back to one state this often within the window. */
-const RETURNS = 4;
+/** Something flaps if the same change happens to it this many times within the window. */
+const REPEATS_TO_FLAP = 4;
 const WINDOW_MS = 15 * 60_000;
-/** It is reported once it has kept still this long, and at least once in each window. */
+/** Something that flaps is reported after it has not changed for this long, and at least once in each window. */
 const QUIET_MS = 60_000;
 
 export interface FlapFilter {
-  /** Takes in a new status, and says for how long its report may wait. */
+  /** Records what has changed in a new status, and returns the milliseconds for which its report may wait. */
   delay(status: TargetStatus, previous: TargetStatus | undefined, now: number): number;
+  /** Records that a report has been published. */
   published(now: number): void;
 }
 
-/** Keeps an object that flaps from flooding the status branch. Any other news still goes out at once. */
+/** A report is delayed only if every change in it is flapping. Any other change is reported at once. */
 export function createFlapFilter(): FlapFilter {
   let events: { key: string; at: number }[] = [];
-  let lastCommit = 0;
+  let lastPublishedAt = 0;
   return {
     delay(status, previous, now) {
+      const targetPrefix = `${status.target} `;
       if (status.revision !== previous?.revision) {
-        events = events.filter(({ key }) => !key.startsWith(`${status.target} `));
+        // A new commit is always reported, and the counts of its target start again.
+        events = events.filter(({ key }) => !key.startsWith(targetPrefix));
         return 0;
       }
-      const keys = newsIn(status, previous).map((news) => `${status.target} ${news}`);
-      events = [...events.filter(({ at }) => now - at < WINDOW_MS), ...keys.map((key) => ({ key, at: now }))];
-      const counts = groupBy(events, ({ key }) => key);
-      const isFlapping = keys.length > 0 && keys.every((key) => (counts.get(key)?.length ?? 0) >= RETURNS);
-      return isFlapping ? Math.max(0, Math.min(QUIET_MS, lastCommit + WINDOW_MS - now)) : 0;
+      const keys = changeKeys(status, previous).map((key) => targetPrefix + key);
+      events = events.filter(({ at }) => now - at < WINDOW_MS);
+      for (const key of keys) events.push({ key, at: now });
+
+      const eventsByKey = groupBy(events, ({ key }) => key);
+      const isFlapping = (key: string) => (eventsByKey.get(key)?.length ?? 0) >= REPEATS_TO_FLAP;
+      if (keys.length === 0 || !keys.every(isFlapping)) return 0;
+      const untilWindowEndsMs = lastPublishedAt + WINDOW_MS - now;
+      return Math.max(0, Math.min(QUIET_MS, untilWindowEndsMs));
     },
     published(now) {
-      lastCommit = now;
+      lastPublishedAt = now;
     },
   };
 }
 
-/** Without what differs on every turn, such as times and counters. */
-function newsIn(status: TargetStatus, previous: TargetStatus): string[] {
-  const former = new Map(previous.units.map((unit) => [unit.name, unit]));
-  const changed = <Item extends { object: string }>(list: (of: TargetStatus) => readonly Item[]) =>
-    list(status)
-      .filter((item) => !list(previous).some((old) => old.object === item.object && isDeepStrictEqual(old, item)))
-      .map(({ object }) => object);
-  const units = status.units.filter((unit) => !isDeepStrictEqual(unit, former.get(unit.name)));
-  return [
-    ...(status.state === previous.state ? [] : [`state ${status.state}`]),
-    ...units.map(
-      ({ name, health, message }) =>
-        `${name} ${health} ${former.get(name)?.health === health ? message.replace(/\d+/g, "") : ""}`,
-    ),
-    ...new Set([...changed(({ drift }) => drift), ...changed(({ failed }) => failed), ...changed(({ held }) => held)]),
-  ];
+/** Returns one key for each change. A key leaves out times and counters, so a change that repeats gets the same key. */
+function changeKeys(status: TargetStatus, previous: TargetStatus): string[] {
+  const keys: string[] = [];
+  if (status.state !== previous.state) keys.push(`state ${status.state}`);
+
+  const oldUnits = new Map(previous.units.map((unit) => [unit.name, unit]));
+  for (const unit of status.units) {
+    const old = oldUnits.get(unit.name);
+    if (isDeepStrictEqual(unit, old)) continue;
+    const detail = old?.health === unit.health ? withoutNumbers(unit.message) : "";
+    keys.push(`${unit.name} ${unit.health} ${detail}`);
+  }
+
+  const objects = new Set([
+    ...changedObjects(status.drift, previous.drift),
+    ...changedObjects(status.failed, previous.failed),
+    ...changedObjects(status.held, previous.held),
+  ]);
+  return [...keys, ...objects];
+}
+
+/** Returns the ids of the objects whose entry is new or different. */
+function changedObjects<Entry extends { object: string }>(
+  entries: readonly Entry[],
+  oldEntries: readonly Entry[],
+): string[] {
+  const isKnown = (entry: Entry) =>
+    oldEntries.some((old) => old.object === entry.object && isDeepStrictEqual(old, entry));
+  return entries.filter((entry) => !isKnown(entry)).map(({ object }) => object);
+}
+
+function withoutNumbers(message: string): string {
+  return message.replace(/\d+/g, "");
 }

@@ -1,80 +1,89 @@
+// Gets installation tokens for a GitHub App, and renews them before they expire.
+
 import { sign } from "node:crypto";
 import { OperationalError } from "../lib/errors.ts";
 import type { Http } from "../lib/io/http.ts";
-import type { Json } from "../lib/json.ts";
-import { numberAt, stringAt } from "../lib/json.ts";
+import { type Json, numberAt, stringAt } from "../lib/json.ts";
 import type { Site } from "../report/links.ts";
 import { apiRoot, repositoryName } from "./forge.ts";
 
-/** A token is replaced this long before it expires. */
-const MARGIN_MS = 5 * 60_000;
-
 export interface GitHubApp {
   id: string;
-  /** Looked up if undefined. */
+  /** The id of the app's installation. If it is undefined, we look it up from the repository. */
   installation: string | undefined;
   privateKey(): string;
 }
 
-/** Installation tokens of a GitHub App. */
-export function appTokens(
-  { id, installation, privateKey }: GitHubApp,
-  site: Site,
-  http: Http,
-): (signal: AbortSignal) => Promise<string> {
-  let current: { token: Promise<string>; until: number } | undefined;
+interface CachedToken {
+  token: Promise<string>;
+  /** This is undefined while the token is being fetched. */
+  renewAt: number | undefined;
+}
 
-  function jwt(): string {
-    // GitHub allows ten minutes, and its clock may be behind ours.
-    const now = Math.floor(Date.now() / 1000);
-    const claims = [
-      { alg: "RS256", typ: "JWT" },
-      { iss: id, iat: now - 60, exp: now + 540 },
-    ]
-      .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
-      .join(".");
-    const key = privateKey();
-    try {
-      return `${claims}.${sign("sha256", Buffer.from(claims), key).toString("base64url")}`;
-    } catch (cause) {
-      throw new OperationalError("FLEETWRIGHT_GITHUB_APP_KEY is not a private key in PEM.", { cause });
-    }
-  }
+/** A token is replaced this long before it expires. */
+const RENEWAL_MARGIN_MS = 5 * 60_000;
+/** This is the longest lifetime that GitHub allows. */
+const JWT_LIFETIME_SECONDS = 600;
+/** A JWT is dated this far in the past, because GitHub's clock may be behind ours. */
+const CLOCK_SKEW_SECONDS = 60;
 
-  async function ask(method: "GET" | "POST", path: string, signal: AbortSignal): Promise<Json> {
-    const { status, body } = await http(
-      {
-        method,
-        url: new URL(apiRoot({ ...site, kind: "github" }) + path),
-        headers: { authorization: `Bearer ${jwt()}` },
-      },
-      signal,
-    );
+/** Returns a function that supplies a valid token. Callers that ask at the same time share one request. */
+export function appTokens(app: GitHubApp, site: Site, http: Http): (signal: AbortSignal) => Promise<string> {
+  let cached: CachedToken | undefined;
+
+  async function callAsApp(method: "GET" | "POST", path: string, signal: AbortSignal): Promise<Json> {
+    const url = new URL(apiRoot({ ...site, kind: "github" }) + path);
+    const headers = { authorization: `Bearer ${createJwt(app)}` };
+    const { status, body } = await http({ method, url, headers }, signal);
     if (status < 300) return body;
     throw new OperationalError(
       `GitHub gave the app no token (HTTP ${status}). Check its id and key, and that it is installed on the repository.`,
     );
   }
 
-  async function obtain(signal: AbortSignal): Promise<Json> {
-    const where =
-      installation ?? numberAt(await ask("GET", `/repos/${repositoryName(site)}/installation`, signal), "id");
-    return ask("POST", `/app/installations/${where}/access_tokens`, signal);
+  async function lookUpInstallation(signal: AbortSignal): Promise<number | undefined> {
+    const body = await callAsApp("GET", `/repos/${repositoryName(site)}/installation`, signal);
+    return numberAt(body, "id");
+  }
+
+  async function requestToken(signal: AbortSignal): Promise<Json> {
+    const installation = app.installation ?? (await lookUpInstallation(signal));
+    return callAsApp("POST", `/app/installations/${installation}/access_tokens`, signal);
   }
 
   return (signal) => {
-    if (current && Date.now() < current.until) return current.token;
-    const token: Promise<string> = obtain(signal).then(
+    if (cached && (cached.renewAt === undefined || Date.now() < cached.renewAt)) return cached.token;
+    const token: Promise<string> = requestToken(signal).then(
       (body) => {
-        current = { token, until: Date.parse(stringAt(body, "expires_at") ?? "") - MARGIN_MS };
+        const expiresAt = Date.parse(stringAt(body, "expires_at") ?? "");
+        cached = { token, renewAt: expiresAt - RENEWAL_MARGIN_MS };
         return stringAt(body, "token") ?? "";
       },
       (error) => {
-        current = undefined;
+        cached = undefined;
         throw error;
       },
     );
-    current = { token, until: Number.POSITIVE_INFINITY };
+    cached = { token, renewAt: undefined };
     return token;
   };
+}
+
+/** Returns the JSON Web Token (JWT) with which the app proves its identity to GitHub. */
+function createJwt({ id, privateKey }: GitHubApp): string {
+  const issuedAt = Math.floor(Date.now() / 1000) - CLOCK_SKEW_SECONDS;
+  const header = encodeJwtPart({ alg: "RS256", typ: "JWT" });
+  const claims = encodeJwtPart({ iss: id, iat: issuedAt, exp: issuedAt + JWT_LIFETIME_SECONDS });
+  const unsigned = `${header}.${claims}`;
+  const key = privateKey();
+  try {
+    const signature = sign("sha256", Buffer.from(unsigned), key).toString("base64url");
+    return `${unsigned}.${signature}`;
+  } catch (cause) {
+    throw new OperationalError("FLEETWRIGHT_GITHUB_APP_KEY is not a private key in PEM.", { cause });
+  }
+}
+
+function encodeJwtPart(part: Json): string {
+  return Buffer.from(JSON.stringify(part)).toString("base64url");
 }

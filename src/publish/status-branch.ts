@@ -1,3 +1,5 @@
+// Parses the statuses on the status branch, and commits the ones that have changed.
+
 import { isDeepStrictEqual } from "node:util";
 import { compareText } from "../lib/collections.ts";
 import { OperationalError } from "../lib/errors.ts";
@@ -9,56 +11,71 @@ import type { Site } from "../report/links.ts";
 import { fleetFiles, targetPage } from "../report/status-pages.ts";
 import type { StatusBranch, StatusCommit, StatusFiles } from "../source/status-branch.ts";
 
-const LISTS = ["units", "drift", "held", "failed", "waiting", "pending", "findings"];
+export interface Publication {
+  statuses: readonly TargetStatus[];
+  /**
+   * A published target of the same config folder is marked as retired if these settings do not have it.
+   * If this is undefined, for example because the settings are invalid, no target is retired.
+   */
+  declared: readonly TargetConfig[] | undefined;
+  site?: Site | undefined;
+}
 
-/** By target. A file that someone has garbled is passed over, and so gets written anew. */
+const REQUIRED_LISTS = ["units", "drift", "held", "failed", "waiting", "pending", "findings"];
+const RETIRED_MESSAGE =
+  "No longer a target in fleetwright.yaml. Nothing was deleted, and nothing is watched. You may delete this folder.";
+
+/** Returns the statuses by target name, in order of name. A damaged file is skipped, so that it is written again. */
 export function parseStatuses(files: StatusFiles): Map<string, TargetStatus> {
-  const statuses = [...files].flatMap(([path, text]) => parseStatus(path, text) ?? []);
-  return new Map(statuses.sort((a, b) => compareText(a.target, b.target)).map((status) => [status.target, status]));
+  const statuses = [...files].map(([path, text]) => parseStatus(path, text)).filter((status) => status !== undefined);
+  statuses.sort((a, b) => compareText(a.target, b.target));
+  return new Map(statuses.map((status) => [status.target, status]));
 }
 
 function parseStatus(path: string, text: string): TargetStatus | undefined {
   const value = parseJson(text);
   if (!isObject(value)) return undefined;
-  if (Number(value.formatVersion) > STATUS_FORMAT)
+  if (Number(value.formatVersion) > STATUS_FORMAT) {
     throw new OperationalError(`${path} was written by a newer fleetwright. Upgrade this one.`);
-  const isWhole = path === `targets/${value.target}/status.json` && LISTS.every((list) => Array.isArray(value[list]));
-  return isWhole ? (value as unknown as TargetStatus) : undefined;
+  }
+  if (path !== `targets/${value.target}/status.json`) return undefined;
+  if (!REQUIRED_LISTS.every((field) => Array.isArray(value[field]))) return undefined;
+  return value as unknown as TargetStatus;
 }
 
-export interface Publication {
-  statuses: readonly TargetStatus[];
-  /** Targets of the same folder that these settings lack are marked as retired. Undefined if the settings are broken. */
-  declared: readonly TargetConfig[] | undefined;
-  site?: Site | undefined;
-}
-
-/** Commits only if the meaning has changed, and touches only the folders of the given targets. */
+/** Commits only if a status has changed. It rewrites the front page and the folders of the changed targets. */
 export function publish(branch: StatusBranch, publication: Publication, signal: AbortSignal): Promise<void> {
   return branch.update((files) => commitFor(parseStatuses(files), publication), signal);
 }
 
-function commitFor(
-  published: ReadonlyMap<string, TargetStatus>,
-  { statuses, declared, site }: Publication,
-): StatusCommit | undefined {
-  const isGone = ({ target, path }: TargetStatus) =>
-    declared && path === statuses[0]?.path && !declared.some(({ name }) => name === target);
-  const changed = [...statuses, ...[...published.values()].filter(isGone).map(retired)].filter(
-    (status) => !isDeepStrictEqual(status, published.get(status.target)),
-  );
+function commitFor(published: ReadonlyMap<string, TargetStatus>, publication: Publication): StatusCommit | undefined {
+  const retired = removedTargets(published, publication).map(asRetired);
+  const candidates = [...publication.statuses, ...retired];
+  const changed = candidates.filter((status) => !isDeepStrictEqual(status, published.get(status.target)));
   if (changed.length === 0) return undefined;
-  const all = new Map([...published, ...changed.map((status) => [status.target, status] as const)]);
+
+  const all = new Map(published);
+  for (const status of changed) all.set(status.target, status);
   const files = fleetFiles([...all.values()]);
   for (const status of changed) {
-    files.set(`targets/${status.target}/README.md`, targetPage(status, site));
+    files.set(`targets/${status.target}/README.md`, targetPage(status, publication.site));
     files.set(`targets/${status.target}/status.json`, `${JSON.stringify(status, undefined, 2)}\n`);
   }
-  return { files, message: commitMessage(changed.map((status) => ({ status, before: published.get(status.target) }))) };
+  const changes = changed.map((status) => ({ status, before: published.get(status.target) }));
+  return { files, message: commitMessage(changes) };
 }
 
-function retired(status: TargetStatus): TargetStatus {
-  const message =
-    "No longer a target in fleetwright.yaml. Nothing was deleted, and nothing is watched. You may delete this folder.";
-  return { ...status, state: "suspended", message, retired: true };
+/** Returns the published targets that the fleet no longer has. Targets of other config folders are ignored. */
+function removedTargets(
+  published: ReadonlyMap<string, TargetStatus>,
+  { statuses, declared }: Publication,
+): TargetStatus[] {
+  if (!declared) return [];
+  const ourPath = statuses[0]?.path;
+  const names = new Set(declared.map(({ name }) => name));
+  return [...published.values()].filter(({ target, path }) => path === ourPath && !names.has(target));
+}
+
+function asRetired(status: TargetStatus): TargetStatus {
+  return { ...status, state: "suspended", message: RETIRED_MESSAGE, retired: true };
 }
