@@ -1,9 +1,11 @@
-import type { RuleInfo } from "../model/finding.ts";
-import { rulesOf } from "../model/finding.ts";
+// Describes the rules that `preflight` reports.
+
+import { type RuleInfo, rulesOf } from "../model/finding.ts";
 import type { ProbeResult } from "../model/probe.ts";
 
 const rule = rulesOf("preflight");
 
+/** Each result of a probe, other than "ok", is reported under the rule of the same name. */
 export const PREFLIGHT: Readonly<Record<Exclude<ProbeResult["result"], "ok">, RuleInfo>> = {
   unreachable: rule(
     "unreachable",
