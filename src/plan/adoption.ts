@@ -5,7 +5,8 @@ import { toPointer, withField } from "../lib/json-pointer.ts";
 import { namesItem, owns } from "../lib/kube/managed-fields.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import type { Update } from "../model/step.ts";
-import { type FieldRules, fieldChanges } from "./diff.ts";
+import type { FieldRules } from "./diff.ts";
+import { fieldChanges } from "./field-changes.ts";
 
 export const FLUX_MANAGER = /^(?:kustomize|helm)-controller$/;
 export const ARGO_MANAGER = /^argocd-/;

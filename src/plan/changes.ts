@@ -5,7 +5,7 @@ import { impactOf, totalOf } from "../model/machines.ts";
 import type { Action, Change } from "../model/offline-plan.ts";
 import type { Traits } from "../model/traits.ts";
 import type { Member, Unit } from "../model/unit.ts";
-import { fieldChanges } from "./diff.ts";
+import { fieldChanges } from "./field-changes.ts";
 import type { PlanFacts } from "./input.ts";
 
 type Version = Pick<PlanFacts, "units" | "desired">;

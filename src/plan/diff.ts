@@ -1,12 +1,13 @@
 // Compares one desired object with its live counterpart, and with the result of a dry run.
 
 import { digest } from "../lib/digest.ts";
-import type { Path } from "../lib/json.ts";
-import { canonicalJson, changedPaths, type Json, objectAt, sameJson, valueAt } from "../lib/json.ts";
-import { findFields, MASK, maskFields, toPointer, withField, withoutFields } from "../lib/json-pointer.ts";
+import { type Json, objectAt, sameJson, valueAt } from "../lib/json.ts";
+import { findFields, maskFields, withField, withoutFields } from "../lib/json-pointer.ts";
 import { FIELD_MANAGER, type KubeObject, withMetadata } from "../lib/kube/object.ts";
 import type { Entry } from "../model/inventory.ts";
 import type { FieldChange, Step } from "../model/step.ts";
+import type { Secrecy } from "./field-changes.ts";
+import { fieldChanges } from "./field-changes.ts";
 
 /** How one desired object stands. Without a step, it is in sync. */
 export interface ObjectDiff {
@@ -17,15 +18,9 @@ export interface ObjectDiff {
 }
 
 /** Which fields of an object get special treatment, as JSON Pointers. */
-export interface FieldRules {
+export interface FieldRules extends Secrecy {
   /** Fields that keep their live value, because `spec.ignore` names them or a controller writes them. */
   kept: readonly string[];
-  secret: readonly string[];
-  /**
-   * No value may be shown, because some are encrypted in git.
-   * An encrypted value that git has dropped or moved could be anywhere in the live object.
-   */
-  hidesAll: boolean;
   normalize(object: KubeObject): Json;
 }
 
@@ -109,35 +104,6 @@ export function difference({ desired, live, rules }: Comparison, predicted: Kube
   // A controller may write the same value in another way. That is no difference.
   const fields = sameJson(rules.normalize(after), rules.normalize(before)) ? [] : fieldChanges(after, before, rules);
   return { predicted, fields, changesOwnership: !sameJson(ourFields(predicted), ourFields(live)) };
-}
-
-/** The fields in which two objects differ, with secret values masked. */
-export function fieldChanges(
-  desired: KubeObject,
-  live: KubeObject,
-  { secret, hidesAll }: Pick<FieldRules, "secret" | "hidesAll">,
-): FieldChange[] {
-  const secretPointers = [desired, live].flatMap((side) => findFields(side, secret)).map(toPointer);
-  const maskedDesired = maskFields(desired, secret);
-  const maskedLive = maskFields(live, secret);
-
-  function shownValue(masked: KubeObject, path: Path, isInsideSecret: boolean): Json | undefined {
-    if (isInsideSecret) return MASK;
-    const value = valueAt(masked, ...path);
-    if (value === undefined) return undefined;
-    // Reports are plain JSON, which has no bigint.
-    return hidesAll ? MASK : JSON.parse(canonicalJson(value));
-  }
-
-  return changedPaths(desired, live, []).map((path) => {
-    const change: FieldChange = { path: toPointer(path) };
-    const isInsideSecret = secretPointers.some((pointer) => change.path.startsWith(`${pointer}/`));
-    const desiredValue = shownValue(maskedDesired, path, isInsideSecret);
-    const liveValue = shownValue(maskedLive, path, isInsideSecret);
-    if (desiredValue !== undefined) change.desired = desiredValue;
-    if (liveValue !== undefined) change.live = liveValue;
-    return change;
-  });
 }
 
 /** The fields that our field manager owns, in the notation of `managedFields`. */

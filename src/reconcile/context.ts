@@ -9,6 +9,7 @@ import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Write } from "../model/step.ts";
 import type { Unit } from "../model/unit.ts";
+import type { Guard } from "../plan/guard.ts";
 import type { PlanInput } from "../plan/input.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Redactor } from "../report/redact.ts";
@@ -21,6 +22,7 @@ import type { WatchFilter } from "./watch-filter.ts";
 export interface Dependencies {
   loader: Loader;
   loadCommit: LoadCommit;
+  guards: readonly Guard[];
   redactor: Redactor;
   clock: Clock;
   log: Log;

@@ -19,7 +19,7 @@ import { changesBetween } from "../plan/changes.ts";
 import type { Guard } from "../plan/guard.ts";
 import { globApprovals } from "../plan/guards/approvals.ts";
 import { type Candidate, delays } from "../plan/guards/delays.ts";
-import { OFFLINE_GUARDS } from "../plan/guards/index.ts";
+import { GUARDS, NOT_FOR_OFFLINE, without } from "../plan/guards/index.ts";
 import { type UnitChange, withReviews } from "../plan/guards/machines.ts";
 import { createPlanInput, type PlanInput } from "../plan/input.ts";
 import { planTarget } from "../plan/plan.ts";
@@ -92,7 +92,10 @@ async function holdsOf(sides: Sides, changes: readonly Change[]): Promise<Offlin
     ...createLookups(history, { commit: BASE, desired: head }, input, async () => []),
     baseline: (unit: Unit) => history.baseline(unit.name, BASE, undefined, served),
   };
-  const { steps } = await planTarget(input, new Map(), lookups, [reviewOf(changes), ...OFFLINE_GUARDS]);
+  const { steps } = await planTarget(input, new Map(), lookups, [
+    reviewOf(changes),
+    ...without(GUARDS, NOT_FOR_OFFLINE),
+  ]);
   return steps
     .filter(isStop)
     .filter(({ action }) => action !== "wait")

@@ -4,7 +4,7 @@ import type { Inventory } from "../model/inventory.ts";
 import { isDriftCorrection, isStop, type Stop, type Write } from "../model/step.ts";
 import type { ObjectDiff } from "../plan/diff.ts";
 import type { Guard } from "../plan/guard.ts";
-import { FOREIGN_TARGET_GUARDS, GUARDS, READ_ONLY_GUARDS } from "../plan/guards/index.ts";
+import { NOT_FOR_READ_ONLY, without } from "../plan/guards/index.ts";
 import type { PlanInput } from "../plan/input.ts";
 import { nextInventory } from "../plan/next-inventory.ts";
 import { type Plan, planTarget } from "../plan/plan.ts";
@@ -18,8 +18,6 @@ import { whoChanged } from "./status.ts";
 /** Enough for the chain of a teardown: the root, its members, what those need, and their namespace. */
 const MOST_ROUNDS = 8;
 
-const GUARDS_BY_MODE = { apply: GUARDS, "report-only": READ_ONLY_GUARDS, foreign: FOREIGN_TARGET_GUARDS };
-
 /**
  * Plans and writes in rounds, until nothing more can be done now. A deletion that waited for another runs in the
  * next round. The last round writes nothing, so the outcome is what was seen and not what was intended.
@@ -31,10 +29,11 @@ export async function runPass(dependencies: TargetDependencies, request: Reconci
     const observation = await observe(dependencies, request, round);
     const { input } = observation;
     const foreignOwner = foreignOwnerOf(input, request);
-    const mode = modeOf(dependencies, request, foreignOwner);
-    const plan = await diffAndPlan(dependencies, request, input, GUARDS_BY_MODE[mode]);
+    const isReadOnly = foreignOwner !== undefined || isReportOnly(dependencies, request);
+    const guards = isReadOnly ? without(dependencies.guards, NOT_FOR_READ_ONLY) : dependencies.guards;
+    const plan = await diffAndPlan(dependencies, request, input, guards);
     logPlan(dependencies, round, plan);
-    if (mode !== "apply" || !(await isConfirmed(request, input, plan))) {
+    if (isReadOnly || !(await isConfirmed(request, input, plan))) {
       return { input, plan, written, foreignOwner, unfinished: false };
     }
 
@@ -55,15 +54,10 @@ export async function runPass(dependencies: TargetDependencies, request: Reconci
   }
 }
 
-function modeOf(
-  { reportOnly }: TargetDependencies,
-  { target, head }: ReconcileRequest,
-  foreignOwner: string | undefined,
-): keyof typeof GUARDS_BY_MODE {
+function isReportOnly({ reportOnly }: TargetDependencies, { target, head }: ReconcileRequest): boolean {
   // Broken settings may have been meant to suspend the target.
   const hasBrokenSettings = head.desired.fleet === undefined;
-  if (reportOnly || target.suspend !== undefined || hasBrokenSettings) return "report-only";
-  return foreignOwner === undefined ? "apply" : "foreign";
+  return reportOnly || target.suspend !== undefined || hasBrokenSettings;
 }
 
 /** Says whom the target's inventory belongs to, if that is not us. */

@@ -5,6 +5,7 @@ import { openDirectoryBackend } from "../../src/backends/directory/index.ts";
 import { followCommits } from "../../src/controller/commits.ts";
 import { startDaemon } from "../../src/controller/manager.ts";
 import { configuredTargets } from "../../src/controller/target-set.ts";
+import { GUARDS } from "../../src/plan/guards/index.ts";
 import { createRedactor } from "../../src/report/redact.ts";
 import { loader, snapshotOf } from "../support/check.ts";
 import { fakeClock } from "../support/clock.ts";
@@ -57,6 +58,7 @@ async function daemonOn(files) {
     dependencies: {
       loader,
       loadCommit: commits.load,
+      guards: GUARDS,
       redactor: createRedactor(),
       clock,
       log: recordingLog(world.lines),

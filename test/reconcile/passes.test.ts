@@ -7,6 +7,7 @@ import { configuredTargets } from "../../src/controller/target-set.ts";
 import { SYSTEM_CLOCK } from "../../src/lib/io/system-clock.ts";
 import { idMatcher } from "../../src/lib/kube/object.ts";
 import { NO_LOG } from "../../src/lib/log.ts";
+import { GUARDS } from "../../src/plan/guards/index.ts";
 import { parseStatuses, publish } from "../../src/publish/status-branch.ts";
 import { createRedactor } from "../../src/report/redact.ts";
 import { openClone } from "../../src/source/clone.ts";
@@ -47,6 +48,7 @@ function simulate() {
   const dependencies = {
     loader,
     loadCommit: commits.load,
+    guards: GUARDS,
     redactor: createRedactor(),
     clock: SYSTEM_CLOCK,
     log: NO_LOG,

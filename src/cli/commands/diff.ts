@@ -5,6 +5,7 @@ import type { Loader } from "../../desired/load.ts";
 import { memoized } from "../../lib/collections.ts";
 import { count } from "../../lib/text.ts";
 import { isError } from "../../model/finding.ts";
+import { GUARDS } from "../../plan/guards/index.ts";
 import type { Dependencies, Result } from "../../reconcile/context.ts";
 import type { LoadCommit } from "../../reconcile/history.ts";
 import { changeLines, changesIn, type ObjectChange } from "../../report/changes.ts";
@@ -28,6 +29,7 @@ export async function diff(folder: string, flags: ClusterFlags & FormatFlag, con
   const dependencies: Dependencies = {
     loader,
     loadCommit: commitLoader(loader, folder),
+    guards: GUARDS,
     redactor,
     clock: context.clock,
     log: await debugLog(context),

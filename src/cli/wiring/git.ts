@@ -5,6 +5,7 @@ import type { FollowOptions } from "../../controller/commits.ts";
 import { followCommits } from "../../controller/commits.ts";
 import { sha256 } from "../../lib/digest.ts";
 import type { Log } from "../../lib/log.ts";
+import { GUARDS } from "../../plan/guards/index.ts";
 import type { Dependencies } from "../../reconcile/context.ts";
 import { openClone } from "../../source/clone.ts";
 import { openConfigBranch } from "../../source/config-branch.ts";
@@ -59,6 +60,7 @@ export function wireReconciler(flags: ReconcileFlags, context: Context, log: Log
   const dependencies: Dependencies = {
     loader,
     loadCommit: commits.load,
+    guards: GUARDS,
     redactor,
     clock,
     log,

@@ -39,21 +39,24 @@ export const GUARDS: readonly Guard[] = [
   successors,
 ];
 
-function guardsExcept(omitted: readonly Guard[]): Guard[] {
-  return GUARDS.filter((guard) => !omitted.includes(guard));
-}
-
 /**
  * For a pass that writes nothing: `diff`, `--report-only` and a suspended target.
  * It shows each write that is still to come, and not that the write would wait for its turn or for its successor.
  */
-export const READ_ONLY_GUARDS = guardsExcept([rollout, successors]);
-
-/** For a target that belongs to someone else. Nothing is written there, so no successor can appear. */
-export const FOREIGN_TARGET_GUARDS = guardsExcept([successors]);
+export const NOT_FOR_READ_ONLY: readonly Guard[] = [rollout, successors];
 
 /**
  * For `plan`, which sees no cluster. It cannot know what others keep in a Namespace, or which unit is suspended, and
  * it does not report waits for a successor. reconcile/offline-plan.ts stands in for `machineChanges` and `rollout`.
  */
-export const OFFLINE_GUARDS = guardsExcept([machineChanges, protectedContents, rollout, suspendedUnits, successors]);
+export const NOT_FOR_OFFLINE: readonly Guard[] = [
+  machineChanges,
+  protectedContents,
+  rollout,
+  suspendedUnits,
+  successors,
+];
+
+export function without(guards: readonly Guard[], omitted: readonly Guard[]): Guard[] {
+  return guards.filter((guard) => !omitted.includes(guard));
+}
