@@ -7,6 +7,8 @@ FROM ${TOOLS} AS tools
 RUN micromamba create -y -q -p /tmp/tools --override-channels -c conda-forge kustomize=5 go-sops=3
 
 FROM ${BASE} AS build
+# The build rehearses a sync, to save its bytecode.
+RUN apt-get update && apt-get install -y --no-install-recommends git
 WORKDIR /src
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund

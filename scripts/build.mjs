@@ -1,7 +1,10 @@
-// Makes dist/: the bundled command, one compiled validator for each bundled kind, and the bytecode of both.
+// Makes dist/: the bundled command with its source map, a validator for each bundled kind, and the bytecode of both.
 
-import { execFileSync } from "node:child_process";
-import { readFile, rm, writeFile } from "node:fs/promises";
+import { isAscii } from "node:buffer";
+import { execFileSync, spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { cp, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { _ } from "ajv";
@@ -9,7 +12,7 @@ import standalone from "ajv/dist/standalone/index.js";
 import { build } from "esbuild";
 import { bundleOptions, importSource, root } from "./bundle.mjs";
 
-const { PROVIDERS, createAjv, validatorPath, OBJECT_META, compile, bytecodePath } = await importSource(
+const { PROVIDERS, createAjv, validatorPath, OBJECT_META, compile } = await importSource(
   "providers/index.ts",
   "validate/ajv.ts",
   "validate/bundled.ts",
@@ -68,9 +71,9 @@ async function buildValidators(sources) {
   for (const file of [...sources.keys()].map((path) => join(root, `${path}.js`))) {
     // All functions at once, where V8 would wait for their first call.
     setFlagsFromString("--no-lazy");
-    const script = compile(file);
+    const { script, bytecodeFile } = compile(file);
     setFlagsFromString("--lazy");
-    await writeFile(bytecodePath(file), script.createCachedData());
+    await writeFile(bytecodeFile, script.createCachedData());
   }
 }
 
@@ -84,23 +87,87 @@ const withoutTypedClients = {
   },
 };
 
+/**
+ * isomorphic-git compresses through web streams, which make Node load its whole fetch library: a sixth of a short `sync`.
+ * Where there are none it calls pako, so that call is sent to the same zlib directly.
+ */
+const withPlainZlib = {
+  name: "with-plain-zlib",
+  setup({ initialOptions, onResolve, onLoad }) {
+    initialOptions.define = { ...initialOptions.define, CompressionStream: "undefined" };
+    onResolve({ filter: /^pako$/, namespace: "file" }, ({ path, resolveDir }) => ({
+      path,
+      namespace: "plain-zlib",
+      pluginData: resolveDir,
+    }));
+    onLoad({ filter: /^/, namespace: "plain-zlib" }, ({ pluginData }) => ({
+      contents: 'module.exports = { ...require("pako"), deflate: require("node:zlib").deflateSync };',
+      resolveDir: pluginData,
+    }));
+  },
+};
+
+/**
+ * V8 reads pure ASCII several times faster, and esbuild leaves other characters in patterns as they are.
+ * They are escaped on the way in: a change to the finished bundle would put it out of step with its source map.
+ */
+const withAsciiOnly = {
+  name: "with-ascii-only",
+  setup({ onLoad }) {
+    const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    onLoad({ filter: /\.[cm]?[jt]s$/, namespace: "file" }, ({ path }) => {
+      const bytes = readFileSync(path);
+      if (isAscii(bytes)) return undefined;
+      const contents = bytes.toString().replace(/[\u0080-\uffff]/g, escaped);
+      return { contents, loader: path.endsWith(".ts") ? "ts" : "js" };
+    });
+  },
+};
+
 async function buildCommand() {
+  // Names are not shortened, so that a stack shows them.
+  const readable = { ...options, outdir: dist, minifyWhitespace: true, minifySyntax: true };
   await build({
-    ...options,
-    entryPoints: { cli: "src/cli/launch.ts", main: "src/cli/main.ts", rehearse: "scripts/rehearse.mjs" },
-    outdir: dist,
-    minifyWhitespace: true,
-    minifySyntax: true,
-    plugins: [withoutTypedClients],
+    ...readable,
+    entryPoints: { main: "src/cli/main.ts" },
+    sourcemap: "linked",
+    sourcesContent: false,
+    plugins: [withoutTypedClients, withPlainZlib, withAsciiOnly],
   });
+  await build({ ...readable, entryPoints: { cli: "src/cli/launch.ts", rehearse: "scripts/rehearse.mjs" } });
   await writeFile(join(dist, "package.json"), '{ "type": "commonjs" }\n');
-  // esbuild leaves a few characters in patterns as they are, and V8 reads pure ASCII several times faster.
-  const main = join(dist, "main.js");
-  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  await writeFile(main, (await readFile(main, "utf8")).replace(/[\u0080-\uffff]/g, escaped));
+}
+
+/** Runs the commands on a copy of example-repo/. Each run adds the functions that it called to the bytecode. */
+async function rehearseCommands() {
+  const home = await mkdtemp(join(tmpdir(), "fleetwright-build-"));
+  // Neither the builder's git settings nor their FLEETWRIGHT_ variables may reach these runs.
+  const call = { cwd: home, env: { PATH: process.env.PATH, HOME: home, GIT_CONFIG_NOSYSTEM: "1" } };
+  const rehearse = (...args) => execFileSync(process.execPath, [join(dist, "rehearse.js"), ...args], call);
+  const identity = ["-c", "user.name=Build", "-c", "user.email=build@example.com"];
+  const git = (...args) => execFileSync("git", ["-C", "fleet", ...identity, ...args], call);
+  try {
+    await cp(join(root, "example-repo"), join(home, "fleet"), { recursive: true });
+    rehearse("validate", "--no-cache", "fleet");
+    if (spawnSync("git", ["--version"], call).status !== 0) {
+      console.warn("git is not installed, so no bytecode is saved for the commands that need it. They start slower.");
+      return;
+    }
+    git("init", "--quiet");
+    git("add", "--all");
+    git("commit", "--quiet", "--message", "Describe the fleet");
+    const sync = ["sync", "--repo", "fleet", "--directory", "live"];
+    rehearse(...sync);
+    // A second sync also reads what the first has stored, and deletes.
+    git("rm", "--quiet", "sites/lis/site.yaml");
+    git("commit", "--quiet", "--message", "Remove an object");
+    rehearse(...sync);
+  } finally {
+    await rm(home, { recursive: true, force: true });
+    await rm(join(dist, "rehearse.js"));
+  }
 }
 
 await rm(dist, { recursive: true, force: true });
 await Promise.all([buildCommand(), validatorSources().then(buildValidators)]);
-execFileSync(process.execPath, ["dist/rehearse.js", "validate", "--no-cache", "example-repo"], { cwd: root });
-await rm(join(dist, "rehearse.js"));
+await rehearseCommands();

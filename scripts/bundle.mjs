@@ -1,3 +1,5 @@
+// What the scripts share for bundling src/ with esbuild.
+
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";

@@ -1,9 +1,9 @@
-// Runs the command once, and saves its bytecode: V8 compiles a function only when it is first called.
+// Runs the command once, and adds what it called to the saved bytecode: V8 compiles a function only on its first call.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { bytecodePath, compile, runBuilt } from "../src/lib/io/bytecode.ts";
+import { compile, run, variantFor } from "../src/lib/io/bytecode.ts";
 
-const file = join(import.meta.dirname, "main.js");
-const script = compile(file);
-process.on("exit", () => writeFileSync(bytecodePath(file), script.createCachedData()));
-runBuilt(file, script);
+const main = compile(join(import.meta.dirname, "main.js"), variantFor(process.argv[2]));
+process.on("exit", () => writeFileSync(main.bytecodeFile, main.script.createCachedData()));
+run(main);

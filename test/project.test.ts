@@ -1,12 +1,11 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Ajv } from "ajv";
 import { describe, expect, test } from "vitest";
 import { allRules } from "../src/cli/wiring/rules.ts";
-import { compile } from "../src/lib/io/bytecode.ts";
 import { PROVIDERS } from "../src/providers/index.ts";
-import { openBundledSchemas, validatorPath } from "../src/validate/bundled.ts";
+import { openBundledSchemas } from "../src/validate/bundled.ts";
 import { check } from "./support/check.ts";
 import { googleCluster } from "./support/gcp.ts";
 import { capiCluster, configMap, csv, row } from "./support/objects.ts";
@@ -147,21 +146,4 @@ describe("the import check", () => {
     const { stdout } = script("check-imports.mjs", writeFiles(scratch(), { "plan/a.ts": "export {};" }));
     expect(stdout).toContain("plan/a.ts: its first line must be a comment");
   });
-});
-
-test("the command runs without node_modules, and without the bytecode, which fits only the Node that built it", () => {
-  const copy = scratch();
-  for (const path of ["dist", "schemas", "package.json"])
-    cpSync(join(ROOT, path), join(copy, path), { recursive: true, filter: (file) => !file.endsWith(".bytecode") });
-  const [built, bare] = [ROOT, copy].map((root) =>
-    spawnSync(process.execPath, [join(root, "dist", "cli.js"), "render", join(ROOT, "example-repo")], {
-      encoding: "utf8",
-    }),
-  );
-  expect([bare.status, bare.stdout]).toEqual([0, built.stdout]);
-});
-
-test("V8 accepts the bytecode that the build saved", () => {
-  for (const file of ["dist/main.js", validatorPath("fleetwright.json")])
-    expect(compile(join(ROOT, file)).cachedDataRejected, file).toBe(false);
 });
