@@ -1,14 +1,26 @@
-import { defineConfig } from "vitest/config";
+// Runs every test, or with `--mode quick` those that need no server. docs/testing.md describes the folders.
 
-export default defineConfig({
+import { availableParallelism } from "node:os";
+import { defineConfig } from "vitest/config";
+import { SERVER_FOLDERS, SlowFoldersFirst } from "./test/support/folders.ts";
+
+export default defineConfig(({ mode }) => ({
   test: {
     include: ["test/**/*.test.ts"],
-    // These compare with other projects' files, which are not part of this repository.
-    exclude: process.env.FLEETWRIGHT_REFERENCE ? [] : ["test/upstream/**"],
+    exclude: [
+      ...(mode === "quick" ? SERVER_FOLDERS.map((folder) => `${folder}/**`) : []),
+      // These compare with other projects' files, which are not part of this repository.
+      ...(process.env.FLEETWRIGHT_REFERENCE ? [] : ["test/**/upstream/**"]),
+    ],
     globalSetup: "test/support/setup.ts",
-    maxWorkers: 2,
+    setupFiles: "test/support/after-each-file.ts",
+    // A worker keeps the loaded source and its API server from one file to the next.
+    isolate: false,
+    // More workers than cores, because some tests only wait, as for a Lease to expire.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
+    sequence: { sequencer: SlowFoldersFirst },
     testTimeout: 90_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 50 } },
   },
-});
+}));

@@ -1,3 +1,5 @@
+// Measures sync, diff and the daemon against a real API server.
+
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeEach, expect, test } from "vitest";

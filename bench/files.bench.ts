@@ -1,3 +1,5 @@
+// Measures validate and plan, which need files only.
+
 import { join } from "node:path";
 import { test } from "vitest";
 import which from "which";

@@ -1,3 +1,5 @@
+// Generates the fleets that the benchmarks measure.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { configMap, deployment, namespace } from "../test/support/objects.ts";

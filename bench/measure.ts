@@ -1,3 +1,5 @@
+// Times commands, and prints their medians side by side.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";

@@ -1,3 +1,5 @@
+// Puts odd values into each provider's manifests. They must give findings, never an exception.
+
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { valueAt } from "../../src/lib/json.ts";
@@ -10,6 +12,7 @@ import { googleCluster } from "../support/gcp.ts";
 import { configMap, crd, csv, deployment, row, settings } from "../support/objects.ts";
 import { operatorFiles } from "../support/olm.ts";
 import { installConfig, PLATFORMS } from "../support/openshift.ts";
+import { textOf } from "../support/repo.ts";
 import { tanzuFiles } from "../support/tanzu.ts";
 
 const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 9), numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
@@ -68,9 +71,20 @@ function pathsIn(value, path) {
   });
 }
 
-async function expectOnlyFindings(files, base) {
-  const before = await loader.load(snapshotOf(base));
-  const head = await loader.load(snapshotOf(files), { base: before });
+const texts = new WeakMap();
+
+/** An edit leaves most files the same objects, and writing them as YAML again would be a fifth of these tests' time. */
+function load(files, before) {
+  const written = Object.entries(files).map(([path, content]) => {
+    if (typeof content === "string") return [path, content];
+    if (!texts.has(content)) texts.set(content, textOf(content));
+    return [path, texts.get(content)];
+  });
+  return loader.load(snapshotOf(Object.fromEntries(written)), { base: before });
+}
+
+async function expectOnlyFindings(files, before) {
+  const head = await load(files, before);
   expect(
     head.findings.filter(({ file, line, message }) => !(file in files && line >= 1) || message.includes("[object ")),
   ).toEqual([]);
@@ -82,10 +96,12 @@ test.each(Object.entries(FIXTURES))("odd values in %s give findings, never an ex
   const edits = fc.array(fc.tuple(fc.constantFrom(...paths), fc.constantFrom(...ODD)), { minLength: 1, maxLength: 2 });
   const put = (result, [path, value]) =>
     valueAt(result, ...path) === undefined ? result : withField(result, path, value);
+  const unedited = await load(files);
   await fc.assert(
-    fc.asyncProperty(edits, fc.boolean(), (chosen, isUndone) => {
-      const pair = [chosen.reduce(put, files), files];
-      return expectOnlyFindings(...(isUndone ? pair.reverse() : pair));
+    fc.asyncProperty(edits, fc.boolean(), async (chosen, isUndone) => {
+      const odd = chosen.reduce(put, files);
+      if (isUndone) await expectOnlyFindings(files, await load(odd));
+      else await expectOnlyFindings(odd, unedited);
     }),
     RUNS,
   );

@@ -1,3 +1,5 @@
+// Checks how fleetwright.yaml is read, and which files each target gets.
+
 import { expect, test } from "vitest";
 import { check, findings } from "../support/check.ts";
 import { configMap, custom, settings } from "../support/objects.ts";

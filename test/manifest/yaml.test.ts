@@ -1,3 +1,5 @@
+// Checks how YAML files become documents, and where findings point.
+
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";

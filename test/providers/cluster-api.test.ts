@@ -1,3 +1,5 @@
+// Checks the Cluster API provider without a cluster.
+
 import { describe, expect, test } from "vitest";
 import { clusterApi } from "../../src/providers/cluster-api/index.ts";
 import { CLASSIC, TO_V1BETA2, TOPOLOGY } from "../support/capi.ts";

@@ -1,3 +1,5 @@
+// Checks the Google Cloud provider without a cluster.
+
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { overlapsAmong, rangesOverlap } from "../../src/lib/ip.ts";

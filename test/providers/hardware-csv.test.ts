@@ -1,3 +1,5 @@
+// Checks how hardware.csv is read, and what its rows become.
+
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { check, errors, findings, objects } from "../support/check.ts";

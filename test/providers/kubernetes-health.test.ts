@@ -1,3 +1,5 @@
+// Checks the health of Kubernetes' own kinds.
+
 import { expect, test } from "vitest";
 import { kubernetes } from "../../src/providers/kubernetes/index.ts";
 

@@ -1,4 +1,7 @@
+// Checks the operator provider without a cluster.
+
 import { describe, expect, test } from "vitest";
+import { ruleFault } from "../../src/providers/olm/access.ts";
 import { csvHealth } from "../../src/providers/olm/health.ts";
 import { olm } from "../../src/providers/olm/index.ts";
 import { normalize } from "../../src/providers/olm/normalize.ts";
@@ -169,4 +172,10 @@ test("a CSV that flips between Failed and Pending keeps one health", () => {
       status: { phase: "Pending", requirementStatus: [{ kind: "ServiceAccount", name: "a", status: "NotPresent" }] },
     }).message,
   ).toBe("ServiceAccount a is NotPresent");
+});
+
+test("a rule without verbs, or with URLs beside resources, is an error", () => {
+  expect(
+    [{ resources: ["pods"] }, { verbs: ["get"], resources: ["pods"], nonResourceURLs: ["/a"] }].map(ruleFault),
+  ).toEqual(["has no verbs", "mixes nonResourceURLs with resources"]);
 });

@@ -1,3 +1,5 @@
+// Checks the rules and the rendering of OpenShift's install-config.
+
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { openshift } from "../../src/providers/openshift/index.ts";

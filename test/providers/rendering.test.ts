@@ -1,3 +1,5 @@
+// Checks the Cluster API objects that Tinkerbell's rendered mode makes.
+
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { parse } from "yaml";

@@ -1,3 +1,5 @@
+// Checks the rules and the rendering of Tanzu manifests.
+
 import { describe, expect, test } from "vitest";
 import { impactOf } from "../../src/model/machines.ts";
 import { tanzu } from "../../src/providers/tanzu/index.ts";

@@ -1,3 +1,5 @@
+// Checks the Tinkerbell provider's rules on clusters and servers.
+
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { toYaml } from "../../src/lib/kube/yaml-text.ts";

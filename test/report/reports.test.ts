@@ -1,3 +1,5 @@
+// Checks the status branch's pages, commit messages and links.
+
 import { expect, test } from "vitest";
 import { createFlapFilter } from "../../src/publish/flap-filter.ts";
 import { commitMessage } from "../../src/report/commit-message.ts";

@@ -1,3 +1,5 @@
+// Records and intercepts the requests to a real API server.
+
 import { createServer } from "node:http";
 import { request } from "node:https";
 import { buffer } from "node:stream/consumers";

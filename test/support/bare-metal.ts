@@ -1,3 +1,5 @@
+// Puts the bare-metal site on a real API server.
+
 import { settle } from "./controllers.ts";
 import { edited } from "./editing.ts";
 import { inMode, SITE } from "./eksa.ts";

@@ -1,3 +1,5 @@
+// Cluster API clusters, with and without a ClusterClass.
+
 import { custom, INFRA, namespace } from "./objects.ts";
 
 // Two small Cluster API repositories, one object a file: a classic cluster in v1beta1, and a class with a cluster in v1beta2.

@@ -1,5 +1,8 @@
+// Runs the built command, once or as a daemon.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { devNull } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { ROOT, scratch } from "./programs.ts";
@@ -7,10 +10,13 @@ import { createRepo, GIT_ENV } from "./repo.ts";
 
 export const CLI = join(ROOT, "dist", "cli.js");
 
+/** Otherwise Node parses all of its public root certificates when it first meets a test's CA, which takes 50 ms. */
+const NO_PUBLIC_ROOTS = { NODE_OPTIONS: "--use-openssl-ca", SSL_CERT_FILE: devNull };
+
 /** Starts the built command. It gets no kubeconfig, proxy or credentials from whoever runs the tests. */
 export function start(args, env = {}) {
   const child = spawn(process.execPath, [CLI, ...args], {
-    env: { ...GIT_ENV, HOME: scratch(), ...env },
+    env: { ...GIT_ENV, ...NO_PUBLIC_ROOTS, HOME: scratch(), ...env },
     stdio: ["ignore", "pipe", "pipe"],
   });
   const running = { stdout: "", stderr: "" };

@@ -1,3 +1,5 @@
+// Edits fixtures by path, and turns tables of edits into tests.
+
 import { expect, test } from "vitest";
 import { valueAt } from "../../src/lib/json.ts";
 import { parsePointer, withField } from "../../src/lib/json-pointer.ts";

@@ -1,3 +1,5 @@
+// A bare-metal site in EKS Anywhere's manifests, and common edits of it.
+
 import { CSV_HEADER, custom, row, settings } from "./objects.ts";
 
 const sshKey = (fill) =>

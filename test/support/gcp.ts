@@ -1,3 +1,5 @@
+// The manifests of a cluster on Google Cloud.
+
 import { CAPI, custom, INFRA } from "./objects.ts";
 
 export const google = (kind, [name, ns], spec) => custom(`${INFRA}/v1beta1`, kind, [name, ns], spec);

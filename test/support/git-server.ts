@@ -1,3 +1,5 @@
+// Serves a git repository over HTTP, with faults on request.
+
 import { spawnSync } from "node:child_process";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";

@@ -1,11 +1,33 @@
-import { execFileSync } from "node:child_process";
+// Starts a real Gitea, and makes repositories on it.
+
+import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, vi } from "vitest";
-import { freePort, programs, scratch, sshKey, startProgram } from "./programs.ts";
+import { freePort, scratch, sshKey, startProgram, THRIFTY_GO } from "./programs.ts";
 import { createRepo, git } from "./repo.ts";
 
 const USER = "ops";
+
+async function succeed(url, request = {}) {
+  const response = await fetch(url, request);
+  const text = await response.text();
+  if (response.status >= 400) throw new Error(`${request.method ?? "GET"} ${url}: ${response.status}`);
+  return text;
+}
+
+/** Makes the user through the running server, as each `gitea admin` command costs a second. Returns a token. */
+async function signUp(url) {
+  const password = randomUUID();
+  const form = new URLSearchParams({ user_name: USER, email: "ops@example.com", password, retype: password });
+  await succeed(`${url}/user/sign_up`, { method: "POST", body: form, redirect: "manual" });
+  const issued = await succeed(`${url}/api/v1/users/${USER}/tokens`, {
+    method: "POST",
+    headers: { authorization: `Basic ${btoa(`${USER}:${password}`)}`, "content-type": "application/json" },
+    body: JSON.stringify({ name: "tests", scopes: ["all"] }),
+  });
+  return JSON.parse(issued).sha1;
+}
 
 /** A real Gitea on loopback, for all the tests of a suite. */
 export function useGitea() {
@@ -24,39 +46,20 @@ export function useGitea() {
     ];
     writeFileSync(config, sections.join("\n"));
     const flags = ["--config", config, "--work-path", folder];
-    const admin = (...args) =>
-      execFileSync(programs.gitea, [...flags, ...args], { env: { ...process.env, HOME: folder }, encoding: "utf8" });
-    admin("migrate");
-    admin(
-      "admin",
-      "user",
-      "create",
-      "--username",
-      USER,
-      "--email",
-      "ops@example.com",
-      "--random-password",
-      "--must-change-password=false",
-    );
-    // Gitea logs to the same stream.
-    const printed = admin("admin", "user", "generate-access-token", "--username", USER, "--scopes", "all", "--raw");
-    [gitea.token] = printed.match(/^[\da-f]{40}$/m);
     Object.assign(gitea, { port, sshPort, knownHost: `[127.0.0.1]:${sshPort} ${hostKey.publicKey}` });
-    stop = startProgram("gitea", [...flags, "web"], folder, { HOME: folder });
-    await vi.waitFor(() => gitea.api("GET", "/user"), { timeout: 60_000, interval: 200 });
+    stop = startProgram("gitea", [...flags, "web"], folder, { ...THRIFTY_GO, HOME: folder });
+    const url = `http://127.0.0.1:${port}`;
+    await vi.waitFor(() => succeed(`${url}/api/healthz`), { timeout: 60_000, interval: 200 });
+    gitea.token = await signUp(url);
   });
   afterAll(() => stop?.());
 
-  gitea.api = async (method, path, body) => {
-    const headers = { authorization: `token ${gitea.token}`, "content-type": "application/json" };
-    const response = await fetch(`http://127.0.0.1:${gitea.port}/api/v1${path}`, {
+  gitea.api = (method, path, body) =>
+    succeed(`http://127.0.0.1:${gitea.port}/api/v1${path}`, {
       method,
-      headers,
+      headers: { authorization: `token ${gitea.token}`, "content-type": "application/json" },
       body: body && JSON.stringify(body),
     });
-    if (!response.ok) throw new Error(`${method} ${path}: ${response.status}`);
-    return response.text();
-  };
 
   /** A private repository. */
   gitea.createRepo = async (files) => {

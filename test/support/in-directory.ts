@@ -1,3 +1,5 @@
+// A fleet whose targets are folders.
+
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";

@@ -1,3 +1,5 @@
+// Proxies and relays between loopback ports.
+
 import { createServer, request } from "node:http";
 import { connect, createServer as createTcpServer } from "node:net";
 import { createServer as createTlsServer } from "node:tls";

@@ -1,3 +1,5 @@
+// Small manifests and CSV rows that many tests share.
+
 const metadata = (name, namespace) => ({ name, ...(namespace && { namespace }) });
 
 export function settings(spec, name = "default") {

@@ -1,3 +1,5 @@
+// The files of a small operator.
+
 import { crd, custom, deployment } from "./objects.ts";
 
 export const OLM = "operators.coreos.com/v1alpha1";

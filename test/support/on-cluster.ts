@@ -1,3 +1,5 @@
+// A fleet whose target is a real API server, behind a recording proxy.
+
 import { startApiProxy } from "./api-proxy.ts";
 import { createFleet } from "./cli.ts";
 

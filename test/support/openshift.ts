@@ -1,3 +1,5 @@
+// OpenShift's install-config, for each platform.
+
 export const PULL_SECRET = JSON.stringify({ auths: { "images.example.com": { auth: "cHVsbC1tYXJrZXI=" } } });
 export const ED25519 = `ssh-ed25519 ${Buffer.from(`\0\0\0\x0bssh-ed25519\0\0\0\x20${"k".repeat(32)}`).toString("base64")}`;
 

@@ -1,3 +1,5 @@
+// Input that is past each of the limits on what is read.
+
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { scratch } from "./programs.ts";

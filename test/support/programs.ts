@@ -1,6 +1,8 @@
+// Scratch folders, loopback ports, and the outside programs that the tests start.
+
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, openSync, readFileSync } from "node:fs";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { inject } from "vitest";
@@ -10,8 +12,23 @@ export const programs = inject("programs");
 export const hasCluster = Boolean(programs["kube-apiserver"] && programs.etcd && programs.kubectl && programs.openssl);
 export const hasGitea = Boolean(programs.gitea && programs.openssl && programs["ssh-keygen"]);
 
-export function scratch() {
+const scratchOfThisFile = [];
+
+/** A new folder that stays until the end of the run, for what a worker shares between test files. */
+export function lastingScratch() {
   return mkdtempSync(join(inject("scratch"), "t-"));
+}
+
+/** A new folder that is removed when the test file ends. */
+export function scratch() {
+  const folder = lastingScratch();
+  scratchOfThisFile.push(folder);
+  return folder;
+}
+
+export function removeScratch() {
+  // A child of a daemon that was killed may still be writing.
+  for (const folder of scratchOfThisFile.splice(0)) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 }
 
 export async function listen(server) {
@@ -27,13 +44,26 @@ export async function freePort() {
   return port;
 }
 
+/** For servers written in Go. They use a third less processor time with one thread and fewer collections. */
+export const THRIFTY_GO = { GOMAXPROCS: "1", GOGC: "400" };
+
+/**
+ * Runs a program until its standard input closes. So a server ends with the worker that started it, however that ends.
+ * The shell must outlive a Ctrl-C to do the killing.
+ */
+const UNTIL_INPUT_ENDS = `trap '' INT TERM HUP; "$@" & read -r _; kill -KILL $!; wait`;
+
 /** Starts a server, and returns the function that kills it. */
 export function startProgram(name, args, folder, env = {}) {
   const log = openSync(join(folder, `${name}.log`), "a");
-  const child = spawn(programs[name], args, { stdio: ["ignore", log, log], env: { ...process.env, ...env } });
+  const child = spawn("/bin/sh", ["-c", UNTIL_INPUT_ENDS, name, programs[name], ...args], {
+    stdio: ["pipe", log, log],
+    env: { ...process.env, ...env },
+  });
+  closeSync(log);
   const exited = once(child, "exit");
   return async () => {
-    child.kill("SIGKILL");
+    child.stdin.destroy();
     await exited;
   };
 }
@@ -41,7 +71,9 @@ export function startProgram(name, args, folder, env = {}) {
 /** A self-signed certificate for 127.0.0.1, which is also its own CA. */
 export function certificate(folder, name, subject = `/CN=${name}`) {
   const [certFile, keyFile] = [`${name}.crt`, `${name}.key`].map((file) => join(folder, file));
-  const request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-subj", subject];
+  // An RSA key takes ten times as long to make.
+  const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"];
+  const request = ["req", "-x509", ...key, "-days", "2", "-subj", subject];
   const output = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certFile, "-keyout", keyFile];
   execFileSync(programs.openssl, [...request, ...output], { stdio: "pipe" });
   return { certFile, keyFile, cert: readFileSync(certFile), key: readFileSync(keyFile) };

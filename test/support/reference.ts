@@ -1,3 +1,5 @@
+// Reads other projects' CRDs and samples from FLEETWRIGHT_REFERENCE.
+
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readYamlFile } from "../../src/manifest/yaml-file.ts";
@@ -9,9 +11,20 @@ export function readDocuments(path) {
   return readYamlFile({ path, text: readFileSync(path, "utf8") }).documents.map(({ value }) => value);
 }
 
+const crdsByProject = new Map();
+
+/** They are megabytes of YAML, so a worker reads them once. Do not change what this returns. */
 export function upstreamCrds(...projects) {
-  const folders = projects.map((project) => join(REFERENCE, "upstream", project, "crds"));
-  return folders.flatMap((folder) => readdirSync(folder).flatMap((file) => readDocuments(join(folder, file))));
+  return projects.flatMap((project) => {
+    if (!crdsByProject.has(project)) {
+      const folder = join(REFERENCE, "upstream", project, "crds");
+      crdsByProject.set(
+        project,
+        readdirSync(folder).flatMap((file) => readDocuments(join(folder, file))),
+      );
+    }
+    return crdsByProject.get(project);
+  });
 }
 
 /** Without a conversion webhook, a CRD with two versions loses fields. This keeps one, where it has it. */

@@ -1,5 +1,7 @@
+// Files on disk, and real git repositories that hold them.
+
 import { execFileSync } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { toYaml } from "../../src/lib/kube/yaml-text.ts";
 import { programs, scratch } from "./programs.ts";
@@ -36,28 +38,55 @@ export function writeFiles(folder, files) {
   return folder;
 }
 
+/** What `git init` makes, without a process for it. Housekeeping is off, as git would start one for that on each commit. */
+function initRepository(gitdir, { bare }) {
+  for (const folder of ["objects", "refs/heads", "hooks"]) mkdirSync(join(gitdir, folder), { recursive: true });
+  writeFiles(gitdir, {
+    HEAD: "ref: refs/heads/main\n",
+    config: `[core]\nbare = ${bare}\n[gc]\nauto = 0\n[maintenance]\nauto = false\n[receive]\nautogc = false\n`,
+  });
+}
+
+/** Undefined if there is no such branch. Without housekeeping, each branch stays in a file of its own. */
+function tipOf(gitdir, branch) {
+  const file = join(gitdir, "refs", "heads", branch);
+  return existsSync(file) ? readFileSync(file, "utf8").trim() : undefined;
+}
+
 /** A working copy with a bare remote. */
 export function createRepo(files) {
   const [work, origin] = [scratch(), scratch()];
-  git(origin, "init", "--bare", "--initial-branch=main");
-  git(work, "init", "--initial-branch=main");
+  initRepository(origin, { bare: true });
+  initRepository(join(work, ".git"), { bare: false });
+  // Tests poll the status, so git is asked only once for each commit.
+  const statusTexts = new Map();
+
+  function readStatusText(file) {
+    try {
+      return git(origin, "show", file);
+    } catch {
+      return undefined;
+    }
+  }
+
   const repo = {
     work,
     origin,
+    /** Commits the changes, and returns the commit. */
     push(changes = {}) {
       writeFiles(work, changes);
       git(work, "add", "--all");
       git(work, "commit", "--allow-empty", "--message", "change");
       git(work, "push", "--force", origin, "main");
-      return git(work, "rev-parse", "HEAD");
+      return tipOf(origin, "main");
     },
     /** Undefined until the target has been reported on. */
     status(target = "default") {
-      try {
-        return JSON.parse(repo.show(`targets/${target}/status.json`));
-      } catch {
-        return undefined;
-      }
+      const tip = tipOf(origin, "fleet-status");
+      if (!tip) return undefined;
+      const file = `${tip}:targets/${target}/status.json`;
+      if (!statusTexts.has(file)) statusTexts.set(file, readStatusText(file));
+      return statusTexts.get(file) && JSON.parse(statusTexts.get(file));
     },
     show: (path) => git(origin, "show", `fleet-status:${path}`),
     statusLog: () => git(origin, "log", "--format=%s", "fleet-status").split("\n"),

@@ -1,3 +1,5 @@
+// Objects with their expected verdicts, which are put both to us and to a real API server.
+
 import { configMap, crd, custom, deployment, namespace, secret } from "./objects.ts";
 
 // Objects with the rule that they break, or null. One suite asks fleetwright, and another a real API server.

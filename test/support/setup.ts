@@ -1,14 +1,15 @@
+// Runs once before all tests: finds or installs the programs that they start, and makes their scratch folder.
+
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdtempSync, rmSync, statfsSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 
-const PACKAGES = {
-  "kube-apiserver": "kubernetes-server=1.34",
-  kubectl: "kubernetes-client=1.34",
-  etcd: "etcd",
-  gitea: "gitea",
+/** By program, the package on conda-forge that has it. */
+const TOOL_PACKAGES = {
   openssl: "openssl",
+  kubectl: "kubernetes-client=1.34",
   actionlint: "actionlint",
   kustomize: "kustomize",
   sops: "go-sops",
@@ -16,39 +17,79 @@ const PACKAGES = {
   ssh: "openssh",
   "ssh-keygen": "openssh",
 };
+const SERVER_PACKAGES = {
+  "kube-apiserver": "kubernetes-server=1.34",
+  etcd: "etcd",
+  gitea: "gitea",
+};
 const TOOLS = join(import.meta.dirname, "..", "..", ".tools");
+const MEMORY = "/dev/shm";
+const MEMORY_NEEDED = 4 * 2 ** 30;
 
 function find(program) {
   const folders = [process.env.KUBEBUILDER_ASSETS, ...(process.env.PATH ?? "").split(delimiter), join(TOOLS, "bin")];
   return folders.map((folder) => folder && join(folder, program)).find((path) => path && existsSync(path));
 }
 
-const missing = () => Object.keys(PACKAGES).filter((program) => !find(program));
+function missingOf(packages) {
+  return Object.keys(packages).filter((program) => !find(program));
+}
 
-function install() {
+function install(packages) {
   const installer = ["micromamba", "mamba", "conda"].map(find).find(Boolean);
-  if (!installer || missing().length === 0) return;
-  console.log(`Installing ${missing().join(", ")} from conda-forge into .tools/`);
+  const missing = missingOf(packages);
+  if (!installer || missing.length === 0) return;
+  console.log(`Installing ${missing.join(", ")} from conda-forge into .tools/`);
   const verb = existsSync(join(TOOLS, "conda-meta")) ? "install" : "create";
-  const packages = new Set(missing().map((program) => PACKAGES[program]));
-  spawnSync(installer, [verb, "-y", "-q", "-p", TOOLS, "--override-channels", "-c", "conda-forge", ...packages], {
+  const wanted = new Set(missing.map((program) => packages[program]));
+  spawnSync(installer, [verb, "-y", "-q", "-p", TOOLS, "--override-channels", "-c", "conda-forge", ...wanted], {
     stdio: "inherit",
   });
 }
 
+/** In a container, /dev/shm is often small, or does not let git run a hook from it. */
+function canUseMemory() {
+  const probe = join(MEMORY, `fleetwright-probe-${process.pid}`);
+  try {
+    writeFileSync(probe, "", { mode: 0o700, flag: "wx" });
+  } catch {
+    return false;
+  }
+  try {
+    accessSync(probe, constants.X_OK);
+    const { bavail, bsize } = statfsSync(MEMORY);
+    return bavail * bsize >= MEMORY_NEEDED;
+  } catch {
+    return false;
+  } finally {
+    rmSync(probe);
+  }
+}
+
+/** In memory if possible: the tests make and remove many thousands of small files, and etcd syncs each write. */
+function makeScratch() {
+  const parent = !process.env.TMPDIR && canUseMemory() ? MEMORY : tmpdir();
+  return mkdtempSync(join(parent, "fleetwright-test-"));
+}
+
+function warnOfSkipped(lacking) {
+  const rule = "!".repeat(100);
+  console.warn(`${rule}\nSKIPPED: every test that needs ${lacking}.`);
+  console.warn(`Put them on PATH or in KUBEBUILDER_ASSETS, or install micromamba, mamba or conda.\n${rule}`);
+}
+
 export default function setup(project) {
-  install();
-  const lacking = missing().join(", ");
+  const packages = project.config.mode === "quick" ? TOOL_PACKAGES : { ...TOOL_PACKAGES, ...SERVER_PACKAGES };
+  install(packages);
+  const lacking = missingOf(packages).join(", ");
   if (lacking && process.env.CI === "true")
     throw new Error(`CI may skip no test, and these programs are missing: ${lacking}`);
-  const scratch = mkdtempSync(join(tmpdir(), "fleetwright-test-"));
+  const scratch = makeScratch();
   project.provide("scratch", scratch);
-  project.provide("programs", Object.fromEntries(Object.keys(PACKAGES).map((program) => [program, find(program)])));
-  return () => {
-    rmSync(scratch, { recursive: true, force: true });
-    if (!lacking) return;
-    const rule = "!".repeat(100);
-    console.warn(`${rule}\nSKIPPED: every test that needs ${lacking}.`);
-    console.warn(`Put them on PATH or in KUBEBUILDER_ASSETS, or install micromamba, mamba or conda.\n${rule}`);
+  project.provide("programs", Object.fromEntries(Object.keys(packages).map((program) => [program, find(program)])));
+  return async () => {
+    // Not rmSync: vitest is stopping its last workers meanwhile, and reports a timeout if it is kept from hearing them.
+    await rm(scratch, { recursive: true, force: true, maxRetries: 10 });
+    if (lacking) warnOfSkipped(lacking);
   };
 }

@@ -1,3 +1,5 @@
+// Encrypts files with the real sops.
+
 import { execFileSync } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
 import { join } from "node:path";

@@ -1,3 +1,5 @@
+// The manifests of a Tanzu cluster.
+
 import { annotated, CAPI, custom, INFRA } from "./objects.ts";
 
 export const POOL = "cluster/topology/nodePools/0";

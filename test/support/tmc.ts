@@ -5,14 +5,14 @@ import { createServer } from "node:https";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { lazy } from "../../src/lib/collections.ts";
-import { certificate, listen, scratch } from "./programs.ts";
+import { certificate, lastingScratch, listen } from "./programs.ts";
 
 const API_TOKEN = "api-token-marker";
 export const PASSWORD = "password-marker";
 const GRPC_CODES = { 400: 3, 401: 16, 403: 7, 404: 5, 409: 6, 429: 8, 500: 13 };
 const CLUSTERS =
   /^\/v1alpha1\/managementclusters\/([^/]+)\/provisioners\/([^/]+)\/tanzukubernetesclusters(?:\/([^/]+))?(\/nodepools)?(?:\/([^/]+))?$/;
-const tlsOnce = lazy(() => certificate(scratch(), "tmc"));
+const tlsOnce = lazy(() => certificate(lastingScratch(), "tmc"));
 
 export function refusal(status, message = "refused") {
   return [status, { error: message, code: GRPC_CODES[status], message, details: [] }];

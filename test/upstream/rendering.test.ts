@@ -1,3 +1,5 @@
+// Compares our rendering of a bare-metal cluster with a sample of EKS Anywhere's.
+
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { opened } from "../../src/providers/tinkerbell/render/sameness.ts";

@@ -1,3 +1,5 @@
+// Compares our schemas with other projects' CRDs, and validates those projects' samples.
+
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -7,6 +9,7 @@ import { resourceSchema } from "../../src/validate/openapi.ts";
 import { checkFolder, errors } from "../support/check.ts";
 import { ROOT } from "../support/programs.ts";
 import { filesIn, REFERENCE, upstreamCrds } from "../support/reference.ts";
+import { textOf } from "../support/repo.ts";
 
 const PROJECTS = ["cluster-api", "gcp", "olm", "openshift", "tinkerbell"];
 const crds = upstreamCrds(...PROJECTS);
@@ -67,11 +70,11 @@ test.each(samples)("the sample %s/%s has no error", async (project, name) => {
   expect(await errors(filesIn("upstream", project, "valid", name))).toEqual([]);
 });
 
+const olmCrds = textOf(upstreamCrds("olm"));
+
 test.each(samples.filter(([project]) => project === "olm"))(
   "%s/%s has no error against upstream's own CRDs",
   async (project, name) => {
-    expect(
-      await errors({ ...filesIn("upstream", project, "valid", name), "crds.yaml": upstreamCrds(project) }),
-    ).toEqual([]);
+    expect(await errors({ ...filesIn("upstream", project, "valid", name), "crds.yaml": olmCrds })).toEqual([]);
   },
 );

@@ -1,3 +1,5 @@
+// Checks objects against built-in schemas and CRDs.
+
 import { describe, expect, test } from "vitest";
 import { errors, findings, objects } from "../support/check.ts";
 import { annotated, configMap, crd, custom, deployment, secret } from "../support/objects.ts";

@@ -1,16 +1,15 @@
+// Checks each way to reach a real API server, and that secrets stay hidden.
+
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { createClient } from "../../../src/backends/kubernetes/client.ts";
-import { loadCredentials } from "../../../src/backends/kubernetes/kubeconfig.ts";
+import { describe, expect, test } from "vitest";
 import { answer } from "../../support/api-proxy.ts";
 import { fleetwright } from "../../support/cli.ts";
 import { TOKENS, useControlPlane, writeKubeconfig } from "../../support/control-plane.ts";
 import { startForwardProxy } from "../../support/network.ts";
 import { configMap, csv, row, secret } from "../../support/objects.ts";
 import { fleetOn } from "../../support/on-cluster.ts";
-import { freePort, hasCluster, listen, scratch } from "../../support/programs.ts";
+import { freePort, hasCluster, scratch } from "../../support/programs.ts";
 import { git } from "../../support/repo.ts";
 
 describe.runIf(hasCluster)("reaching a real API server", () => {
@@ -85,17 +84,6 @@ describe.runIf(hasCluster)("reaching a real API server", () => {
     const { code, stdout, stderr, status } = await (await oneObject()).sync(...(await flags()));
     expect([code, stdout, status.state]).toEqual([2, "", "unreachable"]);
     expect(stderr.trimEnd().split("\n")).toEqual([expect.stringMatching(message)]);
-  });
-
-  test("a server that accepts and never answers meets the deadline", async () => {
-    const silent = createServer((socket) => onClose.push(() => socket.destroy()));
-    const onClose = [() => silent.close()];
-    onTestFinished(() => onClose.map((close) => close()) && undefined);
-    const files = [writeKubeconfig({ server: `https://127.0.0.1:${await listen(silent)}` })];
-    const client = createClient(loadCredentials({ files, inPod: false }));
-    await expect(client.call({ path: "/api", timeoutMs: 200 }, new AbortController().signal)).rejects.toThrow(
-      "no answer within 0.2 s",
-    );
   });
 
   test("hazard: a secret reaches no output, status, inventory or file of ours, whatever the server repeats", async () => {

@@ -1,3 +1,5 @@
+// Checks applying, adopting and drift on a real API server.
+
 import { describe, expect, test } from "vitest";
 import { answer } from "../../support/api-proxy.ts";
 import { createFleet } from "../../support/cli.ts";
@@ -248,7 +250,10 @@ describe.runIf(hasCluster)("applying to a real API server", () => {
   });
 
   test("kinds without a schema get their scope from the cluster", async () => {
-    install(cluster, [crd("scope.example.com", "Global", { scope: "Cluster" }), crd("scope.example.com", "Local")]);
+    await install(cluster, [
+      crd("scope.example.com", "Global", { scope: "Cluster" }),
+      crd("scope.example.com", "Local"),
+    ]);
     const fleet = await fleetOn(cluster, (ns) => ({
       ...settings({ targets: [{ name: "default", namespace: ns }] }),
       "a.yaml": [

@@ -1,3 +1,5 @@
+// Applies Cluster API clusters to a real API server, playing their controllers.
+
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { install, useControlPlane } from "../../support/control-plane.ts";

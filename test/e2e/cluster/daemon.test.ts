@@ -1,3 +1,5 @@
+// Checks the daemon's watches, healing and retries on a real API server.
+
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openKubernetesBackend } from "../../../src/backends/kubernetes/index.ts";
 import { answer } from "../../support/api-proxy.ts";

@@ -1,3 +1,5 @@
+// Applies a Google Cloud cluster to a real API server, playing its controllers.
+
 import { beforeAll, describe, expect, test } from "vitest";
 import { install, useControlPlane } from "../../support/control-plane.ts";
 import { setFinalizers, settle, unitOf } from "../../support/controllers.ts";

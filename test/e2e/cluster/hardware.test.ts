@@ -1,3 +1,5 @@
+// Applies hardware.csv to a real API server, on which servers get claimed.
+
 import { beforeAll, describe, expect, test } from "vitest";
 import { install, useControlPlane } from "../../support/control-plane.ts";
 import { crd, csv, row, settings } from "../../support/objects.ts";
@@ -15,7 +17,7 @@ describe.runIf(hasCluster)("servers on a real API server", () => {
   const cluster = useControlPlane();
   beforeAll(async () => {
     const versions = ["v1alpha1"];
-    install(cluster, [
+    await install(cluster, [
       crd("tinkerbell.org", "Hardware", { versions, plural: "hardware" }),
       crd("bmc.tinkerbell.org", "Machine", { versions }),
     ]);

@@ -1,3 +1,5 @@
+// Creates, scales, upgrades and tears down a bare-metal cluster on a real API server.
+
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { BARE_METAL_CRDS, NATIVE_UNIT, pathsAt, RENDERED_UNIT, siteOn } from "../../support/bare-metal.ts";

@@ -1,3 +1,5 @@
+// Syncs a repository that has grown elsewhere, and adopts objects from Flux and Argo CD.
+
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";

@@ -1,3 +1,5 @@
+// Installs an operator on a real API server, with OLM's CRDs and without.
+
 import { beforeAll, describe, expect, test } from "vitest";
 import { answer } from "../../support/api-proxy.ts";
 import { install, useControlPlane } from "../../support/control-plane.ts";

@@ -1,3 +1,5 @@
+// Applies install-configs to a real API server, playing Hive.
+
 import { beforeAll, describe, expect, test } from "vitest";
 import { install, useControlPlane } from "../../support/control-plane.ts";
 import { condition, setFinalizers, unitOf } from "../../support/controllers.ts";

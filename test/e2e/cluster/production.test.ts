@@ -1,3 +1,5 @@
+// Checks replicas, shards, stages, windows and deploy/ on two real API servers.
+
 import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
@@ -28,7 +30,9 @@ function kubeconfigFor(servers) {
 
 describe.runIf(hasCluster)("in production", () => {
   const [lab, prod] = [useControlPlane(), useControlPlane()];
-  beforeAll(() => [lab, prod].map((cluster) => install(cluster, CAPI_CRDS)) && undefined);
+  beforeAll(async () => {
+    for (const cluster of [lab, prod]) await install(cluster, CAPI_CRDS);
+  });
 
   async function twoReplicas(repo, kubeconfig) {
     await lab.call("DELETE", LEASE);

@@ -1,3 +1,5 @@
+// Checks what is deleted from a real API server, and what is held.
+
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { answer } from "../../support/api-proxy.ts";
@@ -80,7 +82,7 @@ describe.runIf(hasCluster)("pruning on a real API server", () => {
   });
 
   test("hazard: an object under another API version is the same object", async () => {
-    install(cluster, [crd("versions.example.com", "Widget", { versions: ["v1beta1", "v1beta2"] })]);
+    await install(cluster, [crd("versions.example.com", "Widget", { versions: ["v1beta1", "v1beta2"] })]);
     const widget = (version, ns) => ({
       "w.yaml": custom(`versions.example.com/${version}`, "Widget", ["w", ns], { a: 1 }),
     });
@@ -210,14 +212,16 @@ describe.runIf(hasCluster)("pruning on a real API server", () => {
 
   test("hazard: a dead API group and an unserved version are unknown, not absent, and the rest goes on", async () => {
     const definition = crd("dormant.example.com", "Widget");
-    install(cluster, [definition]);
+    await install(cluster, [definition]);
     const fleet = await syncedPair((ns) => ({ "w.yaml": custom("dormant.example.com/v1", "Widget", ["w", ns]) }));
     const serve = async (served) => {
       const versions = definition.spec.versions.map((version) => ({ ...version, served }));
       await cluster.patch(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${definition.metadata.name}`, {
         spec: { versions },
       });
-      await expect.poll(() => cluster.kubectl(["api-versions"]).includes("dormant")).toBe(served);
+      await expect
+        .poll(async () => (await cluster.servedResources()).includes("dormant.example.com/v1/widgets"))
+        .toBe(served);
     };
     await serve(false);
     // The Service does not exist, so the API server contacts nothing.

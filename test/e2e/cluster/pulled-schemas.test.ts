@@ -1,3 +1,5 @@
+// Pulls schemas from a real API server, and validates with them.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -17,7 +19,7 @@ describe.runIf(hasCluster)("schemas pull", () => {
       properties: { size: { type: "integer" } },
       "x-kubernetes-validations": [{ rule: "self.size < 9" }],
     };
-    install(cluster, [crd("example.com", "Widget", { spec })]);
+    await install(cluster, [crd("example.com", "Widget", { spec })]);
     const widgets = [{ size: 1 }, { size: "a" }, { size: 10 }].map((each, index) =>
       custom("example.com/v1", "Widget", [`w-${index}`], each),
     );

@@ -1,6 +1,8 @@
+// Compares our reading of RBAC rules with a real API server's.
+
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { grantsTo, requestsOf, ruleFault, unmetRequests } from "../../../src/providers/olm/access.ts";
+import { grantsTo, requestsOf, unmetRequests } from "../../../src/providers/olm/access.ts";
 import { useControlPlane } from "../../support/control-plane.ts";
 import { hasCluster } from "../../support/programs.ts";
 
@@ -123,10 +125,4 @@ describe.runIf(hasCluster)("the rule checker and the API server", () => {
       expect(await verdicts(account, "", logs(["pods/log"]), objects)).toEqual([false, true]);
     }
   });
-});
-
-test("a rule without verbs, or with URLs beside resources, is an error", () => {
-  expect(
-    [{ resources: ["pods"] }, { verbs: ["get"], resources: ["pods"], nonResourceURLs: ["/a"] }].map(ruleFault),
-  ).toEqual(["has no verbs", "mixes nonResourceURLs with resources"]);
 });

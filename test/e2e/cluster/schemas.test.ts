@@ -1,3 +1,5 @@
+// Puts the schema cases to a real API server, to confirm the verdicts that we expect.
+
 import { beforeAll, describe, expect, test } from "vitest";
 import { install, useControlPlane } from "../../support/control-plane.ts";
 import { hasCluster } from "../../support/programs.ts";

@@ -1,3 +1,5 @@
+// Applies a Tanzu manifest to a real API server, playing the Supervisor.
+
 import { beforeAll, describe, expect, test } from "vitest";
 import { install, useControlPlane } from "../../support/control-plane.ts";
 import { settle, unitOf } from "../../support/controllers.ts";

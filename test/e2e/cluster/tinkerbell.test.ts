@@ -1,3 +1,5 @@
+// Checks the guards and the health of bare-metal clusters on a real API server.
+
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { BARE_METAL_CRDS, inSystem, NATIVE_UNIT, pathsAt, RENDERED_UNIT, siteOn } from "../../support/bare-metal.ts";

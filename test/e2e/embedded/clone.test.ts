@@ -1,3 +1,5 @@
+// Checks the cached clone against real git over HTTP.
+
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";

@@ -1,3 +1,5 @@
+// Checks the commands' output and exit codes, and the status branch.
+
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

@@ -1,3 +1,5 @@
+// Damages each file of the cached clone in turn, and syncs.
+
 import { cpSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";

@@ -1,18 +1,16 @@
-import { existsSync, readFileSync } from "node:fs";
+// Runs the commands that a new user meets first: init, explain, help and render --list.
+
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { STARTERS } from "../../../src/cli/commands/starters.ts";
 import { PROVIDERS } from "../../../src/providers/index.ts";
 import { checkFolder } from "../../support/check.ts";
 import { fleetwright } from "../../support/cli.ts";
-import { configMap, deployment, settings } from "../../support/objects.ts";
-import { operatorFiles } from "../../support/olm.ts";
-import { installConfig } from "../../support/openshift.ts";
-import { ROOT, scratch } from "../../support/programs.ts";
+import { configMap, settings } from "../../support/objects.ts";
+import { scratch } from "../../support/programs.ts";
 import { writeFiles } from "../../support/repo.ts";
-import { tanzuFiles } from "../../support/tanzu.ts";
 
 test.each(PROVIDERS.map(({ name }) => name))("init writes a starter for %s that validates clean", async (provider) => {
   const folder = join(scratch(), "new");
@@ -73,21 +71,4 @@ test("render --list says what became of each file", async () => {
       .slice(1, 5)
       .map((line) => line.trim().split(/ {2,}/)[1]),
   ).toEqual([...["no manifest", "1 object: ConfigMap/default/one", "excluded", "outside the target's paths"]]);
-});
-
-test("one schema serves an editor for every kind of file", () => {
-  const ajv = new Ajv({ strict: false, validateFormats: false, code: { optimize: false } });
-  for (const file of ["all.json", "fleetwright.json", ...PROVIDERS.map(({ schemas }) => schemas)])
-    ajv.addSchema(JSON.parse(readFileSync(join(ROOT, "schemas", file), "utf8")), file);
-  for (const document of [
-    deployment("a"),
-    settings({})["fleetwright.yaml"],
-    installConfig(),
-    tanzuFiles()["cluster.yaml"],
-    operatorFiles()["csv.yaml"],
-  ])
-    expect([document, { ...document, unheardOf: 1 }].map((each) => ajv.validate("all.json", each))).toEqual([
-      true,
-      false,
-    ]);
 });

@@ -1,3 +1,5 @@
+// Checks the deletion guards on the embedded target.
+
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";

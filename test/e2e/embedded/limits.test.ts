@@ -1,3 +1,5 @@
+// Gives the command input that is past its limits.
+
 import { expect, test } from "vitest";
 import { fleetwright } from "../../support/cli.ts";
 import { OVER_LIMITS } from "../../support/over-limits.ts";

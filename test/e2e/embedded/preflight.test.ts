@@ -1,3 +1,5 @@
+// Runs preflight against stand-in BMCs on loopback.
+
 import { createServer as createPlainServer } from "node:http";
 import { createServer } from "node:https";
 import { Socket } from "node:net";

@@ -1,11 +1,9 @@
+// Syncs files that SOPS has encrypted, and commits that are signed.
+
 import { execFileSync } from "node:child_process";
-import { createVerify, generateKeyPairSync } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { appTokens } from "../../../src/publish/github-app.ts";
-import { siteOf } from "../../../src/report/links.ts";
-import { parseSshAddress } from "../../../src/source/ssh.ts";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { createFleet, fleetwright } from "../../support/cli.ts";
 import { configMap, deployment, secret, settings } from "../../support/objects.ts";
 import { installConfig, PULL_SECRET } from "../../support/openshift.ts";
@@ -141,43 +139,4 @@ describe.runIf(programs["ssh-keygen"] && programs.gpg)("with --trusted-keys", ()
       expect.stringContaining("grün"),
     ]);
   });
-});
-
-test.each([
-  ["git@example.com:ops/fleet.git", { destination: "git@example.com", port: undefined, path: "ops/fleet.git" }],
-  ["ssh://git@[::1]:2222/~ops/fleet", { destination: "git@::1", port: "2222", path: "~ops/fleet" }],
-  ["ssh://-oProxyCommand=a/b", undefined],
-  ["user:password@example.com:a", undefined],
-  ["./a:b", undefined],
-])("the SSH address %s", (shown, address) => expect(parseSshAddress(shown)).toEqual(address && { ...address, shown }));
-
-test("a GitHub App's token is asked for with a signed JWT, and replaced before it expires", async () => {
-  const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
-  let issued = 0;
-  async function github({ url, headers }) {
-    const [head, claims, signature] = headers.authorization.slice("Bearer ".length).split(".");
-    const isValid =
-      createVerify("sha256").update(`${head}.${claims}`).verify(publicKey, signature, "base64url") &&
-      JSON.parse(Buffer.from(claims, "base64url")).iss === "7";
-    const replies = {
-      "https://api.github.com/repos/ops/fleet/installation": () => ({ id: 9 }),
-      "https://api.github.com/app/installations/9/access_tokens": () => ({
-        token: `token-${++issued}`,
-        expires_at: new Date(Date.now() + 3_600_000).toISOString(),
-      }),
-    };
-    return { status: isValid ? 201 : 401, body: replies[url]() };
-  }
-  vi.useFakeTimers();
-  onTestFinished(() => vi.useRealTimers());
-  const tokenOf = (id) =>
-    appTokens(
-      { id, privateKey: () => privateKey.export({ type: "pkcs1", format: "pem" }) },
-      siteOf("https://github.com/ops/fleet.git"),
-      github,
-    );
-  const [token, seen] = [tokenOf("7"), []];
-  for (const minutes of [0, 50, 6]) seen.push((await vi.advanceTimersByTime(minutes * 60_000)) && (await token()));
-  expect(seen).toEqual(["token-1", "token-1", "token-2"]);
-  await expect(tokenOf("8")()).rejects.toThrow("HTTP 401");
 });

@@ -1,3 +1,5 @@
+// Syncs to a stand-in for Tanzu Mission Control.
+
 import { describe, expect, test } from "vitest";
 import { fleetwright, start, startDaemon } from "../../support/cli.ts";
 import { edited } from "../../support/editing.ts";

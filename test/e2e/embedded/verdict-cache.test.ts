@@ -1,3 +1,5 @@
+// Checks that the cache of `validate` never changes a verdict.
+
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";

@@ -1,3 +1,5 @@
+// Runs the daemon through seeded schedules of faults, and checks where it ends up.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";

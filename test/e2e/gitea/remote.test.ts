@@ -1,3 +1,5 @@
+// Fetches from a real Gitea, and pushes the status branch to it.
+
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";

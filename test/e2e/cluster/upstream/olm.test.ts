@@ -1,16 +1,18 @@
+// Installs public operator bundles on a real API server, and compares our verdicts with those of OLM's CRD.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { valueAt } from "../../src/lib/json.ts";
-import { withField } from "../../src/lib/json-pointer.ts";
-import { readYamlFile } from "../../src/manifest/yaml-file.ts";
-import { errors } from "../support/check.ts";
-import { install, useControlPlane } from "../support/control-plane.ts";
-import { rollOut } from "../support/controllers.ts";
-import { fleetOn } from "../support/on-cluster.ts";
-import { hasCluster } from "../support/programs.ts";
-import { filesIn, REFERENCE, upstreamCrds } from "../support/reference.ts";
+import { valueAt } from "../../../../src/lib/json.ts";
+import { withField } from "../../../../src/lib/json-pointer.ts";
+import { readYamlFile } from "../../../../src/manifest/yaml-file.ts";
+import { errors } from "../../../support/check.ts";
+import { install, useControlPlane } from "../../../support/control-plane.ts";
+import { rollOut } from "../../../support/controllers.ts";
+import { fleetOn } from "../../../support/on-cluster.ts";
+import { hasCluster } from "../../../support/programs.ts";
+import { filesIn, REFERENCE, upstreamCrds } from "../../../support/reference.ts";
 
 const bundles = [
   ...readFileSync(join(REFERENCE, "upstream", "olm", "SOURCES.md"), "utf8").matchAll(/^\| (\S+) \| `.*?` \| (\w+)/gm),
@@ -44,11 +46,11 @@ describe.runIf(hasCluster)("public operator bundles on a real API server", () =>
       await rollOut(cluster, `/apis/apps/v1/namespaces/${ns}/deployments/${deployment.name}`);
     const { writes, status } = await fleet.sync();
     expect([writes, status.units.filter(({ health }) => health !== "ready")]).toEqual([[], []]);
-    cluster.kubectl(["delete", "deployments", "--all", "-n", ns]);
+    await cluster.remove(`/apis/apps/v1/namespaces/${ns}/deployments`);
   });
 
   test("our schema gives the verdict of OLM's CRD, on broken files too", { timeout: 180_000 }, async () => {
-    install(cluster, upstreamCrds("olm"));
+    await install(cluster, upstreamCrds("olm"));
     const breaks = [
       () => undefined,
       () => null,

@@ -1,18 +1,20 @@
+// Runs the daemon between a real Gitea and a real API server with other projects' CRDs.
+
 import { describe, expect, test } from "vitest";
-import { startApiProxy } from "../support/api-proxy.ts";
-import { fleetwright, startDaemon } from "../support/cli.ts";
-import { install, useControlPlane } from "../support/control-plane.ts";
-import { useGitea } from "../support/gitea.ts";
-import { namespace } from "../support/objects.ts";
-import { hasCluster, hasGitea } from "../support/programs.ts";
-import { filesIn, servingOnly, upstreamCrds } from "../support/reference.ts";
+import { startApiProxy } from "../../../support/api-proxy.ts";
+import { fleetwright, startDaemon } from "../../../support/cli.ts";
+import { install, useControlPlane } from "../../../support/control-plane.ts";
+import { useGitea } from "../../../support/gitea.ts";
+import { namespace } from "../../../support/objects.ts";
+import { hasCluster, hasGitea } from "../../../support/programs.ts";
+import { filesIn, servingOnly, upstreamCrds } from "../../../support/reference.ts";
 
 describe.runIf(hasCluster && hasGitea)("from a real Gitea to a real API server with upstream's CRDs", () => {
   const cluster = useControlPlane();
   const gitea = useGitea();
 
   test("the daemon applies servers and a cluster, heals a kubectl patch, and reports both", async () => {
-    install(cluster, servingOnly("v1beta1", upstreamCrds("cluster-api", "gcp", "tinkerbell")));
+    await install(cluster, servingOnly("v1beta1", upstreamCrds("cluster-api", "gcp", "tinkerbell")));
     const repo = await gitea.createRepo({
       ...filesIn("acceptance", "gcp", "good"),
       "hardware.csv": filesIn("acceptance", "tinkerbell", "good")["hardware.csv"],

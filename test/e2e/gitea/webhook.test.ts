@@ -1,3 +1,5 @@
+// Checks the daemon's webhook and notifications with a real Gitea.
+
 import { createHmac } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { createServer, request } from "node:http";

@@ -1,0 +1,23 @@
+// Says which folders of tests need a server, and in which order the folders run.
+
+import { relative, sep } from "node:path";
+import { BaseSequencer } from "vitest/node";
+
+/** `npm run test:quick` leaves these out. */
+export const SERVER_FOLDERS = ["test/e2e/cluster", "test/e2e/faults", "test/e2e/gitea"];
+
+const SLOWEST_FIRST = [...SERVER_FOLDERS, "test/e2e", "test"];
+
+/**
+ * Short files go last, so that the workers end together. Files that share an API server follow each other.
+ * Within a folder the order is vitest's: by the last run's times, or else by size.
+ */
+export class SlowFoldersFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) => {
+      const path = relative(this.ctx.config.root, moduleId).replaceAll(sep, "/");
+      return SLOWEST_FIRST.findIndex((folder) => path.startsWith(`${folder}/`));
+    };
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
