@@ -6,7 +6,7 @@ import { SERVER_FOLDERS, SlowFoldersFirst } from "./test/support/folders.ts";
 
 export default defineConfig(({ mode }) => ({
   test: {
-    include: ["test/**/*.test.ts"],
+    include: [mode === "record" ? "test/support/released/record.ts" : "test/**/*.test.ts"],
     exclude: [
       ...(mode === "quick" ? SERVER_FOLDERS.map((folder) => `${folder}/**`) : []),
       // These compare with other projects' files, which are not part of this repository.

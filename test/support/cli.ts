@@ -14,8 +14,8 @@ export const CLI = join(ROOT, "dist", "cli.js");
 const NO_PUBLIC_ROOTS = { NODE_OPTIONS: "--use-openssl-ca", SSL_CERT_FILE: devNull };
 
 /** Starts the built command. It gets no kubeconfig, proxy or credentials from whoever runs the tests. */
-export function start(args, env = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], {
+export function start(args, env = {}, cli = CLI) {
+  const child = spawn(process.execPath, [cli, ...args], {
     env: { ...GIT_ENV, ...NO_PUBLIC_ROOTS, HOME: scratch(), ...env },
     stdio: ["ignore", "pipe", "pipe"],
   });
@@ -34,13 +34,13 @@ export function start(args, env = {}) {
   return Object.assign(running, { done, stop, pid: child.pid, signal: (name) => child.kill(name) });
 }
 
-export function fleetwright(args, env) {
-  return start(args, env).done;
+export function fleetwright(args, env, cli) {
+  return start(args, env, cli).done;
 }
 
-export async function startDaemon(args, env) {
+export async function startDaemon(args, env, cli) {
   // On leap days only, so that no full pass falls into a test that counts requests.
-  const daemon = start(["run", "--listen", "127.0.0.1:0", "--schedule", "0 0 29 2 *", ...args], env);
+  const daemon = start(["run", "--listen", "127.0.0.1:0", "--schedule", "0 0 29 2 *", ...args], env, cli);
   const logs = () =>
     daemon.stderr
       .split("\n")

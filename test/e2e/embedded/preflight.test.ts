@@ -1,54 +1,19 @@
 // Runs preflight against stand-in BMCs on loopback.
 
 import { createServer as createPlainServer } from "node:http";
-import { createServer } from "node:https";
 import { Socket } from "node:net";
-import { text } from "node:stream/consumers";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { checkAddress } from "../../../src/preflight/address.ts";
 import { checkBmc } from "../../../src/preflight/bmc.ts";
+import { PASSWORD, serve, startBmc } from "../../support/bmc.ts";
 import { fleetwright } from "../../support/cli.ts";
 import { edited } from "../../support/editing.ts";
 import { SITE } from "../../support/eksa.ts";
 import { custom, secret } from "../../support/objects.ts";
-import { certificate, freePort, listen, programs, scratch } from "../../support/programs.ts";
+import { freePort, programs } from "../../support/programs.ts";
 import { createRepo, writeFiles } from "../../support/repo.ts";
 
-const PASSWORD = "MARKER-password";
 const { signal } = new AbortController();
-
-async function serve(server) {
-  onTestFinished(() => server.close().closeAllConnections());
-  return listen(server);
-}
-
-/** A stand-in for a BMC. `pages` replace what it would answer. */
-async function startBmc(pages = {}) {
-  const link = (path) => ({ "@odata.id": path });
-  const all = {
-    "/redfish/v1/": { Systems: link("/systems"), Links: { Sessions: link("/sessions") } },
-    "/systems": { Members: [link("/systems/a")] },
-    "/systems/a": { Name: "a", PowerState: "PoweringOn" },
-    "/systems/b": { Name: "b", PowerState: "Off" },
-    ...pages,
-  };
-  const calls = [];
-  const server = createServer(certificate(scratch(), "bmc"), async (request, response) => {
-    const { method, url, headers } = request;
-    calls.push(`${method} ${url}`);
-    if (method === "POST") {
-      const isRight = JSON.parse(await text(request)).Password === PASSWORD;
-      return response
-        .writeHead(isRight ? 201 : 401, isRight ? { "x-auth-token": "token", location: "/sessions/1" } : {})
-        .end();
-    }
-    const isLoggedIn =
-      headers["x-auth-token"] === "token" || headers.authorization === `Basic ${btoa(`admin:${PASSWORD}`)}`;
-    if (url !== "/redfish/v1/" && !isLoggedIn) return response.writeHead(401).end();
-    return all[url] === "hang" ? undefined : response.end(JSON.stringify(all[url] ?? {}));
-  });
-  return { port: await serve(server), calls };
-}
 
 describe.runIf(programs.openssl)("against a stand-in BMC on loopback", () => {
   const check = ({ port }, more, timeoutMs = 20_000) =>

@@ -1,0 +1,42 @@
+// A stand-in for a BMC's Redfish API, on loopback.
+
+import { createServer } from "node:https";
+import { text } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+import { certificate, listen, scratch } from "./programs.ts";
+
+export const PASSWORD = "MARKER-password";
+
+/** Listens until the test ends, and returns the port. */
+export async function serve(server) {
+  onTestFinished(() => server.close().closeAllConnections());
+  return listen(server);
+}
+
+/** `pages` replace what it would answer. */
+export async function startBmc(pages = {}) {
+  const link = (path) => ({ "@odata.id": path });
+  const all = {
+    "/redfish/v1/": { Systems: link("/systems"), Links: { Sessions: link("/sessions") } },
+    "/systems": { Members: [link("/systems/a")] },
+    "/systems/a": { Name: "a", PowerState: "PoweringOn" },
+    "/systems/b": { Name: "b", PowerState: "Off" },
+    ...pages,
+  };
+  const calls = [];
+  const server = createServer(certificate(scratch(), "bmc"), async (request, response) => {
+    const { method, url, headers } = request;
+    calls.push(`${method} ${url}`);
+    if (method === "POST") {
+      const isRight = JSON.parse(await text(request)).Password === PASSWORD;
+      return response
+        .writeHead(isRight ? 201 : 401, isRight ? { "x-auth-token": "token", location: "/sessions/1" } : {})
+        .end();
+    }
+    const isLoggedIn =
+      headers["x-auth-token"] === "token" || headers.authorization === `Basic ${btoa(`admin:${PASSWORD}`)}`;
+    if (url !== "/redfish/v1/" && !isLoggedIn) return response.writeHead(401).end();
+    return all[url] === "hang" ? undefined : response.end(JSON.stringify(all[url] ?? {}));
+  });
+  return { port: await serve(server), calls };
+}
