@@ -10,6 +10,10 @@ rules:
   - apiGroups: [""]
     resources: [configmaps, secrets]
     verbs: &manage [get, list, watch, create, patch, delete]
+  # Read before a deletion, to keep what a pod still uses, and what Kubernetes would delete with its owner.
+  - { apiGroups: [""], resources: [pods, replicationcontrollers, persistentvolumeclaims, persistentvolumes], verbs: [list] }
+  - { apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: [list] }
+  - { apiGroups: [batch], resources: [jobs, cronjobs], verbs: [list] }
   # Cluster API, Google Cloud and Tanzu
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, clusterclasses, machinedeployments, machinepools, machinehealthchecks]
@@ -17,7 +21,7 @@ rules:
   - apiGroups: [controlplane.cluster.x-k8s.io, bootstrap.cluster.x-k8s.io, infrastructure.cluster.x-k8s.io]
     resources: ["*"]
     verbs: *manage
-  - { apiGroups: [cluster.x-k8s.io], resources: [machinesets], verbs: [list, watch] }
+  - { apiGroups: [cluster.x-k8s.io], resources: [machinesets, machines], verbs: [list, watch] }
   - { apiGroups: [""], resources: [events], verbs: [list, watch] }
   # Tinkerbell and EKS Anywhere
   - { apiGroups: [tinkerbell.org], resources: [hardware], verbs: *manage }

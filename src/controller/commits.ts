@@ -8,13 +8,14 @@ import { READING } from "../manifest/rules.ts";
 import { finding, startOf } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
 import type { Head } from "../reconcile/context.ts";
-import type { LoadCommit } from "../reconcile/history.ts";
+import type { EarlierCommits, LoadCommit } from "../reconcile/history.ts";
 import type { ConfigBranch } from "../source/config-branch.ts";
 
 export interface Commits {
   /** Fetches the branch. If its tip has not moved, this returns the very same Head. */
   latest(signal: AbortSignal): Promise<Head>;
   load: LoadCommit;
+  earlier: EarlierCommits;
 }
 
 export interface FollowOptions {
@@ -74,7 +75,16 @@ export function followCommits(loader: Loader, branch: ConfigBranch, { path, cloc
     return head;
   }
 
-  return { load: cache.load, latest: (signal) => branch.withTip(signal, headAt) };
+  async function* earlier(first: string | undefined): ReturnType<EarlierCommits> {
+    let commit = first && (await branch.read(first)).parent;
+    while (commit) {
+      const snapshot = await branch.snapshot(commit);
+      yield { commit, fleet: snapshot && (await loader.readSettings(snapshot)) };
+      commit = snapshot && (await branch.read(commit)).parent;
+    }
+  }
+
+  return { load: cache.load, earlier, latest: (signal) => branch.withTip(signal, headAt) };
 }
 
 /** Keeps a commit until two new heads have come and no pass has asked for it. */

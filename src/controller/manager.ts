@@ -1,17 +1,20 @@
 // The daemon. It follows the config branch, keeps one loop running for each target, and connects them to the reports.
 // Fetching, each target, the status branch and each notifier have their own worker, so that none can delay another.
 
-import { earlierStages } from "../model/fleet.ts";
-import type { Dependencies, Head } from "../reconcile/context.ts";
+import type { TargetConfig } from "../model/fleet.ts";
+import { earlierStages, namesOf } from "../model/fleet.ts";
+import type { Dependencies, Head, Reports } from "../reconcile/context.ts";
 import type { Site } from "../report/links.ts";
 import type { StatusBranch } from "../source/status-branch.ts";
 import type { Commits } from "./commits.ts";
+import { mergedStatuses } from "./peers.ts";
 import { newsFrom } from "./status-news.ts";
 import { type Notifier, startStatusNotifier } from "./status-notifier.ts";
 import { startStatusPublisher } from "./status-publisher.ts";
 import { createStatusStore } from "./status-store.ts";
 import { type LoopOptions, startTargetLoop, type TargetLoop } from "./target-loop.ts";
 import type { TargetSet } from "./target-set.ts";
+import { namesIn } from "./target-set.ts";
 import { reportingFailures, type Telemetry } from "./telemetry.ts";
 import { createWorker } from "./worker.ts";
 
@@ -59,7 +62,7 @@ export function startDaemon(options: DaemonOptions): Daemon {
   const reports = { ...options, log, clock, store, news, head: () => head, signal: reporting.signal };
   const publisher = startStatusPublisher({ ...reports, onRead: requestPasses });
   const notifier = startStatusNotifier({ ...reports, statusAtStart: (name) => publisher.atStart()?.get(name) });
-  store.subscribe(({ target }) => wakeLaterStages(target));
+  store.subscribe(({ target }) => wakeDependents(target));
 
   const loopOptions: LoopOptions = {
     dependencies,
@@ -70,6 +73,7 @@ export function startDaemon(options: DaemonOptions): Daemon {
       targets,
       reconcilerOf: (name) => loops.get(name),
       statusOf: (name) => (loops.has(name) ? store.get(name) : publisher.lastRead(name)),
+      reports: peerReports,
     },
     head: () => head,
     isStopping: () => fetching.signal.aborted,
@@ -84,10 +88,28 @@ export function startDaemon(options: DaemonOptions): Daemon {
     for (const loop of loops.values()) loop.request();
   }
 
-  function wakeLaterStages(changed: string): void {
+  /** Another installation's targets count as reported once the branch has been read since the newest commit came. */
+  function peerReports(): Reports {
+    const known = publisher.lastKnown();
+    const statuses = mergedStatuses(known?.statuses.values() ?? [], store.list(), dependencies.path);
+    const reported = new Set(statuses.map(({ target }) => target));
+    const ours = new Set(namesIn(targets));
+    const isAwaited = (config: TargetConfig) =>
+      ours.has(config.name) ? !namesOf(config).some((name) => reported.has(name)) : known?.head !== head;
+    return {
+      statuses,
+      awaited: targets
+        .declared()
+        .filter(isAwaited)
+        .map(({ name }) => name),
+    };
+  }
+
+  function wakeDependents(changed: string): void {
     for (const loop of loops.values()) {
       const earlier = earlierStages(targets.declared(), loop.target.config);
-      if (earlier.some(({ name }) => name === changed)) loop.request();
+      const mayAwaitIt = loop.isPolled && loop.target.config.name !== changed;
+      if (mayAwaitIt || earlier.some(({ name }) => name === changed)) loop.request();
     }
   }
 

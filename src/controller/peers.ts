@@ -1,9 +1,9 @@
-// What a pass must know about the other targets: the earlier stages, and whether one of them is the same cluster.
+// What a pass must know about the other targets: their reports, the earlier stages, and whether one of them is the same cluster.
 
 import { earlierStages, type TargetConfig } from "../model/fleet.ts";
 import type { TargetStatus } from "../model/status.ts";
 import { stageWait } from "../plan/guards/stages.ts";
-import type { Head, ReconcileRequest } from "../reconcile/context.ts";
+import type { Head, ReconcileRequest, Reports } from "../reconcile/context.ts";
 import type { Reconciler } from "../reconcile/reconciler.ts";
 import type { TargetSet } from "./target-set.ts";
 
@@ -12,16 +12,21 @@ export interface Peers {
   /** Undefined for a target that has just appeared, and is not running yet. */
   reconcilerOf(name: string): Pick<Reconciler, "address"> | undefined;
   statusOf(name: string): TargetStatus | undefined;
+  reports(): Reports;
 }
 
 export async function askPeers(
   peers: Peers,
   target: TargetConfig,
   { commit }: Head,
-): Promise<Pick<ReconcileRequest, "siblings" | "twin" | "stageWait">> {
+): Promise<Pick<ReconcileRequest, "siblings" | "reports" | "twin" | "stageWait">> {
   const declared = peers.targets.declared();
   return {
     siblings: declared.map(({ name }) => name),
+    reports() {
+      const { statuses, awaited } = peers.reports();
+      return { statuses, awaited: awaited.filter((name) => name !== target.name) };
+    },
     // A working tree is never applied, so it has no stage to wait for.
     stageWait: commit === undefined ? undefined : stageWait(earlierStages(declared, target), commit, peers.statusOf),
     twin: await twinOf(peers, target.name),
@@ -35,4 +40,14 @@ async function twinOf({ targets, reconcilerOf }: Peers, name: string): Promise<s
   const own = addresses[names.indexOf(name)];
   if (own === undefined) return undefined;
   return names.find((other, index) => other !== name && addresses[index] === own);
+}
+
+/** The statuses of the fleet in this folder of the repository. One from `latest` takes the place of the published one. */
+export function mergedStatuses(
+  published: Iterable<TargetStatus>,
+  latest: Iterable<TargetStatus>,
+  path: string,
+): TargetStatus[] {
+  const ofThisFleet = [...published, ...latest].filter((status) => status.path === path);
+  return [...new Map(ofThisFleet.map((status) => [status.target, status])).values()];
 }

@@ -32,6 +32,10 @@ export interface StatusPublisher {
   atStart(): ReadonlyMap<string, TargetStatus> | undefined;
   /** What the branch said about a target when it was last read. Undefined while a read is under way or failing. */
   lastRead(target: string): TargetStatus | undefined;
+  /** All that the branch said when it was last read, and the head at which that read began. */
+  lastKnown(): { statuses: ReadonlyMap<string, TargetStatus>; head: Head | undefined } | undefined;
+  /** Reads the branch again, if other installations run some of the targets. */
+  readSoon(): void;
   /** Compares the branch with the store now, even if the store has no news. */
   publishSoon(): void;
   stalledMs(): number;
@@ -51,6 +55,8 @@ export function startStatusPublisher(options: PublisherOptions): StatusPublisher
   const { statusBranch, site, targets, store, news, clock, signal } = options;
   let atStart: Map<string, TargetStatus> | undefined;
   let lastRead: Map<string, TargetStatus> | undefined;
+  let lastKnown: ReturnType<StatusPublisher["lastKnown"]>;
+  let wantsRead = false;
   let due: Due = { when: "never" };
 
   /** The targets that another installation runs, and that are in an earlier stage than a waiting target of ours. */
@@ -68,8 +74,11 @@ export function startStatusPublisher(options: PublisherOptions): StatusPublisher
     const before = lastRead;
     // If the read fails, an old report must not let a later stage start.
     lastRead = undefined;
+    const head = options.head();
     const statuses = parseStatuses(await statusBranch.read(signal));
     lastRead = statuses;
+    lastKnown = { statuses, head };
+    wantsRead = false;
     if (atStart) {
       if (foreignStages().some((name) => !isDeepStrictEqual(before?.get(name), statuses.get(name)))) options.onRead();
       return;
@@ -105,7 +114,7 @@ export function startStatusPublisher(options: PublisherOptions): StatusPublisher
   }
 
   const exchange = reportingFailures("status-branch", options, signal, async () => {
-    if (!atStart || foreignStages().length > 0) await read();
+    if (!atStart || wantsRead || foreignStages().length > 0) await read();
     if (isDue() && store.list().length > 0) await write();
     worker.requestAt(nextRun());
   });
@@ -124,6 +133,12 @@ export function startStatusPublisher(options: PublisherOptions): StatusPublisher
     },
     atStart: () => atStart,
     lastRead: (target) => lastRead?.get(target),
+    lastKnown: () => lastKnown,
+    readSoon() {
+      if (targets.current().length === targets.declared().length) return;
+      wantsRead = true;
+      worker.request();
+    },
     publishSoon: () => publishWithin(0),
     stalledMs: worker.stalledMs,
     stop: worker.stop,

@@ -1,14 +1,18 @@
 // Runs one pass over each target, stage by stage, for `sync` and `diff`. With `--wait`, it repeats until they are ready.
 
 import pMap from "p-map";
+import { isValid } from "../desired/fleet.ts";
 import { sleep } from "../lib/clock.ts";
 import { groupBy } from "../lib/collections.ts";
+import { kindOfId } from "../lib/kube/object.ts";
 import type { TargetConfig } from "../model/fleet.ts";
+import { underAnyName } from "../model/fleet.ts";
 import { isUnderWay, type TargetStatus } from "../model/status.ts";
 import type { Plan } from "../plan/plan.ts";
-import type { Dependencies, Head, Result } from "../reconcile/context.ts";
+import type { Dependencies, Head, ReconcileRequest, Result } from "../reconcile/context.ts";
+import { isPolled } from "../reconcile/context.ts";
 import { createReconciler, type Reconciler } from "../reconcile/reconciler.ts";
-import { askPeers, type Peers } from "./peers.ts";
+import { askPeers, mergedStatuses, type Peers } from "./peers.ts";
 import type { TargetSet } from "./target-set.ts";
 
 export interface SyncOptions {
@@ -30,7 +34,7 @@ interface Run {
 const TARGETS_AT_ONCE = 8;
 const POLL_MS = 250;
 
-/** For each target, returns the outcome of its first pass with the status of its last. */
+/** For each target, returns the result of its last pass, with the writes of all its passes. */
 export async function syncOnce(dependencies: Dependencies, options: SyncOptions): Promise<Result[]> {
   const { head, targets, published, waitMs, confirm, signal } = options;
   const { clock } = dependencies;
@@ -42,28 +46,41 @@ export async function syncOnce(dependencies: Dependencies, options: SyncOptions)
   });
   const reconcilers = new Map(runs.map(({ config, reconciler }) => [config.name, reconciler]));
   const statuses = new Map(published === "unreadable" ? [] : published);
+  const surveys = new Map<string, TargetStatus>();
   const peers: Peers = {
     targets,
     reconcilerOf: (name) => reconcilers.get(name),
     statusOf: (name) => statuses.get(name),
+    reports: () => ({ statuses: mergedStatuses(surveys.values(), statuses.values(), dependencies.path), awaited: [] }),
   };
   const results = new Map<string, Result>();
   const deadline = clock.now().getTime() + (waitMs ?? 0);
 
-  async function runPass({ config, reconciler }: Run): Promise<TargetStatus> {
-    const { name } = config;
-    const result = await reconciler.reconcile({
+  async function requestFor({ config }: Run): Promise<ReconcileRequest> {
+    return {
       ...(await askPeers(peers, config, head)),
       head,
       target: config,
       changed: "all",
       refresh: false,
-      published: published === "unreadable" ? published : statuses.get(name),
+      published: published === "unreadable" ? published : underAnyName(config, (name) => statuses.get(name)),
+      signal,
+    };
+  }
+
+  async function survey(run: Run): Promise<void> {
+    const { status } = await run.reconciler.reconcile({ ...(await requestFor(run)), isSurvey: true });
+    surveys.set(status.target, status);
+  }
+
+  async function runPass(run: Run): Promise<TargetStatus> {
+    const { name } = run.config;
+    const result = await run.reconciler.reconcile({
+      ...(await requestFor(run)),
       confirm: confirm && ((plan) => confirm(name, plan)),
       onProgress: (done, total) => options.onProgress?.(name, done, total),
-      signal,
     });
-    results.set(name, { ...result, ...results.get(name), status: result.status });
+    results.set(name, withEarlierWrites(result, results.get(name)));
     statuses.set(name, result.status);
     return result.status;
   }
@@ -80,11 +97,33 @@ export async function syncOnce(dependencies: Dependencies, options: SyncOptions)
   try {
     // Questions on a terminal come one at a time.
     const concurrency = confirm ? 1 : TARGETS_AT_ONCE;
+    // Without a status, only a look at a target can tell whether it has a server that another is about to get.
+    const unreported = runs.filter(({ config }) => !underAnyName(config, (name) => statuses.get(name)));
+    if (runs.length > 1 && hasIdentities(head, dependencies))
+      await pMap(unreported, survey, { concurrency: TARGETS_AT_ONCE });
+
     for (const stage of inStages(runs)) await pMap(stage, runUntilDone, { concurrency });
+    // A target that waited for another to give up a server may go on now.
+    const awaiting = runs.filter(({ config }) => runs.length > 1 && isPolled(results.get(config.name)?.outcome));
+    for (const stage of inStages(awaiting)) await pMap(stage, runUntilDone, { concurrency });
     return runs.flatMap(({ config }) => results.get(config.name) ?? []);
   } finally {
     await Promise.all(runs.map(({ reconciler }) => reconciler.close()));
   }
+}
+
+function withEarlierWrites(latest: Result, earlier: Result | undefined): Result {
+  const outcome = latest.outcome ?? earlier?.outcome;
+  if (!outcome) return latest;
+  const written = [earlier, latest].flatMap((result) => result?.outcome?.written ?? []);
+  return { ...latest, outcome: { ...outcome, written } };
+}
+
+function hasIdentities({ desired }: Head, { loader }: Dependencies): boolean {
+  const members = [...desired.targets.values()]
+    .filter(isValid)
+    .flatMap((target) => target.units().flatMap((unit) => unit.members));
+  return members.some(({ id }) => loader.traits.of(kindOfId(id)).identities);
 }
 
 /** A target without a stage runs with the first stage. */

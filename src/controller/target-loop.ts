@@ -1,9 +1,11 @@
 // The daemon's loop for one target: it runs a pass on each request, and puts the result in the status store.
 
 import { setMaxListeners } from "node:events";
+import { underAnyName } from "../model/fleet.ts";
 import type { TargetStatus } from "../model/status.ts";
 import { isStop } from "../model/step.ts";
 import type { Changed, Dependencies, Head, Outcome, Result } from "../reconcile/context.ts";
+import { isPolled } from "../reconcile/context.ts";
 import { createReconciler } from "../reconcile/reconciler.ts";
 import { logStatusChange, logWrites } from "./log-result.ts";
 import { askPeers, type Peers } from "./peers.ts";
@@ -18,7 +20,7 @@ export interface LoopOptions {
   dependencies: Dependencies;
   telemetry: Telemetry;
   store: StatusStore;
-  publisher: Pick<StatusPublisher, "atStart">;
+  publisher: Pick<StatusPublisher, "atStart" | "readSoon">;
   peers: Peers;
   head(): Head | undefined;
   isStopping(): boolean;
@@ -29,6 +31,8 @@ export interface LoopOptions {
 export interface TargetLoop extends Pick<Worker, "request" | "stalledMs" | "stop"> {
   /** The manager replaces this when the settings change and the connection does not. */
   target: ResolvedTarget;
+  /** Its last pass met something that no watch covers, such as another target's server. */
+  isPolled: boolean;
   /** Asks for a pass that lists everything again. */
   requestFullPass(): void;
   address(): Promise<string | undefined>;
@@ -59,7 +63,7 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
     const refresh = wantsFullPass;
     wantsFullPass = false;
     const branch = publisher.atStart();
-    const previous = branch && (store.get(name) ?? branch.get(name));
+    const previous = branch && (store.get(name) ?? underAnyName(config, (each) => branch.get(each)));
     const started = clock.monotonicMs();
 
     const result = await reconciler.reconcile({
@@ -79,8 +83,10 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
     measure(result, head, previous, started);
     const isNews = report(result);
     if (refresh && !isNews) options.onUnchangedFullPass();
+    loop.isPolled = isPolled(result.outcome);
+    if (loop.isPolled) publisher.readSoon();
     worker.requestAt(result.outcome && nextDeadline(result.outcome));
-    return needsRetry(result) ? "retry" : "idle";
+    return needsRetry(result) || loop.isPolled ? "retry" : "idle";
   }
 
   function measure(result: Result, head: Head, previous: TargetStatus | undefined, started: number): void {
@@ -101,6 +107,7 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
 
   const loop: TargetLoop = {
     target,
+    isPolled: false,
     request: worker.request,
     stalledMs: worker.stalledMs,
     address: reconciler.address,
@@ -118,8 +125,11 @@ function needsRetry({ status, outcome }: Result): boolean {
   return !outcome || outcome.unfinished || status.failed.some(({ final }) => !final);
 }
 
-/** The first time at which a window opens, or a suspension or a backoff ends. */
+/** The first time at which a window opens, or a suspension, a backoff or a rollout's time to start ends. */
 function nextDeadline({ plan }: Outcome): number | undefined {
   const times = plan.steps.filter(isStop).flatMap(({ until }) => until?.getTime() ?? []);
+  for (const { startsBy } of plan.rolling.values()) {
+    if (startsBy) times.push(Date.parse(startsBy));
+  }
   return times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : undefined;
 }

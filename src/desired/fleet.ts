@@ -1,7 +1,9 @@
 // The desired state: what one snapshot of the repository says, once it has been read and validated.
 
+import type { Manifests } from "../model/document.ts";
 import { type Finding, isError } from "../model/finding.ts";
-import type { Fleet } from "../model/fleet.ts";
+import type { Fleet, TargetConfig } from "../model/fleet.ts";
+import { namesOf, underAnyName } from "../model/fleet.ts";
 import type { Pool } from "../model/machines.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Unit } from "../model/unit.ts";
@@ -31,6 +33,8 @@ export interface DesiredTarget extends TargetFiles, CheckedTarget {
   pools(): readonly Pool[];
   /** Runs the rules on a change, from `base` to this. */
   changeFrom(base: DesiredTarget): ChangeFinding[];
+  /** Runs the same rules between two forms of some of this target's objects, such as live and after a write. */
+  changeBetween(before: Manifests, after: Manifests): ChangeFinding[];
 }
 
 export function isValid(target: DesiredTarget | undefined): target is DesiredTarget {
@@ -44,4 +48,17 @@ export function isReadable({ findings }: Pick<DesiredTarget, "findings">): boole
 
 export function hidesObjects(found: Finding): boolean {
   return isError(found) && found.hidesObjects === true;
+}
+
+/**
+ * What an earlier commit had for this target: under its name, under a former name, or, after a rename that `fleet`
+ * does not declare, under a name that is gone and that reached the same cluster.
+ */
+export function counterpartIn(earlier: DesiredFleet, target: TargetConfig, fleet: Fleet): DesiredTarget | undefined {
+  const named = underAnyName(target, (name) => earlier.targets.get(name));
+  if (named) return named;
+  const taken = new Set(fleet.targets.flatMap(namesOf));
+  return [...earlier.targets.values()].find(
+    ({ config }) => !taken.has(config.name) && config.backend === target.backend && config.context === target.context,
+  );
 }

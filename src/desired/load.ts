@@ -7,8 +7,9 @@ import { createFileReader, type ReadFile } from "../manifest/files.ts";
 import { type Backends, defaultFleet, type FleetFile, readFleetFile } from "../manifest/fleet-config.ts";
 import type { Renderer } from "../manifest/renderer.ts";
 import type { Decrypt } from "../manifest/sops.ts";
+import type { Manifests } from "../model/document.ts";
 import { type Document, type FileContents, indexManifests, type Manifest } from "../model/document.ts";
-import { type Finding, markNew, type RuleInfo } from "../model/finding.ts";
+import { type Finding, isError, markNew, type RuleInfo } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet } from "../model/fleet.ts";
 import type { Provider } from "../model/provider.ts";
 import type { Snapshot } from "../model/snapshot.ts";
@@ -17,9 +18,10 @@ import { ajvFindings } from "../validate/ajv-findings.ts";
 import { openBundledSchemas } from "../validate/bundled.ts";
 import { createTargetChecker } from "../validate/check-target.ts";
 import { createRuleRunner, withConfiguredSeverity } from "../validate/run-rules.ts";
-import { type DesiredFleet, type DesiredTarget, isReadable } from "./fleet.ts";
+import { counterpartIn, type DesiredFleet, type DesiredTarget, isReadable } from "./fleet.ts";
 import { createRenderRunner } from "./render.ts";
 import { readRepository, type TargetFiles } from "./repository.ts";
+import { checkSettings } from "./settings-rules.ts";
 import { formUnits } from "./units.ts";
 import { approvalsInAdvance, type ChangeFinding, withWaiverInFix, withWaivers } from "./waivers.ts";
 
@@ -50,6 +52,8 @@ export interface Loader {
   readFile: ReadFile;
   /** The settings of a repository that has no `fleetwright.yaml`. */
   defaultFleet: Fleet;
+  /** Only the settings. Undefined if they have errors. */
+  readSettings(snapshot: Snapshot): Promise<Fleet | undefined>;
   load(snapshot: Snapshot, options?: LoadOptions): Promise<DesiredFleet>;
 }
 
@@ -68,6 +72,8 @@ export function createLoader(options: LoaderOptions): Loader {
   const shape = (document: Document) =>
     ajvFindings(schemas.load("fleetwright.json"), { document, value: document.value, base: [] });
 
+  const settingsChecks = { shape, rules: options.rules, backends };
+
   /** Everything that can be checked without looking at other targets. */
   async function checkTarget(files: TargetFiles, settings: Settings, snapshot: Snapshot): Promise<DesiredTarget> {
     const contents = contentsOf(files);
@@ -84,6 +90,9 @@ export function createLoader(options: LoaderOptions): Loader {
       ...rules.onTarget(manifests, context),
       ...approvalsInAdvance(approvals, settings.locate),
     ];
+    // Until the files are right, it is unknown what a setting matches.
+    if (!findings.some(isError))
+      findings.push(...checkSettings({ ...settings, target: files.config, manifests, units, traits }));
 
     function changeFrom(base: DesiredTarget): ChangeFinding[] {
       const found = [
@@ -93,11 +102,15 @@ export function createLoader(options: LoaderOptions): Loader {
       return withWaivers(approvals, asReported(found, settings.fleet));
     }
 
-    return { ...files, ...checked, findings, units, pools, changeFrom };
+    function changeBetween(before: Manifests, after: Manifests): ChangeFinding[] {
+      return withWaivers(approvals, asReported(rules.onChange(after, before, context), settings.fleet));
+    }
+
+    return { ...files, ...checked, findings, units, pools, changeFrom, changeBetween };
   }
 
   async function load(snapshot: Snapshot, { base }: LoadOptions = {}): Promise<DesiredFleet> {
-    const { fleet, findings, locate } = await readFleetFile(snapshot, { shape, rules: options.rules, backends });
+    const { fleet, findings, locate } = await readFleetFile(snapshot, settingsChecks);
     if (!fleet) {
       const counts = { files: 1, documents: 0, skipped: 0 };
       return { snapshot, fleet, targets: new Map(), findings: markedAgainst(base, sortedOnce(findings)), counts };
@@ -122,7 +135,14 @@ export function createLoader(options: LoaderOptions): Loader {
     };
   }
 
-  return { providers, traits, readFile, defaultFleet: defaultFleet(backends), load };
+  return {
+    providers,
+    traits,
+    readFile,
+    defaultFleet: defaultFleet(backends),
+    readSettings: async (snapshot) => (await readFleetFile(snapshot, settingsChecks)).fleet,
+    load,
+  };
 }
 
 type Settings = Pick<FleetFile, "locate"> & { fleet: Fleet };
@@ -149,7 +169,7 @@ function withAllFindings(
 ): DesiredTarget {
   const touchesTarget = (found: Finding) => [found, ...found.related].some(({ file }) => target.files.has(file));
   const findings = asReported([...target.findings, ...fleetWide.filter(touchesTarget)], fleet);
-  const before = base?.targets.get(target.config.name);
+  const before = base && counterpartIn(base, target.config, fleet);
   // An object in a file that cannot be read would pass for removed, so the change is not judged then.
   const onChange = before && isReadable({ findings }) ? target.changeFrom(before).map(withWaiverInFix) : [];
   return { ...target, findings: sortedOnce([...findings, ...onChange]) };

@@ -1,10 +1,15 @@
 // Lets the providers group a target's manifests into units.
 
-import { isReferenceOnly } from "../lib/kube/object.ts";
+import { lazy } from "../lib/collections.ts";
+import { kindOfId } from "../lib/kube/object.ts";
 import { indexManifests, type Manifests } from "../model/document.ts";
+import { neverAppliedMark } from "../model/marks.ts";
 import type { Provider, UnitContext } from "../model/provider.ts";
 import type { UnitStatus } from "../model/status.ts";
+import type { Traits } from "../model/traits.ts";
+import { combineTraits } from "../model/traits.ts";
 import type { Member, Unit } from "../model/unit.ts";
+import { rootOf } from "../model/unit.ts";
 import { withEncryptedFields, withEncryption } from "./encrypted-fields.ts";
 
 export interface DesiredUnits {
@@ -25,11 +30,18 @@ export function withMembers(units: readonly Unit[]): DesiredUnits {
 export function formUnits(providers: readonly Provider[], context: UnitContext): Unit[] {
   const { manifests } = context;
   const hasEncryption = manifests.all.some(({ document }) => document.encryption);
-  const applied = manifests.all.filter(({ object }) => !isReferenceOnly(object));
+  const applied = manifests.all.filter(({ object }) => neverAppliedMark(object) === undefined);
+  const appliedIds = lazy(() => new Set(applied.map(({ id }) => id)));
   let free = applied.length === manifests.all.length ? manifests : indexManifests(applied);
 
+  const traits = combineTraits(providers);
+  const isMarked = (id: string) => !appliedIds().has(id) && manifests.get(id) !== undefined;
+
   return providers.flatMap((provider) => {
-    const units = provider.units(free, context);
+    const formed = provider.units(free, context);
+    // A provider may form units from all manifests, and not only from the free ones.
+    const unmarked = applied.length === manifests.all.length ? formed : withoutMarked(formed, isMarked);
+    const units = unmarked.map((unit) => withAllMachines(unit, traits, manifests));
     const taken = new Set(units.flatMap(({ members }) => members.map(({ id }) => id)));
     const inputKinds = provider.inputKinds?.(context.target) ?? [];
     if (taken.size > 0 || inputKinds.length > 0) {
@@ -37,6 +49,33 @@ export function formUnits(providers: readonly Provider[], context: UnitContext):
     }
     return hasEncryption ? units.map((unit) => withEncryption(unit, manifests)) : units;
   });
+}
+
+function withoutMarked(units: readonly Unit[], isMarked: (id: string) => boolean): Unit[] {
+  return units
+    .filter((unit) => !isMarked(unit.sources?.[0] ?? rootOf(unit)))
+    .map(({ members: [root, ...others], ...unit }) => ({
+      ...unit,
+      members: [root, ...others.filter(({ id }) => !isMarked(id))],
+    }));
+}
+
+/** An object's kind decides whether it holds machines, even if its provider did not take it or could not read it. */
+function withAllMachines(unit: Unit, traits: Traits, manifests: Manifests): Unit {
+  if (unit.sources) return unit;
+  // If the provider gives machines, it has read the root.
+  const candidates = unit.machines ? unit.members.slice(1) : unit.members;
+  const holders = candidates.filter(({ id }) => traits.of(kindOfId(id)).machineGroups);
+  if (holders.length === 0) return unit;
+  const machines = lazy(() => {
+    const known = unit.machines?.() ?? [];
+    const overlooked = holders.filter((holder) => !known.some(({ id }) => id === holder.id));
+    return [
+      ...known,
+      ...overlooked.flatMap(({ object }) => traits.machineGroups(object, (id) => manifests.get(id)?.object)),
+    ];
+  });
+  return { ...unit, machines };
 }
 
 /** The statuses of things that are valid but never applied. */

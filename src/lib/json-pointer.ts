@@ -87,6 +87,15 @@ export function withoutFields<T extends Json>(root: T, pointers: readonly string
   return findFields(root, pointers).reduceRight((value, path) => withField(value, path, undefined), root);
 }
 
+/** Returns a copy without the fields at these paths. All paths refer to the value as it is given, in any order. */
+export function withoutPaths<T extends Json>(root: T, paths: readonly Path[]): T {
+  if (paths.length === 0) return root;
+  return mapChildren(root, (child, key) => {
+    const below = paths.filter(([step]) => String(step) === String(key)).map((path) => path.slice(1));
+    return below.some((path) => path.length === 0) ? undefined : withoutPaths(child, below);
+  }) as T;
+}
+
 /** Returns a copy in which each field that the pointers select is replaced by MASK. */
 export function maskFields<T extends Json>(root: T, pointers: readonly string[]): T {
   return findFields(root, pointers).reduce((value, path) => withField(value, path, MASK), root);

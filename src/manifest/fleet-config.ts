@@ -7,7 +7,7 @@ import type { Approval } from "../model/approvals.ts";
 import type { BackendDefinition } from "../model/backend.ts";
 import type { Document } from "../model/document.ts";
 import { type Finding, finding, isError, type Problem, type RuleInfo, startOf } from "../model/finding.ts";
-import { CONFIG_FILE, type Fleet, type TargetConfig } from "../model/fleet.ts";
+import { CONFIG_FILE, type Fleet, namesOf, type TargetConfig } from "../model/fleet.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { readText } from "./files.ts";
 import { READING } from "./rules.ts";
@@ -17,6 +17,7 @@ export const FLEET_TYPE = { apiVersion: "fleetwright.dev/v1", kind: "Fleet" };
 
 const TARGET_DEFAULTS = {
   name: "default",
+  formerNames: [],
   namespace: "default",
   drift: "correct",
   providers: {},
@@ -32,7 +33,7 @@ const MUST_NOT_BE_EMPTY = ["suspend", "paths", "targets", "windows"];
 export type Backends = readonly [BackendDefinition, ...BackendDefinition[]];
 
 /** The file's `spec`, once it has passed its schema. */
-interface Settings extends Partial<Pick<Fleet, "exclude" | "ignore">> {
+interface Settings extends Partial<Pick<Fleet, "formerNames" | "exclude" | "ignore">> {
   targets?: Partial<TargetConfig>[];
   deletion?: Partial<Fleet["deletion"]>;
   approvals?: Partial<Approval>[];
@@ -94,6 +95,7 @@ async function interpret(document: Document, checks: ConfigChecks): Promise<Flee
   const problems = [
     ...backendProblems(fleet, locate, checks.backends),
     ...repeatedTargets(fleet, locate),
+    ...takenFormerNames(fleet, locate),
     ...(await windowProblems(fleet, locate)),
     ...approvalProblems(fleet, locate, checks.rules),
     ...ruleProblems(fleet, locate, checks.rules),
@@ -118,6 +120,7 @@ function withDefaults({ metadata, spec = {} }: JsonObject, backends: Backends): 
   const onlyTarget = targets.length === 1 ? (targets[0]?.name ?? "") : "";
   return {
     name,
+    formerNames: settings.formerNames ?? [],
     exclude: settings.exclude ?? [],
     targets,
     ignore: settings.ignore ?? [],
@@ -163,6 +166,21 @@ function* repeatedTargets(fleet: Fleet, locate: Document["locate"]): Iterable<Pr
         message: `two targets have the ${field} ${quote(target[field] ?? "")}`,
         fix: fixes[field],
         related: [locate(["spec", "targets", first, field])],
+      };
+    }
+  }
+}
+
+/** Two targets that answer to one name would each take the other's inventory for their own. */
+function* takenFormerNames({ targets }: Fleet, locate: Document["locate"]): Iterable<Problem> {
+  for (const [targetIndex, target] of targets.entries()) {
+    for (const [index, name] of target.formerNames.entries()) {
+      const other = targets.find((each) => each !== target && namesOf(each).includes(name));
+      if (!other) continue;
+      yield {
+        at: locate(["spec", "targets", targetIndex, "formerNames", index]),
+        message: `target ${other.name} has the name ${quote(name)} too`,
+        fix: "Remove it from formerNames. Reuse a name only after the renamed target has synced.",
       };
     }
   }

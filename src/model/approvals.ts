@@ -1,7 +1,5 @@
 // Approvals: the lines under `spec.approvals` with which a person releases something that is held.
 
-import type { RuleInfo } from "./finding.ts";
-
 /** Exactly one of `delete`, `recreate` and `waive` is set. */
 export interface Approval {
   target: string;
@@ -28,14 +26,6 @@ export function isApproved({ approvals }: { approvals: readonly Approval[] }, wa
     Object.entries(wanted).every(([key, value]) => given[key as keyof Approval] === value),
   );
 }
-
-export const UNASKED_REPLACEMENT: RuleInfo = {
-  id: "sync/unasked-replacement",
-  severity: "error",
-  reason: "Undoing a hand edit, adopting a cluster or upgrading fleetwright must not reinstall machines by the way.",
-  fix: "Make git match the live object, or waive it for this one change.",
-  mandatory: true,
-};
 
 /** The name under which the deletion of a worker pool is approved. */
 export function poolName(unit: string, group: string): string {

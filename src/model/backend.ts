@@ -6,6 +6,7 @@ import { withoutFields } from "../lib/json-pointer.ts";
 import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
 import type { Ownership, TargetConfig } from "./fleet.ts";
 import type { Inventory } from "./inventory.ts";
+import type { Update } from "./step.ts";
 
 /** A failed read is `unknown`, so that it cannot pass for a missing object. */
 export type Observed =
@@ -32,6 +33,12 @@ export interface ObservedType extends ObjectType {
   isOnlyRead?: boolean;
 }
 
+export interface ListScope {
+  namespace?: string | undefined;
+  /** The objects need have nothing but their metadata. */
+  metadataOnly?: boolean;
+}
+
 /** The live objects of the observed types. It follows our own writes, and other people's while watching. */
 export interface Live {
   /** Returns the object in the given API version, if that version was observed. */
@@ -39,6 +46,10 @@ export interface Live {
   /** Undefined if the kind could not be read. */
   list(kind: string): readonly KubeObject[] | undefined;
   served: ServedKinds;
+  /** Every `Kind.group` that the target may have objects of. */
+  kinds(): readonly string[];
+  /** False if `list` lacks objects of this kind, because it is not observed in full. Absent if that never happens. */
+  hasAll?(kind: string): boolean;
   /** Kinds that we may not watch, or may not list although only health depends on them. */
   denied?: readonly { kind: string; cause: string }[];
   /** The version of Kubernetes. */
@@ -63,12 +74,16 @@ export interface Backend {
   apply(object: KubeObject, signal: AbortSignal): Promise<KubeObject>;
   /** Makes the fields of these managers ours, if the object has not changed since `live` was read. */
   takeOver?(live: KubeObject, managers: readonly string[], signal: AbortSignal): Promise<KubeObject>;
+  /** Takes some fields away from these managers, so that dropping them from git removes them. */
+  reclaim?(live: KubeObject, reclaims: NonNullable<Update["reclaims"]>, signal: AbortSignal): Promise<KubeObject>;
   /** What `apply` would return, without writing. */
   dryRun(object: KubeObject, signal: AbortSignal): Promise<KubeObject>;
   /** Deletes this very object: the same `uid`, and with `exact` the same `resourceVersion`. */
   remove(live: KubeObject, exact: boolean, signal: AbortSignal): Promise<void>;
   /** Everything that would go with a Namespace or CRD, ours or not. */
   contents(container: KubeObject, signal: AbortSignal): Promise<readonly KubeObject[]>;
+  /** Reads a kind once, without watching it. It is needed only if `Live.hasAll` can be false. */
+  list?(kind: string, scope: ListScope, signal: AbortSignal): Promise<readonly KubeObject[]>;
   /** Who last wrote these fields, if that is known. */
   whoChanged(live: KubeObject, pointers: readonly string[]): string | undefined;
   loadInventory(signal: AbortSignal): Promise<Inventory | undefined>;

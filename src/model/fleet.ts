@@ -1,6 +1,7 @@
 // The settings of a fleet and of its targets, as read from `fleetwright.yaml`.
 
 import type { JsonObject } from "../lib/json.ts";
+import type { KubeObject } from "../lib/kube/object.ts";
 import type { Approval } from "./approvals.ts";
 
 export const CONFIG_FILE = "fleetwright.yaml";
@@ -13,6 +14,8 @@ export type Ownership = "inventory" | "labels";
 
 export interface TargetConfig {
   name: string;
+  /** What it was called before. Its inventory, its history and its status carry over from those names. */
+  formerNames: readonly string[];
   /** Files, folders or globs; undefined means the whole repository. */
   paths?: readonly string[];
   context?: string;
@@ -49,6 +52,7 @@ export interface Window {
 /** `fleetwright.yaml`, checked and with its defaults filled in. */
 export interface Fleet {
   name: string;
+  formerNames: readonly string[];
   exclude: readonly string[];
   targets: readonly TargetConfig[];
   ignore: readonly { objects: string; fields: readonly string[] }[];
@@ -57,13 +61,47 @@ export interface Fleet {
   rules: Readonly<Record<string, "off" | "warning" | "error">>;
 }
 
+const FLEET_LABEL = "fleetwright.dev/fleet";
+const TARGET_LABEL = "fleetwright.dev/target";
+
+/** The names under which an inventory or an object is recorded. */
+export interface Owner {
+  fleet: string;
+  target: string;
+}
+
 /** The labels that mark an object as ours, on a back end whose ownership is `labels`. */
 export function ownerLabels({ fleet, name }: TargetConfig): Record<string, string> {
-  return { "fleetwright.dev/fleet": fleet, "fleetwright.dev/target": name };
+  return { [FLEET_LABEL]: fleet, [TARGET_LABEL]: name };
+}
+
+/** The names in an object's `ownerLabels`. `missing` gives the name for a label that it lacks. */
+export function ownerIn({ metadata }: KubeObject, missing: Owner): Owner {
+  return {
+    fleet: metadata.labels?.[FLEET_LABEL] ?? missing.fleet,
+    target: metadata.labels?.[TARGET_LABEL] ?? missing.target,
+  };
 }
 
 /** The targets that a commit must reach before it reaches this one. */
 export function earlierStages(targets: readonly TargetConfig[], { stage }: TargetConfig): TargetConfig[] {
   if (stage === undefined) return [];
   return targets.filter((other) => other.stage !== undefined && other.stage < stage);
+}
+
+/** Whether an inventory or an object that is recorded under these names belongs to the target. */
+export function isOwner(fleet: Fleet, target: TargetConfig, recorded: Owner): boolean {
+  return namesOf(fleet).includes(recorded.fleet) && namesOf(target).includes(recorded.target);
+}
+
+/** The name, followed by the former names. */
+export function namesOf({ name, formerNames }: Fleet | TargetConfig): string[] {
+  return [name, ...formerNames];
+}
+
+/** The value that a map has for a target, under its name or else under a former one. */
+export function underAnyName<Value>(target: TargetConfig, get: (name: string) => Value | undefined): Value | undefined {
+  return namesOf(target)
+    .map((name) => get(name))
+    .find((value) => value !== undefined);
 }

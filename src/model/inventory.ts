@@ -28,6 +28,12 @@ export type Entry = {
   policy?: JsonObject;
   /** On a target with a stage or a rollout: its unit was changed, and has not been ready since. */
   rolling?: Rolling;
+  /** Another unit's write rolls this unit. Until this time, it counts as under way even if it still looks ready. */
+  startsBy?: string;
+  /** It was live before we first applied it, and nobody asked us to adopt it. */
+  existedBefore?: true;
+  /** The inventory had lost it, and the status branch showed that it was ours. It is never pruned unasked. */
+  recovered?: true;
   /** Present once git has dropped it. */
   removal?: Removal;
 };
@@ -58,6 +64,8 @@ export type InventoryHeader = {
 export interface Inventory {
   header: InventoryHeader;
   entries: ReadonlyMap<string, Entry>;
+  /** The parts of the stored inventory that are missing. This is never stored itself. */
+  missingParts?: readonly string[];
 }
 
 /** Reads a stored inventory. A damaged or newer one stops the target: guessing could orphan or delete objects. */

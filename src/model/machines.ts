@@ -1,6 +1,8 @@
 // Groups of machines, and what a change does to them: how many are added, replaced and removed.
 
-import { type Json, sameJson } from "../lib/json.ts";
+import { type Json, mapChildren, numberAt, sameJson } from "../lib/json.ts";
+import type { KubeObject } from "../lib/kube/object.ts";
+import { idOf } from "../lib/kube/object.ts";
 
 /** Machines that are built alike: a control plane, or a worker pool. */
 export interface MachineGroup {
@@ -29,6 +31,22 @@ export interface GroupImpact extends MachineCounts {
   upgradedInPlace: number;
   /** The edits that cause it. */
   reasons: string[];
+}
+
+export function rollsMachines({ replaced, upgradedInPlace }: GroupImpact): boolean {
+  return replaced + upgradedInPlace > 0;
+}
+
+/** For an object whose fields we cannot interpret: any edit but to its size may replace its machines. */
+export function unknownSettings(object: KubeObject): MachineGroup["builtFrom"] {
+  const withoutSizes = (value: Json): Json =>
+    mapChildren(value, (child, key) => (key === "replicas" ? undefined : withoutSizes(child)));
+  return { [`the spec, in the unknown form ${object.apiVersion} (may replace)`]: withoutSizes(object.spec ?? null) };
+}
+
+export function unreadableGroup(object: KubeObject): MachineGroup {
+  const count = numberAt(object, "spec", "replicas") ?? 1;
+  return { name: object.metadata.name, id: idOf(object), count, builtFrom: unknownSettings(object) };
 }
 
 const LONGEST_VALUE = 60;
@@ -74,6 +92,11 @@ function impactOnGroup(old: MachineGroup | undefined, group: MachineGroup): Grou
 
 export function removedGroups(before: readonly MachineGroup[], after: readonly MachineGroup[]): MachineGroup[] {
   return before.filter(({ name }) => !after.some((group) => group.name === name));
+}
+
+/** The names of the settings whose change replaces the group's machines. */
+export function editedSettings(old: MachineGroup, now: MachineGroup): string[] {
+  return editsBetween(old, now).map(({ setting }) => setting);
 }
 
 function editsBetween(old: MachineGroup, now: MachineGroup): { setting: string; reason: string }[] {

@@ -31,4 +31,8 @@ export interface OfflinePlan {
   waiting: (Obstacle & { target: string })[];
   /** The targets whose files cannot be read well enough to plan. */
   unplanned: string[];
+  /** The objects that git drops, and that stay live because they are marked so. */
+  kept: { target: string; object: string }[];
+  /** What files alone cannot tell, and what happens to whole targets. */
+  notes: string[];
 }

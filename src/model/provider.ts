@@ -6,7 +6,8 @@ import type { Live, ServedKinds } from "./backend.ts";
 import type { Document, FileFormat, Manifest, Manifests, UntypedDocument } from "./document.ts";
 import type { Finding, Problem, RuleInfo } from "./finding.ts";
 import type { Fleet, TargetConfig } from "./fleet.ts";
-import type { Pool } from "./machines.ts";
+import type { Identity } from "./identity.ts";
+import type { MachineGroup, Pool } from "./machines.ts";
 import type { Probe } from "./probe.ts";
 import type { Step } from "./step.ts";
 import type { Health, Unit } from "./unit.ts";
@@ -42,6 +43,9 @@ export interface Rule extends RuleInfo {
   fleet?(manifests: Manifests): Iterable<Problem>;
 }
 
+/** Looks up an object by id: in git, among the live objects, or among those as they will be after a write. */
+export type FindObject = (id: string) => KubeObject | undefined;
+
 /** What the core must know about a kind, whichever unit an object of it is in. Fields are JSON Pointers. */
 export interface KindTraits {
   secretFields?: readonly string[];
@@ -51,6 +55,21 @@ export interface KindTraits {
   replacingFields?: readonly string[];
   /** The ids of objects that must not be pruned while this live object exists. */
   needs?(object: KubeObject): readonly string[];
+  /** Like `needs`, for a kind that is too common to watch. Its objects are listed only before a deletion. */
+  uses?(object: KubeObject): readonly string[];
+  /** Globs of the kinds that `needs` or `uses` may name. Before one of those is deleted, this kind is listed. */
+  mayUse?: readonly string[];
+  /** The machines that this one object stands for. `find` gives the classes, templates and configs that it names. */
+  machineGroups?(object: KubeObject, find: FindObject): readonly MachineGroup[];
+  /** The kinds whose `machineGroups` may look up an object of this kind, and the kinds that lie between. */
+  readBy?: readonly string[];
+  identities?(object: KubeObject): readonly Identity[];
+  /** An object of this kind may be part of a running controller. */
+  mayRunController?: boolean;
+  /** Whether this object belongs to a controller of the given kind. */
+  showsControllerOf?(object: KubeObject, kind: string): boolean;
+  /** No controller makes an object of this kind the owner of anything that matters. */
+  isPlainData?: boolean;
   /** Returns the same value for two spellings of one object, such as two API versions, or defaults written out. */
   normalize?(object: KubeObject): Json;
   /**
@@ -108,6 +127,8 @@ export interface Provider {
   rules: readonly Rule[];
   /** By `Kind.group`. */
   kinds?: Readonly<Record<string, KindTraits>>;
+  /** For kinds that only a naming convention describes. `kinds` wins over this. */
+  traitsByName?(kind: string): KindTraits | undefined;
   /** Globs of objects that are deleted only when approved by exact name. */
   protects?: readonly string[];
   /** Globs of objects that are protected, and whose re-creation needs approval too, as it would build machines. */

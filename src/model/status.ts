@@ -2,6 +2,7 @@
 
 import type { JsonObject } from "../lib/json.ts";
 import type { Severity } from "./finding.ts";
+import type { Identity } from "./identity.ts";
 import type { Pool } from "./machines.ts";
 import type { FieldChange } from "./step.ts";
 import type { Health } from "./unit.ts";
@@ -77,6 +78,10 @@ export interface TargetStatus {
   /** Changes in git that were not applied because the target is only reported on. */
   pending: readonly { object: string; action: "create" | "update" | "delete" }[];
   findings: readonly PublicFinding[];
+  /** Clusters and servers that existed, that git no longer has, and whose deletion nobody has approved. */
+  remembered?: readonly { name: string; uid: string }[];
+  /** By object, the identities that it has or last had on this target. Other targets must not reuse them. */
+  identities?: Readonly<Record<string, readonly Identity[]>>;
   /** The inventory of a back end that cannot store it. See `Backend.carried`. */
   inventory?: JsonObject;
 }

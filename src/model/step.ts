@@ -1,6 +1,6 @@
 // Steps: what a plan does to one object. A step is a write, or a stop that says why there is no write.
 
-import type { Json } from "../lib/json.ts";
+import type { Json, JsonObject } from "../lib/json.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 
 /** Secret values are already masked. An absent side means that the field is absent there. */
@@ -33,6 +33,10 @@ export interface Update {
   takesOver?: readonly string[];
   /** On adoption: the fields that only those managers set, and that the write therefore removes. */
   dropped?: readonly string[];
+  /** Fields that git has dropped, in the notation of `managedFields`, and the managers that must give them up first. */
+  reclaims?: { managers: readonly string[]; fields: JsonObject };
+  /** The lists whose items could not be given their ignored live values. */
+  unclearLists?: readonly string[];
 }
 
 export interface Delete {
@@ -64,6 +68,8 @@ export interface Stop {
   final?: true;
   /** When it ends by itself. */
   until?: Date;
+  /** No watch tells when its cause is over, so the pass is repeated on a timer. */
+  isPolled?: true;
   /** The stopped write was only a correction of drift, so the commit still counts as applied. */
   isDrift?: boolean;
 }

@@ -1,8 +1,8 @@
-// Works out what happens to an object's fields when we take it over from Flux or Argo CD.
+// Works out what happens to an object's fields when we take it over from Flux, Argo CD or Helm.
 
-import { type Json, listAt, objectAt, type Path, parseJson, valueAt } from "../lib/json.ts";
+import { type Json, objectAt, type Path, parseJson, valueAt } from "../lib/json.ts";
 import { toPointer, withField } from "../lib/json-pointer.ts";
-import { namesItem, owns } from "../lib/kube/managed-fields.ts";
+import { owns, stepInto } from "../lib/kube/managed-fields.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import type { Update } from "../model/step.ts";
 import type { FieldRules } from "./diff.ts";
@@ -10,6 +10,7 @@ import { fieldChanges } from "./field-changes.ts";
 
 export const FLUX_MANAGER = /^(?:kustomize|helm)-controller$/;
 export const ARGO_MANAGER = /^argocd-/;
+const HELM_MANAGER = /^[Hh]elm$/;
 
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
@@ -22,7 +23,7 @@ export function formerManagers({ metadata }: KubeObject): string[] {
   return (metadata.managedFields ?? [])
     .filter(({ subresource }) => !subresource)
     .map(({ manager = "" }) => manager)
-    .filter((manager) => FLUX_MANAGER.test(manager) || ARGO_MANAGER.test(manager));
+    .filter((manager) => [FLUX_MANAGER, ARGO_MANAGER, HELM_MANAGER].some((pattern) => pattern.test(manager)));
 }
 
 /** Adds to an update the fields that only the former managers set, and that it will therefore remove. */
@@ -66,10 +67,4 @@ function ownedButUnset(owned: Json | undefined, { live, desired, asked }: Versio
     const children = { live: child(live), desired: child(desired), asked: child(asked) };
     return ownedButUnset(valueAt(owned, key), children, [...path, stepInto(live, key)]);
   });
-}
-
-/** The field name or list index that a key of `managedFields` stands for in this value. */
-function stepInto(value: Json | undefined, key: string): string | number {
-  if (key.startsWith("f:")) return key.slice("f:".length);
-  return listAt(value).findIndex((item) => namesItem(key, item, true));
 }

@@ -2,12 +2,14 @@
 
 import { digest } from "../lib/digest.ts";
 import { type Json, objectAt, sameJson, valueAt } from "../lib/json.ts";
-import { findFields, maskFields, withField, withoutFields } from "../lib/json-pointer.ts";
+import { findFields, maskFields, withoutFields } from "../lib/json-pointer.ts";
 import { FIELD_MANAGER, type KubeObject, withMetadata } from "../lib/kube/object.ts";
 import type { Entry } from "../model/inventory.ts";
-import type { FieldChange, Step } from "../model/step.ts";
+import type { FieldChange, Step, Update } from "../model/step.ts";
 import type { Secrecy } from "./field-changes.ts";
 import { fieldChanges } from "./field-changes.ts";
+import type { WithKeptFields } from "./kept-fields.ts";
+import { withKeptFields } from "./kept-fields.ts";
 
 /** How one desired object stands. Without a step, it is in sync. */
 export interface ObjectDiff {
@@ -15,6 +17,8 @@ export interface ObjectDiff {
   /** Present if the object exists. */
   uid?: string | undefined;
   digests?: NonNullable<Entry["settled"]>;
+  /** It is live, we have never applied it, and we are not told to adopt it. */
+  existedBefore?: true | undefined;
 }
 
 /** Which fields of an object get special treatment, as JSON Pointers. */
@@ -71,17 +75,10 @@ function unsetStatus(desired: KubeObject): string[] {
   return "status" in desired ? [] : ["/status"];
 }
 
-/** What to send for an update. Dropping a kept field would reset it, so its live value is sent instead. */
-export function objectToSend({ desired, live, rules }: Comparison): KubeObject {
-  // Git's paths go last to first, so that removing a list item does not move the next one.
-  const keptPaths = [...findFields(live, rules.kept), ...findFields(desired, rules.kept).toReversed()];
-  let object = desired;
-  for (const path of keptPaths) {
-    const listItem = path.slice(0, path.findLastIndex((step) => typeof step === "number") + 1);
-    // A list item that is new in git has no live value to keep.
-    if (valueAt(live, ...listItem) !== undefined) object = withField(object, path, valueAt(live, ...path));
-  }
-  return withMetadata(object, { uid: live.metadata.uid ?? "" });
+/** What to send for an update: git's object with the kept live values, for this very live object. */
+export function objectToSend({ desired, live, rules }: Comparison): WithKeptFields {
+  const { object, unclearLists } = withKeptFields(desired, live, rules.kept);
+  return { object: withMetadata(object, { uid: live.metadata.uid ?? "" }), unclearLists };
 }
 
 /** Makes a write fail if the object has changed at all since `live` was read. */
@@ -94,6 +91,7 @@ export interface Difference {
   fields: FieldChange[];
   /** The apply would change which fields we manage, and so which a later commit can remove. */
   changesOwnership: boolean;
+  reclaims?: NonNullable<Update["reclaims"]>;
 }
 
 /** Compares the live object with `predicted`, the result of a dry run. */

@@ -27,6 +27,8 @@ export interface PlanFacts {
   formerUids: ReadonlyMap<string, string> | undefined;
   /** The newest commit has errors. `units` are then as they were last applied, and only drift is corrected. */
   isHealingOnly: boolean;
+  /** Nothing will be written: the plan is only shown. */
+  isReadOnly: boolean;
   /** Why the commit may not reach this target yet, if an earlier stage is not done. */
   stageWait: string | undefined;
   /** By object, why its drift is not corrected for now. */

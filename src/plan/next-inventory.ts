@@ -5,9 +5,9 @@ import { type Entry, INVENTORY_FORMAT, type Inventory, type InventoryHeader } fr
 import { isDriftCorrection, isStop, type Step, type Write } from "../model/step.ts";
 import type { Member } from "../model/unit.ts";
 import type { ObjectDiff } from "./diff.ts";
-import { globApprovals } from "./guards/approvals.ts";
 import { type PlanInput, revisionOf } from "./input.ts";
 import type { Plan } from "./plan.ts";
+import { globApprovals } from "./protection.ts";
 import { stepsById } from "./steps.ts";
 
 /** An entry before it is stored. Its `revision` is always written out, and an absent field may be undefined. */
@@ -60,7 +60,8 @@ export function nextInventory(input: PlanInput, intent: Intent): Inventory | und
     if (entry !== old) isSame = false;
   }
   const header = nextHeader(input, intent, revision);
-  return isSame && sameJson(header, inventory?.header) ? inventory : { header, entries };
+  // Storing the inventory again repairs its missing parts.
+  return isSame && !inventory?.missingParts && sameJson(header, inventory?.header) ? inventory : { header, entries };
 }
 
 function desiredEntry(
@@ -79,7 +80,9 @@ function desiredEntry(
     unit,
     provider,
     policy: input.desiredUnit(unit)?.policy,
-    rolling: plan.rolling.get(unit),
+    rolling: plan.rolling.get(unit)?.rolling,
+    startsBy: plan.rolling.get(unit)?.startsBy,
+    existedBefore: state.old?.uid ? state.old.existedBefore : (state.old?.existedBefore ?? diff?.existedBefore),
     revision: commit ?? state.appliedFrom ?? "",
     uid: diff?.uid || undefined,
     settled: diff?.digests,
@@ -121,7 +124,7 @@ function toStored(draft: Draft, old: Entry | undefined, headerRevision: string):
   return Object.fromEntries(fields) as Entry;
 }
 
-const PLAIN_FIELDS = ["apiVersion", "unit", "provider", "file", "uid", "rolling"] as const;
+const PLAIN_FIELDS = ["apiVersion", "unit", "provider", "file", "uid", "rolling", "startsBy", "existedBefore"] as const;
 
 function isSameButForRevision(a: Entry, b: Draft): boolean {
   return (

@@ -1,9 +1,9 @@
 // The planner. `plan`, `diff`, `sync` and the daemon all get their steps from `planTarget`.
 
-import type { Removal, Rolling } from "../model/inventory.ts";
+import type { Removal } from "../model/inventory.ts";
 import { type Create, isDriftCorrection, isStop, type Step, type Update } from "../model/step.ts";
 import type { ObjectDiff } from "./diff.ts";
-import type { Guard, PlanNotes } from "./guard.ts";
+import type { Guard, PlanNotes, Progress } from "./guard.ts";
 import type { PlanInput } from "./input.ts";
 import type { Lookups } from "./lookups.ts";
 import { proposePruning } from "./prune.ts";
@@ -21,7 +21,7 @@ export interface Plan {
   /** By object: what the inventory must remember about its removal. */
   removals: ReadonlyMap<string, Removal>;
   /** By unit, on a target with a stage or a rollout: the units that are under way once the writes have run. */
-  rolling: ReadonlyMap<string, Rolling>;
+  rolling: ReadonlyMap<string, Progress>;
 }
 
 /** Proposes a step for each object that differs or is no longer desired, then lets each guard in turn amend them. */
@@ -38,7 +38,10 @@ export async function planTarget(
   const pruning = await proposePruning(input, lookups);
   const notes: PlanNotes = {
     proposed: [...differences, ...pruning.steps],
+    diffs,
     removed: pruning.removed,
+    effects: new Map(),
+    awaitingPredecessor: new Set(),
     removals: new Map(),
     rolling: new Map(),
   };

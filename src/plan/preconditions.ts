@@ -37,7 +37,8 @@ export function vanished(input: PlanInput, id: string): Stop | undefined {
       reason: "The status branch cannot be read, so it is unknown whether this existed before.",
     };
   }
-  const was = entry ? uidUnlessWeDeleted(entry) : input.formerUids?.get(id);
+  if (entry?.removal?.started) return undefined;
+  const was = entry?.uid ?? input.formerUids?.get(id);
   if (was === undefined) return undefined;
   const approval = { target: input.target.name, recreate: id, was };
   if (isApproved(input.fleet, approval)) return undefined;
@@ -48,8 +49,4 @@ export function vanished(input: PlanInput, id: string): Stop | undefined {
       "It existed and has vanished from the target. Its machines may still run: restore it from a backup, or approve creating it anew.",
     approval: approvalLine(approval),
   };
-}
-
-function uidUnlessWeDeleted(entry: Entry): string | undefined {
-  return entry.removal?.started ? undefined : entry.uid;
 }

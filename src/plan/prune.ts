@@ -1,9 +1,9 @@
 // Proposes what to do with each object that is in the inventory and no longer in git. The guards come afterwards.
 
 import { groupBy } from "../lib/collections.ts";
-import { PRUNE_ANNOTATION } from "../lib/kube/object.ts";
 import { presentObject } from "../model/backend.ts";
 import type { Entry } from "../model/inventory.ts";
+import { isMarkedToKeep } from "../model/marks.ts";
 import type { Step } from "../model/step.ts";
 import type { PlanInput } from "./input.ts";
 import type { Lookups, RemovalHistory, RemovedObject } from "./lookups.ts";
@@ -20,10 +20,6 @@ type Proposal = Step | { action: "forget"; id: string };
 
 export function unwantedEntries({ inventory, desired }: PlanInput): Entry[] {
   return [...(inventory?.entries.values() ?? [])].filter(({ id }) => !desired.has(id));
-}
-
-export function isMarkedToKeep(object: RemovedObject["before"]): boolean {
-  return typeof object === "object" && object.metadata.annotations?.[PRUNE_ANNOTATION] === "false";
 }
 
 /** Only what the inventory lists is ever proposed. A label proves nothing, because controllers copy labels. */
@@ -53,7 +49,10 @@ function proposer({ live, desired }: PlanInput, removed: RemovalHistory): (entry
   function isKept(id: string): boolean {
     if (desired.has(id)) return false;
     const history = removed.get(id);
-    return isMarkedToKeep(liveObject(id)) || isMarkedToKeep(history?.before) || history?.isReference === true;
+    const isMarked = [liveObject(id), history?.before].some(
+      (object) => typeof object === "object" && isMarkedToKeep(object),
+    );
+    return isMarked || history?.isReference === true;
   }
 
   return (entry) => {

@@ -25,6 +25,21 @@ export function waitForMember(member: string, { id }: Write): Stop {
   return { action: "wait", id, reason: `It changes together with ${member}, which cannot be applied now.` };
 }
 
+/** `stops` are by unit. Each takes the place of its object's step, and the unit's other writes wait for that object. */
+export function withUnitsStopped(
+  steps: readonly Step[],
+  input: PlanInput,
+  stops: ReadonlyMap<string, Stop>,
+): readonly Step[] {
+  if (stops.size === 0) return steps;
+  return [...stepsByUnit(input, steps)].flatMap(([unit, unitSteps]) => {
+    const stop = stops.get(unit);
+    if (!stop) return unitSteps;
+    const others = unitSteps.filter(({ id }) => id !== stop.id);
+    return [stop, ...others.map((step) => (isWrite(step) ? waitForMember(stop.id, step) : step))];
+  });
+}
+
 /** Makes a write wait for a time or an event. The commit still counts as applied if the write only corrects drift. */
 export function delayed(write: Step, delay: Pick<Stop, "reason" | "until">): Stop {
   return { action: "wait", id: write.id, ...delay, isDrift: isDriftCorrection(write) };

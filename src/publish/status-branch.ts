@@ -51,7 +51,7 @@ export function publish(branch: StatusBranch, publication: Publication, signal: 
 function commitFor(published: ReadonlyMap<string, TargetStatus>, publication: Publication): StatusCommit | undefined {
   const retired = removedTargets(published, publication).map(asRetired);
   const candidates = [...publication.statuses, ...retired];
-  const changed = candidates.filter((status) => !isDeepStrictEqual(status, published.get(status.target)));
+  const changed = candidates.filter((status) => !saysTheSame(status, published.get(status.target)));
   if (changed.length === 0) return undefined;
 
   const all = new Map(published);
@@ -63,6 +63,12 @@ function commitFor(published: ReadonlyMap<string, TargetStatus>, publication: Pu
   }
   const changes = changed.map((status) => ({ status, before: published.get(status.target) }));
   return { files, message: commitMessage(changes) };
+}
+
+/** An older release listed no identities. They are added with the next real change, so that an upgrade commits nothing. */
+function saysTheSame(status: TargetStatus, published: TargetStatus | undefined): boolean {
+  const { identities: _, ...withoutIdentities } = status;
+  return isDeepStrictEqual(published?.identities ? status : withoutIdentities, published);
 }
 
 /** Returns the published targets that the fleet no longer has. Targets of other config folders are ignored. */

@@ -65,9 +65,10 @@ function send(backend: Backend, write: Write, signal: AbortSignal): Promise<Kube
 }
 
 async function sendUpdate(backend: Backend, update: Update, signal: AbortSignal): Promise<KubeObject> {
-  const { object, takesOver = [], exact } = update;
+  const { object, takesOver = [], reclaims, exact } = update;
   let { live } = update;
   if (takesOver.length > 0 && backend.takeOver) live = await backend.takeOver(live, takesOver, signal);
+  if (reclaims && backend.reclaim) live = await backend.reclaim(live, reclaims, signal);
   return backend.apply(exact ? pinnedTo(live, object) : object, signal);
 }
 

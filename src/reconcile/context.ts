@@ -7,7 +7,8 @@ import type { Log } from "../lib/log.ts";
 import type { Backend } from "../model/backend.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import type { TargetStatus } from "../model/status.ts";
-import type { Write } from "../model/step.ts";
+import type { Stop, Write } from "../model/step.ts";
+import { isStop } from "../model/step.ts";
 import type { Unit } from "../model/unit.ts";
 import type { Guard } from "../plan/guard.ts";
 import type { PlanInput } from "../plan/input.ts";
@@ -15,13 +16,14 @@ import type { Plan } from "../plan/plan.ts";
 import type { Redactor } from "../report/redact.ts";
 import type { DriftBackoff } from "./drift-backoff.ts";
 import type { Differ } from "./dry-run.ts";
-import type { History, LoadCommit } from "./history.ts";
+import type { EarlierCommits, History, LoadCommit } from "./history.ts";
 import type { WatchFilter } from "./watch-filter.ts";
 
 /** What all targets of one command share. */
 export interface Dependencies {
   loader: Loader;
   loadCommit: LoadCommit;
+  earlierCommits: EarlierCommits;
   guards: readonly Guard[];
   redactor: Redactor;
   clock: Clock;
@@ -59,6 +61,13 @@ export interface Head {
 /** What may have changed since the last pass: anything, or only these live objects. */
 export type Changed = "all" | { objects: ReadonlySet<string> };
 
+export interface Reports {
+  /** The latest status of each target, including the retired ones. */
+  statuses: readonly TargetStatus[];
+  /** The targets whose status is on its way. */
+  awaited: readonly string[];
+}
+
 export interface ReconcileRequest {
   head: Head;
   target: TargetConfig;
@@ -70,10 +79,14 @@ export interface ReconcileRequest {
   published: TargetStatus | "unreadable" | undefined;
   /** The names of all targets of the fleet, including those that another installation runs. */
   siblings: readonly string[];
+  /** What is known about all targets, to find a server or an endpoint that another one still has. */
+  reports(): Reports;
   /** The name of another target that has the same address. */
   twin: string | undefined;
   /** Why the commit may not reach this target yet, if an earlier stage is not done. */
   stageWait: string | undefined;
+  /** Write nothing, as with `--report-only`. */
+  isSurvey?: boolean;
   /** Once this returns true, no further write is started. */
   superseded?(): boolean;
   /** Asked before the first write to a target that has no inventory. */
@@ -90,6 +103,10 @@ export interface Outcome {
   written: readonly Write[];
   /** Says whom the target belongs to, if that is someone else. Nothing was written then. */
   foreignOwner: string | undefined;
+  /** The parts of the stored inventory that this pass found missing. */
+  missingParts: readonly string[];
+  /** Only for a working tree: the writes of `plan` that would wait for a window or for their turn. */
+  delayed: readonly Stop[];
   /** Some writes were left for the next pass, because a newer commit came or the objects keep changing. */
   unfinished: boolean;
 }
@@ -101,4 +118,9 @@ export interface Result {
   status: TargetStatus;
   /** Undefined if the target could not be used. */
   outcome?: Outcome;
+}
+
+/** Whether some stop may end without any change that we watch. */
+export function isPolled(outcome: Outcome | undefined): boolean {
+  return outcome?.plan.steps.some((step) => isStop(step) && step.isPolled) ?? false;
 }

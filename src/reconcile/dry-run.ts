@@ -3,10 +3,11 @@
 import pMap from "p-map";
 import { ApiError, orApiError } from "../lib/errors.ts";
 import { findFields } from "../lib/json-pointer.ts";
-import { idMatcher, type KubeObject, kindOf } from "../lib/kube/object.ts";
+import { type KubeObject, kindOfId } from "../lib/kube/object.ts";
 import type { Log } from "../lib/log.ts";
 import type { Backend } from "../model/backend.ts";
 import type { Entry } from "../model/inventory.ts";
+import { isCreateOnly } from "../model/marks.ts";
 import type { Create, Stop, Update } from "../model/step.ts";
 import type { Traits } from "../model/traits.ts";
 import type { Member } from "../model/unit.ts";
@@ -20,12 +21,15 @@ import {
   type FieldRules,
   type ObjectDiff,
   objectToSend,
+  ourFields,
   pinnedTo,
   sameSecrets,
 } from "../plan/diff.ts";
+import { fieldRules } from "../plan/field-rules.ts";
 import { hasOtherOwner, managedElsewhere, withAdoptionPreview } from "../plan/guards/ownership.ts";
 import { appliedCommits, type PlanInput } from "../plan/input.ts";
 import { terminating, unreadable, vanished } from "../plan/preconditions.ts";
+import { withoutSharedFields } from "../plan/shared-fields.ts";
 import type { History } from "./history.ts";
 
 export const REQUESTS_AT_ONCE = 32;
@@ -75,6 +79,10 @@ export function createDiffer(): Differ {
     const live = observed.object;
     const stop = terminating(id, live);
     if (stop) return decided(stop);
+    if (isCreateOnly(object) && !managedElsewhere(input, id, live)) {
+      const diff = existing(input, id, live, createOnlyDigests(object, rules));
+      return { needs: "nothing", diff };
+    }
 
     const comparison = comparisonOf(member, live, rules);
     const { digests, secretsMatch } = comparison;
@@ -88,24 +96,25 @@ export function createDiffer(): Differ {
   async function dryRun(request: DiffRequest, id: string, comparison: Comparison): Promise<ObjectDiff> {
     const { input, backend, log, signal } = request;
     const { live, digests, rules } = comparison;
-    const object = objectToSend(comparison);
+    const { object, unclearLists } = objectToSend(comparison);
     let found = differences.get(comparison);
     if (!found) {
-      found = difference(comparison, await backend.dryRun(pinnedTo(live, object), signal));
+      const result = await backend.dryRun(pinnedTo(live, object), signal);
+      const shared = withoutSharedFields(live, result);
+      found = { ...difference(comparison, shared?.predicted ?? result), ...(shared && { reclaims: shared.reclaims }) };
       differences.set(comparison, found);
-      log.debug({ object: id, changedFields: found.fields.length }, "dry run");
+      log.debug({ object: id, changedFields: found.fields.map(({ path }) => path) }, "dry run");
     }
-    const { predicted, fields, changesOwnership } = found;
+    const { changesOwnership, ...outcome } = found;
     const cause = (await changedInGit(request, id, comparison)) ? "git" : "drift";
-    // If someone changes a kept field meanwhile, the write must fail. Otherwise it would set that field back.
-    const exact = rules.kept.length > 0;
-    const update: Update = { action: "update", id, object, live, predicted, fields, cause, exact };
+    const exact = mustBeExact(input, id, rules);
+    const update: Update = { action: "update", id, object, live, ...outcome, cause, exact, unclearLists };
 
     const hold = managedElsewhere(input, id, live);
     if (hold) return { step: withAdoptionPreview(hold, asAdoption(update, rules)) };
-    const exists = { uid: live.metadata.uid, digests };
+    const exists = existing(input, id, live, digests);
     if (input.adopt && formerManagers(live).length > 0) return { ...exists, step: asAdoption(update, rules) };
-    const needsWrite = fields.length > 0 || (changesOwnership && cause === "git");
+    const needsWrite = update.fields.length > 0 || (changesOwnership && cause === "git");
     return needsWrite ? { ...exists, step: update } : exists;
   }
 
@@ -144,7 +153,9 @@ export function createDiffer(): Differ {
       const { uid } = result.metadata;
       const member = input.desired.get(id);
       if (!member) return { uid };
-      const comparison = comparisonOf(member, result, fieldRules(input)(member));
+      const rules = fieldRules(input)(member);
+      if (isCreateOnly(member.object)) return { uid, digests: createOnlyDigests(member.object, rules) };
+      const comparison = comparisonOf(member, result, rules);
       justApplied.add(comparison);
       return { uid, digests: comparison.digests };
     },
@@ -166,18 +177,28 @@ function decided(step: Stop | Create): FirstLook {
   return { needs: "nothing", diff: { step } };
 }
 
-function fieldRules({ fleet, traits }: PlanInput): (member: Member) => FieldRules {
-  const ignoreRules = fleet.ignore.map(({ objects, fields }) => ({ matches: idMatcher([objects]), fields }));
-  return ({ id, object, encryptedFields = [] }) => {
-    const controlled = traits.of(kindOf(object)).controlledFields?.(object) ?? [];
-    const ignored = ignoreRules.filter(({ matches }) => matches(id)).flatMap(({ fields }) => fields);
-    return {
-      kept: [...controlled, ...ignored],
-      secret: traits.secretFields({ object, encryptedFields }),
-      hidesAll: encryptedFields.length > 0,
-      normalize: traits.normalize,
-    };
-  };
+function existing(
+  { inventory, adopt }: PlanInput,
+  id: string,
+  live: KubeObject,
+  digests: Comparison["digests"],
+): ObjectDiff {
+  const isNewToUs = !inventory?.entries.get(id)?.uid && ourFields(live) === undefined;
+  return { uid: live.metadata.uid, digests, existedBefore: isNewToUs && !adopt ? true : undefined };
+}
+
+/** Whatever happens to such an object after its creation is no drift, so its live side has no digest. */
+function createOnlyDigests(object: KubeObject, rules: FieldRules): Comparison["digests"] {
+  return { desired: desiredDigest(object, rules), live: "" };
+}
+
+/**
+ * A write must fail if the object has changed since it was compared, in two cases. It could set a kept field back.
+ * Or it could do something else to machines than the guards have judged.
+ */
+function mustBeExact({ traits }: PlanInput, id: string, rules: FieldRules): boolean {
+  const { machineGroups, readBy, replacingFields } = traits.of(kindOfId(id));
+  return rules.kept.length > 0 || [machineGroups, readBy, replacingFields].some((trait) => trait !== undefined);
 }
 
 function creation({ id, object }: Member, rules: FieldRules, settled: Entry["settled"]): Create {

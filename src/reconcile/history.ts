@@ -1,6 +1,7 @@
 // What one target wanted at any commit, and what became of the objects that git has dropped since.
 
 import type { DesiredFleet, DesiredTarget } from "../desired/fleet.ts";
+import { counterpartIn, isValid } from "../desired/fleet.ts";
 import type { Loader } from "../desired/load.ts";
 import { type DesiredUnits, formUnits, withMembers } from "../desired/units.ts";
 import type { ChangeFinding } from "../desired/waivers.ts";
@@ -10,12 +11,18 @@ import { formatId, type KubeObject, kindOf, parseId } from "../lib/kube/object.t
 import type { ServedKinds } from "../model/backend.ts";
 import type { Document } from "../model/document.ts";
 import { isError } from "../model/finding.ts";
+import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import type { Entry } from "../model/inventory.ts";
 import type { Baseline } from "../plan/lookups.ts";
 import { withLiveScopes } from "../validate/check-target.ts";
 
 /** Undefined if the commit is lost. */
 export type LoadCommit = (commit: string) => Promise<DesiredFleet | undefined>;
+
+/** The commits before `commit` along first parents, newest first. For a working tree, they start at its HEAD. */
+export type EarlierCommits = (
+  commit: string | undefined,
+) => AsyncIterable<{ commit: string; fleet: Fleet | undefined }>;
 
 export interface History {
   /** The target's units, formed with what the cluster says about its kinds. */
@@ -24,6 +31,8 @@ export interface History {
   unitsAt(commit: string, served: ServedKinds): Promise<DesiredUnits | undefined>;
   /** An object as git had it at a commit. */
   objectAt(id: string, commit: string, served: ServedKinds): Promise<KubeObject | "lost" | undefined>;
+  /** Whether a commit surely does not want an object. One that is lost, or has errors, shows nothing. */
+  lacks(id: string, commit: string, served: ServedKinds): Promise<boolean>;
   /** A unit at a commit, and the errors in the change from there to `current`. Without `current`, no rules run. */
   baseline(unit: string, commit: string, current: DesiredTarget | undefined, served: ServedKinds): Promise<Baseline>;
   /** A file at `head` that this target does not read, and to which the object may have moved since `commit`. */
@@ -36,11 +45,12 @@ interface FormedUnits {
   answers: Map<string, string | undefined>;
 }
 
-export function createHistory(loader: Loader, targetName: string, loadCommit: LoadCommit): History {
+/** The result keeps its work from pass to pass. Each pass calls it with the target's settings as they are now. */
+export function createHistory(loader: Loader, loadCommit: LoadCommit): (target: TargetConfig, fleet: Fleet) => History {
   const formed = new WeakMap<DesiredTarget, FormedUnits>();
   const changeErrors = memoized((_current: DesiredTarget) => new Map<string, ChangeFinding[]>());
   const unitsByName = memoized(({ units }: DesiredUnits) => new Map(units.map((unit) => [unit.name, unit])));
-  const objectsOutsideOf = memoized((fleet: DesiredFleet) => objectsOutside(loader, fleet, targetName));
+  const filesOutside = new WeakMap<DesiredFleet, Promise<Map<string, string>>>();
 
   /** The units are formed again only if the cluster now says something else about a kind that they depend on. */
   function unitsOf(target: DesiredTarget, served: ServedKinds): DesiredUnits {
@@ -59,43 +69,51 @@ export function createHistory(loader: Loader, targetName: string, loadCommit: Lo
     return units;
   }
 
-  async function unitsAt(commit: string, served: ServedKinds): Promise<DesiredUnits | undefined> {
-    const fleet = await loadCommit(commit);
-    if (!fleet) return undefined;
-    const target = fleet.targets.get(targetName);
-    return target ? unitsOf(target, served) : withMembers([]);
-  }
+  return (config, fleetNow) => {
+    const targetIn = (fleet: DesiredFleet | undefined) => fleet && counterpartIn(fleet, config, fleetNow);
 
-  async function fileOutside(fleet: DesiredFleet, id: string): Promise<string | undefined> {
-    const files = await objectsOutsideOf(fleet);
-    // A document may leave its namespace to its target.
-    return files.get(id) ?? files.get(formatId({ ...parseId(id), namespace: undefined }));
-  }
+    async function unitsAt(commit: string, served: ServedKinds): Promise<DesiredUnits | undefined> {
+      const fleet = await loadCommit(commit);
+      if (!fleet) return undefined;
+      const target = targetIn(fleet);
+      return target ? unitsOf(target, served) : withMembers([]);
+    }
 
-  return {
-    unitsOf,
-    unitsAt,
-    async objectAt(id, commit, served) {
-      const then = await unitsAt(commit, served);
-      return then ? then.desired.get(id)?.object : "lost";
-    },
-    async baseline(name, commit, current, served) {
-      const base = (await loadCommit(commit))?.targets.get(targetName);
-      if (!base) return { unit: undefined, errors: [] };
-      const unit = unitsByName(unitsOf(base, served)).get(name);
-      if (!current || current === base) return { unit, errors: [] };
-      const errors = remember(changeErrors(current), commit, () => current.changeFrom(base).filter(isError));
-      return { unit, errors: errors.filter(({ units }) => units.includes(name)) };
-    },
-    async stillIn({ id, file }, commit, head) {
-      if (head.snapshot.has(file) && !isReadInFull(head.targets.get(targetName), file)) return file;
-      const elsewhere = await fileOutside(head, id);
-      if (elsewhere === undefined) return undefined;
-      // Another target may always have had its own object of the same name. That is no move.
-      const then = await loadCommit(commit);
-      const wasThereBefore = then !== undefined && (await fileOutside(then, id)) !== undefined;
-      return wasThereBefore ? undefined : elsewhere;
-    },
+    async function fileOutside(fleet: DesiredFleet, id: string): Promise<string | undefined> {
+      const files = await remember(filesOutside, fleet, () => objectsOutside(loader, fleet, targetIn(fleet)));
+      // A document may leave its namespace to its target.
+      return files.get(id) ?? files.get(formatId({ ...parseId(id), namespace: undefined }));
+    }
+
+    return {
+      unitsOf,
+      unitsAt,
+      async objectAt(id, commit, served) {
+        const then = await unitsAt(commit, served);
+        return then ? then.desired.get(id)?.object : "lost";
+      },
+      async lacks(id, commit, served) {
+        const target = targetIn(await loadCommit(commit));
+        return isValid(target) && !unitsOf(target, served).desired.has(id);
+      },
+      async baseline(name, commit, current, served) {
+        const base = targetIn(await loadCommit(commit));
+        if (!base) return { unit: undefined, errors: [] };
+        const unit = unitsByName(unitsOf(base, served)).get(name);
+        if (!current || current === base) return { unit, errors: [] };
+        const errors = remember(changeErrors(current), commit, () => current.changeFrom(base).filter(isError));
+        return { unit, errors: errors.filter(({ units }) => units.includes(name)) };
+      },
+      async stillIn({ id, file }, commit, head) {
+        if (head.snapshot.has(file) && !isReadInFull(targetIn(head), file)) return file;
+        const elsewhere = await fileOutside(head, id);
+        if (elsewhere === undefined) return undefined;
+        // Another target may always have had its own object of the same name. That is no move.
+        const then = await loadCommit(commit);
+        const wasThereBefore = then !== undefined && (await fileOutside(then, id)) !== undefined;
+        return wasThereBefore ? undefined : elsewhere;
+      },
+    };
   };
 }
 
@@ -106,8 +124,11 @@ function isReadInFull(target: DesiredTarget | undefined, file: string): boolean 
 }
 
 /** Maps the id of each object in the files that the target does not read in full to its file. */
-async function objectsOutside(loader: Loader, fleet: DesiredFleet, targetName: string): Promise<Map<string, string>> {
-  const target = fleet.targets.get(targetName);
+async function objectsOutside(
+  loader: Loader,
+  fleet: DesiredFleet,
+  target: DesiredTarget | undefined,
+): Promise<Map<string, string>> {
   const files = new Map<string, string>();
   for (const [path, entry] of fleet.snapshot) {
     if (isReadInFull(target, path)) continue;

@@ -7,6 +7,7 @@ import { groupBy } from "../lib/collections.ts";
 import { ApiError, OperationalError } from "../lib/errors.ts";
 import { kindOf, kindOfId, parseId, typeOfId } from "../lib/kube/object.ts";
 import type { Backend, Live, ObservedType, ServedKinds } from "../model/backend.ts";
+import { isOwner, namesOf } from "../model/fleet.ts";
 import type { Inventory } from "../model/inventory.ts";
 import type { Stop } from "../model/step.ts";
 import { rootOf, type Unit } from "../model/unit.ts";
@@ -15,6 +16,8 @@ import { createPlanInput, type PlanInput, revisionOf } from "../plan/input.ts";
 import { withApplied } from "../plan/next-inventory.ts";
 import type { ReconcileRequest, TargetDependencies } from "./context.ts";
 import type { History } from "./history.ts";
+import { formerUidsIn, rememberedIds } from "./memory.ts";
+import { withRecoveredEntries } from "./recover.ts";
 
 /** What one round of a pass hands to the next. */
 export interface Round {
@@ -29,6 +32,8 @@ export interface Observation {
   input: PlanInput;
   /** The inventory as the target has it. The one in `input` also knows what the previous round applied. */
   stored: Inventory | undefined;
+  /** Says whom the target's inventory belongs to, if that is not us. */
+  foreignOwner: string | undefined;
 }
 
 export async function observe(
@@ -44,12 +49,24 @@ export async function observe(
   // If the newest commit has errors, each object is compared with the commit that it was last applied from.
   const atHead = head.desired.targets.get(target.name);
   const isHealingOnly = !isValid(atHead);
-  const inventory = withApplied(stored, round.applied, isHealingOnly);
-  const fromGit = isValid(atHead) ? history.unitsOf(atHead, served) : await asLastApplied(history, inventory, served);
+  const published = request.published === "unreadable" ? undefined : request.published;
+  const wanted = isValid(atHead) ? history.unitsOf(atHead, served) : undefined;
+  // A carried inventory travels inside the status, so there is nothing to recover it from.
+  const known =
+    published && !backend.carried
+      ? await withRecoveredEntries({ stored, published, desired: wanted?.desired ?? new Map(), history, served })
+      : stored;
+  const inventory = withApplied(known, round.applied, isHealingOnly);
+  const fromGit = wanted ?? (await asLastApplied(history, inventory, served));
 
-  const live = await readLive(dependencies, { fromGit, inventory, served }, signal);
+  const live = await readLive(
+    dependencies,
+    { fromGit, inventory, served, remembered: rememberedIds(published) },
+    signal,
+  );
   const rendered = renderedAgainst(fromGit, live);
   const now = clock.now();
+  const foreignOwner = foreignOwnerOf(stored, request, dependencies.adopt);
   const input = createPlanInput({
     ...(isHealingOnly ? onlyFullyApplied(rendered, inventory) : rendered),
     fleet: head.fleet,
@@ -60,19 +77,47 @@ export async function observe(
     live,
     now,
     isHealingOnly,
+    isReadOnly: foreignOwner !== undefined || isReportOnly(dependencies, request),
     adopt: dependencies.adopt,
-    formerUids: formerUidsIn(request.published),
+    formerUids: request.published === "unreadable" ? undefined : formerUidsIn(published),
     stageWait: request.stageWait,
     backoffs: dependencies.driftBackoff.active(now),
     refusals: round.refusals,
   });
-  return { input, stored };
+  return { input, stored, foreignOwner };
+}
+
+function isReportOnly(
+  { reportOnly }: TargetDependencies,
+  { target, head, isSurvey = false }: ReconcileRequest,
+): boolean {
+  // Broken settings may have been meant to suspend the target.
+  const hasBrokenSettings = head.desired.fleet === undefined;
+  return reportOnly || isSurvey || target.suspend !== undefined || hasBrokenSettings;
+}
+
+function foreignOwnerOf(
+  inventory: Inventory | undefined,
+  { head, target, siblings }: ReconcileRequest,
+  adopt: boolean,
+): string | undefined {
+  const owner = inventory?.header;
+  if (!owner || isOwner(head.fleet, target, owner)) return undefined;
+  if (namesOf(head.fleet).includes(owner.fleet) && owner.target !== target.name && siblings.includes(owner.target)) {
+    return `This cluster is already target ${owner.target}. Give each target the context of its own cluster.`;
+  }
+  if (adopt) return undefined;
+  const advice =
+    "If that is out of date, stop the other installation and run once with --adopt. After a rename, list the old name under formerNames.";
+  return `This cluster belongs to fleet ${owner.fleet}, target ${owner.target}. ${advice}`;
 }
 
 interface Scope {
   fromGit: DesiredUnits;
   inventory: Inventory | undefined;
   served: ServedKinds;
+  /** The ids of the clusters and servers that the last status knew. */
+  remembered: readonly string[];
 }
 
 async function readLive(dependencies: TargetDependencies, scope: Scope, signal: AbortSignal): Promise<Live> {
@@ -86,6 +131,7 @@ async function readLive(dependencies: TargetDependencies, scope: Scope, signal: 
   const ids = () => [
     ...fromGit.desired.keys(),
     ...(inventory?.entries.keys() ?? []),
+    ...scope.remembered,
     ...fromGit.units.flatMap(({ reads = [] }) => reads),
   ];
   const live = await backend.observe(types, signal, ids);
@@ -94,7 +140,10 @@ async function readLive(dependencies: TargetDependencies, scope: Scope, signal: 
 }
 
 /** The types of our own objects, and the types that their providers look at. */
-function typesToObserve({ providers, traits }: Loader, { fromGit, inventory, served }: Scope): ObservedType[] {
+function typesToObserve(
+  { providers, traits }: Loader,
+  { fromGit, inventory, served, remembered }: Scope,
+): ObservedType[] {
   const { units, desired } = fromGit;
   const unwanted = [...(inventory?.entries.values() ?? [])].filter(({ id }) => !desired.has(id));
   const inUse = new Set([...units, ...unwanted].map(({ provider }) => provider));
@@ -102,8 +151,12 @@ function typesToObserve({ providers, traits }: Loader, { fromGit, inventory, ser
   const readEverywhere = new Set([...traits.needingKinds, ...observed.map(({ kind }) => kind)]);
 
   const wanted = [...desired.values()].map(({ id, object }) => ({ id, apiVersion: object.apiVersion }));
+  const forgotten = remembered.flatMap((id) => {
+    const apiVersion = desired.has(id) || inventory?.entries.has(id) ? undefined : served(kindOfId(id))?.apiVersions[0];
+    return apiVersion ? [{ id, apiVersion }] : [];
+  });
   const types: ObservedType[] = [];
-  for (const [kind, objects] of groupBy([...wanted, ...unwanted], ({ id }) => kindOfId(id))) {
+  for (const [kind, objects] of groupBy([...wanted, ...unwanted, ...forgotten], ({ id }) => kindOfId(id))) {
     const namespace = readEverywhere.has(kind) ? undefined : soleNamespace(objects);
     for (const apiVersion of new Set(objects.map((each) => each.apiVersion))) {
       types.push({ ...typeOfId(objects[0].id, apiVersion), namespace });
@@ -160,15 +213,6 @@ function onlyFullyApplied({ units }: DesiredUnits, inventory: Inventory | undefi
     if (root?.id === rootOf(unit)) result.push({ ...unit, members: [root, ...others] });
   }
   return withMembers(result);
-}
-
-function formerUidsIn(published: ReconcileRequest["published"]): PlanInput["formerUids"] {
-  if (published === "unreadable") return undefined;
-  const uids = new Map<string, string>();
-  for (const { name, uid } of published?.units ?? []) {
-    if (uid) uids.set(name, uid);
-  }
-  return uids;
 }
 
 /** Without its inventory, nothing on a target is safe to touch. So a refused request for it ends the pass. */

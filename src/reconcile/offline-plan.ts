@@ -1,44 +1,35 @@
 // `fleetwright plan`: says what merging would do, from files alone. It takes the base revision for what is live.
 
-import { type DesiredFleet, type DesiredTarget, isReadable } from "../desired/fleet.ts";
+import { counterpartIn, type DesiredFleet, type DesiredTarget, isReadable } from "../desired/fleet.ts";
 import type { Loader } from "../desired/load.ts";
 import { type DesiredUnits, withMembers } from "../desired/units.ts";
-import { groupBy } from "../lib/collections.ts";
-import type { KubeObject } from "../lib/kube/object.ts";
-import { isReferenceOnly, kindOf, withMetadata } from "../lib/kube/object.ts";
-import { someOf } from "../lib/text.ts";
+import { groupBy, lazy, remember } from "../lib/collections.ts";
+import { quote, someOf } from "../lib/text.ts";
 import { formatTime } from "../lib/time.ts";
-import type { Live } from "../model/backend.ts";
+import { approvalLine, isApproved } from "../model/approvals.ts";
 import { isError } from "../model/finding.ts";
-import { earlierStages, type Fleet, type TargetConfig } from "../model/fleet.ts";
-import { type Entry, INVENTORY_FORMAT, type Inventory } from "../model/inventory.ts";
+import { CONFIG_FILE, earlierStages, type Fleet, namesOf, type TargetConfig } from "../model/fleet.ts";
+import type { Identity } from "../model/identity.ts";
 import type { Change, OfflinePlan } from "../model/offline-plan.ts";
-import { isStop } from "../model/step.ts";
+import type { Stop } from "../model/step.ts";
 import type { Unit } from "../model/unit.ts";
 import { changesBetween } from "../plan/changes.ts";
-import type { Guard } from "../plan/guard.ts";
-import { globApprovals } from "../plan/guards/approvals.ts";
 import { type Candidate, delays } from "../plan/guards/delays.ts";
-import { GUARDS, NOT_FOR_OFFLINE, without } from "../plan/guards/index.ts";
-import { type UnitChange, withReviews } from "../plan/guards/machines.ts";
-import { createPlanInput, type PlanInput } from "../plan/input.ts";
-import { planTarget } from "../plan/plan.ts";
+import type { ReportedHolder } from "../plan/lookups.ts";
+import { globApprovals } from "../plan/protection.ts";
 import { createHistory } from "./history.ts";
-import { createLookups } from "./lookups.ts";
+import { playMerge } from "./offline-target.ts";
+import { givenUp, identitiesInGit } from "./reported-holders.ts";
 
-/** Stands for the base revision's commit id. */
-const BASE = "base";
-
-/** No cluster is asked, so nothing is known about its kinds. */
-const served = () => undefined;
-
-interface Sides {
+interface Revisions {
   loader: Loader;
   head: DesiredFleet;
   base: DesiredFleet;
   fleet: Fleet;
-  target: DesiredTarget;
 }
+
+const UNSEEN =
+  "This plan takes the base revision for what is live. It cannot see hand edits, other owners, or what pods use. The diff command does.";
 
 export async function planOffline(
   loader: Loader,
@@ -46,24 +37,35 @@ export async function planOffline(
   base: DesiredFleet,
   now = new Date(),
 ): Promise<OfflinePlan> {
-  const result: OfflinePlan = { changes: [], pools: [], held: [], waiting: [], unplanned: [] };
+  const result: OfflinePlan = { changes: [], pools: [], held: [], waiting: [], unplanned: [], kept: [], notes: [] };
   const { fleet } = head;
   if (!fleet) return result;
+  const revisions = { loader, head, base, fleet };
+  const holders = lazy(() => holdersInBase(revisions));
   for (const [name, target] of head.targets) {
     if (!canBePlanned(target)) {
       result.unplanned.push(name);
       continue;
     }
-    const before = base.targets.get(name);
-    const isNowReference = (unit: string) => isReferenceOnly(target.manifests.get(unit)?.object);
-    const oldUnits = (before?.units() ?? []).filter((unit) => !isNowReference(unit.name));
-    const changes = changesBetween(loader, name, withMembers(oldUnits), withMembers(target.units()));
-    result.changes.push(...changes);
+    const before = counterpartIn(base, target.config, fleet);
+    const { stops, kept } = await playMerge({
+      ...revisions,
+      target,
+      before,
+      earlierGlobs: before && base.fleet ? globApprovals({ fleet: base.fleet, target: before.config }) : [],
+      history: createHistory(loader, async () => base)(target.config, fleet),
+      reportedHolders: async (identity) => holders().get(identity) ?? [],
+    });
+    result.changes.push(...changesBetween(loader, name, withoutKept(before, kept), withMembers(target.units())));
     result.pools.push(...poolsOf(target, before));
-    result.held.push(...(await holdsOf({ loader, head, base, fleet, target }, changes)));
+    result.kept.push(...kept.map((object) => ({ target: name, object })));
+    for (const { action, id, reason, approval } of [...undeclaredRename(revisions, target, before), ...stops]) {
+      if (action !== "wait") result.held.push({ target: name, object: id, reason, ...(approval && { approval }) });
+    }
   }
   const changesByTarget = groupBy(result.changes, ({ target }) => target);
   result.waiting = fleet.targets.flatMap((target) => waitsOf(fleet, target, changesByTarget, now));
+  result.notes = [...notesOnTargets(revisions), ...(result.changes.length > 0 ? [UNSEEN] : [])];
   return result;
 }
 
@@ -81,100 +83,81 @@ function poolsOf(target: DesiredTarget, before: DesiredTarget | undefined): Offl
   }));
 }
 
-/** Runs the daemon's own planner, on a target that holds exactly what the base revision wants. */
-async function holdsOf(sides: Sides, changes: readonly Change[]): Promise<OfflinePlan["held"]> {
-  const { loader, head, base, target } = sides;
-  const { name } = target.config;
-  const input = inputFor(sides);
-  const history = createHistory(loader, name, async () => base);
-  // Without the target at head, the baselines run no rules on a change: the loader has reported those as findings.
-  const lookups = {
-    ...createLookups(history, { commit: BASE, desired: head }, input, async () => []),
-    baseline: (unit: Unit) => history.baseline(unit.name, BASE, undefined, served),
-  };
-  const { steps } = await planTarget(input, new Map(), lookups, [
-    reviewOf(changes),
-    ...without(GUARDS, NOT_FOR_OFFLINE),
-  ]);
-  return steps
-    .filter(isStop)
-    .filter(({ action }) => action !== "wait")
-    .map(({ id, reason, approval }) => ({ target: name, object: id, reason, ...(approval && { approval }) }));
+function withoutKept(before: DesiredTarget | undefined, kept: readonly string[]): DesiredUnits {
+  const isKept = new Set(kept);
+  const units: Unit[] = [];
+  for (const unit of before?.units() ?? []) {
+    const [root, ...others] = unit.members;
+    if (!isKept.has(root.id)) units.push({ ...unit, members: [root, ...others.filter(({ id }) => !isKept.has(id))] });
+  }
+  return withMembers(units);
 }
 
-/** Stands in for the guard `machine-changes`. Offline there are no writes that would show which units have changed. */
-function reviewOf(changes: readonly Change[]): Guard {
-  const changed = new Set(changes.map(({ unit }) => unit));
-  return {
-    name: "machine-changes",
-    scope: "unit",
-    async apply(steps, input, lookups) {
-      const unitChanges: UnitChange[] = [];
-      for (const unit of input.units.filter(({ name }) => changed.has(name))) {
-        unitChanges.push({ unit, writes: [], baselines: [await lookups.baseline(unit, BASE)] });
-      }
-      return withReviews(steps, input, unitChanges);
-    },
-  };
+/** Says which `formerNames` are missing, if the target's inventory would have a name that is no longer its own. */
+function missingFormerNames(fleet: Fleet, config: TargetConfig, before: DesiredTarget | undefined): string | undefined {
+  if (!before || before.units().length === 0) return undefined;
+  const { fleet: oldFleet, name: oldName } = before.config;
+  const missing: string[] = [];
+  if (!namesOf(fleet).includes(oldFleet)) missing.push(`formerNames: [${quote(oldFleet)}] under spec`);
+  if (!namesOf(config).includes(oldName)) missing.push(`formerNames: [${quote(oldName)}] to target ${config.name}`);
+  return missing.length > 0 ? `Add ${missing.join(" and ")}, or run once with --adopt.` : undefined;
 }
 
-function inputFor({ loader, base, fleet, target }: Sides): PlanInput {
-  const { config } = target;
-  const atHead = withMembers(target.units());
-  const atBase = withMembers(base.targets.get(config.name)?.units() ?? []);
-  const header = {
-    formatVersion: INVENTORY_FORMAT,
-    fleet: fleet.name,
-    target: config.name,
-    revision: BASE,
-    appliedRevision: BASE,
-    approvals: base.fleet ? globApprovals({ fleet: base.fleet, target: config }) : [],
-  } as const;
-  return createPlanInput({
-    ...atHead,
-    fleet,
-    target: config,
-    providers: loader.providers,
-    traits: loader.traits,
-    inventory: { header, entries: entriesOf(atBase) },
-    live: liveAfterEdits(atBase, atHead),
-    now: new Date(0),
-    adopt: false,
-    formerUids: new Map(),
-    isHealingOnly: false,
-    stageWait: undefined,
-    backoffs: new Map(),
-    refusals: [],
-  });
+/** A base without settings has more likely never been synced, so that case gets only a note. */
+function undeclaredRename(
+  { base, fleet }: Revisions,
+  { config }: DesiredTarget,
+  before: DesiredTarget | undefined,
+): Stop[] {
+  const advice = base.snapshot.has(CONFIG_FILE) ? missingFormerNames(fleet, config, before) : undefined;
+  if (!advice) return [];
+  const reason = `The target or its fleet is renamed. The cluster's inventory has the old name, so nothing would be applied there. ${advice}`;
+  return [{ action: "hold", id: CONFIG_FILE, reason }];
 }
 
-/** Each object's id serves as its UID. */
-function entriesOf({ units }: DesiredUnits): Inventory["entries"] {
-  const entries = new Map<string, Entry>();
-  for (const { name: unit, provider, members } of units) {
-    for (const { id, object, file } of members) {
-      entries.set(id, { id, apiVersion: object.apiVersion, unit, provider, file, uid: id });
+function notesOnTargets({ base, fleet }: Revisions): string[] {
+  const notes: string[] = [];
+  const continued = new Set<DesiredTarget | undefined>();
+  for (const config of fleet.targets) {
+    const before = counterpartIn(base, config, fleet);
+    continued.add(before);
+    const advice = base.snapshot.has(CONFIG_FILE) ? undefined : missingFormerNames(fleet, config, before);
+    if (advice) notes.push(`If the base revision has been synced, target ${config.name} is renamed. ${advice}`);
+    if (before && before.config.context !== config.context) {
+      notes.push(
+        `Target ${config.name} gets another context. If that is another cluster, the old one is left as it is, and clusters and servers are held on the new one.`,
+      );
     }
   }
-  return entries;
+  for (const target of base.targets.values()) {
+    if (continued.has(target) || !target.config.declared) continue;
+    notes.push(
+      `Target ${target.config.name} is no longer listed. Nothing on it is deleted, and nothing is watched any more.`,
+    );
+  }
+  return notes;
 }
 
-/** The base's objects with the edits already applied, so that what an edited object no longer refers to is free. */
-function liveAfterEdits(atBase: DesiredUnits, atHead: DesiredUnits): Live {
-  const objects = new Map<string, KubeObject>();
-  for (const [id, old] of atBase.desired) {
-    const { object } = atHead.desired.get(id) ?? old;
-    objects.set(id, withMetadata(object, { uid: id }));
+/** The objects of the base revision that give up an identity, as their targets would report them after the merge. */
+function holdersInBase({ loader: { traits }, head, base, fleet }: Revisions): Map<Identity, ReportedHolder[]> {
+  const holders = new Map<Identity, ReportedHolder[]>();
+  for (const before of base.targets.values()) {
+    const now = [...head.targets.values()].find(({ config }) => counterpartIn(base, config, fleet) === before);
+    const unitNames = new Map(before.units().flatMap(({ name, members }) => members.map(({ id }) => [id, name])));
+    const remaining = new Set(now?.units().map(({ name }) => name));
+
+    function holderOf(id: string): ReportedHolder {
+      if (!now) return { target: before.config.name, id, state: "unmanaged" };
+      const approval = { target: now.config.name, delete: unitNames.get(id) ?? id };
+      const goesAhead = remaining.has(approval.delete) || isApproved(fleet, approval);
+      return { target: approval.target, id, state: goesAhead ? "leaving" : "held", approval: approvalLine(approval) };
+    }
+
+    for (const { id, identity } of givenUp(identitiesInGit(before, traits), now, traits)) {
+      remember(holders, identity, () => []).push(holderOf(id));
+    }
   }
-  const byKind = groupBy(objects.values(), kindOf);
-  return {
-    get(id) {
-      const object = objects.get(id);
-      return object ? { state: "present", object } : { state: "absent" };
-    },
-    list: (kind) => byKind.get(kind) ?? [],
-    served,
-  };
+  return holders;
 }
 
 /** Stands in for the guard `rollout`, on a fleet where nothing is under way. */

@@ -1,9 +1,8 @@
-// One pass over one target. Each round observes, diffs, plans, records and applies. Read this file first.
+// One pass over one target. Each round observes, diffs, plans, records and applies.
 
 import type { Inventory } from "../model/inventory.ts";
-import { isDriftCorrection, isStop, type Stop, type Write } from "../model/step.ts";
+import { isApply, isDriftCorrection, isStop, isWrite, type Stop, type Write } from "../model/step.ts";
 import type { ObjectDiff } from "../plan/diff.ts";
-import type { Guard } from "../plan/guard.ts";
 import { NOT_FOR_READ_ONLY, without } from "../plan/guards/index.ts";
 import type { PlanInput } from "../plan/input.ts";
 import { nextInventory } from "../plan/next-inventory.ts";
@@ -13,6 +12,7 @@ import { applyWrites } from "./apply.ts";
 import type { Outcome, ReconcileRequest, TargetDependencies } from "./context.ts";
 import { createLookups } from "./lookups.ts";
 import { asInventoryError, type Observation, observe, type Round } from "./observe.ts";
+import { createHolderLookup } from "./reported-holders.ts";
 import { whoChanged } from "./status.ts";
 
 /** Enough for the chain of a teardown: the root, its members, what those need, and their namespace. */
@@ -24,25 +24,21 @@ const MOST_ROUNDS = 8;
  */
 export async function runPass(dependencies: TargetDependencies, request: ReconcileRequest): Promise<Outcome> {
   const written: Write[] = [];
+  const missingParts: string[] = [];
   let round: Round = { number: 1, applied: new Map(), refusals: [] };
   for (;;) {
     const observation = await observe(dependencies, request, round);
-    const { input } = observation;
-    const foreignOwner = foreignOwnerOf(input, request);
-    const isReadOnly = foreignOwner !== undefined || isReportOnly(dependencies, request);
-    const guards = isReadOnly ? without(dependencies.guards, NOT_FOR_READ_ONLY) : dependencies.guards;
-    const plan = await diffAndPlan(dependencies, request, input, guards);
+    const { input, stored, foreignOwner } = observation;
+    missingParts.push(...(stored?.missingParts ?? []));
+    const { plan, delayed } = await diffAndPlan(dependencies, request, input);
     logPlan(dependencies, round, plan);
-    if (isReadOnly || !(await isConfirmed(request, input, plan))) {
-      return { input, plan, written, foreignOwner, unfinished: false };
-    }
+    const outcome = { input, plan, delayed, written, missingParts, foreignOwner, unfinished: false };
+    if (input.isReadOnly || !(await isConfirmed(request, input, plan))) return outcome;
 
     const due = dueWrites(input, plan.steps);
     const writes = round.number === MOST_ROUNDS || request.superseded?.() ? [] : due;
     const inventory = await record(dependencies, request, observation, { plan, writes });
-    if (writes.length === 0) {
-      return { input: { ...input, inventory }, plan, written, foreignOwner, unfinished: due.length > 0 };
-    }
+    if (writes.length === 0) return { ...outcome, input: { ...input, inventory }, unfinished: due.length > 0 };
 
     const { done, applied, refusals } = await write(dependencies, request, input, {
       writes,
@@ -54,38 +50,30 @@ export async function runPass(dependencies: TargetDependencies, request: Reconci
   }
 }
 
-function isReportOnly({ reportOnly }: TargetDependencies, { target, head }: ReconcileRequest): boolean {
-  // Broken settings may have been meant to suspend the target.
-  const hasBrokenSettings = head.desired.fleet === undefined;
-  return reportOnly || target.suspend !== undefined || hasBrokenSettings;
-}
-
-/** Says whom the target's inventory belongs to, if that is not us. */
-function foreignOwnerOf(
-  { inventory, fleet, target, adopt }: PlanInput,
-  { siblings }: ReconcileRequest,
-): string | undefined {
-  const owner = inventory?.header;
-  if (!owner || (owner.fleet === fleet.name && owner.target === target.name)) return undefined;
-  if (owner.fleet === fleet.name && siblings.includes(owner.target)) {
-    return `This cluster is already target ${owner.target}. Give each target the context of its own cluster.`;
-  }
-  if (adopt) return undefined;
-  const advice = "If that is out of date, stop the other installation and run once with --adopt.";
-  return `This cluster belongs to fleet ${owner.fleet}, target ${owner.target}. ${advice}`;
-}
-
 async function diffAndPlan(
   dependencies: TargetDependencies,
   request: ReconcileRequest,
   input: PlanInput,
-  guards: readonly Guard[],
-): Promise<Plan> {
-  const { differ, backend, history, log } = dependencies;
-  const { head, signal } = request;
+): Promise<Pick<Outcome, "plan" | "delayed">> {
+  const { differ, backend, history, earlierCommits, loadCommit, guards, log } = dependencies;
+  const { head, reports, signal } = request;
   const diffs = await differ.diff({ input, backend, history, log, signal, abandoned: abandonedAtHead(request) });
-  const lookups = createLookups(history, head, input, (container) => backend.contents(container, signal));
-  return planTarget(input, diffs, lookups, guards);
+  const lookups = createLookups(input, {
+    history,
+    head,
+    earlierCommits,
+    contents: (container) => backend.contents(container, signal),
+    list: async (kind, scope) => (await backend.list?.(kind, scope, signal)) ?? [],
+    reportedHolders: createHolderLookup({ head, traits: input.traits, loadCommit, reports }),
+  });
+  const plan = await planTarget(input, diffs, lookups, input.isReadOnly ? without(guards, NOT_FOR_READ_ONLY) : guards);
+
+  // `diff` shows each change, and also says which of them would have to wait.
+  const showsDelays = head.commit === undefined && (input.target.windows ?? input.target.rollout) !== undefined;
+  if (!showsDelays) return { plan, delayed: [] };
+  const paced = await planTarget(input, diffs, lookups, guards);
+  const writes = new Set(plan.steps.filter(isWrite).map(({ id }) => id));
+  return { plan, delayed: paced.steps.filter(isStop).filter(({ id }) => writes.has(id)) };
 }
 
 /** The objects that failed for good at this very commit. They are not tried again until the commit changes. */
@@ -119,7 +107,7 @@ async function record(
 }
 
 async function write(
-  { backend, differ, driftBackoff, clock }: TargetDependencies,
+  { backend, differ, driftBackoff, clock, log }: TargetDependencies,
   request: ReconcileRequest,
   input: PlanInput,
   { writes, doneBefore }: { writes: readonly Write[]; doneBefore: number },
@@ -134,15 +122,22 @@ async function write(
     onWritten(step, result) {
       done.push(step);
       if (result) applied.set(step.id, differ.applied(input, step.id, result));
-      if (isDriftCorrection(step)) driftBackoff.corrected(step, whoChanged(backend, step), clock.now());
+      const by = isDriftCorrection(step) ? whoChanged(backend, step) : undefined;
+      if (isDriftCorrection(step)) driftBackoff.corrected(step, by, clock.now());
+      log.debug({ object: step.id, action: step.action, ...(isApply(step) && { cause: step.cause }), by }, "written");
       request.onProgress?.(doneBefore + done.length, doneBefore + writes.length);
     },
   });
   return { done, applied, refusals };
 }
 
-function logPlan({ log }: TargetDependencies, { number: round }: Round, { steps, stoppedBy }: Plan): void {
+function logPlan({ log, redactor }: TargetDependencies, { number: round }: Round, { steps, stoppedBy }: Plan): void {
   const stops = steps.filter(isStop);
   log.debug({ round, writes: steps.length - stops.length, stops: stops.length }, "planned");
-  for (const { id, action } of stops) log.debug({ round, object: id, action, guard: stoppedBy.get(id) }, "stopped");
+  for (const { id, action, reason, approval } of stops) {
+    log.debug(
+      { round, object: id, action, guard: stoppedBy.get(id), reason: redactor.redact(reason), approval },
+      "stopped",
+    );
+  }
 }

@@ -39,8 +39,8 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
     learnSecrets: memoized((units: readonly Unit[]) => shared.redactor.learnFrom(units, shared.loader.traits)),
     differ: createDiffer(),
     driftBackoff: createDriftBackoff(),
-    history: createHistory(shared.loader, target.name, shared.loadCommit),
   };
+  const historyOf = createHistory(shared.loader, shared.loadCommit);
   const connection = createConnection(() => target.open(onChange && watchFilter.around(onChange)));
 
   async function attempt(dependencies: Dependencies, request: ReconcileRequest): Promise<Omit<Result, "passId">> {
@@ -52,7 +52,8 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
     try {
       const backend = await connection.open();
       restoreCarriedInventory(backend, request);
-      const outcome = await runPass({ ...dependencies, ...kept, backend }, request);
+      const history = historyOf(request.target, request.head.fleet);
+      const outcome = await runPass({ ...dependencies, ...kept, backend, history }, request);
       return { status: statusOf(context, outcome), outcome };
     } catch (error) {
       request.signal.throwIfAborted();

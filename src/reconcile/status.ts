@@ -18,6 +18,7 @@ import {
 } from "../model/step.ts";
 import { publicFinding } from "../report/findings-json.ts";
 import type { Outcome } from "./context.ts";
+import { nextMemory, unchangedMemory } from "./memory.ts";
 import type { UnitStatusContext } from "./unit-status.ts";
 import { unitStatuses } from "./unit-status.ts";
 
@@ -67,6 +68,7 @@ export function statusWithoutPass(context: StatusContext, state: TargetState, me
     findings: context.findings.map(publicFinding),
     ...(subject && { subject }),
     ...(pools.length > 0 && { pools }),
+    ...unchangedMemory(previous),
     ...(inventory && { inventory }),
   };
 }
@@ -76,7 +78,10 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
   const unreadableKinds = (input.live.denied ?? []).map(
     ({ kind, cause }): Stop => ({ action: "fail", id: kind, reason: cause }),
   );
-  const stops = groupBy([...plan.steps.filter(isStop), ...unreadableKinds], ({ action }) => action);
+  const stops = groupBy(
+    [...plan.steps.filter(isStop), ...unreadableKinds, ...outcome.missingParts.map(missingPart)],
+    ({ action }) => action,
+  );
   const obstaclesOf = (...actions: Stop["action"][]) =>
     actions
       .flatMap((action) => stops.get(action) ?? [])
@@ -90,17 +95,26 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
     .filter((name) => plan.rolling.has(name))
     .sort(compareText);
   const { state, message } = stateOf(context, outcome, { stops, pending: pending.length });
+  const { remembered: _, ...unchanged } = statusWithoutPass(context, state, message);
+  const units = unitStatuses(context, outcome);
   return {
-    ...statusWithoutPass(context, state, message),
+    ...unchanged,
+    ...nextMemory(context.previous, units, outcome),
     appliedRevision: (outcome.foreignOwner ? undefined : input.inventory?.header.appliedRevision) ?? null,
-    units: unitStatuses(context, outcome),
+    units,
     ...(settling.length > 0 && { settling }),
     drift: driftLog(context, outcome),
     held: obstaclesOf("block", "hold"),
     failed: obstaclesOf("fail"),
-    waiting: obstaclesOf("wait"),
+    waiting: [...obstaclesOf("wait"), ...outcome.delayed.map(asObstacle)].sort(byObject),
     pending: pending.map(({ id, action }) => ({ object: id, action })).sort(byObject),
   };
+}
+
+function missingPart(id: string): Stop {
+  const reason =
+    "This part of the inventory is missing. It is rebuilt from git and the status branch. An object that neither names stays live: look for leftovers.";
+  return { action: "fail", id, reason };
 }
 
 function asObstacle({ id, reason, approval, final, until }: Stop): Obstacle {

@@ -14,6 +14,7 @@ import { healthOf } from "../plan/health.ts";
 import type { PlanInput } from "../plan/input.ts";
 import { stepsByUnit } from "../plan/steps.ts";
 import type { Outcome } from "./context.ts";
+import { formerUidsIn } from "./memory.ts";
 
 export interface UnitStatusContext {
   findings: readonly Finding[];
@@ -32,11 +33,12 @@ export function unitStatuses(
 ): UnitStatus[] {
   const stops = stepsByUnit(input, plan.steps.filter(isStop));
   const former = new Map(previous?.units.map((unit) => [unit.name, unit]));
+  const formerUids = formerUidsIn(previous);
   const statuses = new Map<string, UnitStatus>();
 
   function add(name: string, provider: string, health: Health, machines?: Unit["machines"]): void {
     const liveUid = () => presentObject(input.live.get(name))?.metadata.uid;
-    const uid = input.traits.carriesMachines(name) ? (liveUid() ?? former.get(name)?.uid) : undefined;
+    const uid = input.traits.carriesMachines(name) ? (liveUid() ?? formerUids.get(name)) : undefined;
     const traits = input.traits.of(kindOfId(name));
     const category = traits.isCluster ? "cluster" : traits.category;
     const { details: own, ...verdict } = health;

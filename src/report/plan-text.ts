@@ -33,7 +33,7 @@ function machinePhrase(groups: readonly GroupImpact[]): string {
 }
 
 /** Sums up a plan in one sentence, such as "2 units change: 3 machines replaced; 1 held." */
-export function verdict({ changes, held, unplanned }: OfflinePlan, findings: readonly Finding[]): string {
+export function verdict({ changes, held, unplanned, kept }: OfflinePlan, findings: readonly Finding[]): string {
   const parts: string[] = [];
   const errors = findings.filter(isError).length;
   if (errors > 0) parts.push(count(errors, "error"));
@@ -42,6 +42,7 @@ export function verdict({ changes, held, unplanned }: OfflinePlan, findings: rea
     const machines = machinePhrase(changes.flatMap(({ groups }) => groups)) || "no machine is touched";
     parts.push(`${count(changes.length, "unit changes", "units change")}: ${machines}`);
   }
+  if (kept.length > 0) parts.push(`${count(kept.length, "object")} kept and no longer managed`);
   if (held.length > 0) {
     // If some holds can be approved, only those are counted. The others wait for the same decisions.
     const approvable = held.filter(({ approval }) => approval).length;
@@ -75,7 +76,7 @@ export function sparesPhrase({ spares }: Pick<Pool, "spares">): string {
 
 /** Returns the output of `plan`: the findings, a section for each target that has changes or holds, and the verdict. */
 export function offlinePlanLines(plan: OfflinePlan, findings: readonly Finding[], paint: Paint): string[] {
-  const targets = new Set([...plan.changes, ...plan.held].map(({ target }) => target));
+  const targets = new Set([...plan.changes, ...plan.kept, ...plan.held].map(({ target }) => target));
   const changesByTarget = groupBy(mostDestructiveFirst(plan.changes), ({ target }) => target);
   const pools = relevantPools(plan);
 
@@ -86,6 +87,9 @@ export function offlinePlanLines(plan: OfflinePlan, findings: readonly Finding[]
     return [
       paint("bold", `Target ${name}`),
       ...changes.flatMap((change) => unitChangeLines(change, paint)),
+      ...plan.kept
+        .filter(isOfTarget)
+        .map(({ object }) => `  ${paint(undefined, `= ${object}: kept, and no longer managed`)}`),
       ...obstacleLines(obstacles, paint),
       ...pools.filter(isOfTarget).flatMap((pool) => poolLines(pool, paint)),
       "",
@@ -93,7 +97,8 @@ export function offlinePlanLines(plan: OfflinePlan, findings: readonly Finding[]
   }
 
   const sections = [...targets].flatMap(targetLines);
-  return [...findingLines(findings, paint), ...sections, paint("bold", verdict(plan, findings))];
+  const notes = plan.notes.map((note) => paint("dim", note));
+  return [...findingLines(findings, paint), ...sections, ...notes, paint("bold", verdict(plan, findings))];
 }
 
 function unitChangeLines({ unit, action, groups, permissions, objects }: Change, paint: Paint): string[] {

@@ -64,8 +64,16 @@ export function offlinePlanMarkdown(
       section("New permissions", permissionList(changes, mostRows)),
       section("Clusters and machines", machineTable(changes, mostRows), poolTable(plan, mostRows)),
       section("Other changes", otherChangesTable(changes, mostRows)),
+      section(
+        "Kept, and no longer managed",
+        bulletList(
+          plan.kept.map(({ target, object }) => md`${code(object)} on ${text(target)}`),
+          mostRows,
+        ),
+      ),
       fieldDiffs(changes, mostRows),
       warnings,
+      ...plan.notes.slice(0, mostRows).map(text),
     ];
   });
 }

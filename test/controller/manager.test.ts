@@ -58,6 +58,7 @@ async function daemonOn(files) {
     dependencies: {
       loader,
       loadCommit: commits.load,
+      earlierCommits: commits.earlier,
       guards: GUARDS,
       redactor: createRedactor(),
       clock,

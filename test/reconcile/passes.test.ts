@@ -48,6 +48,7 @@ function simulate() {
   const dependencies = {
     loader,
     loadCommit: commits.load,
+    earlierCommits: commits.earlier,
     guards: GUARDS,
     redactor: createRedactor(),
     clock: SYSTEM_CLOCK,

@@ -119,7 +119,12 @@ export function openDirectoryBackend(folder: string, onChange?: OnLiveChange): B
       await watcher;
       return served;
     },
-    observe: async () => ({ get: store.read, list: (kind) => readObjects(store.ids(kind)), served }),
+    observe: async () => ({
+      get: store.read,
+      list: (kind) => readObjects(store.ids(kind)),
+      kinds: store.kinds,
+      served,
+    }),
     dryRun: (object) => wrapFileErrors(() => dryRun(object)),
     apply: (object) => wrapFileErrors(() => apply(object)),
     remove: (live, exact) => wrapFileErrors(() => remove(live, exact)),

@@ -25,6 +25,7 @@ export interface ObjectStore {
   read(id: string): Observed;
   /** Returns the ids of all files of a kind or, without a kind, of all files. */
   ids(kind?: string): string[];
+  kinds(): string[];
   write(object: KubeObject): void;
   remove(id: string): void;
 }
@@ -64,6 +65,10 @@ export function openObjectStore(folder: string): ObjectStore {
       const files = readdirSync(start, { recursive: true, encoding: "utf8" });
       const decoded = files.filter((file) => file.endsWith(OBJECT_SUFFIX)).map(decodeFileName);
       return kind ? decoded.map((rest) => `${kind}/${rest}`) : decoded;
+    },
+    kinds() {
+      const names = existsSync(folder) ? readdirSync(folder) : [];
+      return names.filter((name) => !name.startsWith(".")).map((name) => percentDecode(name));
     },
     write(object) {
       const id = idOf(object);

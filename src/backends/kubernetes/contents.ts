@@ -1,9 +1,10 @@
-// Finds the objects that the cluster would delete together with a Namespace or a CRD.
+// Lists objects that we do not watch: those of one kind, and those that would go with a Namespace or a CRD.
 
 import pMap from "p-map";
 import { ApiError } from "../../lib/errors.ts";
 import { type KubeObject, kindOf, NAMESPACE } from "../../lib/kube/object.ts";
 import { someOf } from "../../lib/text.ts";
+import type { ListScope } from "../../model/backend.ts";
 import type { ApiClient } from "./client.ts";
 import { crdName, type Discovery, pathOf, preferredResources, type Resource } from "./discovery.ts";
 import { type ListRequest, list } from "./list.ts";
@@ -24,6 +25,23 @@ export async function contentsOf(
   const requests = kindOf(container) === NAMESPACE ? listsForNamespace(discovery, name) : listsForCrd(discovery, name);
   const listings = await pMap(requests, (request) => list(client, request, signal), { concurrency: LISTS_AT_ONCE });
   return listings.flatMap(({ objects }) => objects);
+}
+
+/** A kind that the cluster does not serve has no objects, unless its API group is only down. */
+export async function objectsOfKind(
+  client: ApiClient,
+  discovery: Discovery,
+  { kind, namespace, metadataOnly = false }: ListScope & { kind: string },
+  signal: AbortSignal,
+): Promise<KubeObject[]> {
+  const resource = discovery.kinds.get(kind)?.[0];
+  if (resource) {
+    const request = { type: resource, path: pathOf(resource, { namespace }), metadataOnly };
+    return (await list(client, request, signal)).objects;
+  }
+  const brokenGroup = [...discovery.brokenGroups].find((group) => kind.slice(kind.indexOf(".") + 1) === group);
+  if (brokenGroup) throw new ApiError(503, `the API group ${brokenGroup} does not answer`);
+  return [];
 }
 
 function listsForNamespace(discovery: Discovery, namespace: string): ListRequest[] {

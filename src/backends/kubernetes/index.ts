@@ -2,11 +2,12 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, ifFound } from "../../lib/errors.ts";
+import type { Json } from "../../lib/json.ts";
 import { conditionOf } from "../../lib/kube/conditions.ts";
 import { CRD, FIELD_MANAGER, type KubeObject, kindDefinedBy, kindOf, withMetadata } from "../../lib/kube/object.ts";
 import { type Backend, type OnLiveChange, type RequestHooks, staleWrite } from "../../model/backend.ts";
 import { createClient, type Request } from "./client.ts";
-import { contentsOf } from "./contents.ts";
+import { contentsOf, objectsOfKind } from "./contents.ts";
 import {
   type Discovery,
   discover,
@@ -19,7 +20,7 @@ import {
 import { createInventoryStore } from "./inventory.ts";
 import { type ClusterAccess, loadCredentials } from "./kubeconfig.ts";
 import { createLiveCache } from "./live.ts";
-import { managedFieldsAfterTakeOver, whoChanged } from "./managers.ts";
+import { managedFieldsAfterReclaim, managedFieldsAfterTakeOver, whoChanged } from "./managers.ts";
 
 export interface KubernetesOptions {
   access: ClusterAccess;
@@ -125,6 +126,16 @@ export function openKubernetesBackend({ access, onChange, hooks, watchSeconds = 
     }
   }
 
+  async function setManagedFields(live: KubeObject, managedFields: Json[], signal: AbortSignal): Promise<KubeObject> {
+    const resource = await resourceFor(live, signal);
+    const metadata = { resourceVersion: live.metadata.resourceVersion ?? "", managedFields };
+    const path = pathOf(resource, live.metadata);
+    const request = { path, contentType: "application/merge-patch+json", body: { metadata } };
+    const patched = await patch(live, resource, request, signal);
+    cache.update(live, patched);
+    return patched;
+  }
+
   return {
     address: client.address,
     loadInventory: inventoryStore.load,
@@ -162,18 +173,9 @@ export function openKubernetesBackend({ access, onChange, hooks, watchSeconds = 
       return applied;
     },
 
-    async takeOver(live, managers, signal) {
-      const resource = await resourceFor(live, signal);
-      const metadata = {
-        resourceVersion: live.metadata.resourceVersion ?? "",
-        managedFields: managedFieldsAfterTakeOver(live, managers),
-      };
-      const path = pathOf(resource, live.metadata);
-      const request = { path, contentType: "application/merge-patch+json", body: { metadata } };
-      const patched = await patch(live, resource, request, signal);
-      cache.update(live, patched);
-      return patched;
-    },
+    takeOver: (live, managers, signal) => setManagedFields(live, managedFieldsAfterTakeOver(live, managers), signal),
+    reclaim: (live, reclaims, signal) => setManagedFields(live, managedFieldsAfterReclaim(live, reclaims), signal),
+    list: (kind, scope, signal) => objectsOfKind(client, discovery, { kind, ...scope }, signal),
 
     async remove(live, exact, signal) {
       const resource = findResourceInAnyVersion(discovery, live) ?? (await resourceFor(live, signal));

@@ -3,7 +3,7 @@
 import pMap from "p-map";
 import { ifFound } from "../../lib/errors.ts";
 import { canonicalJson, stringAt } from "../../lib/json.ts";
-import { FIELD_MANAGER, type KubeObject, type ObjectMeta, SYSTEM_NAMESPACE } from "../../lib/kube/object.ts";
+import { FIELD_MANAGER, type KubeObject, type ObjectMeta, parseId, SYSTEM_NAMESPACE } from "../../lib/kube/object.ts";
 import { type Entry, type Inventory, parseInventory } from "../../model/inventory.ts";
 import type { ApiClient, Request } from "./client.ts";
 import { list } from "./list.ts";
@@ -15,6 +15,8 @@ const HEADER_NAME = "inventory";
 const LABEL = "fleetwright.dev/inventory";
 /** This many entries fit in the 1 MiB of a ConfigMap, even with the longest names. */
 const ENTRIES_PER_SHARD = 500;
+/** Far more than any target needs. It only keeps a damaged count from being believed. */
+const MOST_SHARDS = 10_000;
 const WRITES_AT_ONCE = 8;
 
 export interface InventoryStore {
@@ -84,7 +86,22 @@ function parseConfigMaps(headerMap: KubeObject | undefined, shardMaps: readonly 
   const parsed = parseInventory(`namespace ${SYSTEM_NAMESPACE}`, headerText, shardTexts);
   const shards = refs.map((ref, index) => ({ ...ref, entries: parsed.shards[index] ?? [] }));
   const entries = new Map(parsed.shards.flat().map((entry) => [entry.id, entry]));
-  return { header, shards, inventory: { header: parsed.header, entries } };
+  const missingParts = missingShards(headerMap, refs).map((name) => `${CONFIG_MAP.kind}/${SYSTEM_NAMESPACE}/${name}`);
+  return {
+    header,
+    shards,
+    inventory: { header: parsed.header, entries, ...(missingParts.length > 0 && { missingParts }) },
+  };
+}
+
+/** The header counts the shards. If an older release wrote it without a count, only a gap in the numbers shows a loss. */
+function missingShards(headerMap: KubeObject, shards: readonly ConfigMapRef[]): string[] {
+  const numbers = shards.map(({ name }) => Number(name.slice(HEADER_NAME.length + 1)) || 0);
+  const length = Math.max(Number(stringAt(headerMap, "data", "shards")) || 0, ...numbers);
+  const names = new Set(shards.map(({ name }) => name));
+  return Array.from({ length: Math.min(length, MOST_SHARDS) }, (_, index) => `${HEADER_NAME}-${index + 1}`).filter(
+    (name) => !names.has(name),
+  );
 }
 
 async function writeInventory(
@@ -95,9 +112,13 @@ async function writeInventory(
 ): Promise<StoredInventory> {
   const isFirstSave = !before.inventory;
 
-  function writeHeader(): Promise<ConfigMapRef> {
-    const data = { header: canonicalJson(inventory.header), saved: new Date().toISOString() };
-    return writeConfigMap(client, before.header, data, signal);
+  function writeHeader(header: ConfigMapRef, shards: readonly Shard[]): Promise<ConfigMapRef> {
+    const data = {
+      header: canonicalJson(inventory.header),
+      saved: new Date().toISOString(),
+      shards: String(shards.length),
+    };
+    return writeConfigMap(client, header, data, signal);
   }
 
   async function writeShard(shard: Shard): Promise<Shard> {
@@ -108,21 +129,25 @@ async function writeInventory(
     return { ...shard, ...written };
   }
 
-  function writeShards(): Promise<Shard[]> {
-    return pMap(assignToShards(before.shards, inventory.entries), writeShard, { concurrency: WRITES_AT_ONCE });
-  }
-
   if (isFirstSave) await ensureSystemNamespace(client, signal);
-  if (isFirstSave && before.shards.length === 0) {
-    // The first header claims the cluster for this target, so it is written before the entries.
-    const header = await writeHeader();
-    const shards = await writeShards();
-    return { header, shards, inventory };
-  }
+  // The first header claims the cluster for this target, so it is also written before the entries.
+  const claim = isFirstSave && before.shards.length === 0 ? await writeHeader(before.header, []) : undefined;
+  const missing = missingShardsOf(before);
+  const shards = await pMap(assignToShards([...before.shards, ...missing], inventory.entries), writeShard, {
+    concurrency: WRITES_AT_ONCE,
+  });
   // The header names the commit that the entries are from, so the entries must be in place before it.
-  const shards = await writeShards();
-  const header = await writeHeader();
-  return { header, shards, inventory };
+  const header = claim && shards.length === 0 ? claim : await writeHeader(claim ?? before.header, shards);
+  return { header, shards, inventory: { header: inventory.header, entries: inventory.entries } };
+}
+
+/** A missing shard is created again even if it stays empty, so that it is reported only once. */
+function missingShardsOf({ inventory }: StoredInventory): Shard[] {
+  return (inventory?.missingParts ?? []).map((id) => ({
+    name: parseId(id).name,
+    resourceVersion: undefined,
+    entries: [],
+  }));
 }
 
 /** Updates the ConfigMap at its known resourceVersion, or creates it if it has none. */

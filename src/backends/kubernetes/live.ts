@@ -166,6 +166,16 @@ function liveFrom(views: ReadonlyMap<string, KindView>, discovery: Discovery): L
       const informer = pickInformer(view.informers);
       return informer ? [...informer.objects.values()] : [];
     },
+    hasAll(kind) {
+      const view = views.get(kind);
+      if (view?.state !== "cached") return view?.state === "not-installed";
+      const scope = pickInformer(view.informers)?.scope;
+      return scope !== undefined && !scope.namespace && !scope.fieldSelector;
+    },
+    kinds: () =>
+      preferredResources(discovery)
+        .filter(({ listable }) => listable)
+        .map(kindOf),
     served: servedKinds(discovery),
     version: discovery.version,
   };

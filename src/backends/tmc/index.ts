@@ -106,7 +106,8 @@ export function openTmcBackend({ access, name, onChange, pollMs }: TmcOptions): 
       await pMap(unread, (id) => readOrMarkUnknown(id, signal), { concurrency: READS_AT_ONCE });
       return {
         get: (id) => cache.get(id) ?? { state: "unknown", cause: "it was not read" },
-        list: () => [],
+        list: (kind) => [...cache.keys()].filter((id) => kindOfId(id) === kind).flatMap((id) => cachedObject(id) ?? []),
+        kinds: () => [TMC_CLUSTER],
         served,
       };
     },

@@ -7,7 +7,7 @@ import { count } from "../../lib/text.ts";
 import { isError } from "../../model/finding.ts";
 import { GUARDS } from "../../plan/guards/index.ts";
 import type { Dependencies, Result } from "../../reconcile/context.ts";
-import type { LoadCommit } from "../../reconcile/history.ts";
+import type { EarlierCommits, LoadCommit } from "../../reconcile/history.ts";
 import { changeLines, changesIn, type ObjectChange } from "../../report/changes.ts";
 import { findingsJson } from "../../report/findings-json.ts";
 import { findingLines } from "../../report/findings-text.ts";
@@ -29,6 +29,7 @@ export async function diff(folder: string, flags: ClusterFlags & FormatFlag, con
   const dependencies: Dependencies = {
     loader,
     loadCommit: commitLoader(loader, folder),
+    earlierCommits: () => commitsInCheckout(loader, folder),
     guards: GUARDS,
     redactor,
     clock: context.clock,
@@ -76,6 +77,15 @@ function commitLoader(loader: Loader, folder: string): LoadCommit {
     return snapshot && loader.load(snapshot);
   }
   return memoized(load, new Map());
+}
+
+async function* commitsInCheckout(loader: Loader, folder: string): ReturnType<EarlierCommits> {
+  for (let back = 0; ; back++) {
+    const commit = `HEAD~${back}`;
+    const snapshot = await readBaseRevision(folder, commit).catch(() => undefined);
+    if (!snapshot) return;
+    yield { commit, fleet: await loader.readSettings(snapshot) };
+  }
 }
 
 function isSame({ status: { state, held, failed, waiting }, changes }: Compared): boolean {

@@ -5,6 +5,7 @@ import { groupBy } from "../../lib/collections.ts";
 import { count, someOf } from "../../lib/text.ts";
 import { isError } from "../../model/finding.ts";
 import { CONFIG_FILE, PULLED_SCHEMAS } from "../../model/fleet.ts";
+import { neverAppliedMark } from "../../model/marks.ts";
 
 export function describeFiles(
   { snapshot, excluded }: DesiredFleet,
@@ -14,6 +15,7 @@ export function describeFiles(
     target.units().flatMap((unit) => unit.members),
     ({ file }) => file,
   );
+  const manifests = groupBy(target.manifests.all, ({ file }) => file);
   const findings = groupBy(target.findings, ({ file }) => file);
 
   function describe(path: string): string {
@@ -23,7 +25,12 @@ export function describeFiles(
     if (!target.files.has(path)) return excluded?.has(path) ? "excluded" : "outside the target's paths";
     if (error) return `error at line ${error.line}: ${error.message}`;
     const ids = members.get(path)?.map(({ id }) => id);
-    return ids ? `${count(ids.length, "object")}: ${someOf(ids)}` : whyNotApplied(target, path);
+    const marked = (manifests.get(path) ?? []).flatMap(({ id, object }) => {
+      const mark = neverAppliedMark(object);
+      return mark ? [`${id} is never applied: it is marked ${mark}`] : [];
+    });
+    const parts = ids ? [`${count(ids.length, "object")}: ${someOf(ids)}`, ...marked] : marked;
+    return parts.length > 0 ? parts.join("; ") : whyNotApplied(target, path);
   }
 
   return [...snapshot.keys()].sort().map((path) => ({ path, description: describe(path) }));

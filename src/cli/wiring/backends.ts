@@ -9,6 +9,7 @@ import { configuredTargets, type ResolvedTarget, type TargetSet } from "../../co
 import { backendNamed } from "../../manifest/fleet-config.ts";
 import type { Backend, OnLiveChange, RequestHooks } from "../../model/backend.ts";
 import type { TargetConfig } from "../../model/fleet.ts";
+import { namesOf } from "../../model/fleet.ts";
 import type { Context } from "../context.ts";
 import type { ClusterFlags } from "../flags.ts";
 
@@ -46,7 +47,10 @@ export const OPENERS: Readonly<Record<string, (opening: Opening) => Promise<Back
 
 async function openDirectory({ config, flags, onChange }: Opening): Promise<Backend> {
   const { openDirectoryBackend } = await import("../../backends/directory/index.ts");
-  return openDirectoryBackend(resolve(flags.directory ?? "", config.name), onChange);
+  const folderOf = (name: string) => resolve(flags.directory ?? "", name);
+  // A renamed target goes on with the folder that it has.
+  const name = namesOf(config).find((each) => existsSync(folderOf(each))) ?? config.name;
+  return openDirectoryBackend(folderOf(name), onChange);
 }
 
 export function targetSetFor(flags: BackendFlags, context: Context, shared?: Hooks): TargetSet {

@@ -60,6 +60,7 @@ export function wireReconciler(flags: ReconcileFlags, context: Context, log: Log
   const dependencies: Dependencies = {
     loader,
     loadCommit: commits.load,
+    earlierCommits: commits.earlier,
     guards: GUARDS,
     redactor,
     clock,

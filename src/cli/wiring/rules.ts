@@ -1,9 +1,10 @@
 // Collects every rule, for `explain`, for the reference, and for checking the rule ids in `fleetwright.yaml`.
 
+import { SETTINGS_RULES } from "../../desired/settings-rules.ts";
 import { APPROVAL_IN_ADVANCE } from "../../desired/waivers.ts";
 import { READING } from "../../manifest/rules.ts";
-import { UNASKED_REPLACEMENT } from "../../model/approvals.ts";
 import type { RuleInfo } from "../../model/finding.ts";
+import { SYNC_RULES } from "../../model/sync-rules.ts";
 import { PREFLIGHT } from "../../preflight/rules.ts";
 import { PROVIDERS } from "../../providers/index.ts";
 import { createRenderers } from "../../renderers/index.ts";
@@ -15,7 +16,8 @@ export function allRules(): RuleInfo[] {
     ...Object.values(READING),
     ...renderers.flatMap(({ rules }) => rules),
     APPROVAL_IN_ADVANCE,
-    UNASKED_REPLACEMENT,
+    ...Object.values(SETTINGS_RULES),
+    ...Object.values(SYNC_RULES),
     ...Object.values(SHAPE),
     ...Object.values(PREFLIGHT),
     ...PROVIDERS.flatMap(({ rules }) => rules),

@@ -1,7 +1,7 @@
 // Reads the FieldsV1 notation of `metadata.managedFields`, which says which fields a manager owns.
 
 import type { Json } from "../json.ts";
-import { isObject, sameJson, valueAt } from "../json.ts";
+import { isObject, listAt, sameJson, valueAt } from "../json.ts";
 
 /** This prefix is followed by the name of a field. */
 const FIELD_PREFIX = "f:";
@@ -36,4 +36,10 @@ export function namesItem(key: string, item: Json | undefined, mayDefault = fals
     if (actual === undefined || actual === null) return mayDefault;
     return actual === expected;
   });
+}
+
+/** The field name or list index that a FieldsV1 key stands for in this value. The index is -1 if no item fits. */
+export function stepInto(value: Json | undefined, key: string): string | number {
+  if (key.startsWith(FIELD_PREFIX)) return key.slice(FIELD_PREFIX.length);
+  return listAt(value).findIndex((item) => namesItem(key, item, true));
 }

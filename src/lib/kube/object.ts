@@ -14,6 +14,8 @@ export const CRD = "CustomResourceDefinition.apiextensions.k8s.io";
 
 export type ObjectType = { apiVersion: string; kind: string };
 
+export type OwnerReference = ObjectType & { name: string; uid: string };
+
 export type ObjectMeta = {
   name: string;
   namespace?: string;
@@ -24,6 +26,8 @@ export type ObjectMeta = {
   generation?: number;
   deletionTimestamp?: string;
   finalizers?: string[];
+  creationTimestamp?: string;
+  ownerReferences?: OwnerReference[];
   managedFields?: { manager?: string; operation?: string; subresource?: string; time?: string; fieldsV1?: Json }[];
 };
 
@@ -117,4 +121,10 @@ function matchesParts(id: string, parts: readonly string[]): boolean {
 /** Returns the `Kind.group` that a CRD defines. */
 export function kindDefinedBy(crd: KubeObject): string {
   return groupKind(stringAt(crd, "spec", "group") ?? "", stringAt(crd, "spec", "names", "kind") ?? "");
+}
+
+/** Whether an object is in this Namespace, or is of the kind that this CRD defines. */
+export function isInside(container: KubeObject, id: string): boolean {
+  if (kindOf(container) === NAMESPACE) return parseId(id).namespace === container.metadata.name;
+  return kindOfId(id) === kindDefinedBy(container);
 }

@@ -1,15 +1,20 @@
 // Holds each deletion that needs a person's approval, and gives the line that approves it.
 
 import { groupBy } from "../../lib/collections.ts";
-import { idMatcher } from "../../lib/kube/object.ts";
+import type { Json } from "../../lib/json.ts";
+import { objectAt } from "../../lib/json.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
+import { FIELD_MANAGER, idMatcher, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
 import { count } from "../../lib/text.ts";
 import { approvalLine, poolName } from "../../model/approvals.ts";
+import { presentObject } from "../../model/backend.ts";
 import type { Entry, Removal } from "../../model/inventory.ts";
 import { removedGroups } from "../../model/machines.ts";
 import type { Step, Stop } from "../../model/step.ts";
 import type { Guard } from "../guard.ts";
-import { appliedCommits, approvalsFor, type PlanInput } from "../input.ts";
+import { appliedCommits, type PlanInput } from "../input.ts";
 import type { Lookups, RemovalHistory } from "../lookups.ts";
+import { exactApprovals, globApprovals, protectedMatcher } from "../protection.ts";
 import { unwantedEntries } from "../prune.ts";
 
 export const approvals: Guard = {
@@ -18,8 +23,19 @@ export const approvals: Guard = {
   async apply(steps, input, lookups, notes) {
     const candidates = upForDeletion(notes.proposed, steps, input);
     if (candidates.length === 0) return steps;
+    const isProtected = protectedEntries(input, notes.removed);
     const poolNames = await removedPoolNames(input, lookups);
-    const { holds, removals } = checkApprovals(input, candidates, notes.removed, poolNames);
+    const globs = await coveringGlobs(
+      input,
+      candidates.filter((entry) => !isProtected(entry)),
+      lookups,
+    );
+    const { holds, removals } = checkApprovals(input, candidates, {
+      removed: notes.removed,
+      isProtected,
+      poolNames,
+      globs,
+    });
     for (const [id, removal] of removals) notes.removals.set(id, removal);
 
     return steps.map((step) => {
@@ -29,22 +45,6 @@ export const approvals: Guard = {
     });
   },
 };
-
-export function globApprovals(input: Pick<PlanInput, "fleet" | "target">): string[] {
-  return approvalsFor(input)
-    .map((approval) => approval.delete ?? "")
-    .filter((name) => name.includes("*"));
-}
-
-export function exactApprovals(input: PlanInput): Set<string | undefined> {
-  return new Set(approvalsFor(input).map((approval) => approval.delete));
-}
-
-/** A protected object is deleted only when it is approved by its exact name. */
-export function protectedMatcher({ traits, fleet }: PlanInput): (id: string) => boolean {
-  const isConfigured = idMatcher(fleet.deletion.protect);
-  return (id) => traits.isProtected(id) || isConfigured(id);
-}
 
 /** A deletion that an earlier guard has stopped still counts towards the limit. A routine deletion does not. */
 function upForDeletion(proposed: readonly Step[], steps: readonly Step[], { inventory }: PlanInput): Entry[] {
@@ -80,16 +80,29 @@ interface ApprovalResult {
   removals: Map<string, Removal>;
 }
 
+interface RemovalFacts {
+  removed: RemovalHistory;
+  isProtected(entry: Entry): boolean;
+  poolNames: ReadonlyMap<string, string>;
+  /** By object, the glob approval that covers it. */
+  globs: ReadonlyMap<string, string>;
+}
+
+/** A mark that protects an object counts on the live object, and in git's last version of it. */
+function protectedEntries(input: PlanInput, removed: RemovalHistory): (entry: Entry) => boolean {
+  const isProtected = protectedMatcher(input);
+  return ({ id }) =>
+    [presentObject(input.live.get(id)), removed.get(id)?.before].some(
+      (object) => typeof object === "object" && isProtected(object),
+    );
+}
+
 function checkApprovals(
   input: PlanInput,
   candidates: readonly Entry[],
-  removed: RemovalHistory,
-  poolNames: ReadonlyMap<string, string>,
+  { removed, isProtected, poolNames, globs }: RemovalFacts,
 ): ApprovalResult {
-  const isProtected = protectedMatcher(input);
   const exact = exactApprovals(input);
-  const coveringGlob = globFinder(input);
-  const globs = new Map(candidates.map((entry) => [entry.id, isProtected(entry.id) ? undefined : coveringGlob(entry)]));
 
   function isApproved({ id, unit }: Entry): boolean {
     return exact.has(id) || exact.has(unit) || exact.has(poolNames.get(id) ?? id) || globs.get(id) !== undefined;
@@ -109,7 +122,7 @@ function checkApprovals(
       continue;
     }
     result.removals.set(id, overLimit ? { heldAfter: alreadyApproved } : {});
-    const reason = isProtected(id)
+    const reason = isProtected(entry)
       ? "It is protected, so it is deleted only when approved by its exact name."
       : (doubtAboutRemoval(input, entry, removed) ?? overLimit);
     if (reason) result.holds.set(id, { action: "hold", id, reason, approval: approvalFor(input, entry) });
@@ -127,15 +140,35 @@ function measureBatch(candidates: readonly Entry[], isApproved: (entry: Entry) =
 }
 
 /** Says why we are not sure that a person meant to remove the object from git. */
-function doubtAboutRemoval({ desired }: PlanInput, entry: Entry, removed: RemovalHistory): string | undefined {
+function doubtAboutRemoval({ desired, live }: PlanInput, entry: Entry, removed: RemovalHistory): string | undefined {
   const { before, stillIn } = removed.get(entry.id) ?? { before: "lost" };
+  if (entry.recovered) return "The inventory had lost it. Git no longer has it, and it is still live.";
   if (stillIn) return `It may only have moved: ${stillIn} exists, but this target does not read it.`;
   if (before === "lost") return "The commit that it was applied from is lost, so nothing shows that git removed it.";
   if (!before && entry.settled) {
     return "No commit removed it: --path, the target's name or fleetwright itself has changed.";
   }
+  const object = presentObject(live.get(entry.id));
+  if (object && isAlsoSomeoneElses(entry, object)) {
+    return `It was there before git had it, and deleting it would also remove what others put there. To keep it, annotate it with ${PRUNE_ANNOTATION}=false.`;
+  }
   if (desired.size === 0) return "Nothing at all is left for this target, which is more often a slip than a wish.";
   return undefined;
+}
+
+/** Whether someone else made the object, and may still have fields in it. */
+function isAlsoSomeoneElses({ existedBefore }: Entry, { metadata }: KubeObject): boolean {
+  const managers = (metadata.managedFields ?? []).filter(({ subresource }) => !subresource);
+  const ours = managers.find(({ manager }) => manager === FIELD_MANAGER);
+  const others = managers.filter((each) => each !== ours);
+  // A back end that records no operations does not record other people's writes either.
+  if (existedBefore) return others.length > 0 || ours?.operation === undefined;
+
+  // The inventory may be younger than the object. The times still tell, unless its maker has written to it since.
+  const created = metadata.creationTimestamp;
+  const setsContent = (fields: Json | undefined) =>
+    Object.keys(objectAt(fields)).some((key) => !["f:metadata", "f:status"].includes(key));
+  return ours?.time !== created && others.some(({ time, fieldsV1 }) => time === created && setsContent(fieldsV1));
 }
 
 /** If the whole unit is gone from git, one approval of its name covers all its members. */
@@ -143,15 +176,21 @@ function approvalFor(input: PlanInput, { id, unit }: Entry): string {
   return approvalLine({ target: input.target.name, delete: input.desiredUnit(unit) ? id : unit });
 }
 
-/** A glob covers what was up for deletion when the glob arrived, for as long as it stays in the file. */
-function globFinder(input: PlanInput): (entry: Entry) => string | undefined {
-  const globs = globApprovals(input);
-  const seenBefore = input.inventory?.header.approvals ?? [];
-  const arrived = globs
-    .filter((glob) => !seenBefore.includes(glob))
-    .map((glob) => ({ glob, matches: idMatcher([glob]) }));
-  return ({ id, removal }) => {
-    const remembered = globs.find((glob) => glob === removal?.approvedBy);
-    return remembered ?? arrived.find(({ matches }) => matches(id))?.glob;
-  };
+/** A glob covers what git had dropped by the commit that added the glob, for as long as it stays in the file. */
+async function coveringGlobs(
+  input: PlanInput,
+  entries: readonly Entry[],
+  lookups: Lookups,
+): Promise<Map<string, string>> {
+  const covering = new Map<string, string>();
+  for (const glob of globApprovals(input)) {
+    const isNew = !input.inventory?.header.approvals.includes(glob);
+    const matches = idMatcher([glob]);
+    for (const { id, removal } of entries) {
+      if (covering.has(id) || !matches(id)) continue;
+      const isCovered = removal?.approvedBy === glob || (isNew && (await lookups.wasRemovedByThen(id, glob)));
+      if (isCovered) covering.set(id, glob);
+    }
+  }
+  return covering;
 }

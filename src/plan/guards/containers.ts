@@ -1,24 +1,14 @@
 // Guards for Namespaces and CRDs. Deleting one deletes everything in it, whatever protects those objects.
 
 import { ApiError } from "../../lib/errors.ts";
-import {
-  CRD,
-  idOf,
-  type KubeObject,
-  kindDefinedBy,
-  kindOf,
-  kindOfId,
-  NAMESPACE,
-  parseId,
-  SYSTEM_NAMESPACE,
-} from "../../lib/kube/object.ts";
+import { CRD, idOf, isInside, type KubeObject, kindOf, NAMESPACE, SYSTEM_NAMESPACE } from "../../lib/kube/object.ts";
 import { someOf } from "../../lib/text.ts";
+import { isMarkedToKeep } from "../../model/marks.ts";
 import type { Delete, Step } from "../../model/step.ts";
 import type { Guard } from "../guard.ts";
 import type { PlanInput } from "../input.ts";
-import { isMarkedToKeep } from "../prune.ts";
+import { exactApprovals, protectedMatcher } from "../protection.ts";
 import { keepBehind } from "../steps.ts";
-import { exactApprovals, protectedMatcher } from "./approvals.ts";
 
 /** A container stays while git has something in it. No approval lifts this. */
 export const desiredContents: Guard = {
@@ -34,7 +24,7 @@ export const contentsFirst: Guard = {
   apply(steps) {
     return steps.map((step) => {
       if (!isContainerDeletion(step)) return step;
-      const inside = steps.filter(({ id }) => contains(step.live, id));
+      const inside = steps.filter(({ id }) => isInside(step.live, id));
       const first = inside.find(({ action }) => action === "hold" || action === "block") ?? inside[0];
       return first ? keepBehind(first, step.id, `It holds ${first.id}`) : step;
     });
@@ -59,17 +49,12 @@ function isContainerDeletion(step: Step): step is Delete {
   return step.action === "delete" && [NAMESPACE, CRD].includes(kindOf(step.live));
 }
 
-function contains(container: KubeObject, id: string): boolean {
-  if (kindOf(container) === NAMESPACE) return parseId(id).namespace === container.metadata.name;
-  return kindOfId(id) === kindDefinedBy(container);
-}
-
 function holdForDesired(step: Delete, { desired }: PlanInput): Step {
   const { id, live } = step;
   if (id === `${NAMESPACE}/${SYSTEM_NAMESPACE}`) {
     return { action: "hold", id, reason: "It holds the inventory. Put it back in git." };
   }
-  const inside = [...desired.keys()].filter((each) => contains(live, each));
+  const inside = [...desired.keys()].filter((each) => isInside(live, each));
   if (inside.length === 0) return step;
   const reason = `It holds ${someOf(inside)}, which git still wants. Put it back in git, or remove those too.`;
   return { action: "hold", id, reason };
@@ -83,7 +68,7 @@ function holdForProtected(step: Delete, contents: readonly KubeObject[] | ApiErr
   const isProtected = protectedMatcher(input);
   const approved = exactApprovals(input);
   const unapproved = contents
-    .filter((object) => isProtected(idOf(object)) || isMarkedToKeep(object))
+    .filter((object) => isProtected(object) || isMarkedToKeep(object))
     .map(idOf)
     .filter((each) => !approved.has(each));
   if (unapproved.length === 0) return step;

@@ -15,6 +15,8 @@ export interface Candidate {
   byGit: boolean;
   /** Its writes replace machines, or upgrade them in place. */
   replaces: boolean;
+  /** The clusters in which they do, if those are not the unit itself: a class or a config may serve several. */
+  rolls?: readonly string[];
   /** Its writes remove machines. */
   removes: boolean;
 }
@@ -67,26 +69,32 @@ function waitingForTurn(candidates: readonly Candidate[], state: RolloutState): 
   const { maxConcurrent = Number.POSITIVE_INFINITY, first = [] } = target.rollout;
 
   // A cluster that is under way or has failed already has its place, so a fix for it goes at once.
+  const needsPlace = (cluster: string) => !inFlight.has(cluster) && !failed.includes(cluster);
   const starters = candidates
-    .filter(({ name, replaces }) => replaces && !inFlight.has(name) && !failed.includes(name))
-    .map(({ name }) => name);
+    .filter(({ replaces }) => replaces)
+    .map(({ name, rolls = [name] }) => ({ name, clusters: rolls.filter(needsPlace) }))
+    .filter(({ clusters }) => clusters.length > 0)
+    .sort((a, b) => compareText(a.clusters[0] ?? "", b.clusters[0] ?? ""));
   const isCanary = idMatcher(first);
-  const unfinishedCanaries = [...new Set([...inFlight, ...starters, ...stuck])].filter(isCanary);
-  const running = [...inFlight];
+  const unfinished = new Set([...inFlight, ...starters.flatMap(({ clusters }) => clusters), ...stuck]);
+  const unfinishedCanaries = [...unfinished].filter(isCanary);
+  const running = new Set(inFlight);
 
-  function reasonToWait(name: string): string | undefined {
+  function reasonToWait(clusters: readonly string[]): string | undefined {
     if (failed.length > 0) return `The rollout has halted, because ${someOf(failed)} failed. Push a fix, or revert.`;
-    if (unfinishedCanaries.length > 0 && !isCanary(name)) {
+    if (unfinishedCanaries.length > 0 && !clusters.some(isCanary)) {
       return `It waits until the canary ${someOf(unfinishedCanaries)} is ready.`;
     }
-    if (running.length < maxConcurrent) return undefined;
-    return `It waits its turn behind ${someOf(running.toSorted(compareText))}: rollout.maxConcurrent is ${maxConcurrent}.`;
+    const others = [...running].filter((cluster) => !clusters.includes(cluster)).sort(compareText);
+    // A write that rolls more clusters than the limit has been approved. It goes when no other cluster is under way.
+    if (others.length === 0 || others.length + clusters.length <= maxConcurrent) return undefined;
+    return `It waits its turn behind ${someOf(others)}: rollout.maxConcurrent is ${maxConcurrent}.`;
   }
 
-  for (const name of starters.toSorted(compareText)) {
-    const reason = reasonToWait(name);
+  for (const { name, clusters } of starters) {
+    const reason = reasonToWait(clusters);
     if (reason) queued.set(name, { reason });
-    else running.push(name);
+    else for (const cluster of clusters) running.add(cluster);
   }
   return queued;
 }

@@ -96,26 +96,6 @@ export const clustersFirst: Guard = {
   },
 };
 
-/** A rename is a creation and a deletion. The old object stays until the new one exists. */
-export const successors: Guard = {
-  name: "successors",
-  scope: "target",
-  apply(steps, { desired, live, inventory }) {
-    const notCreated = steps.filter(({ id }) => desired.has(id) && live.get(id).state !== "present");
-    const byFile = new Map(notCreated.map(({ id }) => [desired.get(id)?.file, id]));
-    // A mistake in apiVersion or kind makes a new object that has the old name.
-    const byName = new Map(notCreated.map(({ id }) => [parseId(id).name, id]));
-
-    return steps.map((step): Step => {
-      if (step.action !== "delete") return step;
-      const { id } = step;
-      const successor = byName.get(parseId(id).name) ?? byFile.get(inventory?.entries.get(id)?.file);
-      if (successor === undefined) return step;
-      return { action: "wait", id, reason: `It is deleted once ${successor}, which may replace it, exists.` };
-    });
-  },
-};
-
 /** The unit that the inventory has for an object. An object without an entry is its own unit. */
 function recordedUnit({ inventory }: PlanInput, id: string): string {
   return inventory?.entries.get(id)?.unit ?? id;

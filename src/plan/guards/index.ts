@@ -3,18 +3,28 @@
 import type { Guard } from "../guard.ts";
 import { approvals } from "./approvals.ts";
 import { brokenCommit } from "./broken-commit.ts";
+import { changeReview } from "./change-review.ts";
 import { contentsFirst, desiredContents, protectedContents } from "./containers.ts";
-import { clustersFirst, rootsFirst, stillNeeded, successors } from "./dependents.ts";
+import { controllersLast } from "./controllers.ts";
+import { clustersFirst, rootsFirst, stillNeeded } from "./dependents.ts";
 import { driftBackoff } from "./drift-backoff.ts";
-import { machineChanges } from "./machines.ts";
+import { duplicates } from "./duplicates.ts";
+import { garbageCollection } from "./garbage-collection.ts";
+import { handsOff } from "./hands-off.ts";
+import { ignoredLists } from "./ignored-lists.ts";
+import { inUse } from "./in-use.ts";
+import { machineEffects } from "./machine-effects.ts";
 import { refusedApplies, refusedWrites } from "./refusals.ts";
 import { rollout } from "./rollout.ts";
+import { successors } from "./successors.ts";
 import { suspendedUnits } from "./suspension.ts";
 import { providerSteps, wholeUnit } from "./units.ts";
 
 export const GUARDS: readonly Guard[] = [
   // May the unit's change be made at all?
-  machineChanges,
+  changeReview,
+  handsOff,
+  ignoredLists,
   refusedApplies,
   wholeUnit,
   providerSteps,
@@ -25,37 +35,32 @@ export const GUARDS: readonly Guard[] = [
   rootsFirst,
   stillNeeded,
   clustersFirst,
+  controllersLast,
   contentsFirst,
 
   // Can the write succeed in this pass?
   brokenCommit,
   refusedWrites,
-  protectedContents,
-
-  // Is it time for the write?
   driftBackoff,
-  rollout,
-  suspendedUnits,
-  successors,
-];
 
-/**
- * For a pass that writes nothing: `diff`, `--report-only` and a suspended target.
- * It shows each write that is still to come, and not that the write would wait for its turn or for its successor.
- */
-export const NOT_FOR_READ_ONLY: readonly Guard[] = [rollout, successors];
-
-/**
- * For `plan`, which sees no cluster. It cannot know what others keep in a Namespace, or which unit is suspended, and
- * it does not report waits for a successor. reconcile/offline-plan.ts stands in for `machineChanges` and `rollout`.
- */
-export const NOT_FOR_OFFLINE: readonly Guard[] = [
-  machineChanges,
+  // What would the very request do to the live objects? These need no history.
   protectedContents,
+  inUse,
+  garbageCollection,
+  machineEffects,
+  duplicates,
+
+  // Is it time for the write? These only delay what the guards above have passed.
   rollout,
   suspendedUnits,
   successors,
 ];
+
+/** A pass that writes nothing shows each write that is still to come, even one that would wait for its turn. */
+export const NOT_FOR_READ_ONLY: readonly Guard[] = [rollout];
+
+/** `plan` follows a change to its end, whenever that comes. reconcile/offline-plan.ts says what would wait. */
+export const NOT_FOR_OFFLINE: readonly Guard[] = [rollout, suspendedUnits];
 
 export function without(guards: readonly Guard[], omitted: readonly Guard[]): Guard[] {
   return guards.filter((guard) => !omitted.includes(guard));

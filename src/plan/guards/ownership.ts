@@ -3,7 +3,7 @@
 
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { someOf } from "../../lib/text.ts";
-import { ownerLabels, type TargetConfig } from "../../model/fleet.ts";
+import { isOwner, ownerIn } from "../../model/fleet.ts";
 import type { Stop, Update } from "../../model/step.ts";
 import { ARGO_MANAGER, FLUX_MANAGER, formerManagers } from "../adoption.ts";
 import type { PlanInput } from "../input.ts";
@@ -14,7 +14,7 @@ const ARGO_ANNOTATION = "argocd.argoproj.io/tracking-id";
 
 export function managedElsewhere(input: PlanInput, id: string, live: KubeObject): Stop | undefined {
   if (input.adopt) return undefined;
-  if (input.target.ownership === "labels") return labelledForAnother(input.target, id, live);
+  if (input.target.ownership === "labels") return labelledForAnother(input, id, live);
   const entry = input.inventory?.entries.get(id);
   if (entry && isOurs(entry, live)) return undefined;
   const tool = managingTool(live);
@@ -23,14 +23,10 @@ export function managedElsewhere(input: PlanInput, id: string, live: KubeObject)
 }
 
 /** An object without our labels belongs to nobody, and is not held. */
-function labelledForAnother(target: TargetConfig, id: string, { metadata }: KubeObject): Stop | undefined {
-  const labels = Object.entries(ownerLabels(target)).map(([key, ours]) => ({
-    ours,
-    live: metadata.labels?.[key] ?? ours,
-  }));
-  if (labels.every(({ ours, live }) => live === ours)) return undefined;
-  const [fleetLabel, targetLabel] = labels;
-  const reason = `It belongs to fleet ${fleetLabel?.live}, target ${targetLabel?.live}. If that is out of date, run once with --adopt.`;
+function labelledForAnother({ fleet, target }: PlanInput, id: string, live: KubeObject): Stop | undefined {
+  const owner = ownerIn(live, { fleet: fleet.name, target: target.name });
+  if (isOwner(fleet, target, owner)) return undefined;
+  const reason = `It belongs to fleet ${owner.fleet}, target ${owner.target}. If that is out of date, run once with --adopt.`;
   return { action: "hold", id, reason };
 }
 

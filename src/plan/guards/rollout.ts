@@ -1,7 +1,7 @@
 // Makes a unit's writes wait for their stage, their window and their turn, and notes which units are under way.
 
 import { kindOfId } from "../../lib/kube/object.ts";
-import type { Rolling } from "../../model/inventory.ts";
+import { formatTime } from "../../lib/time.ts";
 import { impactOf } from "../../model/machines.ts";
 import {
   changesNothing,
@@ -12,21 +12,25 @@ import {
   type Write,
 } from "../../model/step.ts";
 import { rootOf, type Unit } from "../../model/unit.ts";
-import type { Guard } from "../guard.ts";
+import type { MachineEffect } from "../effects.ts";
+import type { Guard, PlanNotes, Progress } from "../guard.ts";
 import { healthOf } from "../health.ts";
 import { appliedCommits, type PlanInput } from "../input.ts";
 import type { Lookups } from "../lookups.ts";
 import { replacingChanges } from "../replacing-fields.ts";
 import { delayed, dueWrites, stepsByUnit } from "../steps.ts";
 import { type Candidate, delays } from "./delays.ts";
+import { rolledUnits } from "./machine-effects.ts";
 import { suspensionOf } from "./suspension.ts";
 
 /** A unit that was changed and has not been ready since. */
-interface UnderWay {
+interface UnderWay extends Progress {
   name: string;
-  rolling: Rolling;
   hasFailed: boolean;
 }
+
+/** How long a cluster that is rolled by another unit's write may look ready before we believe it. */
+const START_GRACE_MS = 120_000;
 
 type MachineEffects = Pick<Candidate, "replaces" | "removes">;
 
@@ -41,7 +45,7 @@ export const rollout: Guard = {
 
     const byUnit = stepsByUnit(input, steps);
     const underWay = tracksProgress ? unitsUnderWay(input, byUnit) : [];
-    const { candidates, stuck } = await sortUnits(input, byUnit, lookups);
+    const { candidates, stuck } = await sortUnits(input, byUnit, lookups, notes);
     const waits = delays(candidates, {
       target,
       now,
@@ -53,7 +57,7 @@ export const rollout: Guard = {
 
     if (tracksProgress) {
       const starting = candidates.filter(({ name }) => !waits.has(name));
-      noteProgress(notes.rolling, underWay, starting);
+      noteProgress(notes.rolling, underWay, starting, now);
     }
     const due = new Set<Step>(dueWrites(input, steps));
     return steps.map((step) => {
@@ -64,28 +68,47 @@ export const rollout: Guard = {
 };
 
 /** `candidates` have something to write. `stuck` units have a change that cannot be applied. A unit may be both. */
-async function sortUnits(input: PlanInput, byUnit: ReadonlyMap<string, readonly Step[]>, lookups: Lookups) {
+async function sortUnits(
+  input: PlanInput,
+  byUnit: ReadonlyMap<string, readonly Step[]>,
+  lookups: Lookups,
+  notes: PlanNotes,
+) {
   const candidates: Candidate[] = [];
   const stuck: string[] = [];
   for (const [name, steps] of byUnit) {
     const writes = dueWrites(input, steps);
-    const isSuspended = writes.length > 0 && suspensionOf(input, name, writes) !== undefined;
+    const isSuspended = writes.length > 0 && suspensionOf(input, name, writes, notes) !== undefined;
     const isStopped = steps.some((step) => isStop(step) && !step.isDrift && input.desired.has(step.id));
     if (isSuspended || isStopped) stuck.push(name);
-    if (writes.length > 0 && !isSuspended) candidates.push(await candidateFor(input, name, writes, lookups));
+    if (writes.length === 0 || isSuspended) continue;
+    candidates.push(withEffects(await candidateFor(input, name, writes, lookups), notes.effects.get(name) ?? []));
   }
   return { candidates, stuck };
 }
 
+/** Adds what the dry runs show, which may reach other units. */
+function withEffects(candidate: Candidate, effects: readonly MachineEffect[]): Candidate {
+  const rolls = [...new Set([...(candidate.replaces ? [candidate.name] : []), ...rolledUnits(effects)])];
+  const removes = effects.some(({ impacts }) => impacts.some(({ removed }) => removed > 0));
+  return { ...candidate, rolls, replaces: rolls.length > 0, removes: candidate.removes || removes };
+}
+
 function noteProgress(
-  rolling: Map<string, Rolling>,
+  progress: Map<string, Progress>,
   underWay: readonly UnderWay[],
   starting: readonly Candidate[],
+  now: Date,
 ): void {
-  for (const unit of underWay) rolling.set(unit.name, unit.rolling);
-  for (const { name, byGit, replaces } of starting) {
-    if (replaces) rolling.set(name, "replacing");
-    else if (byGit && !rolling.has(name)) rolling.set(name, "changed");
+  for (const { name, rolling, startsBy } of underWay) progress.set(name, { rolling, startsBy });
+  for (const { name, byGit, rolls = [] } of starting) {
+    if (byGit && !progress.has(name)) progress.set(name, { rolling: "changed" });
+    for (const cluster of rolls) {
+      // Nothing on a cluster's own objects shows that its class has changed, until its controller has acted.
+      const startsBy =
+        cluster === name ? progress.get(name)?.startsBy : formatTime(new Date(now.getTime() + START_GRACE_MS));
+      progress.set(cluster, { rolling: "replacing", startsBy });
+    }
   }
 }
 
@@ -94,7 +117,7 @@ function unitsUnderWay(input: PlanInput, byUnit: ReadonlyMap<string, readonly St
   const entryOf = (id: string) => input.inventory?.entries.get(id);
   const underWay: UnderWay[] = [];
   for (const unit of input.units) {
-    const rolling = unit.members.map(({ id }) => entryOf(id)?.rolling).find(Boolean);
+    const { rolling, startsBy } = unit.members.map(({ id }) => entryOf(id)).find((entry) => entry?.rolling) ?? {};
     if (!rolling) continue;
     const steps = byUnit.get(unit.name) ?? [];
     const { health } = healthOf(input, unit, steps.filter(isStop), input.now);
@@ -102,8 +125,14 @@ function unitsUnderWay(input: PlanInput, byUnit: ReadonlyMap<string, readonly St
     const isUnwritten = unit.members.some(({ id }) => steps.some((step) => step.id === id) && !entryOf(id)?.settled);
     const isUnreadable = input.live.get(rootOf(unit)).state === "unknown";
     const looksDone = health === "ready" || health === "unknown";
-    if (isUnwritten || isUnreadable || !looksDone) {
-      underWay.push({ name: unit.name, rolling, hasFailed: health === "failed" });
+    const mayNotHaveStarted = looksDone && Date.parse(startsBy ?? "") > input.now.getTime();
+    if (isUnwritten || isUnreadable || !looksDone || mayNotHaveStarted) {
+      underWay.push({
+        name: unit.name,
+        rolling,
+        hasFailed: health === "failed",
+        ...(mayNotHaveStarted && { startsBy }),
+      });
     }
   }
   return underWay;

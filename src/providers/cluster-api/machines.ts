@@ -1,9 +1,16 @@
+// Reads the control plane and the worker pools from Cluster API's objects, with all that their machines are built from.
+
 import { canonicalJson, type Json, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { withoutFields } from "../../lib/json-pointer.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
+import { kindOf } from "../../lib/kube/object.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import type { MachineGroup } from "../../model/machines.ts";
+import { unknownSettings } from "../../model/machines.ts";
+import type { FindObject } from "../../model/provider.ts";
 import { withDefaults } from "../../validate/defaults.ts";
-import { CONTROL_PLANE, MACHINE_DEPLOYMENT, MACHINE_POOL } from "./kinds.ts";
+import { asManifest, asManifests } from "../shared/as-manifests.ts";
+import { ALL_KINDS, CLUSTER, CONTROL_PLANE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET } from "./kinds.ts";
 import { idOfRef } from "./references.ts";
 import { convert, findShaped, plain, type Shaped, shaped } from "./shape.ts";
 import {
@@ -34,8 +41,35 @@ export function machinesOf(root: Manifest, members: readonly Manifest[], manifes
   return [
     ...(topology ? partsOf(topology).map((part) => topologyGroup(topology, part, manifests)) : []),
     ...(controlPlane ? [controlPlaneGroup(controlPlane)] : []),
-    ...workers.map((worker) => workerGroup(shaped<WorkerSpec>(worker))),
+    ...workers.map((worker) => workerGroup(shaped<WorkerSpec>(worker), manifests)),
   ];
+}
+
+const KNOWN_VERSION = /\/v1beta[12]$/;
+
+/** The machines that one object stands for. A Cluster without a topology has none: its parts have them. */
+export function groupsOfObject(object: KubeObject, find: FindObject): MachineGroup[] {
+  const groups = readGroups(asManifest(object), asManifests(find));
+  const isUnknown = ALL_KINDS.includes(kindOf(object)) && !KNOWN_VERSION.test(object.apiVersion);
+  if (!isUnknown) return groups;
+  return groups.map((group) => ({ ...group, builtFrom: { ...group.builtFrom, ...unknownSettings(object) } }));
+}
+
+function readGroups(manifest: Manifest, manifests: Manifests): MachineGroup[] {
+  switch (manifest.kind) {
+    case CLUSTER: {
+      const topology = topologyOf(shaped<ClusterSpec>(manifest), manifests);
+      return topology ? partsOf(topology).map((part) => topologyGroup(topology, part, manifests)) : [];
+    }
+    case MACHINE_DEPLOYMENT:
+    case MACHINE_POOL:
+      return [workerGroup(shaped<WorkerSpec>(manifest), manifests)];
+    case MACHINE_SET:
+      // An edit to its template reaches only later machines.
+      return [{ ...workerGroup(shaped<WorkerSpec>(manifest), manifests), builtFrom: {} }];
+    default:
+      return [controlPlaneGroup(shaped<ControlPlaneSpec>(manifest))];
+  }
 }
 
 /** An autoscaled pool counts as its least size: files cannot tell more. */
@@ -65,7 +99,10 @@ function controlPlaneGroup({ id, spec, json, manifest }: Shaped<ControlPlaneSpec
   };
 }
 
-function workerGroup({ id, name, spec, json, manifest }: Shaped<WorkerSpec>): MachineGroup {
+function workerGroup(
+  { id, name, namespace, spec, json, manifest }: Shaped<WorkerSpec>,
+  manifests: Manifests,
+): MachineGroup {
   const machine = spec.template.spec;
   const builtFrom = {
     version: machine?.version && plain(machine.version, "version"),
@@ -75,6 +112,9 @@ function workerGroup({ id, name, spec, json, manifest }: Shaped<WorkerSpec>): Ma
     // What a MachinePool does on a change is up to its provider.
     ...(manifest.kind === MACHINE_POOL && {
       template: plain(withoutFields(objectAt(json, "template"), ["/spec/version"])),
+      "the infrastructure pool (may replace)": poolSpec(
+        manifests.get(idOfRef(machine?.infrastructureRef, namespace) ?? ""),
+      ),
     }),
   };
   return {
@@ -84,6 +124,14 @@ function workerGroup({ id, name, spec, json, manifest }: Shaped<WorkerSpec>): Ma
     builtFrom,
     rolloutAfter: spec.rollout?.after,
   };
+}
+
+/** Without what its controller writes, and without the bounds of its size. */
+function poolSpec(pool: Manifest | undefined): Json | undefined {
+  return (
+    pool &&
+    withoutFields(objectAt(pool.object, "spec"), ["/providerID", "/providerIDList", "/minSize", "/maxSize", "/scaling"])
+  );
 }
 
 function topologyGroup(cluster: TopologyCluster, part: Part, manifests: Manifests): MachineGroup {

@@ -1,3 +1,5 @@
+// The provider of plain manifests. It takes every object that no other provider has taken.
+
 import { CRD, NAMESPACE } from "../../lib/kube/object.ts";
 import type { Provider } from "../../model/provider.ts";
 import { BUILT_IN_SCHEMAS } from "../../validate/bundled.ts";
@@ -6,13 +8,14 @@ import { dataRules } from "./rules/data.ts";
 import { definitionRules } from "./rules/definitions.ts";
 import { metadataRules } from "./rules/metadata.ts";
 import { workloadRules } from "./rules/workloads.ts";
+import { KINDS } from "./traits.ts";
 
 /** Plain manifests: each object is a unit of its own. */
 export const kubernetes: Provider = {
   name: "kubernetes",
   schemas: BUILT_IN_SCHEMAS,
   rules: [...metadataRules, ...dataRules, ...workloadRules, ...definitionRules],
-  kinds: { Secret: { secretFields: ["/data/*", "/stringData/*"] } },
+  kinds: KINDS,
   protects: [
     NAMESPACE,
     CRD,

@@ -1,4 +1,5 @@
-import { valueAt } from "../../lib/json.ts";
+import { listAt, stringAt, valueAt } from "../../lib/json.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
 import { CRD, NAMESPACE } from "../../lib/kube/object.ts";
 import type { Provider } from "../../model/provider.ts";
 import { health } from "./health.ts";
@@ -14,21 +15,37 @@ import { upgradeRules } from "./rules/upgrades.ts";
 import { steps } from "./steps.ts";
 import { units } from "./units.ts";
 
+/** An owned CRD is named `<plural>.<group>`. */
+function ownsKind(csv: KubeObject, kind: string): boolean {
+  return listAt(csv, "spec", "customresourcedefinitions", "owned").some((crd) => {
+    const group = stringAt(crd, "name")?.replace(/^[^.]*\./, "");
+    return `${stringAt(crd, "kind")}.${group}` === kind;
+  });
+}
+
 /** Operators: ClusterServiceVersions with OLM or without it, and their neighbours. */
 export const olm: Provider = {
   name: "olm",
   schemas: "olm.json",
   rules: [...csvRules, ...strategyRules, ...apiRules, ...groupRules, ...upgradeRules, ...catalogRules],
   kinds: {
-    [CSV]: { normalize, withoutUnread, comesLate: true, category: "operator" },
+    [CSV]: {
+      normalize,
+      withoutUnread,
+      comesLate: true,
+      category: "operator",
+      mayRunController: true,
+      showsControllerOf: ownsKind,
+    },
     [GROUP]: {
+      mayRunController: true,
       normalize,
       controlledFields: ({ spec, metadata }) =>
         metadata.annotations?.["olm.providedAPIs"] === undefined || valueAt(spec, "staticProvidedAPIs")
           ? []
           : ["/metadata/annotations/olm.providedAPIs"],
     },
-    [SUBSCRIPTION]: { normalize, comesLate: true, category: "operator" },
+    [SUBSCRIPTION]: { normalize, comesLate: true, category: "operator", mayRunController: true },
     [CATALOG]: { normalize },
   },
   inputKinds: () => [CSV, GROUP],

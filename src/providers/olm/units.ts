@@ -6,6 +6,7 @@ import { someOf } from "../../lib/text.ts";
 import { compareVersions, parseVersion } from "../../lib/versions.ts";
 import type { Live } from "../../model/backend.ts";
 import type { Manifests } from "../../model/document.ts";
+import { isMarkedToKeep } from "../../model/marks.ts";
 import type { UnitContext } from "../../model/provider.ts";
 import type { Member, Unit } from "../../model/unit.ts";
 import { defaultTargets, groupsByNamespace, missingModes, targetsOf } from "./groups.ts";
@@ -102,7 +103,7 @@ function operatorUnit(installation: Installation, accounts: readonly KubeObject[
         ...rolesOf(operator, reach),
       ];
       // Without a CSV on the target, nothing else could tell that the members are to stay.
-      const kept = isDirect && csv.metadata.annotations?.[PRUNE_ANNOTATION] === "false";
+      const kept = isDirect && isMarkedToKeep(csv);
       return objects.map((object) => ({
         id: idOf(object),
         file,

@@ -1,7 +1,8 @@
-import { valueAt } from "../../lib/json.ts";
+import { stringAt, valueAt } from "../../lib/json.ts";
 import { findFields } from "../../lib/json-pointer.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
-import { formatId, kindOf } from "../../lib/kube/object.ts";
+import { formatId, idOf, kindOf } from "../../lib/kube/object.ts";
+import type { Identity } from "../../model/identity.ts";
 import type { Provider } from "../../model/provider.ts";
 import { health } from "./health.ts";
 import { CLUSTER_DEPLOYMENT, HIVE_POOL, IMAGE_SET, INSTALL_CONFIG } from "./kinds.ts";
@@ -15,7 +16,7 @@ import { generalRules } from "./rules/general.ts";
 import { networkRules } from "./rules/networks.ts";
 import { siteRules } from "./rules/sites.ts";
 import { steps } from "./steps.ts";
-import { units, unmanaged } from "./units.ts";
+import { poolGroups, units, unmanaged } from "./units.ts";
 
 const SECRET_REFERENCES = ["/spec/pullSecretRef", "/spec/platform/*/*", "/spec/provisioning/*"].map(
   (field) => `${field}/name`,
@@ -40,6 +41,13 @@ function controlledFields(deployment: KubeObject): string[] {
     .map((field) => `/spec/${field}`);
 }
 
+/** Two clusters of one name and base domain would write the same DNS records. */
+function identities(deployment: KubeObject): Identity[] {
+  const name = stringAt(deployment, "spec", "clusterName");
+  const baseDomain = stringAt(deployment, "spec", "baseDomain");
+  return name && baseDomain ? [`domain ${name}.${baseDomain}`] : [];
+}
+
 /** OpenShift's install-config.yaml, applied through Hive. */
 export const openshift: Provider = {
   name: "openshift",
@@ -57,8 +65,12 @@ export const openshift: Provider = {
   ],
   kinds: {
     [INSTALL_CONFIG]: { readLoosely: true, category: "cluster" },
-    [CLUSTER_DEPLOYMENT]: { isCluster: true, needs, controlledFields },
-    [HIVE_POOL]: { comesLate: true, holdsMachines: true },
+    [CLUSTER_DEPLOYMENT]: { isCluster: true, needs, mayUse: ["Secret", IMAGE_SET], controlledFields, identities },
+    [HIVE_POOL]: {
+      comesLate: true,
+      holdsMachines: true,
+      machineGroups: (object) => poolGroups({ id: idOf(object), object }),
+    },
   },
   protects: [`${HIVE_POOL}/*`],
   carriesMachines: [`${CLUSTER_DEPLOYMENT}/*`],

@@ -55,7 +55,7 @@ export function units(free: Manifests, { manifests }: UnitContext): Unit[] {
   ];
 }
 
-function poolGroups({ id, object }: Member): MachineGroup[] {
+export function poolGroups({ id, object }: Pick<Member, "id" | "object">): MachineGroup[] {
   if (kindOf(object) !== HIVE_POOL) return [];
   const count = numberAt(object, "spec", "replicas") ?? numberAt(object, "spec", "autoscaling", "minReplicas") ?? 0;
   return [{ id, name: stringAt(object, "spec", "name") ?? "", count, builtFrom: {} }];

@@ -3,6 +3,7 @@ import type { Provider } from "../../model/provider.ts";
 import { CLUSTER_CLASS } from "../cluster-api/kinds.ts";
 import { health } from "./health.ts";
 import { recognize, TANZU_CLUSTER } from "./manifest.ts";
+import { groupsOfTmcCluster } from "./mission-control/machines.ts";
 import { changeRules } from "./rules/changes.ts";
 import { clusterRules, SUPERVISORS_CLUSTER } from "./rules/cluster.ts";
 import { steps } from "./steps.ts";
@@ -19,6 +20,7 @@ export const tanzu: Provider = {
     [TANZU_CLUSTER]: { embedsSchemas: true },
     [TMC_CLUSTER]: {
       isCluster: true,
+      machineGroups: groupsOfTmcCluster,
       controlledFields: () => ["/spec/tmcManaged"],
       replacingFields: [
         ...["version", "clusterClass", "variables", "controlPlane/osImage", "controlPlane/overrides"],

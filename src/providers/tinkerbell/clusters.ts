@@ -10,7 +10,7 @@ import { nearestFinder } from "../shared/nearest.ts";
 import { EKSA_CLUSTER } from "./kinds.ts";
 import type { ClusterSpec, DatacenterSpec, GroupSpec, MachineSpec, Ref, Settings, Workflow } from "./types.ts";
 
-/** A sound manifest with its typed spec. Paths are within `spec`. */
+/** A well-typed manifest with its typed spec. Paths are within `spec`. */
 export interface Config<Spec> {
   manifest: Manifest;
   name: string;
@@ -65,14 +65,14 @@ export function settingsOf(target: TargetConfig): Settings {
 export const allClusters = memoized((manifests: Manifests): Cluster[] => {
   const roots = manifests.ofKind(EKSA_CLUSTER);
   const find = nearestFinder(roots.length > 0 ? manifests.all : []);
-  return roots.map((root) => resolve(root, (id) => find(id, root.file)));
+  return roots.map((root) => resolveCluster(root, (id) => find(id, root.file)));
 });
 
 export function clustersIn(manifests: Manifests): Cluster[] {
   return allClusters(manifests).filter(({ isTinkerbell }) => isTinkerbell);
 }
 
-function resolve(manifest: Manifest, find: (id: string | undefined) => Manifest | undefined): Cluster {
+export function resolveCluster(manifest: Manifest, find: (id: string | undefined) => Manifest | undefined): Cluster {
   const cluster = configOf<ClusterSpec>(manifest);
   const { spec } = cluster;
   function follow<Spec>(ref: Ref | undefined): Config<Spec> | undefined {

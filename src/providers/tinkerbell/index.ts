@@ -1,4 +1,6 @@
-import { parseId } from "../../lib/kube/object.ts";
+// The provider for EKS Anywhere and its bare-metal servers.
+
+import { idMatcher, parseId } from "../../lib/kube/object.ts";
 import type { KindTraits, Provider } from "../../model/provider.ts";
 import { MACHINE_SET } from "../cluster-api/kinds.ts";
 import { nativeSteps, renderedSteps } from "./cluster-steps.ts";
@@ -6,6 +8,7 @@ import { settingsOf } from "./clusters.ts";
 import { hardwareCsv } from "./csv/format.ts";
 import { CSV } from "./csv/rules.ts";
 import { health } from "./health.ts";
+import { identitiesOfBmc, identitiesOfCluster, identitiesOfHardware } from "./identities.ts";
 import {
   BMC_MACHINE,
   DATACENTER_CONFIG,
@@ -17,6 +20,7 @@ import {
   TINKERBELL_MACHINE,
   WORKFLOW,
 } from "./kinds.ts";
+import { groupsOfCluster } from "./machines.ts";
 import { normalize } from "./normalize.ts";
 import { poolReports, poolsIn } from "./pools.ts";
 import { probes } from "./probes.ts";
@@ -32,6 +36,10 @@ import { renderingRules } from "./rules/rendering.ts";
 import { serverSteps } from "./server-steps.ts";
 import { bmcOf, credentialsOf } from "./servers.ts";
 import { configsOf, namespaceOf, units } from "./units.ts";
+
+/** The datacenter, machine and other configs of all of EKS Anywhere's providers. */
+const ANY_CONFIG = "*Config.anywhere.eks.amazonaws.com";
+const isConfig = idMatcher([ANY_CONFIG]);
 
 function eksa(replacing: readonly string[]): KindTraits {
   return {
@@ -76,9 +84,11 @@ export const tinkerbell: Provider = {
       // Turning netboot back on would reinstall a running server at its next boot.
       controlledFields: () => ["/spec/interfaces/*/netboot/allowPXE", "/spec/interfaces/*/disableDhcp"],
       needs: bmcOf,
+      mayUse: [BMC_MACHINE],
+      identities: identitiesOfHardware,
       category: "server",
     },
-    [BMC_MACHINE]: { needs: credentialsOf },
+    [BMC_MACHINE]: { needs: credentialsOf, mayUse: ["Secret"], identities: identitiesOfBmc },
     [EKSA_CLUSTER]: {
       ...eksa([
         "kubernetesVersion",
@@ -88,18 +98,19 @@ export const tinkerbell: Provider = {
         ...OF_GROUPS,
       ]),
       isCluster: true,
+      machineGroups: groupsOfCluster,
+      identities: identitiesOfCluster,
+      mayUse: [ANY_CONFIG],
       secretFields: ["/spec/licenseToken"],
     },
     [DATACENTER_CONFIG]: eksa(["osImageURL", "isoBoot"]),
-    [MACHINE_CONFIG]: eksa([
-      "osImageURL",
-      "templateRef",
-      "hardwareSelector",
-      "hardwareAffinity",
-      "hostOSConfiguration",
-    ]),
+    [MACHINE_CONFIG]: {
+      ...eksa(["osImageURL", "templateRef", "hardwareSelector", "hardwareAffinity", "hostOSConfiguration"]),
+      mayUse: [TEMPLATE_CONFIG],
+    },
     [TEMPLATE_CONFIG]: eksa(["template"]),
   },
+  traitsByName: (kind) => (isConfig(kind) ? { readBy: [EKSA_CLUSTER] } : undefined),
   carriesMachines: [`${HARDWARE}/*`, `${EKSA_CLUSTER}/*`],
   namespaceOf,
   sites: (manifests, target) => poolsIn(manifests, target).sites,

@@ -1,6 +1,11 @@
+// What the machines of an EKS Anywhere cluster are built from.
+
 import { type Json, type Path, valueAt } from "../../lib/json.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
 import type { MachineGroup } from "../../model/machines.ts";
-import { type Cluster, type Config, type Group, imageOf } from "./clusters.ts";
+import type { FindObject } from "../../model/provider.ts";
+import { asManifest, asManifests } from "../shared/as-manifests.ts";
+import { type Cluster, type Config, type Group, imageOf, resolveCluster } from "./clusters.ts";
 import { normalize } from "./normalize.ts";
 
 type BuiltFrom = MachineGroup["builtFrom"];
@@ -12,6 +17,12 @@ function field(config: Config<unknown> | undefined, ...path: Path): Json | undef
 function fields(config: Config<unknown> | undefined, names: readonly string[], within: Path = []): BuiltFrom {
   const spec = field(config, ...within);
   return Object.fromEntries(names.map((name) => [name, valueAt(spec, name)]));
+}
+
+export function groupsOfCluster(object: KubeObject, find: FindObject): MachineGroup[] {
+  const manifests = asManifests(find);
+  const cluster = resolveCluster(asManifest(object), (id) => manifests.get(id ?? ""));
+  return cluster.groups.map((group) => machineGroup(cluster, group));
 }
 
 /** Replacing a bare-metal machine wipes and reinstalls a server. */

@@ -1,0 +1,124 @@
+// Finds the settings that are valid, but do not do what they seem to: a canary that matches nothing, for example.
+
+import type { Path } from "../lib/json.ts";
+import { idMatcher, kindOfId, parseId } from "../lib/kube/object.ts";
+import { didYouMean, quote } from "../lib/text.ts";
+import type { FleetFile } from "../manifest/fleet-config.ts";
+import type { Manifests } from "../model/document.ts";
+import type { Location } from "../model/finding.ts";
+import { type Finding, finding, rulesOf } from "../model/finding.ts";
+import type { Fleet, TargetConfig } from "../model/fleet.ts";
+import type { Traits } from "../model/traits.ts";
+import type { Unit } from "../model/unit.ts";
+
+const rule = rulesOf("config");
+
+export const SETTINGS_RULES = {
+  unknownCanary: rule(
+    "unknown-canary",
+    "error",
+    "A canary that matches no cluster turns the canary off, and every cluster goes at once.",
+    "Correct the name, or remove it from rollout.first.",
+  ),
+  misspeltGlob: rule(
+    "misspelt-glob",
+    "warning",
+    "A glob that just misses its objects protects or ignores nothing.",
+    "Write the name as Kind.group/namespace/name, as `fleetwright render --list` shows it.",
+  ),
+  windowDays: rule(
+    "window-days",
+    "warning",
+    "If a cron expression restricts both the day of the month and the day of the week, either one opens the window.",
+    "Put * in one of the two fields.",
+  ),
+  sameCluster: rule(
+    "same-cluster",
+    "warning",
+    "Targets without a context all use the current one, and two targets on one cluster are both blocked.",
+    "Give each target the context of its own cluster, or merge them.",
+  ),
+};
+
+export interface CheckedSettings extends Pick<FleetFile, "locate"> {
+  fleet: Fleet;
+  target: TargetConfig;
+  manifests: Manifests;
+  units(): readonly Unit[];
+  traits: Traits;
+}
+
+export function checkSettings(settings: CheckedSettings): Finding[] {
+  return [...unknownCanaries(settings), ...misspeltGlobs(settings), ...windowDays(settings), ...sameCluster(settings)];
+}
+
+function locateInTarget({ fleet, target, locate }: CheckedSettings, ...path: Path): Location {
+  return locate(["spec", "targets", fleet.targets.indexOf(target), ...path]);
+}
+
+function* unknownCanaries(settings: CheckedSettings): Iterable<Finding> {
+  const { target, units } = settings;
+  for (const [index, glob] of (target.rollout?.first ?? []).entries()) {
+    const clusters = units()
+      .filter((unit) => unit.machines)
+      .map(({ name }) => name);
+    if (clusters.some(idMatcher([glob]))) continue;
+    const suggestions = clusters.map((name) => `*/${parseId(name).name}`);
+    yield finding(SETTINGS_RULES.unknownCanary, {
+      at: locateInTarget(settings, "rollout", "first", index),
+      message: `the canary ${quote(glob)} in rollout.first matches no cluster of target ${target.name}`,
+      fix: didYouMean(glob, [...suggestions, ...clusters]) ?? didYouMean(`*/${glob}`, suggestions),
+    });
+  }
+}
+
+/** A glob may well match nothing on one target. We warn only if another spelling of its kind would match. */
+function* misspeltGlobs({ fleet, locate, manifests }: CheckedSettings): Iterable<Finding> {
+  const globs = [
+    ...fleet.deletion.protect.map((glob, index) => ({ glob, path: ["spec", "deletion", "protect", index] })),
+    ...fleet.ignore.map(({ objects }, index) => ({ glob: objects, path: ["spec", "ignore", index, "objects"] })),
+  ];
+  if (globs.length === 0) return;
+  const kinds = [...new Set(manifests.all.map(({ kind }) => kind))];
+  const matchesAny = (glob: string) => manifests.all.map(({ id }) => id).some(idMatcher([glob]));
+  for (const { glob, path } of globs) {
+    const written = kindOfId(glob);
+    if (written.includes("*") || kinds.includes(written)) continue;
+    const meant = kinds.find((kind) => isSlipFor(written, kind) && matchesAny(glob.replace(written, kind)));
+    if (!meant) continue;
+    yield finding(SETTINGS_RULES.misspeltGlob, {
+      at: locate(path),
+      message: `${quote(glob)} matches no object`,
+      fix: `Did you mean ${quote(glob.replace(written, meant))}?`,
+    });
+  }
+}
+
+/** The usual slips are another letter case, a plural, and a missing group. */
+function isSlipFor(written: string, kind: string): boolean {
+  const bare = (text: string) => text.toLowerCase().replace(/s(?=\.|$)/, "");
+  return bare(written) === bare(kind) || bare(written) === bare(kind.split(".")[0] ?? "");
+}
+
+function* windowDays(settings: CheckedSettings): Iterable<Finding> {
+  for (const [index, { start }] of (settings.target.windows ?? []).entries()) {
+    // The expression may begin with a field for seconds.
+    const [dayOfMonth, , dayOfWeek] = start.trim().split(/\s+/).slice(-3);
+    if (dayOfWeek === undefined || dayOfMonth === "*" || dayOfWeek === "*") continue;
+    yield finding(SETTINGS_RULES.windowDays, {
+      at: locateInTarget(settings, "windows", index, "start"),
+      message: `${quote(start)} opens on days ${dayOfMonth} of the month, and also on every weekday ${dayOfWeek}`,
+    });
+  }
+}
+
+function* sameCluster(settings: CheckedSettings): Iterable<Finding> {
+  const { fleet, target } = settings;
+  // A cluster has room for one inventory. A back end that goes by labels can serve several targets.
+  const [first] = fleet.targets.filter(({ context, ownership }) => context === undefined && ownership === "inventory");
+  if (!first || first === target || target.context !== undefined || target.ownership !== "inventory") return;
+  yield finding(SETTINGS_RULES.sameCluster, {
+    at: locateInTarget(settings, "name"),
+    message: `targets ${first.name} and ${target.name} name no context, so they are the same cluster`,
+  });
+}

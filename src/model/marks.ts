@@ -1,0 +1,80 @@
+// The annotations and labels by which an object asks to be kept or left alone: ours, Flux's, Argo CD's and Helm's.
+
+import { isReferenceOnly, type KubeObject, PRUNE_ANNOTATION, REFERENCE_ANNOTATION } from "../lib/kube/object.ts";
+
+const CREATE_ONLY = "fleetwright.dev/create-only";
+const FLUX_PRUNE = "kustomize.toolkit.fluxcd.io/prune";
+const FLUX_APPLY = "kustomize.toolkit.fluxcd.io/ssa";
+const FLUX_RECONCILE = "kustomize.toolkit.fluxcd.io/reconcile";
+const ARGO_OPTIONS = "argocd.argoproj.io/sync-options";
+const ARGO_HOOK = "argocd.argoproj.io/hook";
+const HELM_POLICY = "helm.sh/resource-policy";
+const HELM_HOOK = "helm.sh/hook";
+const LOCAL_CONFIG = "config.kubernetes.io/local-config";
+
+/** The hooks that run on deletion, rollback, failure or a test. An install or an upgrade runs none of them. */
+const OTHER_OCCASIONS = {
+  [HELM_HOOK]: ["pre-delete", "post-delete", "pre-rollback", "post-rollback", "test", "test-success", "test-failure"],
+  [ARGO_HOOK]: ["predelete", "postdelete", "syncfail"],
+};
+
+/** Such an object is never pruned. When git drops it, it leaves the inventory. */
+export function isMarkedToKeep(object: KubeObject): boolean {
+  return (
+    object.metadata.annotations?.[PRUNE_ANNOTATION] === "false" ||
+    hasFluxMark(object, FLUX_PRUNE, "disabled") ||
+    valuesOf(object, ARGO_OPTIONS).includes("prune=false") ||
+    valuesOf(object, HELM_POLICY).includes("keep") ||
+    handsOffMark(object) !== undefined
+  );
+}
+
+/** Such an object is protected: it is pruned only when approved by its exact name. */
+export function isMarkedToConfirm(object: KubeObject): boolean {
+  return valuesOf(object, ARGO_OPTIONS).includes("prune=confirm");
+}
+
+/** Such an object is created if it is missing, and never updated. */
+export function isCreateOnly(object: KubeObject): boolean {
+  return object.metadata.annotations?.[CREATE_ONLY] === "true" || hasFluxMark(object, FLUX_APPLY, "ifnotpresent");
+}
+
+/** The mark that forbids any write. Flux reads these on the live object too, and so do we. */
+export function handsOffMark(object: KubeObject): string | undefined {
+  if (hasFluxMark(object, FLUX_APPLY, "ignore")) return `${FLUX_APPLY}: Ignore`;
+  if (hasFluxMark(object, FLUX_RECONCILE, "disabled")) return `${FLUX_RECONCILE}: disabled`;
+  return undefined;
+}
+
+/** The mark for which an object in git is never applied. */
+export function neverAppliedMark(object: KubeObject): string | undefined {
+  const { annotations, labels } = object.metadata;
+  if (!annotations && !labels) return undefined;
+  if (isReferenceOnly(object)) return REFERENCE_ANNOTATION;
+  if (annotations?.[LOCAL_CONFIG] !== undefined && annotations[LOCAL_CONFIG] !== "false") return LOCAL_CONFIG;
+  if (valuesOf(object, ARGO_HOOK).includes("skip")) return `${ARGO_HOOK}: Skip`;
+  return handsOffMark(object) ?? hookForOtherOccasions(object);
+}
+
+function hookForOtherOccasions(object: KubeObject): string | undefined {
+  // Where an object has both, Argo CD reads only its own annotation.
+  const key = valuesOf(object, ARGO_HOOK).length > 0 ? ARGO_HOOK : HELM_HOOK;
+  const hooks = valuesOf(object, key);
+  const isOnlyForOthers = hooks.length > 0 && hooks.every((hook) => OTHER_OCCASIONS[key].includes(hook));
+  return isOnlyForOthers ? `${key}: ${object.metadata.annotations?.[key]}` : undefined;
+}
+
+/** Flux takes its marks from annotations and labels alike, in any letter case. */
+function hasFluxMark({ metadata }: KubeObject, key: string, value: string): boolean {
+  return [metadata.annotations?.[key], metadata.labels?.[key]].some((given) => String(given).toLowerCase() === value);
+}
+
+/** The items of an annotation that holds a list with commas, in lower case. */
+function valuesOf({ metadata }: KubeObject, key: string): string[] {
+  const text = metadata.annotations?.[key];
+  if (typeof text !== "string") return [];
+  return text
+    .split(",")
+    .map((item) => item.trim().toLowerCase())
+    .filter(Boolean);
+}

@@ -1,0 +1,114 @@
+// Tells which effects of a unit's writes a commit asked for. If the earlier commit is lost, none was.
+
+import { sameJson, valueAt } from "../lib/json.ts";
+import { parsePointer } from "../lib/json-pointer.ts";
+import type { KubeObject } from "../lib/kube/object.ts";
+import { editedSettings, impactOf, type MachineGroup, rollsMachines } from "../model/machines.ts";
+import type { Create, FieldChange, Update } from "../model/step.ts";
+import { rootOf, type Unit } from "../model/unit.ts";
+import type { EffectFinder, MachineEffect } from "./effects.ts";
+import { appliedCommits, type PlanInput } from "./input.ts";
+import type { Lookups } from "./lookups.ts";
+
+export interface UnitWrites {
+  unit: Unit;
+  writes: readonly (Create | Update)[];
+}
+
+export interface AskedFor {
+  hadPool(name: string): boolean;
+  changedField(update: Update, field: FieldChange): boolean;
+  /** The settings that would replace machines, and that git did not change. */
+  unaskedEdits(effect: MachineEffect): { group: string; setting: string }[];
+  shrankPool(effect: MachineEffect, name: string): boolean;
+}
+
+/** The commits to compare a unit's change with. There are none if the unit is new, or if git has not changed it. */
+export function commitsBeforeEdit(input: PlanInput, { unit, writes }: UnitWrites): string[] {
+  if (!writes.some(({ cause }) => cause === "git")) return [];
+  // The root counts too: a change that only adds members has no entry of its own that names a commit.
+  return appliedCommits(input, [rootOf(unit), ...writes.map(({ id }) => id)]);
+}
+
+export async function askGit(
+  input: PlanInput,
+  change: UnitWrites,
+  finder: EffectFinder,
+  lookups: Lookups,
+): Promise<AskedFor> {
+  const { unit, writes } = change;
+  const edited = writes.filter(({ cause }) => cause === "git").map(({ id }) => id);
+  const oldUnits: Unit[] = [];
+  const oldObjects: Map<string, KubeObject | undefined>[] = [];
+  for (const commit of commitsBeforeEdit(input, change)) {
+    const baseline = await lookups.baseline(unit, commit);
+    if (baseline.unit) oldUnits.push(baseline.unit);
+    const objects = await objectsAt(input, change, commit, lookups);
+    if (objects) oldObjects.push(objects);
+  }
+  const newObjects = new Map(edited.map((id) => [id, input.desired.get(id)?.object]));
+
+  /** Pairs of a group as git had it, and as git has it now. */
+  function versionsOf({ subject }: MachineEffect, name: string): [MachineGroup, MachineGroup][] {
+    // The names of rendered objects depend on what is live, so there we compare the sources and not the objects.
+    const now = unit.sources ? unit.machines?.() : finder.groupsWith(subject, newObjects);
+    const earlier = unit.sources
+      ? oldUnits.map((old) => old.machines?.())
+      : oldObjects.map((objects) => finder.groupsWith(subject, objects));
+    const pick = (groups: readonly MachineGroup[] = []) =>
+      groups.find((group) => (group.id === undefined ? group.name === name : group.id === subject));
+    const current = pick(now);
+    if (!current) return [];
+    return earlier
+      .map(pick)
+      .filter((old) => old !== undefined)
+      .map((old) => [old, current]);
+  }
+
+  function isAskedFor(effect: MachineEffect, group: string, setting: string): boolean {
+    return versionsOf(effect, group).some(([old, now]) => {
+      const settings = editedSettings(old, now);
+      // A source's settings have other names than those of what is rendered from it.
+      return unit.sources ? settings.length > 0 : settings.includes(setting);
+    });
+  }
+
+  return {
+    hadPool: (name) => oldUnits.some((old) => old.machines?.().some((group) => group.name === name)),
+    changedField({ id, cause }, { path }) {
+      if (cause !== "git") return false;
+      if (unit.sources)
+        return oldUnits.some((old) => impactOf(old.machines?.() ?? [], unit.machines?.() ?? []).some(rollsMachines));
+      return oldObjects.some((objects) => differsAt(objects.get(id), newObjects.get(id), path));
+    },
+    unaskedEdits(effect) {
+      return effect.impacts.filter(rollsMachines).flatMap(({ name: group }) => {
+        const [before, after] = [effect.before, effect.after].map((groups) =>
+          groups.find(({ name }) => name === group),
+        );
+        const settings = before && after ? editedSettings(before, after) : [];
+        return settings.filter((setting) => !isAskedFor(effect, group, setting)).map((setting) => ({ group, setting }));
+      });
+    },
+    shrankPool: (effect, name) => versionsOf(effect, name).some(([old, now]) => old.count > now.count),
+  };
+}
+
+/** The objects that git has edited, as a commit had them. Undefined if that commit cannot tell what was applied. */
+async function objectsAt(input: PlanInput, { writes }: UnitWrites, commit: string, lookups: Lookups) {
+  const objects = new Map<string, KubeObject | undefined>();
+  for (const { id, action } of writes.filter(({ cause }) => cause === "git")) {
+    const object = await lookups.objectAt(id, commit);
+    if (object === "lost") return undefined;
+    // Git has made no edit to a live object that we never applied, so it counts as having always been as it is now.
+    const isNewToUs = action === "update" && (object === undefined || !input.inventory?.entries.has(id));
+    objects.set(id, isNewToUs ? input.desired.get(id)?.object : object);
+  }
+  return objects;
+}
+
+function differsAt(old: KubeObject | undefined, now: KubeObject | undefined, pointer: string): boolean {
+  if (old === undefined) return false;
+  const path = parsePointer(pointer);
+  return old.apiVersion !== now?.apiVersion || !sameJson(valueAt(old, ...path), valueAt(now, ...path));
+}

@@ -1,0 +1,26 @@
+// Holds an update if a list without keys has changed its shape, and it is unclear which item had which ignored value.
+
+import { someOf } from "../../lib/text.ts";
+import type { Step } from "../../model/step.ts";
+import { SYNC_RULES } from "../../model/sync-rules.ts";
+import type { Guard } from "../guard.ts";
+import { dueWrites } from "../steps.ts";
+import { holdUnlessWaived } from "../waivers.ts";
+
+export const ignoredLists: Guard = {
+  name: "ignored-lists",
+  scope: "unit",
+  apply(steps, input, _lookups, { diffs }) {
+    const due = new Set<Step>(dueWrites(input, steps));
+    return steps.map((step) => {
+      if (step.action !== "update" || !step.unclearLists?.length || !due.has(step)) return step;
+      const hold = holdUnlessWaived(input, step.id, {
+        rule: SYNC_RULES.ignoredList,
+        unit: input.unitOf(step.id).unit,
+        change: diffs.get(step.id)?.digests?.desired ?? "",
+        reason: `The items of ${someOf(step.unclearLists)} have no key and have changed, so it is unclear where their ignored values belong. ${SYNC_RULES.ignoredList.fix}`,
+      });
+      return hold ?? step;
+    });
+  },
+};

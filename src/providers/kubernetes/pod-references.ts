@@ -1,0 +1,77 @@
+// The objects that a pod needs in order to start, for pods and for the workloads that make them.
+
+import { type Json, numberAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { findFields, parsePointer } from "../../lib/json-pointer.ts";
+import { conditionOf } from "../../lib/kube/conditions.ts";
+import { formatId, type KubeObject, kindOf } from "../../lib/kube/object.ts";
+
+/** By kind, where an object has its pod spec. */
+export const POD_SPECS: Readonly<Record<string, string>> = {
+  "Deployment.apps": "/spec/template/spec",
+  "StatefulSet.apps": "/spec/template/spec",
+  "DaemonSet.apps": "/spec/template/spec",
+  "CronJob.batch": "/spec/jobTemplate/spec/template/spec",
+  "Job.batch": "/spec/template/spec",
+  "ReplicaSet.apps": "/spec/template/spec",
+  Pod: "/spec",
+};
+
+function inContainers(pointer: string): string[] {
+  return ["containers", "initContainers", "ephemeralContainers"].map((list) => `/${list}/*/${pointer}`);
+}
+
+/** By kind, the fields of a pod spec that name an object of it. */
+const REFERENCES: Readonly<Record<string, readonly string[]>> = {
+  ConfigMap: [
+    "/volumes/*/configMap/name",
+    "/volumes/*/projected/sources/*/configMap/name",
+    ...inContainers("envFrom/*/configMapRef/name"),
+    ...inContainers("env/*/valueFrom/configMapKeyRef/name"),
+  ],
+  Secret: [
+    "/imagePullSecrets/*/name",
+    "/volumes/*/secret/secretName",
+    "/volumes/*/projected/sources/*/secret/name",
+    "/volumes/*/*/secretRef/name",
+    "/volumes/*/csi/nodePublishSecretRef/name",
+    ...inContainers("envFrom/*/secretRef/name"),
+    ...inContainers("env/*/valueFrom/secretKeyRef/name"),
+  ],
+  PersistentVolumeClaim: ["/volumes/*/persistentVolumeClaim/claimName"],
+  ServiceAccount: ["/serviceAccountName"],
+  "PriorityClass.scheduling.k8s.io": ["/priorityClassName"],
+  "RuntimeClass.node.k8s.io": ["/runtimeClassName"],
+};
+const CLUSTER_SCOPED = ["PriorityClass.scheduling.k8s.io", "RuntimeClass.node.k8s.io"];
+
+export const REFERRED_KINDS = Object.keys(REFERENCES);
+
+export function usedByPods(workload: KubeObject): string[] {
+  if (startsNoMorePods(workload)) return [];
+  const spec = objectAt(workload, ...parsePointer(POD_SPECS[kindOf(workload)] ?? ""));
+  return Object.entries(REFERENCES).flatMap(([kind, pointers]) => {
+    const namespace = CLUSTER_SCOPED.includes(kind) ? undefined : workload.metadata.namespace;
+    return requiredNames(spec, pointers).map((name) => formatId({ kind, namespace, name }));
+  });
+}
+
+/** A reference with `optional: true` says that the object may go. */
+function requiredNames(spec: Json, pointers: readonly string[]): string[] {
+  return findFields(spec, pointers)
+    .filter((path) => valueAt(spec, ...path.slice(0, -1), "optional") !== true)
+    .map((path) => stringAt(spec, ...path) ?? "");
+}
+
+/** A Deployment that is scaled to zero still counts, because it is meant to be scaled up again. */
+function startsNoMorePods(workload: KubeObject): boolean {
+  switch (workload.kind) {
+    case "Pod":
+      return ["Succeeded", "Failed"].includes(stringAt(workload, "status", "phase") ?? "");
+    case "Job":
+      return ["Complete", "Failed"].some((type) => conditionOf(workload, type)?.status === "True");
+    case "ReplicaSet":
+      return numberAt(workload, "spec", "replicas") === 0;
+    default:
+      return false;
+  }
+}

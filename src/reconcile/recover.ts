@@ -1,0 +1,60 @@
+// If all or part of the inventory is lost, finds in the status branch the objects that git has dropped and that may still be live.
+
+import { kindOfId } from "../lib/kube/object.ts";
+import type { ServedKinds } from "../model/backend.ts";
+import type { Entry, Inventory } from "../model/inventory.ts";
+import { INVENTORY_FORMAT } from "../model/inventory.ts";
+import type { TargetStatus } from "../model/status.ts";
+import type { Member } from "../model/unit.ts";
+import type { History } from "./history.ts";
+
+export interface Recovery {
+  stored: Inventory | undefined;
+  published: TargetStatus;
+  /** What git wants now. Those objects get their entries in the usual way. */
+  desired: ReadonlyMap<string, Member>;
+  history: History;
+  served: ServedKinds;
+}
+
+/** A recovered entry only brings its object to someone's attention. It is never pruned without an approval. */
+export async function withRecoveredEntries(recovery: Recovery): Promise<Inventory | undefined> {
+  const { stored, published, desired } = recovery;
+  if (stored && !stored.missingParts) return stored;
+  const entries = new Map(stored?.entries);
+  for (const entry of await formerEntries(recovery)) {
+    if (!entries.has(entry.id) && !desired.has(entry.id)) entries.set(entry.id, { ...entry, recovered: true });
+  }
+  if (entries.size === (stored?.entries.size ?? 0)) return stored;
+  const { fleet, target, revision } = published;
+  const header = stored?.header ?? {
+    formatVersion: INVENTORY_FORMAT,
+    fleet,
+    target,
+    revision,
+    appliedRevision: null,
+    approvals: [],
+  };
+  return { ...stored, header, entries };
+}
+
+/** The commits know the most about an object, so their entries come first. */
+async function formerEntries({ published, history, served }: Recovery): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for (const revision of new Set([published.revision, published.appliedRevision ?? published.revision])) {
+    for (const { name: unit, provider, members } of (await history.unitsAt(revision, served))?.units ?? []) {
+      for (const { id, object, file } of members)
+        entries.push({ id, apiVersion: object.apiVersion, unit, provider, file, revision });
+    }
+  }
+
+  const providers = new Map(
+    published.units.filter(({ health }) => health !== "unmanaged").map(({ name, provider }) => [name, provider]),
+  );
+  const stopped = [...published.held, ...published.waiting, ...published.failed].map(({ object }) => object);
+  for (const id of [...providers.keys(), ...stopped].filter((each) => each.includes("/"))) {
+    const apiVersion = served(kindOfId(id))?.apiVersions[0] ?? "v1";
+    entries.push({ id, apiVersion, unit: id, provider: providers.get(id) ?? "", file: "" });
+  }
+  return entries;
+}
