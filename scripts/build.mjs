@@ -159,7 +159,7 @@ async function rehearseCommands() {
     const sync = ["sync", "--repo", "fleet", "--directory", "live"];
     rehearse(...sync);
     // A second sync also reads what the first has stored, and deletes.
-    git("rm", "--quiet", "sites/lis/site.yaml");
+    git("rm", "--quiet", "common/image-server.yaml");
     git("commit", "--quiet", "--message", "Remove an object");
     rehearse(...sync);
   } finally {

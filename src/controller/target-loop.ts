@@ -83,6 +83,10 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
     measure(result, head, previous, started);
     const isNews = report(result);
     if (refresh && !isNews) options.onUnchangedFullPass();
+    return scheduleNext(result);
+  }
+
+  function scheduleNext(result: Result): Next {
     loop.isPolled = isPolled(result.outcome);
     if (loop.isPolled) publisher.readSoon();
     worker.requestAt(result.outcome && nextDeadline(result.outcome));

@@ -124,3 +124,6 @@ export interface Result {
 export function isPolled(outcome: Outcome | undefined): boolean {
   return outcome?.plan.steps.some((step) => isStop(step) && step.isPolled) ?? false;
 }
+
+/** A pass has enough rounds for the chain of a teardown: the root, its members, what those need, and their namespace. */
+export const MOST_ROUNDS = 8;

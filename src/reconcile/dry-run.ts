@@ -76,7 +76,12 @@ export function createDiffer(): Differ {
     const settled = input.inventory?.entries.get(id)?.settled;
     if (observed.state === "unknown") return decided(unreadable(id, observed.cause));
     if (observed.state === "absent") return decided(vanished(input, id) ?? creation(member, rules, settled));
-    const live = observed.object;
+    return lookAtLive(input, member, observed.object, rules);
+  }
+
+  function lookAtLive(input: PlanInput, member: Member, live: KubeObject, rules: FieldRules): FirstLook {
+    const { id, object } = member;
+    const settled = input.inventory?.entries.get(id)?.settled;
     const stop = terminating(id, live);
     if (stop) return decided(stop);
     if (isCreateOnly(object) && !managedElsewhere(input, id, live)) {

@@ -25,14 +25,12 @@ import type { PlanInput } from "../plan/input.ts";
 import { createPlanInput } from "../plan/input.ts";
 import type { Lookups } from "../plan/lookups.ts";
 import { planTarget } from "../plan/plan.ts";
+import { MOST_ROUNDS } from "./context.ts";
 import type { History } from "./history.ts";
 import { createLookups } from "./lookups.ts";
 
 /** Stands for the base revision's commit id. */
 export const BASE = "base";
-
-/** As many as a pass has. */
-const MOST_ROUNDS = 8;
 
 export interface OfflineTarget {
   loader: Loader;

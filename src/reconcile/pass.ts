@@ -10,13 +10,11 @@ import { type Plan, planTarget } from "../plan/plan.ts";
 import { dueWrites } from "../plan/steps.ts";
 import { applyWrites } from "./apply.ts";
 import type { Outcome, ReconcileRequest, TargetDependencies } from "./context.ts";
+import { MOST_ROUNDS } from "./context.ts";
 import { createLookups } from "./lookups.ts";
 import { asInventoryError, type Observation, observe, type Round } from "./observe.ts";
 import { createHolderLookup } from "./reported-holders.ts";
 import { whoChanged } from "./status.ts";
-
-/** Enough for the chain of a teardown: the root, its members, what those need, and their namespace. */
-const MOST_ROUNDS = 8;
 
 /**
  * Plans and writes in rounds, until nothing more can be done now. A deletion that waited for another runs in the

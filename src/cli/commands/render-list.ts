@@ -24,13 +24,19 @@ export function describeFiles(
     if (path.startsWith(PULLED_SCHEMAS)) return "pulled schemas";
     if (!target.files.has(path)) return excluded?.has(path) ? "excluded" : "outside the target's paths";
     if (error) return `error at line ${error.line}: ${error.message}`;
+    return [...appliedFrom(path), ...neverAppliedFrom(path)].join("; ") || whyNotApplied(target, path);
+  }
+
+  function appliedFrom(path: string): string[] {
     const ids = members.get(path)?.map(({ id }) => id);
-    const marked = (manifests.get(path) ?? []).flatMap(({ id, object }) => {
+    return ids ? [`${count(ids.length, "object")}: ${someOf(ids)}`] : [];
+  }
+
+  function neverAppliedFrom(path: string): string[] {
+    return (manifests.get(path) ?? []).flatMap(({ id, object }) => {
       const mark = neverAppliedMark(object);
       return mark ? [`${id} is never applied: it is marked ${mark}`] : [];
     });
-    const parts = ids ? [`${count(ids.length, "object")}: ${someOf(ids)}`, ...marked] : marked;
-    return parts.length > 0 ? parts.join("; ") : whyNotApplied(target, path);
   }
 
   return [...snapshot.keys()].sort().map((path) => ({ path, description: describe(path) }));
