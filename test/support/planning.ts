@@ -1,6 +1,8 @@
 // Builds the planner's input and steps from a few facts, for table tests. A small provider of its own gives the kinds.
 
 import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { ApiError } from "../../src/lib/errors.ts";
 import { parseId } from "../../src/lib/kube/object.ts";
 import { combineTraits } from "../../src/model/traits.ts";
 import { createPlanInput } from "../../src/plan/input.ts";
@@ -9,13 +11,24 @@ export const NOW = new Date("2030-01-01T12:00:00Z");
 
 const needs = (object) => object.spec.needs ?? [];
 
+/** A cluster's `spec.pools` maps names to sizes. They are built from its version, and from its class's image. */
+function machineGroups({ spec }, find) {
+  const builtFrom = { version: spec.version, image: spec.class && find(spec.class)?.spec.image };
+  return Object.entries(spec.pools ?? {}).map(([name, count]) => ({ name, count, builtFrom }));
+}
+
 /** A Cluster carries machines, a Pool holds some, and a Volume is only protected. Health is read from `spec.health`. */
 export const TOY_PROVIDER = {
   name: "toy",
   rules: [],
   kinds: {
-    Cluster: { isCluster: true, needs, replacingFields: ["/spec/version"] },
+    Cluster: { isCluster: true, needs, machineGroups, replacingFields: ["/spec/version"] },
+    Class: { readBy: ["Cluster"] },
     Pool: { holdsMachines: true, needs },
+    Server: { identities: ({ spec }) => spec.identities ?? [] },
+    App: { uses: ({ spec }) => spec.uses ?? [], mayUse: ["Map"], mayRunController: true },
+    Role: { mayRunController: true, showsControllerOf: ({ spec }, kind) => spec.grants === kind },
+    Map: { isPlainData: true },
   },
   protects: ["Volume/*", "Pool/*", "Namespace/*"],
   carriesMachines: ["Cluster/*"],
@@ -62,11 +75,12 @@ export function inputOf(facts = {}) {
   return createPlanInput({
     fleet: {
       name: "fleet",
+      formerNames: [],
       deletion: { limit: 10, protect: [] },
       approvals: approvals.map((approval) => ({ target: "ams", ...approval })),
       ...fleet,
     },
-    target: { name: "ams", fleet: "fleet", drift: "correct", ownership: "inventory", ...target },
+    target: { name: "ams", formerNames: [], fleet: "fleet", drift: "correct", ownership: "inventory", ...target },
     providers,
     traits: combineTraits(providers),
     units,
@@ -81,34 +95,60 @@ export function inputOf(facts = {}) {
         return typeof object === "string" ? { state: object, cause: "timeout" } : { state: "present", object };
       },
       list: (kind) => (kind === unlistable ? undefined : Object.values(objects).filter((each) => each.kind === kind)),
+      kinds: () => [...new Set([unlistable, ...Object.values(objects).map(({ kind }) => kind)].filter(Boolean))],
+      served: () => ({ namespaced: true, apiVersions: ["v1"] }),
     },
     now: NOW,
     adopt: false,
     formerUids: new Map(),
     isHealingOnly: false,
+    isReadOnly: false,
     backoffs: new Map(),
     refusals: [],
     ...rest,
   });
 }
 
-/** Unless `removed` says otherwise, git's history shows that each object was removed. */
-export function lookupsOf({ baseline, errors = [], contents = [], removed = {} } = {}) {
+/**
+ * Unless `removed` says otherwise, git's history shows that each object was removed.
+ * `baseline` is the unit as the earlier commit had it. Without one, that commit is lost.
+ */
+export function lookupsOf(facts = {}, input = inputOf()) {
+  const { baseline, errors = [], errorsAgainstLive = [], contents = [], removed = {}, removedLater = [] } = facts;
   return {
     baseline: async () => ({ unit: baseline, errors }),
+    objectAt: async (id) => (baseline ? baseline.members.find((member) => member.id === id)?.object : "lost"),
     removed: async ({ id }) => ({ before: objectOf(id), ...removed[id] }),
+    wasRemovedByThen: async (id) => !removedLater.includes(id),
+    errorsAgainstLive: () => errorsAgainstLive,
     contents: async () => contents,
+    list: async (kind) => input.live.list(kind) ?? new ApiError(403, "forbidden"),
+    reportedHolders: async () => facts.reported ?? [],
   };
 }
 
-/** Runs one guard. `facts` are those of `inputOf` and `lookupsOf`, and `proposed` if that differs from `steps`. */
+/** Runs one guard. `facts` are those of `inputOf` and `lookupsOf`, and what earlier guards have put in the notes. */
 export async function runGuard(guard, steps, facts = {}) {
-  const { baseline, errors, contents, removed, proposed = steps, ...inputFacts } = facts;
-  const input = inputOf(inputFacts);
-  const lookups = lookupsOf({ baseline, errors, contents, removed });
-  const notes = { proposed, removed: new Map(), removals: new Map(), rolling: new Map() };
+  const { proposed = steps, diffs = {}, effects = {}, awaitingPredecessor = [] } = facts;
+  const input = inputOf(facts);
+  const lookups = lookupsOf(facts, input);
+  const notes = {
+    proposed,
+    diffs: new Map(Object.entries(diffs)),
+    effects: new Map(Object.entries(effects)),
+    awaitingPredecessor: new Set(awaitingPredecessor),
+    removed: new Map(),
+    removals: new Map(),
+    rolling: new Map(),
+  };
   for (const each of input.inventory.entries.values()) notes.removed.set(each.id, await lookups.removed(each));
   return { steps: await guard.apply(steps, input, lookups, notes), notes };
+}
+
+/** The facts again, with the line that the guard's first hold prints pasted into the settings. */
+export async function withApprovalPasted(guard, steps, facts) {
+  const { approval } = (await runGuard(guard, steps, facts)).steps.find((step) => step.approval);
+  return { ...facts, approvals: parse(approval) };
 }
 
 /** By id: the action of a write, or the action and the reason of a stop. */

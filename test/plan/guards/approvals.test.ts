@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { approvals } from "../../../src/plan/guards/approvals.ts";
-import { entry, guardTable, remove, runGuard, stop, unit } from "../../support/planning.ts";
+import { entry, guardTable, objectOf, remove, runGuard, stop, unit } from "../../support/planning.ts";
 
 const [A, B, C] = ["Map/ns/a", "Map/ns/b", "Map/ns/c"];
 const [CLUSTER, POOL, VOLUME] = ["Cluster/ns/shop", "Pool/ns/web", "Volume/ns/data"];
@@ -136,6 +136,34 @@ describe("approvals", () => {
         entries: [entry(A, { removal: { approvedBy: "Map/*" } }), entry(C)],
       }),
       { [A]: "delete", [C]: /^hold: It is one of 1 deletion/ },
+    ],
+    [
+      "a glob does not cover what a later commit removed",
+      [remove(A), remove(C)],
+      owning([A, C], { fleet: limit(0), approvals: [{ delete: "Map/*" }], removedLater: [C] }),
+      { [A]: "delete", [C]: /^hold: It is one of 1 deletion/ },
+    ],
+    [
+      "Argo CD's Prune=confirm protects an object",
+      [remove(A)],
+      owning([A], {
+        live: {
+          [A]: objectOf(A, {}, { annotations: { "argocd.argoproj.io/sync-options": "Validate=false, Prune=confirm" } }),
+        },
+      }),
+      { [A]: PROTECTED },
+    ],
+    [
+      "an object that was there before us is held",
+      [remove(A)],
+      owning([], { entries: [entry(A, { existedBefore: true })] }),
+      { [A]: /^hold: It was there before git had it/ },
+    ],
+    [
+      "an object that the inventory had lost is held",
+      [remove(A)],
+      owning([], { entries: [entry(A, { recovered: true })] }),
+      { [A]: /^hold: The inventory had lost it/ },
     ],
     [
       "the consequence comes first in the reason",

@@ -1,8 +1,8 @@
 // The guards that keep an object while something depends on it.
 
 import { describe } from "vitest";
-import { clustersFirst, rootsFirst, stillNeeded, successors } from "../../../src/plan/guards/dependents.ts";
-import { create, entry, guardTable, objectOf, remove, stop, unit, update } from "../../support/planning.ts";
+import { clustersFirst, rootsFirst, stillNeeded } from "../../../src/plan/guards/dependents.ts";
+import { entry, guardTable, objectOf, remove, stop, unit, update } from "../../support/planning.ts";
 
 const [CLUSTER, POOL, TEMPLATE] = ["Cluster/ns/shop", "Pool/ns/web", "Template/ns/web"];
 const [SECRET, MAP] = ["Secret/ns/login", "Map/ns/notes"];
@@ -108,37 +108,6 @@ describe("clusters-first", () => {
       [remove(CLUSTER), remove("Cluster/ns/b")],
       facts,
       { [CLUSTER]: "delete", "Cluster/ns/b": "delete" },
-    ],
-  ]);
-});
-
-describe("successors", () => {
-  const NEW = "Map/ns/new";
-  const renamed = { units: [unit([NEW])], entries: [entry(MAP, { file: `${NEW}.yaml` })] };
-  guardTable(successors, [
-    [
-      "an object waits for the new one in its file",
-      [create(NEW), remove(MAP)],
-      renamed,
-      { [NEW]: "create", [MAP]: /^wait: It is deleted once Map\/ns\/new/ },
-    ],
-    [
-      "it goes once the new one exists",
-      [update(NEW), remove(MAP)],
-      { ...renamed, live: { [NEW]: objectOf(NEW) } },
-      { [NEW]: "update", [MAP]: "delete" },
-    ],
-    [
-      "it waits for a new one of its name that was refused",
-      [stop("fail", "Mapp/ns/notes"), remove(MAP)],
-      { units: [unit(["Mapp/ns/notes"])], entries: [entry(MAP)] },
-      { "Mapp/ns/notes": "fail: given", [MAP]: /^wait: / },
-    ],
-    [
-      "an unrelated creation delays nothing",
-      [create(NEW), remove(MAP)],
-      { units: [unit([NEW])], entries: [entry(MAP)] },
-      { [NEW]: "create", [MAP]: "delete" },
     ],
   ]);
 });

@@ -18,6 +18,7 @@ const underWay = (id, health) => ({
   entries: [A, B].map((each) => entry(each, each === id ? { rolling: "replacing" } : {})),
   live: { [id]: objectOf(id, { health }) },
 });
+const rolling = (id) => ({ effects: { [MAP]: [{ unit: id, impacts: [{ replaced: 3, upgradedInPlace: 0 }] }] } });
 const CLOSED = { windows: [{ start: "0 2 * * *", duration: "1h" }] };
 const OPEN = { windows: [{ start: "0 11 * * *", duration: "2h" }] };
 const ONE = { rollout: { maxConcurrent: 1 } };
@@ -33,6 +34,18 @@ describe("rollout", () => {
       { [A]: /^wait: It replaces machines, .* opens at 2030-01-02T02:00:00Z/, [B]: "update" },
     ],
     ["a replacement goes in the window", [upgrade(A)], fleet(OPEN), { [A]: "update" }],
+    [
+      "a write waits for the window if it rolls another unit",
+      [update(MAP)],
+      fleet(CLOSED, rolling(A)),
+      { [MAP]: /^wait: It replaces machines/ },
+    ],
+    [
+      "and it takes that unit's turn",
+      [update(MAP), upgrade(B)],
+      fleet(ONE, rolling(A)),
+      { [MAP]: "update", [B]: /^wait: It waits its turn behind Cluster\/ns\/a/ },
+    ],
     ["a new cluster needs no window", [create(A)], fleet(CLOSED, { entries: [] }), { [A]: "create" }],
     [
       "scaling down in git waits for the window",
@@ -94,6 +107,6 @@ describe("rollout", () => {
 
   test("the units that start are noted as under way, and those that wait are not", async () => {
     const { notes } = await runGuard(rollout, [upgrade(A), upgrade(B), update(MAP)], fleet(ONE));
-    expect(Object.fromEntries(notes.rolling)).toEqual({ [A]: "replacing", [MAP]: "changed" });
+    expect(Object.fromEntries(notes.rolling)).toEqual({ [A]: { rolling: "replacing" }, [MAP]: { rolling: "changed" } });
   });
 });
