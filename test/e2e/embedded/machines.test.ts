@@ -1,0 +1,207 @@
+// Checks on the embedded target that no machine goes or is replaced unasked, whatever is known of the past.
+
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { CLASSIC, TOPOLOGY } from "../../support/capi.ts";
+import { fleetwright } from "../../support/cli.ts";
+import { edited } from "../../support/editing.ts";
+import { inMode, RACK, SITE, servers } from "../../support/eksa.ts";
+import { fleetInDirectory } from "../../support/in-directory.ts";
+import { configMap, settings } from "../../support/objects.ts";
+import { heldNames } from "../../support/on-cluster.ts";
+import { CLOSED_WINDOWS, printedApprovals } from "../../support/pasting.ts";
+import { git, writeFiles } from "../../support/repo.ts";
+
+const SHOP = "Cluster.cluster.x-k8s.io/retail/shop";
+const CLASS = "ClusterClass.cluster.x-k8s.io/retail/standard";
+const POOLS = "cluster/topology/workers/machineDeployments";
+const [WEB, GPU] = TOPOLOGY["cluster.yaml"].spec.topology.workers.machineDeployments;
+const onTarget = (fields, spec) => settings({ targets: [{ name: "default", ...fields }], ...spec });
+const poolsOf = (fleet) => fleet.live(SHOP).spec.topology.workers.machineDeployments;
+
+async function synced(files) {
+  const fleet = fleetInDirectory(files);
+  expect((await fleet.sync()).status.state).toBe("synced");
+  return fleet;
+}
+
+/** Replaces the only commit, and loses the cache that still had it. */
+function rewriteHistory(fleet, files) {
+  writeFiles(fleet.work, files);
+  git(fleet.work, "commit", "--all", "--amend", "--message", "rewritten");
+  git(fleet.work, "push", "--force", fleet.origin, "main");
+  rmSync(fleet.cache, { recursive: true });
+}
+
+function loseInventory(fleet) {
+  rmSync(join(fleet.directory, "default", ".fleetwright"), { recursive: true });
+}
+
+describe("a pool that git lacks", () => {
+  const withoutGpu = edited(TOPOLOGY, { [POOLS]: [WEB] });
+  test.each([
+    ["after a force-push", (fleet) => rewriteHistory(fleet, withoutGpu)],
+    [
+      "after the loss of the inventory",
+      (fleet) => {
+        loseInventory(fleet);
+        fleet.push(withoutGpu);
+      },
+    ],
+  ])("stays %s, until it is approved", async (_, happen) => {
+    const fleet = await synced(TOPOLOGY);
+    happen(fleet);
+    const held = await fleet.sync();
+    expect([held.status.state, poolsOf(fleet)]).toEqual(["held", [WEB, GPU]]);
+    expect(printedApprovals(held)).toEqual([{ target: "default", delete: `${SHOP}#gpu` }]);
+    const approved = await fleet.change(settings({ approvals: printedApprovals(held) }));
+    expect([approved.status.state, poolsOf(fleet)]).toEqual(["synced", [WEB]]);
+  });
+
+  test("stays if someone added it by hand", async () => {
+    const fleet = await synced(withoutGpu);
+    fleet.edit(SHOP, ({ spec }) => spec.topology.workers.machineDeployments.push(GPU));
+    expect([heldNames(await fleet.sync()), poolsOf(fleet)]).toEqual([[SHOP], [WEB, GPU]]);
+  });
+});
+
+test("without the earlier commit, the rules on a change start from the live object, and scaling still goes", async () => {
+  const fleet = await synced(TOPOLOGY);
+  rewriteHistory(
+    fleet,
+    edited(TOPOLOGY, {
+      "cluster/topology/version": "v1.30.1",
+      "other/topology/workers/machineDeployments/0/replicas": 1,
+    }),
+  );
+  const { status } = await fleet.sync();
+  expect(status.held).toMatchObject([{ object: SHOP, reason: expect.stringContaining("v1.32.4") }]);
+  expect(fleet.live(SHOP).spec.topology.version).toBe("v1.32.4");
+  expect(fleet.live("Cluster.cluster.x-k8s.io/retail/lab").spec.topology.workers.machineDeployments[0].replicas).toBe(
+    1,
+  );
+});
+
+test("an ignored size stays with its pool when pools are inserted and reordered", async () => {
+  const ignore = [
+    { objects: "Cluster.cluster.x-k8s.io/*", fields: ["/spec/topology/workers/machineDeployments/*/replicas"] },
+  ];
+  const fleet = await synced({ ...TOPOLOGY, ...settings({ ignore }) });
+  fleet.edit(SHOP, ({ spec }) => Object.assign(spec.topology.workers.machineDeployments[0], { replicas: 20 }));
+  const batch = { name: "batch", class: "general", replicas: 1 };
+  expect((await fleet.change(edited(TOPOLOGY, { [POOLS]: [batch, GPU, WEB] }))).status.state).toBe("synced");
+  expect(poolsOf(fleet).map(({ name, replicas }) => `${name} ${replicas}`)).toEqual(["batch 1", "gpu 2", "web 20"]);
+});
+
+describe("an edit to a class", () => {
+  const HOLDER = "class/workers/machineDeployments/0";
+  const newTemplate = edited(TOPOLOGY, { [`${HOLDER}/infrastructure/templateRef/name`]: "large" });
+  const templateOf = (fleet) => fleet.live(CLASS).spec.workers.machineDeployments[0].infrastructure.templateRef.name;
+
+  test("waits for the window if it replaces machines, and not otherwise", async () => {
+    const fleet = await synced({ ...TOPOLOGY, ...onTarget({ windows: CLOSED_WINDOWS }) });
+    const harmless = edited(TOPOLOGY, { [`${HOLDER}/healthCheck/checks/nodeStartupTimeoutSeconds`]: 900 });
+    expect((await fleet.change(harmless)).status.state).toBe("synced");
+    expect([(await fleet.change(newTemplate)).status.state, templateOf(fleet)]).toEqual(["waiting", "small"]);
+  });
+
+  test("is held if it rolls more clusters than may go at once, and plan prints the waiver that works", async () => {
+    const target = { rollout: { maxConcurrent: 1 } };
+    const fleet = await synced({ ...TOPOLOGY, ...onTarget(target) });
+    writeFiles(fleet.work, newTemplate);
+    const plan = JSON.parse((await fleetwright(["plan", fleet.work, "--base", "HEAD", "--format", "json"])).stdout);
+    const held = await fleet.change({});
+    expect([held.status.held.map(({ approval }) => approval), templateOf(fleet)]).toEqual([
+      [plan.held[0].approval],
+      "small",
+    ]);
+    await fleet.change(onTarget(target, { approvals: printedApprovals(held) }));
+    expect(templateOf(fleet)).toBe("large");
+  });
+});
+
+test.each([
+  ["whose Cluster is not in git", { cluster: undefined, mhc: undefined }],
+  ["in an API version that we do not know", { "md/apiVersion": "cluster.x-k8s.io/v1beta9", mhc: undefined }],
+])("a pool %s is counted by plan, and waits for the window", async (_, edits) => {
+  const rules = { "cluster-api/missing-reference": "warning" };
+  const files = edited({ ...CLASSIC, ...onTarget({ windows: CLOSED_WINDOWS }, { rules }) }, edits);
+  const fleet = await synced(files);
+  writeFiles(fleet.work, edited(files, { "md/template/spec/version": "v1.32.3" }));
+  const plan = JSON.parse((await fleetwright(["plan", fleet.work, "--base", "HEAD", "--format", "json"])).stdout);
+  expect(plan.changes.map(({ machines }) => machines.replaced)).toEqual([4]);
+  expect((await fleet.change({})).status.state).toBe("waiting");
+  expect(fleet.live("MachineDeployment.cluster.x-k8s.io/retail/web").spec.template.spec.version).toBe("v1.32.4");
+});
+
+describe("a server under a new name", () => {
+  const hardware = (name) => `Hardware.tinkerbell.org/eksa-system/${name}`;
+  const spare = (changes) => servers([...RACK, "type=spare"], { 9: changes });
+
+  test.each([
+    ["MAC", { hostname: "renamed", ip_address: "10.20.0.99", bmc_ip: "10.20.8.99" }],
+    ["address", { hostname: "renamed", mac: "02:00:00:20:0b:01", bmc_ip: "10.20.8.99" }],
+    ["BMC", { hostname: "renamed", mac: "02:00:00:20:0b:01", ip_address: "10.20.0.99" }],
+  ])("is not created while the old one has its %s", async (identity, changes) => {
+    const fleet = await synced({ ...SITE, "hardware.csv": spare({}) });
+    const held = await fleet.change({ "hardware.csv": spare(changes) });
+    expect(held.status.held.find(({ object }) => object === hardware("renamed")).reason).toContain(
+      `It has the ${identity} `,
+    );
+    expect(fleet.live(hardware("renamed"))).toBeUndefined();
+    const approved = await fleet.change(settings({ approvals: printedApprovals(held) }));
+    expect([approved.status.state, fleet.live(hardware("node-9")), fleet.live(hardware("renamed"))?.kind]).toEqual([
+      "synced",
+      undefined,
+      "Hardware",
+    ]);
+  });
+
+  test("is not created on another target while the first one keeps it", async () => {
+    const targets = ["ams", "lis"].map((name) => ({ name, context: name, paths: [name] }));
+    const fleet = fleetInDirectory({
+      ...settings({ targets }),
+      "ams/hardware.csv": servers(["type=a"]),
+      "ams/a.yaml": configMap("a"),
+      "lis/a.yaml": configMap("a"),
+    });
+    await fleet.sync();
+    await fleet.change({ "ams/hardware.csv": null, "lis/hardware.csv": servers(["type=a"]) });
+    expect(fleet.status("lis").held[0].reason).toContain("on target ams, so it is the same server");
+    expect(fleet.live(hardware("node-1"), "lis")).toBeUndefined();
+    await fleet.change(settings({ targets, approvals: printedApprovals({ status: fleet.status("lis") }) }));
+    expect(["ams", "lis"].map((target) => fleet.live(hardware("node-1"), target)?.kind)).toEqual([
+      undefined,
+      "Hardware",
+    ]);
+  });
+});
+
+test.each(["native", "rendered"])("in %s mode, a lost cluster stays known while its site is left out", async (mode) => {
+  const site = Object.fromEntries(Object.entries(SITE).map(([name, content]) => [`site/${name}`, content]));
+  const reading = (...paths) => edited(inMode(mode), { "fleetwright/targets/0/paths": paths });
+  const fleet = fleetInDirectory({ ...site, "base/a.yaml": configMap("a"), ...reading("base", "site") });
+  await fleet.sync();
+  rmSync(join(fleet.directory, "default"), { recursive: true });
+  const before = heldNames(await fleet.sync());
+  expect(before.filter((id) => id.startsWith("Cluster."))).toHaveLength(1);
+  await fleet.change(reading("base"));
+  expect(heldNames(await fleet.change(reading("base", "site")))).toEqual(before);
+  expect(before.map((id) => fleet.live(id)).filter(Boolean)).toEqual([]);
+});
+
+test("an approved teardown does not wait for a namesake in another namespace", async () => {
+  const { "namespace.yaml": _, ...objects } = CLASSIC;
+  const namesakes = Object.values(objects).map((object) => ({
+    ...object,
+    metadata: { ...object.metadata, namespace: "outlet" },
+  }));
+  const fleet = await synced({ ...CLASSIC, "outlet.yaml": namesakes });
+  rmSync(fleet.file("Cluster.cluster.x-k8s.io/outlet/shop"));
+  await fleet.change({
+    ...Object.fromEntries(Object.keys(objects).map((file) => [file, null])),
+    ...settings({ approvals: [{ delete: SHOP }] }),
+  });
+  expect(fleet.live(SHOP)).toBeUndefined();
+});
