@@ -14,6 +14,8 @@ rules:
   - { apiGroups: [""], resources: [pods, persistentvolumeclaims, persistentvolumes], verbs: [list] }
   - { apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: [list] }
   - { apiGroups: [batch], resources: [jobs, cronjobs], verbs: [list] }
+  - { apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [list] }
+  - { apiGroups: [argoproj.io], resources: [applications, applicationsets], verbs: [list] }
   # Cluster API, Google Cloud and Tanzu
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, clusterclasses, machinedeployments, machinepools, machinehealthchecks]

@@ -35,7 +35,7 @@ function rewriteHistory(fleet, files) {
 }
 
 function loseInventory(fleet) {
-  rmSync(join(fleet.directory, "default", ".fleetwright"), { recursive: true });
+  rmSync(join(fleet.directory, "default", ".fleetwright", "inventory"), { recursive: true });
 }
 
 describe("a pool that git lacks", () => {

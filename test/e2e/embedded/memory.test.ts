@@ -35,7 +35,7 @@ test.each([
 test("what git drops while the inventory is lost is held, not left behind under synced", async () => {
   const fleet = fleetInDirectory(maps("dropped", "keep"));
   await fleet.sync();
-  rmSync(join(fleet.directory, "default", ".fleetwright"), { recursive: true });
+  rmSync(join(fleet.directory, "default", ".fleetwright", "inventory"), { recursive: true });
   const held = await fleet.change({ "dropped.yaml": null });
   expect(held.status.held).toMatchObject([{ object: id("dropped"), reason: expect.stringContaining("had lost it") }]);
   const approved = await fleet.change(settings({ approvals: printedApprovals(held) }));
