@@ -36,9 +36,8 @@ export type CheckTarget = (
 ) => Promise<CheckedTarget>;
 
 /** The result for a document, and the inputs for which that result holds. */
-interface CachedCheck {
+interface CachedCheck extends DefaultNamespace {
   schemaKey: KindSchema | string;
-  namespace: string;
   checked: Checked;
 }
 
@@ -63,11 +62,12 @@ export function createTargetChecker(
   function check(document: Document, lookup: Lookup, defaultNamespace: DefaultNamespace): Checked {
     // A schema is compared by identity. A failed lookup is a new object for each catalog, so it is compared as text.
     const schemaKey = lookup.found === "schema" ? lookup.kind : JSON.stringify(lookup);
-    const { namespace } = defaultNamespace;
+    const { namespace, isFromProvider } = defaultNamespace;
     const cached = cachedChecks.get(document);
-    if (cached?.schemaKey === schemaKey && cached.namespace === namespace) return cached.checked;
+    const hasSameNamespace = cached?.namespace === namespace && cached.isFromProvider === isFromProvider;
+    if (hasSameNamespace && cached.schemaKey === schemaKey) return cached.checked;
     const checked = checkDocument(document, lookup, defaultNamespace, checker);
-    cachedChecks.set(document, { schemaKey, namespace, checked });
+    cachedChecks.set(document, { schemaKey, namespace, isFromProvider, checked });
     return checked;
   }
 
