@@ -2,7 +2,7 @@
 
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { FileContents, FileFormat, TextFile } from "../model/document.ts";
 import { type Finding, finding, startOf } from "../model/finding.ts";
 import { MAX_FILE_BYTES, type SourceFile, type Unreadable } from "../model/snapshot.ts";
@@ -19,8 +19,6 @@ const LFS_POINTER_START = "version https://git-lfs.";
 const NUL = /\0/;
 /** The decoder writes U+FFFD in place of bytes that it cannot read. */
 const NUL_OR_REPLACEMENT = /[\0\ufffd]/;
-/** A byte order mark starts with 0xEF in UTF-8, and with 0xFE or 0xFF in UTF-16. */
-const LOWEST_MARK_BYTE = 0xef;
 
 /** With `reuse`, the reader parses a file again only when its content has changed. */
 export function createFileReader(
@@ -79,7 +77,7 @@ export async function readText(path: string, entry: SourceFile | Unreadable): Pr
   const text = legacyHookDecode(bytes, "utf-8");
   if (text.startsWith(LFS_POINTER_START)) return unreadable(path, "the file is a Git LFS pointer");
   const undecodable = encodingFinding(path, bytes, text);
-  const hasByteOrderMark = (bytes[0] ?? 0) >= LOWEST_MARK_BYTE;
+  const hasByteOrderMark = getBOMEncoding(bytes) !== null;
   return { path, text, undecodable, hasByteOrderMark };
 }
 
