@@ -25,6 +25,8 @@ export interface TmcClient {
   replace(path: string, body: Json, signal: AbortSignal): Promise<void>;
   /** It is not an error if nothing exists at the path. */
   remove(path: string, signal: AbortSignal): Promise<void>;
+  /** If the last sign-in has failed, the next request signs in again. */
+  forgetFailedSignIn(): void;
 }
 
 interface Request extends Pick<HttpRequest, "method" | "body"> {
@@ -40,6 +42,7 @@ interface CachedSession {
   headers: Promise<Session["headers"]>;
   /** This is undefined while the sign-in is running, and after it has failed. */
   renewAt: number | undefined;
+  hasFailed: boolean;
 }
 
 const ATTEMPTS = 4;
@@ -55,16 +58,20 @@ const RENEW_AFTER = 0.8;
 export function createTmcClient({ endpoint, signIn, http }: TmcAccess): TmcClient {
   let session: CachedSession | undefined;
 
-  /** This client never repeats a sign-in that has failed, so that a wrong password cannot lock the account. */
+  /** A failed sign-in is kept, because trying a wrong password for each request could lock the account. */
   function currentSession(signal: AbortSignal): CachedSession {
     if (session && (session.renewAt === undefined || Date.now() < session.renewAt)) return session;
     const fresh: CachedSession = {
       renewAt: undefined,
+      hasFailed: false,
       headers: signIn(http, signal).then(({ headers, seconds }) => {
         fresh.renewAt = Date.now() + seconds * 1000 * RENEW_AFTER;
         return headers;
       }),
     };
+    fresh.headers.catch(() => {
+      fresh.hasFailed = true;
+    });
     session = fresh;
     return fresh;
   }
@@ -138,6 +145,9 @@ export function createTmcClient({ endpoint, signIn, http }: TmcAccess): TmcClien
     },
     async remove(path, signal) {
       await ifFound(call({ method: "DELETE", path }, signal));
+    },
+    forgetFailedSignIn() {
+      if (session?.hasFailed) session = undefined;
     },
   };
 }

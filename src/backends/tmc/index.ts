@@ -96,6 +96,7 @@ export function openTmcBackend({ access, name, onChange, pollMs }: TmcOptions): 
     carried,
 
     async connect(refresh) {
+      client.forgetFailedSignIn();
       if (refresh || isCacheOutdated) cache.clear();
       isCacheOutdated = false;
       return served;
