@@ -71,6 +71,8 @@ export function openKubernetesBackend({ access, onChange, hooks, watchSeconds = 
     if (polling === "not-polled") {
       polling = pollUntilServed(object, signal);
       newKinds.set(kind, polling);
+      // A poll that failed says nothing about the kind, so the next object polls again.
+      polling.catch(() => newKinds.set(kind, "not-polled"));
     }
     return findExactResource(await polling, object);
   }
