@@ -23,7 +23,7 @@ const MOST_ROUNDS = 8;
  * next round. The last round writes nothing, so the outcome is what was seen and not what was intended.
  */
 export async function runPass(dependencies: TargetDependencies, request: ReconcileRequest): Promise<Outcome> {
-  const written: Write[] = [];
+  let written: Write[] = [];
   let round: Round = { number: 1, applied: new Map(), refusals: [] };
   for (;;) {
     const observation = await observe(dependencies, request, round);
@@ -48,7 +48,7 @@ export async function runPass(dependencies: TargetDependencies, request: Reconci
       writes,
       doneBefore: written.length,
     });
-    for (const each of done) written.push(each);
+    written = written.concat(done);
     // A refused write may have lacked something that has just been written, so it gets another try then.
     round = { number: round.number + 1, applied, refusals: done.length > 0 ? [] : [...round.refusals, ...refusals] };
   }
