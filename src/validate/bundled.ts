@@ -7,9 +7,8 @@ import { runBuilt } from "../lib/io/bytecode.ts";
 import type { ObjectType } from "../lib/kube/object.ts";
 import type { ServedKind } from "../model/backend.ts";
 import { FORMATS } from "./formats.ts";
-import type { Schema, Validator } from "./schema.ts";
+import { BUILT_IN_SCHEMAS, type Schema, type Validator } from "./schema.ts";
 
-export const BUILT_IN_SCHEMAS = "kubernetes.json";
 export const OBJECT_META = "meta.v1.ObjectMeta";
 
 /** A schema whose references are linked, and the function that checks a value against it. */

@@ -10,7 +10,7 @@ import type { TargetConfig } from "../model/fleet.ts";
 import type { Context, Provider } from "../model/provider.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Traits } from "../model/traits.ts";
-import { BUILT_IN_SCHEMAS, type BundledSchemas, type KindSchema, OBJECT_META } from "./bundled.ts";
+import { type BundledSchemas, type KindSchema, OBJECT_META } from "./bundled.ts";
 import { type Catalog, createCatalog, type Lookup } from "./catalog.ts";
 import { type Checked, type Checker, checkDocument, type DefaultNamespace, withNamespace } from "./check-document.ts";
 import type { CrdSupport, SchemaSource } from "./crds.ts";
@@ -18,6 +18,7 @@ import { withDefaults } from "./defaults.ts";
 import { duplicateFindings } from "./duplicates.ts";
 import { createPulledReader } from "./pulled-reader.ts";
 import { SHAPE } from "./rules.ts";
+import { BUILT_IN_SCHEMAS } from "./schema.ts";
 
 export interface CheckedTarget {
   manifests: Manifests;

@@ -5,9 +5,10 @@ import type { Document } from "../model/document.ts";
 import { type Finding, finding, startOf } from "../model/finding.ts";
 import { PULLED_SCHEMAS } from "../model/fleet.ts";
 import type { Snapshot, SourceFile } from "../model/snapshot.ts";
-import { BUILT_IN_SCHEMAS, type KindSchema } from "./bundled.ts";
+import type { KindSchema } from "./bundled.ts";
 import type { CrdSupport, SchemaSource } from "./crds.ts";
 import { SHAPE } from "./rules.ts";
+import { BUILT_IN_SCHEMAS } from "./schema.ts";
 
 /** Reads the file of the built-in kinds, and the files of those API groups that the documents use. */
 export type ReadPulledSchemas = (

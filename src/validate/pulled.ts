@@ -10,10 +10,11 @@ import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
 import type { PublishedKind } from "./built-in.ts";
 import { bundleFromOpenApi, selectedBy } from "./built-in.ts";
 import type { Bundle, Compiled, KindSchema } from "./bundled.ts";
-import { BUILT_IN_SCHEMAS, createLinker } from "./bundled.ts";
+import { createLinker } from "./bundled.ts";
 import { ANY_OBJECT, versionsOf } from "./crds.ts";
 import { resourceSchema } from "./openapi.ts";
 import type { Schema } from "./schema.ts";
+import { BUILT_IN_SCHEMAS } from "./schema.ts";
 
 /** What a cluster says about the kinds that it serves. */
 export interface Published {

@@ -4,6 +4,9 @@ import type { ErrorObject } from "ajv";
 import { memoized } from "../lib/collections.ts";
 import type { Json, JsonObject, Path } from "../lib/json.ts";
 
+/** The file under `schemas/` that holds Kubernetes' own kinds. */
+export const BUILT_IN_SCHEMAS = "kubernetes.json";
+
 /** One entry of `x-kubernetes-validations`. */
 export interface CelRule {
   rule: string;

@@ -2,8 +2,9 @@
 
 import { expect, test } from "vitest";
 import { combineTraits } from "../../src/model/traits.ts";
-import { BUILT_IN_SCHEMAS, openBundledSchemas } from "../../src/validate/bundled.ts";
+import { openBundledSchemas } from "../../src/validate/bundled.ts";
 import { createTargetChecker } from "../../src/validate/check-target.ts";
+import { BUILT_IN_SCHEMAS } from "../../src/validate/schema.ts";
 import { check } from "../support/check.ts";
 import { custom } from "../support/objects.ts";
 import { ROOT } from "../support/programs.ts";

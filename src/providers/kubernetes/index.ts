@@ -1,6 +1,6 @@
 import { CRD, NAMESPACE } from "../../lib/kube/object.ts";
 import type { Provider } from "../../model/provider.ts";
-import { BUILT_IN_SCHEMAS } from "../../validate/bundled.ts";
+import { BUILT_IN_SCHEMAS } from "../../validate/schema.ts";
 import { health } from "./health.ts";
 import { dataRules } from "./rules/data.ts";
 import { definitionRules } from "./rules/definitions.ts";
