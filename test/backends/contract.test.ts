@@ -11,21 +11,27 @@ import { check } from "../support/check.ts";
 import { settings } from "../support/objects.ts";
 import { ROOT, scratch } from "../support/programs.ts";
 
-const names = BACKENDS.map(({ name }) => name);
+const names = BACKENDS.map(({ name }) => name).sort();
+
+/** By back end, the settings that its targets cannot do without. Most have none. */
+const REQUIRED_SETTINGS = {};
+/** These read their credentials when they are opened. Another may need none, or read them at its first request. */
+const OPEN_WITH_CREDENTIALS = ["kubernetes", "tmc"];
 
 test("the list, the folders, the openers and the schema of fleetwright.yaml name the same back ends", () => {
   const folders = readdirSync(join(ROOT, "src", "backends")).filter(
     (name) => !["index.ts", "directory"].includes(name),
   );
   const schema = JSON.parse(readFileSync(join(ROOT, "schemas", "fleetwright.json"), "utf8"));
-  expect(folders.sort()).toEqual(names.toSorted());
-  expect(Object.keys(OPENERS)).toEqual(names);
-  expect(schema.properties.spec.properties.targets.items.properties.backend.enum).toEqual(names);
+  expect(folders.sort()).toEqual(names);
+  expect(Object.keys(OPENERS).sort()).toEqual(names);
+  expect(schema.properties.spec.properties.targets.items.properties.backend.enum.sort()).toEqual(names);
 });
 
 describe.each(BACKENDS.map((backend) => [backend.name, backend]))("back end %s", (name, backend) => {
   async function targetWith(fields, flags = {}) {
-    const { fleet } = await check(settings({ targets: [{ name: "ams", backend: name, ...fields }] }));
+    const target = { name: "ams", backend: name, ...REQUIRED_SETTINGS[name], ...fields };
+    const { fleet } = await check(settings({ targets: [target] }));
     const context = { env: { KUBECONFIG: join(scratch(), "missing") }, redactor: createRedactor() };
     const targets = targetSetFor({ target: [], ...flags }, context);
     targets.update(fleet);
@@ -40,7 +46,12 @@ describe.each(BACKENDS.map((backend) => [backend.name, backend]))("back end %s",
     expect((await targetWith({ drift: "report" })).connectionKey).toBe((await targetWith({})).connectionKey);
   });
 
-  test("without credentials, opening it gives an error for the user", async () => {
-    await expect((await targetWith({})).open()).rejects.toBeInstanceOf(OperationalError);
+  test("without credentials, opening it works or gives an error for the user", async () => {
+    const target = await targetWith({});
+    const error = await target.open().then(
+      (opened) => opened.close(),
+      (thrown) => thrown,
+    );
+    if (error || OPEN_WITH_CREDENTIALS.includes(name)) expect(error).toBeInstanceOf(OperationalError);
   });
 });

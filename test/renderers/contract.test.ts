@@ -10,7 +10,7 @@ import { check } from "../support/check.ts";
 import { configMap } from "../support/objects.ts";
 import { ROOT } from "../support/programs.ts";
 
-/** For each renderer, a folder of its kind. The first file is the entry point, and the second holds an object. */
+/** For each renderer, a folder of its kind. The first file is the entry point, and any others are its inputs. */
 const SAMPLES = {
   kustomize: { "app/kustomization.yaml": { resources: ["a.yaml"] }, "app/a.yaml": configMap("a") },
   helm: { "app/Chart.yaml": { name: "app" }, "app/templates/a.yaml": configMap("a") },
@@ -23,13 +23,14 @@ test("every folder of renderers/ is in the list", () => {
 });
 
 describe.each(renderers.map(({ name }) => name))("renderer %s", (name) => {
-  const [entry, input] = Object.keys(SAMPLES[name]);
+  const [entry, ...inputs] = Object.keys(SAMPLES[name] ?? {});
 
-  test("its entry point gives objects or a finding, and its input is not applied on its own", async () => {
+  test("its entry point gives objects or a finding, and its inputs are not applied on its own", async () => {
+    expect(entry, "add a sample to SAMPLES").toBeDefined();
     const { files } = (await check(SAMPLES[name])).targets.get("default");
     const { documents, findings } = files.get(entry);
-    expect([...documents, ...findings]).toHaveLength(1);
-    expect(files.get(input)).toMatchObject({ documents: [], consumedBy: { entry } });
+    expect([...documents, ...findings]).not.toEqual([]);
+    for (const input of inputs) expect(files.get(input)).toMatchObject({ documents: [], consumedBy: { entry } });
   });
 
   test("it leaves the files beside its folder alone", async () => {

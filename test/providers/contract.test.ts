@@ -1,0 +1,82 @@
+// What every provider must keep to.
+
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { PROVIDERS } from "../../src/providers/index.ts";
+import { openBundledSchemas } from "../../src/validate/bundled.ts";
+import { check } from "../support/check.ts";
+import { googleCluster } from "../support/gcp.ts";
+import { capiCluster, configMap, csv, row } from "../support/objects.ts";
+import { operatorFiles } from "../support/olm.ts";
+import { installConfig } from "../support/openshift.ts";
+import { ROOT } from "../support/programs.ts";
+import { tanzuFiles } from "../support/tanzu.ts";
+
+/** One repository, in which each provider finds at least one unit. */
+const SAMPLES = {
+  "hardware.csv": csv(row(1)),
+  "a.yaml": [configMap("a"), ...capiCluster("shop", "retail")],
+  ...googleCluster("cloud", "retail", "gcp/"),
+  "tanzu.yaml": tanzuFiles()["cluster.yaml"],
+  "openshift.yaml": installConfig(),
+  ...operatorFiles(),
+};
+
+/** Providers that only bring schemas or rules, and leave their objects to another provider's units. */
+const WITHOUT_UNITS = [];
+
+async function sampleTarget() {
+  return (await check(SAMPLES)).targets.get("default");
+}
+
+test("each manifest belongs to exactly one unit", async () => {
+  const { manifests, units } = await sampleTarget();
+  const inUnits = units().flatMap(({ members, sources }) => sources ?? members.map(({ id }) => id));
+  expect(inUnits.sort()).toEqual(manifests.all.map(({ id }) => id).sort());
+});
+
+describe.each(PROVIDERS.map((provider) => [provider.name, provider]))("provider %s", (name, provider) => {
+  test("it has a folder, and its rules carry its name", () => {
+    expect(readdirSync(join(ROOT, "src", "providers"))).toContain(name);
+    expect(provider.rules.filter(({ id }) => !id.startsWith(`${name}/`) && !id.startsWith("syntax/"))).toEqual([]);
+  });
+
+  test.runIf(provider.schemas)("its schemas are in schemas/all.json, for editors", () => {
+    const { allOf } = JSON.parse(readFileSync(join(ROOT, "schemas", "all.json"), "utf8"));
+    expect(allOf).toContainEqual({ $ref: provider.schemas });
+  });
+
+  test.runIf(provider.schemas)("each of its kinds has a compiled schema, which refuses an unknown field", () => {
+    const { kinds } = openBundledSchemas(ROOT, [provider.schemas]);
+    expect(kinds).not.toEqual([]);
+    for (const { apiVersion, kind, compiled } of kinds) {
+      const { validate } = compiled();
+      validate({ apiVersion, kind, unheardOf: 1 });
+      const unknownFields = validate.errors.map(({ params }) => params.additionalProperty);
+      expect(unknownFields, kind).toContain("unheardOf");
+    }
+  });
+
+  async function ownUnits() {
+    return (await sampleTarget()).units().filter((unit) => unit.provider === name);
+  }
+
+  test.skipIf(WITHOUT_UNITS.includes(name))("it finds a unit in the samples", async () => {
+    expect(await ownUnits(), "add a sample to SAMPLES, or the provider to WITHOUT_UNITS").not.toEqual([]);
+  });
+
+  test("each unit is named after its root, or after a manifest that it is rendered from", async () => {
+    for (const { name: unitName, members, sources = [] } of await ownUnits()) {
+      expect([members[0].id, ...sources]).toContain(unitName);
+    }
+  });
+
+  test("a root that has no status yet is not reported as a fault", async () => {
+    const live = { get: () => ({ state: "absent" }), list: () => [], served: () => undefined };
+    for (const unit of await ownUnits()) {
+      const { health } = provider.health(unit.members[0].object, unit, live, new Date());
+      expect(["ready", "progressing", "unknown"], unit.name).toContain(health);
+    }
+  });
+});
