@@ -59,7 +59,8 @@ const PROCESS_FACTS = ["process.arch", "process.pid", "process.platform", "proce
 
 /** The core may use these words for other things, even if a plug-in has one as its name. */
 const COMMON_WORDS = ["directory", "file", "git", "http", "json", "local", "memory", "ssh", "template", "text", "yaml"];
-const SPEAKS_OF_PLUG_INS = /backend|provider|renderer/i;
+/** Matches the code before a string that stands for a plug-in, such as `backend === ` or `provider.name !== `. */
+const BEFORE_PLUG_IN_NAME = /(?:backend|provider|renderer)(?:\??\.?name)?\s*(?:[!=]==|[=:]|\?\?)\s*$/i;
 
 const topOf = (file) => file.split("/")[0];
 
@@ -167,9 +168,9 @@ function plugInNamesIn(sources) {
 
 function* namingProblems(file, { strings }, plugIns) {
   if (topOf(file) === "cli" || PLUG_IN_FOLDERS.includes(topOf(file))) return;
-  for (const { value, line } of strings) {
+  for (const { value, before } of strings) {
     if (!plugIns.has(value)) continue;
-    if (COMMON_WORDS.includes(value) && !SPEAKS_OF_PLUG_INS.test(line)) continue;
+    if (COMMON_WORDS.includes(value) && !BEFORE_PLUG_IN_NAME.test(before)) continue;
     yield `the core may not name the plug-in "${value}". If it means something else, add it to COMMON_WORDS`;
   }
 }

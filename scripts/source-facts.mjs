@@ -60,9 +60,8 @@ function importOf(importer, node) {
   return { module: specifier, names: namesTakenBy(node), isTypeOnly };
 }
 
-function lineAt(text, offset) {
-  const start = text.lastIndexOf("\n", offset) + 1;
-  return text.slice(start).split("\n", 1)[0];
+function lineUpTo(text, offset) {
+  return text.slice(text.lastIndexOf("\n", offset) + 1, offset);
 }
 
 export function factsOf(file, text) {
@@ -73,7 +72,7 @@ export function factsOf(file, text) {
     if (node.source) imports.push(importOf(file, node));
     if (node.type === "Identifier" && Object.hasOwn(MARKED_GLOBALS, node.name)) mayUseGlobals = true;
     const value = stringOf(node);
-    if (value !== undefined) strings.push({ value, line: lineAt(text, node.start) });
+    if (value !== undefined) strings.push({ value, before: lineUpTo(text, node.start) });
   });
   // Most files have no name in common with a global, and are spared the second parse.
   return { text, imports, strings, globals: mayUseGlobals ? globalsIn(text) : [] };

@@ -137,6 +137,8 @@ describe("the name of a plug-in", () => {
     ['name === "acme";', "acme"],
     ["const DEFAULT = `acme`;", "acme"],
     ['target.backend === "file";', "file"],
+    ['renderer.name !== "file";', "file"],
+    ['const target = { backend: "file" };', "file"],
     [`// ${"é".repeat(40)}\ntarget.backend === "file";\n${"next();\n".repeat(9)}`, "file"],
   ])("is refused in the core: %j", (text, name) => {
     expectOneProblem({ ...PLUG_INS, "plan/a.ts": text }, `may not name the plug-in "${name}"`);
@@ -144,6 +146,7 @@ describe("the name of a plug-in", () => {
 
   test.each([
     ["a common word that means something else", 'entry.type === "file";'],
+    ["a list of fields", 'const FIELDS = ["provider", "file"];'],
     ["a comment", '// Such as "acme".'],
     ["the folder of the providers' helpers", 'mode === "shared";'],
   ])("is not seen in %s", (_, text) => {
