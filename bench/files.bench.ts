@@ -1,6 +1,5 @@
 // Measures validate and plan, which need files only.
 
-import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "vitest";
 import which from "which";
@@ -56,34 +55,6 @@ test("start", async () => {
     "validate, warm cache": await warmed(ours("validate", join(ROOT, "example-repo"))),
   };
   await compare("example-repo", contenders, RUNS * 3);
-});
-
-test("bytecode", async () => {
-  /** A copy of the installed files, with the bytecode files that `keeps` accepts. */
-  function commandKeeping(keeps) {
-    const copy = scratch();
-    const filter = (file) => !file.endsWith(".bytecode") || keeps(file);
-    for (const path of ["dist", "schemas", "package.json"])
-      cpSync(join(ROOT, path), join(copy, path), { recursive: true, filter });
-    return [process.execPath, join(copy, "dist", "cli.js")];
-  }
-  const commands = Object.entries({
-    "all bytecode": commandKeeping(() => true),
-    "none for the validators": commandKeeping((file) => !file.includes("validators")),
-    "none for the bundle": commandKeeping((file) => file.includes("validators")),
-  });
-  const example = join(ROOT, "example-repo");
-  const validate = ([name, command]) => [name, [...command, "validate", "--no-cache", example]];
-  await compare("validate --no-cache example-repo", Object.fromEntries(commands.map(validate)), RUNS * 3);
-
-  function firstSync(command) {
-    const repo = createRepo();
-    cpSync(example, repo.work, { recursive: true });
-    repo.push();
-    return [...command, "sync", "--repo", repo.origin, "--directory", scratch(), "--cache-dir", scratch()];
-  }
-  const sync = ([name, command]) => [name, () => firstSync(command)];
-  await compare("First sync of example-repo to a folder", Object.fromEntries(commands.map(sync)), RUNS * 3);
 });
 
 test.each([
