@@ -13,9 +13,10 @@ import { configMap, crd, csv, deployment, row, settings } from "../support/objec
 import { operatorFiles } from "../support/olm.ts";
 import { installConfig, PLATFORMS } from "../support/openshift.ts";
 import { textOf } from "../support/repo.ts";
+import { runs } from "../support/runs.ts";
 import { tanzuFiles } from "../support/tanzu.ts";
 
-const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 9), numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
+const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 9), numRuns: Number(process.env.FUZZ_RUNS ?? runs(200)) };
 const ODD = [
   undefined,
   null,

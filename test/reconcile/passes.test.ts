@@ -17,6 +17,7 @@ import { loader, snapshotOf } from "../support/check.ts";
 import { annotated, capiCluster, configMap, custom, settings } from "../support/objects.ts";
 import { scratch } from "../support/programs.ts";
 import { createRepo } from "../support/repo.ts";
+import { runs } from "../support/runs.ts";
 
 const { signal } = new AbortController();
 
@@ -113,7 +114,7 @@ test("through any commits and crashes: nothing wanted or protected is deleted, n
     await fleet.pass();
     expect(fleet.calls).toEqual([]);
   });
-  await fc.assert(property, { seed: 4, numRuns: 150 });
+  await fc.assert(property, { seed: 4, numRuns: runs(150) });
   expect(deletions).toBeGreaterThan(20);
 });
 
@@ -148,7 +149,7 @@ test("through any commits and crashes: a cluster goes only by its name and root 
       teardowns += Number(removed.includes("shop"));
     }
   });
-  await fc.assert(property, { seed: 4, numRuns: 200 });
+  await fc.assert(property, { seed: 4, numRuns: runs(200) });
   expect(teardowns).toBeGreaterThan(5);
 });
 

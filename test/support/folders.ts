@@ -4,7 +4,7 @@ import { relative, sep } from "node:path";
 import { BaseSequencer } from "vitest/node";
 
 /** `npm run test:quick` leaves these out. */
-export const SERVER_FOLDERS = ["test/e2e/cluster", "test/e2e/faults", "test/e2e/gitea"];
+export const SERVER_FOLDERS = ["test/e2e/cluster", "test/e2e/faults", "test/e2e/gitea", "test/e2e/stand-ins"];
 
 const SLOWEST_FIRST = [...SERVER_FOLDERS, "test/e2e", "test"];
 
