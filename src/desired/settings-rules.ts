@@ -8,7 +8,6 @@ import type { Manifests } from "../model/document.ts";
 import type { Location } from "../model/finding.ts";
 import { type Finding, finding, rulesOf } from "../model/finding.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
-import type { Traits } from "../model/traits.ts";
 import type { Unit } from "../model/unit.ts";
 
 const rule = rulesOf("config");
@@ -36,7 +35,7 @@ export const SETTINGS_RULES = {
     "same-cluster",
     "warning",
     "Targets without a context all use the current one, and two targets on one cluster are both blocked.",
-    "Give each target the context of its own cluster, or merge them.",
+    "Give each target the context of its own cluster, or merge them. If each has a daemon of its own, turn this rule off.",
   ),
 };
 
@@ -44,25 +43,29 @@ export interface CheckedSettings extends Pick<FleetFile, "locate"> {
   fleet: Fleet;
   target: TargetConfig;
   manifests: Manifests;
-  units(): readonly Unit[];
-  traits: Traits;
+  /** The units of any target of the fleet. */
+  unitsOf(target: TargetConfig): readonly Unit[];
 }
 
 export function checkSettings(settings: CheckedSettings): Finding[] {
-  return [...unknownCanaries(settings), ...misspeltGlobs(settings), ...windowDays(settings), ...sameCluster(settings)];
+  return [...unknownCanaries(settings), ...misspeltGlobs(settings), ...windowDays(settings)];
 }
 
 function locateInTarget({ fleet, target, locate }: CheckedSettings, ...path: Path): Location {
   return locate(["spec", "targets", fleet.targets.indexOf(target), ...path]);
 }
 
+/** Targets often share one `rollout` block, so a canary may be on any of the targets that list it. */
 function* unknownCanaries(settings: CheckedSettings): Iterable<Finding> {
-  const { target, units } = settings;
-  for (const [index, glob] of (target.rollout?.first ?? []).entries()) {
-    const clusters = units()
+  const { fleet, target, unitsOf } = settings;
+  const clustersOf = (config: TargetConfig) =>
+    unitsOf(config)
       .filter((unit) => unit.machines)
       .map(({ name }) => name);
-    if (clusters.some(idMatcher([glob]))) continue;
+  for (const [index, glob] of (target.rollout?.first ?? []).entries()) {
+    const listing = fleet.targets.filter(({ rollout }) => rollout?.first?.includes(glob));
+    if ([target, ...listing].some((config) => clustersOf(config).some(idMatcher([glob])))) continue;
+    const clusters = clustersOf(target);
     const suggestions = clusters.map((name) => `*/${parseId(name).name}`);
     yield finding(SETTINGS_RULES.unknownCanary, {
       at: locateInTarget(settings, "rollout", "first", index),
@@ -112,13 +115,16 @@ function* windowDays(settings: CheckedSettings): Iterable<Finding> {
   }
 }
 
-function* sameCluster(settings: CheckedSettings): Iterable<Finding> {
-  const { fleet, target } = settings;
+/** This is for the review only, and is in no target's status: a pass compares the clusters' real addresses. */
+export function targetsOnOneCluster(fleet: Fleet, locate: FleetFile["locate"]): Finding[] {
   // A cluster has room for one inventory. A back end that goes by labels can serve several targets.
-  const [first] = fleet.targets.filter(({ context, ownership }) => context === undefined && ownership === "inventory");
-  if (!first || first === target || target.context !== undefined || target.ownership !== "inventory") return;
-  yield finding(SETTINGS_RULES.sameCluster, {
-    at: locateInTarget(settings, "name"),
-    message: `targets ${first.name} and ${target.name} name no context, so they are the same cluster`,
-  });
+  const [first, ...others] = fleet.targets.filter(
+    ({ context, ownership }) => context === undefined && ownership === "inventory",
+  );
+  return others.map((target) =>
+    finding(SETTINGS_RULES.sameCluster, {
+      at: locate(["spec", "targets", fleet.targets.indexOf(target), "name"]),
+      message: `targets ${first?.name} and ${target.name} name no context, so one daemon would find them on the same cluster`,
+    }),
+  );
 }
