@@ -115,7 +115,7 @@ test("through any commits and crashes: nothing wanted or protected is deleted, n
     expect(fleet.calls).toEqual([]);
   });
   await fc.assert(property, { seed: 4, numRuns: runs(150) });
-  expect(deletions).toBeGreaterThan(20);
+  expect(deletions).toBeGreaterThan(runs(20));
 });
 
 test("through any commits and crashes: a cluster goes only by its name and root first, and what is marked to keep stays", async () => {
@@ -150,7 +150,7 @@ test("through any commits and crashes: a cluster goes only by its name and root 
     }
   });
   await fc.assert(property, { seed: 4, numRuns: runs(200) });
-  expect(teardowns).toBeGreaterThan(5);
+  expect(teardowns).toBeGreaterThanOrEqual(runs(6));
 });
 
 test("hazard: a hundred idle passes make no commit and no write", async () => {

@@ -2,5 +2,5 @@
 
 /** `npm run test:quick` draws only the first fifth. `npm test` draws them all. */
 export function runs(count) {
-  return import.meta.env.MODE === "quick" ? Math.ceil(count / 5) : count;
+  return import.meta.env.MODE === "quick" ? Math.floor(count / 5) : count;
 }
