@@ -43,8 +43,8 @@ export interface CheckedSettings extends Pick<FleetFile, "locate"> {
   fleet: Fleet;
   target: TargetConfig;
   manifests: Manifests;
-  /** The units of any target of the fleet. */
-  unitsOf(target: TargetConfig): readonly Unit[];
+  /** The units of any target of the fleet. Undefined if its files have errors. */
+  unitsOf(target: TargetConfig): readonly Unit[] | undefined;
 }
 
 export function checkSettings(settings: CheckedSettings): Finding[] {
@@ -60,12 +60,13 @@ function* unknownCanaries(settings: CheckedSettings): Iterable<Finding> {
   const { fleet, target, unitsOf } = settings;
   const clustersOf = (config: TargetConfig) =>
     unitsOf(config)
-      .filter((unit) => unit.machines)
+      ?.filter((unit) => unit.machines)
       .map(({ name }) => name);
   for (const [index, glob] of (target.rollout?.first ?? []).entries()) {
     const listing = fleet.targets.filter(({ rollout }) => rollout?.first?.includes(glob));
-    if ([target, ...listing].some((config) => clustersOf(config).some(idMatcher([glob])))) continue;
-    const clusters = clustersOf(target);
+    const mayHaveIt = (config: TargetConfig) => clustersOf(config)?.some(idMatcher([glob])) ?? true;
+    if (mayHaveIt(target) || listing.some(mayHaveIt)) continue;
+    const clusters = clustersOf(target) ?? [];
     const suggestions = clusters.map((name) => `*/${parseId(name).name}`);
     yield finding(SETTINGS_RULES.unknownCanary, {
       at: locateInTarget(settings, "rollout", "first", index),

@@ -2,7 +2,7 @@
 
 import { isReferenceOnly, type KubeObject, PRUNE_ANNOTATION, REFERENCE_ANNOTATION } from "../lib/kube/object.ts";
 
-const CREATE_ONLY = "fleetwright.dev/create-only";
+export const CREATE_ONLY_ANNOTATION = "fleetwright.dev/create-only";
 const FLUX_PRUNE = "kustomize.toolkit.fluxcd.io/prune";
 const FLUX_APPLY = "kustomize.toolkit.fluxcd.io/ssa";
 const FLUX_RECONCILE = "kustomize.toolkit.fluxcd.io/reconcile";
@@ -36,7 +36,9 @@ export function isMarkedToConfirm(object: KubeObject): boolean {
 
 /** Such an object is created if it is missing, and never updated. */
 export function isCreateOnly(object: KubeObject): boolean {
-  return object.metadata.annotations?.[CREATE_ONLY] === "true" || hasFluxMark(object, FLUX_APPLY, "ifnotpresent");
+  return (
+    object.metadata.annotations?.[CREATE_ONLY_ANNOTATION] === "true" || hasFluxMark(object, FLUX_APPLY, "ifnotpresent")
+  );
 }
 
 /** The mark that forbids any write. Flux reads these on the live object too, and so do we. */

@@ -11,7 +11,7 @@ test("targets take files, folders and globs; a file may be in several; the rest 
   const names = ["common/a", "common/docs/b", "sites/ams/c", "sites/lis/d", "sites/lis/.hidden/e", "other/f"];
   const targets = [
     { name: "ams", paths: ["./common/", "sites/ams/c.yaml"], namespace: "ams" },
-    { name: "lis", paths: ["common", "sites/l*"] },
+    { name: "lis", context: "lis", paths: ["common", "sites/l*"] },
   ];
   const revision = await check({
     ...settings({ targets, exclude: ["**/docs/**"] }),
@@ -25,7 +25,7 @@ test("targets take files, folders and globs; a file may be in several; the rest 
 });
 
 test("an error touches only the targets that read its file, and is reported once", async () => {
-  const targets = ["a", "b", "c"].map((name) => ({ name, paths: [name === "c" ? "good" : "bad"] }));
+  const targets = ["a", "b", "c"].map((name) => ({ name, context: name, paths: [name === "c" ? "good" : "bad"] }));
   const revision = await check({
     ...settings({ targets }),
     "bad/a.yaml": configMap("A"),

@@ -189,10 +189,15 @@ describe.runIf(hasCluster)("pruning on a real API server", () => {
     await cluster.remove(fleet.path("clusters", "shop", CAPI));
     await cluster.remove(fleet.path("machinedeployments", "shop-workers", CAPI));
     const held = await fleet.change({ "app/c.yaml": null });
-    expect([held.writes, heldNames(held)]).toEqual([[], [`Cluster.cluster.x-k8s.io/${fleet.ns}/shop`]]);
+    expect([held.writes, heldNames(held)]).toEqual([
+      [],
+      [`Cluster.cluster.x-k8s.io/${fleet.ns}/shop`, `ConfigMap/${fleet.ns}/c`],
+    ]);
     expect((await fleet.sync()).writes).toEqual([]);
-    const approved = await fleet.change(settings({ approvals: parse(held.status.held[0].approval) }));
-    expect([approved.code, approved.writes.sort()]).toEqual([0, ["PATCH shop", "PATCH shop-workers"]]);
+    const approved = await fleet.change(
+      settings({ approvals: held.status.held.flatMap(({ approval }) => parse(approval)) }),
+    );
+    expect([approved.code, approved.writes.sort()]).toEqual([0, ["DELETE c", "PATCH shop", "PATCH shop-workers"]]);
   });
 
   test("hazard: a force-push to before a cluster existed is fetched, and the deletion held", async () => {
@@ -237,11 +242,8 @@ describe.runIf(hasCluster)("pruning on a real API server", () => {
       spec,
     });
 
-    const blind = await fleet.change({
-      "w.yaml": null,
-      "app/c.yaml": null,
-      "dead.yaml": custom("dead.example.com/v1", "Thing", ["t", fleet.ns]),
-    });
+    await fleet.change({ "dead.yaml": custom("dead.example.com/v1", "Thing", ["t", fleet.ns]) });
+    const blind = await fleet.change({ "w.yaml": null, "app/c.yaml": null });
     expect(blind.writes).toEqual(["DELETE c"]);
     expect(blind.status.failed.map(({ reason }) => reason)).toEqual([
       expect.stringMatching(/unknown.*does not answer/),

@@ -25,6 +25,15 @@ describe.each(releases())("after release %s", (release) => {
     return { repo, files, directory: writeFiles(scratch(), files) };
   }
 
+  /** A later rule may warn of what the release passed. It may not find an error there. */
+  function withoutLaterWarnings(output) {
+    if (!output.findings) return output;
+    const released = readJsonFixture(release, "interface/rules.json");
+    const findings = output.findings.filter(({ rule, severity }) => severity === "error" || released.includes(rule));
+    const warnings = findings.filter(({ severity }) => severity === "warning").length;
+    return { ...output, findings, summary: { ...output.summary, warnings } };
+  }
+
   test("a sync of its embedded targets writes nothing, and holds what it held", async () => {
     const { repo, files, directory } = restoreEmbedded();
     const { targets } = readJsonFixture(release, "json/status.json").output;
@@ -58,7 +67,8 @@ describe.each(releases())("after release %s", (release) => {
     "the JSON of %s keeps every field, and every value but prose",
     async (command) => {
       const released = readJsonFixture(release, `json/${command}.json`);
-      expect(await jsonOf(command, restoreEmbedded())).toMatchObject(allowingRewording(released));
+      const { exitCode, output } = await jsonOf(command, restoreEmbedded());
+      expect({ exitCode, output: withoutLaterWarnings(output) }).toMatchObject(allowingRewording(released));
     },
   );
 

@@ -1,6 +1,7 @@
 import { checkDnsLabel, checkDnsSubdomain, longerThan, type NameCheck } from "../../../lib/kube/names.ts";
 import { PRUNE_ANNOTATION, REFERENCE_ANNOTATION, SYSTEM_NAMESPACE } from "../../../lib/kube/object.ts";
 import { didYouMean, quote } from "../../../lib/text.ts";
+import { CREATE_ONLY_ANNOTATION } from "../../../model/marks.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { metadataProblems } from "../../../validate/metadata.ts";
 import { POD_PATHS } from "./pods.ts";
@@ -60,9 +61,13 @@ export const metadataRules: Rule[] = [
     id: "kubernetes/fleetwright-annotation",
     severity: "error",
     reason: "A misspelt safeguard would be no safeguard.",
-    fix: `The annotations for git are ${PRUNE_ANNOTATION}, and ${REFERENCE_ANNOTATION} on a ClusterClass.`,
+    fix: `The annotations for git are ${PRUNE_ANNOTATION}, ${CREATE_ONLY_ANNOTATION}, and ${REFERENCE_ANNOTATION} on a ClusterClass.`,
     *object({ object, document }) {
-      const known = [PRUNE_ANNOTATION, ...(object.kind === "ClusterClass" ? [REFERENCE_ANNOTATION] : [])];
+      const known = [
+        PRUNE_ANNOTATION,
+        CREATE_ONLY_ANNOTATION,
+        ...(object.kind === "ClusterClass" ? [REFERENCE_ANNOTATION] : []),
+      ];
       for (const [key, value] of Object.entries(object.metadata.annotations ?? {})) {
         const path = ["metadata", "annotations", key];
         if (known.includes(key) && value !== "false" && value !== "true") {
