@@ -117,10 +117,22 @@ export interface StepContext {
   now: Date;
 }
 
+/** An API group of a provider's system. Knowing its kinds lets us tell a slip from a kind that only lacks a schema. */
+export interface ApiGroup {
+  name: string;
+  /** Its kinds that have no bundled schema. */
+  kinds: readonly string[];
+  /** Other projects add kinds to it, whose names may differ from these only in a short vendor name. */
+  isShared?: boolean;
+  /** The apiVersions of other projects that look like a misspelling of this group. */
+  lookalikes?: readonly string[];
+}
+
 export interface Provider {
   name: string;
   /** Its file under `schemas/`. */
   schemas?: string;
+  apiGroups?: readonly ApiGroup[];
   formats?: readonly FileFormat[];
   /** Gives a type and a name to a document of its own that is no Kubernetes object. Undefined for anyone else's. */
   recognize?(document: UntypedDocument): (Document | Finding)[] | undefined;

@@ -1,9 +1,10 @@
 // Finds the schema for an apiVersion and kind, or explains why there is none.
 
 import { groupBy } from "../lib/collections.ts";
-import { groupOf, kindOf, type ObjectType } from "../lib/kube/object.ts";
+import { apiVersionOf, groupOf, kindOf, type ObjectType } from "../lib/kube/object.ts";
 import { didYouMean, nearest, quote } from "../lib/text.ts";
 import type { KindSchema } from "./bundled.ts";
+import { type Slip, type Spelling, writtenType } from "./slips.ts";
 
 /** In each case that has it, `sibling` is the same kind in another version. */
 export type Lookup =
@@ -20,7 +21,11 @@ export type Catalog = (type: ObjectType) => Lookup;
 const EMPTY_GROUPS = ["extensions", "internal.apiserver.k8s.io", "storagemigration.k8s.io"];
 
 /** A CRD in the repository, or a pulled schema, wins over a bundled one. */
-export function createCatalog(bundled: readonly KindSchema[], crds: readonly KindSchema[]): Catalog {
+export function createCatalog(
+  bundled: readonly KindSchema[],
+  crds: readonly KindSchema[],
+  spelling: Spelling,
+): Catalog {
   const definedByCrds = new Set(crds.map(kindOf));
   const all = [...crds, ...bundled.filter((kind) => !definedByCrds.has(kindOf(kind)))];
   const byKind = groupBy(all, kindOf);
@@ -37,27 +42,37 @@ export function createCatalog(bundled: readonly KindSchema[], crds: readonly Kin
       const provided = kind.origin === "crd" ? bundled.find((known) => isSameType(known, type)) : undefined;
       return { found: "schema", kind, provided };
     }
+    return withoutSchema(type, versions);
+  };
+
+  /** `versions` are the known versions of the kind. */
+  function withoutSchema(type: ObjectType, versions: readonly KindSchema[]): Lookup {
     const [sibling] = versions;
-    if (sibling && isCertainlyUnserved(type, versions)) return wrongVersion(type, versions, sibling);
+    const slip = spelling.slipIn(writtenType(type));
+    if (sibling && (slip || isCertainlyUnserved(type, versions, all))) return wrongVersion(type, versions, sibling);
+    if (slip) return misspelt(type, slip);
     const group = groupOf(type.apiVersion);
     const sameName = all.filter((known) => known.kind === type.kind);
     if (completeGroups.has(group) || isImpossibleGroup(group, sameName)) {
       return wrongKind(type, completeGroups.get(group) ?? [], sameName);
     }
-    return { found: "nothing", sibling, fix: sibling ? undefined : suggestSpelling(type, sameName, all) };
-  };
+    return { found: "nothing", sibling, fix: suggestSpelling(type, sameName, all) };
+  }
 }
 
 /** Tells whether a version that we do not know can be ruled out. `versions` are the known versions of the kind. */
-function isCertainlyUnserved(type: ObjectType, versions: readonly KindSchema[]): boolean {
+function isCertainlyUnserved(type: ObjectType, versions: readonly KindSchema[], all: readonly KindSchema[]): boolean {
   const knowsAllVersions = versions.some(({ origin }) => origin !== "provider");
   if (knowsAllVersions) return true;
-  // A provider's schemas may lack a newer version. But once a kind has left alpha, its alpha versions are gone.
-  return isAlpha(type) && !versions.some(isAlpha);
+  // A provider's schemas may lack a newer version. But they come from one release, so a version that only its other
+  // kinds have is not newer. And the versions before a kind's oldest are gone.
+  const isOfAnotherKind = all.some(({ apiVersion, origin }) => origin === "provider" && apiVersion === type.apiVersion);
+  return isOfAnotherKind || versions.every((known) => isOlder(type, known));
 }
 
-function isAlpha({ apiVersion }: ObjectType): boolean {
-  return apiVersion.includes("alpha");
+function isOlder(a: ObjectType, b: ObjectType): boolean {
+  // The suffix makes v1 sort after v1alpha1 and v1beta1.
+  return `${a.apiVersion}z` < `${b.apiVersion}z`;
 }
 
 function suggestSpelling(
@@ -83,6 +98,14 @@ function isImpossibleGroup(group: string, sameName: readonly KindSchema[]): bool
 function wrongVersion({ apiVersion, kind }: ObjectType, served: readonly KindSchema[], sibling: KindSchema): Lookup {
   const fix = `Use ${served.map((known) => known.apiVersion).join(" or ")}.`;
   return { found: "mistake", field: "apiVersion", message: `${kind} is not served as ${apiVersion}`, fix, sibling };
+}
+
+function misspelt(type: ObjectType, { field, meant }: Slip): Lookup {
+  const message = `there is no kind ${quote(type.kind)} in ${type.apiVersion}`;
+  const apiVersion = apiVersionOf(meant.group, meant.version ?? "");
+  if (field === "apiVersion") return { found: "mistake", field, message, fix: `Use ${apiVersion}.` };
+  const where = apiVersion === type.apiVersion ? "" : ` in ${apiVersion}`;
+  return { found: "mistake", field, message, fix: `Did you mean ${quote(meant.kind)}${where}?` };
 }
 
 function wrongKind(type: ObjectType, inGroup: readonly KindSchema[], sameName: readonly KindSchema[]): Lookup {

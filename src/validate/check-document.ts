@@ -175,7 +175,8 @@ function missingNameFindings(document: Document, lookup: Lookup): Finding[] {
   if (lookup.found === "nothing" && !looksLikeObject) return [];
 
   const severity = lookup.found === "nothing" ? "warning" : "error";
-  if (valueAt(metadata, "name")) {
+  // YAML reads `no` as false, and that is a name too.
+  if ((valueAt(metadata, "name") ?? "") !== "") {
     const at = document.locate(["metadata", "name"]);
     const message = "metadata.name must be a string";
     return [finding(SHAPE.identity, { at, message, fix: "Put it in quotes.", severity })];

@@ -17,7 +17,9 @@ import type { CrdSupport, SchemaSource } from "./crds.ts";
 import { withDefaults } from "./defaults.ts";
 import { duplicateFindings } from "./duplicates.ts";
 import { createPulledReader } from "./pulled-reader.ts";
+import { referenceFindings } from "./references.ts";
 import { SHAPE } from "./rules.ts";
+import { createSpelling } from "./slips.ts";
 
 export interface CheckedTarget {
   manifests: Manifests;
@@ -57,7 +59,9 @@ export function createTargetChecker(
   };
   const cachedChecks = new WeakMap<Document, CachedCheck>();
   const cachedCrds = new WeakMap<Manifest, SchemaSource>();
-  const bundledCatalog = cacheLookups(createCatalog(bundled.kinds, []));
+  const apiGroups = providers.flatMap((provider) => provider.apiGroups ?? []);
+  const spelling = createSpelling(bundled.kinds, apiGroups);
+  const bundledCatalog = cacheLookups(createCatalog(bundled.kinds, [], spelling));
   const readPulledSchemas = createPulledReader(loadCrdSupport);
 
   function check(document: Document, lookup: Lookup, defaultNamespace: DefaultNamespace): Checked {
@@ -99,7 +103,7 @@ export function createTargetChecker(
     const kindsInGit = new Set(fromGit.map(kindOf));
     const fromCluster = pulled.flatMap(({ kinds }) => kinds).filter((kind) => !kindsInGit.has(kindOf(kind)));
     if (fromGit.length === 0 && fromCluster.length === 0) return bundledCatalog;
-    return cacheLookups(createCatalog(bundled.kinds, [...fromGit, ...fromCluster]));
+    return cacheLookups(createCatalog(bundled.kinds, [...fromGit, ...fromCluster], spelling));
   }
 
   return async (documents, target, snapshot) => {
@@ -120,6 +124,7 @@ export function createTargetChecker(
       findings: [
         ...schemaFindings,
         ...missingSchemaFindings(manifests, catalog),
+        ...referenceFindings(manifests, catalog, spelling),
         ...duplicateFindings(manifests, target.namespace, sites),
       ],
       context: { target, embeddedSchema: (openApi) => (checker.crds as CrdSupport).embeddedSchema(openApi) },

@@ -6,8 +6,14 @@ export const SHAPE = {
   unknownKind: {
     id: "schema/unknown-kind",
     severity: "error",
-    reason: "The API group is known, and does not serve this kind in this version.",
-    fix: "Correct kind or apiVersion. If a newer cluster serves it, set this rule to warning.",
+    reason: "The kind or apiVersion is a near miss of a known one, or the known API group does not serve it.",
+    fix: "Correct kind or apiVersion. If your cluster serves it, add its CRD or set this rule to warning.",
+  },
+  misspeltReference: {
+    id: "schema/misspelt-reference",
+    severity: "error",
+    reason: "A reference with a misspelt kind or group leads nowhere, and the rules on what it means are skipped.",
+    fix: "Correct the reference. If your cluster serves that kind, add its CRD or set this rule to warning.",
   },
   noSchema: {
     id: "schema/no-schema",

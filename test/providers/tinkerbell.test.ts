@@ -259,3 +259,10 @@ test("a pool is filled as fully as trying every assignment would fill it", () =>
   });
   fc.assert(property, { seed: 6, numRuns: 300 });
 });
+
+test("a row that is renamed is reported as the same server, at its new line", async () => {
+  const renamed = { ...SITE, "hardware.csv": SITE["hardware.csv"].replace("node-3,", "top-3,") };
+  expect((await findings(renamed, SITE)).filter(({ rule }) => rule === "tinkerbell/server-changed")).toMatchObject([
+    { line: 4, message: expect.stringContaining("node-3 is renamed to top-3, which has the same MAC") },
+  ]);
+});

@@ -2,6 +2,7 @@
 
 import { kindOf } from "../../lib/kube/object.ts";
 import type { Provider } from "../../model/provider.ts";
+import { API_GROUPS } from "./api-groups.ts";
 import { health } from "./health.ts";
 import { CLUSTER, MACHINE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET } from "./kinds.ts";
 import { changeRules } from "./rules/changes.ts";
@@ -22,6 +23,7 @@ const NAMESPACED = /(?:Template|Cluster|Machine|MachinePool|ControlPlane|Config)
 export const clusterApi: Provider = {
   name: "cluster-api",
   schemas: "cluster-api.json",
+  apiGroups: API_GROUPS,
   rules: [...objectRules, ...workerRules, ...classRules, ...linkRules, ...topologyRules, ...editRules, ...changeRules],
   kinds: KINDS,
   traitsByName,

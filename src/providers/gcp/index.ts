@@ -31,6 +31,13 @@ function needs(object: KubeObject): string[] {
 export const gcp: Provider = {
   name: "gcp",
   schemas: "gcp.json",
+  apiGroups: [
+    {
+      name: "infrastructure.cluster.x-k8s.io",
+      kinds: ["GCPMachinePool", "GCPManagedCluster", "GCPManagedControlPlane", "GCPManagedMachinePool"],
+      isShared: true,
+    },
+  ],
   rules: [...machineRules, ...placementRules, ...firewallRules, ...nameRules, ...fleetRules, ...changeRules],
   kinds: {
     [GCP_CLUSTER]: { normalize, needs, controlledFields: controlled("controlPlaneEndpoint") },

@@ -14,6 +14,8 @@ import { KINDS } from "./traits.ts";
 export const kubernetes: Provider = {
   name: "kubernetes",
   schemas: BUILT_IN_SCHEMAS,
+  // These are no objects. The subjects of a binding name them as kinds.
+  apiGroups: [{ name: "rbac.authorization.k8s.io", kinds: ["User", "Group"] }],
   rules: [...metadataRules, ...dataRules, ...workloadRules, ...definitionRules],
   kinds: KINDS,
   protects: [

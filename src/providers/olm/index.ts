@@ -27,6 +27,7 @@ function ownsKind(csv: KubeObject, kind: string): boolean {
 export const olm: Provider = {
   name: "olm",
   schemas: "olm.json",
+  apiGroups: [{ name: "operators.coreos.com", kinds: ["InstallPlan", "OLMConfig", "Operator", "OperatorCondition"] }],
   rules: [...csvRules, ...strategyRules, ...apiRules, ...groupRules, ...upgradeRules, ...catalogRules],
   kinds: {
     [CSV]: {

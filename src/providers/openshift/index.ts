@@ -18,6 +18,11 @@ import { siteRules } from "./rules/sites.ts";
 import { steps } from "./steps.ts";
 import { poolGroups, units, unmanaged } from "./units.ts";
 
+const HIVE_KINDS = [
+  ...["ClusterClaim", "ClusterDeployment", "ClusterDeprovision", "ClusterPool", "ClusterProvision", "ClusterState"],
+  ...["DNSZone", "HiveConfig", "MachinePool", "SelectorSyncSet", "SyncSet"],
+];
+
 const SECRET_REFERENCES = ["/spec/pullSecretRef", "/spec/platform/*/*", "/spec/provisioning/*"].map(
   (field) => `${field}/name`,
 );
@@ -52,6 +57,7 @@ function identities(deployment: KubeObject): Identity[] {
 export const openshift: Provider = {
   name: "openshift",
   schemas: "openshift.json",
+  apiGroups: [{ name: "hive.openshift.io", kinds: HIVE_KINDS }],
   recognize,
   rules: [
     ...documentRules,

@@ -1,4 +1,6 @@
 import { type Json, type JsonObject, mapChildren, stringAt } from "../../lib/json.ts";
+import { isMisspeltName } from "../../lib/spelling.ts";
+import { quote } from "../../lib/text.ts";
 import type { Document, Manifest, UntypedDocument } from "../../model/document.ts";
 import { type Finding, finding, type RuleInfo } from "../../model/finding.ts";
 import { SHAPE } from "../../validate/rules.ts";
@@ -18,9 +20,24 @@ export const UNSUPPORTED: RuleInfo = {
   fix: "Manage it another way, and list the file under spec.exclude.",
 };
 
+/** With only a warning, the cluster would be skipped, and would pass for removed. */
+function slipInType(document: UntypedDocument, kind: string, packageName: string): Finding | undefined {
+  function slip(field: string, written: string, meant: string): Finding {
+    const message = `type.${field} ${quote(written)} is unsupported, and looks misspelt`;
+    return finding(SHAPE.unknownKind, { at: document.locate(["type", field]), message, fix: `Write ${meant}.` });
+  }
+  if (!isMisspeltName(kind, KIND)) return undefined;
+  if (kind !== KIND) return slip("kind", kind, KIND);
+  return packageName !== PACKAGE && isMisspeltName(packageName, PACKAGE)
+    ? slip("package", packageName, PACKAGE)
+    : undefined;
+}
+
 /** The manifest is no Kubernetes object. It gets a type, and a name made of the three parts of its identity. */
 export function recognize(document: UntypedDocument): (Document | Finding)[] | undefined {
   const [kind, name] = ["kind", "package"].map((field) => stringAt(document.value, "type", field));
+  const slip = slipInType(document, kind ?? "", name ?? "");
+  if (slip) return [slip];
   if (kind !== KIND && !name?.startsWith(PACKAGES)) return undefined;
   if (kind !== KIND || name !== PACKAGE) {
     const message = `${kind} of type.package ${name ?? "(not set)"} is unsupported, and is not applied`;

@@ -3,6 +3,7 @@
 import { idMatcher, parseId } from "../../lib/kube/object.ts";
 import type { KindTraits, Provider } from "../../model/provider.ts";
 import { MACHINE_SET } from "../cluster-api/kinds.ts";
+import { API_GROUPS } from "./api-groups.ts";
 import { nativeSteps, renderedSteps } from "./cluster-steps.ts";
 import { settingsOf } from "./clusters.ts";
 import { hardwareCsv } from "./csv/format.ts";
@@ -60,6 +61,7 @@ const OF_GROUPS = ["controlPlaneConfiguration", "workerNodeGroupConfigurations/*
 export const tinkerbell: Provider = {
   name: "tinkerbell",
   schemas: "tinkerbell.json",
+  apiGroups: API_GROUPS,
   formats: [hardwareCsv],
   rules: [
     Object.values(CSV),

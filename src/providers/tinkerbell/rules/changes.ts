@@ -1,12 +1,16 @@
+import { lazy } from "../../../lib/collections.ts";
 import { changedPaths, formatPath, type Path, sameJson, valueAt } from "../../../lib/json.ts";
+import type { KubeObject } from "../../../lib/kube/object.ts";
 import { count } from "../../../lib/text.ts";
 import { minorsBetween, parseLooseVersion } from "../../../lib/versions.ts";
-import type { Manifests } from "../../../model/document.ts";
+import type { Manifest, Manifests } from "../../../model/document.ts";
 import { type Problem, type RuleInfo, startOf } from "../../../model/finding.ts";
+import type { Identity } from "../../../model/identity.ts";
 import { impactOf } from "../../../model/machines.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { nearestFinder } from "../../shared/nearest.ts";
 import { type Cluster, type Config, clustersIn, configOf, type Group, sourcesOf } from "../clusters.ts";
+import { identitiesOfHardware } from "../identities.ts";
 import { DATACENTER_CONFIG, HARDWARE, MACHINE_CONFIG } from "../kinds.ts";
 import { machineGroup } from "../machines.ts";
 import { normalize } from "../normalize.ts";
@@ -244,14 +248,10 @@ export const changeRules: Rule[] = [
     ),
     *change(manifests, before) {
       const find = nearestFinder(manifests.all.filter(({ kind }) => kind === HARDWARE));
+      const newcomers = lazy(() => newServersByMac(manifests, before));
       for (const { id, object: old, file } of before.ofKind(HARDWARE)) {
         const now = find(id, file);
-        if (!now)
-          yield {
-            at: startOf(file),
-            message: `server ${old.metadata.name} is removed, and may be in use`,
-            subjects: [id],
-          };
+        if (!now) yield { ...removalOf(old, file, newcomers()), subjects: [id] };
         for (const [label, path] of now && now.object !== old ? Object.entries(SERVER_FIELDS) : []) {
           if (!now || sameJson(valueAt(now.object, ...path), valueAt(old, ...path))) continue;
           yield {
@@ -264,6 +264,38 @@ export const changeRules: Rule[] = [
     },
   },
 ];
+
+function macsOf(hardware: KubeObject): Identity[] {
+  return identitiesOfHardware(hardware).filter((identity) => identity.startsWith("MAC "));
+}
+
+/** The servers that have a MAC which their name did not have before. */
+function newServersByMac(manifests: Manifests, before: Manifests): Map<Identity, Manifest> {
+  const byMac = new Map<Identity, Manifest>();
+  for (const server of manifests.ofKind(HARDWARE)) {
+    const old = before.get(server.id);
+    const oldMacs = old ? macsOf(old.object) : [];
+    for (const mac of macsOf(server.object)) {
+      if (!oldMacs.includes(mac)) byMac.set(mac, server);
+    }
+  }
+  return byMac;
+}
+
+function removalOf(old: KubeObject, file: string, newcomers: ReadonlyMap<Identity, Manifest>): Problem {
+  const { name } = old.metadata;
+  const successor = macsOf(old)
+    .map((mac) => newcomers.get(mac))
+    .find((server) => server !== undefined);
+  if (!successor) return { at: startOf(file), message: `server ${name} is removed, and may be in use` };
+  const { metadata } = successor.object;
+  const newName = metadata.name === name ? `${metadata.namespace}/${name}` : metadata.name;
+  return {
+    at: successor.document.locate(["metadata", "name"]),
+    message: `server ${name} is renamed to ${newName}, which has the same MAC: it would count as a new, free server, though it may be in use`,
+    fix: "Keep the old name. To rename a claimed server, retire its node first.",
+  };
+}
 
 function removedFrom({ now, old }: Pick<Change, "now" | "old">): Group[] {
   return old.groups.filter(({ name }) => !now.groups.some((group) => group.name === name));
