@@ -10,7 +10,7 @@ import type { TargetConfig } from "../model/fleet.ts";
 import type { Context, Provider } from "../model/provider.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Traits } from "../model/traits.ts";
-import { BUILT_IN_SCHEMAS, type BundledSchemas, type KindSchema, OBJECT_META } from "./bundled.ts";
+import { type BundledSchemas, type KindSchema, OBJECT_META } from "./bundled.ts";
 import { type Catalog, createCatalog, type Lookup } from "./catalog.ts";
 import { type Checked, type Checker, checkDocument, type DefaultNamespace, withNamespace } from "./check-document.ts";
 import type { CrdSupport, SchemaSource } from "./crds.ts";
@@ -19,6 +19,7 @@ import { duplicateFindings } from "./duplicates.ts";
 import { createPulledReader } from "./pulled-reader.ts";
 import { referenceFindings } from "./references.ts";
 import { SHAPE } from "./rules.ts";
+import { BUILT_IN_SCHEMAS } from "./schema.ts";
 import { createSpelling } from "./slips.ts";
 
 export interface CheckedTarget {
@@ -38,9 +39,8 @@ export type CheckTarget = (
 ) => Promise<CheckedTarget>;
 
 /** The result for a document, and the inputs for which that result holds. */
-interface CachedCheck {
+interface CachedCheck extends DefaultNamespace {
   schemaKey: KindSchema | string;
-  namespace: string;
   checked: Checked;
 }
 
@@ -67,11 +67,12 @@ export function createTargetChecker(
   function check(document: Document, lookup: Lookup, defaultNamespace: DefaultNamespace): Checked {
     // A schema is compared by identity. A failed lookup is a new object for each catalog, so it is compared as text.
     const schemaKey = lookup.found === "schema" ? lookup.kind : JSON.stringify(lookup);
-    const { namespace } = defaultNamespace;
+    const { namespace, isFromProvider } = defaultNamespace;
     const cached = cachedChecks.get(document);
-    if (cached?.schemaKey === schemaKey && cached.namespace === namespace) return cached.checked;
+    const hasSameNamespace = cached?.namespace === namespace && cached.isFromProvider === isFromProvider;
+    if (hasSameNamespace && cached.schemaKey === schemaKey) return cached.checked;
     const checked = checkDocument(document, lookup, defaultNamespace, checker);
-    cachedChecks.set(document, { schemaKey, namespace, checked });
+    cachedChecks.set(document, { schemaKey, namespace, isFromProvider, checked });
     return checked;
   }
 
