@@ -6,6 +6,7 @@ import type { Clock } from "../lib/clock.ts";
 import { messageOf, OperationalError } from "../lib/errors.ts";
 import type { Log } from "../lib/log.ts";
 import { NO_LOG } from "../lib/log.ts";
+import { printableJson } from "../report/printable-json.ts";
 import type { Redactor } from "../report/redact.ts";
 import type { Paint } from "../report/terminal.ts";
 
@@ -22,8 +23,10 @@ export interface Context {
   clock: Clock;
   /** FLEETWRIGHT_DEBUG is on: passes log each step, and an internal error shows its stack. */
   isDebug: boolean;
-  /** Writes results to stdout. */
+  /** Writes results to stdout. Nothing in them can give a command to a CI runner. */
   print(lines: readonly string[]): void;
+  /** Writes our own commands for a CI runner to stdout. */
+  printCiCommands(lines: readonly string[]): void;
   /** Writes one redacted line to stderr. */
   complain(message: string): void;
   /** Aborted by SIGINT or SIGTERM. */
@@ -35,7 +38,7 @@ export function defaultCacheDir({ env }: Context): string {
 }
 
 export function toJson(value: unknown): string[] {
-  return [JSON.stringify(value, undefined, 2)];
+  return [printableJson(value, 2)];
 }
 
 export function untilStopped({ signal }: Context): Promise<void> {

@@ -7,7 +7,7 @@ import { CommanderError } from "commander";
 import { codeOf, messageOf, OperationalError } from "../lib/errors.ts";
 import { SYSTEM_CLOCK } from "../lib/io/system-clock.ts";
 import { createRedactor } from "../report/redact.ts";
-import { createPaint, printable } from "../report/terminal.ts";
+import { createPaint, printable, withoutCiCommands } from "../report/terminal.ts";
 import { type Context, EXIT } from "./context.ts";
 import { createProgram } from "./program.ts";
 
@@ -34,10 +34,16 @@ const context: Context = {
   redactor: createRedactor(),
   clock: SYSTEM_CLOCK,
   isDebug: /^(?:true|1)$/i.test(env.FLEETWRIGHT_DEBUG ?? ""),
-  print: (lines) => stdout.write(lines.map((line) => `${line}\n`).join("")),
-  complain: (message) => stderr.write(`fleetwright: ${printable(context.redactor.redact(message))}\n`),
+  print: (lines) => stdout.write(withoutCiCommands(asText(lines))),
+  printCiCommands: (lines) => stdout.write(asText(lines)),
+  complain: (message) =>
+    stderr.write(withoutCiCommands(`fleetwright: ${printable(context.redactor.redact(message))}\n`)),
   signal: stopping.signal,
 };
+
+function asText(lines: readonly string[]): string {
+  return lines.map((line) => `${line}\n`).join("");
+}
 
 function fail(error: unknown): void {
   const cause = stopping.signal.aborted ? stopping.signal.reason : error;

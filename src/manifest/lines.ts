@@ -2,6 +2,7 @@
 
 import { lazy } from "../lib/collections.ts";
 import { MASK } from "../lib/json-pointer.ts";
+import { maskSecretsInText } from "../lib/secret-names.ts";
 import type { Location } from "../model/finding.ts";
 import type { Span } from "./positions.ts";
 
@@ -11,7 +12,7 @@ const SECRET_DOCUMENT =
 /** Matches a value after a name such as password, token or apiKey, and a URL with credentials. */
 const SECRET_LINE = /(?:passw(?:or)?d|token|secret|credentials?|[a-z_-]key)["']?\s*[:=]\s*\S|:\/\/[^/\s]*@/i;
 /** Matches the start of a line up to the colon after its key, with any indentation and list dashes. */
-const LEADING_KEY = /^[\s-]*["']?[\w./-]{1,63}["']?:(?=\s|$)/;
+const LEADING_KEY = /^[\s-]*(["']?)[\w./-]{1,63}\1:(?=\s|$)/;
 const LINE_BREAK = /\r\n?|\n/g;
 
 /** This looks at the text and not at the parsed kind, so that it also works for broken and misspelt documents. */
@@ -49,7 +50,7 @@ function findLineStarts(text: string): number[] {
 
 function excerptOf(line: string, { start, end }: Span, exposure: Exposure): Location["excerpt"] {
   if (exposure === "nothing") return undefined;
-  if (exposure === "line" && !SECRET_LINE.test(line)) {
+  if (exposure === "line" && !SECRET_LINE.test(line) && maskSecretsInText(line) === line) {
     return { text: line, start, length: Math.min(end, line.length) - start };
   }
   const key = LEADING_KEY.exec(line)?.[0];

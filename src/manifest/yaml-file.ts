@@ -2,8 +2,11 @@
 
 import { lazy } from "../lib/collections.ts";
 import type { Json, Path } from "../lib/json.ts";
+import { type FieldSecrecy, isSecretObject, secrecyOf } from "../lib/kube/secrecy.ts";
+import { maskSecretsInText } from "../lib/secret-names.ts";
 import type { Document, TextFile } from "../model/document.ts";
 import { type Finding, finding } from "../model/finding.ts";
+import { censorFor } from "./censor.ts";
 import { createLocator, type Exposure, type Locator, mayHoldSecrets } from "./lines.ts";
 import { findSpan, outline, type Span } from "./positions.ts";
 import { READING } from "./rules.ts";
@@ -84,7 +87,7 @@ function readDocument(
   } catch (error) {
     const { rule, span, message, fix } = explainSyntaxError(error, part.text);
     // In broken text, even what looks like a key may be part of a secret.
-    const exposure = mayHoldSecrets(part.fileText) ? "nothing" : "line";
+    const exposure = mayHoldSecrets(part.fileText) || maskSecretsInText(part.text) !== part.text ? "nothing" : "line";
     const at = part.locator(span, exposure);
     return { document: undefined, problem: finding(rule, { at, message, fix }) };
   }
@@ -92,9 +95,11 @@ function readDocument(
 
 function toDocument(value: Json, { file, text, locator }: Part): YamlDocument {
   const root = lazy(() => outline(text).root);
-  const sensitive = mayHoldSecrets(text);
+  const sensitive = mayHoldSecrets(text) || isSecretObject(value);
 
-  function exposureOf(path: Path): Exposure {
+  function exposureOf(path: Path, { hasMaskedKey, isSecret }: FieldSecrecy): Exposure {
+    if (hasMaskedKey) return "nothing";
+    if (isSecret) return "key";
     if (!sensitive) return "line";
     if (!PUBLIC_FIELD.test(path.join("/"))) return "key";
     // In flow style, the line of a public field may hold secret fields too.
@@ -106,7 +111,11 @@ function toDocument(value: Json, { file, text, locator }: Part): YamlDocument {
     file,
     value,
     sensitive,
-    locate: (path, part) => locator(findSpan(text, root(), path, part), exposureOf(path)),
+    locate(path, part) {
+      const secrecy = secrecyOf(value, path);
+      const location = locator(findSpan(text, root(), path, part), exposureOf(path, secrecy));
+      return { ...location, ...censorFor(value, path) };
+    },
     sourceText(path) {
       const { start, end } = findSpan(text, root(), path);
       const written = text.slice(start, end).replace(LEADING_ANCHOR, "").trim();

@@ -12,6 +12,8 @@ export interface Location {
   excerpt?: { text: string; start: number; length: number };
   /** Set for a value that is encrypted in its file: what rules have seen of it. */
   encrypted?: "ciphertext" | "plaintext";
+  /** Masks in a message what is secret at this place. `finding` applies it, so that no rule has to. */
+  censor?: (message: string) => string;
 }
 
 export interface RuleInfo {
@@ -60,13 +62,14 @@ export interface Finding extends Location, Pick<Problem, "subjects" | "to"> {
 }
 
 export function finding(rule: RuleInfo, { at, message, fix, related = [], severity, subjects, to }: Problem): Finding {
+  const { censor = (text: string) => text, ...place } = at;
   const found: Finding = {
     severity: severity ?? rule.severity,
     rule: rule.id,
-    ...at,
-    message,
-    fix: fix ?? rule.fix,
-    related,
+    ...place,
+    message: censor(message),
+    fix: fix === undefined ? rule.fix : censor(fix),
+    related: related.map(({ censor: _censor, ...other }) => other),
   };
   if (rule.hidesObjects) found.hidesObjects = true;
   return subjects ? { ...found, subjects, to } : found;

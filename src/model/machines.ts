@@ -3,6 +3,7 @@
 import { type Json, mapChildren, numberAt, sameJson } from "../lib/json.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import { idOf } from "../lib/kube/object.ts";
+import { isSecretName, maskSecretsInText } from "../lib/secret-names.ts";
 
 /** Machines that are built alike: a control plane, or a worker pool. */
 export interface MachineGroup {
@@ -111,7 +112,9 @@ function editsBetween(old: MachineGroup, now: MachineGroup): { setting: string; 
 
 function describeEdit(setting: string, from: Json | undefined, to: Json | undefined): string {
   const isShort = (value: Json | undefined) => typeof value !== "object" && String(value).length <= LONGEST_VALUE;
-  if (!isShort(from) || !isShort(to)) return `${setting} changed`;
+  const holdsSecret = (value: Json | undefined) => typeof value === "string" && maskSecretsInText(value) !== value;
+  const isSecret = setting.split(" ").some(isSecretName) || holdsSecret(from) || holdsSecret(to);
+  if (isSecret || !isShort(from) || !isShort(to)) return `${setting} changed`;
   return `${setting} ${from ?? "(not set)"} to ${to ?? "(not set)"}`;
 }
 

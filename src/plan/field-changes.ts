@@ -4,6 +4,7 @@ import type { Json, Path } from "../lib/json.ts";
 import { canonicalJson, changedPaths, valueAt } from "../lib/json.ts";
 import { findFields, MASK, maskFields, toPointer } from "../lib/json-pointer.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
+import { secrecyOf, withoutSecrets } from "../lib/kube/secrecy.ts";
 import type { FieldChange } from "../model/step.ts";
 
 export interface Secrecy {
@@ -18,23 +19,29 @@ export interface Secrecy {
 
 /** The fields in which two objects differ, with secret values masked. */
 export function fieldChanges(desired: KubeObject, live: KubeObject, { secret, hidesAll }: Secrecy): FieldChange[] {
+  const paths = changedPaths(desired, live, []);
+  if (paths.length === 0) return [];
   const secretPointers = [desired, live].flatMap((side) => findFields(side, secret)).map(toPointer);
-  const maskedDesired = maskFields(desired, secret);
-  const maskedLive = maskFields(live, secret);
+  const maskedDesired = withoutSecrets(maskFields(desired, secret));
+  const maskedLive = withoutSecrets(maskFields(live, secret));
 
-  function shownValue(masked: KubeObject, path: Path, isInsideSecret: boolean): Json | undefined {
-    if (isInsideSecret) return MASK;
+  function shownValue(masked: KubeObject, path: Path, isHidden: boolean): Json | undefined {
+    if (isHidden) return MASK;
     const value = valueAt(masked, ...path);
     if (value === undefined) return undefined;
     // Reports are plain JSON, which has no bigint.
     return hidesAll ? MASK : JSON.parse(canonicalJson(value));
   }
 
-  return changedPaths(desired, live, []).map((path) => {
-    const change: FieldChange = { path: toPointer(path) };
-    const isInsideSecret = secretPointers.some((pointer) => change.path.startsWith(`${pointer}/`));
-    const desiredValue = shownValue(maskedDesired, path, isInsideSecret);
-    const liveValue = shownValue(maskedLive, path, isInsideSecret);
+  return paths.map((path) => {
+    // A field that is secret on one side is hidden on both: renaming a variable must not reveal its value.
+    const sides = [secrecyOf(desired, path), secrecyOf(live, path)];
+    const isSecret = sides.some((side) => side.isSecret || side.hasMaskedKey);
+    const change: FieldChange = { path: toPointer(sides.find((side) => side.hasMaskedKey)?.shownPath ?? path) };
+    const isInsideSecret = secretPointers.some((pointer) => toPointer(path).startsWith(`${pointer}/`));
+    const hides = (side: KubeObject) => isInsideSecret || (isSecret && valueAt(side, ...path) !== undefined);
+    const desiredValue = shownValue(maskedDesired, path, hides(desired));
+    const liveValue = shownValue(maskedLive, path, hides(live));
     if (desiredValue !== undefined) change.desired = desiredValue;
     if (liveValue !== undefined) change.live = liveValue;
     return change;

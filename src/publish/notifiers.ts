@@ -3,6 +3,7 @@
 import { type Json, sameJson } from "../lib/json.ts";
 import { shortRevision, someOf } from "../lib/text.ts";
 import { isUnderWay, type TargetState, type TargetStatus } from "../model/status.ts";
+import { withoutReferences } from "../report/escapes.ts";
 import { fileUrl, type Site } from "../report/links.ts";
 import { healthTally } from "../report/tally.ts";
 import { printable } from "../report/terminal.ts";
@@ -75,8 +76,8 @@ export function notifications(
       state: status.state,
       previousState: before?.state ?? null,
       revision: status.revision,
-      message: status.message,
-      failed,
+      message: printable(status.message),
+      failed: failed.map(printable),
       url: url ?? null,
     };
     await post(body, signal);
@@ -93,5 +94,8 @@ function slackText(target: string, { fleet, state, revision, message }: TargetSt
   if (message) sentences.push(message);
   if (failed.length > 0) sentences.push(`Failed: ${someOf(failed)}.`);
   // Slack uses these three characters for links and mentions, so they are escaped.
-  return printable(sentences.join(" ")).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  return withoutReferences(sentences.join(" "))
+    .replaceAll("&", "&amp;")
+    .replaceAll("<", "&lt;")
+    .replaceAll(">", "&gt;");
 }

@@ -8,6 +8,7 @@ import type { TargetConfig } from "../model/fleet.ts";
 import { STATUS_FORMAT, type TargetStatus } from "../model/status.ts";
 import { commitMessage } from "../report/commit-message.ts";
 import type { Site } from "../report/links.ts";
+import { printableJson } from "../report/printable-json.ts";
 import { fleetFiles, targetPage } from "../report/status-pages.ts";
 import type { StatusBranch, StatusCommit, StatusFiles } from "../source/status-branch.ts";
 
@@ -59,7 +60,7 @@ function commitFor(published: ReadonlyMap<string, TargetStatus>, publication: Pu
   const files = fleetFiles([...all.values()]);
   for (const status of changed) {
     files.set(`targets/${status.target}/README.md`, targetPage(status, publication.site));
-    files.set(`targets/${status.target}/status.json`, `${JSON.stringify(status, undefined, 2)}\n`);
+    files.set(`targets/${status.target}/status.json`, `${printableJson(status, 2)}\n`);
   }
   const changes = changed.map((status) => ({ status, before: published.get(status.target) }));
   return { files, message: commitMessage(changes) };

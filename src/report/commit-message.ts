@@ -3,9 +3,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { count, shorten, shortRevision } from "../lib/text.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
+import { withoutReferences } from "./escapes.ts";
 import { capped } from "./status-text.ts";
 import { healthTally } from "./tally.ts";
-import { printable } from "./terminal.ts";
 
 export interface StatusChange {
   status: TargetStatus;
@@ -19,7 +19,7 @@ const LONGEST_LINE = 240;
 /** The subject says what changed, so that the log of the branch reads as the history of the fleet. */
 export function commitMessage(changes: readonly StatusChange[]): string {
   const summaries = changes.map((change) => `${change.status.target}: ${summarize(change)}`);
-  const subject = printable(shorten(summaries.join("; "), LONGEST_SUBJECT));
+  const subject = shorten(withoutReferences(summaries.join("; ")), LONGEST_SUBJECT);
 
   // The subject may be too short for the summaries of several targets, so the body repeats them.
   const bodyLines = summaries.length > 1 ? [...summaries] : [];
@@ -28,7 +28,7 @@ export function commitMessage(changes: readonly StatusChange[]): string {
     bodyLines.push(...capped(events, (event) => [shorten(`${change.status.target}: ${event}`, LONGEST_LINE)]));
   }
   if (bodyLines.length === 0) return `${subject}\n`;
-  return `${subject}\n\n${bodyLines.map(printable).join("\n")}\n`;
+  return `${subject}\n\n${bodyLines.map(withoutReferences).join("\n")}\n`;
 }
 
 function summarize(change: StatusChange): string {

@@ -1,4 +1,4 @@
-// Escapes text for use in XML and in the paths of URLs.
+// Escapes text for use in XML, in the paths of URLs, and where a forge or a chat reads plain text.
 
 import { printable } from "./terminal.ts";
 
@@ -10,6 +10,18 @@ const SPECIAL_IN_XML = /[<>&"']/g;
 const LONE_SURROGATE = /\p{Cs}/gu;
 /** encodeURIComponent leaves these characters alone, but they could end a link in Markdown or in HTML. */
 const SPECIAL_IN_LINKS = /[()']/g;
+
+/** Matches the start of a mention, and of a reference such as `#3`, `GH-3`, or GitLab's `!3`, `&3`, `%3` and `$3`. */
+const REFERENCE_START = /@(?=[\p{L}\p{N}_])|[#!&%$](?=\d)|\bGH-(?=\d)/giu;
+/** Matches the colon after a URL's scheme. A URL can stand for an issue as well as its number can. */
+const END_OF_SCHEME = /:(?=\/\/)/g;
+/** Matches the bracket that opens `[skip ci]` and its other spellings. */
+const SKIP_CI_START = /\[(?=(?:skip|no)[ -](?:ci|actions)\]|(?:ci|actions)[ -]skip\])/gi;
+
+/** For a chat or a commit message, where nothing can be quoted. A space keeps text from notifying or closing anything. */
+export function withoutReferences(text: string): string {
+  return printable(text).replace(REFERENCE_START, "$& ").replace(END_OF_SCHEME, "$& ").replace(SKIP_CI_START, "$& ");
+}
 
 /** The result is safe both as XML text and as the value of an attribute. */
 export function escapeXml(text: string): string {

@@ -17,10 +17,10 @@ export const EMPTY = "" as Markdown;
 const MOST_ROWS = 200;
 
 /**
- * Matches what a forge turns into a link, a mention or an emoji: `://`, `www.`, `@`, `#1`, `!1` and `:name:`.
+ * Matches what a forge turns into a link, a mention or an emoji: `://`, `www.`, `@`, `#1`, `GH-1`, `!1`, `%1` and `:name:`.
  * Forges do that after they resolve backslash escapes, so only a code span prevents it.
  */
-const AUTO_LINKED = /:\/\/|www\.|@|[#!]\d|:[\w+-]+:/i;
+const AUTO_LINKED = /:\/\/|www\.|@|(?:[#!%&$]|\bGH-)\d|:[\w+-]+:/i;
 /** Matches a space or a pipe. It captures the match, so that `split` keeps it. */
 const WORD_SEPARATOR = /([ |])/;
 const MARKUP_CHARACTERS = /[\\`*_[\]<>&|~$#]/g;

@@ -4,6 +4,7 @@ import { remember } from "../lib/collections.ts";
 import { type Json, mapChildren, stringAt } from "../lib/json.ts";
 import { findFields, MASK, SHORTEST_SECRET } from "../lib/json-pointer.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
+import { isSecretObject, namedSecretsIn } from "../lib/kube/secrecy.ts";
 import type { Change, OfflinePlan } from "../model/offline-plan.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Traits } from "../model/traits.ts";
@@ -21,6 +22,8 @@ export interface Redactor {
   /** Replaces each known secret with a mask. Secrets that overlap share one mask. */
   redact(text: string): string;
 }
+
+const ELLIPSES = ["…", "..."];
 
 export function createRedactor(): Redactor {
   // Secrets are indexed by their first characters, so that a search for thousands costs no more than a search for one.
@@ -41,6 +44,7 @@ export function createRedactor(): Redactor {
   function learnSecretFields(object: KubeObject, traits: Traits): void {
     if (learnedObjects.has(object)) return;
     learnedObjects.add(object);
+    if (!isSecretObject(object)) for (const secret of namedSecretsIn(object)) learn(secret);
     for (const path of findFields(object, traits.secretFields({ object }))) {
       // A user name is often an ordinary word, such as "provision", which should not be masked everywhere.
       if (path.at(-1) === "username") continue;
@@ -56,7 +60,7 @@ export function createRedactor(): Redactor {
     if (!candidates) return 0;
     let longest = 0;
     for (const secret of candidates) {
-      if (secret.length > longest && text.startsWith(secret, position)) longest = secret.length;
+      longest = Math.max(longest, matchedLength(text, position, secret));
     }
     return longest;
   }
@@ -85,38 +89,62 @@ export function createRedactor(): Redactor {
   return { learn, learnFrom, redact };
 }
 
+/** A message may have shortened the secret that it quotes, so its start counts too if an ellipsis follows. */
+function matchedLength(text: string, position: number, secret: string): number {
+  let length = 0;
+  while (length < secret.length && text[position + length] === secret[length]) length++;
+  const isShortened = ELLIPSES.some((ellipsis) => text.startsWith(ellipsis, position + length));
+  return length === secret.length || isShortened ? length : 0;
+}
+
 /** Redacts every string in a JSON value, at any depth. The keys of maps are not changed. */
 export function redactJson<Value>(value: Value, redactor: Redactor): Value {
   if (typeof value === "string") return redactor.redact(value) as Value;
   return mapChildren(value as Json, (child) => redactJson(child, redactor)) as Value;
 }
 
+export function redactMessage<Item extends { message: string }>(item: Item, { redact }: Redactor): Item {
+  return item.message ? { ...item, message: redact(item.message) } : item;
+}
+
+function redactReasons<Item extends { reason: string }>(items: readonly Item[], { redact }: Redactor): Item[] {
+  return items.map((item) => ({ ...item, reason: redact(item.reason) }));
+}
+
 /** Redacts only the free text. A name or an approval line must stay exact, even if a Secret holds the same word. */
 export function redactStatus(status: TargetStatus, redactor: Redactor): TargetStatus {
-  const { redact } = redactor;
-
-  function redactMessage<Item extends { message: string }>(item: Item): Item {
-    return item.message ? { ...item, message: redact(item.message) } : item;
-  }
-
   const redacted: TargetStatus = {
-    ...redactMessage(status),
-    units: status.units.map(redactMessage),
-    findings: status.findings.map(redactMessage),
-    failed: status.failed.map((failure) => ({ ...failure, reason: redact(failure.reason) })),
+    ...redactMessage(status, redactor),
+    units: status.units.map((unit) => redactMessage(unit, redactor)),
+    findings: status.findings.map((found) => redactMessage(found, redactor)),
+    failed: redactReasons(status.failed, redactor),
+    held: redactReasons(status.held, redactor),
+    waiting: redactReasons(status.waiting, redactor),
     drift: status.drift.map((drift) => ({ ...drift, fields: redactJson(drift.fields, redactor) })),
   };
-  if (status.subject) redacted.subject = redact(status.subject);
+  if (status.subject) redacted.subject = redactor.redact(status.subject);
   return redacted;
 }
 
-/** Redacts the field changes of a plan. The rest of the plan is not changed. */
+/** Redacts the values and the free text of a plan. Names and approval lines stay exact, as in a status. */
 export function redactOfflinePlan(plan: OfflinePlan, redactor: Redactor): OfflinePlan {
+  const { redact } = redactor;
+
   function redactChange(change: Change): Change {
     const objects = change.objects.map((object) =>
       object.fields ? { ...object, fields: redactJson(object.fields, redactor) } : object,
     );
-    return { ...change, objects };
+    const groups = change.groups.map((group) => ({ ...group, reasons: group.reasons.map(redact) }));
+    const { reasons, permissions } = change;
+    return { ...change, objects, groups, reasons: reasons.map(redact), permissions: permissions.map(redact) };
   }
-  return { ...plan, changes: plan.changes.map(redactChange) };
+  return {
+    ...plan,
+    changes: plan.changes.map(redactChange),
+    held: redactReasons(plan.held, redactor),
+    waiting: redactReasons(plan.waiting, redactor),
+    // Nobody pastes these names, so they can be redacted.
+    kept: plan.kept.map((kept) => ({ ...kept, object: redact(kept.object) })),
+    notes: plan.notes.map(redact),
+  };
 }

@@ -3,12 +3,12 @@
 import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { OperationalError } from "../../lib/errors.ts";
-import { toYaml } from "../../lib/kube/yaml-text.ts";
 import { shellWord } from "../../lib/text.ts";
 import { FLEET_TYPE } from "../../manifest/fleet-config.ts";
 import { CONFIG_FILE } from "../../model/fleet.ts";
 import type { SourceFile } from "../../model/snapshot.ts";
 import { summaryLine } from "../../report/findings-text.ts";
+import { printableYaml } from "../../report/printable-yaml.ts";
 import { createPaint } from "../../report/terminal.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import type { Context, ExitCode } from "../context.ts";
@@ -55,7 +55,7 @@ export async function init(folder: string, flags: InitFlags, context: Context): 
 }
 
 function settingsText(spec: Proposal): string {
-  return toYaml({ ...FLEET_TYPE, metadata: { name: "default" }, spec });
+  return printableYaml({ ...FLEET_TYPE, metadata: { name: "default" }, spec });
 }
 
 function writeStarter(

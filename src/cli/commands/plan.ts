@@ -5,7 +5,7 @@ import { planOffline } from "../../reconcile/offline-plan.ts";
 import { findingsJson } from "../../report/findings-json.ts";
 import { offlinePlanLines } from "../../report/plan-text.ts";
 import { offlinePlanMarkdown } from "../../report/pull-request.ts";
-import { redactOfflinePlan } from "../../report/redact.ts";
+import { redactMessage, redactOfflinePlan } from "../../report/redact.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
 import { loadBase } from "../wiring/base.ts";
@@ -24,7 +24,8 @@ export async function planFolder(folder: string, baseRevision: string, context: 
     context.redactor.learnFrom(target.units(), loader.traits);
   }
   const result = redactOfflinePlan(await planOffline(loader, head, base, context.clock.now()), context.redactor);
-  const { findings, counts } = head;
+  const { counts } = head;
+  const findings = head.findings.map((found) => redactMessage(found, context.redactor));
   return {
     result,
     findings,

@@ -4,9 +4,10 @@ import { selectedIn } from "../../controller/target-set.ts";
 import type { DesiredFleet, DesiredTarget } from "../../desired/fleet.ts";
 import { withMembers } from "../../desired/units.ts";
 import { maskFields } from "../../lib/json-pointer.ts";
-import { toYaml } from "../../lib/kube/yaml-text.ts";
+import { withoutSecrets } from "../../lib/kube/secrecy.ts";
 import { isError } from "../../model/finding.ts";
 import type { Traits } from "../../model/traits.ts";
+import { printableYaml } from "../../report/printable-yaml.ts";
 import { printable } from "../../report/terminal.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import { type Context, EXIT, type ExitCode } from "../context.ts";
@@ -48,7 +49,7 @@ function listLines(desired: DesiredFleet, target: DesiredTarget, { paint }: Cont
 
 function objectLines({ config, units }: DesiredTarget, traits: Traits): string[] {
   return [...withMembers(units()).desired.values()].flatMap((member) => {
-    const yaml = toYaml(maskFields(member.object, traits.secretFields(member)));
+    const yaml = printableYaml(withoutSecrets(maskFields(member.object, traits.secretFields(member))));
     // Printing adds the last line break again.
     return ["---", printable(`# ${config.name}: ${member.file}`), yaml.slice(0, -1)];
   });

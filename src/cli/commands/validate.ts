@@ -6,6 +6,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { githubAnnotations, junit, sarif } from "../../report/findings-ci.ts";
 import { findingsJson } from "../../report/findings-json.ts";
 import { findingLines, summaryLine } from "../../report/findings-text.ts";
+import { printableJson } from "../../report/printable-json.ts";
 import { findingsMarkdown } from "../../report/pull-request.ts";
 import { prefixOf } from "../../source/checkout.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
@@ -28,7 +29,7 @@ export async function validate(folder: string, flags: ValidateFlags, context: Co
   async function check(): Promise<ExitCode> {
     const { findings, counts } = await checkSnapshot(await readWorkingTree(folder));
     if (flags.watch && flags.format === "text") console.clear();
-    context.print(await reportLines({ findings, counts }, folder, flags, context));
+    await report({ findings, counts }, folder, flags, context);
     return findings.some((found) => flags.strict || isError(found)) ? EXIT.problems : EXIT.fine;
   }
 
@@ -55,29 +56,30 @@ async function checkerFor(
   return (snapshot) => loader.load(snapshot, { base: before });
 }
 
-async function reportLines(
+async function report(
   { findings, counts }: Verdict,
   folder: string,
   flags: ValidateFlags,
-  { paint, version }: Context,
-): Promise<string[]> {
+  { paint, version, print, printCiCommands }: Context,
+): Promise<void> {
   async function forCi() {
     const { allRules } = await import("../wiring/rules.ts");
     return { findings, version, rules: allRules(), prefix: await prefixOf(folder) };
   }
   switch (flags.format) {
     case "text":
-      return [...findingLines(findings, paint), summaryLine(findings, counts, paint)];
+      return print([...findingLines(findings, paint), summaryLine(findings, counts, paint)]);
     case "json":
-      return flags.watch ? [JSON.stringify(findingsJson(findings, counts))] : toJson(findingsJson(findings, counts));
+      return print([printableJson(findingsJson(findings, counts), flags.watch ? 0 : 2)]);
     case "github":
-      return [...githubAnnotations(await forCi()), summaryLine(findings, counts, paint)];
+      printCiCommands(githubAnnotations(await forCi()));
+      return print([summaryLine(findings, counts, paint)]);
     case "sarif":
-      return toJson(sarif(await forCi()));
+      return print(toJson(sarif(await forCi())));
     case "junit":
-      return junit(await forCi(), flags.strict ?? false);
+      return print(junit(await forCi(), flags.strict ?? false));
     case "markdown":
-      return [findingsMarkdown(findings, counts)];
+      return print([findingsMarkdown(findings, counts)]);
   }
 }
 

@@ -2,7 +2,9 @@
 
 import { pino } from "pino";
 import { prettyFactory } from "pino-pretty";
+import { type Json, mapChildren } from "../../lib/json.ts";
 import type { Log } from "../../lib/log.ts";
+import { printableJson } from "../../report/printable-json.ts";
 import type { Redactor } from "../../report/redact.ts";
 import { redactJson } from "../../report/redact.ts";
 import { printable } from "../../report/terminal.ts";
@@ -15,8 +17,12 @@ export function createLog(level: string, { redactor }: { redactor: Redactor }): 
 
   function write(line: string): void {
     const record = redactJson(JSON.parse(line), redactor);
-    stderr.write(pretty ? pretty({ ...record, msg: printable(record.msg) }) : `${JSON.stringify(record)}\n`);
+    stderr.write(pretty ? pretty(withPrintableStrings(record)) : `${printableJson(record)}\n`);
   }
 
   return pino({ level, base: null }, { write });
+}
+
+function withPrintableStrings(value: Json): Json {
+  return typeof value === "string" ? printable(value) : mapChildren(value, withPrintableStrings);
 }

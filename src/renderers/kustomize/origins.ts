@@ -3,6 +3,7 @@
 import { lazy } from "../../lib/collections.ts";
 import type { Json, Path } from "../../lib/json.ts";
 import { listAt, stringAt, valueAt } from "../../lib/json.ts";
+import { censorFor } from "../../manifest/censor.ts";
 import type { YamlDocument } from "../../manifest/yaml-file.ts";
 import { startOf } from "../../model/finding.ts";
 
@@ -47,7 +48,9 @@ export function traceToSources(
     sensitive,
     locate(path, part) {
       const place = placeOf(path);
-      const { excerpt, ...at } = place?.document.locate(place.path, part) ?? startOf(origin ?? file);
+      const { excerpt, ...source } = place?.document.locate(place.path, part) ?? startOf(origin ?? file);
+      // Messages quote the built value, which a patch or a generator may have set.
+      const at = { ...source, ...censorFor(value, path) };
       // A line of a kustomization may hold the literal of a secretGenerator, so a sensitive object shows no line.
       return sensitive || !excerpt ? at : { ...at, excerpt };
     },
