@@ -3,6 +3,7 @@
 import { groupBy } from "../lib/collections.ts";
 import type { JsonObject, Path } from "../lib/json.ts";
 import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
+import { showableKey } from "../lib/kube/secrecy.ts";
 import type { Encryption, Plaintexts } from "./encryption.ts";
 import type { Finding, Location } from "./finding.ts";
 import type { Member } from "./unit.ts";
@@ -25,7 +26,7 @@ export type UntypedDocument = Omit<Document, "value"> & { value: JsonObject };
 
 /** A key as a message may quote it. `password:hunter2`, typed without its space, is a key that holds a secret. */
 export function safeKey(document: Document, key: string): string {
-  return document.sensitive ? key.replace(/([^\w./-]).*/s, "$1…") : key;
+  return document.sensitive ? showableKey(key) : key;
 }
 
 export interface TextFile {

@@ -4,7 +4,7 @@ import { remember } from "../lib/collections.ts";
 import { type Json, mapChildren, stringAt } from "../lib/json.ts";
 import { findFields, MASK, SHORTEST_SECRET } from "../lib/json-pointer.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
-import { isSecretObject, namedSecretsIn } from "../lib/kube/secrecy.ts";
+import { namedSecretsIn } from "../lib/kube/secrecy.ts";
 import type { Change, OfflinePlan } from "../model/offline-plan.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Traits } from "../model/traits.ts";
@@ -44,7 +44,7 @@ export function createRedactor(): Redactor {
   function learnSecretFields(object: KubeObject, traits: Traits): void {
     if (learnedObjects.has(object)) return;
     learnedObjects.add(object);
-    if (!isSecretObject(object)) for (const secret of namedSecretsIn(object)) learn(secret);
+    namedSecretsIn(object).forEach(learn);
     for (const path of findFields(object, traits.secretFields({ object }))) {
       // A user name is often an ordinary word, such as "provision", which should not be masked everywhere.
       if (path.at(-1) === "username") continue;

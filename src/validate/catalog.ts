@@ -53,10 +53,16 @@ export function createCatalog(
     if (slip) return misspelt(type, slip);
     const group = groupOf(type.apiVersion);
     const sameName = all.filter((known) => known.kind === type.kind);
-    if (completeGroups.has(group) || isImpossibleGroup(group, sameName)) {
-      return wrongKind(type, completeGroups.get(group) ?? [], sameName);
-    }
+    const inGroup = completeGroups.get(group) ?? [];
+    if (isRuledOutBy(inGroup, type) || isImpossibleGroup(group, sameName)) return wrongKind(type, inGroup, sameName);
     return { found: "nothing", sibling, fix: suggestSpelling(type, sameName, all) };
+  }
+
+  /** One infrastructure provider's CRDs say nothing of the kinds that another one adds to the same group. */
+  function isRuledOutBy(inGroup: readonly KindSchema[], type: ObjectType): boolean {
+    if (inGroup.length === 0) return false;
+    const kinds = inGroup.map(({ kind }) => kind);
+    return !spelling.mayBeAnotherProjects(writtenType(type), kinds);
   }
 }
 

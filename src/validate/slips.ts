@@ -24,6 +24,8 @@ export interface Spelling {
   knowsGroup(group: string): boolean;
   knowsKind(group: string, kind: string): boolean;
   slipIn(type: WrittenType): Slip | undefined;
+  /** Whether the group is shared by many projects, and the kind is no slip for any of these kinds in it. */
+  mayBeAnotherProjects(type: WrittenType, kindsInGroup: readonly string[]): boolean;
   /** For a reference that names no group, in an object of the group `home`. Returns the kind that was meant. */
   slipInBareKind(kind: string, home: string): string | undefined;
 }
@@ -59,7 +61,8 @@ export function writtenType({ apiVersion, kind }: ObjectType): WrittenType {
  * `eks.aws.upbound.io` and `ecs.aws.upbound.io`, so a near miss is certain only for groups whose neighbours we know.
  */
 export function createSpelling(bundled: readonly ObjectType[], apiGroups: readonly ApiGroup[]): Spelling {
-  const known = knownKinds(bundled, apiGroups);
+  const sharedGroups = new Set(apiGroups.filter(({ isShared }) => isShared).map(({ name }) => name));
+  const known = knownKinds(bundled, apiGroups, sharedGroups);
   const all = [...known.values()];
   const byGroup = groupBy(all, ({ group }) => group);
   const kindNames = new Set(all.map(({ kind }) => kind));
@@ -90,6 +93,8 @@ export function createSpelling(bundled: readonly ObjectType[], apiGroups: readon
         meant: { group: meant.group, version, kind: meant.kind },
       };
     },
+    mayBeAnotherProjects: ({ group, kind }, kindsInGroup) =>
+      sharedGroups.has(group) && !kindsInGroup.some((other) => isSlipOf(kind, { kind: other, isInSharedGroup: true })),
     slipInBareKind(kind, home) {
       if (kindNames.has(kind)) return undefined;
       const nearby = all.filter(({ group }) => group === home || group === "" || group.endsWith(`.${home}`));
@@ -99,8 +104,11 @@ export function createSpelling(bundled: readonly ObjectType[], apiGroups: readon
 }
 
 /** By `Kind.group`. */
-function knownKinds(bundled: readonly ObjectType[], apiGroups: readonly ApiGroup[]): Map<string, KnownKind> {
-  const sharedGroups = new Set(apiGroups.filter(({ isShared }) => isShared).map(({ name }) => name));
+function knownKinds(
+  bundled: readonly ObjectType[],
+  apiGroups: readonly ApiGroup[],
+  sharedGroups: ReadonlySet<string>,
+): Map<string, KnownKind> {
   const named = apiGroups.flatMap(({ name, kinds }) =>
     kinds.map((kind) => ({ group: name, kind, version: undefined })),
   );
@@ -119,7 +127,7 @@ function closestKind(written: string, candidates: readonly KnownKind[]): KnownKi
   return candidates.filter((known) => isSlipOf(written, known)).sort((a, b) => editsTo(a) - editsTo(b))[0];
 }
 
-function isSlipOf(written: string, { kind, isInSharedGroup }: KnownKind): boolean {
+function isSlipOf(written: string, { kind, isInSharedGroup }: Pick<KnownKind, "kind" | "isInSharedGroup">): boolean {
   if (isInSharedGroup) return isMisspeltName(written, kind) && !differsInVendor(written, kind);
   const lacksLastWord = SEVERAL_WORDS.test(written) && written === kind.replace(LAST_WORD, "");
   return lacksLastWord || isMisspeltName(written, kind);

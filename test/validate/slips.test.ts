@@ -148,3 +148,17 @@ describe("a reference", () => {
     expect(await slipsIn(edited(SITE, { "cluster/datacenterRef/kind": "SnowDatacenterConfig" }))).toEqual([]);
   });
 });
+
+describe("with one infrastructure provider's CRD in git", () => {
+  const [group, version] = INFRA.split("/");
+  const withCrd = (kind) => ({ "crd.yaml": crd(group, "AWSMachineTemplate", version), ...objectOf(INFRA, kind) });
+
+  test.each(["DockerMachineTemplate", "DevMachineTemplate", "OCIMachineTemplate"])(
+    "another provider's %s is no error",
+    async (kind) => expect(await slipsIn(withCrd(kind))).toEqual([]),
+  );
+
+  test.each(["AwsMachineTemplate", "AWSMachineTempalte"])("%s is a slip for its kind", async (kind) => {
+    expect(await slipsIn(withCrd(kind))).toMatchObject([{ fix: 'Did you mean "AWSMachineTemplate"?' }]);
+  });
+});

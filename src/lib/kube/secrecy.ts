@@ -45,18 +45,31 @@ function isSecretField(parent: Json, path: Path, isInSecret: boolean): boolean {
  */
 function maskedKey(parent: JsonObject, path: Path, isInSecret: boolean): string | undefined {
   const key = String(path.at(-1));
+  if (isInSecret) return maskedKeyOfSecret(key, parent[key], path);
   const name = NAME_BEFORE_VALUE.exec(key)?.[1];
-  if (name && (isInSecret || isSecretName(name.slice(0, -1)))) return `${name}…`;
-  if (isInSecret) {
-    const isData = path[0] === "data" || path[0] === "stringData";
-    // In a map of strings, a key without a value has got an empty one by the time that it is applied.
-    const isBare = parent[key] === null || (isData && parent[key] === "");
-    if (isBare && path.length > 1 && !STANDARD_KEYS.includes(key)) return MASK;
-    return (isData ? DATA_KEY : FIELD_NAME).test(key) ? undefined : MASK;
-  }
+  if (name && isSecretName(name.slice(0, -1))) return `${name}…`;
   if (parent[key] !== null) return undefined;
   const keys = Object.keys(parent);
   return isSecretName(keys[keys.indexOf(key) - 1] ?? "") ? MASK : undefined;
+}
+
+function maskedKeyOfSecret(key: string, value: Json | undefined, path: Path): string | undefined {
+  const isData = path[0] === "data" || path[0] === "stringData";
+  if (!(isData ? DATA_KEY : FIELD_NAME).test(key)) return withoutValuePart(key);
+  // In a map of strings, a key without a value has got an empty one by the time that it is applied.
+  const isBare = value === null || (isData && value === "");
+  return isBare && path.length > 1 && !STANDARD_KEYS.includes(key) ? MASK : undefined;
+}
+
+/** Of a key that is no plain name, only the name before a `:` or `=` is known not to be part of a value. */
+function withoutValuePart(key: string): string {
+  const name = NAME_BEFORE_VALUE.exec(key)?.[1];
+  return name ? `${name}…` : MASK;
+}
+
+/** For a key in a document that holds secrets, if nothing else is known about the key. */
+export function showableKey(key: string): string {
+  return FIELD_NAME.test(key) ? key : withoutValuePart(key);
 }
 
 /** Returns the object as it may be shown. Of a Secret, that leaves only names. */
