@@ -22,8 +22,8 @@ export function fieldChanges(desired: KubeObject, live: KubeObject, { secret, hi
   const paths = changedPaths(desired, live, []);
   if (paths.length === 0) return [];
   const secretPointers = [desired, live].flatMap((side) => findFields(side, secret)).map(toPointer);
-  const maskedDesired = withoutSecrets(maskFields(desired, secret));
-  const maskedLive = withoutSecrets(maskFields(live, secret));
+  const maskedDesired = maskFields(withoutSecrets(desired), secret);
+  const maskedLive = maskFields(withoutSecrets(live), secret);
 
   function shownValue(masked: KubeObject, path: Path, isHidden: boolean): Json | undefined {
     if (isHidden) return MASK;

@@ -150,8 +150,7 @@ describe("a reference", () => {
 });
 
 describe("with one infrastructure provider's CRD in git", () => {
-  const [group, version] = INFRA.split("/");
-  const withCrd = (kind) => ({ "crd.yaml": crd(group, "AWSMachineTemplate", version), ...objectOf(INFRA, kind) });
+  const withCrd = (kind) => ({ "crd.yaml": crd(INFRA, "AWSMachineTemplate"), ...objectOf(`${INFRA}/v1`, kind) });
 
   test.each(["DockerMachineTemplate", "DevMachineTemplate", "OCIMachineTemplate"])(
     "another provider's %s is no error",

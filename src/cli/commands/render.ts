@@ -49,7 +49,7 @@ function listLines(desired: DesiredFleet, target: DesiredTarget, { paint }: Cont
 
 function objectLines({ config, units }: DesiredTarget, traits: Traits): string[] {
   return [...withMembers(units()).desired.values()].flatMap((member) => {
-    const yaml = printableYaml(withoutSecrets(maskFields(member.object, traits.secretFields(member))));
+    const yaml = printableYaml(maskFields(withoutSecrets(member.object), traits.secretFields(member)));
     // Printing adds the last line break again.
     return ["---", printable(`# ${config.name}: ${member.file}`), yaml.slice(0, -1)];
   });
