@@ -3,7 +3,7 @@
 import { UNPRINTABLE } from "./terminal.ts";
 
 /** Matches the bracket of a runner's command, such as `##[error]`. */
-const COMMAND_BRACKET = /(?<=##[a-z]*)\[/gi;
+const COMMAND_BRACKET = /\[(?<=##[a-z]*\[)/gi;
 
 export function printableJson(value: unknown, indentation = 0): string {
   return escapeInStrings(JSON.stringify(value, undefined, indentation), jsonEscape);
