@@ -28,7 +28,7 @@ test.each([
   ["a window on weekdays", { targets: [target("a", opensAt("0 2 * * 6"))] }, []],
   ["a window on days of the month", { targets: [target("a", opensAt("0 2 1-7 * *"))] }, []],
   ["a window on both", { targets: [target("a", opensAt("0 2 1-7 * 6"))] }, ["warning config/window-days"]],
-  ["a protected kind in lower case", { deletion: { protect: ["configmap/*"] } }, ["warning config/misspelt-glob"]],
+  ["a protected kind in the plural", { deletion: { protect: ["ConfigMaps/*"] } }, ["warning config/misspelt-glob"]],
   ["a protected kind that git lacks", { deletion: { protect: ["Secret/*"] } }, []],
   [
     "an ignored kind without its group",

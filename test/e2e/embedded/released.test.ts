@@ -18,6 +18,17 @@ import { JSON_COMMANDS, jsonOf, metricsReaderOf, ruleIdsOf, usageOf } from "../.
 import { writeFiles } from "../../support/repo.ts";
 import { startTmc } from "../../support/tmc.ts";
 
+/** By release and command: the results that were wrong. Each function corrects the recorded output. */
+const CORRECTIONS = {
+  e41b4ea: {
+    // It did not say that this write waits for the canary, although `sync` did.
+    diff: ({ targets }) =>
+      targets
+        .find(({ target }) => target === "cloud")
+        .waiting.push({ object: "MachineDeployment.cluster.x-k8s.io/retail/plain-workers" }),
+  },
+};
+
 describe.each(releases())("after release %s", (release) => {
   function restoreEmbedded() {
     const files = readJsonFixture(release, "embedded/directory.json");
@@ -67,6 +78,7 @@ describe.each(releases())("after release %s", (release) => {
     "the JSON of %s keeps every field, and every value but prose",
     async (command) => {
       const released = readJsonFixture(release, `json/${command}.json`);
+      CORRECTIONS[release]?.[command]?.(released.output);
       const { exitCode, output } = await jsonOf(command, restoreEmbedded());
       expect({ exitCode, output: withoutLaterWarnings(output) }).toMatchObject(allowingRewording(released));
     },
