@@ -86,6 +86,34 @@ describe.runIf(hasCluster)("deletions on a real API server", () => {
     expect((await fleet.live("configmaps", "dns")).data.zones).toBe("theirs");
   });
 
+  test("hazard: a key and a container that kubectl set before us go when git drops them", async () => {
+    const sidecar = { name: "sidecar", image: "images.example.com/sidecar:1" };
+    const objects = (ns, data, more) => {
+      const web = deployment("web", ns);
+      web.spec.template.spec.containers.push(...more);
+      return [configMap("flags", ns, data), web];
+    };
+    const fleet = await fleetOn(cluster, (ns) => ({ "app.yaml": objects(ns, { mode: "a", debug: "on" }, [sidecar]) }));
+    for (const object of objects(fleet.ns, { mode: "a", debug: "on", own: "kept" }, [sidecar]))
+      cluster.kubectl(["apply", "--validate=false", "-f", "-"], JSON.stringify(object));
+    await fleet.sync();
+
+    expect((await fleet.change({ "app.yaml": objects(fleet.ns, { mode: "a" }, []) })).code).toBe(0);
+    expect((await fleet.live("configmaps", "flags")).data).toEqual({ mode: "a", own: "kept" });
+    expect((await fleet.live("deployments", "web", "apps/v1")).spec.template.spec.containers).toHaveLength(1);
+    expect((await fleet.sync()).writes).toEqual([]);
+  });
+
+  test("a lost part of the inventory is reported, and what git dropped meanwhile is held", async () => {
+    const fleet = await synced((ns) => ({ "dropped.yaml": configMap("dropped", ns) }));
+    await cluster.remove("/api/v1/namespaces/fleetwright-system/configmaps/inventory-1");
+    const lost = await fleet.change({ "dropped.yaml": null });
+    expect(lost.status.failed).toMatchObject([{ object: "ConfigMap/fleetwright-system/inventory-1" }]);
+    expect([deletions(lost), heldNames(lost)]).toEqual([[], [`ConfigMap/${fleet.ns}/dropped`]]);
+    const approved = await fleet.change(settings({ approvals: printedApprovals(lost) }));
+    expect([approved.status.state, deletions(approved)]).toEqual(["synced", ["DELETE dropped"]]);
+  });
+
   test("an ignored image stays with its container when a sidecar is put first", async () => {
     const ignore = [{ objects: "Deployment.apps/*", fields: ["/spec/template/spec/containers/*/image"] }];
     const fleet = await synced((ns) => ({ ...settings({ ignore }), "web.yaml": deployment("web", ns) }));
