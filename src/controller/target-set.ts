@@ -38,7 +38,10 @@ export function configuredTargets(
     current: () => current,
     declared: () => declared,
     update(fleet) {
-      current = selectTargets(fleet, only).map(resolve);
+      // At the start, an unknown name is a slip. Later it is a target that a commit has removed, and the others go on.
+      const isRunning = declared.length > 0;
+      const remaining = fleet.targets.filter(({ name }) => only.length === 0 || only.includes(name));
+      current = (isRunning ? remaining : selectTargets(fleet, only)).map(resolve);
       declared = fleet.targets;
       listeners.notify();
     },

@@ -11,13 +11,21 @@ export class ApiError extends Error {
   /** The cause without any of the object's values. The full message may quote those, and they may be secret. */
   readonly summary: string;
   readonly status: number;
+  /** The fields that the target found invalid, such as `spec.ports[1].name`. */
+  readonly fields: readonly string[];
+  /** An admission webhook or policy refused it, or could not be asked. */
+  readonly isAdmission: boolean;
 
-  constructor(status: number, message: string, summary = message) {
+  constructor(status: number, message: string, summary = message, { fields = [], isAdmission = false }: Causes = {}) {
     super(message);
     this.status = status;
     this.summary = summary;
+    this.fields = fields;
+    this.isAdmission = isAdmission;
   }
 }
+
+type Causes = Partial<Pick<ApiError, "fields" | "isAdmission">>;
 
 /** Resolves with the ApiError if the call fails with one. Any other error is still thrown. */
 export function orApiError<Result>(call: Promise<Result>): Promise<Result | ApiError> {

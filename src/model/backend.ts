@@ -3,10 +3,10 @@
 import { ApiError } from "../lib/errors.ts";
 import type { JsonObject } from "../lib/json.ts";
 import { withoutFields } from "../lib/json-pointer.ts";
+import type { FieldKeys } from "../lib/kube/field-sets.ts";
 import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
 import type { Ownership, TargetConfig } from "./fleet.ts";
 import type { Inventory } from "./inventory.ts";
-import type { Update } from "./step.ts";
 
 /** A failed read is `unknown`, so that it cannot pass for a missing object. */
 export type Observed =
@@ -72,10 +72,12 @@ export interface Backend {
    * Its `uid` and `resourceVersion` are preconditions; without a `uid`, it must not exist yet.
    */
   apply(object: KubeObject, signal: AbortSignal): Promise<KubeObject>;
-  /** Makes the fields of these managers ours, if the object has not changed since `live` was read. */
-  takeOver?(live: KubeObject, managers: readonly string[], signal: AbortSignal): Promise<KubeObject>;
-  /** Takes some fields away from these managers, so that dropping them from git removes them. */
-  reclaim?(live: KubeObject, reclaims: NonNullable<Update["reclaims"]>, signal: AbortSignal): Promise<KubeObject>;
+  /** For a back end that records who owns each field. */
+  fields?: FieldOwnership;
+  /** Whether the object could be created, were it not that its name is taken. Nothing is written. */
+  wouldCreate?(object: KubeObject, signal: AbortSignal): Promise<boolean>;
+  /** What the target warned of when it returned this result of `apply`. */
+  warningsOf?(result: KubeObject): readonly string[];
   /** What `apply` would return, without writing. */
   dryRun(object: KubeObject, signal: AbortSignal): Promise<KubeObject>;
   /** Deletes this very object: the same `uid`, and with `exact` the same `resourceVersion`. */
@@ -96,6 +98,16 @@ export interface Backend {
     current(): JsonObject | undefined;
   };
   close(): Promise<void>;
+}
+
+/** Each method fails if the object has changed since `live` was read. */
+export interface FieldOwnership {
+  /** Makes all fields of these managers ours. */
+  takeOver(live: KubeObject, managers: readonly string[], signal: AbortSignal): Promise<KubeObject>;
+  /** Makes these fields ours alone, so that an apply without them removes them. No value changes. */
+  claim(live: KubeObject, fields: readonly FieldKeys[], signal: AbortSignal): Promise<KubeObject>;
+  /** What the target would store if the object were replaced as a whole. Nothing is written. */
+  dryRunReplace(live: KubeObject, replacement: KubeObject, signal: AbortSignal): Promise<KubeObject>;
 }
 
 /** Given to a back end to make it watch. Called with an object's id, or with none when anything may have changed. */

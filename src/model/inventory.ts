@@ -34,6 +34,10 @@ export type Entry = {
   existedBefore?: true;
   /** The inventory had lost it, and the status branch showed that it was ours. It is never pruned unasked. */
   recovered?: true;
+  /** The fields that git has dropped, and that stay because another manager sets them too. */
+  leftovers?: string[][];
+  /** How it ended, if it runs only once. */
+  finished?: "complete" | "failed";
   /** Present once git has dropped it. */
   removal?: Removal;
 };

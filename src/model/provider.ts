@@ -70,6 +70,16 @@ export interface KindTraits {
   showsControllerOf?(object: KubeObject, kind: string): boolean;
   /** No controller makes an object of this kind the owner of anything that matters. */
   isPlainData?: boolean;
+  /** It can refuse other writes, so it may be what stands in the way of its own repair. */
+  isAdmission?: boolean;
+  /** By field, an older name under which the server keeps its value, and from which it restores it. */
+  aliases?: Readonly<Record<string, string>>;
+  /** The server gives each value of these fields to only one object of the kind. */
+  allocatedFields?: readonly string[];
+  /** Names a difference that the server accepts and then does not apply. */
+  unappliable?(desired: KubeObject, live: KubeObject): string | undefined;
+  /** Its objects run once, and may be cleaned up afterwards. */
+  oneOff?: { outcome(live: KubeObject): "complete" | "failed" | undefined; deletesItself(object: KubeObject): boolean };
   /** Returns the same value for two spellings of one object, such as two API versions, or defaults written out. */
   normalize?(object: KubeObject): Json;
   /**

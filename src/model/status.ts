@@ -78,6 +78,8 @@ export interface TargetStatus {
   /** Changes in git that were not applied because the target is only reported on. */
   pending: readonly { object: string; action: "create" | "update" | "delete" }[];
   findings: readonly PublicFinding[];
+  /** What the target said when each object was last written. */
+  warnings?: readonly { object: string; message: string }[];
   /** Clusters and servers that existed, that git no longer has, and whose deletion nobody has approved. */
   remembered?: readonly { name: string; uid: string }[];
   /** By object, the identities that it has or last had on this target. Other targets must not reuse them. */

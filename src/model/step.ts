@@ -1,6 +1,7 @@
 // Steps: what a plan does to one object. A step is a write, or a stop that says why there is no write.
 
-import type { Json, JsonObject } from "../lib/json.ts";
+import type { Json } from "../lib/json.ts";
+import type { FieldKeys } from "../lib/kube/field-sets.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 
 /** Secret values are already masked. An absent side means that the field is absent there. */
@@ -33,8 +34,8 @@ export interface Update {
   takesOver?: readonly string[];
   /** On adoption: the fields that only those managers set, and that the write therefore removes. */
   dropped?: readonly string[];
-  /** Fields that git has dropped, in the notation of `managedFields`, and the managers that must give them up first. */
-  reclaims?: { managers: readonly string[]; fields: JsonObject };
+  /** Fields that must go and are not ours alone. They become ours first, so that the apply removes them. */
+  claims?: readonly FieldKeys[];
   /** The lists whose items could not be given their ignored live values. */
   unclearLists?: readonly string[];
 }
@@ -46,6 +47,8 @@ export interface Delete {
   exact: boolean;
   /** We rendered this object and have replaced it. Git never had it, so its deletion needs no approval. */
   routine?: boolean;
+  /** Git still wants it, and its re-creation is approved. The next round creates it. */
+  recreates?: true;
   /** Applied just before the deletion, to turn off the object's own protection. */
   unlock?: KubeObject;
   /** What deleting it does, for whoever is asked to approve. */
@@ -88,6 +91,11 @@ export function isStop(step: Step): step is Stop {
 
 export function isApply(step: Step): step is Create | Update {
   return step.action === "create" || step.action === "update";
+}
+
+/** A deletion after which the object stays away. */
+export function isPrune(step: Step): step is Delete {
+  return step.action === "delete" && !step.recreates;
 }
 
 /** Whether a step undoes a change that was made by hand. */

@@ -3,9 +3,10 @@
 import { digest } from "../lib/digest.ts";
 import { type Json, objectAt, sameJson, valueAt } from "../lib/json.ts";
 import { findFields, maskFields, withoutFields } from "../lib/json-pointer.ts";
+import type { FieldKeys } from "../lib/kube/field-sets.ts";
 import { FIELD_MANAGER, type KubeObject, withMetadata } from "../lib/kube/object.ts";
 import type { Entry } from "../model/inventory.ts";
-import type { FieldChange, Step, Update } from "../model/step.ts";
+import type { FieldChange, Step } from "../model/step.ts";
 import type { Secrecy } from "./field-changes.ts";
 import { fieldChanges } from "./field-changes.ts";
 import type { WithKeptFields } from "./kept-fields.ts";
@@ -19,6 +20,8 @@ export interface ObjectDiff {
   digests?: NonNullable<Entry["settled"]>;
   /** It is live, we have never applied it, and we are not told to adopt it. */
   existedBefore?: true | undefined;
+  /** The fields that git has just dropped, and that stay live. */
+  leftovers?: readonly FieldKeys[];
 }
 
 /** Which fields of an object get special treatment, as JSON Pointers. */
@@ -91,7 +94,6 @@ export interface Difference {
   fields: FieldChange[];
   /** The apply would change which fields we manage, and so which a later commit can remove. */
   changesOwnership: boolean;
-  reclaims?: NonNullable<Update["reclaims"]>;
 }
 
 /** Compares the live object with `predicted`, the result of a dry run. */

@@ -6,6 +6,7 @@ import { type Live, presentObject } from "../model/backend.ts";
 import type { Stop } from "../model/step.ts";
 import { type Health, progressing, rootOf, type Unit } from "../model/unit.ts";
 import type { PlanInput } from "./input.ts";
+import { hasRun, healthAfterRun } from "./one-off.ts";
 
 /** Why a write waits, and until when if that is known. */
 export type Delay = Pick<Stop, "reason" | "until">;
@@ -32,7 +33,8 @@ export function suspension(ids: Iterable<string>, live: Live, now: Date): Delay 
 }
 
 /** `stops` are those of the unit's members. */
-export function healthOf({ live, providers }: PlanInput, unit: Unit, stops: readonly Stop[], now: Date): Health {
+export function healthOf(input: PlanInput, unit: Unit, stops: readonly Stop[], now: Date): Health {
+  const { live, providers } = input;
   const observed = live.get(rootOf(unit), unit.members[0].object.apiVersion);
   if (observed.state === "unknown") return { health: "unknown", message: observed.cause };
   const root = presentObject(observed);
@@ -44,6 +46,7 @@ export function healthOf({ live, providers }: PlanInput, unit: Unit, stops: read
   if (suspended) return { health: "suspended", message: suspended.reason };
 
   if (!root && stop?.action === "wait") return progressing(stop.reason);
+  if (!root && !stop && hasRun(input, unit.members[0])) return healthAfterRun(input, unit.members[0]);
   const provider = providers.find(({ name }) => name === unit.provider);
   const reported = root ? provider?.health(root, unit, live, now) : progressing("it does not exist yet");
   if (!stop || stop.action === "wait") return reported ?? { health: "unknown", message: "" };

@@ -6,6 +6,8 @@ import { isDriftCorrection, isStop, type Step, type Write } from "../model/step.
 import type { Member } from "../model/unit.ts";
 import type { ObjectDiff } from "./diff.ts";
 import { type PlanInput, revisionOf } from "./input.ts";
+import { leftoversOf } from "./leftovers.ts";
+import { outcomeOf } from "./one-off.ts";
 import type { Plan } from "./plan.ts";
 import { globApprovals } from "./protection.ts";
 import { stepsById } from "./steps.ts";
@@ -73,6 +75,7 @@ function desiredEntry(
   const { id } = member;
   const { unit, provider } = input.unitOf(id);
   const diff = plan.diffs.get(id);
+  const leftovers = leftoversOf(input, id, !state.step || state.runs ? diff?.leftovers : []);
   const inSync: Draft = {
     id,
     apiVersion: member.object.apiVersion,
@@ -86,6 +89,8 @@ function desiredEntry(
     revision: commit ?? state.appliedFrom ?? "",
     uid: diff?.uid || undefined,
     settled: diff?.digests,
+    leftovers: leftovers.length > 0 ? leftovers.map((keys) => [...keys]) : undefined,
+    finished: state.runs && state.step?.action !== "update" ? undefined : outcomeOf(input, id),
   };
   return state.step ? outOfSyncEntry(inSync, state.step, state) : inSync;
 }
@@ -124,7 +129,17 @@ function toStored(draft: Draft, old: Entry | undefined, headerRevision: string):
   return Object.fromEntries(fields) as Entry;
 }
 
-const PLAIN_FIELDS = ["apiVersion", "unit", "provider", "file", "uid", "rolling", "startsBy", "existedBefore"] as const;
+const PLAIN_FIELDS = [
+  "apiVersion",
+  "unit",
+  "provider",
+  "file",
+  "uid",
+  "rolling",
+  "startsBy",
+  "existedBefore",
+  "finished",
+] as const;
 
 function isSameButForRevision(a: Entry, b: Draft): boolean {
   return (
@@ -132,6 +147,7 @@ function isSameButForRevision(a: Entry, b: Draft): boolean {
     a.settled?.live === b.settled?.live &&
     PLAIN_FIELDS.every((field) => a[field] === b[field]) &&
     sameJson(a.removal, b.removal) &&
+    sameJson(a.leftovers, b.leftovers) &&
     sameJson(a.policy, b.policy)
   );
 }

@@ -2,10 +2,13 @@
 
 import pMap from "p-map";
 import { ApiError, orApiError } from "../lib/errors.ts";
+import { sameJson } from "../lib/json.ts";
+import { withoutFields } from "../lib/json-pointer.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
-import type { Backend } from "../model/backend.ts";
+import { type Backend, staleWrite } from "../model/backend.ts";
 import type { Delete, Stop, Update, Write } from "../model/step.ts";
 import { pinnedTo } from "../plan/diff.ts";
+import { resultOf } from "../plan/effects.ts";
 import type { PlanInput } from "../plan/input.ts";
 import { inWaves } from "../plan/order.ts";
 import { waitForMember } from "../plan/steps.ts";
@@ -65,11 +68,20 @@ function send(backend: Backend, write: Write, signal: AbortSignal): Promise<Kube
 }
 
 async function sendUpdate(backend: Backend, update: Update, signal: AbortSignal): Promise<KubeObject> {
-  const { object, takesOver = [], reclaims, exact } = update;
+  const { object, takesOver = [], claims = [], exact } = update;
   let { live } = update;
-  if (takesOver.length > 0 && backend.takeOver) live = await backend.takeOver(live, takesOver, signal);
-  if (reclaims && backend.reclaim) live = await backend.reclaim(live, reclaims, signal);
+  if (takesOver.length > 0 && backend.fields) live = await backend.fields.takeOver(live, takesOver, signal);
+  if (claims.length > 0 && backend.fields) {
+    live = await backend.fields.claim(live, claims, signal);
+    // Only now can a dry run show the very request. If that is not what the guards have judged, they judge again.
+    if (exact && !isAsPredicted(await backend.dryRun(pinnedTo(live, object), signal), update)) throw staleWrite();
+  }
   return backend.apply(exact ? pinnedTo(live, object) : object, signal);
+}
+
+function isAsPredicted(result: KubeObject, update: Update): boolean {
+  const content = (object: KubeObject) => withoutFields(object, ["/metadata", "/status"]);
+  return sameJson(content(result), content(resultOf(update)));
 }
 
 async function sendDelete(backend: Backend, { live, unlock, exact }: Delete, signal: AbortSignal): Promise<undefined> {

@@ -105,6 +105,8 @@ export interface Outcome {
   foreignOwner: string | undefined;
   /** The parts of the stored inventory that this pass found missing. */
   missingParts: readonly string[];
+  /** By written object, what the target warned of. */
+  warnings: ReadonlyMap<string, readonly string[]>;
   /** Only for a working tree: the writes of `plan` that would wait for a window or for their turn. */
   delayed: readonly Stop[];
   /** Some writes were left for the next pass, because a newer commit came or the objects keep changing. */

@@ -8,7 +8,7 @@ import type { Log } from "../lib/log.ts";
 import type { Backend } from "../model/backend.ts";
 import type { Entry } from "../model/inventory.ts";
 import { isCreateOnly } from "../model/marks.ts";
-import type { Create, Stop, Update } from "../model/step.ts";
+import type { Create, Step, Stop, Update } from "../model/step.ts";
 import type { Traits } from "../model/traits.ts";
 import type { Member } from "../model/unit.ts";
 import { asAdoption, formerManagers } from "../plan/adoption.ts";
@@ -22,15 +22,16 @@ import {
   type ObjectDiff,
   objectToSend,
   ourFields,
-  pinnedTo,
   sameSecrets,
 } from "../plan/diff.ts";
 import { fieldRules } from "../plan/field-rules.ts";
 import { hasOtherOwner, managedElsewhere, withAdoptionPreview } from "../plan/guards/ownership.ts";
 import { appliedCommits, type PlanInput } from "../plan/input.ts";
+import { hasRun } from "../plan/one-off.ts";
 import { terminating, unreadable, vanished } from "../plan/preconditions.ts";
-import { withoutSharedFields } from "../plan/shared-fields.ts";
+import { besideLive, concernsMachines, recreation } from "../plan/recreation.ts";
 import type { History } from "./history.ts";
+import { INVALID, type Rehearsal, rehearse } from "./rehearsal.ts";
 
 export const REQUESTS_AT_ONCE = 32;
 export const CONFLICT = 409;
@@ -58,7 +59,7 @@ type FirstLook = { needs: "nothing"; diff: ObjectDiff } | { needs: "dry-run"; co
 
 export function createDiffer(): Differ {
   const comparisons = new WeakMap<KubeObject, Comparison>();
-  const differences = new WeakMap<Comparison, Difference>();
+  const differences = new WeakMap<Comparison, Difference & Rehearsal>();
   const justApplied = new WeakSet<Comparison>();
 
   function comparisonOf({ object }: Member, live: KubeObject, rules: FieldRules): Comparison {
@@ -73,10 +74,14 @@ export function createDiffer(): Differ {
     const { id, object, decryptError } = member;
     if (decryptError) return decided({ action: "block", id, reason: decryptError });
     const observed = input.live.get(id, object.apiVersion);
-    const settled = input.inventory?.entries.get(id)?.settled;
+    const entry = input.inventory?.entries.get(id);
     if (observed.state === "unknown") return decided(unreadable(id, observed.cause));
-    if (observed.state === "absent") return decided(vanished(input, id) ?? creation(member, rules, settled));
-    return lookAtLive(input, member, observed.object, rules);
+    if (observed.state === "present") return lookAtLive(input, member, observed.object, rules);
+    const create = creation(member, rules, entry?.settled);
+    if (create.cause === "drift" && entry?.settled && hasRun(input, member)) {
+      return { needs: "nothing", diff: { uid: entry.uid, digests: entry.settled } };
+    }
+    return decided(vanished(input, id) ?? create);
   }
 
   function lookAtLive(input: PlanInput, member: Member, live: KubeObject, rules: FieldRules): FirstLook {
@@ -98,26 +103,39 @@ export function createDiffer(): Differ {
       : { needs: "dry-run", comparison };
   }
 
-  async function dryRun(request: DiffRequest, id: string, comparison: Comparison): Promise<ObjectDiff> {
+  async function differenceOf(request: DiffRequest, id: string, comparison: Comparison, cause: Update["cause"]) {
+    const known = differences.get(comparison);
+    if (known) return known;
     const { input, backend, log, signal } = request;
+    const rehearsal = await rehearse({
+      live: comparison.live,
+      desired: objectToSend(comparison).object,
+      previous: cause === "git" ? await lastApplied(request, id) : undefined,
+      traits: input.traits.of(kindOfId(id)),
+      sparesControllers: concernsMachines(input, id),
+      backend,
+      signal,
+    });
+    const found = { ...rehearsal, ...difference(comparison, rehearsal.predicted) };
+    differences.set(comparison, found);
+    log.debug({ object: id, changedFields: found.fields.map(({ path }) => path) }, "dry run");
+    return found;
+  }
+
+  async function dryRun(request: DiffRequest, id: string, comparison: Comparison): Promise<ObjectDiff> {
+    const { input } = request;
     const { live, digests, rules } = comparison;
     const { object, unclearLists } = objectToSend(comparison);
-    let found = differences.get(comparison);
-    if (!found) {
-      const result = await backend.dryRun(pinnedTo(live, object), signal);
-      const shared = withoutSharedFields(live, result);
-      found = { ...difference(comparison, shared?.predicted ?? result), ...(shared && { reclaims: shared.reclaims }) };
-      differences.set(comparison, found);
-      log.debug({ object: id, changedFields: found.fields.map(({ path }) => path) }, "dry run");
-    }
-    const { changesOwnership, ...outcome } = found;
     const cause = (await changedInGit(request, id, comparison)) ? "git" : "drift";
+    const { changesOwnership, staying, ...outcome } = await differenceOf(request, id, comparison, cause);
     const exact = mustBeExact(input, id, rules);
     const update: Update = { action: "update", id, object, live, ...outcome, cause, exact, unclearLists };
 
     const hold = managedElsewhere(input, id, live);
     if (hold) return { step: withAdoptionPreview(hold, asAdoption(update, rules)) };
-    const exists = existing(input, id, live, digests);
+    const unappliable = input.traits.of(kindOfId(id)).unappliable?.(object, outcome.predicted);
+    if (unappliable) return { step: recreation(input, live, { action: "hold", id, reason: unappliable }) };
+    const exists = { ...existing(input, id, live, digests), leftovers: staying };
     if (input.adopt && formerManagers(live).length > 0) return { ...exists, step: asAdoption(update, rules) };
     const needsWrite = update.fields.length > 0 || (changesOwnership && cause === "git");
     return needsWrite ? { ...exists, step: update } : exists;
@@ -131,7 +149,7 @@ export function createDiffer(): Differ {
       const result = await orApiError(dryRun(request, member.id, look.comparison));
       if (!(result instanceof ApiError)) return result;
       if (result.status !== CONFLICT || conflicts === CONFLICT_RETRIES) {
-        return { step: refused(member, result, request.input.traits) };
+        return { step: await afterRefusal(request, member, look.comparison.live, result) };
       }
     }
   }
@@ -165,6 +183,19 @@ export function createDiffer(): Differ {
       return { uid, digests: comparison.digests };
     },
   };
+}
+
+/** If the server would take git's object as a new one, then it is the live object that cannot change. */
+async function afterRefusal(
+  { input, backend, signal }: DiffRequest,
+  member: Member,
+  live: KubeObject,
+  error: ApiError,
+): Promise<Step> {
+  const stop = refused(member, error, input.traits);
+  if (error.status !== INVALID || managedElsewhere(input, member.id, live)) return stop;
+  const isValidAsNew = await backend.wouldCreate?.(besideLive(member.object, live, input.traits), signal);
+  return isValidAsNew ? recreation(input, live, stop) : stop;
 }
 
 /** A server's message may repeat the values that it refuses, so an object with secrets gets only the summary. */
@@ -212,10 +243,16 @@ function creation({ id, object }: Member, rules: FieldRules, settled: Entry["set
 }
 
 /** The inventory's digests leave secret values out, so for those we ask the commit that was applied. */
-async function changedInGit({ input, history }: DiffRequest, id: string, comparison: Comparison): Promise<boolean> {
-  if (input.inventory?.entries.get(id)?.settled?.desired !== comparison.digests.desired) return true;
+async function changedInGit(request: DiffRequest, id: string, comparison: Comparison): Promise<boolean> {
+  if (request.input.inventory?.entries.get(id)?.settled?.desired !== comparison.digests.desired) return true;
   if (comparison.secretsMatch) return false;
-  const [commit = ""] = appliedCommits(input, [id]);
-  const before = await history.objectAt(id, commit, input.live.served);
-  return typeof before !== "object" || !sameSecrets(comparison.desired, before, comparison.rules);
+  const before = await lastApplied(request, id);
+  return !before || !sameSecrets(comparison.desired, before, comparison.rules);
+}
+
+/** Git's version of an object at the commit that it was last applied from. */
+async function lastApplied({ input, history }: DiffRequest, id: string): Promise<KubeObject | undefined> {
+  const [commit] = appliedCommits(input, [id]);
+  const object = commit === undefined ? undefined : await history.objectAt(id, commit, input.live.served);
+  return object === "lost" ? undefined : object;
 }

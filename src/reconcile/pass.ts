@@ -1,5 +1,7 @@
 // One pass over one target. Each round observes, diffs, plans, records and applies.
 
+import { ApiError, orApiError } from "../lib/errors.ts";
+import { kindOfId } from "../lib/kube/object.ts";
 import type { Inventory } from "../model/inventory.ts";
 import { isApply, isDriftCorrection, isStop, isWrite, type Stop, type Write } from "../model/step.ts";
 import type { ObjectDiff } from "../plan/diff.ts";
@@ -7,6 +9,7 @@ import { NOT_FOR_READ_ONLY, without } from "../plan/guards/index.ts";
 import type { PlanInput } from "../plan/input.ts";
 import { nextInventory } from "../plan/next-inventory.ts";
 import { type Plan, planTarget } from "../plan/plan.ts";
+import { concernsMachines } from "../plan/recreation.ts";
 import { dueWrites } from "../plan/steps.ts";
 import { applyWrites } from "./apply.ts";
 import type { Outcome, ReconcileRequest, TargetDependencies } from "./context.ts";
@@ -23,6 +26,7 @@ import { whoChanged } from "./status.ts";
 export async function runPass(dependencies: TargetDependencies, request: ReconcileRequest): Promise<Outcome> {
   let written: Write[] = [];
   const missingParts: string[] = [];
+  const warnings = new Map<string, readonly string[]>();
   let round: Round = { number: 1, applied: new Map(), refusals: [] };
   for (;;) {
     const observation = await observe(dependencies, request, round);
@@ -30,17 +34,18 @@ export async function runPass(dependencies: TargetDependencies, request: Reconci
     missingParts.push(...(stored?.missingParts ?? []));
     const { plan, delayed } = await diffAndPlan(dependencies, request, input);
     logPlan(dependencies, round, plan);
-    const outcome = { input, plan, delayed, written, missingParts, foreignOwner, unfinished: false };
+    const outcome = { input, plan, delayed, written, warnings, missingParts, foreignOwner, unfinished: false };
     if (input.isReadOnly || !(await isConfirmed(request, input, plan))) return outcome;
 
     const due = dueWrites(input, plan.steps);
     const writes = round.number === MOST_ROUNDS || request.superseded?.() ? [] : due;
-    const inventory = await record(dependencies, request, observation, { plan, writes });
-    if (writes.length === 0) return { ...outcome, input: { ...input, inventory }, unfinished: due.length > 0 };
+    const { inventory, allowed } = await record(dependencies, request, observation, { plan, writes });
+    if (allowed.length === 0) return { ...outcome, input: { ...input, inventory }, unfinished: due.length > 0 };
 
     const { done, applied, refusals } = await write(dependencies, request, input, {
-      writes,
+      writes: allowed,
       doneBefore: written.length,
+      warnings,
     });
     written = written.concat(done);
     // A refused write may have lacked something that has just been written, so it gets another try then.
@@ -89,26 +94,45 @@ async function isConfirmed({ confirm }: ReconcileRequest, { inventory }: PlanInp
   return isFirstSync && confirm ? confirm(plan) : true;
 }
 
-/** Stores the inventory before the writes run. */
+/** Stores the inventory before the writes run. `allowed` are the writes that may run then. */
 async function record(
   { backend, log }: TargetDependencies,
   { head, signal }: ReconcileRequest,
   { input, stored }: Observation,
   intent: { plan: Plan; writes: readonly Write[] },
-): Promise<Inventory | undefined> {
+): Promise<{ inventory: Inventory | undefined; allowed: readonly Write[] }> {
   const inventory = nextInventory(input, { ...intent, commit: input.isHealingOnly ? undefined : head.commit });
-  if (inventory && inventory !== stored) {
-    await backend.saveInventory(inventory, signal).catch(asInventoryError(backend, "write"));
+  if (!inventory || inventory === stored) return { inventory, allowed: intent.writes };
+  const refusal = await orApiError(backend.saveInventory(inventory, signal));
+  if (!(refusal instanceof ApiError)) {
     log.debug({ entries: inventory.entries.size }, "inventory saved");
+    return { inventory, allowed: intent.writes };
   }
-  return inventory;
+  const allowed = refusal.isAdmission ? intent.writes.filter((each) => mayRepairAdmission(input, stored, each)) : [];
+  return allowed.length > 0 ? { inventory: stored, allowed } : asInventoryError(backend, "write")(refusal);
+}
+
+/**
+ * A broken webhook can refuse the inventory itself. Its configuration, and what may run it, are then written anyway.
+ * That orphans nothing, because the stored inventory lists them already.
+ */
+function mayRepairAdmission(input: PlanInput, stored: Inventory | undefined, { id }: Write): boolean {
+  const { isAdmission, mayRunController } = input.traits.of(kindOfId(id));
+  return Boolean(stored?.entries.has(id) && (isAdmission || mayRunController)) && !concernsMachines(input, id);
+}
+
+interface Batch {
+  writes: readonly Write[];
+  doneBefore: number;
+  /** Takes in what the target says about each write. */
+  warnings: Map<string, readonly string[]>;
 }
 
 async function write(
   { backend, differ, driftBackoff, clock, log }: TargetDependencies,
   request: ReconcileRequest,
   input: PlanInput,
-  { writes, doneBefore }: { writes: readonly Write[]; doneBefore: number },
+  { writes, doneBefore, warnings }: Batch,
 ) {
   const done: Write[] = [];
   const applied = new Map<string, ObjectDiff>();
@@ -119,6 +143,7 @@ async function write(
     superseded: () => request.superseded?.() ?? false,
     onWritten(step, result) {
       done.push(step);
+      warnings.set(step.id, (result && backend.warningsOf?.(result)) ?? []);
       if (result) applied.set(step.id, differ.applied(input, step.id, result));
       const by = isDriftCorrection(step) ? whoChanged(backend, step) : undefined;
       if (isDriftCorrection(step)) driftBackoff.corrected(step, by, clock.now());

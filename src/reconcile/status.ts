@@ -1,7 +1,7 @@
 // Turns the outcome of a pass into the target's status: its state, what stands in the way, and its drift.
 
 import { compareText, groupBy } from "../lib/collections.ts";
-import { count, shortRevision } from "../lib/text.ts";
+import { count, shorten, shortRevision } from "../lib/text.ts";
 import { formatTime } from "../lib/time.ts";
 import type { Backend } from "../model/backend.ts";
 import { isError } from "../model/finding.ts";
@@ -16,6 +16,7 @@ import {
   type Stop,
   type Update,
 } from "../model/step.ts";
+import { leftoverHolds } from "../plan/leftovers.ts";
 import { publicFinding } from "../report/findings-json.ts";
 import type { Outcome } from "./context.ts";
 import { nextMemory, unchangedMemory } from "./memory.ts";
@@ -36,6 +37,8 @@ export interface StatusContext extends UnitStatusContext {
 }
 
 const CORRECTED_DRIFT_KEPT = 20;
+const WARNINGS_KEPT = 50;
+const LONGEST_WARNING = 500;
 
 /** The state that each kind of stop causes, and its advice. The first that occurs counts. */
 const STOP_STATES = [
@@ -68,6 +71,7 @@ export function statusWithoutPass(context: StatusContext, state: TargetState, me
     findings: context.findings.map(publicFinding),
     ...(subject && { subject }),
     ...(pools.length > 0 && { pools }),
+    ...(previous?.warnings && { warnings: previous.warnings }),
     ...unchangedMemory(previous),
     ...(inventory && { inventory }),
   };
@@ -79,7 +83,12 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
     ({ kind, cause }): Stop => ({ action: "fail", id: kind, reason: cause }),
   );
   const stops = groupBy(
-    [...plan.steps.filter(isStop), ...unreadableKinds, ...outcome.missingParts.map(missingPart)],
+    [
+      ...plan.steps.filter(isStop),
+      ...unreadableKinds,
+      ...outcome.missingParts.map(missingPart),
+      ...leftoverHolds(input, plan.diffs),
+    ],
     ({ action }) => action,
   );
   const obstaclesOf = (...actions: Stop["action"][]) =>
@@ -95,10 +104,12 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
     .filter((name) => plan.rolling.has(name))
     .sort(compareText);
   const { state, message } = stateOf(context, outcome, { stops, pending: pending.length });
-  const { remembered: _, ...unchanged } = statusWithoutPass(context, state, message);
+  const { remembered: _, warnings: earlierWarnings = [], ...unchanged } = statusWithoutPass(context, state, message);
   const units = unitStatuses(context, outcome);
+  const warnings = nextWarnings(earlierWarnings, outcome);
   return {
     ...unchanged,
+    ...(warnings.length > 0 && { warnings }),
     ...nextMemory(context.previous, units, outcome),
     appliedRevision: (outcome.foreignOwner ? undefined : input.inventory?.header.appliedRevision) ?? null,
     units,
@@ -109,6 +120,19 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
     waiting: [...obstaclesOf("wait"), ...outcome.delayed.map(asObstacle)].sort(byObject),
     pending: pending.map(({ id, action }) => ({ object: id, action })).sort(byObject),
   };
+}
+
+type Warnings = NonNullable<TargetStatus["warnings"]>;
+
+/** A warning stays until its object is written again, or leaves git. */
+function nextWarnings(earlier: Warnings, { input, warnings }: Outcome): Warnings {
+  const standing = earlier.filter(
+    ({ object }) => !warnings.has(object) && (input.isHealingOnly || input.desired.has(object)),
+  );
+  const added = [...warnings].flatMap(([object, texts]) =>
+    texts.map((text) => ({ object, message: shorten(text, LONGEST_WARNING) })),
+  );
+  return [...added, ...standing].slice(0, WARNINGS_KEPT).sort(byObject);
 }
 
 function missingPart(id: string): Stop {

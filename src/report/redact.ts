@@ -122,6 +122,8 @@ export function redactStatus(status: TargetStatus, redactor: Redactor): TargetSt
     waiting: redactReasons(status.waiting, redactor),
     drift: status.drift.map((drift) => ({ ...drift, fields: redactJson(drift.fields, redactor) })),
   };
+  if (status.warnings)
+    redacted.warnings = status.warnings.map((warning) => ({ ...warning, message: redactor.redact(warning.message) }));
   if (status.subject) redacted.subject = redactor.redact(status.subject);
   return redacted;
 }

@@ -114,6 +114,13 @@ export function targetPage(status: TargetStatus, site: Site | undefined): string
     section("Operators", ...unitTables("Operator", operators, ["version", "installer"])),
     section("Other objects", ...unitTables("Object", others, [])),
     section("Warnings", findingsOfSeverity(status, "warning", site)),
+    section(
+      "Warnings from the target",
+      table(
+        ["Object", "Warning"],
+        (status.warnings ?? []).map(({ object, message }) => [code(object), text(message)]),
+      ),
+    ),
   );
 }
 

@@ -56,6 +56,9 @@ export function detailLines(status: TargetStatus, paint: Paint): string[] {
       `  ${paint("yellow", "pending")} ${paint(undefined, `${action} ${object}`)}`,
     ]),
     ...capped(openDrift, (drift) => [`  ${paint("yellow", "drift")} ${paint(undefined, describeDrift(drift))}`]),
+    ...capped(status.warnings ?? [], ({ object, message }) => [
+      `  ${paint("yellow", "warning")} ${paint(undefined, `${object}: ${message}`)}`,
+    ]),
     `  units: ${paint(undefined, healthTally(status))}`,
     ...capped(unitsToExplain(status), ({ name, health, message }) => [
       `    ${paint("dim", health)} ${paint(undefined, `${name}: ${message}`)}`,

@@ -20,6 +20,8 @@ export interface Request {
   contentType?: string;
   body?: Json;
   timeoutMs?: number;
+  /** Gets the text of each `Warning` header, if the request succeeds. */
+  onWarning?(text: string): void;
 }
 
 export interface ApiClient {
@@ -38,6 +40,7 @@ interface ApiResponse {
   status: number;
   body: Json;
   retryAfterMs: number;
+  warnings: readonly string[];
 }
 
 /** An attempt ends with a response, or with the error of a connection that broke. */
@@ -61,7 +64,7 @@ export function createClient(credentials: Credentials, hooks?: RequestHooks): Ap
     const { method = "GET", path, accept = "application/json", contentType, body } = request;
     // An exec plugin cannot be cancelled and may hang, so we stop waiting for it when the signal aborts.
     const options = await Promise.race([credentials.options(), rejectOnAbort(signal)]);
-    const payload = body === undefined ? "" : canonicalJson(body);
+    const payload = body === undefined ? "" : asYamlSafeJson(body);
     const defaultContentType = method === "PATCH" ? "application/apply-patch+yaml" : "application/json";
     const headers = {
       ...options.headers,
@@ -117,7 +120,7 @@ export function createClient(credentials: Credentials, hooks?: RequestHooks): Ap
       for (let attempts = 1; ; attempts++) {
         const result = await attempt(request, signal);
         const isResponse = !(result instanceof Error);
-        if (isResponse && result.status < 300) return result.body as Reply;
+        if (isResponse && result.status < 300) return accepted(request, result) as Reply;
         if (isResponse && result.status === 401) credentials.expire();
         const delayMs = retryDelay(result, attempts);
         if (delayMs === undefined) throw errorFor(result);
@@ -142,6 +145,11 @@ export function createClient(credentials: Credentials, hooks?: RequestHooks): Ap
   };
 }
 
+function accepted({ onWarning }: Request, { body, warnings }: ApiResponse): Json {
+  for (const warning of warnings) onWarning?.(warning);
+  return body;
+}
+
 /** Returns the milliseconds to wait before the next attempt, or undefined if there should be none. */
 function retryDelay(result: AttemptResult, attempts: number): number | undefined {
   const backoffMs = backoff(attempts, FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS);
@@ -159,13 +167,26 @@ async function readResponse(response: IncomingMessage): Promise<ApiResponse> {
   const status = response.statusCode ?? 0;
   const content = await text(response);
   const retryAfterMs = parseRetryAfter(response.headers["retry-after"] ?? "0");
+  const warnings = (response.headersDistinct.warning ?? []).flatMap(warningsIn);
   try {
-    return { status, body: JSON.parse(content), retryAfterMs };
+    return { status, body: JSON.parse(content), retryAfterMs, warnings };
   } catch {
     // The parser's message would quote the body, which may hold a Secret.
     if (status < 300) throw new Error("its answer is not JSON");
-    return { status, body: null, retryAfterMs };
+    return { status, body: null, retryAfterMs, warnings };
   }
+}
+
+/** The server reads an apply as YAML, which folds some of these characters as line breaks, and refuses the others. */
+function asYamlSafeJson(body: Json): string {
+  const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return canonicalJson(body).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped);
+}
+
+/** Each warning is written as `299 - "text"`. A proxy may have joined several into one header. */
+function warningsIn(header: string): string[] {
+  const text = Buffer.from(header, "latin1").toString();
+  return [...text.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)].map(([, quoted = ""]) => quoted.replace(/\\(.)/g, "$1"));
 }
 
 /** The header holds a number of seconds or an HTTP date. The result is in milliseconds, and 0 for anything else. */

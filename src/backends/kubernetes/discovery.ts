@@ -80,8 +80,12 @@ async function listGroups(client: ApiClient, path: string, signal: AbortSignal):
 
 function toResources(apiVersion: string, discovered: readonly DiscoveredResource[]): Resource[] {
   const resources: Resource[] = [];
-  for (const { resource, scope, verbs, responseKind, subresources } of discovered) {
-    if (!responseKind?.kind) continue;
+  // Several resources may answer with one kind, as OpenShift's `processedtemplates` does. Only one of them stores it.
+  const storingFirst = discovered.toSorted((a, b) => b.verbs.length - a.verbs.length);
+  const seen = new Set<string>();
+  for (const { resource, scope, verbs, responseKind, subresources } of storingFirst) {
+    if (!responseKind?.kind || seen.has(responseKind.kind)) continue;
+    seen.add(responseKind.kind);
     resources.push({
       apiVersion,
       kind: responseKind.kind,

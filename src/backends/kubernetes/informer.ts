@@ -70,9 +70,11 @@ export async function openInformer(
     broken: false,
     denial: earlierDenial,
     update(id, object) {
+      const cached = objects.get(id);
       if (!object) {
         objects.delete(id);
-      } else if (isNewer(object, objects.get(id))) {
+      } else if (isNewer(object, cached) || object.metadata.resourceVersion === cached?.metadata.resourceVersion) {
+        // The same version may have come through a watch that is older than the schema, and so without a new field.
         objects.set(id, object);
       }
     },

@@ -3,7 +3,17 @@
 import pMap from "p-map";
 import { lazy, remember } from "../../lib/collections.ts";
 import { ApiError, messageOf } from "../../lib/errors.ts";
-import { groupOf, idOf, type KubeObject, kindOf, kindOfId, parseId } from "../../lib/kube/object.ts";
+import type { Json } from "../../lib/json.ts";
+import {
+  CRD,
+  groupOf,
+  idOf,
+  type KubeObject,
+  kindDefinedBy,
+  kindOf,
+  kindOfId,
+  parseId,
+} from "../../lib/kube/object.ts";
 import type { Live, Observed, ObservedType } from "../../model/backend.ts";
 import type { ApiClient } from "./client.ts";
 import {
@@ -45,8 +55,24 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
   /** The keys are `Kind.group`. */
   const informersByKind = new Map<string, InformersByVersion>();
 
+  const crdGenerations = new Map<string, Json | undefined>();
+
   function informersOf(kind: string): InformersByVersion {
     return remember(informersByKind, kind, () => new Map<string, Informer>());
+  }
+
+  /** A watch keeps the schema with which it began, and drops the fields that a CRD has gained since. */
+  function outdateObjectsOf(crd: KubeObject): void {
+    const { name, generation } = crd.metadata;
+    if (crdGenerations.get(name) === generation) return;
+    crdGenerations.set(name, generation);
+    for (const informer of informersByKind.get(kindDefinedBy(crd))?.values() ?? []) informer.broken = true;
+  }
+
+  function onChange(id?: string): void {
+    const crd = id !== undefined && pickInformer(informersOf(CRD))?.objects.get(id);
+    if (crd) outdateObjectsOf(crd);
+    watching?.onChange(id);
   }
 
   /** Reuses the resource's informer if it works and has this scope. Otherwise a new informer replaces it. */
@@ -61,7 +87,8 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
     const existing = informers.get(resource.apiVersion);
     if (existing && !existing.broken && existing.scope.fieldSelector === scope.fieldSelector) return existing;
 
-    const opened = await openInformer(client, { resource, scope, earlierDenial: existing?.denial }, watching, signal);
+    const options = { resource, scope, earlierDenial: existing?.denial };
+    const opened = await openInformer(client, options, watching && { ...watching, onChange }, signal);
     informers.get(resource.apiVersion)?.stop();
     informers.set(resource.apiVersion, opened);
     return opened;
@@ -115,6 +142,7 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
   return {
     observe,
     update(subject, latest) {
+      if (latest && kindOf(latest) === CRD) outdateObjectsOf(latest);
       for (const [apiVersion, informer] of informersByKind.get(kindOf(subject)) ?? []) {
         if (!latest || apiVersion === latest.apiVersion) {
           informer.update(idOf(subject), latest);

@@ -1,12 +1,11 @@
 // Reads and rewrites `metadata.managedFields`, where the API server records which manager owns each field.
 
 import { compareText } from "../../lib/collections.ts";
-import type { JsonObject } from "../../lib/json.ts";
-import { type Json, objectAt, valueAt } from "../../lib/json.ts";
+import { type Json, objectAt } from "../../lib/json.ts";
 import { parsePointer } from "../../lib/json-pointer.ts";
+import { type FieldKeys, fieldSetOf, unionOfFieldSets, withoutField } from "../../lib/kube/field-sets.ts";
 import { owns } from "../../lib/kube/managed-fields.ts";
 import { FIELD_MANAGER, type KubeObject } from "../../lib/kube/object.ts";
-import type { Update } from "../../model/step.ts";
 
 /**
  * Returns the other manager that wrote most recently, among those that own one of the fields.
@@ -35,33 +34,13 @@ export function managedFieldsAfterTakeOver(live: KubeObject, managers: readonly 
   return [...untouched, { ...merged[0], manager: FIELD_MANAGER, operation: "Apply", fieldsV1 }];
 }
 
-/** Returns `managedFields` with `fields` taken out of the entries of `managers`. */
-export function managedFieldsAfterReclaim(
-  live: KubeObject,
-  { managers, fields }: NonNullable<Update["reclaims"]>,
-): Json[] {
-  return (live.metadata.managedFields ?? []).map((entry) => {
-    const givesUp = !entry.subresource && managers.includes(entry.manager ?? "");
-    return givesUp ? { ...entry, fieldsV1: withoutFieldSet(entry.fieldsV1, fields) } : entry;
-  });
-}
-
-/** A key that is left with nothing below it is dropped too. It would otherwise mean that the whole value is owned. */
-function withoutFieldSet(owned: Json | undefined, removed: Json | undefined): JsonObject {
-  const rest: JsonObject = {};
-  for (const [key, child] of Object.entries(objectAt(owned))) {
-    const removedChild = valueAt(removed, key);
-    if (removedChild === undefined) {
-      rest[key] = child;
-    } else if (Object.keys(objectAt(removedChild)).length > 0) {
-      const left = withoutFieldSet(child, removedChild);
-      if (Object.keys(left).length > 0) rest[key] = left;
-    }
-  }
-  return rest;
-}
-
-function unionOfFieldSets(a: Json | undefined, b: Json | undefined): Json {
-  const keys = Object.keys({ ...objectAt(a), ...objectAt(b) });
-  return Object.fromEntries(keys.map((key) => [key, unionOfFieldSets(valueAt(a, key), valueAt(b, key))]));
+/** Returns `managedFields` with `fields` in our entry, and in no other. */
+export function managedFieldsAfterClaim(live: KubeObject, fields: readonly FieldKeys[]): Json[] {
+  const entries = live.metadata.managedFields ?? [];
+  const ours = entries.find(({ manager, operation }) => manager === FIELD_MANAGER && operation === "Apply");
+  const others = entries
+    .filter((entry) => entry !== ours)
+    .map((entry) => ({ ...entry, fieldsV1: fields.reduce(withoutField, objectAt(entry.fieldsV1)) }));
+  const first = { manager: FIELD_MANAGER, operation: "Apply", apiVersion: live.apiVersion, fieldsType: "FieldsV1" };
+  return [...others, { ...first, ...ours, fieldsV1: unionOfFieldSets(ours?.fieldsV1, fieldSetOf(fields)) }];
 }

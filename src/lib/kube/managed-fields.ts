@@ -4,11 +4,11 @@ import type { Json } from "../json.ts";
 import { isObject, listAt, sameJson, valueAt } from "../json.ts";
 
 /** This prefix is followed by the name of a field. */
-const FIELD_PREFIX = "f:";
+export const FIELD_PREFIX = "f:";
 /** This prefix is followed by the whole value of a list item, as JSON. */
-const VALUE_PREFIX = "v:";
+export const VALUE_PREFIX = "v:";
 /** This prefix is followed by the key fields of a list item, as JSON. */
-const KEY_PREFIX = "k:";
+export const KEY_PREFIX = "k:";
 
 /** Tells whether a manager's `fields` cover the path within `value`, or anything below that path. */
 export function owns(fields: Json | undefined, value: Json | undefined, path: readonly string[]): boolean {
@@ -33,7 +33,7 @@ export function namesItem(key: string, item: Json | undefined, mayDefault = fals
   const keyFields = JSON.parse(key.slice(KEY_PREFIX.length));
   return Object.entries(keyFields).every(([field, expected]) => {
     const actual = valueAt(item, field);
-    if (actual === undefined || actual === null) return mayDefault;
+    if (actual === undefined || actual === null) return mayDefault && (field !== "protocol" || expected === "TCP");
     return actual === expected;
   });
 }

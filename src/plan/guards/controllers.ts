@@ -2,7 +2,7 @@
 
 import { groupOf, type KubeObject, kindOfId } from "../../lib/kube/object.ts";
 import { presentObject } from "../../model/backend.ts";
-import type { Step } from "../../model/step.ts";
+import { isPrune, type Step } from "../../model/step.ts";
 import type { Guard } from "../guard.ts";
 import { appliedCommits, type PlanInput } from "../input.ts";
 import { keepBehind } from "../steps.ts";
@@ -40,7 +40,7 @@ export const controllersLast: Guard = {
     }
 
     return steps.map((step) => {
-      if (step.action !== "delete" || !traitsOf(step).mayRunController) return step;
+      if (!isPrune(step) || !traitsOf(step).mayRunController) return step;
       const resource = resourceByCommit.get(appliedCommits(input, [step.id])[0]);
       return resource ? keepBehind(resource, step.id, `It may be part of the controller of ${resource.id}`) : step;
     });

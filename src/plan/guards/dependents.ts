@@ -2,7 +2,7 @@
 
 import { groupBy } from "../../lib/collections.ts";
 import { idOf, kindOfId, parseId } from "../../lib/kube/object.ts";
-import type { Step } from "../../model/step.ts";
+import { isPrune, type Step } from "../../model/step.ts";
 import type { Guard } from "../guard.ts";
 import type { PlanInput } from "../input.ts";
 import { keepBehind, stepsById, waitUntilGone } from "../steps.ts";
@@ -34,7 +34,7 @@ export const stillNeeded: Guard = {
     const byId = stepsById(steps);
 
     return steps.map((step): Step => {
-      if (step.action !== "delete") return step;
+      if (!isPrune(step)) return step;
       const { id } = step;
       if (unreadableKind) {
         return { action: "wait", id, reason: `A ${unreadableKind} may still need it, and those cannot be read.` };

@@ -4,7 +4,7 @@ import { remember } from "../../lib/collections.ts";
 import { ApiError } from "../../lib/errors.ts";
 import { listAt } from "../../lib/json.ts";
 import { idOf, type KubeObject, kindOf, kindOfId } from "../../lib/kube/object.ts";
-import { type Delete, isStop, type Step, type Stop } from "../../model/step.ts";
+import { type Delete, isPrune, isStop, type Step, type Stop } from "../../model/step.ts";
 import { SYNC_RULES } from "../../model/sync-rules.ts";
 import type { Guard } from "../guard.ts";
 import type { PlanInput } from "../input.ts";
@@ -23,11 +23,11 @@ export const inUse: Guard = {
   name: "in-use",
   scope: "target",
   async apply(steps, input, lookups) {
-    const deletions = steps.filter((step) => step.action === "delete");
+    const deletions = steps.filter(isPrune);
     if (deletions.length === 0) return steps;
     const users = await findUsers(input, deletions, lookups);
     const byId = stepsById(steps);
-    return steps.map((step) => (step.action === "delete" ? (keepForUsers(input, step, users, byId) ?? step) : step));
+    return steps.map((step) => (isPrune(step) ? (keepForUsers(input, step, users, byId) ?? step) : step));
   },
 };
 

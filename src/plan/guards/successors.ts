@@ -1,23 +1,26 @@
 // A rename is a creation and a deletion. So what a commit removes stays until what that commit adds exists.
 
 import { memoized } from "../../lib/collections.ts";
-import { parseId } from "../../lib/kube/object.ts";
+import { kindOfId, parseId } from "../../lib/kube/object.ts";
 import { approvalLine } from "../../model/approvals.ts";
-import { type Delete, isStop, type Step, type Stop } from "../../model/step.ts";
+import { type Delete, isPrune, isStop, type Step, type Stop } from "../../model/step.ts";
 import type { Guard } from "../guard.ts";
 import { appliedCommits, type PlanInput } from "../input.ts";
 import type { Lookups } from "../lookups.ts";
 import { exactApprovals } from "../protection.ts";
+import { allocationsHeldBy } from "../recreation.ts";
 
 export const successors: Guard = {
   name: "successors",
   scope: "target",
   async apply(steps, input, lookups, notes) {
-    if (!steps.some((step) => step.action === "delete")) return steps;
+    const deletions = steps.filter(isPrune);
+    if (deletions.length === 0) return steps;
     const newcomers = steps
       .filter((step) => isNewcomer(input, step))
       // These wait for a deletion, which therefore must not wait for them.
       .filter(({ id }) => !notes.awaitingPredecessor.has(input.unitOf(id).unit))
+      .filter((step) => !needsAllocationOf(deletions, step, input))
       .map(({ id }) => id);
     if (newcomers.length === 0) return steps;
 
@@ -27,17 +30,17 @@ export const successors: Guard = {
 
     async function stopFor({ id, routine }: Delete): Promise<Stop | undefined> {
       const likely = likelySuccessor(id);
-      if (likely) return waitFor(id, likely);
+      if (likely && !mayBeRefusedBy(id, likely, input)) return waitFor(id, likely);
       // Whoever approved this very deletion does not depend on a successor.
       if (routine || approved.has(id) || approved.has(input.unitOf(id).unit)) return undefined;
       const [commit = ""] = appliedCommits(input, [id]);
       const possible = await firstAddedSince(commit);
-      if (!possible) return undefined;
+      if (!possible || mayBeRefusedBy(id, possible, input)) return undefined;
       return { ...waitFor(id, possible), approval: approvalLine({ target: input.target.name, delete: id }) };
     }
 
     const result: Step[] = [];
-    for (const step of steps) result.push(step.action === "delete" ? ((await stopFor(step)) ?? step) : step);
+    for (const step of steps) result.push(isPrune(step) ? ((await stopFor(step)) ?? step) : step);
     return result;
   },
 };
@@ -48,6 +51,18 @@ function isNewcomer({ desired, live, inventory, isReadOnly }: PlanInput, step: S
   if (isReadOnly && !isStop(step)) return false;
   const { id } = step;
   return desired.has(id) && live.get(id).state !== "present" && !inventory?.entries.get(id)?.uid;
+}
+
+/** A renamed Service cannot get its node port while the old one has it. */
+function needsAllocationOf(deletions: readonly Delete[], step: Step, { desired, traits }: PlanInput): boolean {
+  const object = desired.get(step.id)?.object;
+  if (!object || step.action !== "fail" || step.status !== 422) return false;
+  return deletions.some(({ live }) => allocationsHeldBy(live, object, traits).length > 0);
+}
+
+/** A webhook waits only for another webhook. Any other newcomer may be refused by that very webhook. */
+function mayBeRefusedBy(id: string, newcomer: string, { traits }: PlanInput): boolean {
+  return traits.of(kindOfId(id)).isAdmission === true && !traits.of(kindOfId(newcomer)).isAdmission;
 }
 
 /** Finds the newcomer that has an object's file or, after a mistake in apiVersion or kind, its name. */

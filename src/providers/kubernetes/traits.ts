@@ -1,11 +1,14 @@
 // What the core must know about the built-in kinds.
 
-import { listAt } from "../../lib/json.ts";
+import { listAt, numberAt, stringAt } from "../../lib/json.ts";
+import { conditionOf } from "../../lib/kube/conditions.ts";
 import { CRD, type KubeObject, kindDefinedBy } from "../../lib/kube/object.ts";
 import type { KindTraits } from "../../model/provider.ts";
+import { aggregatedRules, emptyPullSecrets, emptyTlsKeys, injectedBundles, injectedTrust } from "./placeholders.ts";
 import { POD_SPECS, REFERRED_KINDS, usedByPods } from "./pod-references.ts";
 
 const RBAC = ".rbac.authorization.k8s.io";
+const ADMISSION = ".admissionregistration.k8s.io";
 const LONG_RUNNING = ["Deployment.apps", "StatefulSet.apps", "DaemonSet.apps"];
 
 function grantsAccessTo(role: KubeObject, kind: string): boolean {
@@ -13,23 +16,61 @@ function grantsAccessTo(role: KubeObject, kind: string): boolean {
   return listAt(role, "rules").some((rule) => listAt(rule, "apiGroups").includes(group));
 }
 
-const WORKLOADS = Object.keys(POD_SPECS).map((kind): [string, KindTraits] => [
-  kind,
-  { uses: usedByPods, mayUse: REFERRED_KINDS, mayRunController: LONG_RUNNING.includes(kind) },
-]);
+function workload(kind: string, podSpec: string): KindTraits {
+  return {
+    uses: usedByPods,
+    mayUse: REFERRED_KINDS,
+    mayRunController: LONG_RUNNING.includes(kind),
+    aliases: { [`${podSpec}/serviceAccountName`]: `${podSpec}/serviceAccount` },
+    ...(kind === "Job.batch" && { oneOff: JOB }),
+  };
+}
+
+const JOB: NonNullable<KindTraits["oneOff"]> = {
+  outcome(job) {
+    if (conditionOf(job, "Complete")?.status === "True") return "complete";
+    return conditionOf(job, "Failed")?.status === "True" ? "failed" : undefined;
+  },
+  deletesItself: (job) => numberAt(job, "spec", "ttlSecondsAfterFinished") !== undefined,
+};
+
+/** The server fills an unset address with the old one, even if that is `None`. */
+function staysHeadless(desired: KubeObject, live: KubeObject): string | undefined {
+  const asksForAddress = !stringAt(desired, "spec", "clusterIP") && listAt(desired, "spec", "clusterIPs").length === 0;
+  const isHeadless = stringAt(live, "spec", "clusterIP") === "None";
+  return asksForAddress && isHeadless ? "It is headless, and git no longer says clusterIP: None." : undefined;
+}
+
+const WORKLOADS = Object.entries(POD_SPECS).map(([kind, podSpec]) => [kind, workload(kind, podSpec)]);
+const WEBHOOKS: KindTraits = {
+  isAdmission: true,
+  controlledFields: injectedBundles("/webhooks/*/clientConfig/caBundle"),
+};
 const ROLE: KindTraits = { mayRunController: true, isPlainData: true, showsControllerOf: grantsAccessTo };
 const PLUMBING: KindTraits = { mayRunController: true, isPlainData: true };
 
 export const KINDS: Readonly<Record<string, KindTraits>> = {
   ...Object.fromEntries(WORKLOADS),
-  Secret: { secretFields: ["/data/*", "/stringData/*"], isPlainData: true },
-  ConfigMap: { isPlainData: true },
-  Service: PLUMBING,
-  ServiceAccount: PLUMBING,
+  Secret: { secretFields: ["/data/*", "/stringData/*"], isPlainData: true, controlledFields: emptyTlsKeys },
+  ConfigMap: { isPlainData: true, controlledFields: injectedTrust },
+  Service: {
+    ...PLUMBING,
+    allocatedFields: ["/spec/ports/*/nodePort", "/spec/healthCheckNodePort", "/spec/clusterIP", "/spec/clusterIPs/*"],
+    unappliable: staysHeadless,
+  },
+  ServiceAccount: { ...PLUMBING, controlledFields: emptyPullSecrets },
   [`Role${RBAC}`]: ROLE,
-  [`ClusterRole${RBAC}`]: ROLE,
+  [`ClusterRole${RBAC}`]: { ...ROLE, controlledFields: aggregatedRules },
   [`RoleBinding${RBAC}`]: PLUMBING,
   [`ClusterRoleBinding${RBAC}`]: PLUMBING,
   "HelmRelease.helm.toolkit.fluxcd.io": { mayRunController: true },
-  [CRD]: { showsControllerOf: (crd, kind) => kindDefinedBy(crd) === kind },
+  [CRD]: {
+    showsControllerOf: (crd, kind) => kindDefinedBy(crd) === kind,
+    controlledFields: injectedBundles("/spec/conversion/webhook/clientConfig/caBundle"),
+  },
+  "APIService.apiregistration.k8s.io": { controlledFields: injectedBundles("/spec/caBundle") },
+  [`MutatingWebhookConfiguration${ADMISSION}`]: WEBHOOKS,
+  [`ValidatingWebhookConfiguration${ADMISSION}`]: WEBHOOKS,
+  [`ValidatingAdmissionPolicy${ADMISSION}`]: { isAdmission: true },
+  [`ValidatingAdmissionPolicyBinding${ADMISSION}`]: { isAdmission: true },
 };

@@ -1,0 +1,168 @@
+// Finds the live fields that git does not set, and that an apply would leave in place although they must go.
+
+import { isObject, type Json, listAt, sameJson, stringAt, valueAt } from "../lib/json.ts";
+import { parsePointer, toPointer, withoutPaths } from "../lib/json-pointer.ts";
+import type { ManagerEntry } from "../lib/kube/field-sets.ts";
+import { childrenOf, type Field, ownersOf, rootField, valueOfField } from "../lib/kube/field-sets.ts";
+import { stepInto } from "../lib/kube/managed-fields.ts";
+import { FIELD_MANAGER, type KubeObject } from "../lib/kube/object.ts";
+import type { KindTraits } from "../model/provider.ts";
+import { ourFields } from "./diff.ts";
+
+/** The API server names the fields of an object that is older than field management `before-first-apply`. */
+const KUBECTL_MANAGER = /^(?:kubectl(?:-.*)?|before-first-apply)$/;
+const CONTENT_OF_METADATA = ["labels", "annotations", "finalizers"];
+
+/** One object on its way from `live` to what git wants. */
+export interface Versions {
+  live: KubeObject;
+  /** What we send. */
+  desired: KubeObject;
+  /** What git had at the commit that was last applied. Undefined unless git has changed it since. */
+  previous: KubeObject | undefined;
+  traits: KindTraits;
+}
+
+export interface Unremoved {
+  /** Only kubectl or the server keeps these. We make them ours, so that our apply removes them. */
+  toClaim: Field[];
+  /** Git has dropped these, and another tool or a controller sets them too. They stay, and are reported. */
+  staying: Field[];
+}
+
+/** A write through a subresource, such as `kubectl scale`, counts as a controller's. */
+export function isKubectl({ manager = "", subresource }: ManagerEntry): boolean {
+  return !subresource && KUBECTL_MANAGER.test(manager);
+}
+
+/** The largest parts of `object` that `desired` does not set. */
+export function unsetFields(object: KubeObject, desired: KubeObject): Field[] {
+  function below(parent: Field): Field[] {
+    return childrenOf(parent)
+      .filter(isContent)
+      .flatMap((field) => (valueOfField(desired, field.keys) === undefined ? [field] : below(field)));
+  }
+  return below(rootField(object));
+}
+
+function isContent({ path: [section, name] }: Field): boolean {
+  if (section !== "metadata") return section !== "status";
+  return name === undefined || CONTENT_OF_METADATA.includes(String(name));
+}
+
+/** `predicted` is the result of the dry run. A field that git never had is someone's own, and is in neither list. */
+export function unremovedFields(predicted: KubeObject, versions: Versions): Unremoved {
+  const { live, desired, previous } = versions;
+  const wasOurs = ({ keys }: Field) => valueAt(ourFields(live), ...keys) !== undefined;
+  const wasInGit = (field: Field) => wasOurs(field) || valueOfField(previous, field.keys) !== undefined;
+  const unset = unsetFields(predicted, desired);
+  const isKubectls = ({ keys }: Field) => ownersOf(predicted, keys).every(isKubectl);
+
+  /** A map is looked at key by key, unless all of it was git's and nobody but kubectl has a part in it. */
+  function droppedIn(field: Field): Field[] {
+    if (!wasInGit(field)) return [];
+    const isOnePiece = !isMap(field) || (goesWhole(field, wasInGit) && isKubectls(field));
+    return isOnePiece ? [field] : childrenOf(field).flatMap(droppedIn);
+  }
+
+  function toClaim(field: Field): Field[] {
+    const alias = aliasOf(field, unset, versions.traits);
+    if (alias) return [field, alias];
+    const isServerDefault = wasOurs(field) && ownersOf(predicted, field.keys).length === 0;
+    return isServerDefault ? [] : [field];
+  }
+
+  /** A value that a controller has changed, or sets through a subresource, has long been its own. */
+  function isShared(field: Field): boolean {
+    if (ownersOf(predicted, field.keys).some(({ subresource }) => subresource)) return false;
+    return wasOurs(field) || sameJson(field.value, valueOfField(previous, field.keys));
+  }
+
+  const dropped = unset.flatMap(droppedIn);
+  return {
+    toClaim: [
+      ...unset.filter((field) => isEditedCopy(field, versions)),
+      ...dropped.filter(isKubectls).flatMap(toClaim),
+    ],
+    staying: dropped.filter((field) => !isKubectls(field) && isShared(field)),
+  };
+}
+
+function isListItem({ path }: Field): boolean {
+  return typeof path.at(-1) === "number";
+}
+
+function isMap(field: Field): boolean {
+  return !isListItem(field) && childrenOf(field).length > 0;
+}
+
+/** A list item goes whole, with the defaults that the server put in it. A map keeps other people's keys. */
+function goesWhole(field: Field, wasInGit: (field: Field) => boolean): boolean {
+  return isListItem(field) || childrenOf(field).every((child) => wasInGit(child) && goesWhole(child, wasInGit));
+}
+
+function aliasOf({ path }: Field, unset: readonly Field[], { aliases }: KindTraits): Field | undefined {
+  const pointer = aliases?.[toPointer(path)];
+  return pointer === undefined ? undefined : unset.find((field) => sameJson([...field.path], parsePointer(pointer)));
+}
+
+/** Changing the key of a list item by hand, such as a port's number, makes it another item. Its name gives it away. */
+function isEditedCopy(field: Field, { live, desired, previous }: Versions): boolean {
+  const owners = ownersOf(live, field.keys);
+  if (ourFields(live) === undefined) return false;
+  if (!isListItem(field) || !isObject(field.value) || owners.length === 0 || !owners.every(isKubectl)) return false;
+  const listKeys = field.keys.slice(0, -1);
+  const wanted = listAt(valueOfField(desired, listKeys));
+  const siblings = childrenOf(fieldAt(live, listKeys));
+  const present = new Set(siblings.map(({ keys }) => stepInto(wanted, keys.at(-1) ?? "")));
+  // An item that git has only just added was never there to be edited.
+  const applied = listAt(valueOfField(previous ?? desired, listKeys));
+  return wanted.some(
+    (item, index) =>
+      !present.has(index) &&
+      stringAt(item, "name") === stringAt(field.value, "name") &&
+      applied.some((old) => sameJson(old, item)),
+  );
+}
+
+function fieldAt(object: KubeObject, keys: readonly string[]): Field {
+  const root = rootField(object);
+  return { path: [], keys, value: valueOfField(object, keys) ?? null, owned: valueAt(root.owned, ...keys) };
+}
+
+/**
+ * What an apply would make of the live object, for when the server refuses the result and so does not show it.
+ * It is an estimate: only a dry run of the result, and a second one before the write, make it safe to use.
+ */
+export function estimateMerge({ live, desired }: Versions): KubeObject {
+  const isOnlyOurs = ({ keys }: Field) => {
+    const owners = ownersOf(live, keys);
+    return owners.length > 0 && owners.every(({ manager }) => manager === FIELD_MANAGER);
+  };
+  const released = (field: Field): Field[] => (isOnlyOurs(field) ? [field] : childrenOf(field).flatMap(released));
+  const gone = unsetFields(live, desired).flatMap(released);
+  const rest = withoutPaths(
+    live,
+    gone.map(({ path }) => path),
+  );
+  return overlay(rootField(rest), desired) as KubeObject;
+}
+
+function overlay(field: Field, wanted: Json): Json {
+  const children = childrenOf(field);
+  if (isObject(wanted) && isObject(field.value)) {
+    const byName = new Map(children.map((child) => [child.path.at(-1), child]));
+    const set = Object.entries(wanted).map(([name, value]) => {
+      const child = byName.get(name);
+      return [name, child ? overlay(child, value) : value];
+    });
+    return { ...field.value, ...Object.fromEntries(set) };
+  }
+  if (!Array.isArray(wanted) || children.length === 0) return wanted;
+  const indexInWanted = ({ keys }: Field) => stepInto(wanted, keys.at(-1) ?? "");
+  const merged = wanted.map((item, index) => {
+    const child = children.find((each) => indexInWanted(each) === index);
+    return child ? overlay(child, item) : item;
+  });
+  return [...merged, ...children.filter((child) => indexInWanted(child) === -1).map(({ value }) => value)];
+}
