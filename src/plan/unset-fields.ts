@@ -18,7 +18,7 @@ export interface Versions {
   live: KubeObject;
   /** What we send. */
   desired: KubeObject;
-  /** What git had at the commit that was last applied. Undefined unless git has changed it since. */
+  /** What git had at the commit that was last applied. Undefined if there is none, or it is lost. */
   previous: KubeObject | undefined;
   traits: KindTraits;
 }
@@ -109,14 +109,13 @@ function aliasOf({ path }: Field, unset: readonly Field[], { aliases }: KindTrai
 /** Changing the key of a list item by hand, such as a port's number, makes it another item. Its name gives it away. */
 function isEditedCopy(field: Field, { live, desired, previous }: Versions): boolean {
   const owners = ownersOf(live, field.keys);
-  if (ourFields(live) === undefined) return false;
   if (!isListItem(field) || !isObject(field.value) || owners.length === 0 || !owners.every(isKubectl)) return false;
   const listKeys = field.keys.slice(0, -1);
   const wanted = listAt(valueOfField(desired, listKeys));
   const siblings = childrenOf(fieldAt(live, listKeys));
   const present = new Set(siblings.map(({ keys }) => stepInto(wanted, keys.at(-1) ?? "")));
   // An item that git has only just added was never there to be edited.
-  const applied = listAt(valueOfField(previous ?? desired, listKeys));
+  const applied = listAt(valueOfField(previous, listKeys));
   return wanted.some(
     (item, index) =>
       !present.has(index) &&

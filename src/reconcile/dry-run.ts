@@ -110,7 +110,7 @@ export function createDiffer(): Differ {
     const rehearsal = await rehearse({
       live: comparison.live,
       desired: objectToSend(comparison).object,
-      previous: cause === "git" ? await lastApplied(request, id) : undefined,
+      previous: cause === "git" ? await lastApplied(request, id) : comparison.desired,
       traits: input.traits.of(kindOfId(id)),
       sparesControllers: concernsMachines(input, id),
       backend,
