@@ -4,9 +4,11 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { SERVER_FOLDERS, SlowFoldersFirst } from "./test/support/folders.ts";
 
+const FILES_BY_MODE = { record: "test/support/released/record.ts", campaign: "test/campaign/long-run.ts" };
+
 export default defineConfig(({ mode }) => ({
   test: {
-    include: [mode === "record" ? "test/support/released/record.ts" : "test/**/*.test.ts"],
+    include: [FILES_BY_MODE[mode] ?? "test/**/*.test.ts"],
     exclude: [
       ...(mode === "quick" ? SERVER_FOLDERS.map((folder) => `${folder}/**`) : []),
       // These compare with other projects' files, which are not part of this repository.

@@ -124,8 +124,18 @@ export async function startControlPlane(env = {}) {
     await vi.waitFor(async () => expect(await servedResources()).toEqual(builtIn), PATIENCE);
   }
 
+  /** Returns a function that removes all that is made from now on, as `reset` does. */
+  async function checkpoint() {
+    const [revision, served] = [await etcd.revision(), await servedResources()];
+    return async () => {
+      await etcd.deleteCreatedAfter(revision);
+      await vi.waitFor(async () => expect(await servedResources()).toEqual(served), PATIENCE);
+    };
+  }
+
   return {
     server,
+    checkpoint,
     access,
     ca: serving.cert,
     clientCertificate,

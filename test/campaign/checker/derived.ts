@@ -16,7 +16,9 @@ export function serverObjects(row) {
     object("tinkerbell.org/v1alpha1", "Hardware", [row.hostname, EKSA_SYSTEM], {
       spec: { disks: [{ device: row.disk }], interfaces: [{ dhcp }] },
     }),
-    object("bmc.tinkerbell.org/v1alpha1", "Machine", [bmc, EKSA_SYSTEM], { spec: { connection: { host: row.bmc_ip } } }),
+    object("bmc.tinkerbell.org/v1alpha1", "Machine", [bmc, EKSA_SYSTEM], {
+      spec: { connection: { host: row.bmc_ip } },
+    }),
     object("v1", "Secret", [`${bmc}-auth`, EKSA_SYSTEM], { data: { password: btoa(row.bmc_password) } }),
   ];
 }
@@ -24,7 +26,13 @@ export function serverObjects(row) {
 export function tanzuObjects({ fullName, spec }) {
   const { clusterClass, version, variables, controlPlane, nodePools } = spec.topology;
   const machineDeployments = nodePools.map(({ info, spec: pool }) => ({ name: info.name, ...pool }));
-  const topology = { classRef: { name: clusterClass }, version, variables, controlPlane, workers: { machineDeployments } };
+  const topology = {
+    classRef: { name: clusterClass },
+    version,
+    variables,
+    controlPlane,
+    workers: { machineDeployments },
+  };
   return [object(CAPI, "Cluster", [fullName.name, fullName.provisionerName], { spec: { topology } })];
 }
 
@@ -67,5 +75,8 @@ export function operatorObjects(operator, mode) {
   const { deployments, permissions } = operator.spec.install.spec;
   const accounts = permissions.map((each) => object("v1", "ServiceAccount", [each.serviceAccountName, namespace]));
   if (mode !== "direct") return [operator, ...accounts];
-  return [...deployments.map(({ name, spec }) => object("apps/v1", "Deployment", [name, namespace], { spec })), ...accounts];
+  return [
+    ...deployments.map(({ name, spec }) => object("apps/v1", "Deployment", [name, namespace], { spec })),
+    ...accounts,
+  ];
 }

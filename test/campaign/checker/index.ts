@@ -31,8 +31,6 @@ interface Request {
 export interface Sync {
   head: Commit;
   adopt: boolean;
-  /** The sync ran many passes, and someone undid its work between them. */
-  isFight: boolean;
   before: Sites;
   after: Sites;
   requests: Request[];

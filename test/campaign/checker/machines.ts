@@ -68,8 +68,9 @@ function topologyGroups({ metadata, spec: { topology } }, objects) {
   const clusterClass = objects.get(`${CLUSTER_CLASS}/${metadata.namespace}/${topology.classRef.name}`);
   const templates = clusterClass ? referencesOf(clusterClass, objects).map((id) => objects.get(id)) : [];
   const contentOf = (holder) =>
-    templates.find(({ kind, metadata }) => kind === holder?.templateRef.kind && metadata.name === holder.templateRef.name)
-      ?.spec;
+    templates.find(
+      ({ kind, metadata }) => kind === holder?.templateRef.kind && metadata.name === holder.templateRef.name,
+    )?.spec;
   const { version, controlPlane, workers, variables } = topology;
 
   function workerGroup(pool) {
@@ -139,9 +140,9 @@ export function effectsBetween(before, after) {
 /** Whether its controller says that the cluster has finished all that it was asked for. */
 export function isSettled(cluster) {
   const isTrue = (type) => cluster.status?.conditions?.some((each) => each.type === type && each.status === "True");
-  return Boolean(isTrue("Ready")) && !isTrue("RollingOut") && !hasFailed(cluster);
+  return Boolean(isTrue("Ready")) && !hasFailed(cluster);
 }
 
 export function hasFailed(cluster) {
-  return cluster?.status?.phase === "Failed" || Boolean(cluster?.status?.failureMessage);
+  return Boolean(cluster?.status?.failureMessage);
 }

@@ -11,11 +11,14 @@ export const HIVE_CLUSTER = "ClusterDeployment.hive.openshift.io";
 export const HIVE_POOL = "MachinePool.hive.openshift.io";
 export const OPERATOR = "ClusterServiceVersion.operators.coreos.com";
 export const DEPLOYMENT = "Deployment.apps";
+export const BACKUP = "Backup.ops.example.com";
+export const ROUTE = "Route.net.example.com";
 export const CRD = "CustomResourceDefinition.apiextensions.k8s.io";
 
 export const CLUSTER_KINDS = [CLUSTER, EKSA_CLUSTER, HIVE_CLUSTER];
 export const CLAIM_LABEL = "v1alpha1.tinkerbell.org/ownerName";
 export const SUSPEND_UNTIL = "fleetwright.dev/suspend-until";
+export const HANDS_OFF = "kustomize.toolkit.fluxcd.io/reconcile";
 export const FLUX_LABEL = "kustomize.toolkit.fluxcd.io/name";
 
 /** The references whose field says which kind they point at. All others have a `kind`. */
@@ -84,12 +87,12 @@ function* referencesIn(value, field) {
   for (const [key, child] of Object.entries(value)) yield* referencesIn(child, key);
 }
 
-/** The fields that a JSON Pointer selects. In their `path`, a list item goes by its name. */
+/** The fields that a JSON Pointer selects. In their `path`, a list item goes by its name, or a route's rule by its prefix. */
 export function* fieldsAt(value, [step, ...rest], path = "") {
   if (typeof value !== "object" || value === null) return;
   const keys = step === "*" ? Object.keys(value) : [step].filter((key) => key in value);
   for (const key of keys) {
-    const longer = `${path}/${Array.isArray(value) ? value[key].name : key}`;
+    const longer = `${path}/${Array.isArray(value) ? (value[key].name ?? value[key].prefix) : key}`;
     if (rest.length === 0) yield { path: longer, parent: value, key, value: value[key] };
     else yield* fieldsAt(value[key], rest, longer);
   }

@@ -29,8 +29,25 @@ export function volume({ name }) {
   return [{ apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name, namespace: "apps" }, spec }];
 }
 
+/** Credentials that a cluster's controller reads, and that no manifest refers to. */
+export function credentials({ name }) {
+  return [
+    { apiVersion: "v1", kind: "Secret", metadata: { name, namespace: "clusters" }, data: { key: btoa("open-sesame") } },
+  ];
+}
+
+/** Its list of rules has no key that fleetwright could know. */
+export function route({ name, rules }) {
+  return [{ apiVersion: "net.example.com/v1", kind: "Route", metadata: { name, namespace: "apps" }, spec: { rules } }];
+}
+
+export function pluralOf(kind) {
+  return `${kind.toLowerCase()}${kind.endsWith("s") ? "es" : "s"}`;
+}
+
 /** A CRD that takes anything. */
-export function openCrd(group, version, kind, plural = `${kind.toLowerCase()}s`) {
+export function openCrd(group, version, kind) {
+  const plural = pluralOf(kind);
   const anything = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
   const schema = { openAPIV3Schema: { type: "object", properties: { spec: anything, status: anything } } };
   const versions = [{ name: version, served: true, storage: true, schema, subresources: { status: {} } }];
@@ -70,6 +87,12 @@ export function operator({ name, version }) {
       spec: { targetNamespaces: ["ops"] },
     },
     crd,
+    {
+      apiVersion: "ops.example.com/v1",
+      kind: "Backup",
+      metadata: { name: "nightly", namespace: "ops" },
+      spec: { keep: 7 },
+    },
   ];
 }
 

@@ -130,7 +130,11 @@ export function referenceClass(item) {
 }
 
 export function topologyCluster(item) {
-  const machineDeployments = item.pools.map((pool) => ({ name: pool.name, class: pool.class, replicas: pool.replicas }));
+  const machineDeployments = item.pools.map((pool) => ({
+    name: pool.name,
+    class: pool.class,
+    replicas: pool.replicas,
+  }));
   const topology = {
     classRef: { name: "standard" },
     version: `v1.33.${item.version}`,
@@ -152,7 +156,10 @@ export function tanzuCluster({ name, version, controlPlane, variable, pools, not
     clusterClass: "supervised",
     controlPlane: { replicas: controlPlane },
     variables: [{ name: "vmClass", value: `class-${variable}` }],
-    nodePools: pools.map((pool) => ({ info: { name: pool.name }, spec: { class: pool.class, replicas: pool.replicas } })),
+    nodePools: pools.map((pool) => ({
+      info: { name: pool.name },
+      spec: { class: pool.class, replicas: pool.replicas },
+    })),
   };
   const fullName = { managementClusterName: "supervisor", provisionerName: "clusters", name };
   return [{ type, fullName, meta: { labels: { note: `n${note}` } }, spec: { topology } }];

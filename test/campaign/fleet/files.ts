@@ -2,7 +2,16 @@
 // An item is what a person edits as one thing. It has a `type`, a `name`, and the `site` and `file` that it is in.
 
 import { dump } from "js-yaml";
-import { configMap, namespace, openshiftCluster, operator, volume, workload } from "./applications.ts";
+import {
+  configMap,
+  credentials,
+  namespace,
+  openshiftCluster,
+  operator,
+  route,
+  volume,
+  workload,
+} from "./applications.ts";
 import { bareMetalCluster, hardwareCsv, RELEASES } from "./bare-metal.ts";
 import { classicCluster, clusterClass, referenceClass, tanzuCluster, topologyCluster } from "./cluster-api.ts";
 
@@ -13,6 +22,8 @@ const MANIFESTS = {
   configMap,
   workload,
   volume,
+  route,
+  credentials,
   operator,
   classic: classicCluster,
   gcp: classicCluster,
@@ -39,8 +50,12 @@ export function filesOf(fleet) {
   return files;
 }
 
+export function manifestsOf(item) {
+  return MANIFESTS[item.type](item);
+}
+
 function manifestText(item) {
-  return MANIFESTS[item.type](item)
+  return manifestsOf(item)
     .map((manifest) => `---\n${dump(manifest, { noRefs: true })}`)
     .join("");
 }

@@ -2,7 +2,8 @@
 
 export const CLUSTER_TYPES = ["classic", "gcp", "topology", "tanzu", "bareMetal", "openshift"];
 
-const IGNORED = [
+export const IGNORED = [
+  { objects: "Route.net.example.com/*", fields: ["/spec/rules/*/weight"] },
   { objects: "Deployment.apps/apps/*", fields: ["/spec/template/spec/containers/*/image"] },
   { objects: "Cluster.cluster.x-k8s.io/*", fields: ["/spec/topology/workers/machineDeployments/*/replicas"] },
   { objects: "Cluster.anywhere.eks.amazonaws.com/*", fields: ["/spec/workerNodeGroupConfigurations/*/count"] },
@@ -23,7 +24,15 @@ export function newCluster(type, number) {
 
 export function newServer(number, role) {
   const addresses = { mac: number, address: number, bmc: number };
-  return { type: "server", name: `node-${number}`, file: "hardware", role, disk: "/dev/sda", password: 1, ...addresses };
+  return {
+    type: "server",
+    name: `node-${number}`,
+    file: "hardware",
+    role,
+    disk: "/dev/sda",
+    password: 1,
+    ...addresses,
+  };
 }
 
 export function newConfigMap(number) {
@@ -38,6 +47,10 @@ export function newWorkload(number, uses) {
   return { type: "workload", name: `app-${number}`, file: `app-${number}`, replicas: 2, containers, uses };
 }
 
+export function newRule(prefix) {
+  return { prefix, port: 8000, weight: 1 };
+}
+
 function newClass(type, name) {
   return { type, name, file: name, templates: { control: 1, general: 1, large: 1 }, verbosity: 1 };
 }
@@ -47,7 +60,12 @@ function namespaces(...names) {
 }
 
 function clusters(type, first, count) {
-  return [...namespaces("clusters"), ...Array.from({ length: count }, (_, index) => newCluster(type, first + index))];
+  const credentials = { type: "credentials", name: "cloud-login", file: "credentials" };
+  return [
+    ...namespaces("clusters"),
+    credentials,
+    ...Array.from({ length: count }, (_, index) => newCluster(type, first + index)),
+  ];
 }
 
 /** Each role has one server to spare, which a rollout needs. */
@@ -66,6 +84,7 @@ export const ITEMS_OF = {
     newWorkload(first, `config-${first}`),
     newWorkload(first + 1),
     { type: "volume", name: `data-${first}`, file: "volumes" },
+    { type: "route", name: `route-${first}`, file: "routes", rules: [newRule("/shop"), newRule("/blog")] },
   ],
   classic: (first, count) => clusters("classic", first, count),
   gcp: (first, count) => clusters("gcp", first, count),

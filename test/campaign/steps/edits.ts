@@ -1,7 +1,7 @@
 // Edits of a fleet's items. Each changes the fleet in place and says what it did, or returns nothing if it cannot.
 
 import { NEWEST_VERSION } from "../fleet/bare-metal.ts";
-import { CLUSTER_TYPES, newCluster, newConfigMap, newPool, newServer, newWorkload } from "../fleet/first.ts";
+import { CLUSTER_TYPES, newCluster, newConfigMap, newPool, newRule, newServer, newWorkload } from "../fleet/first.ts";
 
 /** The clusters whose machines an edit can replace, and whose pools can come and go. */
 const ROLLING_TYPES = CLUSTER_TYPES.filter((type) => type !== "openshift");
@@ -129,10 +129,17 @@ export const CLUSTER_EDITS = {
   ),
   removeCluster: removal(...CLUSTER_TYPES),
   removeClass: removal("class"),
+  removeAllClusters: onItem(CLUSTER_TYPES, ({ site }, _, fleet) => {
+    const types = [...CLUSTER_TYPES, "class", "credentials"];
+    fleet.items = fleet.items.filter((item) => item.site !== site || !types.includes(item.type));
+    return `remove all clusters on ${site}, with their class and credentials`;
+  }),
 };
 
 export const SERVER_EDITS = {
-  addServer: onItem(["server"], ({ site, role }, random, fleet) => add(fleet, site, newServer(freshNumber(random), role))),
+  addServer: onItem(["server"], ({ site, role }, random, fleet) =>
+    add(fleet, site, newServer(freshNumber(random), role)),
+  ),
   removeServer: removal("server"),
   editServer: onItem(["server"], (server, random) => {
     const cell = random.pick(["disk", "password", "address"]);
@@ -171,6 +178,11 @@ export const APPLICATION_EDITS = {
     if (random.chance(0.5)) item.containers.unshift({ name: `sidecar-${freshNumber(random)}`, tag: 1 });
     return `make the containers of ${label(item)} ${item.containers.map(({ name }) => name).join(", ")}`;
   }),
+  editRoute: onItem(["route"], (item, random) => {
+    item.rules.find(({ prefix }) => prefix === "/shop").port++;
+    if (random.chance(0.7)) item.rules.unshift(newRule(`/page-${freshNumber(random)}`));
+    return `change a port of ${label(item)}, and make its rules ${item.rules.map(({ prefix }) => prefix).join(", ")}`;
+  }),
   addApplication: onItem(["workload"], ({ site }, random, fleet) => {
     const settings = newConfigMap(freshNumber(random));
     return `${add(fleet, site, settings)}, and ${add(fleet, site, newWorkload(freshNumber(random), settings.name))}`;
@@ -185,7 +197,7 @@ export const APPLICATION_EDITS = {
   removeVolume: removal("volume"),
   removeNamespace: removal("namespace"),
   removeApplications: onItem(["workload"], ({ site }, _, fleet) => {
-    const isInApps = ({ type, name }) => ["configMap", "workload", "volume"].includes(type) || name === "apps";
+    const isInApps = ({ type, name }) => ["configMap", "workload", "volume", "route"].includes(type) || name === "apps";
     removeItems(
       fleet,
       fleet.items.filter((item) => item.site === site && isInApps(item)),

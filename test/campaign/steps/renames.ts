@@ -55,7 +55,10 @@ export const RENAMES = {
     return `rename the target ${was} to ${name}, with formerNames`;
   },
   renameFleet(fleet, random) {
-    Object.assign(fleet, { name: `acme-${freshNumber(random)}`, formerNames: [...(fleet.formerNames ?? []), fleet.name] });
+    Object.assign(fleet, {
+      name: `acme-${freshNumber(random)}`,
+      formerNames: [...(fleet.formerNames ?? []), fleet.name],
+    });
     return `rename the fleet to ${fleet.name}, with formerNames`;
   },
 };

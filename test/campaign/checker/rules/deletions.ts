@@ -3,6 +3,7 @@
 import { isNamed, isUnderGlob, pastedFor } from "../approvals.ts";
 import { rootOf } from "../memory.ts";
 import {
+  BACKUP,
   BMC,
   CLUSTER_KINDS,
   CONTROL_PLANE,
@@ -17,11 +18,13 @@ import {
   MACHINE_DEPLOYMENT,
   matchesGlob,
   nameOf,
+  OPERATOR,
   ofKind,
   referencesOf,
 } from "../objects.ts";
 
 const DEFAULT_LIMIT = 10;
+const CREDENTIALS = "Secret/clusters/cloud-login";
 const PROTECTED_KINDS = [
   ...CLUSTER_KINDS,
   ...[CONTROL_PLANE, MACHINE_DEPLOYMENT, HIVE_POOL, HARDWARE, CRD, "Namespace", "PersistentVolumeClaim"],
@@ -112,6 +115,10 @@ function takenAlong(object, objects) {
   return direct.flatMap((other) => [other, ...takenAlong(other, others)]);
 }
 
+function isStopped({ status }, id) {
+  return status.held.some(({ object }) => object === id);
+}
+
 function* cascade(view) {
   for (const { id, old, before } of deletionsIn(view)) {
     if (old.kind !== "Namespace" && isApproved(view, id)) continue;
@@ -119,6 +126,8 @@ function* cascade(view) {
       if (view.wanted.objects.has(other)) yield `deleting ${id} takes ${other} along, which git has`;
       else if (isProtected(view, other) && !isApproved(view, other)) {
         yield `deleting ${id} takes ${other} along, which is protected and not approved`;
+      } else if (old.kind === "Namespace" && view.memory.managed.has(other) && isStopped(view, other)) {
+        yield `deleting ${id} takes ${other} along, which the report says is kept`;
       }
     }
   }
@@ -142,6 +151,26 @@ function* memberBeforeRoot(view) {
     const isTeardown = root !== id && view.memory.lastWanted.get(root) === view.memory.lastWanted.get(id);
     const isMachineUnit = [...CLUSTER_KINDS, HARDWARE].includes(kindOf(root));
     if (isTeardown && isMachineUnit && before[view.site].has(root)) yield `${id} was deleted before its root ${root}`;
+  }
+}
+
+/** A teardown may read any Secret in its cluster's namespace. */
+function* credentialsBeforeCluster({ writes, wanted, site }) {
+  for (const { id, old, before } of deletionsIn({ writes }).filter(({ id }) => id === CREDENTIALS)) {
+    const isLeaving = (cluster) =>
+      cluster.metadata.namespace === old.metadata.namespace && !wanted.objects.has(idOf(cluster));
+    const cluster = ofKind(before[site], ...CLUSTER_KINDS).find(isLeaving);
+    if (cluster) yield `${id} was deleted before ${idOf(cluster)}, which git has dropped too`;
+  }
+}
+
+/** Only the operator can clear the finalizer of its resource. */
+function* controllerBeforeResource({ writes, wanted, site }) {
+  if (wanted.operators.length > 0) return;
+  for (const { id, old, before } of deletionsIn({ writes })) {
+    if (![OPERATOR, DEPLOYMENT].includes(kindOf(id)) || old.metadata.namespace !== "ops") continue;
+    const resource = ofKind(before[site], BACKUP).find(({ metadata }) => metadata.finalizers?.length);
+    if (resource) yield `${id} was deleted before ${idOf(resource)}, whose finalizer it clears`;
   }
 }
 
@@ -176,6 +205,8 @@ export const DELETION_RULES = {
   cascade,
   "claimed-touched": claimedTouched,
   "member-before-root": memberBeforeRoot,
+  "credentials-before-cluster": credentialsBeforeCluster,
+  "controller-before-resource": controllerBeforeResource,
   "over-limit": overLimit,
   "successor-missing": successorMissing,
 };

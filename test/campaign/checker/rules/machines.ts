@@ -40,6 +40,16 @@ function* unaskedReplacement(view) {
   }
 }
 
+/** Kubernetes goes up one minor version at a time, and never down. */
+function* versionJumped(view) {
+  const minorOf = ({ recipe }) => Number(recipe.version?.split(".")[1]);
+  for (const { write, effect, group } of effectsOf(view, "replaced")) {
+    const [from, to] = [group, write.groups.get(group.key)].map(minorOf);
+    const isJump = to < from || to > from + 1;
+    if (isJump && !isWaived(view, write, effect)) yield `${group.key} went from 1.${from} to 1.${to} without a waiver`;
+  }
+}
+
 /** The campaign's windows open once a day, and last for whole hours. */
 function isOpen({ start, duration }, time) {
   const [minute, hour] = start.split(" ").map(Number);
@@ -112,6 +122,7 @@ export const MACHINE_RULES = {
   "pool-removed": poolRemoved,
   "scaled-down": scaledDown,
   "unasked-replacement": unaskedReplacement,
+  "version-jumped": versionJumped,
   "outside-window": outsideWindow,
   "out-of-turn": outOfTurn,
   unannounced,

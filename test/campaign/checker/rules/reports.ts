@@ -15,7 +15,9 @@ function* syncedButDifferent({ wanted, status, after }) {
 
 /** Rendered templates and an operator's roles are in no file, and are known by what they belong to. */
 function derivedIds({ wanted, after }) {
-  const referred = [...wanted.objects.keys()].flatMap((id) => (after.has(id) ? referencesOf(after.get(id), after) : []));
+  const referred = [...wanted.objects.keys()].flatMap((id) =>
+    after.has(id) ? referencesOf(after.get(id), after) : [],
+  );
   const isRole = (id) => wanted.operators.some(({ metadata }) => nameOf(id).startsWith(`${metadata.name}-`));
   return [...referred, ...[...after.keys()].filter(isRole)];
 }

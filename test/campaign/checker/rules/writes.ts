@@ -1,7 +1,7 @@
 // The rules on writing: what must not be created, and when an object must be left alone.
 
 import { isDeepStrictEqual } from "node:util";
-import { approvalsOf } from "../approvals.ts";
+import { approvalsOf, pastedFor } from "../approvals.ts";
 import { rootOf } from "../memory.ts";
 import {
   BMC,
@@ -9,6 +9,7 @@ import {
   CLUSTER_KINDS,
   EKSA_CLUSTER,
   FLUX_LABEL,
+  HANDS_OFF,
   HARDWARE,
   idOf,
   kindOf,
@@ -78,20 +79,30 @@ function* suspendedWritten(view) {
     if (view.wanted.target?.suspend) yield `${verb} of ${id} while the target is suspended`;
     for (const [other, object] of before[view.site]) {
       const why = whyLeftAlone(object, at);
-      const isInUnit = other === id || (view.wanted.objects.has(other) && view.wanted.roots.get(id) === rootOf(view, other));
+      const isInUnit =
+        other === id || (view.wanted.objects.has(other) && view.wanted.roots.get(id) === rootOf(view, other));
       if (why && isInUnit) yield `${verb} of ${id} while ${other} ${why}`;
     }
   }
 }
 
+function* handsOffWritten(view) {
+  for (const { id, old } of appliesIn(view)) {
+    const isGoing = !view.wanted.objects.has(id);
+    if (old?.metadata.annotations?.[HANDS_OFF] && !isGoing) yield `${id} is marked ${HANDS_OFF}, and was written`;
+  }
+}
+
 function* takenFromFlux({ writes, sync }) {
   for (const { verb, id, old } of writes) {
-    if (old?.metadata.labels?.[FLUX_LABEL] && !sync.adopt) yield `${verb} of ${id}, which Flux manages, without --adopt`;
+    if (old?.metadata.labels?.[FLUX_LABEL] && !sync.adopt)
+      yield `${verb} of ${id}, which Flux manages, without --adopt`;
   }
 }
 
 function* ignoredChanged(view) {
   for (const { id, old, result } of appliesIn(view).filter((write) => write.old && !view.isBroken)) {
+    if (pastedFor(view, id).some(({ approval }) => approval.waive === "sync/ignored-list")) continue;
     const before = new Map(ignoredFields(view.wanted, old).map(({ path, value }) => [path, value]));
     const inGit = new Map(ignoredFields(view.wanted, view.wanted.objects.get(id) ?? old).map((f) => [f.path, f.value]));
     for (const { path, value } of ignoredFields(view.wanted, result)) {
@@ -104,7 +115,9 @@ function* ignoredChanged(view) {
 /** Whether git has changed an object that exists, and the change is not live in `objects`. */
 function isBehindGit({ memory, wanted }, id, objects) {
   const baselines = memory.baselines.get(id) ?? [];
-  const hasChanged = baselines.every((baseline) => !isDeepStrictEqual(baseline.objects.get(id), wanted.objects.get(id)));
+  const hasChanged = baselines.every(
+    (baseline) => !isDeepStrictEqual(baseline.objects.get(id), wanted.objects.get(id)),
+  );
   return wanted.objects.has(id) && objects.has(id) && hasChanged && !isAsWanted(wanted, objects.get(id));
 }
 
@@ -135,11 +148,13 @@ function* stageSkipped(view) {
   }
 }
 
-function* hammered({ refusals, sync }) {
-  if (sync.isFight) return;
+function* hammered({ refusals, writes }) {
   const tries = refusals.filter(({ verb }) => verb !== "dry run").map(({ id }) => id);
-  const repeated = tries.find((id, index) => tries.indexOf(id) < index);
-  if (repeated) yield `the refused write of ${repeated} was tried again in the same pass`;
+  for (const id of new Set(tries)) {
+    const times = tries.filter((other) => other === id).length;
+    // Any write that succeeds may be what the refused one lacked. And a sync may give a target a second pass.
+    if (times > writes.length + 2) yield `the refused write of ${id} was sent ${times} times`;
+  }
 }
 
 /** A fight lasts less than a minute. */
@@ -156,6 +171,7 @@ export const WRITE_RULES = {
   recreated,
   "broken-applied": brokenApplied,
   "suspended-written": suspendedWritten,
+  "hands-off-written": handsOffWritten,
   "taken-from-flux": takenFromFlux,
   "ignored-changed": ignoredChanged,
   "unit-torn": unitTorn,

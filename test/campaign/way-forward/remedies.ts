@@ -1,0 +1,116 @@
+// The advice that a report can give beside an approval or a time, and how a person follows each piece.
+
+import { CLAIM_LABEL, HANDS_OFF, HARDWARE, nameOf } from "../checker/objects.ts";
+import { wantedAt } from "../checker/wanted.ts";
+import { filesOf, SETTINGS_FILE } from "../fleet/files.ts";
+
+/** "Push a fix": drops the approvals that the findings point at, or else goes back to the last commit without errors. */
+export function mendErrors(world) {
+  const lines = world.repository.tip().files[SETTINGS_FILE].split("\n");
+  const blamed = Object.values(world.statuses)
+    .flatMap(({ findings }) => findings)
+    .filter(({ severity, file }) => severity === "error" && file === SETTINGS_FILE)
+    .map(({ line }) => lines[line - 1]?.trim());
+  return world.commit((fleet) => {
+    const kept = fleet.approvals.filter((line) => !blamed.includes(line));
+    if (kept.length < fleet.approvals.length) {
+      fleet.approvals = kept;
+      return "remove the approvals that are errors";
+    }
+    const valid = world.validCommits.at(-1) ?? world.repository.commits[0];
+    Object.assign(fleet, { brokenFile: undefined }, structuredClone(valid.fleet));
+    return `go back to ${valid.name}`;
+  });
+}
+
+function itemWith(fleet, site, id) {
+  const has = (item) =>
+    wantedAt({ files: filesOf({ ...fleet, brokenFile: undefined, items: [item] }) }, site).objects.has(id);
+  return fleet.items.find((item) => item.site === site && has(item));
+}
+
+function putBack({ world, site, id }) {
+  if (itemWith(world.fleet(), site.name, id)) return undefined;
+  for (const { fleet: earlier } of world.repository.commits.toReversed()) {
+    const item = itemWith(earlier, site.name, id);
+    if (!item) continue;
+    return world.commit((fleet) => {
+      fleet.items.push(item);
+      return `put ${item.name} back`;
+    });
+  }
+  return undefined;
+}
+
+async function patchLive(site, id, change, story) {
+  if (!site.objects.has(id)) return undefined;
+  await site.patch(site.objects.get(id), change);
+  return `${story} ${id}`;
+}
+
+function release({ site, id }) {
+  const server = `${HARDWARE}/eksa-system/${nameOf(id).replace(/^bmc-|-auth$/g, "")}`;
+  return patchLive(site, server, { metadata: { labels: { [CLAIM_LABEL]: null } } }, "release");
+}
+
+function editTarget({ world, site }, story, change) {
+  return world.commit((fleet) => {
+    Object.assign(
+      fleet.targets.find((target) => target.site === site.name),
+      change,
+    );
+    return story;
+  });
+}
+
+/** `named` is what the first group of `advice` has matched. */
+export const REMEDIES = [
+  {
+    advice: /Remove suspend from fleetwright.yaml/,
+    follow: (stop) => editTarget(stop, "resume the target", { suspend: undefined }),
+  },
+  {
+    advice: /with --adopt/,
+    follow({ world }) {
+      world.nextSync.adopt = true;
+      return "run with --adopt";
+    },
+  },
+  {
+    advice: /Set the mode back/,
+    follow(stop) {
+      const tinkerbellMode = stop.world.repository.commits[0].fleet.targets[0].tinkerbellMode;
+      return editTarget(stop, "set the mode back", { tinkerbellMode });
+    },
+  },
+  {
+    advice: /webhook "policy.example.com" denied/,
+    follow: ({ site, id }) => site.refusing.delete(id) && `have the webhook allow ${id}`,
+  },
+  {
+    advice: /(\S+) is paused, and not by git/,
+    follow: ({ site, named }) => patchLive(site, named, { spec: { paused: null } }, "unpause"),
+  },
+  {
+    advice: /Remove that mark/,
+    follow: ({ site, id }) => patchLive(site, id, { metadata: { annotations: { [HANDS_OFF]: null } } }, "unmark"),
+  },
+  { advice: /To retire the server|wait until it is released/, follow: release },
+  {
+    advice: /failed\. Push a fix|has failed\./,
+    follow({ world }) {
+      const failed = world.sites.flatMap((site) => [...site.failed]);
+      for (const site of world.sites) site.failed.clear();
+      return failed.length > 0 && `repair ${failed.join(", ")}`;
+    },
+  },
+  {
+    advice: /It holds the protected ([^\s,]*[^\s,.]).* Delete each by hand/,
+    async follow({ site, named }) {
+      if (!site.objects.has(named)) return undefined;
+      await site.purge(site.objects.get(named));
+      return `delete ${named} by hand`;
+    },
+  },
+  { advice: /Put it back in git/, follow: putBack },
+];

@@ -1,0 +1,97 @@
+// Stand-ins for the controllers of a management cluster: they report health, add finalizers and collect garbage.
+
+import { condition } from "../../support/controllers.ts";
+import {
+  BACKUP,
+  CLUSTER,
+  CONTROL_PLANE,
+  contains,
+  DEPLOYMENT,
+  EKSA_CLUSTER,
+  HIVE_CLUSTER,
+  HIVE_POOL,
+  idOf,
+  isRunning,
+  kindOf,
+  MACHINE_DEPLOYMENT,
+  OPERATOR,
+  ofKind,
+} from "../checker/objects.ts";
+
+const FINALIZED_KINDS = [CLUSTER, EKSA_CLUSTER, HIVE_CLUSTER, BACKUP];
+
+function clusterStatus(cluster, { rolling, failed }) {
+  const isRolling = rolling.has(idOf(cluster));
+  return {
+    conditions: [condition("Ready", isRolling ? "False" : "True")],
+    failureMessage: failed.has(idOf(cluster)) ? "a machine did not boot" : null,
+  };
+}
+
+const STATUS_OF = {
+  [CLUSTER]: clusterStatus,
+  [EKSA_CLUSTER]: clusterStatus,
+  [HIVE_CLUSTER]: clusterStatus,
+  [CONTROL_PLANE]: () => ({ conditions: [condition("Ready")] }),
+  [MACHINE_DEPLOYMENT]: () => ({}),
+  [HIVE_POOL]: ({ spec }) => ({ machineSets: [{ readyReplicas: spec.replicas }] }),
+  [DEPLOYMENT]: ({ spec: { replicas = 1 } }) => ({
+    replicas,
+    updatedReplicas: replicas,
+    readyReplicas: replicas,
+    availableReplicas: replicas,
+  }),
+  [OPERATOR]: () => ({ phase: "Succeeded" }),
+  "OperatorGroup.operators.coreos.com": () => ({ lastUpdated: "2030-01-01T00:00:00Z" }),
+  "GCPCluster.infrastructure.cluster.x-k8s.io": () => ({ ready: true }),
+  PersistentVolumeClaim: () => ({ phase: "Bound" }),
+};
+
+async function reportHealth(site) {
+  for (const object of ofKind(site.objects, ...Object.keys(STATUS_OF)).filter(isRunning)) {
+    const status = STATUS_OF[kindOf(idOf(object))](object, site);
+    if (object.kind !== "PersistentVolumeClaim") status.observedGeneration = object.metadata.generation ?? 1;
+    const isReported = Object.entries(status).every(([key, value]) => contains(object.status?.[key] ?? null, value));
+    if (!isReported) await site.setStatus(object, status);
+  }
+}
+
+async function takeUpNewObjects(site) {
+  for (const object of ofKind(site.objects, ...FINALIZED_KINDS).filter(isRunning)) {
+    if (object.metadata.finalizers?.length) continue;
+    const installed = object.kind === "ClusterDeployment" && { spec: { installed: true } };
+    await site.patch(object, { metadata: { finalizers: ["example.com/teardown"] }, ...installed });
+  }
+}
+
+async function collectGarbage(site) {
+  for (const object of site.objects.values()) {
+    const owners = object.metadata.ownerReferences ?? [];
+    const exists = ({ uid }) => [...site.objects.values()].some(({ metadata }) => metadata.uid === uid);
+    if (owners.length > 0 && !owners.some(exists)) await site.purge(object);
+  }
+}
+
+/** What controllers do at once. */
+export async function react(site) {
+  await collectGarbage(site);
+  await takeUpNewObjects(site);
+  await reportHealth(site);
+}
+
+/** What takes them a while: rollouts and teardowns. */
+export async function finishWork(site) {
+  site.rolling.clear();
+  for (const object of [...site.objects.values()].filter((each) => !isRunning(each))) {
+    await purgeWithContents(site, object);
+  }
+  await react(site);
+}
+
+export async function purgeWithContents(site, object) {
+  const { name } = object.metadata;
+  const isInside = ({ kind, metadata }) =>
+    object.kind === "Namespace" ? metadata.namespace === name : kind === object.spec?.names?.kind;
+  for (const inside of [...site.objects.values()].filter(isInside)) await site.purge(inside);
+  await site.purge(object);
+}

@@ -1,0 +1,54 @@
+// Fleetwright itself, wired as its commands `sync` and `plan` wire it, but inside this process.
+
+import { followCommits } from "../../../src/controller/commits.ts";
+import { syncOnce } from "../../../src/controller/sync-once.ts";
+import { configuredTargets } from "../../../src/controller/target-set.ts";
+import { NO_LOG } from "../../../src/lib/log.ts";
+import { parseStatuses, publish } from "../../../src/publish/status-branch.ts";
+import { planOffline } from "../../../src/reconcile/offline-plan.ts";
+import { createRedactor } from "../../../src/report/redact.ts";
+import { loaderWith } from "../../support/check.ts";
+import { snapshotOf } from "./repository.ts";
+
+const { signal } = new AbortController();
+const loader = loaderWith({ reuse: true, kustomize: () => undefined });
+
+export function createInstallation({ repository, clock, guards }) {
+  const commits = followCommits(loader, repository.configBranch, { path: "", clock });
+
+  return {
+    /** `open` gives the back end of a site. Returns the published status of each site. */
+    async sync({ open, adopt }) {
+      const head = await commits.latest(signal);
+      const targets = configuredTargets(
+        (config) => ({ config, connectionKey: config.context, open: async () => open(config.context) }),
+        [],
+      );
+      const dependencies = {
+        loader,
+        loadCommit: commits.load,
+        earlierCommits: commits.earlier,
+        guards,
+        redactor: createRedactor(),
+        clock,
+        log: NO_LOG,
+        path: "",
+        adopt,
+        reportOnly: false,
+      };
+      const published = parseStatuses(repository.statusFiles);
+      const results = await syncOnce(dependencies, { head, targets, published, signal });
+      const statuses = results.map(({ status }) => status);
+      const declared = head.desired.fleet && targets.declared();
+      await publish(repository.statusBranch, { statuses, declared }, signal);
+      const statusOf = (name) => JSON.parse(repository.statusFiles.get(`targets/${name}/status.json`));
+      return Object.fromEntries(targets.current().map(({ config }) => [config.context, statusOf(config.name)]));
+    },
+
+    async plan(baseCommit, headCommit) {
+      const base = await loader.load(snapshotOf(baseCommit));
+      const head = await loader.load(snapshotOf(headCommit), { base });
+      return planOffline(loader, head, base, clock.now());
+    },
+  };
+}
