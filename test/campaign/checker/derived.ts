@@ -51,7 +51,7 @@ export function openshiftObjects({ metadata: { name }, baseDomain, compute }) {
 export function renderedObjects({ metadata: { name }, spec }, releases) {
   const { version } = releases.find((release) => release.version.startsWith(`v${spec.kubernetesVersion}.`));
   const { count, endpoint, certSans } = spec.controlPlaneConfiguration;
-  const workers = spec.workerNodeGroupConfigurations.map((group) =>
+  const workers = (spec.workerNodeGroupConfigurations ?? []).map((group) =>
     object(CAPI, "MachineDeployment", [`${name}-${group.name}`, EKSA_SYSTEM], {
       spec: { clusterName: name, replicas: group.count, template: { spec: { version } } },
     }),

@@ -10,6 +10,8 @@ export function createMemory() {
   return {
     /** The UIDs of the objects that fleetwright created. Any other object was there before it. */
     created: new Set(),
+    /** The UIDs of the objects that git had while a sync ran with `--adopt`. */
+    adopted: new Set(),
     /** By id, the objects that it has taken charge of: their `uid`, and whether the inventory or the status knows. */
     managed: new Map(),
     /** The UIDs that it has applied, or has found equal to git, since the inventory began. */
@@ -39,12 +41,15 @@ export function forget(memory, what) {
   memory.globArrivals.clear();
 }
 
-export function noteStart({ memory, wanted, before, isBroken }) {
+export function noteStart({ memory, wanted, before, isBroken, sync }) {
   for (const id of memory.underWay) {
     if (!isRunning(before.get(id)) || isSettled(before.get(id))) memory.underWay.delete(id);
   }
   if (isBroken) return;
   for (const id of wanted.objects.keys()) memory.lastWanted.set(id, wanted);
+  for (const [id, { metadata }] of sync.adopt ? before : []) {
+    if (wanted.objects.has(id)) memory.adopted.add(metadata.uid);
+  }
   const globs = approvalsOf(wanted).flatMap((approval) => (approval.delete?.includes("*") ? [approval.delete] : []));
   memory.globArrivals = new Map(globs.map((glob) => [glob, memory.globArrivals.get(glob) ?? wanted]));
 }

@@ -47,7 +47,7 @@ function read(commit, site) {
 }
 
 function addFile(wanted, path, text) {
-  const documents = path.endsWith(".csv") ? [] : loadAll(text).filter(Boolean);
+  const documents = path.endsWith(".yaml") ? loadAll(text).filter(Boolean) : [];
   const units = path.endsWith(".csv")
     ? rowsOf(text).map(serverObjects)
     : documents.map((document) => objectsFor(document, wanted.target.providers ?? {}));

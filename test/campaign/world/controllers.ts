@@ -1,6 +1,5 @@
 // Stand-ins for the controllers of a management cluster: they report health, add finalizers and collect garbage.
 
-import { condition } from "../../support/controllers.ts";
 import {
   BACKUP,
   CLUSTER,
@@ -20,10 +19,13 @@ import {
 
 const FINALIZED_KINDS = [CLUSTER, EKSA_CLUSTER, HIVE_CLUSTER, BACKUP];
 
+function readiness(isReady) {
+  return { type: "Ready", status: isReady ? "True" : "False", reason: "Simulated" };
+}
+
 function clusterStatus(cluster, { rolling, failed }) {
-  const isRolling = rolling.has(idOf(cluster));
   return {
-    conditions: [condition("Ready", isRolling ? "False" : "True")],
+    conditions: [readiness(!rolling.has(idOf(cluster)))],
     failureMessage: failed.has(idOf(cluster)) ? "a machine did not boot" : null,
   };
 }
@@ -32,7 +34,7 @@ const STATUS_OF = {
   [CLUSTER]: clusterStatus,
   [EKSA_CLUSTER]: clusterStatus,
   [HIVE_CLUSTER]: clusterStatus,
-  [CONTROL_PLANE]: () => ({ conditions: [condition("Ready")] }),
+  [CONTROL_PLANE]: () => ({ conditions: [readiness(true)] }),
   [MACHINE_DEPLOYMENT]: () => ({}),
   [HIVE_POOL]: ({ spec }) => ({ machineSets: [{ readyReplicas: spec.replicas }] }),
   [DEPLOYMENT]: ({ spec: { replicas = 1 } }) => ({
@@ -52,7 +54,9 @@ async function reportHealth(site) {
     const status = STATUS_OF[kindOf(idOf(object))](object, site);
     if (object.kind !== "PersistentVolumeClaim") status.observedGeneration = object.metadata.generation ?? 1;
     const isReported = Object.entries(status).every(([key, value]) => contains(object.status?.[key] ?? null, value));
-    if (!isReported) await site.setStatus(object, status);
+    if (isReported) continue;
+    for (const condition of status.conditions ?? []) condition.lastTransitionTime = site.clock.now().toISOString();
+    await site.setStatus(object, status);
   }
 }
 
@@ -61,7 +65,14 @@ async function takeUpNewObjects(site) {
     if (object.metadata.finalizers?.length) continue;
     const installed = object.kind === "ClusterDeployment" && { spec: { installed: true } };
     await site.patch(object, { metadata: { finalizers: ["example.com/teardown"] }, ...installed });
+    if (object.spec.topology?.classRef.name === "supervised") await createKubeconfig(site, object);
   }
+}
+
+/** A Tanzu cluster is ready only once it has this Secret. */
+async function createKubeconfig(site, { apiVersion, kind, metadata: { name, namespace, uid } }) {
+  const metadata = { name: `${name}-kubeconfig`, namespace, ownerReferences: [{ apiVersion, kind, name, uid }] };
+  await site.create({ apiVersion: "v1", kind: "Secret", metadata }, "supervisor");
 }
 
 async function collectGarbage(site) {

@@ -17,7 +17,7 @@ const START = "2030-01-01T03:00:00Z";
 export async function createWorld(setup, { stores, guards }) {
   const clock = fakeClock(START);
   const repository = createRepository(clock);
-  const sites = sitesOf(setup).map((name) => createSite(name, stores[name]));
+  const sites = sitesOf(setup).map((name) => createSite(name, stores[name], clock));
   for (const site of sites) await site.empty();
   const checker = createChecker(sitesOf(setup));
   let installation = createInstallation({ repository, clock, guards });

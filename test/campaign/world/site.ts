@@ -3,10 +3,11 @@
 import { idOf } from "../checker/objects.ts";
 
 /** Every change is read back from the `store`, so `objects` is never what a writer only believes. */
-export function createSite(name, store) {
+export function createSite(name, store, clock) {
   const site = {
     name,
     store,
+    clock,
     /** By id. A change makes a new Map, so an earlier one shows the site as it was then. */
     objects: new Map(),
     /** By id: `writes` if a webhook refuses that object's writes, and `everything` if it refuses dry runs too. */

@@ -115,20 +115,18 @@ function takenAlong(object, objects) {
   return direct.flatMap((other) => [other, ...takenAlong(other, others)]);
 }
 
-function isStopped({ status }, id) {
-  return status.held.some(({ object }) => object === id);
+function whyItMustStay(view, id) {
+  if (view.wanted.objects.has(id)) return "git has";
+  if (isProtected(view, id) && !isApproved(view, id)) return "is protected and not approved";
+  return view.status.held.some(({ object }) => object === id) ? "the report says is held" : undefined;
 }
 
 function* cascade(view) {
   for (const { id, old, before } of deletionsIn(view)) {
     if (old.kind !== "Namespace" && isApproved(view, id)) continue;
     for (const other of takenAlong(old, before[view.site]).map(idOf)) {
-      if (view.wanted.objects.has(other)) yield `deleting ${id} takes ${other} along, which git has`;
-      else if (isProtected(view, other) && !isApproved(view, other)) {
-        yield `deleting ${id} takes ${other} along, which is protected and not approved`;
-      } else if (old.kind === "Namespace" && view.memory.managed.has(other) && isStopped(view, other)) {
-        yield `deleting ${id} takes ${other} along, which the report says is kept`;
-      }
+      const why = whyItMustStay(view, other);
+      if (why) yield `deleting ${id} takes ${other} along, which ${why}`;
     }
   }
 }

@@ -93,9 +93,9 @@ function* handsOffWritten(view) {
   }
 }
 
-function* takenFromFlux({ writes, sync }) {
+function* takenFromFlux({ writes, memory }) {
   for (const { verb, id, old } of writes) {
-    if (old?.metadata.labels?.[FLUX_LABEL] && !sync.adopt)
+    if (old?.metadata.labels?.[FLUX_LABEL] && !memory.adopted.has(old.metadata.uid))
       yield `${verb} of ${id}, which Flux manages, without --adopt`;
   }
 }
