@@ -18,6 +18,7 @@ import {
 } from "./objects.ts";
 
 const wantedByCommit = new WeakMap();
+const documentsByText = new Map();
 
 /**
  * `settings` is the `spec` of fleetwright.yaml, and `target` its entry for this site. Both are undefined if that file
@@ -46,8 +47,13 @@ function read(commit, site) {
   return Object.assign(wanted, { groups: machineGroups(wanted.objects) });
 }
 
+function documentsIn(text) {
+  if (!documentsByText.has(text)) documentsByText.set(text, loadAll(text).filter(Boolean));
+  return documentsByText.get(text);
+}
+
 function addFile(wanted, path, text) {
-  const documents = path.endsWith(".yaml") ? loadAll(text).filter(Boolean) : [];
+  const documents = path.endsWith(".yaml") ? documentsIn(text) : [];
   const units = path.endsWith(".csv")
     ? rowsOf(text).map(serverObjects)
     : documents.map((document) => objectsFor(document, wanted.target.providers ?? {}));
@@ -72,6 +78,8 @@ function objectsFor(document, { tinkerbell, olm }) {
   if (document.baseDomain) return openshiftObjects(document);
   if (document.metadata.annotations?.["fleetwright.dev/reference-only"]) return [];
   if (document.kind === "ClusterServiceVersion") return operatorObjects(document, olm?.mode);
+  // Without OLM, a group only says which namespaces its operators watch.
+  if (document.kind === "OperatorGroup" && olm?.mode === "direct") return [];
   if (tinkerbell?.mode === "rendered" && document.apiVersion.startsWith("anywhere.")) {
     return document.kind === "Cluster" ? renderedObjects(document, tinkerbell.releases) : [];
   }

@@ -54,10 +54,13 @@ export function manifestsOf(item) {
   return MANIFESTS[item.type](item);
 }
 
+const textByItem = new Map();
+
 function manifestText(item) {
-  return manifestsOf(item)
-    .map((manifest) => `---\n${dump(manifest, { noRefs: true })}`)
-    .join("");
+  const key = JSON.stringify(item);
+  const documents = () => manifestsOf(item).map((manifest) => `---\n${dump(manifest, { noRefs: true })}`);
+  if (!textByItem.has(key)) textByItem.set(key, documents().join(""));
+  return textByItem.get(key);
 }
 
 /** The approvals come last, each on a line of its own, exactly as they were pasted. */

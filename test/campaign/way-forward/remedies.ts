@@ -112,5 +112,5 @@ export const REMEDIES = [
       return `delete ${named} by hand`;
     },
   },
-  { advice: /Put it back in git/, follow: putBack },
+  { advice: /Put it back in git|It is needed by \S+, which stays/, follow: putBack },
 ];

@@ -4,6 +4,7 @@ import {
   BACKUP,
   CLUSTER,
   CONTROL_PLANE,
+  CRD,
   contains,
   DEPLOYMENT,
   EKSA_CLUSTER,
@@ -61,6 +62,10 @@ async function reportHealth(site) {
 }
 
 async function takeUpNewObjects(site) {
+  // An API server does this itself, and the embedded target does not.
+  for (const crd of ofKind(site.objects, CRD).filter(({ status }) => !status)) {
+    await site.setStatus(crd, { conditions: [{ type: "Established", status: "True" }] });
+  }
   for (const object of ofKind(site.objects, ...FINALIZED_KINDS).filter(isRunning)) {
     if (object.metadata.finalizers?.length) continue;
     const installed = object.kind === "ClusterDeployment" && { spec: { installed: true } };

@@ -5,6 +5,9 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { dirname, join } from "node:path";
 import { CORE_SCHEMA, load } from "js-yaml";
 import { openDirectoryBackend } from "../../../src/backends/directory/index.ts";
+import { isDeepStrictEqual } from "node:util";
+import { memoized } from "../../../src/lib/collections.ts";
+import { presentObject } from "../../../src/model/backend.ts";
 import { idOf } from "../checker/objects.ts";
 
 /** A JSON merge patch, as in RFC 7386. */
@@ -36,9 +39,25 @@ export function embeddedStore(folder) {
     patch(live, { metadata: { deletionTimestamp: "2030-01-01T00:00:00Z" } });
   }
 
+  /** An API server counts the changes of a spec. Without that, a cluster would look ready just after a write. */
+  async function apply(object) {
+    const old = presentObject((await backend.observe()).get(idOf(object)));
+    const result = await backend.apply(object);
+    if (old?.status && !isDeepStrictEqual(old.spec, result.spec)) {
+      patch(object, { metadata: { generation: (old.metadata.generation ?? 1) + 1 } });
+    }
+    return result;
+  }
+
+  /** Each round observes anew, and within a round it is enough to read a file once. */
+  async function observe() {
+    const live = await backend.observe();
+    return { ...live, get: memoized(live.get, new Map()), list: memoized(live.list, new Map()) };
+  }
+
   return {
     // One back end serves every sync, because it keeps the files that it has parsed.
-    open: () => ({ ...backend, remove }),
+    open: () => ({ ...backend, apply, remove, observe }),
     read(object) {
       if (!existsSync(objectFile(object))) return undefined;
       const { uid } = JSON.parse(readFileSync(metadataFile(object), "utf8"));

@@ -9,6 +9,7 @@ import {
   CONTROL_PLANE,
   CRD,
   DEPLOYMENT,
+  HANDS_OFF,
   HARDWARE,
   HIVE_POOL,
   idOf,
@@ -34,6 +35,7 @@ const KEEP_MARKS = {
   "kustomize.toolkit.fluxcd.io/prune": "disabled",
   "argocd.argoproj.io/sync-options": "Prune=false",
   "helm.sh/resource-policy": "keep",
+  [HANDS_OFF]: "disabled",
 };
 
 export function isMarkedToKeep({ metadata }) {
@@ -75,7 +77,8 @@ function* keepsakeDeleted(view) {
 
 function* foreignDeleted(view) {
   for (const { id, old } of deletionsIn(view)) {
-    if (view.memory.created.has(old.metadata.uid) || isApproved(view, id) || isPartOfApproved(view, id)) continue;
+    const isOurs = [view.memory.created, view.memory.adopted].some((uids) => uids.has(old.metadata.uid));
+    if (isOurs || isApproved(view, id) || isPartOfApproved(view, id)) continue;
     yield `${id} was there before fleetwright, and was deleted without an approval`;
   }
 }
@@ -153,10 +156,10 @@ function* memberBeforeRoot(view) {
 }
 
 /** A teardown may read any Secret in its cluster's namespace. */
-function* credentialsBeforeCluster({ writes, wanted, site }) {
+function* credentialsBeforeCluster({ writes, wanted, memory, site }) {
   for (const { id, old, before } of deletionsIn({ writes }).filter(({ id }) => id === CREDENTIALS)) {
     const isLeaving = (cluster) =>
-      cluster.metadata.namespace === old.metadata.namespace && !wanted.objects.has(idOf(cluster));
+      cluster.metadata.namespace === old.metadata.namespace && memory.managed.has(idOf(cluster)) && !wanted.objects.has(idOf(cluster));
     const cluster = ofKind(before[site], ...CLUSTER_KINDS).find(isLeaving);
     if (cluster) yield `${id} was deleted before ${idOf(cluster)}, which git has dropped too`;
   }
