@@ -20,6 +20,7 @@ function add(counts, key, amount = 1) {
 function tally(figures, { setup }, { taken, verdicts }) {
   figures.histories++;
   figures.syncs += verdicts.length;
+  figures.ordinarySyncs += verdicts.filter(({ isOrdinary }) => isOrdinary).length;
   for (const provider of setup.providers) add(figures.providers, provider);
   for (const [group, steps] of Object.entries(STEP_GROUPS)) {
     add(figures.steps, group, taken.filter((kind) => kind in steps).length);
@@ -35,7 +36,7 @@ function tally(figures, { setup }, { taken, verdicts }) {
 export async function runCampaign(seeds, { shrinks = true, onFailure, ...options }) {
   const failures = [];
   const counts = { providers: {}, steps: {}, writes: {}, machines: {} };
-  const figures = { histories: 0, syncs: 0, ...counts, kindsNotTaken: Object.keys(STEPS) };
+  const figures = { histories: 0, syncs: 0, ordinarySyncs: 0, ...counts, kindsNotTaken: Object.keys(STEPS) };
   for (const seed of seeds) {
     const history = historyOf(seed);
     const run = await runHistory(history, options).catch((cause) => {

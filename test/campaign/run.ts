@@ -1,6 +1,7 @@
 // Runs one history, up to its first breach.
 
 import { firstFleet } from "./fleet/first.ts";
+import { isOrdinaryChange } from "./ordinary.ts";
 import { createRandom } from "./random.ts";
 import { runByEarlierOwner } from "./steps/earlier-owner.ts";
 import { STEPS } from "./steps/index.ts";
@@ -19,9 +20,16 @@ const MOST_IDLE_TURNS = 3;
 export async function runHistory({ seed, setup, steps }, options) {
   const world = await createWorld(setup, options);
   const run = { story: [], taken: [], verdicts: [], breach: undefined };
+  let stepsSynced = 0;
 
-  async function sync() {
-    const verdict = await world.sync();
+  function isOrdinaryNow() {
+    const [earlier, latest] = [run.taken.slice(0, stepsSynced), run.taken.slice(stepsSynced)];
+    return isOrdinaryChange({ earlier, latest, statuses: world.statuses });
+  }
+
+  async function sync(isOrdinary = isOrdinaryNow()) {
+    const verdict = await world.sync({ isOrdinary });
+    stepsSynced = run.taken.length;
     const states = Object.entries(world.statuses).map(([site, { state }]) => `${site} is ${state}`);
     run.story.push(`  sync ${world.repository.tip().name}: ${verdict.writes.length} writes, ${states.join(", ")}`);
     run.verdicts.push(verdict);
@@ -30,8 +38,10 @@ export async function runHistory({ seed, setup, steps }, options) {
   }
 
   world.repository.push(firstFleet(setup));
-  if (setup.earlierOwner) run.story.push(await runByEarlierOwner(world, setup.earlierOwner, createRandom(seed)));
-  await sync();
+  const found = setup.earlierOwner && (await runByEarlierOwner(world, setup.earlierOwner, createRandom(seed)));
+  if (found) run.story.push(found.story);
+  // A first sync is ordinary on an empty target, and onto objects that match git and that no other tool manages.
+  await sync(!found || (found.isAsInGit && setup.earlierOwner !== "Flux"));
   // Rendered workers and an operator's pods come only once something else is ready.
   if (!run.breach && Object.values(world.statuses).some(({ state }) => state === "waiting")) await sync();
 

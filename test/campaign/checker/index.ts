@@ -31,6 +31,8 @@ interface Request {
 export interface Sync {
   head: Commit;
   adopt: boolean;
+  /** It has only everyday work to do, such as scaling or an upgrade. */
+  isOrdinary: boolean;
   before: Sites;
   after: Sites;
   requests: Request[];
@@ -53,7 +55,7 @@ export function createChecker(sites: string[]) {
       for (const view of views) noteStart(view);
       for (const view of views) breaches.push(...(await breachesIn({ ...view, peers: views })));
       for (const view of views) noteEnd(view);
-      return { breaches, writes: views.flatMap(({ writes }) => writes) };
+      return { breaches, isOrdinary: sync.isOrdinary, writes: views.flatMap(({ writes }) => writes) };
     },
     inventoryLost: (site: string) => forget(memories[site], "inventory"),
     statusLost() {

@@ -38,7 +38,8 @@ export async function runByEarlierOwner(world, owner, random) {
     await createAs(owner, world.site(item.site), item);
   const stories = [];
   for (const item of items) stories.push(await createDifferently(owner, world.site(item.site), item, random));
-  return `${owner} has made ${stories.filter((story) => !story.endsWith("as in git")).join(", ") || "all as in git"}`;
+  const different = stories.filter((story) => !story.endsWith("as in git"));
+  return { story: `${owner} has made ${different.join(", ") || "all as in git"}`, isAsInGit: different.length === 0 };
 }
 
 export const EARLIER_OWNER_STEPS = {

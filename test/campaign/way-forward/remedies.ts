@@ -33,7 +33,8 @@ function putBack({ world, site, id }) {
   if (itemWith(world.fleet(), site.name, id)) return undefined;
   for (const { fleet: earlier } of world.repository.commits.toReversed()) {
     const item = itemWith(earlier, site.name, id);
-    if (!item) continue;
+    // If git still has the item, the object left with one of its pools, which has a stop of its own.
+    if (!item || world.fleet().items.some(({ name, site }) => name === item.name && site === item.site)) continue;
     return world.commit((fleet) => {
       fleet.items.push(item);
       return `put ${item.name} back`;

@@ -57,7 +57,7 @@ export async function createWorld(setup, { stores, guards }) {
     },
 
     /** Returns the checker's verdict. */
-    async sync() {
+    async sync({ isOrdinary }) {
       const { adopt = false, rival } = world.nextSync;
       world.nextSync = {};
       for (const site of sites) await react(site);
@@ -67,7 +67,7 @@ export async function createWorld(setup, { stores, guards }) {
       const statuses = await installation.sync({ open: (name) => open(world.site(name)), adopt });
       const after = objectsBySite(sites);
       const planFrom = (base) => installation.plan(base, head);
-      const verdict = await checker.judge({ head, adopt, before, after, requests, statuses, planFrom });
+      const verdict = await checker.judge({ head, adopt, isOrdinary, before, after, requests, statuses, planFrom });
 
       world.statuses = statuses;
       if (Object.values(statuses).every(({ state }) => state !== "invalid")) world.validCommits.push(head);

@@ -1,4 +1,4 @@
-// The rules on the published status: `synced` is true, a refusal is shown, and every stop has a reason.
+// The rules on the published status: `synced` is true, a refusal is shown, and only what must be is held, with a reason.
 
 import { machineGroups } from "../machines.ts";
 import { isRunning, nameOf, referencesOf } from "../objects.ts";
@@ -64,6 +64,11 @@ function* reasonMissing({ status }) {
   if (!status.message) yield `the state ${status.state} has no message`;
 }
 
+function* ordinaryHeld({ sync, status }) {
+  if (!sync.isOrdinary) return;
+  for (const { object, reason } of status.held) yield `${object} is held, though the work is ordinary: ${reason}`;
+}
+
 /** The campaign's targets always answer, so a pass that ends without a result has met an error of its own. */
 function* passFailed({ status }) {
   if (status.state === "unreachable" || (status.state === "failed" && status.failed.length === 0)) {
@@ -77,5 +82,6 @@ export const REPORT_RULES = {
   "synced-with-pool": syncedWithPool,
   "refusal-hidden": refusalHidden,
   "reason-missing": reasonMissing,
+  "ordinary-held": ordinaryHeld,
   "pass-failed": passFailed,
 };
