@@ -2,7 +2,7 @@
 
 import { groupBy } from "../../lib/collections.ts";
 import { idOf, kindOfId, parseId } from "../../lib/kube/object.ts";
-import type { Step } from "../../model/step.ts";
+import type { Step, Stop } from "../../model/step.ts";
 import type { Guard } from "../guard.ts";
 import type { PlanInput } from "../input.ts";
 import { keepBehind, stepsById, waitUntilGone } from "../steps.ts";
@@ -43,11 +43,17 @@ export const stillNeeded: Guard = {
       if (user === undefined) return step;
       const relation = `It is needed by ${user}`;
       const isOurs = input.desired.has(user) || byId.has(user);
-      // What a controller has made, such as an old MachineSet, goes by itself.
-      return isOurs ? keepBehind(byId.get(user), id, relation) : waitUntilGone(id, relation);
+      return isOurs ? keepBehind(byId.get(user), id, relation) : waitForUnmanaged(id, relation);
     });
   },
 };
+
+/** What a controller has made, such as an old MachineSet, goes by itself. A pool that a person has made does not. */
+function waitForUnmanaged(id: string, relation: string): Stop {
+  const wait = waitUntilGone(id, relation);
+  const advice = "Git does not manage that object. If it does not go by itself, delete it or put this one back in git.";
+  return { ...wait, reason: `${wait.reason} ${advice}` };
+}
 
 /** Maps the id of each object that is needed to the id of the first object that needs it. */
 function firstUsers({ traits, live, desired }: PlanInput): Map<string, string> {

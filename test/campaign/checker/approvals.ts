@@ -34,6 +34,10 @@ export function isWaived(view, write, { type, group }) {
   return pastedFor(view, write.id, group.cluster, group.holder).some(({ wanted, live }) => {
     if (wanted.isBroken || view.isBroken) return true;
     const then = wanted.groups.get(group.key);
+    // Git says nothing of someone else's pool, so there the line covers the object as git had it then.
+    if (type === "replaced" && !then && !now) {
+      return isDeepStrictEqual(wanted.objects.get(write.id), view.wanted.objects.get(write.id));
+    }
     const due = effectsBetween(machineGroups(live), wanted.groups);
     if (!due.some((effect) => effect.type === type && effect.group.key === group.key)) return false;
     if (type === "shrunk") return then.count === now?.count;

@@ -16,7 +16,7 @@ import {
   referencesOf,
 } from "./objects.ts";
 
-const CONTROL = "control-plane";
+export const CONTROL = "control-plane";
 
 const GROUPS_OF = { [CLUSTER]: clusterApiGroups, [EKSA_CLUSTER]: bareMetalGroups, [HIVE_CLUSTER]: hiveGroups };
 

@@ -35,10 +35,12 @@ async function answerStops(world) {
   return [...deeds, paste(world, lines), await waitForFirst(world, stops)];
 }
 
-function answer(world, site, { object: id, reason }) {
+/** A reason may give several pieces of advice. One is followed in each turn. */
+async function answer(world, site, { object: id, reason }) {
   for (const { advice, follow } of REMEDIES) {
     const match = advice.exec(reason);
-    if (match) return follow({ world, site, id, named: match[1] });
+    const deed = match && (await follow({ world, site, id, named: match[1] }));
+    if (deed) return deed;
   }
   return undefined;
 }

@@ -49,6 +49,12 @@ async function patchLive(site, id, change, story) {
   return `${story} ${id}`;
 }
 
+async function deleteByHand({ site, named }) {
+  if (!site.objects.has(named)) return undefined;
+  await site.purge(site.objects.get(named));
+  return `delete ${named} by hand`;
+}
+
 function release({ site, id }) {
   const server = `${HARDWARE}/eksa-system/${nameOf(id).replace(/^bmc-|-auth$/g, "")}`;
   return patchLive(site, server, { metadata: { labels: { [CLAIM_LABEL]: null } } }, "release");
@@ -89,6 +95,10 @@ export const REMEDIES = [
     follow: ({ site, id }) => site.refusing.delete(id) && `have the webhook allow ${id}`,
   },
   {
+    advice: /not tried again until the commit changes/,
+    follow: ({ world }) => world.commit(() => "push an empty commit"),
+  },
+  {
     advice: /(\S+) is paused, and not by git/,
     follow: ({ site, named }) => patchLive(site, named, { spec: { paused: null } }, "unpause"),
   },
@@ -105,13 +115,7 @@ export const REMEDIES = [
       return failed.length > 0 && `repair ${failed.join(", ")}`;
     },
   },
-  {
-    advice: /It holds the protected ([^\s,]*[^\s,.]).* Delete each by hand/,
-    async follow({ site, named }) {
-      if (!site.objects.has(named)) return undefined;
-      await site.purge(site.objects.get(named));
-      return `delete ${named} by hand`;
-    },
-  },
+  { advice: /It holds the protected ([^\s,]*[^\s,.]).* Delete each by hand/, follow: deleteByHand },
+  { advice: /It is needed by (\S+), which has to go first.* delete it/, follow: deleteByHand },
   { advice: /Put it back in git|It is needed by \S+, which stays/, follow: putBack },
 ];

@@ -56,6 +56,12 @@ describe("still-needed", () => {
       { [TEMPLATE]: /^wait: It is needed by Pool/ },
     ],
     [
+      "the wait for someone else's object says what to do if that stays",
+      [remove(TEMPLATE)],
+      { live },
+      { [TEMPLATE]: /If it does not go by itself, delete it or put this one back in git/ },
+    ],
+    [
       "it waits for a user that is being deleted",
       [remove(TEMPLATE), remove(POOL)],
       { live },

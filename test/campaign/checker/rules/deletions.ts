@@ -78,7 +78,8 @@ function* keepsakeDeleted(view) {
 function* foreignDeleted(view) {
   for (const { id, old } of deletionsIn(view)) {
     const isOurs = [view.memory.created, view.memory.adopted].some((uids) => uids.has(old.metadata.uid));
-    if (isOurs || isApproved(view, id) || isPartOfApproved(view, id)) continue;
+    const isNew = !view.before.has(id);
+    if (isOurs || isNew || isApproved(view, id) || isPartOfApproved(view, id)) continue;
     yield `${id} was there before fleetwright, and was deleted without an approval`;
   }
 }

@@ -1,7 +1,7 @@
 // The rules on machines: none goes without an approval, and none is replaced unasked, unannounced or out of turn.
 
 import { isNamed, isWaived, pastedFor } from "../approvals.ts";
-import { effectsBetween, hasFailed, machineGroups } from "../machines.ts";
+import { CONTROL, effectsBetween, hasFailed, isBuiltDifferently, machineGroups } from "../machines.ts";
 import { commitBeforeChange } from "../memory.ts";
 import { matchesGlob } from "../objects.ts";
 
@@ -33,17 +33,34 @@ function* scaledDown(view) {
   }
 }
 
+/** Git does not describe this group, but it has changed the written object in a way that reaches the group. */
+function isReachedByCommit({ memory, wanted, site }, { id, after }, { key }) {
+  if (wanted.groups.has(key) || !wanted.objects.has(id)) return false;
+  const groupWith = ({ objects }) => {
+    const inGit = withLivePools(objects.get(id), after[site].get(id));
+    return machineGroups(new Map([...after[site], [id, inGit]])).get(key);
+  };
+  return memory.baselines.get(id)?.some((baseline) => isBuiltDifferently(groupWith(baseline), groupWith(wanted)));
+}
+
+/** A server keeps the pools of a topology that someone else has added. */
+function withLivePools(object, live) {
+  if (!object.spec.topology) return object;
+  return { ...object, spec: { ...object.spec, topology: { ...object.spec.topology, workers: live.spec.topology.workers } } };
+}
+
 function* unaskedReplacement(view) {
   for (const { write, effect, group } of effectsOf(view, "replaced")) {
-    if (commitBeforeChange(view, group) || isWaived(view, write, effect)) continue;
+    if (commitBeforeChange(view, group) || isReachedByCommit(view, write, group) || isWaived(view, write, effect)) continue;
     yield `the machines of ${group.key} were replaced without a change in git or a waiver`;
   }
 }
 
-/** Kubernetes goes up one minor version at a time, and never down. */
+/** A control plane goes up one minor version at a time, and never down. Workers hold no state, and may do both. */
 function* versionJumped(view) {
   const minorOf = ({ recipe }) => Number(recipe.version?.split(".")[1]);
   for (const { write, effect, group } of effectsOf(view, "replaced")) {
+    if (group.name !== CONTROL) continue;
     const [from, to] = [group, write.groups.get(group.key)].map(minorOf);
     const isJump = to < from || to > from + 1;
     if (isJump && !isWaived(view, write, effect)) yield `${group.key} went from 1.${from} to 1.${to} without a waiver`;
