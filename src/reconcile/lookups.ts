@@ -3,7 +3,7 @@
 import type { DesiredTarget } from "../desired/fleet.ts";
 import { memoized, remember } from "../lib/collections.ts";
 import { orApiError } from "../lib/errors.ts";
-import type { KubeObject } from "../lib/kube/object.ts";
+import { type KubeObject, kindOfId } from "../lib/kube/object.ts";
 import type { ListScope } from "../model/backend.ts";
 import type { Manifest } from "../model/document.ts";
 import { indexManifests } from "../model/document.ts";
@@ -12,7 +12,7 @@ import { namesOf } from "../model/fleet.ts";
 import type { Entry } from "../model/inventory.ts";
 import { neverAppliedMark } from "../model/marks.ts";
 import type { Update } from "../model/step.ts";
-import type { Unit } from "../model/unit.ts";
+import type { Member, Unit } from "../model/unit.ts";
 import { resultOf } from "../plan/effects.ts";
 import type { PlanInput } from "../plan/input.ts";
 import { appliedCommits } from "../plan/input.ts";
@@ -104,7 +104,7 @@ async function findArrival(
   return arrival;
 }
 
-/** The findings point at git's files. Rendered objects have no rules of their own, so they are left out. */
+/** The findings point at git's files. */
 function errorsAgainstLive(
   { live }: PlanInput,
   atHead: DesiredTarget,
@@ -113,8 +113,9 @@ function errorsAgainstLive(
 ): ChangeError[] {
   const before: Manifest[] = [];
   const after: Manifest[] = [];
-  for (const { id } of unit.sources ? [] : unit.members) {
-    const manifest = atHead.manifests.get(id);
+  for (const member of unit.members) {
+    const { id } = member;
+    const manifest = unit.sources ? asManifest(member, atHead.manifests.get(unit.sources[0] ?? "")) : atHead.manifests.get(id);
     if (!manifest) continue;
     const update = updates.find((each) => each.id === id);
     if (update) {
@@ -132,4 +133,9 @@ function errorsAgainstLive(
     if (error instanceof TypeError) return [];
     throw error;
   }
+}
+
+/** A rendered object meets the rules of its own kind. Their findings point at the document that it is made from. */
+function asManifest(member: Member, source: Manifest | undefined): Manifest | undefined {
+  return source && { ...source, ...member, kind: kindOfId(member.id) };
 }

@@ -17,7 +17,7 @@ import { withApplied } from "../plan/next-inventory.ts";
 import type { ReconcileRequest, TargetDependencies } from "./context.ts";
 import type { History } from "./history.ts";
 import { formerUidsIn, rememberedIds } from "./memory.ts";
-import { withRecoveredEntries } from "./recover.ts";
+import { isIncomplete, withRecoveredEntries } from "./recover.ts";
 
 /** What one round of a pass hands to the next. */
 export interface Round {
@@ -52,11 +52,9 @@ export async function observe(
   const published = request.published === "unreadable" ? undefined : request.published;
   const wanted = isValid(atHead) ? history.unitsOf(atHead, served) : undefined;
   // A carried inventory travels inside the status, so there is nothing to recover it from.
-  const known =
-    published && !backend.carried
-      ? await withRecoveredEntries({ stored, published, desired: wanted?.desired ?? new Map(), history, served })
-      : stored;
-  const inventory = withApplied(known, round.applied, isHealingOnly);
+  const recovery = published && !backend.carried ? { stored, published, history, served } : undefined;
+  const known = recovery ? await withRecoveredEntries({ ...recovery, desired: wanted?.desired ?? new Map() }) : stored;
+  let inventory = withApplied(known, round.applied, isHealingOnly);
   const fromGit = wanted ?? (await asLastApplied(history, inventory, served));
 
   const live = await readLive(
@@ -65,6 +63,11 @@ export async function observe(
     signal,
   );
   const rendered = renderedAgainst(fromGit, live);
+  if (recovery && wanted && isIncomplete(stored)) {
+    // Only now are the names of rendered objects known: those that git wants, and those that it has dropped.
+    const recovered = await withRecoveredEntries({ ...recovery, desired: rendered.desired, live });
+    inventory = withApplied(recovered, round.applied, isHealingOnly);
+  }
   const now = clock.now();
   const foreignOwner = foreignOwnerOf(stored, request, dependencies.adopt);
   const input = createPlanInput({

@@ -1,7 +1,7 @@
 // If all or part of the inventory is lost, finds in the status branch the objects that git has dropped and that may still be live.
 
 import { kindOfId } from "../lib/kube/object.ts";
-import type { ServedKinds } from "../model/backend.ts";
+import type { Live, ServedKinds } from "../model/backend.ts";
 import type { Entry, Inventory } from "../model/inventory.ts";
 import { INVENTORY_FORMAT } from "../model/inventory.ts";
 import type { TargetStatus } from "../model/status.ts";
@@ -15,12 +15,18 @@ export interface Recovery {
   desired: ReadonlyMap<string, Member>;
   history: History;
   served: ServedKinds;
+  /** Once the target has been read. The names of some rendered objects depend on what is live. */
+  live?: Live;
+}
+
+export function isIncomplete(stored: Inventory | undefined): boolean {
+  return stored === undefined || stored.missingParts !== undefined;
 }
 
 /** A recovered entry only brings its object to someone's attention. It is never pruned without an approval. */
 export async function withRecoveredEntries(recovery: Recovery): Promise<Inventory | undefined> {
   const { stored, published, desired } = recovery;
-  if (stored && !stored.missingParts) return stored;
+  if (!isIncomplete(stored)) return stored;
   const entries = new Map(stored?.entries);
   for (const entry of await formerEntries(recovery)) {
     if (!entries.has(entry.id) && !desired.has(entry.id)) entries.set(entry.id, { ...entry, recovered: true });
@@ -39,11 +45,11 @@ export async function withRecoveredEntries(recovery: Recovery): Promise<Inventor
 }
 
 /** The commits know the most about an object, so their entries come first. */
-async function formerEntries({ published, history, served }: Recovery): Promise<Entry[]> {
+async function formerEntries({ published, history, served, live }: Recovery): Promise<Entry[]> {
   const entries: Entry[] = [];
   for (const revision of new Set([published.revision, published.appliedRevision ?? published.revision])) {
-    for (const { name: unit, provider, members } of (await history.unitsAt(revision, served))?.units ?? []) {
-      for (const { id, object, file } of members)
+    for (const { name: unit, provider, members, renderAgainst } of (await history.unitsAt(revision, served))?.units ?? []) {
+      for (const { id, object, file } of live && renderAgainst ? renderAgainst(live) : members)
         entries.push({ id, apiVersion: object.apiVersion, unit, provider, file, revision });
     }
   }

@@ -22,10 +22,11 @@ export async function shrink(history, run, options) {
   return { history, run };
 }
 
-export function describeFailure({ history: { seed, setup }, run: { breach, story } }) {
+export function describeFailure({ history: { seed, setup }, run: { breach, story, verdicts } }) {
   const settings = Object.entries(setup)
     .filter(([, value]) => value)
     .map(([name, value]) => (value === true ? name : `${name} ${value}`));
-  const lines = [`A fleet with ${settings.join(", ")}`, ...story, breach.message];
+  const lastWrites = verdicts.at(-1).writes.map(({ verb, id, site }) => `    ${verb} ${id} on ${site}`);
+  const lines = [`A fleet with ${settings.join(", ")}`, ...story, ...lastWrites, breach.message];
   return [`Seed ${seed} breaks the rule ${breach.rule}:`, ...lines].join("\n    ");
 }

@@ -76,6 +76,7 @@ export function inputOf(facts = {}) {
     fleet: {
       name: "fleet",
       formerNames: [],
+      targets: [],
       deletion: { limit: 10, protect: [] },
       approvals: approvals.map((approval) => ({ target: "ams", ...approval })),
       ...fleet,

@@ -6,6 +6,7 @@ import { ApiError } from "../../lib/errors.ts";
 import { listAt } from "../../lib/json.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { idOf, kindOfId } from "../../lib/kube/object.ts";
+import { earlierStages } from "../../model/fleet.ts";
 import { type Identity, isWorldwide } from "../../model/identity.ts";
 import { type Create, isApply, isStop, type Step, type Stop, type Update } from "../../model/step.ts";
 import { SYNC_RULES } from "../../model/sync-rules.ts";
@@ -132,6 +133,17 @@ function waitForHolder(claim: Claim, holder: string): Stop {
   };
 }
 
+function isInLaterStage({ fleet, target }: PlanInput, name: string): boolean {
+  const other = fleet.targets.find((each) => each.name === name);
+  return other !== undefined && earlierStages(fleet.targets, other).some((each) => each.name === target.name);
+}
+
+/** Waiting would never end, since the holder's target gets the commit only once this one has applied it. */
+function beforeItsStage(claim: Claim, holder: string): Stop {
+  const reason = `${describe(claim, holder)} That target is in a later stage, and so waits for this one. Take this change out of git, and bring it back once that has given it up.`;
+  return { action: "hold", id: claim.id, reason };
+}
+
 function heldWithHolder(claim: Claim, holder: string, approval: string | undefined): Stop {
   const reason = `${describe(claim, holder)} That object stays for now, and two must not exist. Undo the rename or the move, or have the old one removed first.`;
   return { action: "hold", id: claim.id, reason, ...(approval && { approval }) };
@@ -176,7 +188,7 @@ function againstReport(
         reason: `It waits for the first report of target ${target}, which may have its ${claim.identity}.`,
       };
     case "leaving":
-      return waitForHolder(claim, holder);
+      return isInLaterStage(input, target) ? beforeItsStage(claim, holder) : waitForHolder(claim, holder);
     case "held":
       return heldWithHolder(claim, holder, approval);
     case "unmanaged":

@@ -43,6 +43,14 @@ function putBack({ world, site, id }) {
   return undefined;
 }
 
+function takeOut({ world, site, id }) {
+  return world.commit((fleet) => {
+    const item = itemWith(fleet, site.name, id);
+    fleet.items = fleet.items.filter((other) => other !== item);
+    return item && `take ${item.name} out`;
+  });
+}
+
 async function patchLive(site, id, change, story) {
   if (!site.objects.has(id)) return undefined;
   await site.patch(site.objects.get(id), change);
@@ -117,5 +125,6 @@ export const REMEDIES = [
   },
   { advice: /It holds the protected ([^\s,]*[^\s,.]).* Delete each by hand/, follow: deleteByHand },
   { advice: /It is needed by (\S+), which has to go first.* delete it/, follow: deleteByHand },
+  { advice: /Take this change out of git/, follow: takeOut },
   { advice: /Put it back in git|It is needed by \S+, which stays/, follow: putBack },
 ];

@@ -17,6 +17,10 @@ const elsewhere = (state) => ({ units: [unit([[NEW, FIRST]])], reported: [{ targ
 const SAME = "It has the MAC 02:00:00:00:00:01 of Server/ns/old";
 const because = (action, text) => new RegExp(`^${action}: ${SAME}.*${text}`);
 
+function staged(stages) {
+  return { fleet: { targets: Object.entries(stages).map(([name, stage]) => ({ name, stage })) } };
+}
+
 describe("duplicates", () => {
   guardTable(duplicates, [
     [
@@ -80,6 +84,18 @@ describe("duplicates", () => {
       "another target that is deleting it delays it",
       [newcomer],
       elsewhere("leaving"),
+      { [NEW]: because("wait", "on target lis") },
+    ],
+    [
+      "a target in a later stage cannot give it up first, so it is held",
+      [newcomer],
+      { ...elsewhere("leaving"), ...staged({ ams: 1, lis: 2 }) },
+      { [NEW]: because("hold", "in a later stage") },
+    ],
+    [
+      "a target in an earlier stage only delays it",
+      [newcomer],
+      { ...elsewhere("leaving"), ...staged({ ams: 2, lis: 1 }) },
       { [NEW]: because("wait", "on target lis") },
     ],
     [

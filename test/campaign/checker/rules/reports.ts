@@ -47,11 +47,13 @@ function* syncedWithPool({ memory, wanted, status, after }) {
   }
 }
 
-function* refusalHidden({ status, refusals, isBroken, wanted }) {
+function* refusalHidden({ status, refusals, writes, isBroken, wanted }) {
   if (isBroken || wanted.target.suspend) return;
+  // Another write may have changed what this one would do, so that it is now stopped before it is sent.
+  const stoppedSince = writes.length > 0 ? [...status.held, ...status.waiting].map(({ object }) => object) : [];
   for (const { id, verb } of refusals.filter((refusal) => refusal.verb !== "dry run")) {
     const isShown = status.state === "failed" && status.failed.some(({ object }) => object === id);
-    if (!isShown) yield `the ${verb} of ${id} was refused, and the state ${status.state} does not list it as failed`;
+    if (!isShown && !stoppedSince.includes(id)) yield `the ${verb} of ${id} was refused, and the state ${status.state} does not list it as failed`;
   }
 }
 
