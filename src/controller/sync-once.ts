@@ -7,7 +7,7 @@ import { groupBy } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
 import type { TargetConfig } from "../model/fleet.ts";
 import { underAnyName } from "../model/fleet.ts";
-import { isUnderWay, type TargetStatus } from "../model/status.ts";
+import { isUnderWay, latestStatus, type TargetStatus } from "../model/status.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Dependencies, Head, ReconcileRequest, Result } from "../reconcile/context.ts";
 import { isPolled } from "../reconcile/context.ts";
@@ -63,7 +63,7 @@ export async function syncOnce(dependencies: Dependencies, options: SyncOptions)
       target: config,
       changed: "all",
       refresh: false,
-      published: published === "unreadable" ? published : underAnyName(config, (name) => statuses.get(name)),
+      published: published === "unreadable" ? published : latestStatus(config, statuses),
       signal,
     };
   }

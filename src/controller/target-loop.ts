@@ -1,8 +1,7 @@
 // The daemon's loop for one target: it runs a pass on each request, and puts the result in the status store.
 
 import { setMaxListeners } from "node:events";
-import { underAnyName } from "../model/fleet.ts";
-import type { TargetStatus } from "../model/status.ts";
+import { latestStatus, type TargetStatus } from "../model/status.ts";
 import { isStop } from "../model/step.ts";
 import type { Changed, Dependencies, Head, Outcome, Result } from "../reconcile/context.ts";
 import { isPolled } from "../reconcile/context.ts";
@@ -63,7 +62,7 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
     const refresh = wantsFullPass;
     wantsFullPass = false;
     const branch = publisher.atStart();
-    const previous = branch && (store.get(name) ?? underAnyName(config, (each) => branch.get(each)));
+    const previous = branch && (store.get(name) ?? latestStatus(config, branch));
     const started = clock.monotonicMs();
 
     const result = await reconciler.reconcile({

@@ -47,7 +47,9 @@ export function approvalsInAdvance({ fleet, target, units }: TargetApprovals, lo
 function filesByName(units: readonly Unit[]): Map<string, string> {
   const files = new Map<string, string>();
   for (const { name, members, sources = [], machines } of units) {
-    for (const { id, file } of members) files.set(id, file);
+    for (const { id, file, hasGuessedName } of members) {
+      if (!hasGuessedName) files.set(id, file);
+    }
     const pools = (machines?.() ?? []).map((group) => poolName(name, group.name));
     for (const id of [...sources, ...pools]) files.set(id, members[0].file);
   }

@@ -2,6 +2,7 @@
 
 import type { JsonObject } from "../lib/json.ts";
 import type { Severity } from "./finding.ts";
+import { namesOf, type TargetConfig } from "./fleet.ts";
 import type { Identity } from "./identity.ts";
 import type { Pool } from "./machines.ts";
 import type { FieldChange } from "./step.ts";
@@ -91,4 +92,10 @@ export function isUnderWay({ state, units }: TargetStatus): boolean {
   if (units.some(({ health }) => health === "failed")) return false;
   if (state === "waiting") return true;
   return state === "synced" && units.some(({ health }) => health === "progressing" || health === "degraded");
+}
+
+/** A renamed target has a status under each name that it has had. All but the latest are marked as retired. */
+export function latestStatus(target: TargetConfig, statuses: ReadonlyMap<string, TargetStatus>): TargetStatus | undefined {
+  const found = namesOf(target).flatMap((name) => statuses.get(name) ?? []);
+  return found.find(({ retired }) => !retired) ?? found[0];
 }

@@ -16,6 +16,8 @@ export interface Member {
   encryptedFields?: readonly string[];
   /** Why it cannot be decrypted. Such an object is neither compared nor applied. */
   decryptError?: string;
+  /** Its name is only a guess until `renderAgainst` has seen the target. */
+  hasGuessedName?: boolean;
 }
 
 /** What a person thinks of as one thing: a cluster with its templates, a server, or a plain object. */

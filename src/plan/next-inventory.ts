@@ -1,10 +1,12 @@
 // Works out the inventory that must be stored before a plan's writes run, so that a crash half-way orphans nothing.
 
 import { sameJson } from "../lib/json.ts";
+import { presentObject } from "../model/backend.ts";
 import { type Entry, INVENTORY_FORMAT, type Inventory, type InventoryHeader } from "../model/inventory.ts";
 import { isDriftCorrection, isStop, type Step, type Write } from "../model/step.ts";
 import type { Member } from "../model/unit.ts";
-import type { ObjectDiff } from "./diff.ts";
+import { type ObjectDiff, ourFields } from "./diff.ts";
+import { managedElsewhere } from "./guards/ownership.ts";
 import { type PlanInput, revisionOf } from "./input.ts";
 import type { Plan } from "./plan.ts";
 import { globApprovals } from "./protection.ts";
@@ -87,7 +89,16 @@ function desiredEntry(
     uid: diff?.uid || undefined,
     settled: diff?.digests,
   };
-  return state.step ? outOfSyncEntry(inSync, state.step, state) : inSync;
+  if (!state.step) return inSync;
+  // If it stayed out of the inventory while it is stopped, git could drop it and leave it live unnoticed.
+  if (!state.old && wasOursBefore(input, id)) return { ...inSync, settled: undefined };
+  return outOfSyncEntry(inSync, state.step, state);
+}
+
+/** After the loss of the inventory, our field manager still shows which objects we have applied. */
+function wasOursBefore(input: PlanInput, id: string): boolean {
+  const live = presentObject(input.live.get(id));
+  return live !== undefined && ourFields(live) !== undefined && !managedElsewhere(input, id, live);
 }
 
 /** The entry of a desired object that has a step. Until that step has run, the object keeps its earlier commit. */

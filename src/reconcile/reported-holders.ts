@@ -4,9 +4,9 @@ import type { DesiredTarget } from "../desired/fleet.ts";
 import { withMembers } from "../desired/units.ts";
 import { lazy, memoized, remember } from "../lib/collections.ts";
 import { approvalLine } from "../model/approvals.ts";
-import { namesOf, underAnyName } from "../model/fleet.ts";
+import { namesOf } from "../model/fleet.ts";
 import type { Identity } from "../model/identity.ts";
-import type { TargetStatus } from "../model/status.ts";
+import { latestStatus, type TargetStatus } from "../model/status.ts";
 import type { Traits } from "../model/traits.ts";
 import type { Lookups, ReportedHolder } from "../plan/lookups.ts";
 import type { Head, Reports } from "./context.ts";
@@ -62,7 +62,7 @@ async function indexHolders({ head, traits, loadCommit }: HolderSources, statuse
   const holders = new Map<Identity, ReportedHolder[]>();
   for (const status of statuses) {
     const config = head.fleet.targets.find((target) => namesOf(target).includes(status.target));
-    const isSuperseded = config !== undefined && underAnyName(config, (name) => byName.get(name)) !== status;
+    const isSuperseded = config !== undefined && latestStatus(config, byName) !== status;
     if (isSuperseded) continue;
     // A status of an older release lists no identities, so its commit has to tell them.
     const had =

@@ -8,9 +8,9 @@ import { programs, ROOT, scratch } from "./programs.ts";
 import { textOf, writeFiles } from "./repo.ts";
 
 /** `kustomize` finds the program that builds kustomizations. */
-export function loaderWith({ reuse, kustomize }) {
+export function loaderWith({ providers = PROVIDERS, reuse, kustomize }) {
   return createLoader({
-    providers: PROVIDERS,
+    providers,
     renderers: createRenderers({ kustomize }),
     backends: BACKENDS,
     rules: allRules(),

@@ -26,6 +26,8 @@ export function createMemory() {
     offers: [],
     /** By glob approval, the first commit in which it was seen. */
     globArrivals: new Map(),
+    /** By id, the commit at which the last sync's write of the object was refused. */
+    refusedAt: new Map(),
   };
 }
 
@@ -35,7 +37,10 @@ export function forget(memory, what) {
     entry.knownTo.delete(what);
     if (entry.knownTo.size === 0) memory.managed.delete(id);
   }
-  if (what !== "inventory") return;
+  if (what === "status") {
+    memory.refusedAt.clear();
+    return;
+  }
   memory.applied.clear();
   memory.underWay.clear();
   memory.globArrivals.clear();
@@ -61,6 +66,8 @@ export function noteEnd(view) {
   for (const { object, reason, approval } of status.held.concat(status.waiting, status.failed)) {
     if (approval) memory.offers.push({ approval: load(approval)[0], object, reason, wanted, live: after });
   }
+  const refusedWrites = view.refusals.filter(({ verb }) => verb === "apply");
+  memory.refusedAt = new Map(refusedWrites.map(({ id }) => [id, wanted]));
   if (view.isBroken) return;
   noteObjects(view);
   noteGroups(view);

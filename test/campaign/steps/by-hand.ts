@@ -17,6 +17,7 @@ import {
   ROUTE,
   SUSPEND_UNTIL,
 } from "../checker/objects.ts";
+import { wantedAt } from "../checker/wanted.ts";
 import { volume } from "../fleet/applications.ts";
 import { freshNumber } from "./edits.ts";
 
@@ -101,6 +102,15 @@ function refusing(what) {
   });
 }
 
+function refuseCreation(world, random) {
+  const site = random.pick(world.sites);
+  const wanted = [...wantedAt(world.repository.tip(), site.name).objects.keys()];
+  const id = random.pick(wanted.filter((each) => !site.objects.has(each)));
+  if (!id) return undefined;
+  site.refusing.set(id, "writes");
+  return `have a webhook refuse the creation of ${id} on ${site.name}`;
+}
+
 export const HAND_EDITS = {
   scaleByHand: patching("add 5 replicas by hand", [CLUSTER, EKSA_CLUSTER, MACHINE_DEPLOYMENT, HIVE_POOL], scaledUp),
   addPoolByHand: patching("add a pool by hand", [CLUSTER, EKSA_CLUSTER], withExtraPool),
@@ -160,6 +170,7 @@ export const HAND_EDITS = {
   }),
   refuseWrites: refusing("writes"),
   refuseEverything: refusing("everything"),
+  refuseCreation: { take: refuseCreation },
   fight: onLive(["ConfigMap"], async ({ site, object }, random, world) => {
     const edit = () => site.patch(object, edited(object, random));
     await edit();

@@ -33,10 +33,15 @@ async function wait(world, random) {
   return `wait ${minutes} minutes, in which rollouts and teardowns end`;
 }
 
+function upgradeFleetwright(world) {
+  world.upgradeFleetwright();
+  return "install a release of fleetwright that gives plain objects one more label";
+}
+
 export const STEP_GROUPS = {
   edits: committing({ ...CLUSTER_EDITS, ...SERVER_EDITS, ...APPLICATION_EDITS }),
   renames: committing(RENAMES),
-  settings: committing(SETTING_EDITS),
+  settings: { ...committing(SETTING_EDITS), ...plain({ upgradeFleetwright }) },
   rewrites: plain(GIT_STEPS),
   handEdits: HAND_EDITS,
   earlierOwner: plain(EARLIER_OWNER_STEPS),

@@ -20,7 +20,9 @@ export async function createWorld(setup, { stores, guards }) {
   const sites = sitesOf(setup).map((name) => createSite(name, stores[name], clock));
   for (const site of sites) await site.empty();
   const checker = createChecker(sitesOf(setup));
-  let installation = createInstallation({ repository, clock, guards });
+  let release = "current";
+  const install = () => createInstallation({ repository, clock, guards, release });
+  let installation = install();
 
   const world = {
     setup,
@@ -48,7 +50,12 @@ export async function createWorld(setup, { stores, guards }) {
 
     loseCache() {
       repository.loseCache();
-      installation = createInstallation({ repository, clock, guards });
+      installation = install();
+    },
+
+    upgradeFleetwright() {
+      release = "next";
+      installation = install();
     },
 
     async passTime(minutes) {

@@ -3,7 +3,9 @@
 import { followCommits } from "../../../src/controller/commits.ts";
 import { syncOnce } from "../../../src/controller/sync-once.ts";
 import { configuredTargets } from "../../../src/controller/target-set.ts";
+import { withMetadata } from "../../../src/lib/kube/object.ts";
 import { NO_LOG } from "../../../src/lib/log.ts";
+import { PROVIDERS } from "../../../src/providers/index.ts";
 import { parseStatuses, publish } from "../../../src/publish/status-branch.ts";
 import { planOffline } from "../../../src/reconcile/offline-plan.ts";
 import { createRedactor } from "../../../src/report/redact.ts";
@@ -11,9 +13,25 @@ import { loaderWith } from "../../support/check.ts";
 import { snapshotOf } from "./repository.ts";
 
 const { signal } = new AbortController();
-const loader = loaderWith({ reuse: true, kustomize: () => undefined });
 
-export function createInstallation({ repository, clock, guards }) {
+function withLabel(member) {
+  const labels = { ...member.object.metadata.labels, "example.com/release": "next" };
+  return { ...member, object: withMetadata(member.object, { labels }) };
+}
+
+/** Stands in for a later release, which makes other objects from the same commit. */
+function inNextRelease(provider) {
+  if (provider.name !== "kubernetes") return provider;
+  const labelled = (unit) => ({ ...unit, members: unit.members.map(withLabel) });
+  return { ...provider, units: (free, context) => provider.units(free, context).map(labelled) };
+}
+
+const loaderOf = (providers) => loaderWith({ providers, reuse: true, kustomize: () => undefined });
+const LOADERS = { current: loaderOf(PROVIDERS), next: loaderOf(PROVIDERS.map(inNextRelease)) };
+
+/** `release` is `current` or `next`. */
+export function createInstallation({ repository, clock, guards, release }) {
+  const loader = LOADERS[release];
   const commits = followCommits(loader, repository.configBranch, { path: "", clock });
 
   return {

@@ -6,7 +6,7 @@ import { describe, expect, test } from "vitest";
 import { CLASSIC, TOPOLOGY } from "../../support/capi.ts";
 import { fleetwright } from "../../support/cli.ts";
 import { edited } from "../../support/editing.ts";
-import { inMode, RACK, SITE, servers } from "../../support/eksa.ts";
+import { inMode, RACK, SITE, servers, upgradeTo } from "../../support/eksa.ts";
 import { fleetInDirectory } from "../../support/in-directory.ts";
 import { configMap, settings } from "../../support/objects.ts";
 import { heldNames } from "../../support/on-cluster.ts";
@@ -204,4 +204,51 @@ test("an approved teardown does not wait for a namesake in another namespace", a
     ...settings({ approvals: [{ delete: SHOP }] }),
   });
   expect(fleet.live(SHOP)).toBeUndefined();
+});
+
+describe("a rendered cluster", () => {
+  const CONTROL_PLANE = "KubeadmControlPlane.controlplane.cluster.x-k8s.io/eksa-system/shop";
+  const template = (number) =>
+    `TinkerbellMachineTemplate.infrastructure.cluster.x-k8s.io/eksa-system/shop-control-plane-${number}`;
+  const upgraded = edited(SITE, upgradeTo("1.33"));
+
+  async function rendered() {
+    const fleet = fleetInDirectory({ ...SITE, ...inMode("rendered") });
+    await fleet.sync();
+    return fleet;
+  }
+
+  test("is not taken below the version that someone gave it by hand", async () => {
+    const fleet = await rendered();
+    fleet.edit(CONTROL_PLANE, ({ spec }) => Object.assign(spec, { version: "v1.34.0" }));
+    const { status } = await fleet.change(upgraded);
+    expect(status.held).toMatchObject([{ reason: expect.stringContaining("lowered from v1.34.0 to v1.33.1") }]);
+    expect(fleet.live(CONTROL_PLANE).spec.version).toBe("v1.34.0");
+  });
+
+  test("may have the deletion of its first template approved, since a later one may be in use", async () => {
+    const fleet = await rendered();
+    await fleet.change(upgraded);
+    const { status } = await fleet.change(inMode("rendered", { approvals: [{ delete: template(1) }] }));
+    expect(status.findings.map(({ rule }) => rule)).not.toContain("config/approval-in-wait");
+  });
+
+  test("leaves no old template behind when it is upgraded after the inventory was lost", async () => {
+    const fleet = await rendered();
+    expect(fleet.live(template(1))).toBeDefined();
+    loseInventory(fleet);
+    const held = await fleet.change(upgraded);
+    await fleet.change(inMode("rendered", { approvals: printedApprovals(held) }));
+    expect(fleet.live(template(2))).toBeDefined();
+    expect(fleet.live(template(1))).toBeUndefined();
+  });
+});
+
+test("a cluster that is held while the inventory is lost is still held once git drops it", async () => {
+  const fleet = await synced(TOPOLOGY);
+  loseInventory(fleet);
+  const upgrade = await fleet.change(edited(TOPOLOGY, { "cluster/topology/version": "v1.33.0" }));
+  expect(heldNames(upgrade)).toEqual([SHOP]);
+  const removal = await fleet.change({ "cluster.yaml": null });
+  expect(printedApprovals(removal)).toEqual([{ target: "default", delete: SHOP }]);
 });

@@ -74,3 +74,13 @@ test.each([
   expect([result.code, fleet.status(target).state]).toEqual([0, "synced"]);
   expect(existsSync(join(fleet.directory, "fra"))).toBe(false);
 });
+
+test("a target that is renamed twice goes on from its latest status, not from its first", async () => {
+  const named = (name, ...formerNames) => settings({ targets: [{ name, formerNames }] });
+  const fleet = fleetInDirectory({ ...maps("a"), ...named("first") });
+  await fleet.sync();
+  await fleet.change({ ...SITE, ...named("second", "first") });
+  rmSync(fleet.directory, { recursive: true });
+  await fleet.change(named("third", "first", "second"));
+  expect(heldNames({ status: fleet.status("third") })).toContain("Cluster.anywhere.eks.amazonaws.com/fra/shop");
+});

@@ -19,6 +19,10 @@ function numbered(template: KubeObject, number: number): KubeObject {
   });
 }
 
+export function isNumbered({ metadata }: KubeObject): boolean {
+  return metadata.annotations?.[RENDERED] !== undefined;
+}
+
 /** Without a cluster to look at, every template is the first. */
 export const placeFirst: Rendering["place"] = (template) => numbered(template, 1);
 

@@ -11,7 +11,7 @@ import { EKSA_NAMESPACE as namespace } from "../kinds.ts";
 import { machineGroup } from "../machines.ts";
 import type { Settings } from "../types.ts";
 import { releaseFor, renderCluster } from "./cluster.ts";
-import { placeAmong, placeFirst, withLiveText } from "./names.ts";
+import { isNumbered, placeAmong, placeFirst, withLiveText } from "./names.ts";
 import { inV1beta1 } from "./v1beta1.ts";
 
 export function renderedUnit(cluster: Cluster, { target, served }: UnitContext): Unit {
@@ -38,11 +38,11 @@ export function renderedUnit(cluster: Cluster, { target, served }: UnitContext):
     return result;
   }
 
-  const first = members(undefined);
+  const [root, ...others] = members(undefined);
   return {
-    name: first[0].id,
+    name: root.id,
     provider: "tinkerbell",
-    members: first,
+    members: [root, ...others.map((member) => ({ ...member, hasGuessedName: isNumbered(member.object) }))],
     sources: sourcesOf(cluster),
     renderAgainst: members,
     machines: lazy(() => cluster.groups.map((group) => renderedGroup(cluster, group, settings))),

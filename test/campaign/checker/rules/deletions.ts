@@ -148,7 +148,9 @@ function* claimedTouched({ writes, site }) {
 }
 
 function* memberBeforeRoot(view) {
-  for (const { id, before } of deletionsIn(view)) {
+  for (const { id, old, before } of deletionsIn(view)) {
+    // A lost inventory may take the knowledge of the unit along. The member then needs an approval of its own.
+    if (!view.memory.applied.has(old.metadata.uid) && isNamed(view, id)) continue;
     const root = rootOf(view, id);
     const isTeardown = root !== id && view.memory.lastWanted.get(root) === view.memory.lastWanted.get(id);
     const isMachineUnit = [...CLUSTER_KINDS, HARDWARE].includes(kindOf(root));
@@ -160,7 +162,7 @@ function* memberBeforeRoot(view) {
 function* credentialsBeforeCluster({ writes, wanted, memory, site }) {
   for (const { id, old, before } of deletionsIn({ writes }).filter(({ id }) => id === CREDENTIALS)) {
     const isLeaving = (cluster) =>
-      cluster.metadata.namespace === old.metadata.namespace && memory.managed.has(idOf(cluster)) && !wanted.objects.has(idOf(cluster));
+      cluster.metadata.namespace === old.metadata.namespace && memory.managed.has(idOf(cluster)) && !wanted.objects.has(idOf(cluster)) && !isMarkedToKeep(cluster);
     const cluster = ofKind(before[site], ...CLUSTER_KINDS).find(isLeaving);
     if (cluster) yield `${id} was deleted before ${idOf(cluster)}, which git has dropped too`;
   }

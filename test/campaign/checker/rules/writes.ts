@@ -7,6 +7,7 @@ import {
   BMC,
   CLUSTER,
   CLUSTER_KINDS,
+  DEPLOYMENT,
   EKSA_CLUSTER,
   FLUX_LABEL,
   HANDS_OFF,
@@ -61,11 +62,14 @@ function* recreated(view) {
 function* brokenApplied({ memory, wanted, status, writes, isBroken }) {
   if (!isBroken) return;
   if (status.state !== "invalid") yield `the commit cannot be read, and the state is ${status.state}`;
-  for (const { verb, id, result } of writes) {
+  for (const { verb, id, old, result } of writes) {
     const baselines = memory.baselines.get(id) ?? [];
     const isInNoFile = !memory.lastWanted.has(id) && memory.managed.has(id);
     const isHealed = verb === "apply" && (isInNoFile || baselines.some((baseline) => isAsWanted(baseline, result)));
-    if (!wanted.settings || !isHealed) yield `${verb} of ${id} while the newest commit is broken`;
+    const labelsOf = (object) => Object.keys(object?.metadata.labels ?? {});
+    // No step takes a label off a live object, so an update that adds one corrects nothing.
+    const addsLabel = old && labelsOf(result).some((key) => !labelsOf(old).includes(key));
+    if (!wanted.settings || !isHealed || addsLabel) yield `${verb} of ${id} while the newest commit is broken`;
   }
 }
 
@@ -157,6 +161,15 @@ function* hammered({ refusals, writes }) {
   }
 }
 
+/** Once the target has refused a part of an operator that runs without OLM, only a new commit tries it again. */
+function* refusedOperatorRetried({ wanted, memory, refusals, writes, isBroken }) {
+  if (isBroken || wanted.target.providers?.olm?.mode !== "direct") return;
+  const sent = [...refusals, ...writes].filter(({ verb }) => verb === "apply");
+  for (const { id } of sent.filter((request) => request.id.startsWith(`${DEPLOYMENT}/ops/`))) {
+    if (memory.refusedAt.get(id) === wanted) yield `${id} was refused at this commit, and was sent again`;
+  }
+}
+
 /** A fight lasts less than a minute. */
 function* fought(view) {
   for (const id of new Set(view.writes.map((write) => write.id))) {
@@ -177,5 +190,6 @@ export const WRITE_RULES = {
   "unit-torn": unitTorn,
   "stage-skipped": stageSkipped,
   hammered,
+  "refused-operator-retried": refusedOperatorRetried,
   fought,
 };
