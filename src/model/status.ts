@@ -95,7 +95,10 @@ export function isUnderWay({ state, units }: TargetStatus): boolean {
 }
 
 /** A renamed target has a status under each name that it has had. All but the latest are marked as retired. */
-export function latestStatus(target: TargetConfig, statuses: ReadonlyMap<string, TargetStatus>): TargetStatus | undefined {
+export function latestStatus(
+  target: TargetConfig,
+  statuses: ReadonlyMap<string, TargetStatus>,
+): TargetStatus | undefined {
   const found = namesOf(target).flatMap((name) => statuses.get(name) ?? []);
   return found.find(({ retired }) => !retired) ?? found[0];
 }

@@ -115,7 +115,9 @@ function errorsAgainstLive(
   const after: Manifest[] = [];
   for (const member of unit.members) {
     const { id } = member;
-    const manifest = unit.sources ? asManifest(member, atHead.manifests.get(unit.sources[0] ?? "")) : atHead.manifests.get(id);
+    const manifest = unit.sources
+      ? asManifest(member, atHead.manifests.get(unit.sources[0] ?? ""))
+      : atHead.manifests.get(id);
     if (!manifest) continue;
     const update = updates.find((each) => each.id === id);
     if (update) {

@@ -48,7 +48,8 @@ export async function withRecoveredEntries(recovery: Recovery): Promise<Inventor
 async function formerEntries({ published, history, served, live }: Recovery): Promise<Entry[]> {
   const entries: Entry[] = [];
   for (const revision of new Set([published.revision, published.appliedRevision ?? published.revision])) {
-    for (const { name: unit, provider, members, renderAgainst } of (await history.unitsAt(revision, served))?.units ?? []) {
+    for (const { name: unit, provider, members, renderAgainst } of (await history.unitsAt(revision, served))?.units ??
+      []) {
       for (const { id, object, file } of live && renderAgainst ? renderAgainst(live) : members)
         entries.push({ id, apiVersion: object.apiVersion, unit, provider, file, revision });
     }

@@ -22,11 +22,13 @@ export async function shrink(history, run, options) {
   return { history, run };
 }
 
-export function describeFailure({ history: { seed, setup }, run: { breach, story, verdicts } }) {
+export function describeFailure({ history: { seed, setup, steps }, run: { breach, story, verdicts } }) {
   const settings = Object.entries(setup)
     .filter(([, value]) => value)
     .map(([name, value]) => (value === true ? name : `${name} ${value}`));
   const lastWrites = verdicts.at(-1).writes.map(({ verb, id, site }) => `    ${verb} ${id} on ${site}`);
   const lines = [`A fleet with ${settings.join(", ")}`, ...story, ...lastWrites, breach.message];
+  // This line can be pasted into teeth.ts.
+  lines.push(JSON.stringify({ breaks: breach.rule, seed, setup, steps }));
   return [`Seed ${seed} breaks the rule ${breach.rule}:`, ...lines].join("\n    ");
 }

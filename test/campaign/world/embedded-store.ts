@@ -3,9 +3,9 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { CORE_SCHEMA, load } from "js-yaml";
 import { openDirectoryBackend } from "../../../src/backends/directory/index.ts";
-import { isDeepStrictEqual } from "node:util";
 import { memoized } from "../../../src/lib/collections.ts";
 import { presentObject } from "../../../src/model/backend.ts";
 import { idOf } from "../checker/objects.ts";

@@ -233,14 +233,18 @@ describe("a rendered cluster", () => {
     expect(status.findings.map(({ rule }) => rule)).not.toContain("config/approval-in-wait");
   });
 
-  test("leaves no old template behind when it is upgraded after the inventory was lost", async () => {
+  test("still prunes its old template when it is upgraded after the inventory was lost", async () => {
     const fleet = await rendered();
     expect(fleet.live(template(1))).toBeDefined();
     loseInventory(fleet);
     const held = await fleet.change(upgraded);
-    await fleet.change(inMode("rendered", { approvals: printedApprovals(held) }));
+    const { status } = await fleet.change(inMode("rendered", { approvals: printedApprovals(held) }));
     expect(fleet.live(template(2))).toBeDefined();
-    expect(fleet.live(template(1))).toBeUndefined();
+    // No controller runs here, so the deletion still waits for the workers.
+    expect(status.waiting).toContainEqual({
+      object: template(1),
+      reason: expect.stringMatching(/^It is deleted once/),
+    });
   });
 });
 

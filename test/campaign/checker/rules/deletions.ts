@@ -162,7 +162,10 @@ function* memberBeforeRoot(view) {
 function* credentialsBeforeCluster({ writes, wanted, memory, site }) {
   for (const { id, old, before } of deletionsIn({ writes }).filter(({ id }) => id === CREDENTIALS)) {
     const isLeaving = (cluster) =>
-      cluster.metadata.namespace === old.metadata.namespace && memory.managed.has(idOf(cluster)) && !wanted.objects.has(idOf(cluster)) && !isMarkedToKeep(cluster);
+      cluster.metadata.namespace === old.metadata.namespace &&
+      memory.managed.has(idOf(cluster)) &&
+      !wanted.objects.has(idOf(cluster)) &&
+      !isMarkedToKeep(cluster);
     const cluster = ofKind(before[site], ...CLUSTER_KINDS).find(isLeaving);
     if (cluster) yield `${id} was deleted before ${idOf(cluster)}, which git has dropped too`;
   }

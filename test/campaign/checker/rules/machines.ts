@@ -46,12 +46,16 @@ function isReachedByCommit({ memory, wanted, site }, { id, after }, { key }) {
 /** A server keeps the pools of a topology that someone else has added. */
 function withLivePools(object, live) {
   if (!object.spec.topology) return object;
-  return { ...object, spec: { ...object.spec, topology: { ...object.spec.topology, workers: live.spec.topology.workers } } };
+  return {
+    ...object,
+    spec: { ...object.spec, topology: { ...object.spec.topology, workers: live.spec.topology.workers } },
+  };
 }
 
 function* unaskedReplacement(view) {
   for (const { write, effect, group } of effectsOf(view, "replaced")) {
-    if (commitBeforeChange(view, group) || isReachedByCommit(view, write, group) || isWaived(view, write, effect)) continue;
+    if (commitBeforeChange(view, group) || isReachedByCommit(view, write, group) || isWaived(view, write, effect))
+      continue;
     yield `the machines of ${group.key} were replaced without a change in git or a waiver`;
   }
 }

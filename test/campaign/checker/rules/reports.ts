@@ -53,7 +53,8 @@ function* refusalHidden({ status, refusals, writes, isBroken, wanted }) {
   const stoppedSince = writes.length > 0 ? [...status.held, ...status.waiting].map(({ object }) => object) : [];
   for (const { id, verb } of refusals.filter((refusal) => refusal.verb !== "dry run")) {
     const isShown = status.state === "failed" && status.failed.some(({ object }) => object === id);
-    if (!isShown && !stoppedSince.includes(id)) yield `the ${verb} of ${id} was refused, and the state ${status.state} does not list it as failed`;
+    if (!isShown && !stoppedSince.includes(id))
+      yield `the ${verb} of ${id} was refused, and the state ${status.state} does not list it as failed`;
   }
 }
 
