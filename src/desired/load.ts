@@ -10,7 +10,7 @@ import type { Decrypt } from "../manifest/sops.ts";
 import type { Manifests } from "../model/document.ts";
 import { type Document, type FileContents, indexManifests, type Manifest } from "../model/document.ts";
 import { type Finding, isError, markNew, type RuleInfo } from "../model/finding.ts";
-import { CONFIG_FILE, type Fleet } from "../model/fleet.ts";
+import { CONFIG_FILE, type Fleet, type TargetConfig } from "../model/fleet.ts";
 import type { Provider } from "../model/provider.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { combineTraits, type Traits } from "../model/traits.ts";
@@ -21,7 +21,7 @@ import { createRuleRunner, withConfiguredSeverity } from "../validate/run-rules.
 import { counterpartIn, type DesiredFleet, type DesiredTarget, isReadable } from "./fleet.ts";
 import { createRenderRunner } from "./render.ts";
 import { readRepository, type TargetFiles } from "./repository.ts";
-import { checkSettings } from "./settings-rules.ts";
+import { checkSettings, targetsOnOneCluster } from "./settings-rules.ts";
 import { formUnits } from "./units.ts";
 import { approvalsInAdvance, type ChangeFinding, withWaiverInFix, withWaivers } from "./waivers.ts";
 
@@ -90,9 +90,6 @@ export function createLoader(options: LoaderOptions): Loader {
       ...rules.onTarget(manifests, context),
       ...approvalsInAdvance(approvals, settings.locate),
     ];
-    // Until the files are right, it is unknown what a setting matches.
-    if (!findings.some(isError))
-      findings.push(...checkSettings({ ...settings, target: files.config, manifests, units, traits }));
 
     function changeFrom(base: DesiredTarget): ChangeFinding[] {
       const found = [
@@ -122,13 +119,16 @@ export function createLoader(options: LoaderOptions): Loader {
     for (const files of repository.targets) checked.push(await checkTarget(files, settings, snapshot));
     const manifests = eachDocumentOnce(checked);
     const fleetWide = rules.onFleet(indexManifests(manifests));
-    const targets = checked.map((target) => withAllFindings(target, fleetWide, fleet, base));
+    const targets = withSettingsChecked(checked, settings).map((target) =>
+      withAllFindings(target, fleetWide, fleet, base),
+    );
+    const reviewOnly = asReported(targetsOnOneCluster(fleet, locate), fleet);
 
     return {
       snapshot,
       fleet,
       targets: new Map(targets.map((target) => [target.config.name, target])),
-      findings: markedAgainst(base, sortedOnce(targets.flatMap((target) => target.findings))),
+      findings: markedAgainst(base, sortedOnce([...reviewOnly, ...targets.flatMap((target) => target.findings)])),
       counts: { files: countFiles(targets, snapshot), documents: manifests.length, skipped: repository.skipped },
       excluded: repository.excluded,
       isProvisional: targets.some((target) => contentsOf(target).some(({ isProvisional }) => isProvisional)),
@@ -149,6 +149,20 @@ type Settings = Pick<FleetFile, "locate"> & { fleet: Fleet };
 
 function contentsOf({ files }: TargetFiles): FileContents[] {
   return [...files.values()].filter((contents) => contents !== undefined);
+}
+
+/** Until a target's files are right, it is unknown what a setting matches there. */
+function withSettingsChecked(targets: readonly DesiredTarget[], settings: Settings): DesiredTarget[] {
+  const valid = new Map(targets.filter(({ findings }) => !findings.some(isError)).map((each) => [each.config, each]));
+  const unitsOf = (config: TargetConfig) => valid.get(config)?.units();
+  return targets.map((target) => {
+    const { config, manifests, findings } = target;
+    if (!valid.has(config)) return target;
+    return {
+      ...target,
+      findings: [...findings, ...checkSettings({ ...settings, target: config, manifests, unitsOf })],
+    };
+  });
 }
 
 /** Several targets may hold the same document. */

@@ -241,7 +241,10 @@ describe("hazard: symbolic links", () => {
   });
 
   test("a link inside brings its files to a target, once", async () => {
-    const targets = [{ name: "site", paths: ["site"] }, { name: "all" }];
+    const targets = [
+      { name: "site", paths: ["site"] },
+      { name: "all", context: "all" },
+    ];
     const revision = await linked(
       { "site/common": "../common" },
       { "repo/fleetwright.yaml": settings({ targets })["fleetwright.yaml"] },

@@ -99,8 +99,11 @@ function targetLines(compared: Compared, { paint }: Context): string[] {
   if (status.state === "invalid") return [`${name}: not compared, because its files have errors.`];
   const needsNotice = !outcome || outcome.foreignOwner || status.state === "suspended";
   const notice = needsNotice ? ` ${paint("yellow", status.message)}` : "";
-  const obstacles = status.held.length + status.failed.length + status.waiting.length;
+  // A change that only waits for its window or its turn is in both lists.
+  const delayed = outcome?.delayed.length ?? 0;
+  const obstacles = status.held.length + status.failed.length + status.waiting.length - delayed;
   let verdict = count(changes.length, "change");
+  if (delayed > 0) verdict += `, of which ${delayed} must wait`;
   if (obstacles > 0) verdict += `, and ${obstacles} that cannot be made now`;
   return [
     `${name}: ${isSame(compared) ? "no differences" : verdict}.${notice}`,

@@ -8,7 +8,7 @@ import { checkFolder } from "../../support/check.ts";
 import { createFleet, startDaemon } from "../../support/cli.ts";
 import { install, TOKENS, useControlPlane, writeKubeconfig } from "../../support/control-plane.ts";
 import { condition, settle, unitOf } from "../../support/controllers.ts";
-import { CAPI, CAPI_CRDS, capiCluster, configMap, deployment, namespace, settings } from "../../support/objects.ts";
+import { CAPI, CAPI_CRDS, capiCluster, configMap, custom, namespace, settings } from "../../support/objects.ts";
 import { fleetOn, forgetInventory } from "../../support/on-cluster.ts";
 import { hasCluster, listen, programs, ROOT, scratch } from "../../support/programs.ts";
 import { createRepo, writeFiles } from "../../support/repo.ts";
@@ -252,11 +252,11 @@ describe.runIf(hasCluster)("in production", () => {
       expect(daemon.logs().filter(({ level }) => level >= 40)).toEqual([]);
 
       const denial = (verb) => ({
-        failed: [{ reason: expect.stringContaining(`cannot ${verb} resource "deployments"`) }],
+        failed: [{ reason: expect.stringContaining(`cannot ${verb} resource "resourcequotas"`) }],
       });
-      fleet.push({ "web.yaml": deployment("web", "least") });
+      fleet.push({ "quota.yaml": custom("v1", "ResourceQuota", ["quota", "least"]) });
       await expect.poll(fleet.status).toMatchObject(denial("list"));
-      prod.kubectl(["create", "clusterrole", "more", "--resource=deployments.apps", "--verb=get,list,create,patch"]);
+      prod.kubectl(["create", "clusterrole", "more", "--resource=resourcequotas", "--verb=get,list,create,patch"]);
       prod.kubectl([
         "create",
         "clusterrolebinding",

@@ -146,8 +146,11 @@ describe("a server under a new name", () => {
   ])("is not created while the old one has its %s", async (identity, changes) => {
     const fleet = await synced({ ...SITE, "hardware.csv": spare({}) });
     const held = await fleet.change({ "hardware.csv": spare(changes) });
-    expect(held.status.held.find(({ object }) => object === hardware("renamed")).reason).toContain(
-      `It has the ${identity} `,
+    expect(held.status.held).toContainEqual(
+      expect.objectContaining({
+        object: expect.stringContaining("renamed"),
+        reason: expect.stringContaining(`It has the ${identity} `),
+      }),
     );
     expect(fleet.live(hardware("renamed"))).toBeUndefined();
     const approved = await fleet.change(settings({ approvals: printedApprovals(held) }));

@@ -18,11 +18,31 @@ import { JSON_COMMANDS, jsonOf, metricsReaderOf, ruleIdsOf, usageOf } from "../.
 import { writeFiles } from "../../support/repo.ts";
 import { startTmc } from "../../support/tmc.ts";
 
+/** By release and command: the results that were wrong. Each function corrects the recorded output. */
+const CORRECTIONS = {
+  e41b4ea: {
+    // It did not say that this write waits for the canary, although `sync` did.
+    diff: ({ targets }) =>
+      targets
+        .find(({ target }) => target === "cloud")
+        .waiting.push({ object: "MachineDeployment.cluster.x-k8s.io/retail/plain-workers" }),
+  },
+};
+
 describe.each(releases())("after release %s", (release) => {
   function restoreEmbedded() {
     const files = readJsonFixture(release, "embedded/directory.json");
     const repo = restoreRepo(readFixture(release, "embedded/repository.fast-import"));
     return { repo, files, directory: writeFiles(scratch(), files) };
+  }
+
+  /** A later rule may warn of what the release passed. It may not find an error there. */
+  function withoutLaterWarnings(output) {
+    if (!output.findings) return output;
+    const released = readJsonFixture(release, "interface/rules.json");
+    const findings = output.findings.filter(({ rule, severity }) => severity === "error" || released.includes(rule));
+    const warnings = findings.filter(({ severity }) => severity === "warning").length;
+    return { ...output, findings, summary: { ...output.summary, warnings } };
   }
 
   test("a sync of its embedded targets writes nothing, and holds what it held", async () => {
@@ -58,7 +78,9 @@ describe.each(releases())("after release %s", (release) => {
     "the JSON of %s keeps every field, and every value but prose",
     async (command) => {
       const released = readJsonFixture(release, `json/${command}.json`);
-      expect(await jsonOf(command, restoreEmbedded())).toMatchObject(allowingRewording(released));
+      CORRECTIONS[release]?.[command]?.(released.output);
+      const { exitCode, output } = await jsonOf(command, restoreEmbedded());
+      expect({ exitCode, output: withoutLaterWarnings(output) }).toMatchObject(allowingRewording(released));
     },
   );
 
