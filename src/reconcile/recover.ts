@@ -5,7 +5,7 @@ import type { Live, ServedKinds } from "../model/backend.ts";
 import type { Entry, Inventory } from "../model/inventory.ts";
 import { INVENTORY_FORMAT } from "../model/inventory.ts";
 import type { TargetStatus } from "../model/status.ts";
-import type { Member } from "../model/unit.ts";
+import type { Member, Unit } from "../model/unit.ts";
 import type { History } from "./history.ts";
 
 export interface Recovery {
@@ -48,11 +48,8 @@ export async function withRecoveredEntries(recovery: Recovery): Promise<Inventor
 async function formerEntries({ published, history, served, live }: Recovery): Promise<Entry[]> {
   const entries: Entry[] = [];
   for (const revision of new Set([published.revision, published.appliedRevision ?? published.revision])) {
-    for (const { name: unit, provider, members, renderAgainst } of (await history.unitsAt(revision, served))?.units ??
-      []) {
-      for (const { id, object, file } of live && renderAgainst ? renderAgainst(live) : members)
-        entries.push({ id, apiVersion: object.apiVersion, unit, provider, file, revision });
-    }
+    const units = (await history.unitsAt(revision, served))?.units ?? [];
+    for (const unit of units) entries.push(...entriesOf(unit, revision, live));
   }
 
   const providers = new Map(
@@ -64,4 +61,16 @@ async function formerEntries({ published, history, served, live }: Recovery): Pr
     entries.push({ id, apiVersion, unit: id, provider: providers.get(id) ?? "", file: "" });
   }
   return entries;
+}
+
+function entriesOf({ name: unit, provider, members, renderAgainst }: Unit, revision: string, live?: Live): Entry[] {
+  const rendered = live && renderAgainst ? renderAgainst(live) : members;
+  return rendered.map(({ id, object, file }) => ({
+    id,
+    apiVersion: object.apiVersion,
+    unit,
+    provider,
+    file,
+    revision,
+  }));
 }

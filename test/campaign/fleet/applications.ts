@@ -45,12 +45,14 @@ export function pluralOf(kind) {
   return `${kind.toLowerCase()}${kind.endsWith("s") ? "es" : "s"}`;
 }
 
-/** A CRD that takes anything. */
-export function openCrd(group, version, kind) {
+/** A CRD that takes anything. With `hasStatus`, an object is not ready until a controller has written its status. */
+export function openCrd(group, version, kind, hasStatus = false) {
   const plural = pluralOf(kind);
   const anything = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
   const schema = { openAPIV3Schema: { type: "object", properties: { spec: anything, status: anything } } };
-  const versions = [{ name: version, served: true, storage: true, schema, subresources: { status: {} } }];
+  const versions = [
+    { name: version, served: true, storage: true, schema, ...(hasStatus && { subresources: { status: {} } }) },
+  ];
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",

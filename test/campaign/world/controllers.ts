@@ -50,8 +50,10 @@ const STATUS_OF = {
   PersistentVolumeClaim: () => ({ phase: "Bound" }),
 };
 
+export const KINDS_WITH_STATUS = Object.keys(STATUS_OF);
+
 async function reportHealth(site) {
-  for (const object of ofKind(site.objects, ...Object.keys(STATUS_OF)).filter(isRunning)) {
+  for (const object of ofKind(site.objects, ...KINDS_WITH_STATUS).filter(isRunning)) {
     const status = STATUS_OF[kindOf(idOf(object))](object, site);
     if (object.kind !== "PersistentVolumeClaim") status.observedGeneration = object.metadata.generation ?? 1;
     const isReported = Object.entries(status).every(([key, value]) => contains(object.status?.[key] ?? null, value));

@@ -1,5 +1,6 @@
 // Fleetwright itself, wired as its commands `sync` and `plan` wire it, but inside this process.
 
+import { setMaxListeners } from "node:events";
 import { followCommits } from "../../../src/controller/commits.ts";
 import { syncOnce } from "../../../src/controller/sync-once.ts";
 import { configuredTargets } from "../../../src/controller/target-set.ts";
@@ -13,6 +14,8 @@ import { loaderWith } from "../../support/check.ts";
 import { snapshotOf } from "./repository.ts";
 
 const { signal } = new AbortController();
+// A wave of writes listens to it all at once.
+setMaxListeners(0, signal);
 
 function withLabel(member) {
   const labels = { ...member.object.metadata.labels, "example.com/release": "next" };

@@ -5,6 +5,7 @@ import { expect } from "vitest";
 import { openKubernetesBackend } from "../../../src/backends/kubernetes/index.ts";
 import { install } from "../../support/control-plane.ts";
 import { openCrd, pluralOf } from "../fleet/applications.ts";
+import { KINDS_WITH_STATUS } from "./controllers.ts";
 
 const KINDS_BY_API = {
   "cluster.x-k8s.io/v1beta2": ["Cluster", "ClusterClass", "MachineDeployment", "MachineSet"],
@@ -34,7 +35,10 @@ function pathOf(object) {
 /** `cluster` is an empty control plane. */
 export async function serverStore(cluster) {
   const crds = Object.entries(KINDS_BY_API).flatMap(([api, kinds]) =>
-    kinds.map((kind) => openCrd(...api.split("/"), kind)),
+    kinds.map((kind) => {
+      const [group, version] = api.split("/");
+      return openCrd(group, version, kind, KINDS_WITH_STATUS.includes(`${kind}.${group}`));
+    }),
   );
   await install(cluster, crds);
   const empty = await cluster.checkpoint();
