@@ -37,15 +37,22 @@ export async function runCampaign(seeds, { shrinks = true, onFailure, ...options
   const failures = [];
   const counts = { providers: {}, steps: {}, writes: {}, machines: {} };
   const figures = { histories: 0, syncs: 0, ordinarySyncs: 0, ...counts, kindsNotTaken: Object.keys(STEPS) };
+
+  function fail(text) {
+    failures.push(text);
+    onFailure?.(text);
+  }
+
   for (const seed of seeds) {
     const history = historyOf(seed);
-    const run = await runHistory(history, options).catch((cause) => {
-      throw new Error(`seed ${seed} could not be run`, { cause });
-    });
-    tally(figures, history, run);
-    if (!run.breach) continue;
-    failures.push(describeFailure(shrinks ? await shrink(history, run, options) : { history, run }));
-    onFailure?.(failures.at(-1));
+    try {
+      const run = await runHistory(history, options);
+      tally(figures, history, run);
+      if (run.breach) fail(describeFailure(shrinks ? await shrink(history, run, options) : { history, run }));
+    } catch (error) {
+      // One error must not end a run of many minutes.
+      fail(`Seed ${seed} could not be run: ${error.stack}`);
+    }
   }
   return { failures, figures };
 }

@@ -21,7 +21,7 @@ export async function createWorld(setup, { stores, guards }) {
   for (const site of sites) await site.empty();
   const checker = createChecker(sitesOf(setup));
   let release = "current";
-  const install = () => createInstallation({ repository, clock, guards, release });
+  const install = () => createInstallation({ repository, clock, guards, release, sites: sitesOf(setup) });
   let installation = install();
 
   const world = {

@@ -32,8 +32,8 @@ function inNextRelease(provider) {
 const loaderOf = (providers) => loaderWith({ providers, reuse: true, kustomize: () => undefined });
 const LOADERS = { current: loaderOf(PROVIDERS), next: loaderOf(PROVIDERS.map(inNextRelease)) };
 
-/** `release` is `current` or `next`. */
-export function createInstallation({ repository, clock, guards, release }) {
+/** `release` is `current` or `next`. The first of the `sites` is the kubeconfig's current context. */
+export function createInstallation({ repository, clock, guards, release, sites }) {
   const loader = LOADERS[release];
   const commits = followCommits(loader, repository.configBranch, { path: "", clock });
 
@@ -42,7 +42,7 @@ export function createInstallation({ repository, clock, guards, release }) {
     async sync({ open, adopt }) {
       const head = await commits.latest(signal);
       const targets = configuredTargets(
-        (config) => ({ config, connectionKey: config.context, open: async () => open(config.context) }),
+        (config) => ({ config, connectionKey: config.context, open: async () => open(config.context ?? sites[0]) }),
         [],
       );
       const dependencies = {
@@ -63,7 +63,9 @@ export function createInstallation({ repository, clock, guards, release }) {
       const declared = head.desired.fleet && targets.declared();
       await publish(repository.statusBranch, { statuses, declared }, signal);
       const statusOf = (name) => JSON.parse(repository.statusFiles.get(`targets/${name}/status.json`));
-      return Object.fromEntries(targets.current().map(({ config }) => [config.context, statusOf(config.name)]));
+      // If no commit has readable settings, the error is reported on a target named "default".
+      const nameAt = (site) => targets.declared().find(({ context }) => context === site)?.name ?? "default";
+      return Object.fromEntries(sites.map((site) => [site, statusOf(nameAt(site))]));
     },
 
     async plan(baseCommit, headCommit) {

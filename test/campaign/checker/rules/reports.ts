@@ -1,6 +1,7 @@
 // The rules on the published status: `synced` is true, a refusal is shown, and only what must be is held, with a reason.
 
 import { machineGroups } from "../machines.ts";
+import { rootOf } from "../memory.ts";
 import { isRunning, nameOf, referencesOf } from "../objects.ts";
 import { isAsWanted } from "../wanted.ts";
 import { isMarkedToKeep } from "./deletions.ts";
@@ -29,6 +30,9 @@ function* syncedWithLeftover(view) {
   for (const [id, { uid }] of memory.managed) {
     const live = after.get(id);
     if (live?.metadata.uid !== uid || wanted.objects.has(id) || isMarkedToKeep(live)) continue;
+    // A cluster that is marked to be kept keeps its parts.
+    const root = after.get(rootOf(view, id));
+    if (root && isMarkedToKeep(root)) continue;
     const last = memory.lastWanted.get(id);
     if (!last && derived.includes(id)) continue;
     // An object that was there before may stay, once the fields that git gave it are gone.
