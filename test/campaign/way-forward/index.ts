@@ -25,14 +25,23 @@ export async function followReport(world) {
 
 async function answerStops(world) {
   const deeds = [];
-  const stops = Object.values(world.statuses).flatMap(stopsIn);
+  const obstaclesIn = (status) => [...stopsIn(status), ...suspendedBehind(status, world.statuses)];
+  const stops = Object.values(world.statuses).flatMap(obstaclesIn);
   for (const [name, status] of Object.entries(world.statuses)) {
-    for (const stop of [{ reason: status.message }, ...stopsIn(status).filter(({ approval }) => !approval)]) {
+    for (const stop of [{ reason: status.message }, ...obstaclesIn(status).filter(({ approval }) => !approval)]) {
       deeds.push(await answer(world, world.site(name), stop));
     }
   }
   const lines = stops.flatMap(({ approval }) => approval ?? []);
   return [...deeds, paste(world, lines), await waitForFirst(world, stops)];
+}
+
+/** A stop may only name the unit that it waits for. That unit's own line then says why it is not ready. */
+function suspendedBehind({ units }, statuses) {
+  const reasons = Object.values(statuses).flatMap(stopsIn).map(({ reason }) => reason);
+  return units
+    .filter(({ name, health }) => health === "suspended" && reasons.some((reason) => reason.includes(name)))
+    .map(({ name, message }) => ({ object: name, reason: message, until: /until (\S+Z)/.exec(message)?.[1] }));
 }
 
 /** A reason may give several pieces of advice. One is followed in each turn. */

@@ -107,7 +107,7 @@ export const REMEDIES = [
     follow: ({ world }) => world.commit(() => "push an empty commit"),
   },
   {
-    advice: /(\S+) is paused, and not by git/,
+    advice: /(\S+) is paused/,
     follow: ({ site, named }) => patchLive(site, named, { spec: { paused: null } }, "unpause"),
   },
   {

@@ -2,7 +2,7 @@
 
 import { describe } from "vitest";
 import { controllersLast } from "../../../src/plan/guards/controllers.ts";
-import { entry, guardTable, objectOf, remove, stop } from "../../support/planning.ts";
+import { entry, guardTable, objectOf, remove, stop, unit } from "../../support/planning.ts";
 
 const [BACKUP, OPERATOR, ROLE] = ["Backup/ns/daily", "App/ns/operator", "Role/ns/operator"];
 const backup = (finalizer) => ({ ...objectOf(BACKUP, {}, { finalizers: [finalizer] }), apiVersion: "example.com/v1" });
@@ -45,6 +45,12 @@ describe("controllers-last", () => {
       [stop("wait", BACKUP), remove(OPERATOR)],
       leaving({ entries: [droppedEarlier, entry(OPERATOR)] }),
       { [BACKUP]: "wait: given", [OPERATOR]: "delete" },
+    ],
+    [
+      "it keeps one that it was in git with, even if only one of the two got the last commit",
+      [stop("wait", BACKUP), remove(OPERATOR)],
+      leaving({ entries: [droppedEarlier, entry(OPERATOR)], baseline: unit([BACKUP, OPERATOR]) }),
+      { [BACKUP]: "wait: given", [OPERATOR]: WAITS },
     ],
     [
       "it keeps one that left with a role for its kind",

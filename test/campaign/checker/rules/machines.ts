@@ -33,9 +33,9 @@ function* scaledDown(view) {
   }
 }
 
-/** Git does not describe this group, but it has changed the written object in a way that reaches the group. */
-function isReachedByCommit({ memory, wanted, site }, { id, after }, { key }) {
-  if (wanted.groups.has(key) || !wanted.objects.has(id)) return false;
+/** Git has changed a class or a template that the group is built from, or a cluster in which it is someone else's pool. */
+function isReachedByCommit({ memory, wanted, site }, { id, after }, { key, holder }) {
+  if ((holder === id && wanted.groups.has(key)) || !wanted.objects.has(id)) return false;
   const groupWith = ({ objects }) => {
     const inGit = withLivePools(objects.get(id), after[site].get(id));
     return machineGroups(new Map([...after[site], [id, inGit]])).get(key);

@@ -36,6 +36,13 @@ function appliesIn({ writes }) {
   return writes.filter(({ verb }) => verb === "apply");
 }
 
+/** A person may vouch that an object which fleetwright does not manage cannot clash with the new one. */
+function isDoubleWaived(view, id, twin) {
+  const isManaged = view.peers.some(({ memory }) => memory.managed.get(idOf(twin))?.uid === twin.metadata.uid);
+  const isAboutTwin = ({ approval, reason }) => approval.waive === "sync/duplicate-identity" && reason.includes(idOf(twin));
+  return !isManaged && pastedFor(view, id).some(isAboutTwin);
+}
+
 function* double(view) {
   for (const { id, old, result, after } of appliesIn(view)) {
     const gained = addressesOf(result).filter((address) => !addressesOf(old).includes(address));
@@ -44,7 +51,7 @@ function* double(view) {
       const others = ofKind(objects, ...Object.keys(ADDRESSES_OF)).filter((other) => other !== result);
       const twin = others.find((other) => addressesOf(other).some((address) => gained.includes(address)));
       const where = site === view.site ? "the same target" : "another target";
-      if (twin) yield `${id} got an address that ${idOf(twin)} has on ${where}`;
+      if (twin && !isDoubleWaived(view, id, twin)) yield `${id} got an address that ${idOf(twin)} has on ${where}`;
     }
   }
 }
