@@ -16,6 +16,8 @@ export function createMemory() {
     managed: new Map(),
     /** The UIDs that it has applied, or has found equal to git, since the inventory began. */
     applied: new Set(),
+    /** Those that it had applied when an inventory was lost. */
+    appliedBeforeLoss: new Set(),
     /** By object id or group key, the commits that it may count as last applied, oldest first. */
     baselines: new Map(),
     /** By id, the newest commit that wanted the object. */
@@ -41,6 +43,7 @@ export function forget(memory, what) {
     memory.refusedAt.clear();
     return;
   }
+  for (const uid of memory.applied) memory.appliedBeforeLoss.add(uid);
   memory.applied.clear();
   memory.underWay.clear();
   memory.globArrivals.clear();

@@ -38,7 +38,9 @@ async function answerStops(world) {
 
 /** A stop may only name the unit that it waits for. That unit's own line then says why it is not ready. */
 function suspendedBehind({ units }, statuses) {
-  const reasons = Object.values(statuses).flatMap(stopsIn).map(({ reason }) => reason);
+  const reasons = Object.values(statuses)
+    .flatMap(stopsIn)
+    .map(({ reason }) => reason);
   return units
     .filter(({ name, health }) => health === "suspended" && reasons.some((reason) => reason.includes(name)))
     .map(({ name, message }) => ({ object: name, reason: message, until: /until (\S+Z)/.exec(message)?.[1] }));

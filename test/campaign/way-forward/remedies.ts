@@ -126,5 +126,10 @@ export const REMEDIES = [
   { advice: /It holds the protected ([^\s,]*[^\s,.]).* Delete each by hand/, follow: deleteByHand },
   { advice: /It is needed by (\S+), which has to go first.* delete it/, follow: deleteByHand },
   { advice: /Take this change out of git/, follow: takeOut },
-  { advice: /Put it back in git|It is needed by \S+, which stays/, follow: putBack },
+  { advice: /Put it back in git/, follow: putBack },
+  {
+    advice: /It is needed by (\S+), which stays/,
+    // A user that git has dropped too has a stop of its own, which says what to do.
+    follow: (stop) => wantedAt(stop.world.repository.tip(), stop.site.name).objects.has(stop.named) && putBack(stop),
+  },
 ];

@@ -79,9 +79,15 @@ function* foreignDeleted(view) {
   for (const { id, old } of deletionsIn(view)) {
     const isOurs = [view.memory.created, view.memory.adopted].some((uids) => uids.has(old.metadata.uid));
     const isNew = !view.before.has(id);
-    if (isOurs || isNew || isApproved(view, id) || isPartOfApproved(view, id)) continue;
+    if (isOurs || isNew || hasLostItsPast(view, old) || isApproved(view, id) || isPartOfApproved(view, id)) continue;
     yield `${id} was there before fleetwright, and was deleted without an approval`;
   }
+}
+
+/** Only the lost inventory knew who made it: no other field manager on it is older than fleetwright's. */
+function hasLostItsPast({ memory }, { metadata: { uid, managedFields = [] } }) {
+  const ours = managedFields.find(({ manager }) => manager === "fleetwright");
+  return memory.appliedBeforeLoss.has(uid) && !managedFields.some(({ time }) => time < ours?.time);
 }
 
 /** Rendered templates and an operator's roles are in no file. Their names begin with that of their root. */

@@ -14,11 +14,17 @@ function* syncedButDifferent({ wanted, status, after }) {
   }
 }
 
+/** A cluster that is marked to be kept keeps its parts. */
+function hasKeptRoot(view, id) {
+  const root = view.after.get(rootOf(view, id));
+  return root !== undefined && isMarkedToKeep(root);
+}
+
 /** Rendered templates and an operator's roles are in no file, and are known by what they belong to. */
-function derivedIds({ wanted, after }) {
-  const referred = [...wanted.objects.keys()].flatMap((id) =>
-    after.has(id) ? referencesOf(after.get(id), after) : [],
-  );
+function derivedIds(view) {
+  const { wanted, after } = view;
+  const staying = [...wanted.objects.keys(), ...[...after.keys()].filter((id) => hasKeptRoot(view, id))];
+  const referred = staying.flatMap((id) => (after.has(id) ? referencesOf(after.get(id), after) : []));
   const isRole = (id) => wanted.operators.some(({ metadata }) => nameOf(id).startsWith(`${metadata.name}-`));
   return [...referred, ...[...after.keys()].filter(isRole)];
 }
@@ -30,9 +36,7 @@ function* syncedWithLeftover(view) {
   for (const [id, { uid }] of memory.managed) {
     const live = after.get(id);
     if (live?.metadata.uid !== uid || wanted.objects.has(id) || isMarkedToKeep(live)) continue;
-    // A cluster that is marked to be kept keeps its parts.
-    const root = after.get(rootOf(view, id));
-    if (root && isMarkedToKeep(root)) continue;
+    if (hasKeptRoot(view, id)) continue;
     const last = memory.lastWanted.get(id);
     if (!last && derived.includes(id)) continue;
     // An object that was there before may stay, once the fields that git gave it are gone.

@@ -18,6 +18,7 @@ import {
   SUSPEND_UNTIL,
 } from "../objects.ts";
 import { ignoredFields, isAsWanted } from "../wanted.ts";
+import { isMarkedToKeep } from "./deletions.ts";
 
 const MOST_CORRECTIONS_A_MINUTE = 5;
 
@@ -39,8 +40,9 @@ function appliesIn({ writes }) {
 /** A person may vouch that an object which fleetwright does not manage cannot clash with the new one. */
 function isDoubleWaived(view, id, twin) {
   const isManaged = view.peers.some(({ memory }) => memory.managed.get(idOf(twin))?.uid === twin.metadata.uid);
-  const isAboutTwin = ({ approval, reason }) => approval.waive === "sync/duplicate-identity" && reason.includes(idOf(twin));
-  return !isManaged && pastedFor(view, id).some(isAboutTwin);
+  const isAboutTwin = ({ approval, reason }) =>
+    approval.waive === "sync/duplicate-identity" && reason.includes(idOf(twin));
+  return (!isManaged || isMarkedToKeep(twin)) && pastedFor(view, id).some(isAboutTwin);
 }
 
 function* double(view) {
