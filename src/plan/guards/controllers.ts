@@ -2,7 +2,7 @@
 
 import { groupOf, type KubeObject, kindOfId } from "../../lib/kube/object.ts";
 import { presentObject } from "../../model/backend.ts";
-import type { Step, Stop } from "../../model/step.ts";
+import type { Step } from "../../model/step.ts";
 import type { Guard } from "../guard.ts";
 import { appliedCommits, type PlanInput } from "../input.ts";
 import type { Lookups } from "../lookups.ts";
@@ -14,6 +14,8 @@ const BUILT_IN_FINALIZER = /^(?:foregroundDeletion|orphan|(?:[\w.-]+\.)?(?:kuber
 interface Leaving {
   step: Step;
   object: KubeObject;
+  /** The commit that it was last applied from. Objects that left git together mostly have the same one. */
+  commit: string | undefined;
 }
 
 /**
@@ -31,48 +33,39 @@ export const controllersLast: Guard = {
       ({ step, object }) => !traitsOf(step).mayRunController && awaitsController(object),
     );
 
-    // By the id of each resource, and of each object that points to its kind.
-    const resourceFor = new Map<string, Step>();
+    const controllers = leaving.filter(({ step }) => traitsOf(step).mayRunController);
+    const resourceByCommit = new Map<string | undefined, Step>();
     for (const resource of resources) {
       const kind = kindOfId(resource.step.id);
       const pointing = leaving.filter(({ step, object }) => traitsOf(step).showsControllerOf?.(object, kind));
-      for (const { step } of [resource, ...pointing]) resourceFor.set(step.id, resource.step);
+      const companions = await companionsOf(resource, controllers, lookups);
+      for (const { commit } of [resource, ...pointing, ...companions]) resourceByCommit.set(commit, resource.step);
     }
 
-    async function stopFor({ id }: Step): Promise<Stop | undefined> {
-      for (const [other, resource] of resourceFor) {
-        if (!(await leftTogether(input, lookups, id, other))) continue;
-        return keepBehind(resource, id, `It may be part of the controller of ${resource.id}`);
-      }
-      return undefined;
-    }
-
-    const result: Step[] = [];
-    for (const step of steps) {
-      const mayBeController = step.action === "delete" && traitsOf(step).mayRunController;
-      result.push(mayBeController ? ((await stopFor(step)) ?? step) : step);
-    }
-    return result;
+    return steps.map((step) => {
+      if (step.action !== "delete" || !traitsOf(step).mayRunController) return step;
+      const resource = resourceByCommit.get(appliedCommits(input, [step.id])[0]);
+      return resource ? keepBehind(resource, step.id, `It may be part of the controller of ${resource.id}`) : step;
+    });
   },
 };
 
-/**
- * Two objects that left git together were mostly last applied from the same commit. One whose update was stopped has
- * an older commit, but each of the two commits still had both units.
- */
-async function leftTogether(input: PlanInput, lookups: Lookups, one: string, other: string): Promise<boolean> {
-  const [commitOfOne = "", commitOfOther = ""] = [one, other].map((id) => appliedCommits(input, [id])[0]);
-  if (commitOfOne === commitOfOther) return true;
-  const wasIn = async (id: string, commit: string) =>
-    typeof (await lookups.objectAt(input.unitOf(id).unit, commit)) === "object";
-  return (await wasIn(one, commitOfOther)) && wasIn(other, commitOfOne);
+/** An object whose last update was stopped has an older commit. Two left git together if each commit still had both. */
+async function companionsOf(resource: Leaving, others: readonly Leaving[], lookups: Lookups): Promise<Leaving[]> {
+  const wasIn = async ({ step }: Leaving, { commit = "" }: Leaving) =>
+    typeof (await lookups.objectAt(step.id, commit)) === "object";
+  const companions: Leaving[] = [];
+  for (const other of others.filter(({ commit }) => commit !== resource.commit)) {
+    if ((await wasIn(other, resource)) && (await wasIn(resource, other))) companions.push(other);
+  }
+  return companions;
 }
 
 function leavingObjects(input: PlanInput, steps: readonly Step[]): Leaving[] {
   const leaving: Leaving[] = [];
   for (const step of steps) {
     const object = input.desired.has(step.id) ? undefined : presentObject(input.live.get(step.id));
-    if (object) leaving.push({ step, object });
+    if (object) leaving.push({ step, object, commit: appliedCommits(input, [step.id])[0] });
   }
   return leaving;
 }
