@@ -11,7 +11,8 @@ rules:
     resources: [configmaps, secrets]
     verbs: &manage [get, list, watch, create, patch, delete]
   # Read before a deletion, to keep what a pod still uses, and what Kubernetes would delete with its owner.
-  - { apiGroups: [""], resources: [pods, persistentvolumeclaims, persistentvolumes], verbs: [list] }
+  - { apiGroups: [""], resources: [pods, serviceaccounts, persistentvolumeclaims, persistentvolumes], verbs: [list] }
+  - { apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list] }
   - { apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: [list] }
   - { apiGroups: [batch], resources: [jobs, cronjobs], verbs: [list] }
   - { apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [list] }

@@ -34,16 +34,21 @@ const URL_PASSWORD = /(:\/\/[^\s/:@]*:)[^\s/]+(?=@)/g;
 const ASSIGNMENT = /(?<![\w.-])(?:([\w.-]+)["']?[ \t]*[:=][ \t]*|--([\w.-]+)[ \t]+(?!-))/g;
 /** Matches the value in a command: a quoted text, a placeholder or one word. */
 const ARGUMENT = /^(?:"(?:[^"\\]|\\.)*"|'[^']*'|\{\{.*?\}\}|\$\([^)]*\)|\S+)/;
+/** These two capture what comes before a value, the name in that, and the value. */
+const XML_ELEMENT = /(<([\w.:-]{1,80})(?: [^<>]{0,200})?>)([^<]+)(?=<\/)/g;
+/** A line with a colon or a dash below a name is a map or a list, and so a reference or a schema. */
+const VALUE_ON_NEXT_LINE = /^([ \t-]*([\w.-]+):[ \t]*\r?\n[ \t]+)([^\s:#-][^\r\n:]*)$/gm;
 const ONLY_INDENTATION = /^[\s-]*$/;
 const BLOCK_SCALAR_HEADER = /^[|>][\d+-]*$/;
 
 /** Masks the secrets in a text that is itself a file or a command, such as cloud-init's or a ConfigMap's. */
 export function maskSecretsInText(text: string): string {
   const withoutKeys = text.replace(PRIVATE_KEY, `$1${MASK}`).replace(URL_PASSWORD, `$1${MASK}`);
+  const withoutPieces = withoutKeys.replace(XML_ELEMENT, maskIfSecret).replace(VALUE_ON_NEXT_LINE, maskIfSecret);
   const lines: string[] = [];
   // Set while the lines are the value of a secret setting above them.
   let blockIndentation: number | undefined;
-  for (const line of withoutKeys.split("\n")) {
+  for (const line of withoutPieces.split("\n")) {
     const indentation = line.search(/\S/);
     if (blockIndentation !== undefined && (indentation < 0 || indentation > blockIndentation)) continue;
     const { masked, opensBlock } = maskLine(line);
@@ -51,6 +56,10 @@ export function maskSecretsInText(text: string): string {
     lines.push(masked);
   }
   return lines.join("\n");
+}
+
+function maskIfSecret(match: string, before: string, name: string, value: string): string {
+  return isSecretName(name) && !isHarmlessValue(value.trim()) ? before + MASK : match;
 }
 
 function maskLine(line: string): { masked: string; opensBlock: boolean } {

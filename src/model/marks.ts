@@ -21,8 +21,8 @@ const OTHER_OCCASIONS = {
 /** Such an object is never pruned. When git drops it, it leaves the inventory. */
 export function isMarkedToKeep(object: KubeObject): boolean {
   return (
-    object.metadata.annotations?.[PRUNE_ANNOTATION] === "false" ||
-    hasFluxMark(object, FLUX_PRUNE, "disabled") ||
+    hasMark(object, PRUNE_ANNOTATION, "false") ||
+    hasMark(object, FLUX_PRUNE, "disabled") ||
     valuesOf(object, ARGO_OPTIONS).includes("prune=false") ||
     valuesOf(object, HELM_POLICY).includes("keep") ||
     handsOffMark(object) !== undefined
@@ -36,15 +36,13 @@ export function isMarkedToConfirm(object: KubeObject): boolean {
 
 /** Such an object is created if it is missing, and never updated. */
 export function isCreateOnly(object: KubeObject): boolean {
-  return (
-    object.metadata.annotations?.[CREATE_ONLY_ANNOTATION] === "true" || hasFluxMark(object, FLUX_APPLY, "ifnotpresent")
-  );
+  return hasMark(object, CREATE_ONLY_ANNOTATION, "true") || hasMark(object, FLUX_APPLY, "ifnotpresent");
 }
 
 /** The mark that forbids any write. Flux reads these on the live object too, and so do we. */
 export function handsOffMark(object: KubeObject): string | undefined {
-  if (hasFluxMark(object, FLUX_APPLY, "ignore")) return `${FLUX_APPLY}: Ignore`;
-  if (hasFluxMark(object, FLUX_RECONCILE, "disabled")) return `${FLUX_RECONCILE}: disabled`;
+  if (hasMark(object, FLUX_APPLY, "ignore")) return `${FLUX_APPLY}: Ignore`;
+  if (hasMark(object, FLUX_RECONCILE, "disabled")) return `${FLUX_RECONCILE}: disabled`;
   return undefined;
 }
 
@@ -66,8 +64,8 @@ function hookForOtherOccasions(object: KubeObject): string | undefined {
   return isOnlyForOthers ? `${key}: ${object.metadata.annotations?.[key]}` : undefined;
 }
 
-/** Flux takes its marks from annotations and labels alike, in any letter case. */
-function hasFluxMark({ metadata }: KubeObject, key: string, value: string): boolean {
+/** Flux takes its marks from annotations and labels alike, in any letter case. Ours are read in the same way. */
+function hasMark({ metadata }: KubeObject, key: string, value: string): boolean {
   return [metadata.annotations?.[key], metadata.labels?.[key]].some((given) => String(given).toLowerCase() === value);
 }
 

@@ -14,7 +14,7 @@ export const SYNC_RULES = {
   ),
   unaskedRemoval: syncRule(
     "unasked-removal",
-    "A first sync must not shrink a running pool only because git has a smaller number.",
+    "A first sync, or the end of autoscaling, must not shrink a running pool only because git has a smaller number.",
     "Make git match the live object, or waive it for this one change.",
   ),
   rollsManyClusters: syncRule(

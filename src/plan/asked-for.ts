@@ -1,12 +1,13 @@
 // Tells which effects of a unit's writes a commit asked for. If the earlier commit is lost, none was.
 
 import { sameJson, valueAt } from "../lib/json.ts";
-import { parsePointer } from "../lib/json-pointer.ts";
+import { findFields, parsePointer, toPointer } from "../lib/json-pointer.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import { editedSettings, impactOf, type MachineGroup, rollsMachines } from "../model/machines.ts";
 import type { Create, FieldChange, Update } from "../model/step.ts";
 import { rootOf, type Unit } from "../model/unit.ts";
 import type { EffectFinder, MachineEffect } from "./effects.ts";
+import { fieldRules } from "./field-rules.ts";
 import { appliedCommits, type PlanInput } from "./input.ts";
 import type { Lookups } from "./lookups.ts";
 
@@ -21,6 +22,8 @@ export interface AskedFor {
   /** The settings that would replace machines, and that git did not change. */
   unaskedEdits(effect: MachineEffect): { group: string; setting: string }[];
   shrankPool(effect: MachineEffect, name: string): boolean;
+  /** Whether the update sets a field that was ignored, or left to a controller, when the object was last applied. */
+  takesBack(update: Update): boolean;
 }
 
 /** The commits to compare a unit's change with. There are none if the unit is new, or if git has not changed it. */
@@ -48,6 +51,11 @@ export async function askGit(
   }
   const newObjects = new Map(edited.map((id) => [id, input.desired.get(id)?.object]));
 
+  const takingBack = new Set<Update>();
+  for (const write of writes) {
+    if (write.action === "update" && (await setsFormerlyKept(input, write, lookups))) takingBack.add(write);
+  }
+
   /** Pairs of a group as git had it, and as git has it now. */
   function versionsOf({ subject }: MachineEffect, name: string): [MachineGroup, MachineGroup][] {
     // The names of rendered objects depend on what is live, so there we compare the sources and not the objects.
@@ -74,6 +82,7 @@ export async function askGit(
   }
 
   return {
+    takesBack: (update) => takingBack.has(update),
     hadPool: (name) => oldUnits.some((old) => old.machines?.().some((group) => group.name === name)),
     changedField({ id, cause }, { path }) {
       if (cause !== "git") return false;
@@ -92,6 +101,21 @@ export async function askGit(
     },
     shrankPool: (effect, name) => versionsOf(effect, name).some(([old, now]) => old.count > now.count),
   };
+}
+
+async function setsFormerlyKept(input: PlanInput, { id, live, fields }: Update, lookups: Lookups): Promise<boolean> {
+  const [commit] = appliedCommits(input, [id]);
+  const member = input.desired.get(id);
+  if (commit === undefined || !member) return false;
+  const [fleet, object] = [await lookups.settingsAt(commit), await lookups.objectAt(id, commit)];
+  const then = { ...member, object: typeof object === "object" ? object : live };
+  const keptThen = fieldRules({ fleet: fleet ?? input.fleet, traits: input.traits })(then).kept;
+  const keptNow = fieldRules(input)(member).kept;
+  const released = findFields(
+    live,
+    keptThen.filter((pointer) => !keptNow.includes(pointer)),
+  ).map(toPointer);
+  return fields.some(({ path }) => released.some((pointer) => path.startsWith(pointer) || pointer.startsWith(path)));
 }
 
 /** The objects that git has edited, as a commit had them. Undefined if that commit cannot tell what was applied. */

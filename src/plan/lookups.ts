@@ -4,6 +4,7 @@ import type { ApiError } from "../lib/errors.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import type { ListScope } from "../model/backend.ts";
 import type { Finding } from "../model/finding.ts";
+import type { Fleet } from "../model/fleet.ts";
 import type { Identity } from "../model/identity.ts";
 import type { Entry } from "../model/inventory.ts";
 import type { Update } from "../model/step.ts";
@@ -13,6 +14,8 @@ export interface Lookups {
   baseline(unit: Unit, commit: string): Promise<Baseline>;
   /** An object as git had it at a commit. Undefined if that commit does not have it. */
   objectAt(id: string, commit: string): Promise<KubeObject | "lost" | undefined>;
+  /** Undefined if the commit is lost, or its settings have errors. */
+  settingsAt(commit: string): Promise<Fleet | undefined>;
   /** What git's history says about an object that is in the inventory and no longer desired. */
   removed(entry: Entry): Promise<RemovedObject>;
   /** Whether git had dropped an object by the commit that added this glob approval. False if that is unknown. */

@@ -1,6 +1,8 @@
 // Proposes what to do with each object that is in the inventory and no longer in git. The guards come afterwards.
 
 import { groupBy } from "../lib/collections.ts";
+import { kindOfId } from "../lib/kube/object.ts";
+import { someOf } from "../lib/text.ts";
 import { presentObject } from "../model/backend.ts";
 import type { Entry } from "../model/inventory.ts";
 import { isMarkedToKeep } from "../model/marks.ts";
@@ -33,7 +35,7 @@ export async function proposePruning(input: PlanInput, lookups: Lookups): Promis
   for (const entry of entries) removed.set(entry.id, await lookups.removed(entry));
   const propose = proposer(input, removed);
   for (const members of groupBy(entries, ({ unit }) => unit).values()) {
-    for (const proposal of waitForUnknownMember(members.map(propose))) {
+    for (const proposal of waitForUnknownMember(holdForKeptMachines(input, members.map(propose)))) {
       if (proposal.action === "forget") pruning.forget.push(proposal.id);
       else pruning.steps.push(proposal);
     }
@@ -65,6 +67,22 @@ function proposer({ live, desired }: PlanInput, removed: RemovalHistory): (entry
     if (isKept(id) || isKept(entry.unit)) return { action: "forget", id };
     return terminating(id, object) ?? { action: "delete", id, live: object, exact: false };
   };
+}
+
+/** A cluster takes its pools down with it, whatever their marks say. A held pool stays in the inventory. */
+function holdForKeptMachines(input: PlanInput, proposals: readonly Proposal[]): readonly Proposal[] {
+  const root = proposals.find(({ action, id }) => action === "delete" && input.unitOf(id).unit === id);
+  const kept = proposals.filter(({ action, id }) => {
+    const object =
+      action === "forget" && input.traits.of(kindOfId(id)).holdsMachines && presentObject(input.live.get(id));
+    return object && isMarkedToKeep(object);
+  });
+  if (!root || kept.length === 0) return proposals;
+  const names = someOf(kept.map(({ id }) => id));
+  const reason = `Deleting ${root.id} would take ${names} along, which is marked to be kept. Put it back in git, and remove that mark first.`;
+  return proposals.map((each) =>
+    each === root || kept.includes(each) ? { action: "hold", id: each.id, reason } : each,
+  );
 }
 
 /** While one member of a unit cannot be read, no other member is deleted or forgotten. */

@@ -31,6 +31,7 @@ export interface History {
   unitsAt(commit: string, served: ServedKinds): Promise<DesiredUnits | undefined>;
   /** An object as git had it at a commit. */
   objectAt(id: string, commit: string, served: ServedKinds): Promise<KubeObject | "lost" | undefined>;
+  settingsAt(commit: string): Promise<Fleet | undefined>;
   /** Whether a commit surely does not want an object. One that is lost, or has errors, shows nothing. */
   lacks(id: string, commit: string, served: ServedKinds): Promise<boolean>;
   /** A unit at a commit, and the errors in the change from there to `current`. Without `current`, no rules run. */
@@ -92,6 +93,7 @@ export function createHistory(loader: Loader, loadCommit: LoadCommit): (target: 
         const then = await unitsAt(commit, served);
         return then ? then.desired.get(id)?.object : "lost";
       },
+      settingsAt: async (commit) => (await loadCommit(commit))?.fleet,
       async lacks(id, commit, served) {
         const target = targetIn(await loadCommit(commit));
         return isValid(target) && !unitsOf(target, served).desired.has(id);

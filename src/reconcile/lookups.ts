@@ -60,6 +60,7 @@ export function createLookups(input: PlanInput, sources: LookupSources): Lookups
   return {
     baseline: (unit, commit) => history.baseline(unit.name, commit, input.isHealingOnly ? undefined : atHead, served),
     objectAt: (id, commit) => history.objectAt(id, commit, served),
+    settingsAt: history.settingsAt,
     async removed(entry) {
       const [commit = ""] = appliedCommits(input, [entry.id]);
       const inGit = atHead?.manifests.get(entry.id)?.object;

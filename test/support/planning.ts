@@ -118,6 +118,7 @@ export function lookupsOf(facts = {}, input = inputOf()) {
   const { baseline, errors = [], errorsAgainstLive = [], contents = [], removed = {}, removedLater = [] } = facts;
   return {
     baseline: async () => ({ unit: baseline, errors }),
+    settingsAt: async () => input.fleet,
     objectAt: async (id) => (baseline ? baseline.members.find((member) => member.id === id)?.object : "lost"),
     removed: async ({ id }) => ({ before: objectOf(id), ...removed[id] }),
     wasRemovedByThen: async (id) => !removedLater.includes(id),

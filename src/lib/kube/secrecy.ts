@@ -95,7 +95,8 @@ export function withoutSecrets<T extends Json>(object: T): T {
 function followsSecretFlag(list: Json, index: string | number): boolean {
   if (typeof index !== "number") return false;
   const flag = stringAt(list, index - 1) ?? "";
-  const value = stringAt(list, index) ?? "";
+  const item = valueAt(list, index);
+  const value = typeof item === "object" ? "" : String(item);
   return /^--[\w-]+$/.test(flag) && isSecretName(flag) && !value.startsWith("-") && !isHarmlessValue(value);
 }
 

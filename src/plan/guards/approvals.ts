@@ -123,11 +123,20 @@ function checkApprovals(
     }
     result.removals.set(id, overLimit ? { heldAfter: alreadyApproved } : {});
     const reason = isProtected(entry)
-      ? "It is protected, so it is deleted only when approved by its exact name."
+      ? protectedReason(removed.get(id)?.stillIn)
       : (doubtAboutRemoval(input, entry, removed) ?? overLimit);
     if (reason) result.holds.set(id, { action: "hold", id, reason, approval: approvalFor(input, entry) });
   }
   return result;
+}
+
+function protectedReason(stillIn: string | undefined): string {
+  const reason = "It is protected, so it is deleted only when approved by its exact name.";
+  return stillIn ? `${mayHaveMoved(stillIn)} ${reason}` : reason;
+}
+
+function mayHaveMoved(file: string): string {
+  return `It may only have moved: ${file} exists, but this target does not read it.`;
 }
 
 /** Approving part of a batch must not bring the rest under the limit, so the part that was approved still counts. */
@@ -143,7 +152,7 @@ function measureBatch(candidates: readonly Entry[], isApproved: (entry: Entry) =
 function doubtAboutRemoval({ desired, live }: PlanInput, entry: Entry, removed: RemovalHistory): string | undefined {
   const { before, stillIn } = removed.get(entry.id) ?? { before: "lost" };
   if (entry.recovered) return "The inventory had lost it. Git no longer has it, and it is still live.";
-  if (stillIn) return `It may only have moved: ${stillIn} exists, but this target does not read it.`;
+  if (stillIn) return mayHaveMoved(stillIn);
   if (before === "lost") return "The commit that it was applied from is lost, so nothing shows that git removed it.";
   if (!before && entry.settled) {
     return "No commit removed it: --path, the target's name or fleetwright itself has changed.";

@@ -65,8 +65,9 @@ async function errorsOf(
   { diffs }: PlanNotes,
 ): Promise<readonly ChangeError[]> {
   const { unit, writes } = change;
-  const isEdited = writes.some(({ cause }) => cause === "git") && input.live.get(rootOf(unit)).state === "present";
-  if (!isEdited) return [];
+  // A cluster under a new name is a new unit, but it may keep members that are live.
+  const hasPast = input.live.get(rootOf(unit)).state === "present" || updatesIn(writes).length > 0;
+  if (!hasPast || !writes.some(({ cause }) => cause === "git")) return [];
   const baselines = await Promise.all(commitsBeforeEdit(input, change).map((commit) => lookups.baseline(unit, commit)));
   const errors = baselines.flatMap((baseline) => baseline.errors);
   if (errors.length > 0) return errors;

@@ -93,11 +93,11 @@ async function liveHolders(input: PlanInput, claims: readonly Claim[], lookups: 
   return { holders, unreadable };
 }
 
-function ungranted({ traits, desired }: PlanInput, object: KubeObject): Identity[] {
+function ungranted({ traits, desired, inventory }: PlanInput, object: KubeObject): Identity[] {
   const id = idOf(object);
   // A controller copies a cluster's endpoint into the objects that it makes for that cluster.
   const isCopy = !traits.carriesMachines(id) && listAt(object, "metadata", "ownerReferences").length > 0;
-  if (isCopy) return [];
+  if (isCopy && !inventory?.entries.has(id)) return [];
   const inGit = desired.get(id)?.object;
   const granted = inGit ? traits.identities(inGit) : [];
   return traits.identities(object).filter((identity) => !granted.includes(identity));

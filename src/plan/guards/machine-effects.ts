@@ -7,7 +7,7 @@ import { idMatcher } from "../../lib/kube/object.ts";
 import { count, someOf } from "../../lib/text.ts";
 import { approvalLine, isApproved, poolName } from "../../model/approvals.ts";
 import { removedGroups, rollsMachines } from "../../model/machines.ts";
-import { isApply, type Stop } from "../../model/step.ts";
+import { type FieldChange, isApply, type Stop, type Update } from "../../model/step.ts";
 import { SYNC_RULES } from "../../model/sync-rules.ts";
 import { rootOf } from "../../model/unit.ts";
 import { type AskedFor, askGit, type UnitWrites } from "../asked-for.ts";
@@ -22,6 +22,8 @@ interface Judged extends UnitWrites {
   effects: readonly MachineEffect[];
   git: AskedFor;
 }
+
+const LONGEST_VALUE = 60;
 
 export const machineEffects: Guard = {
   name: "machine-effects",
@@ -96,7 +98,7 @@ function unaskedReplacement(input: PlanInput, { unit, writes, effects, git }: Ju
   );
   if (fields.length === 0 && settings.length === 0) return undefined;
 
-  const causes = fields.length > 0 ? fields.map(({ id, path }) => `${path} of ${id}`) : settings;
+  const causes = fields.length > 0 ? fields.map(describeField) : settings;
   const replaced = effects.flatMap(({ impacts }) => impacts.filter(rollsMachines));
   const machines = replaced.reduce((sum, impact) => sum + impact.replaced + impact.upgradedInPlace, 0);
   const size = machines > 0 ? ` That is ${count(machines, "machine")}.` : "";
@@ -108,13 +110,22 @@ function unaskedReplacement(input: PlanInput, { unit, writes, effects, git }: Ju
   });
 }
 
+/** Whoever approves must see that a version goes down. Secret values are masked already. */
+function describeField({ id, path, live, desired }: FieldChange & { id: string }): string {
+  const areShort = [live, desired].every((value) => typeof value === "string" && value.length <= LONGEST_VALUE);
+  return `${path} of ${id}${areShort ? ` (from ${live} to ${desired})` : ""}`;
+}
+
 /**
  * Git decides the size of a pool that we have applied before, so scaling it, and undoing a hand edit, need nobody.
  * A pool that we meet for the first time may have its size for a reason that git does not know.
+ * So may a pool that an autoscaler has had until now.
  */
 function unaskedRemoval(input: PlanInput, { unit, writes, effects, git }: Judged): Stop | undefined {
-  const updates = writes.filter(({ action }) => action === "update");
-  if (updates.every(({ id }) => input.inventory?.entries.get(id)?.settled)) return undefined;
+  const updates = writes.filter((write) => write.action === "update");
+  const isOursToSize = (update: Update) =>
+    input.inventory?.entries.get(update.id)?.settled && !git.takesBack(update) && !isScaledByController(update);
+  if (updates.every(isOursToSize)) return undefined;
   const shrunk: string[] = [];
   for (const effect of effects) {
     for (const { name, count: size } of effect.after) {
@@ -129,6 +140,12 @@ function unaskedRemoval(input: PlanInput, { unit, writes, effects, git }: Judged
     change: shrunk,
     reason: `Applying would remove machines, and no commit asked for that: ${someOf(shrunk)}. Make git match the live object, or approve.`,
   });
+}
+
+function isScaledByController({ live }: Update): boolean {
+  return (live.metadata.managedFields ?? []).some(
+    ({ manager = "", subresource }) => subresource === "scale" && !manager.startsWith("kubectl"),
+  );
 }
 
 /** One write cannot be split into turns. */

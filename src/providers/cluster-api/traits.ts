@@ -38,9 +38,15 @@ export function endpointIdentity(host: string, port = API_SERVER_PORT): Identity
   return `endpoint ${host.toLowerCase()}:${port}`;
 }
 
-function endpointOf(object: KubeObject): Identity[] {
+export function endpointOf(object: KubeObject): Identity[] {
   const host = stringAt(object, "spec", "controlPlaneEndpoint", "host");
   return host ? [endpointIdentity(host, numberAt(object, "spec", "controlPlaneEndpoint", "port") || undefined)] : [];
+}
+
+/** A cloud assigns the endpoint, so only its name tells that a cluster has been moved to another target. */
+function identitiesOfCluster(cluster: KubeObject): Identity[] {
+  const { namespace, name } = cluster.metadata;
+  return [...endpointOf(cluster), `name ${namespace}/${name}`];
 }
 
 const WORKER: KindTraits = {
@@ -57,7 +63,7 @@ const PARTICULAR: Readonly<Record<string, KindTraits>> = {
   [CLUSTER]: {
     isCluster: true,
     machineGroups: groupsOfObject,
-    identities: endpointOf,
+    identities: identitiesOfCluster,
     mayUse: [CLUSTER_CLASS, "*.infrastructure.cluster.x-k8s.io", "*.controlplane.cluster.x-k8s.io"],
     replacingFields: [
       "version",

@@ -1,8 +1,10 @@
 import { stringAt, valueAt } from "../../lib/json.ts";
 import { formatId, type KubeObject } from "../../lib/kube/object.ts";
+import type { Identity } from "../../model/identity.ts";
 import type { Provider } from "../../model/provider.ts";
 import { MACHINE_SET } from "../cluster-api/kinds.ts";
 import { steps } from "../cluster-api/steps.ts";
+import { endpointOf } from "../cluster-api/traits.ts";
 import { health } from "./health.ts";
 import { API_VERSION, EVENT, GCP_CLUSTER, GCP_CLUSTER_TEMPLATE, GCP_MACHINE, GCP_MACHINE_TEMPLATE } from "./kinds.ts";
 import { changeRules } from "./rules/changes.ts";
@@ -13,6 +15,11 @@ import { nameRules } from "./rules/names.ts";
 import { placementRules } from "./rules/placement.ts";
 import { normalize, SUPPLIED_KEYS, specPath } from "./specs.ts";
 import { units } from "./units.ts";
+
+/** Google Cloud knows a cluster's resources by its name alone, whichever namespace or target it is in. */
+function identities(cluster: KubeObject): Identity[] {
+  return [...endpointOf(cluster), `name ${cluster.metadata.name} in project ${stringAt(cluster, "spec", "project")}`];
+}
 
 /** Where git does not write the field, it is not sent at all. */
 function controlled(field: string): (object: KubeObject) => string[] {
@@ -40,7 +47,7 @@ export const gcp: Provider = {
   ],
   rules: [...machineRules, ...placementRules, ...firewallRules, ...nameRules, ...fleetRules, ...changeRules],
   kinds: {
-    [GCP_CLUSTER]: { normalize, needs, controlledFields: controlled("controlPlaneEndpoint") },
+    [GCP_CLUSTER]: { normalize, needs, identities, controlledFields: controlled("controlPlaneEndpoint") },
     [GCP_CLUSTER_TEMPLATE]: { normalize, needs },
     [GCP_MACHINE]: {
       normalize,

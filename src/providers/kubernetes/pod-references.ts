@@ -1,4 +1,4 @@
-// The objects that a pod needs in order to start, for pods and for the workloads that make them.
+// The objects that a pod needs in order to start and to be reached, as pods, workloads and their plumbing name them.
 
 import { type Json, numberAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { findFields, parsePointer } from "../../lib/json-pointer.ts";
@@ -53,6 +53,20 @@ export function usedByPods(workload: KubeObject): string[] {
     const namespace = CLUSTER_SCOPED.includes(kind) ? undefined : workload.metadata.namespace;
     return requiredNames(spec, pointers).map((name) => formatId({ kind, namespace, name }));
   });
+}
+
+/** A pod gets the pull secrets of its account. */
+export function usedByAccount(account: KubeObject): string[] {
+  return namedIn(account, "Secret", ["/imagePullSecrets/*/name"]);
+}
+
+export function usedByIngress(ingress: KubeObject): string[] {
+  const backends = ["/spec/defaultBackend/service/name", "/spec/rules/*/http/paths/*/backend/service/name"];
+  return [...namedIn(ingress, "Secret", ["/spec/tls/*/secretName"]), ...namedIn(ingress, "Service", backends)];
+}
+
+function namedIn(object: KubeObject, kind: string, pointers: readonly string[]): string[] {
+  return requiredNames(object, pointers).map((name) => formatId({ kind, namespace: object.metadata.namespace, name }));
 }
 
 /** A reference with `optional: true` says that the object may go. */

@@ -3,7 +3,7 @@
 import { listAt } from "../../lib/json.ts";
 import { CRD, type KubeObject, kindDefinedBy } from "../../lib/kube/object.ts";
 import type { KindTraits } from "../../model/provider.ts";
-import { POD_SPECS, REFERRED_KINDS, usedByPods } from "./pod-references.ts";
+import { POD_SPECS, REFERRED_KINDS, usedByAccount, usedByIngress, usedByPods } from "./pod-references.ts";
 
 const RBAC = ".rbac.authorization.k8s.io";
 const LONG_RUNNING = ["Deployment.apps", "StatefulSet.apps", "DaemonSet.apps"];
@@ -25,7 +25,8 @@ export const KINDS: Readonly<Record<string, KindTraits>> = {
   Secret: { secretFields: ["/data/*", "/stringData/*"], isPlainData: true },
   ConfigMap: { isPlainData: true },
   Service: PLUMBING,
-  ServiceAccount: PLUMBING,
+  ServiceAccount: { ...PLUMBING, uses: usedByAccount, mayUse: ["Secret"] },
+  "Ingress.networking.k8s.io": { uses: usedByIngress, mayUse: ["Secret", "Service"] },
   [`Role${RBAC}`]: ROLE,
   [`ClusterRole${RBAC}`]: ROLE,
   [`RoleBinding${RBAC}`]: PLUMBING,

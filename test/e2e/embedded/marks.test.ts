@@ -16,6 +16,7 @@ const MARKS = [
   ["labels", `${FLUX}/prune`, "Disabled", "a b b"],
   ["annotations", `${ARGO}/sync-options`, "ServerSideApply=true, Prune=false", "a b b"],
   ["annotations", `${ARGO}/sync-options`, "Prune=confirm", "a b held"],
+  ["labels", "fleetwright.dev/prune", "false", "a b b"],
   ["annotations", "helm.sh/resource-policy", "keep", "a b b"],
   ["annotations", `${FLUX}/ssa`, "Ignore", "- - -"],
   ["annotations", `${FLUX}/reconcile`, "disabled", "- - -"],

@@ -113,7 +113,7 @@ export const changeRules: Rule[] = [
     fix: "Keep replicas, or add both autoscaler annotations.",
     *change(manifests, before) {
       const falls = (name: string, from: number | undefined) =>
-        `replicas is removed from ${name}, which falls from ${from} to 1`;
+        `replicas is removed from ${name}, which falls ${from === undefined || from === 1 ? "" : `from ${from} `}to 1`;
       for (const { id, name, spec, at, manifest, annotations } of allShaped<WorkerSpec>(manifests, ...WORKERS)) {
         const had = findShaped<WorkerSpec>(before, id)?.spec.replicas;
         const isManaged =
