@@ -1,7 +1,9 @@
 // Finds the settings that are valid, but do not do what they seem to: a canary that matches nothing, for example.
 
 import type { Path } from "../lib/json.ts";
-import { idMatcher, kindOfId, parseId } from "../lib/kube/object.ts";
+import { findFields } from "../lib/json-pointer.ts";
+import { idMatcher, type KubeObject, kindOfId, parseId } from "../lib/kube/object.ts";
+import { isMisspeltName } from "../lib/spelling.ts";
 import { didYouMean, quote } from "../lib/text.ts";
 import type { FleetFile } from "../manifest/fleet-config.ts";
 import type { Manifests } from "../model/document.ts";
@@ -22,7 +24,7 @@ export const SETTINGS_RULES = {
   misspeltGlob: rule(
     "misspelt-glob",
     "warning",
-    "A glob that just misses its objects protects or ignores nothing.",
+    "A glob or a field that just misses protects or ignores nothing.",
     "Write the name as Kind.group/namespace/name, as `fleetwright render --list` shows it.",
   ),
   windowDays: rule(
@@ -48,7 +50,12 @@ export interface CheckedSettings extends Pick<FleetFile, "locate"> {
 }
 
 export function checkSettings(settings: CheckedSettings): Finding[] {
-  return [...unknownCanaries(settings), ...misspeltGlobs(settings), ...windowDays(settings)];
+  return [
+    ...unknownCanaries(settings),
+    ...misspeltGlobs(settings),
+    ...misspeltFields(settings),
+    ...windowDays(settings),
+  ];
 }
 
 function locateInTarget({ fleet, target, locate }: CheckedSettings, ...path: Path): Location {
@@ -96,6 +103,32 @@ function* misspeltGlobs({ fleet, locate, manifests }: CheckedSettings): Iterable
       fix: `Did you mean ${quote(glob.replace(written, meant))}?`,
     });
   }
+}
+
+/** An ignored field need not be in git. We warn only if git has a field of nearly that name in its place. */
+function* misspeltFields({ fleet, locate, manifests }: CheckedSettings): Iterable<Finding> {
+  for (const [ruleIndex, { objects, fields }] of fleet.ignore.entries()) {
+    const matches = idMatcher([objects]);
+    const matched = manifests.all.filter(({ id }) => matches(id)).map(({ object }) => object);
+    for (const [index, pointer] of fields.entries()) {
+      const meant = pointer.startsWith("/spec/") ? likelyPointer(pointer, matched) : undefined;
+      if (!meant) continue;
+      yield finding(SETTINGS_RULES.misspeltGlob, {
+        at: locate(["spec", "ignore", ruleIndex, "fields", index]),
+        message: `${quote(pointer)} matches no field`,
+        fix: `Did you mean ${quote(meant)}?`,
+      });
+    }
+  }
+}
+
+function likelyPointer(pointer: string, objects: readonly KubeObject[]): string | undefined {
+  if (objects.some((object) => findFields(object, [pointer]).length > 0)) return undefined;
+  const cut = pointer.lastIndexOf("/");
+  const [parent, name] = [pointer.slice(0, cut), pointer.slice(cut + 1)];
+  const siblings = objects.flatMap((object) => findFields(object, [`${parent}/*`]).map((path) => String(path.at(-1))));
+  const meant = siblings.find((sibling) => isSlipFor(name, sibling) || isMisspeltName(name, sibling));
+  return meant && `${parent}/${meant}`;
 }
 
 /** The usual slips are another letter case, a plural, and a missing group. */

@@ -9,6 +9,8 @@ const target = (name, more) => ({ name, context: name, paths: [name], ...more })
 const canary = (glob) => ({ rollout: { first: [glob] } });
 const opensAt = (start) => ({ windows: [{ start, duration: "4h", timeZone: "UTC" }] });
 
+const ignoring = (field) => ({ ignore: [{ objects: "MachineDeployment.*/*", fields: [field] }] });
+
 async function findingsOf(spec) {
   const { findings } = await check({ ...FILES, ...settings({ targets: [target("a"), target("b")], ...spec }) });
   return findings.filter(({ file }) => file === "fleetwright.yaml").map(({ severity, rule }) => `${severity} ${rule}`);
@@ -35,6 +37,9 @@ test.each([
     { ignore: [{ objects: "MachineDeployment/*", fields: ["/spec/replicas"] }] },
     ["warning config/misspelt-glob"],
   ],
+  ["an ignored field in the singular", ignoring("/spec/replica"), ["warning config/misspelt-glob"]],
+  ["an ignored field that git has", ignoring("/spec/replicas"), []],
+  ["an ignored field that only a controller sets", ignoring("/spec/paused"), []],
   ["one target without a context", { targets: [target("a"), { name: "b" }] }, []],
   ["two targets without a context", { targets: [{ name: "a" }, { name: "b" }] }, ["warning config/same-cluster"]],
 ])("%s", async (_, spec, expected) => {

@@ -62,3 +62,11 @@ test("the reason for a rollout names a secret variable, and not its values", () 
   const pool = (value) => [{ name: "pool", count: 1, builtFrom: { "variable rootPassword (may replace)": value } }];
   expect(impactOf(pool("a"), pool("b"))[0].reasons).toEqual(["variable rootPassword (may replace) changed"]);
 });
+
+test.each([
+  ["<user>ops</user><password>hunter22</password>", "<user>ops</user><password>(hidden)</password>"],
+  ["token:\n  hunter22\nmode: a", "token:\n  (hidden)\nmode: a"],
+  ["token:\n  secretRef: other", "token:\n  secretRef: other"],
+])("a value after its name in %j is masked, and a reference is not", (text, shown) => {
+  expect(maskSecretsInText(text)).toBe(shown);
+});

@@ -41,6 +41,26 @@ describe.runIf(hasCluster)("deletions on a real API server", () => {
     expect(deletions(await fleet.sync()).sort()).toEqual(["DELETE key-a", "DELETE map-a"]);
   });
 
+  test("what someone else's account and Ingress use stays", async () => {
+    const service = custom("v1", "Service", ["web"], { ports: [{ port: 80 }] });
+    const fleet = await synced((ns) => ({
+      "used.yaml": [
+        ...["pull", "tls", "spare"].map((name) => secret(name, ns, { key: "example" })),
+        { ...service, metadata: { name: "web", namespace: ns } },
+      ],
+    }));
+    await cluster.create(fleet.path("serviceaccounts"), {
+      metadata: { name: "ci" },
+      imagePullSecrets: [{ name: "pull" }],
+    });
+    await cluster.create(fleet.path("ingresses", "", "networking.k8s.io/v1"), {
+      metadata: { name: "web" },
+      spec: { tls: [{ secretName: "tls" }], defaultBackend: { service: { name: "web", port: { number: 80 } } } },
+    });
+    const pruned = await fleet.change({ "used.yaml": null });
+    expect([deletions(pruned), heldNames(pruned).length]).toEqual([["DELETE spare"], 3]);
+  });
+
   test("a workload stays while its successor, in another file, is refused", async () => {
     const fleet = await synced((ns) => ({ "web.yaml": deployment("web", ns) }));
     expect(deletions(await fleet.change({ "web.yaml": null, "shop.yaml": deployment("shop", "not-there") }))).toEqual(

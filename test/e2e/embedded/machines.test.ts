@@ -259,3 +259,59 @@ test("a cluster that is held while the inventory is lost is still held once git 
   const removal = await fleet.change({ "cluster.yaml": null });
   expect(printedApprovals(removal)).toEqual([{ target: "default", delete: SHOP }]);
 });
+
+describe("a pool whose size was not git's until now", () => {
+  const POOL = "MachineDeployment.cluster.x-k8s.io/retail/web";
+  const bound = (name) => `cluster.x-k8s.io/cluster-api-autoscaler-node-group-${name}`;
+  const scaled = (max) =>
+    edited(CLASSIC, { "md/metadata/annotations": { [bound("min-size")]: "1", [bound(max)]: "50" } });
+  const ignore = [{ objects: POOL, fields: ["/spec/replicas"] }];
+
+  test.each([
+    ["an ignore rule is removed", { ...CLASSIC, ...settings({ ignore }) }, settings({})],
+    ["the autoscaler's annotation is misspelt", scaled("max-size"), scaled("maxsize")],
+  ])("does not shrink unasked when %s", async (_, before, after) => {
+    const fleet = await synced(before);
+    fleet.edit(POOL, (pool) => Object.assign(pool.spec, { replicas: 40 }));
+    const held = await fleet.change(after);
+    expect([held.status.state, fleet.live(POOL).spec.replicas]).toEqual(["held", 40]);
+    await fleet.change(settings({ approvals: printedApprovals(held) }));
+    expect(fleet.live(POOL).spec.replicas).toBe(4);
+  });
+});
+
+test("a cluster whose file moves to another target is not built a second time", async () => {
+  const targets = ["a", "b"].map((name) => ({ name, context: name, paths: [name] }));
+  const at = (folder, isThere) =>
+    Object.fromEntries(
+      Object.entries(TOPOLOGY).map(([file, content]) => [`${folder}/${file}`, isThere ? content : null]),
+    );
+  const others = { "a/keep.yaml": configMap("keep"), "b/keep.yaml": configMap("keep") };
+  const fleet = fleetInDirectory({ ...settings({ targets }), ...others, ...at("a", true) });
+  await fleet.sync();
+  await fleet.change({ ...at("a", false), ...at("b", true) });
+  expect([fleet.live(SHOP, "a")?.kind, fleet.live(SHOP, "b")]).toEqual(["Cluster", undefined]);
+  expect(fleet.status("b").held).toMatchObject([{ object: SHOP, reason: expect.stringContaining("on target a") }]);
+});
+
+test("a pool is still judged by the rules on a change when its cluster is renamed", async () => {
+  const fleet = await synced(edited(CLASSIC, { mhc: undefined }));
+  const renamed = {
+    "cluster/metadata/name": "store",
+    "md/clusterName": "store",
+    "md/template/spec/clusterName": "store",
+  };
+  const { status } = await fleet.change(edited(CLASSIC, { mhc: undefined, ...renamed }));
+  expect(status.held.map(({ reason }) => reason)).toContainEqual(expect.stringContaining("clusterName is immutable"));
+  expect(fleet.live("Cluster.cluster.x-k8s.io/retail/store")).toBeUndefined();
+});
+
+test("a cluster stays, approved or not, while one of its pools is marked to be kept", async () => {
+  const marked = edited(CLASSIC, { "md/metadata/annotations": { "fleetwright.dev/prune": "false" } });
+  const fleet = await synced({ ...marked, "keep.yaml": configMap("keep") });
+  const removed = Object.fromEntries(Object.keys(marked).map((file) => [file, null]));
+  await fleet.change(removed);
+  const { status } = await fleet.change(settings({ approvals: [{ delete: SHOP }] }));
+  expect(status.held.find(({ object }) => object === SHOP).reason).toContain("marked to be kept");
+  expect(fleet.live(SHOP)).toBeDefined();
+});
