@@ -41,7 +41,7 @@ const CORRECTED_DRIFT_KEPT = 20;
 const STOP_STATES = [
   ["fail", "failed", "could not be applied or read. Correct the cause given for each."],
   ["block", "blocked", "cannot be changed now. The reason given for each says what has to happen first."],
-  ["hold", "held", "held for your decision. Do what the reason says, or paste the approval into fleetwright.yaml."],
+  ["hold", "held", "held for your decision. Undo the change in git, or paste the approval into fleetwright.yaml."],
   ["wait", "waiting", "waiting. The reason given for each says for what. Nothing to do, unless it lasts."],
 ] as const;
 

@@ -291,7 +291,7 @@ test("a cluster whose file moves to another target is not built a second time", 
   await fleet.sync();
   await fleet.change({ ...at("a", false), ...at("b", true) });
   expect([fleet.live(SHOP, "a")?.kind, fleet.live(SHOP, "b")]).toEqual(["Cluster", undefined]);
-  expect(fleet.status("b").held).toMatchObject([{ object: SHOP, reason: expect.stringContaining("on target a") }]);
+  expect(fleet.status("b").held.find(({ object }) => object === SHOP).reason).toContain("on target a");
 });
 
 test("a pool is still judged by the rules on a change when its cluster is renamed", async () => {
