@@ -76,6 +76,7 @@ export function inputOf(facts = {}) {
     fleet: {
       name: "fleet",
       formerNames: [],
+      targets: [],
       deletion: { limit: 10, protect: [] },
       approvals: approvals.map((approval) => ({ target: "ams", ...approval })),
       ...fleet,
@@ -117,6 +118,7 @@ export function lookupsOf(facts = {}, input = inputOf()) {
   const { baseline, errors = [], errorsAgainstLive = [], contents = [], removed = {}, removedLater = [] } = facts;
   return {
     baseline: async () => ({ unit: baseline, errors }),
+    settingsAt: async () => input.fleet,
     objectAt: async (id) => (baseline ? baseline.members.find((member) => member.id === id)?.object : "lost"),
     removed: async ({ id }) => ({ before: objectOf(id), ...removed[id] }),
     wasRemovedByThen: async (id) => !removedLater.includes(id),

@@ -5,6 +5,7 @@ import { presentObject } from "../../model/backend.ts";
 import { isPrune, type Step } from "../../model/step.ts";
 import type { Guard } from "../guard.ts";
 import { appliedCommits, type PlanInput } from "../input.ts";
+import type { Lookups } from "../lookups.ts";
 import { keepBehind } from "../steps.ts";
 
 /** Kubernetes clears these finalizers itself. */
@@ -13,7 +14,7 @@ const BUILT_IN_FINALIZER = /^(?:foregroundDeletion|orphan|(?:[\w.-]+\.)?(?:kuber
 interface Leaving {
   step: Step;
   object: KubeObject;
-  /** The last commit that had the object. Objects that left git together have the same one. */
+  /** The commit that it was last applied from. Objects that left git together mostly have the same one. */
   commit: string | undefined;
 }
 
@@ -24,7 +25,7 @@ interface Leaving {
 export const controllersLast: Guard = {
   name: "controllers-last",
   scope: "target",
-  apply(steps, input) {
+  async apply(steps, input, lookups) {
     const traitsOf = ({ id }: Step) => input.traits.of(kindOfId(id));
     if (!steps.some((step) => step.action === "delete" && traitsOf(step).mayRunController)) return steps;
     const leaving = leavingObjects(input, steps);
@@ -32,11 +33,13 @@ export const controllersLast: Guard = {
       ({ step, object }) => !traitsOf(step).mayRunController && awaitsController(object),
     );
 
+    const controllers = leaving.filter(({ step }) => traitsOf(step).mayRunController);
     const resourceByCommit = new Map<string | undefined, Step>();
     for (const resource of resources) {
       const kind = kindOfId(resource.step.id);
       const pointing = leaving.filter(({ step, object }) => traitsOf(step).showsControllerOf?.(object, kind));
-      for (const { commit } of [resource, ...pointing]) resourceByCommit.set(commit, resource.step);
+      const companions = await companionsOf(resource, controllers, lookups);
+      for (const { commit } of [resource, ...pointing, ...companions]) resourceByCommit.set(commit, resource.step);
     }
 
     return steps.map((step) => {
@@ -46,6 +49,17 @@ export const controllersLast: Guard = {
     });
   },
 };
+
+/** An object whose last update was stopped has an older commit. Two left git together if each commit still had both. */
+async function companionsOf(resource: Leaving, others: readonly Leaving[], lookups: Lookups): Promise<Leaving[]> {
+  const wasIn = async ({ step }: Leaving, { commit = "" }: Leaving) =>
+    typeof (await lookups.objectAt(step.id, commit)) === "object";
+  const companions: Leaving[] = [];
+  for (const other of others.filter(({ commit }) => commit !== resource.commit)) {
+    if ((await wasIn(other, resource)) && (await wasIn(resource, other))) companions.push(other);
+  }
+  return companions;
+}
 
 function leavingObjects(input: PlanInput, steps: readonly Step[]): Leaving[] {
   const leaving: Leaving[] = [];

@@ -6,6 +6,7 @@ import { ApiError } from "../../lib/errors.ts";
 import { listAt } from "../../lib/json.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { idOf, kindOfId } from "../../lib/kube/object.ts";
+import { earlierStages } from "../../model/fleet.ts";
 import { type Identity, isWorldwide } from "../../model/identity.ts";
 import { type Create, isApply, isStop, type Step, type Stop, type Update } from "../../model/step.ts";
 import { SYNC_RULES } from "../../model/sync-rules.ts";
@@ -92,11 +93,11 @@ async function liveHolders(input: PlanInput, claims: readonly Claim[], lookups: 
   return { holders, unreadable };
 }
 
-function ungranted({ traits, desired }: PlanInput, object: KubeObject): Identity[] {
+function ungranted({ traits, desired, inventory }: PlanInput, object: KubeObject): Identity[] {
   const id = idOf(object);
   // A controller copies a cluster's endpoint into the objects that it makes for that cluster.
   const isCopy = !traits.carriesMachines(id) && listAt(object, "metadata", "ownerReferences").length > 0;
-  if (isCopy) return [];
+  if (isCopy && !inventory?.entries.has(id)) return [];
   const inGit = desired.get(id)?.object;
   const granted = inGit ? traits.identities(inGit) : [];
   return traits.identities(object).filter((identity) => !granted.includes(identity));
@@ -130,6 +131,17 @@ function waitForHolder(claim: Claim, holder: string): Stop {
     id: claim.id,
     reason: `${describe(claim, holder)} It is written once that has given it up.`,
   };
+}
+
+function isInLaterStage({ fleet, target }: PlanInput, name: string): boolean {
+  const other = fleet.targets.find((each) => each.name === name);
+  return other !== undefined && earlierStages(fleet.targets, other).some((each) => each.name === target.name);
+}
+
+/** Waiting would never end, since the holder's target gets the commit only once this one has applied it. */
+function beforeItsStage(claim: Claim, holder: string): Stop {
+  const reason = `${describe(claim, holder)} That target is in a later stage, and so waits for this one. Take this change out of git, and bring it back once that has given it up.`;
+  return { action: "hold", id: claim.id, reason };
 }
 
 function heldWithHolder(claim: Claim, holder: string, approval: string | undefined): Stop {
@@ -176,7 +188,7 @@ function againstReport(
         reason: `It waits for the first report of target ${target}, which may have its ${claim.identity}.`,
       };
     case "leaving":
-      return waitForHolder(claim, holder);
+      return isInLaterStage(input, target) ? beforeItsStage(claim, holder) : waitForHolder(claim, holder);
     case "held":
       return heldWithHolder(claim, holder, approval);
     case "unmanaged":

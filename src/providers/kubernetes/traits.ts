@@ -5,7 +5,7 @@ import { conditionOf } from "../../lib/kube/conditions.ts";
 import { CRD, type KubeObject, kindDefinedBy } from "../../lib/kube/object.ts";
 import type { KindTraits } from "../../model/provider.ts";
 import { aggregatedRules, emptyPullSecrets, emptyTlsKeys, injectedBundles, injectedTrust } from "./placeholders.ts";
-import { POD_SPECS, REFERRED_KINDS, usedByPods } from "./pod-references.ts";
+import { POD_SPECS, REFERRED_KINDS, usedByAccount, usedByIngress, usedByPods } from "./pod-references.ts";
 
 const RBAC = ".rbac.authorization.k8s.io";
 const ADMISSION = ".admissionregistration.k8s.io";
@@ -58,7 +58,8 @@ export const KINDS: Readonly<Record<string, KindTraits>> = {
     allocatedFields: ["/spec/ports/*/nodePort", "/spec/healthCheckNodePort", "/spec/clusterIP", "/spec/clusterIPs/*"],
     unappliable: staysHeadless,
   },
-  ServiceAccount: { ...PLUMBING, controlledFields: emptyPullSecrets },
+  ServiceAccount: { ...PLUMBING, controlledFields: emptyPullSecrets, uses: usedByAccount, mayUse: ["Secret"] },
+  "Ingress.networking.k8s.io": { uses: usedByIngress, mayUse: ["Secret", "Service"] },
   [`Role${RBAC}`]: ROLE,
   [`ClusterRole${RBAC}`]: { ...ROLE, controlledFields: aggregatedRules },
   [`RoleBinding${RBAC}`]: PLUMBING,

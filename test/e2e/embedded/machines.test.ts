@@ -6,7 +6,7 @@ import { describe, expect, test } from "vitest";
 import { CLASSIC, TOPOLOGY } from "../../support/capi.ts";
 import { fleetwright } from "../../support/cli.ts";
 import { edited } from "../../support/editing.ts";
-import { inMode, RACK, SITE, servers } from "../../support/eksa.ts";
+import { inMode, RACK, SITE, servers, upgradeTo } from "../../support/eksa.ts";
 import { fleetInDirectory } from "../../support/in-directory.ts";
 import { configMap, settings } from "../../support/objects.ts";
 import { heldNames } from "../../support/on-cluster.ts";
@@ -207,4 +207,111 @@ test("an approved teardown does not wait for a namesake in another namespace", a
     ...settings({ approvals: [{ delete: SHOP }] }),
   });
   expect(fleet.live(SHOP)).toBeUndefined();
+});
+
+describe("a rendered cluster", () => {
+  const CONTROL_PLANE = "KubeadmControlPlane.controlplane.cluster.x-k8s.io/eksa-system/shop";
+  const template = (number) =>
+    `TinkerbellMachineTemplate.infrastructure.cluster.x-k8s.io/eksa-system/shop-control-plane-${number}`;
+  const upgraded = edited(SITE, upgradeTo("1.33"));
+
+  async function rendered() {
+    const fleet = fleetInDirectory({ ...SITE, ...inMode("rendered") });
+    await fleet.sync();
+    return fleet;
+  }
+
+  test("is not taken below the version that someone gave it by hand", async () => {
+    const fleet = await rendered();
+    fleet.edit(CONTROL_PLANE, ({ spec }) => Object.assign(spec, { version: "v1.34.0" }));
+    const { status } = await fleet.change(upgraded);
+    expect(status.held).toMatchObject([{ reason: expect.stringContaining("lowered from v1.34.0 to v1.33.1") }]);
+    expect(fleet.live(CONTROL_PLANE).spec.version).toBe("v1.34.0");
+  });
+
+  test("may have the deletion of its first template approved, since a later one may be in use", async () => {
+    const fleet = await rendered();
+    await fleet.change(upgraded);
+    const { status } = await fleet.change(inMode("rendered", { approvals: [{ delete: template(1) }] }));
+    expect(status.findings.map(({ rule }) => rule)).not.toContain("config/approval-in-wait");
+  });
+
+  test("still prunes its old template when it is upgraded after the inventory was lost", async () => {
+    const fleet = await rendered();
+    expect(fleet.live(template(1))).toBeDefined();
+    loseInventory(fleet);
+    const held = await fleet.change(upgraded);
+    const { status } = await fleet.change(inMode("rendered", { approvals: printedApprovals(held) }));
+    expect(fleet.live(template(2))).toBeDefined();
+    // No controller runs here, so the deletion still waits for the workers.
+    expect(status.waiting).toContainEqual({
+      object: template(1),
+      reason: expect.stringMatching(/^It is deleted once/),
+    });
+  });
+});
+
+test("a cluster that is held while the inventory is lost is still held once git drops it", async () => {
+  const fleet = await synced(TOPOLOGY);
+  loseInventory(fleet);
+  const upgrade = await fleet.change(edited(TOPOLOGY, { "cluster/topology/version": "v1.33.0" }));
+  expect(heldNames(upgrade)).toEqual([SHOP]);
+  const removal = await fleet.change({ "cluster.yaml": null });
+  expect(printedApprovals(removal)).toEqual([{ target: "default", delete: SHOP }]);
+});
+
+describe("a pool whose size was not git's until now", () => {
+  const POOL = "MachineDeployment.cluster.x-k8s.io/retail/web";
+  const bound = (name) => `cluster.x-k8s.io/cluster-api-autoscaler-node-group-${name}`;
+  const scaled = (max) =>
+    edited(CLASSIC, { "md/metadata/annotations": { [bound("min-size")]: "1", [bound(max)]: "50" } });
+  const ignore = [{ objects: POOL, fields: ["/spec/replicas"] }];
+
+  test.each([
+    ["an ignore rule is removed", { ...CLASSIC, ...settings({ ignore }) }, settings({})],
+    ["the autoscaler's annotation is misspelt", scaled("max-size"), scaled("maxsize")],
+  ])("does not shrink unasked when %s", async (_, before, after) => {
+    const fleet = await synced(before);
+    fleet.edit(POOL, (pool) => Object.assign(pool.spec, { replicas: 40 }));
+    const held = await fleet.change(after);
+    expect([held.status.state, fleet.live(POOL).spec.replicas]).toEqual(["held", 40]);
+    await fleet.change(settings({ approvals: printedApprovals(held) }));
+    expect(fleet.live(POOL).spec.replicas).toBe(4);
+  });
+});
+
+test("a cluster whose file moves to another target is not built a second time", async () => {
+  const targets = ["a", "b"].map((name) => ({ name, context: name, paths: [name] }));
+  const at = (folder, isThere) =>
+    Object.fromEntries(
+      Object.entries(TOPOLOGY).map(([file, content]) => [`${folder}/${file}`, isThere ? content : null]),
+    );
+  const others = { "a/keep.yaml": configMap("keep"), "b/keep.yaml": configMap("keep") };
+  const fleet = fleetInDirectory({ ...settings({ targets }), ...others, ...at("a", true) });
+  await fleet.sync();
+  await fleet.change({ ...at("a", false), ...at("b", true) });
+  expect([fleet.live(SHOP, "a")?.kind, fleet.live(SHOP, "b")]).toEqual(["Cluster", undefined]);
+  expect(fleet.status("b").held.find(({ object }) => object === SHOP).reason).toContain("on target a");
+});
+
+test("a pool is still judged by the rules on a change when its cluster is renamed", async () => {
+  const fleet = await synced(edited(CLASSIC, { mhc: undefined }));
+  const renamed = {
+    "cluster/metadata/name": "store",
+    "md/clusterName": "store",
+    "md/template/spec/clusterName": "store",
+  };
+  const { status } = await fleet.change(edited(CLASSIC, { mhc: undefined, ...renamed }));
+  expect(status.held.map(({ reason }) => reason)).toContainEqual(expect.stringContaining("clusterName is immutable"));
+  expect(fleet.live("Cluster.cluster.x-k8s.io/retail/store")).toBeUndefined();
+});
+
+test("a cluster stays, approved or not, while one of its pools is marked to be kept", async () => {
+  const marked = edited(CLASSIC, { "md/metadata/annotations": { "fleetwright.dev/prune": "false" } });
+  const fleet = await synced({ ...marked, "keep.yaml": configMap("keep") });
+  const removed = Object.fromEntries(Object.keys(marked).map((file) => [file, null]));
+  await fleet.change(removed);
+  const { status } = await fleet.change(settings({ approvals: [{ delete: SHOP }] }));
+  expect(status.held.find(({ object }) => object === SHOP).reason).toContain("marked to be kept");
+  expect(fleet.live(SHOP)).toBeDefined();
 });
