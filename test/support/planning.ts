@@ -75,6 +75,7 @@ export function inputOf(facts = {}) {
   return createPlanInput({
     fleet: {
       name: "fleet",
+      ignore: [],
       formerNames: [],
       targets: [],
       deletion: { limit: 10, protect: [] },
