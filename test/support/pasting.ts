@@ -4,7 +4,9 @@ import { parse } from "yaml";
 
 /** The approvals that a status prints, each once, as they would be pasted under `spec.approvals`. */
 export function printedApprovals({ status }) {
-  const lines = new Set([...status.held, ...status.waiting].flatMap(({ approval }) => approval ?? []));
+  const lines = new Set(
+    [...status.held, ...status.waiting, ...status.failed].flatMap(({ approval }) => approval ?? []),
+  );
   return [...lines].flatMap((line) => parse(line));
 }
 
