@@ -58,7 +58,7 @@ export function unremovedFields(predicted: KubeObject, versions: Versions): Unre
   const unset = unsetFields(predicted, desired);
   const isKubectls = ({ keys }: Field) => ownersOf(predicted, keys).every(isKubectl);
 
-  /** A map is looked at key by key, unless all of it was git's and nobody but kubectl has a part in it. */
+  /** A map is looked at key by key, unless it goes whole and nobody but kubectl has a part in it. */
   function droppedIn(field: Field): Field[] {
     if (!wasInGit(field)) return [];
     const isOnePiece = !isMap(field) || (goesWhole(field, wasInGit) && isKubectls(field));
@@ -96,9 +96,14 @@ function isMap(field: Field): boolean {
   return !isListItem(field) && childrenOf(field).length > 0;
 }
 
-/** A list item goes whole, with the defaults that the server put in it. A map keeps other people's keys. */
+/**
+ * A list item or a structure, such as a probe, goes whole, with whatever kubectl or the server has put in it.
+ * A list, or a map of strings such as labels, keeps other people's entries.
+ */
 function goesWhole(field: Field, wasInGit: (field: Field) => boolean): boolean {
-  return isListItem(field) || childrenOf(field).every((child) => wasInGit(child) && goesWhole(child, wasInGit));
+  const children = childrenOf(field);
+  const isStructure = isObject(field.value) && children.some(({ value }) => typeof value !== "string");
+  return isStructure || children.every(wasInGit);
 }
 
 function aliasOf({ path }: Field, unset: readonly Field[], { aliases }: KindTraits): Field | undefined {
@@ -133,13 +138,13 @@ function fieldAt(object: KubeObject, keys: readonly string[]): Field {
  * What an apply would make of the live object, for when the server refuses the result and so does not show it.
  * It is an estimate: only a dry run of the result, and a second one before the write, make it safe to use.
  */
-export function estimateMerge({ live, desired }: Versions): KubeObject {
+export function estimateMerge({ live, desired, traits }: Versions): KubeObject {
   const isOnlyOurs = ({ keys }: Field) => {
     const owners = ownersOf(live, keys);
     return owners.length > 0 && owners.every(({ manager }) => manager === FIELD_MANAGER);
   };
   const released = (field: Field): Field[] => (isOnlyOurs(field) ? [field] : childrenOf(field).flatMap(released));
-  const gone = unsetFields(live, desired).flatMap(released);
+  const gone = unsetFields(live, desired).flatMap(released).filter(({ path }) => !traits.aliases?.[toPointer(path)]);
   const rest = withoutPaths(
     live,
     gone.map(({ path }) => path),

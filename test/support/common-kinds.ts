@@ -41,7 +41,8 @@ function workload(kind, strategyField, strategies) {
       ...head("apps/v1", kind, name, ns),
       spec: { selector: { matchLabels: { app: name } }, template: podTemplate(name, pod), [strategyField]: strategy },
     }),
-    content: ({ spec }) => spec,
+    // Under OnDelete a DaemonSet may keep the settings of a rolling update. They have no effect.
+    content: ({ spec }) => (spec.updateStrategy?.type === "OnDelete" ? { ...spec, updateStrategy: "OnDelete" } : spec),
   };
 }
 
@@ -69,16 +70,16 @@ const SERVICE = {
     [
       { name: "http", port: 80 },
       { name: "http", port: 81 },
-      { name: "http", port: 80, targetPort: 8080 },
     ],
+    [undefined, 8080, 9000],
     [undefined, { name: "metrics", port: 9090 }, { name: "metrics", port: 9090, protocol: "UDP" }],
     [undefined, "ClusterIP", "NodePort"],
     [undefined, "ClientIP", "None"],
     [{ app: "web" }, { app: "shop", tier: "front" }],
   ],
-  build: (name, ns, [port, second, type, sessionAffinity, selector]) => ({
+  build: (name, ns, [port, targetPort, second, type, sessionAffinity, selector]) => ({
     ...head("v1", "Service", name, ns),
-    spec: { ports: present(port, second), type, sessionAffinity, selector },
+    spec: { ports: present({ ...port, targetPort }, second), type, sessionAffinity, selector },
   }),
   // Each object gets an address and node ports of its own.
   content({ spec: { clusterIP, clusterIPs, ports, ...rest } }) {

@@ -133,11 +133,11 @@ describe.runIf(hasCluster)("other writers on a real API server", () => {
         (ns) => service("a", ns),
       ],
       ["an immutable ConfigMap", ["configmaps", "a"], (ns) => frozen("a", ns), (ns) => frozen("b", ns)],
-    ])("%s is re-created once, and only when approved", async (_, where, before, after) => {
+    ])("%s is re-created once, and only when approved", async (_, where, first, second) => {
       const user = (ns) => deployment("user", ns, { envFrom: [{ configMapRef: { name: "a" } }] });
-      const fleet = await synced((ns) => ({ "a.yaml": before(ns), "user.yaml": user(ns) }));
+      const fleet = await synced((ns) => ({ "a.yaml": first(ns), "user.yaml": user(ns) }));
       const { uid } = (await fleet.live(...where)).metadata;
-      const stopped = await fleet.change({ "a.yaml": after(fleet.ns) });
+      const stopped = await fleet.change({ "a.yaml": second(fleet.ns) });
       const stops = [...stopped.status.failed, ...stopped.status.held];
       expect([stopped.code, stopped.writes, stops.length]).toEqual([1, [], 1]);
       expect(stops[0].reason.length).toBeLessThan(300);
@@ -146,7 +146,7 @@ describe.runIf(hasCluster)("other writers on a real API server", () => {
       expect(approved.writes).toEqual(["DELETE a", "PATCH a"]);
       await expectSettled(fleet, approved);
       expect((await fleet.live(...where)).metadata.uid).not.toBe(uid);
-      if (where[0] !== "services") expect((await fleet.change({ "a.yaml": before(fleet.ns) })).writes).toEqual([]);
+      if (where[0] !== "services") expect((await fleet.change({ "a.yaml": first(fleet.ns) })).writes).toEqual([]);
     });
 
     test("a volume claim is never re-created, even with an approval", async () => {
