@@ -2,13 +2,19 @@
 
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
-import { SERVER_FOLDERS, SlowFoldersFirst } from "./test/support/folders.ts";
+import { CONTROLLERS_FOLDER, SERVER_FOLDERS, SlowFoldersFirst } from "./test/support/folders.ts";
+
+const INCLUDED = { record: "test/support/released/record.ts", controllers: `${CONTROLLERS_FOLDER}/**/*.test.ts` };
+
+/** One set of controllers runs at a time, as some of their ports are fixed. A rollout takes minutes. */
+const WITH_CONTROLLERS = { maxWorkers: 1, maxConcurrency: 10, testTimeout: 3_600_000 };
 
 export default defineConfig(({ mode }) => ({
   test: {
-    include: [mode === "record" ? "test/support/released/record.ts" : "test/**/*.test.ts"],
+    include: [INCLUDED[mode] ?? "test/**/*.test.ts"],
     exclude: [
       ...(mode === "quick" ? SERVER_FOLDERS.map((folder) => `${folder}/**`) : []),
+      ...(mode === "controllers" ? [] : [`${CONTROLLERS_FOLDER}/**`]),
       // These compare with other projects' files, which are not part of this repository.
       ...(process.env.FLEETWRIGHT_REFERENCE ? [] : ["test/**/upstream/**"]),
     ],
@@ -22,5 +28,6 @@ export default defineConfig(({ mode }) => ({
     testTimeout: 90_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 50 } },
+    ...(mode === "controllers" && WITH_CONTROLLERS),
   },
 }));

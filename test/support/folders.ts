@@ -6,6 +6,9 @@ import { BaseSequencer } from "vitest/node";
 /** `npm run test:quick` leaves these out. */
 export const SERVER_FOLDERS = ["test/e2e/cluster", "test/e2e/faults", "test/e2e/gitea", "test/e2e/stand-ins"];
 
+/** Only `npm run test:controllers` runs this one. */
+export const CONTROLLERS_FOLDER = "test/e2e/controllers";
+
 const SLOWEST_FIRST = [...SERVER_FOLDERS, "test/e2e", "test"];
 
 /**

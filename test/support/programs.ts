@@ -4,7 +4,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { inject } from "vitest";
 
 export const ROOT = join(import.meta.dirname, "..", "..");
@@ -54,9 +54,15 @@ export const THRIFTY_GO = { GOMAXPROCS: "1", GOGC: "400" };
 const UNTIL_INPUT_ENDS = `trap '' INT TERM HUP; "$@" & read -r _; kill -KILL $!; wait`;
 
 /** Starts a server, and returns the function that kills it. */
-export function startProgram(name, args, folder, env = {}) {
+export function startProgram(name, args, folder, env) {
+  return startExecutable(programs[name], args, folder, env);
+}
+
+/** Like `startProgram`, for a program that is given by its path. */
+export function startExecutable(path, args, folder, env = {}) {
+  const name = basename(path);
   const log = openSync(join(folder, `${name}.log`), "a");
-  const child = spawn("/bin/sh", ["-c", UNTIL_INPUT_ENDS, name, programs[name], ...args], {
+  const child = spawn("/bin/sh", ["-c", UNTIL_INPUT_ENDS, name, path, ...args], {
     stdio: ["pipe", log, log],
     env: { ...process.env, ...env },
   });

@@ -19,6 +19,7 @@ const TOOL_PACKAGES = {
 };
 const SERVER_PACKAGES = {
   "kube-apiserver": "kubernetes-server=1.34",
+  "kube-controller-manager": "kubernetes-server=1.34",
   etcd: "etcd",
   gitea: "gitea",
 };
