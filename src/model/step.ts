@@ -73,6 +73,8 @@ export interface Stop {
   until?: Date;
   /** No watch tells when its cause is over, so the pass is repeated on a timer. */
   isPolled?: true;
+  /** It waits for a deletion, which therefore must not wait for it. */
+  awaitsDeletion?: true;
   /** The stopped write was only a correction of drift, so the commit still counts as applied. */
   isDrift?: boolean;
 }

@@ -31,6 +31,8 @@ export interface Unit {
   sources?: readonly string[];
   /** Says why the unit must not be applied to this target, although its files are valid. */
   blockedBy?(live: Live): string | undefined;
+  /** Its controller has left the live root in a state that only creating it anew can end. Nothing is lost by that. */
+  isStranded?(live: Live): boolean;
   /** The ids of other objects that must be observed for it. */
   reads?: readonly string[];
   /** Its provider's own settings for it, which no member carries. The inventory keeps them for its teardown. */

@@ -144,7 +144,9 @@ export function estimateMerge({ live, desired, traits }: Versions): KubeObject {
     return owners.length > 0 && owners.every(({ manager }) => manager === FIELD_MANAGER);
   };
   const released = (field: Field): Field[] => (isOnlyOurs(field) ? [field] : childrenOf(field).flatMap(released));
-  const gone = unsetFields(live, desired).flatMap(released).filter(({ path }) => !traits.aliases?.[toPointer(path)]);
+  const gone = unsetFields(live, desired)
+    .flatMap(released)
+    .filter(({ path }) => !traits.aliases?.[toPointer(path)]);
   const rest = withoutPaths(
     live,
     gone.map(({ path }) => path),

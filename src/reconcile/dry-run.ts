@@ -28,7 +28,7 @@ import { fieldRules } from "../plan/field-rules.ts";
 import { hasOtherOwner, managedElsewhere, withAdoptionPreview } from "../plan/guards/ownership.ts";
 import { appliedCommits, type PlanInput } from "../plan/input.ts";
 import { hasRun } from "../plan/one-off.ts";
-import { terminating, unreadable, vanished } from "../plan/preconditions.ts";
+import { isOurs, terminating, unreadable, vanished } from "../plan/preconditions.ts";
 import { besideLive, concernsMachines, recreation } from "../plan/recreation.ts";
 import type { History } from "./history.ts";
 import { INVALID, type Rehearsal, rehearse } from "./rehearsal.ts";
@@ -86,9 +86,13 @@ export function createDiffer(): Differ {
 
   function lookAtLive(input: PlanInput, member: Member, live: KubeObject, rules: FieldRules): FirstLook {
     const { id, object } = member;
-    const settled = input.inventory?.entries.get(id)?.settled;
+    const entry = input.inventory?.entries.get(id);
+    const settled = entry?.settled;
     const stop = terminating(id, live);
     if (stop) return decided(stop);
+    if (entry && isOurs(entry, live) && input.desiredUnit(id)?.isStranded?.(input.live)) {
+      return decided({ action: "delete", id, live, exact: true, routine: true, recreates: true });
+    }
     if (isCreateOnly(object) && !managedElsewhere(input, id, live)) {
       const diff = existing(input, id, live, createOnlyDigests(object, rules));
       return { needs: "nothing", diff };
@@ -209,7 +213,7 @@ export function refused(
   return { action: "fail", id: member.id, status: error.status, reason };
 }
 
-function decided(step: Stop | Create): FirstLook {
+function decided(step: Step): FirstLook {
   return { needs: "nothing", diff: { step } };
 }
 

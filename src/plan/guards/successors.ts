@@ -20,6 +20,7 @@ export const successors: Guard = {
       .filter((step) => isNewcomer(input, step))
       // These wait for a deletion, which therefore must not wait for them.
       .filter(({ id }) => !notes.awaitingPredecessor.has(input.unitOf(id).unit))
+      .filter((step) => !(isStop(step) && step.awaitsDeletion))
       .filter((step) => !needsAllocationOf(deletions, step, input))
       .map(({ id }) => id);
     if (newcomers.length === 0) return steps;

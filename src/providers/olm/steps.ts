@@ -1,15 +1,16 @@
 import { lazy } from "../../lib/collections.ts";
 import { stringAt } from "../../lib/json.ts";
-import { kindOf, kindOfId } from "../../lib/kube/object.ts";
+import { idOf, kindOf, kindOfId } from "../../lib/kube/object.ts";
 import type { Live } from "../../model/backend.ts";
 import { presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";
 import type { Delete, Step } from "../../model/step.ts";
-import { isApply, stopWrites } from "../../model/step.ts";
-import { rootOf } from "../../model/unit.ts";
+import { isApply, isPrune, stopWrites } from "../../model/step.ts";
+import { rootOf, type Unit } from "../../model/unit.ts";
 import { health } from "./health.ts";
 import { CSV, DEPLOYMENT } from "./kinds.ts";
 import { missingApi, missingPermission } from "./requirements.ts";
+import { canHandOver, meetsRequirements, newerVersion, overlap } from "./succession.ts";
 import type { Installation } from "./units.ts";
 import { installationOf } from "./units.ts";
 
@@ -24,11 +25,11 @@ export function steps(proposed: readonly Step[], context: StepContext): readonly
   const installation = installationOf(context.unit);
   const switched = installation && modeChange(installation, context);
   if (switched) return stopWrites(proposed, "hold", switched);
-  const amended = proposed.map((step) => (step.action === "delete" ? afterSuccessor(step, context) : step));
+  const amended = proposed.map((step) => (isPrune(step) ? afterSuccessor(step, context) : step));
   if (!installation) return amended;
   return installation.isDirect
     ? inOrder(amended.map(finalIfUnrecoverable), installation, context.live)
-    : amended.map(unlessCopy);
+    : amended.map(unlessCopy).map((step) => afterNewerVersion(step, installation, context));
 }
 
 function modeChange({ isDirect }: Installation, { members }: StepContext): string | undefined {
@@ -37,10 +38,60 @@ function modeChange({ isDirect }: Installation, { members }: StepContext): strin
   return `${installer} installed this operator, and the target's mode has changed. Set providers.olm.mode: ${mode}, or remove the operator first.`;
 }
 
+/** After a revert, the older version is created only when the newer one is gone. OLM would delete it again. */
+function afterNewerVersion(step: Step, { operator }: Installation, { live, hasStep }: StepContext): Step {
+  const newer = step.action === "create" && kindOfId(step.id) === CSV && newerVersion(operator, live);
+  if (!newer) return step;
+  const { id } = step;
+  if (hasStep(idOf(newer))) {
+    return {
+      action: "wait",
+      id,
+      reason: `It is created once ${idOf(newer)}, which replaces it, is gone.`,
+      awaitsDeletion: true,
+    };
+  }
+  return {
+    action: "block",
+    id,
+    reason: `${idOf(newer)} replaces it, and is not from git. Commit that version, or delete it.`,
+  };
+}
+
+/** Versions of one operator are named alike up to the version, as in `backup.v1.2.0`. */
+function packageOf(id: string): string {
+  return id.replace(/\.v?\d+\.\d+[^/]*$/, "");
+}
+
+/** The wanted operator that takes the place of a dropped one. */
+function successorOf({ name, unit, units, live }: StepContext): Unit | undefined {
+  const old = presentObject(live.get(name));
+  const follows = (each: Unit) => {
+    const wanted = installationOf(each)?.operator.manifest.object;
+    return (
+      wanted !== undefined && (packageOf(each.name) === packageOf(name) || (old !== undefined && overlap(old, wanted)))
+    );
+  };
+  return unit ?? units.find((each) => each.succeeds?.includes(name)) ?? units.find(follows);
+}
+
+/** Whether OLM cannot bring the successor up while this CSV exists: it is a reverted version, or a broken one. */
+function standsInTheWay({ live: old }: Delete, successor: Installation, live: Live): boolean {
+  if (successor.isDirect || kindOf(old) !== CSV) return false;
+  if (stringAt(old, "spec", "replaces") === successor.operator.name) return true;
+  const next = presentObject(live.get(successor.operator.manifest.id));
+  if (!next || !meetsRequirements(next)) return false;
+  // A CSV that OLM has retired in favour of a broken one is in the way too, unless it is the one to take over from.
+  return !canHandOver(old) || (old.metadata.name !== successor.predecessor(live) && overlap(old, next));
+}
+
 /** What an operator leaves behind goes once the version that follows it is ready, and needs no approval. */
-function afterSuccessor(step: Delete, { name, unit, units, live, hasStep }: StepContext): Step {
-  const successor = unit ?? units.find((each) => each.succeeds?.includes(name));
-  if (!successor || !installationOf(successor)) return step;
+function afterSuccessor(step: Delete, context: StepContext): Step {
+  const { live, hasStep } = context;
+  const successor = successorOf(context);
+  const installation = installationOf(successor);
+  if (!successor || !installation) return step;
+  if (standsInTheWay(step, installation, live)) return { ...step, routine: true };
   const root = presentObject(live.get(rootOf(successor)));
   const isReady =
     root &&

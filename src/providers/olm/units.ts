@@ -15,6 +15,7 @@ import type { Operator } from "./operators.ts";
 import { ancestorsOf, currentOperators } from "./operators.ts";
 import type { Reach } from "./render.ts";
 import { accountsOf, csvOf, deploymentsOf, rolesOf } from "./render.ts";
+import { isStranded, predecessorOf } from "./succession.ts";
 
 /** The `subject` of an operator's unit. */
 export interface Installation {
@@ -24,6 +25,8 @@ export interface Installation {
   /** The ids of the CSVs that it replaces. */
   ancestors: readonly string[];
   reach(live: Live): Reach | undefined;
+  /** The name of the CSV that it takes over from under OLM. */
+  predecessor(live: Live): string | undefined;
 }
 
 export function installationOf(unit: Unit | undefined): Installation | undefined {
@@ -48,6 +51,7 @@ export function units(free: Manifests, context: UnitContext): Unit[] {
   const isDirect = isDirectOn(context);
   const groups = groupsByNamespace(free);
   const namespaces = context.manifests.ofKind(NAMESPACE).map(({ object }) => object);
+  const isWanted = (id: string) => operators.some(({ manifest }) => manifest.id === id);
   const taken = new Set<string>();
   /** An account that a file or another operator defines is not ours. */
   const isFree = (object: KubeObject) =>
@@ -60,6 +64,7 @@ export function units(free: Manifests, context: UnitContext): Unit[] {
       isDirect,
       ancestors: ancestorsOf(operator, free),
       reach: (live: Live) => reachOf(operator, group, live),
+      predecessor: (live: Live) => (isDirect ? operator.spec.replaces : predecessorOf(operator, live, isWanted)),
     };
 
     const assumed = {
@@ -95,10 +100,10 @@ function operatorUnit(installation: Installation, accounts: readonly KubeObject[
   const { id, file, object: csv } = operator.manifest;
   const versions = new Map<string, Member[]>();
 
-  function membersFor(reach: Reach): Member[] {
-    return remember(versions, JSON.stringify(reach), () => {
+  function membersFor(reach: Reach, replaces = operator.spec.replaces): Member[] {
+    return remember(versions, JSON.stringify([reach, replaces]), () => {
       const objects = [
-        ...(isDirect ? deploymentsOf(operator, reach) : [csvOf(operator)]),
+        ...(isDirect ? deploymentsOf(operator, reach) : [withField(csvOf(operator), ["spec", "replaces"], replaces)]),
         ...accounts,
         ...rolesOf(operator, reach),
       ];
@@ -120,7 +125,9 @@ function operatorUnit(installation: Installation, accounts: readonly KubeObject[
     sources: [id],
     subject: installation,
     succeeds: installation.ancestors,
-    renderAgainst: (live) => membersFor(installation.reach(live) ?? assumed) as [Member],
+    renderAgainst: (live) =>
+      membersFor(installation.reach(live) ?? assumed, installation.predecessor(live)) as [Member],
+    isStranded: (live) => !isDirect && isStranded(operator, live),
     blockedBy: (live) => obstacleTo(installation, live),
   };
 }
