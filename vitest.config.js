@@ -4,20 +4,18 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { CONTROLLERS_FOLDER, SERVER_FOLDERS, SlowFoldersFirst } from "./test/support/folders.ts";
 
-const INCLUDED = { record: "test/support/released/record.ts", controllers: `${CONTROLLERS_FOLDER}/**/*.test.ts` };
-
 /** One set of controllers runs at a time, as some of their ports are fixed. A rollout takes minutes. */
 const WITH_CONTROLLERS = { maxWorkers: 1, maxConcurrency: 10, testTimeout: 3_600_000 };
 
-const FILES_BY_MODE = { record: "test/support/released/record.ts", campaign: "test/campaign/long-run.ts" };
+const FILES_BY_MODE = {
+  record: "test/support/released/record.ts",
+  campaign: "test/campaign/long-run.ts",
+  controllers: `${CONTROLLERS_FOLDER}/**/*.test.ts`,
+};
 
 export default defineConfig(({ mode }) => ({
   test: {
-<<<<<<< HEAD
     include: [FILES_BY_MODE[mode] ?? "test/**/*.test.ts"],
-=======
-    include: [INCLUDED[mode] ?? "test/**/*.test.ts"],
->>>>>>> 3e8ccb9
     exclude: [
       ...(mode === "quick" ? SERVER_FOLDERS.map((folder) => `${folder}/**`) : []),
       ...(mode === "controllers" ? [] : [`${CONTROLLERS_FOLDER}/**`]),

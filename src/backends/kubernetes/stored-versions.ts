@@ -24,7 +24,11 @@ export function retiredVersions(wanted: KubeObject, live: KubeObject): Json[] {
 
 /** The step between: new objects are stored in the wanted version, and the old ones can still be read and converted. */
 export function withRetiredVersions(wanted: KubeObject, live: KubeObject): KubeObject {
-  const retired = retiredVersions(wanted, live).map((version) => ({ ...objectAt(version), storage: false }));
+  const retired = retiredVersions(wanted, live).map((version) => ({
+    ...objectAt(version),
+    served: true,
+    storage: false,
+  }));
   const withBoth = withField(wanted, ["spec", "versions"], [...versionsOf(wanted), ...retired]);
   return withField(withBoth, ["spec", "conversion"], valueAt(live, "spec", "conversion"));
 }
@@ -66,7 +70,7 @@ export async function migrateStorage(
   const objects = await objectsIn(client, resource, signal);
   // Without a webhook, converting only drops the fields that the other version's schema lacks.
   if (stringAt(crd, "spec", "conversion", "strategy") !== "Webhook") {
-    for (const version of retired.filter((each) => valueAt(each, "served") === true)) {
+    for (const version of retired) {
       requireNoLoss(await objectsIn(client, resourceIn(crd, version), signal), objects);
     }
   }

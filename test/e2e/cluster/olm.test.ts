@@ -7,7 +7,9 @@ import { condition, rollOut, unitOf } from "../../support/controllers.ts";
 import { edited } from "../../support/editing.ts";
 import { crd, custom, namespace, settings } from "../../support/objects.ts";
 import { OLM, operatorFiles, operatorGroup, STRATEGY, strategyDeployment, UPGRADE } from "../../support/olm.ts";
+import { playOlm } from "../../support/olm-stand-in.ts";
 import { deletions, fleetOn } from "../../support/on-cluster.ts";
+import { tellOperatorStory } from "../../support/operator-story.ts";
 import { hasCluster } from "../../support/programs.ts";
 import { REFERENCE, upstreamCrds } from "../../support/reference.ts";
 
@@ -162,6 +164,12 @@ describe.runIf(hasCluster)(`with ${REFERENCE ? "OLM's" : "stand-in"} CRDs`, () =
     crd("operators.coreos.com", "OperatorGroup"),
   ];
   beforeAll(() => install(cluster, REFERENCE ? upstreamCrds("olm") : standIns));
+
+  test.each(["olm", "direct"])(
+    "an operator gets through upgrades, reverts and fixes in the mode %s",
+    { timeout: 240_000 },
+    (mode) => tellOperatorStory(cluster, mode, (ns) => playOlm(cluster, ns)),
+  );
 
   test("roles come before the CSV, and OLM's rewrites, copies and deletions are left alone", async () => {
     const fleet = await fleetOn(cluster, operatorFiles);

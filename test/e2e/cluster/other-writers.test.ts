@@ -289,6 +289,7 @@ describe.runIf(hasCluster)("other writers on a real API server", () => {
       });
       const fleet = await synced((ns) => files(ns, "v1alpha1", "v1"));
       const { uid } = (await fleet.live("widgets", "w", `${groupOf(fleet.ns)}/v1`)).metadata;
+      await fleet.change(files(fleet.ns, "v1", "v1alpha1"));
       await expectSettled(fleet, await fleet.change(files(fleet.ns, "v1")));
       expect((await cluster.get(crdPath(fleet.ns))).status.storedVersions).toEqual(["v1"]);
       expect(await fleet.live("widgets", "w", `${groupOf(fleet.ns)}/v1`)).toMatchObject({
@@ -307,6 +308,7 @@ describe.runIf(hasCluster)("other writers on a real API server", () => {
       const fleet = await synced((ns) => ({ "crd.yaml": definition(ns, ["v1alpha1", "v1"]) }));
       const path = fleet.path("widgets", "", `${groupOf(fleet.ns)}/v1alpha1`);
       await cluster.create(path, widget(fleet.ns, "v1alpha1", { colour: "red" }));
+      await fleet.change({ "crd.yaml": definition(fleet.ns, ["v1", "v1alpha1"]) });
       const { status } = await fleet.change({ "crd.yaml": definition(fleet.ns, ["v1"]) });
       expect(status.failed).toMatchObject([{ reason: expect.stringContaining("they would be lost") }]);
       expect((await cluster.get(`${path}/w`)).spec).toEqual({ colour: "red" });

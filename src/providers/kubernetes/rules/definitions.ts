@@ -39,7 +39,7 @@ export const definitionRules: Rule[] = [
     id: "kubernetes/crd-stored-version",
     severity: "error",
     reason: "The API server refuses to drop a version in which objects may still be stored.",
-    fix: "Keep the version, with served: false and storage: false, until its objects are migrated.",
+    fix: "Keep the version with storage: false for one commit. When a later one drops it, its objects are migrated.",
     kinds: [CRD],
     *edit({ object, document }, before) {
       const stored = specOf<CrdSpec>(before.object).versions.find(({ storage }) => storage)?.name;
