@@ -59,7 +59,7 @@ export async function tellOperatorStory(cluster, mode, act) {
   const csvsOf = (...versions) => (mode === "olm" ? versions : []);
   const rolesOf = (...versions) => versions.map((version) => expect.stringContaining(`vault.v${version}-`));
 
-  let lastGood;
+  let lastGood = "";
   for (const [step, version, replaces] of STORY) {
     fleet.push(filesOf(fleet.ns, version, replaces));
     const common = { stops: [], running: [version] };

@@ -45,7 +45,7 @@ export function childrenOf({ path, keys, value, owned }: Field): Field[] {
 function keyLike(example: string, item: Json): string {
   if (example.startsWith(VALUE_PREFIX)) return VALUE_PREFIX + canonicalJson(item);
   const names = Object.keys(JSON.parse(example.slice(KEY_PREFIX.length)));
-  return KEY_PREFIX + canonicalJson(Object.fromEntries(names.map((name) => [name, valueAt(item, name) ?? null])));
+  return KEY_PREFIX + canonicalJson(Object.fromEntries(Object.entries(objectAt(item)).filter(([name]) => names.includes(name))));
 }
 
 /** The value of that field in any version of the object. Null counts as absent. */
