@@ -28,7 +28,15 @@ export type ObjectMeta = {
   finalizers?: string[];
   creationTimestamp?: string;
   ownerReferences?: OwnerReference[];
-  managedFields?: { manager?: string; operation?: string; subresource?: string; time?: string; fieldsV1?: Json }[];
+  managedFields?: ManagerEntry[];
+};
+
+export type ManagerEntry = {
+  manager?: string;
+  operation?: string;
+  subresource?: string;
+  time?: string;
+  fieldsV1?: Json;
 };
 
 export type KubeObject = JsonObject & ObjectType & { metadata: ObjectMeta };

@@ -1,10 +1,9 @@
 // Holds each deletion that needs a person's approval, and gives the line that approves it.
 
 import { groupBy } from "../../lib/collections.ts";
-import type { Json } from "../../lib/json.ts";
-import { objectAt } from "../../lib/json.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { FIELD_MANAGER, idMatcher, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
+import { objectAt, valueAt } from "../../lib/json.ts";
+import type { KubeObject, ManagerEntry } from "../../lib/kube/object.ts";
+import { FIELD_MANAGER, groupOf, idMatcher, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
 import { count } from "../../lib/text.ts";
 import { approvalLine, poolName } from "../../model/approvals.ts";
 import { presentObject } from "../../model/backend.ts";
@@ -166,7 +165,7 @@ function doubtAboutRemoval({ desired, live }: PlanInput, entry: Entry, removed: 
 }
 
 /** Whether someone else made the object, and may still have fields in it. */
-function isAlsoSomeoneElses({ existedBefore }: Entry, { metadata }: KubeObject): boolean {
+function isAlsoSomeoneElses({ existedBefore }: Entry, { apiVersion, metadata }: KubeObject): boolean {
   const managers = (metadata.managedFields ?? []).filter(({ subresource }) => !subresource);
   const ours = managers.find(({ manager }) => manager === FIELD_MANAGER);
   const others = managers.filter((each) => each !== ours);
@@ -175,9 +174,17 @@ function isAlsoSomeoneElses({ existedBefore }: Entry, { metadata }: KubeObject):
 
   // The inventory may be younger than the object. The times still tell, unless its maker has written to it since.
   const created = metadata.creationTimestamp;
-  const setsContent = (fields: Json | undefined) =>
-    Object.keys(objectAt(fields)).some((key) => !["f:metadata", "f:status"].includes(key));
-  return ours?.time !== created && others.some(({ time, fieldsV1 }) => time === created && setsContent(fieldsV1));
+  return ours?.time !== created && others.some((other) => other.time === created && looksLikeMaker(other, apiVersion));
+}
+
+/** A controller may write within the second in which we created the object, but only the maker adds a whole section. */
+function looksLikeMaker({ operation, fieldsV1 }: ManagerEntry, apiVersion: string): boolean {
+  const sections = Object.entries(objectAt(fieldsV1)).filter(([key]) => !["f:metadata", "f:status"].includes(key));
+  const group = groupOf(apiVersion);
+  const isCustom = group.includes(".") && !group.endsWith(".k8s.io");
+  // An apply never records a section as added, and a built-in kind has its `spec` from the start.
+  const recordsSections = operation === "Update" && isCustom;
+  return sections.some(([, fields]) => !recordsSections || valueAt(fields, ".") !== undefined);
 }
 
 /** If the whole unit is gone from git, one approval of its name covers all its members. */
