@@ -2,10 +2,9 @@
 
 import { isObject, type Json, listAt, sameJson, stringAt, valueAt } from "../lib/json.ts";
 import { parsePointer, toPointer, withoutPaths } from "../lib/json-pointer.ts";
-import type { ManagerEntry } from "../lib/kube/field-sets.ts";
 import { childrenOf, type Field, ownersOf, rootField, valueOfField } from "../lib/kube/field-sets.ts";
 import { stepInto } from "../lib/kube/managed-fields.ts";
-import { FIELD_MANAGER, type KubeObject } from "../lib/kube/object.ts";
+import { FIELD_MANAGER, type KubeObject, type ManagerEntry } from "../lib/kube/object.ts";
 import type { KindTraits } from "../model/provider.ts";
 import { ourFields } from "./diff.ts";
 

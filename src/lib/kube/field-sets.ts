@@ -2,7 +2,7 @@
 
 import { canonicalJson, isObject, type Json, type JsonObject, objectAt, type Path, valueAt } from "../json.ts";
 import { FIELD_PREFIX, KEY_PREFIX, namesItem, stepInto, VALUE_PREFIX } from "./managed-fields.ts";
-import type { KubeObject } from "./object.ts";
+import type { KubeObject, ManagerEntry } from "./object.ts";
 
 /** The way to a field in the FieldsV1 notation, such as `["f:spec", "f:ports", 'k:{"port":80}']`. */
 export type FieldKeys = readonly string[];
@@ -15,8 +15,6 @@ export interface Field {
   /** What any manager owns below it. This is all that tells how the items of its lists are keyed. */
   owned: Json | undefined;
 }
-
-export type ManagerEntry = NonNullable<KubeObject["metadata"]["managedFields"]>[number];
 
 /** In a field set, this key says that the field itself is owned, and not only what is below it. */
 const ITSELF = ".";
@@ -45,7 +43,10 @@ export function childrenOf({ path, keys, value, owned }: Field): Field[] {
 function keyLike(example: string, item: Json): string {
   if (example.startsWith(VALUE_PREFIX)) return VALUE_PREFIX + canonicalJson(item);
   const names = Object.keys(JSON.parse(example.slice(KEY_PREFIX.length)));
-  return KEY_PREFIX + canonicalJson(Object.fromEntries(Object.entries(objectAt(item)).filter(([name]) => names.includes(name))));
+  return (
+    KEY_PREFIX +
+    canonicalJson(Object.fromEntries(Object.entries(objectAt(item)).filter(([name]) => names.includes(name))))
+  );
 }
 
 /** The value of that field in any version of the object. Null counts as absent. */

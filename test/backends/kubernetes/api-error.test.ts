@@ -10,22 +10,38 @@ test.each([
   [413, "Request entity too large: limit is 3145728"],
 ])("%i %s is not retried", (status, message) => {
   expect(isTransient(status, { message })).toBe(false);
-  expect(apiErrorFrom(status, { message })).toMatchObject({ status: 413, message: expect.stringContaining("Split it") });
+  expect(apiErrorFrom(status, { message })).toMatchObject({
+    status: 413,
+    message: expect.stringContaining("Split it"),
+  });
 });
 
 test.each([
   ['admission webhook "vault.example.com" denied the request: hunter22 is weak', 'by webhook "vault.example.com"'],
   ['Internal error occurred: failed calling webhook "vault.example.com": hunter22', 'by webhook "vault.example.com"'],
-  ["ValidatingAdmissionPolicy 'strong' with binding 'all' denied request: hunter22", "by ValidatingAdmissionPolicy 'strong'"],
+  [
+    "ValidatingAdmissionPolicy 'strong' with binding 'all' denied request: hunter22",
+    "by ValidatingAdmissionPolicy 'strong'",
+  ],
 ])("the summary of %j names who refused, and no value", (message, by) => {
   const { summary, isAdmission } = apiErrorFrom(400, { message });
   expect([summary, isAdmission]).toEqual([`refused (HTTP 400) ${by}`, true]);
 });
 
 test("of two resources of one kind, the one that stores it is used", async () => {
-  const resource = (name, verbs) => ({ resource: name, scope: "Namespaced", verbs, responseKind: { kind: "Template" } });
-  const resources = [resource("processedtemplates", ["create"]), resource("templates", ["create", "get", "list", "patch"])];
+  const resource = (name, verbs) => ({
+    resource: name,
+    scope: "Namespaced",
+    verbs,
+    responseKind: { kind: "Template" },
+  });
+  const resources = [
+    resource("processedtemplates", ["create"]),
+    resource("templates", ["create", "get", "list", "patch"]),
+  ];
   const group = { metadata: { name: "template.openshift.io" }, versions: [{ version: "v1", resources }] };
   const discovery = await discover({ call: async ({ path }) => ({ items: path === "/apis" ? [group] : [] }) });
-  expect(findExactResource(discovery, { apiVersion: "template.openshift.io/v1", kind: "Template" }).plural).toBe("templates");
+  expect(findExactResource(discovery, { apiVersion: "template.openshift.io/v1", kind: "Template" }).plural).toBe(
+    "templates",
+  );
 });
