@@ -78,11 +78,11 @@ export function unremovedFields(predicted: KubeObject, versions: Versions): Unre
   }
 
   const dropped = unset.flatMap(droppedIn);
+  const editedCopies = unset
+    .flatMap((field) => (Array.isArray(field.value) ? childrenOf(field) : [field]))
+    .filter((field) => isEditedCopy(field, versions));
   return {
-    toClaim: [
-      ...unset.filter((field) => isEditedCopy(field, versions)),
-      ...dropped.filter(isKubectls).flatMap(toClaim),
-    ],
+    toClaim: [...editedCopies, ...dropped.filter(isKubectls).flatMap(toClaim)],
     staying: dropped.filter((field) => !isKubectls(field) && isShared(field)),
   };
 }
@@ -111,20 +111,16 @@ function aliasOf({ path }: Field, unset: readonly Field[], { aliases }: KindTrai
 }
 
 /** Changing the key of a list item by hand, such as a port's number, makes it another item. Its name gives it away. */
-function isEditedCopy(field: Field, { live, desired, previous }: Versions): boolean {
+function isEditedCopy(field: Field, { live, previous }: Versions): boolean {
   const owners = ownersOf(live, field.keys);
   if (!isListItem(field) || !isObject(field.value) || owners.length === 0 || !owners.every(isKubectl)) return false;
   const listKeys = field.keys.slice(0, -1);
-  const wanted = listAt(valueOfField(desired, listKeys));
-  const siblings = childrenOf(fieldAt(live, listKeys));
-  const present = new Set(siblings.map(({ keys }) => stepInto(wanted, keys.at(-1) ?? "")));
-  // An item that git has only just added was never there to be edited.
   const applied = listAt(valueOfField(previous, listKeys));
-  return wanted.some(
-    (item, index) =>
-      !present.has(index) &&
-      stringAt(item, "name") === stringAt(field.value, "name") &&
-      applied.some((old) => sameJson(old, item)),
+  const stillLive = new Set(
+    childrenOf(fieldAt(live, listKeys)).map(({ keys }) => stepInto(applied, keys.at(-1) ?? "")),
+  );
+  return applied.some(
+    (item, index) => !stillLive.has(index) && stringAt(item, "name") === stringAt(field.value, "name"),
   );
 }
 

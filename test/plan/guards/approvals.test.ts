@@ -17,6 +17,16 @@ const owning = (ids, facts = {}) => ({
 const limit = (most) => ({ deletion: { limit: most, protect: [] } });
 const withPools = (...pools) => unit([CLUSTER], { machines: () => pools });
 
+/** Someone else wrote these fields of a custom resource's spec when it was created, and we have applied it since. */
+function touchedAtCreation(fields) {
+  const managedFields = [
+    { manager: "fleetwright", operation: "Apply", time: "later" },
+    { manager: "other", operation: "Update", time: "then", fieldsV1: { "f:spec": fields } },
+  ];
+  const object = { ...objectOf(A, {}, { creationTimestamp: "then", managedFields }), apiVersion: "example.com/v1" };
+  return owning([A], { live: { [A]: object } });
+}
+
 describe("approvals", () => {
   guardTable(approvals, [
     ["a plain object that a commit removed goes", [remove(A)], owning([A]), { [A]: "delete" }],
@@ -158,6 +168,18 @@ describe("approvals", () => {
       [remove(A)],
       owning([], { entries: [entry(A, { existedBefore: true })] }),
       { [A]: /^hold: It was there before git had it/ },
+    ],
+    [
+      "so is one whose spec was added in the second of its creation",
+      [remove(A)],
+      touchedAtCreation({ ".": {} }),
+      { [A]: /^hold: It was there/ },
+    ],
+    [
+      "a controller that was only quick is not taken for its maker",
+      [remove(A)],
+      touchedAtCreation({ "f:cleanup": {} }),
+      { [A]: "delete" },
     ],
     [
       "an object that the inventory had lost is held",
