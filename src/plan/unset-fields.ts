@@ -53,7 +53,7 @@ function isContent({ path: [section, name] }: Field): boolean {
 export function unremovedFields(predicted: KubeObject, versions: Versions): Unremoved {
   const { live, desired, previous } = versions;
   const wasOurs = ({ keys }: Field) => valueAt(ourFields(live), ...keys) !== undefined;
-  const wasInGit = (field: Field) => wasOurs(field) || valueOfField(previous, field.keys) !== undefined;
+  const wasInGit = (field: Field) => wasOurs(field) || earlierValue(field, predicted, previous) !== undefined;
   const unset = unsetFields(predicted, desired);
   const isKubectls = ({ keys }: Field) => ownersOf(predicted, keys).every(isKubectl);
 
@@ -85,6 +85,17 @@ export function unremovedFields(predicted: KubeObject, versions: Versions): Unre
     toClaim: [...editedCopies, ...dropped.filter(isKubectls).flatMap(toClaim)],
     staying: dropped.filter((field) => !isKubectls(field) && isShared(field)),
   };
+}
+
+/** A list item that the field is in may have had another key then, such as another port number, under the same name. */
+function earlierValue({ path, keys }: Field, object: KubeObject, previous: Json | undefined): Json | undefined {
+  let value = previous;
+  for (const [depth, key] of keys.entries()) {
+    const name = depth < keys.length - 1 ? stringAt(object, ...path.slice(0, depth + 1), "name") : undefined;
+    const namesake = name === undefined ? undefined : listAt(value).find((item) => stringAt(item, "name") === name);
+    value = valueOfField(value, [key]) ?? namesake;
+  }
+  return value;
 }
 
 function isListItem({ path }: Field): boolean {
