@@ -1,10 +1,12 @@
 // Proposes what to do with each object that is in the inventory and no longer in git. The guards come afterwards.
 
 import { groupBy } from "../lib/collections.ts";
+import type { KubeObject } from "../lib/kube/object.ts";
 import { presentObject } from "../model/backend.ts";
 import type { Entry } from "../model/inventory.ts";
 import { isMarkedToKeep } from "../model/marks.ts";
 import type { Step } from "../model/step.ts";
+import { managedElsewhere } from "./guards/ownership.ts";
 import type { PlanInput } from "./input.ts";
 import type { Lookups, RemovalHistory, RemovedObject } from "./lookups.ts";
 import { isOurs, terminating, unreadable } from "./preconditions.ts";
@@ -41,7 +43,8 @@ export async function proposePruning(input: PlanInput, lookups: Lookups): Promis
   return pruning;
 }
 
-function proposer({ live, desired }: PlanInput, removed: RemovalHistory): (entry: Entry) => Proposal {
+function proposer(input: PlanInput, removed: RemovalHistory): (entry: Entry) => Proposal {
+  const { live, desired } = input;
   const liveObject = (id: string) => presentObject(live.get(id));
   // One object can be served under two groups, as Events are. Its UID is the same under both.
   const desiredUids = new Set([...desired.keys()].map((id) => liveObject(id)?.metadata.uid));
@@ -61,10 +64,17 @@ function proposer({ live, desired }: PlanInput, removed: RemovalHistory): (entry
     if (observed.state === "unknown") return unreadable(id, observed.cause);
     if (observed.state === "absent") return { action: "forget", id };
     const { object } = observed;
-    if (!isOurs(entry, object) || desiredUids.has(object.metadata.uid)) return { action: "forget", id };
+    const mayBeOurs = isOurs(entry, object) || (entry.recovered && isUnclaimed(input, id, object));
+    if (!mayBeOurs || desiredUids.has(object.metadata.uid)) return { action: "forget", id };
     if (isKept(id) || isKept(entry.unit)) return { action: "forget", id };
     return terminating(id, object) ?? { action: "delete", id, live: object, exact: false };
   };
+}
+
+/** A manifest that sets no field, as that of a Namespace often does, leaves no field manager to show who applied it. */
+function isUnclaimed(input: PlanInput, id: string, live: KubeObject): boolean {
+  const managers = (live.metadata.managedFields ?? []).filter(({ subresource }) => !subresource);
+  return managers.length === 0 && !managedElsewhere(input, id, live);
 }
 
 /** While one member of a unit cannot be read, no other member is deleted or forgotten. */

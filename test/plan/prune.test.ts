@@ -8,11 +8,22 @@ const [ROOT, MEMBER] = ["Cluster/ns/shop", "Pool/ns/web"];
 const KEEP = { annotations: { "fleetwright.dev/prune": "false" } };
 const entries = [entry(ROOT), entry(MEMBER, { unit: ROOT })];
 const liveRoot = (metadata) => ({ live: { [ROOT]: objectOf(ROOT, {}, metadata) } });
+const recoveredRoot = (metadata) => ({
+  entries: [entry(ROOT, { uid: undefined, recovered: true }), entries[1]],
+  ...liveRoot(metadata),
+});
 
 test.each([
   ["what we own is deleted", {}, "delete", "delete"],
   ["what is gone is forgotten", { live: { [ROOT]: "absent" } }, "forget", "delete"],
   ["someone else's object of the same name is forgotten", liveRoot({ uid: "theirs" }), "forget", "delete"],
+  ["a recovered object that no manager has fields in may be ours", recoveredRoot({}), "delete", "delete"],
+  [
+    "a recovered object that only others have fields in is forgotten",
+    recoveredRoot({ managedFields: [{ manager: "kubectl-create" }] }),
+    "forget",
+    "delete",
+  ],
   ["a root that is marked to keep takes its unit out of the inventory", liveRoot(KEEP), "forget", "forget"],
   [
     "the mark counts in git's last version too",

@@ -32,7 +32,15 @@ export function wantedAt(commit, site) {
 }
 
 function read(commit, site) {
-  const wanted = { commit, isBroken: false, objects: new Map(), roots: new Map(), files: new Map(), operators: [] };
+  const wanted = {
+    commit,
+    isBroken: false,
+    objects: new Map(),
+    roots: new Map(),
+    files: new Map(),
+    operators: [],
+    groupsOfOperators: [],
+  };
   try {
     wanted.settings = load(commit.files["fleetwright.yaml"]).spec;
     wanted.target = wanted.settings.targets.find(({ context }) => context === site);
@@ -65,6 +73,7 @@ function addFile(wanted, path, text) {
     }
   }
   wanted.operators.push(...documents.filter(({ kind }) => kind === "ClusterServiceVersion"));
+  wanted.groupsOfOperators.push(...documents.filter(({ kind }) => kind === "OperatorGroup").map(idOf));
 }
 
 function rowsOf(text) {
@@ -78,7 +87,7 @@ function objectsFor(document, { tinkerbell, olm }) {
   if (document.baseDomain) return openshiftObjects(document);
   if (document.metadata.annotations?.["fleetwright.dev/reference-only"]) return [];
   if (document.kind === "ClusterServiceVersion") return operatorObjects(document, olm?.mode);
-  // Without OLM, a group only says which namespaces its operators watch.
+  // Without OLM, a group is applied only if the target happens to serve its kind.
   if (document.kind === "OperatorGroup" && olm?.mode === "direct") return [];
   if (tinkerbell?.mode === "rendered" && document.apiVersion.startsWith("anywhere.")) {
     return document.kind === "Cluster" ? renderedObjects(document, tinkerbell.releases) : [];

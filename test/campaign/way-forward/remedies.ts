@@ -126,6 +126,10 @@ export const REMEDIES = [
   { advice: /It holds the protected ([^\s,]*[^\s,.]).* Delete each by hand/, follow: deleteByHand },
   { advice: /It is needed by (\S+), which has to go first.* delete it/, follow: deleteByHand },
   { advice: /Take this change out of git/, follow: takeOut },
+  {
+    advice: /namespace (\S+) does not exist\. Add a Namespace manifest/,
+    follow: (stop) => putBack({ ...stop, id: `Namespace/${stop.named}` }),
+  },
   { advice: /Put it back in git/, follow: putBack },
   {
     advice: /It is needed by (\S+), which stays/,

@@ -26,7 +26,7 @@ function derivedIds(view) {
   const staying = [...wanted.objects.keys(), ...[...after.keys()].filter((id) => hasKeptRoot(view, id))];
   const referred = staying.flatMap((id) => (after.has(id) ? referencesOf(after.get(id), after) : []));
   const isRole = (id) => wanted.operators.some(({ metadata }) => nameOf(id).startsWith(`${metadata.name}-`));
-  return [...referred, ...[...after.keys()].filter(isRole)];
+  return [...referred, ...wanted.groupsOfOperators, ...[...after.keys()].filter(isRole)];
 }
 
 function* syncedWithLeftover(view) {
