@@ -63,6 +63,10 @@ async function deleteByHand({ site, named }) {
   return `delete ${named} by hand`;
 }
 
+function unmark(site, id) {
+  return patchLive(site, id, { metadata: { annotations: { [HANDS_OFF]: null } } }, "unmark");
+}
+
 function release({ site, id }) {
   const server = `${HARDWARE}/eksa-system/${nameOf(id).replace(/^bmc-|-auth$/g, "")}`;
   return patchLive(site, server, { metadata: { labels: { [CLAIM_LABEL]: null } } }, "release");
@@ -110,10 +114,7 @@ export const REMEDIES = [
     advice: /(\S+) is paused/,
     follow: ({ site, named }) => patchLive(site, named, { spec: { paused: null } }, "unpause"),
   },
-  {
-    advice: /Remove that mark/,
-    follow: ({ site, id }) => patchLive(site, id, { metadata: { annotations: { [HANDS_OFF]: null } } }, "unmark"),
-  },
+  { advice: /Remove that mark/, follow: ({ site, id }) => unmark(site, id) },
   { advice: /To retire the server|wait until it is released/, follow: release },
   {
     advice: /failed\. Push a fix|has failed\./,
@@ -130,7 +131,8 @@ export const REMEDIES = [
     advice: /namespace (\S+) does not exist\. Add a Namespace manifest/,
     follow: (stop) => putBack({ ...stop, id: `Namespace/${stop.named}` }),
   },
-  { advice: /Put it back in git/, follow: putBack },
+  { advice: /would take ([^\s,]+).* remove that mark first/, follow: ({ site, named }) => unmark(site, named) },
+  { advice: /Put it back in git(?!, and remove that mark)/, follow: putBack },
   {
     advice: /It is needed by (\S+), which stays/,
     // A user that git has dropped too has a stop of its own, which says what to do.
