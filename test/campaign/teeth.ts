@@ -134,7 +134,7 @@ export const TEETH = {
     ],
   },
   "refused-writes": {
-    breaks: "refusal-hidden",
+    breaks: "hammered",
     seed: 506,
     setup: { providers: ["gcp"], clusterCount: 1 },
     steps: [
