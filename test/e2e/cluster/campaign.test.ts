@@ -8,7 +8,7 @@ import { useControlPlane } from "../../support/control-plane.ts";
 import { hasCluster } from "../../support/programs.ts";
 
 /** These have one target each, and so need only one server. */
-const SEEDS = [1, 3];
+const SEEDS = [2, 12];
 
 describe.runIf(hasCluster)("the campaign on a real API server", () => {
   const cluster = useControlPlane();
