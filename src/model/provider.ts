@@ -72,8 +72,10 @@ export interface KindTraits {
   isPlainData?: boolean;
   /** It can refuse other writes, so it may be what stands in the way of its own repair. */
   isAdmission?: boolean;
-  /** By field, an older name under which the server keeps its value, and from which it restores it. */
+  /** By field, another name under which the server keeps its value, and from which it restores it. */
   aliases?: Readonly<Record<string, string>>;
+  /** The defaults that the server derived from `previous`, and would derive otherwise from `desired`. */
+  staleDefaults?(previous: KubeObject, desired: KubeObject): readonly string[];
   /** The server gives each value of these fields to only one object of the kind. */
   allocatedFields?: readonly string[];
   /** Names a difference that the server accepts and then does not apply. */

@@ -1,12 +1,14 @@
 // Works out what happens to an object's fields when we take it over from Flux, Argo CD or Helm.
 
-import { type Json, objectAt, type Path, parseJson, valueAt } from "../lib/json.ts";
-import { toPointer, withField } from "../lib/json-pointer.ts";
-import { owns, stepInto } from "../lib/kube/managed-fields.ts";
+import { type Json, objectAt, type Path, parseJson, sameJson, valueAt } from "../lib/json.ts";
+import { parsePointer, toPointer } from "../lib/json-pointer.ts";
+import { childrenOf, type Field, type FieldKeys, ownersOf, pathOfField, valueOfField } from "../lib/kube/field-sets.ts";
+import { FIELD_PREFIX, owns, stepInto } from "../lib/kube/managed-fields.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
+import type { KindTraits } from "../model/provider.ts";
 import type { Update } from "../model/step.ts";
-import type { FieldRules } from "./diff.ts";
-import { fieldChanges } from "./field-changes.ts";
+import { type Comparison, difference } from "./diff.ts";
+import { unsetFields } from "./unset-fields.ts";
 
 export const FLUX_MANAGER = /^(?:kustomize|helm)-controller$/;
 export const ARGO_MANAGER = /^argocd-/;
@@ -26,13 +28,60 @@ export function formerManagers({ metadata }: KubeObject): string[] {
     .filter((manager) => [FLUX_MANAGER, ARGO_MANAGER, HELM_MANAGER].some((pattern) => pattern.test(manager)));
 }
 
-/** Adds to an update the fields that only the former managers set, and that it will therefore remove. */
-export function asAdoption(update: Update, rules: FieldRules): Update {
+export interface Release {
+  /** What the apply removes once the former managers' fields are ours. */
+  paths: Path[];
+  /** Those among them that the server keeps under another name than the managers used. */
+  claims: FieldKeys[];
+}
+
+/** The fields of the dry run's result that only the former managers set, and that git lacks. */
+export function releasedByAdoption({ live, object, predicted }: Update, { aliases = {} }: KindTraits): Release {
+  const managers = formerManagers(live);
+  const isFormer = ({ manager = "" }) => managers.includes(manager);
+  function released(field: Field): Field[] {
+    const owners = ownersOf(predicted, field.keys);
+    return owners.length > 0 && owners.every(isFormer) ? [field] : childrenOf(field).flatMap(released);
+  }
+
+  const keysOf = (pointer: string) => parsePointer(pointer).map((name) => FIELD_PREFIX + name);
+  const claims: FieldKeys[] = [];
+  for (const [name, alias] of Object.entries(aliases)) {
+    if (valueOfField(object, keysOf(name)) !== undefined) continue;
+    for (const { fieldsV1 } of ownersOf(live, keysOf(name)).filter(isFormer)) {
+      const entries = Object.keys(objectAt(fieldsV1, ...keysOf(name))).filter((key) => key !== ".");
+      claims.push(...(entries.length > 0 ? entries.map((key) => [...keysOf(alias), key]) : [keysOf(alias)]));
+    }
+  }
+  const unset = claims.filter((keys) => valueOfField(object, keys) === undefined && pathOfField(predicted, keys));
+  const paths = unsetFields(predicted, object)
+    .flatMap(released)
+    .map(({ path }) => path);
+  return { paths: [...paths, ...unset.map((keys) => pathOfField(predicted, keys) ?? [])], claims: unset };
+}
+
+/** Turns an update into an adoption. `adopted` is what the object would be without the released fields. */
+export function asAdoption(update: Update, { claims }: Release, adopted: KubeObject, comparison: Comparison): Update {
   const { live } = update;
   const takesOver = formerManagers(live);
-  const paths = droppedPaths(update, takesOver);
-  const removed = paths.flatMap((path) => fieldChanges(withField(live, path, undefined), live, rules));
-  return { ...update, cause: "git", takesOver, dropped: paths.map(toPointer), fields: [...update.fields, ...removed] };
+  // The server sets its defaults again, so those are not lost.
+  const lost = droppedPaths(update, takesOver).filter(
+    (path) => !sameJson(valueAt(adopted, ...path), valueAt(live, ...path)),
+  );
+  const { fields } = difference(comparison, adopted);
+  return {
+    ...update,
+    cause: "git",
+    takesOver,
+    claims: [...(update.claims ?? []), ...claims],
+    predicted: adopted,
+    dropped: lost.map(toPointer),
+    fields: fields.filter(({ path, desired }) => desired !== undefined || !isBookkeeping(parsePointer(path))),
+  };
+}
+
+function isBookkeeping(path: Path): boolean {
+  return path[0] === "metadata" && BOOKKEEPING.test(String(path[2]));
 }
 
 function droppedPaths({ live, object }: Update, takesOver: readonly string[]): Path[] {
@@ -47,7 +96,6 @@ function droppedPaths({ live, object }: Update, takesOver: readonly string[]): P
     return ownedButUnset(fieldsV1, { live, desired: object, asked }, []);
   });
   const isOwnedByAnother = (path: Path) => staying.some(({ fieldsV1 }) => owns(fieldsV1, live, path.map(String)));
-  const isBookkeeping = (path: Path) => path[0] === "metadata" && BOOKKEEPING.test(String(path[2]));
   return unset.filter((path) => !isOwnedByAnother(path) && !isBookkeeping(path));
 }
 

@@ -2,7 +2,6 @@
 
 import { remember } from "../lib/collections.ts";
 import { ApiError } from "../lib/errors.ts";
-import { parsePointer, withoutPaths } from "../lib/json-pointer.ts";
 import { idOf, type KubeObject, kindOfId } from "../lib/kube/object.ts";
 import { presentObject } from "../model/backend.ts";
 import { type GroupImpact, impactOf, type MachineGroup } from "../model/machines.ts";
@@ -134,8 +133,6 @@ function resultsOf(writes: readonly Apply[]): Map<string, KubeObject> {
   return new Map(writes.map((write) => [write.id, resultOf(write)]));
 }
 
-/** A dry run cannot show the fields that an adoption drops, so they are taken out here. */
 export function resultOf(write: Apply): KubeObject {
-  if (write.action === "create") return write.object;
-  return withoutPaths(write.predicted, (write.dropped ?? []).map(parsePointer));
+  return write.action === "create" ? write.object : write.predicted;
 }

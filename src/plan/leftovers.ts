@@ -11,6 +11,7 @@ import { formerManagers } from "./adoption.ts";
 import type { ObjectDiff } from "./diff.ts";
 import { fieldRules } from "./field-rules.ts";
 import type { PlanInput } from "./input.ts";
+import { isKubectl } from "./unset-fields.ts";
 
 /** The recorded leftovers of a desired object, and the `added` ones, without those that are settled by now. */
 export function leftoversOf(input: PlanInput, id: string, added: readonly FieldKeys[] = []): FieldKeys[] {
@@ -26,7 +27,9 @@ export function leftoversOf(input: PlanInput, id: string, added: readonly FieldK
   return [...unique.values()].filter((keys) => {
     const path = pathOfField(live, keys);
     const isBackInGit = valueOfField(member.object, keys) !== undefined;
-    return path !== undefined && !isBackInGit && !ignored.some((start) => startsWith(path, start));
+    // If its other owner has let go, what is left is the server's default or someone's own.
+    const isShared = otherOwners(live, keys).length > 0;
+    return path !== undefined && isShared && !isBackInGit && !ignored.some((start) => startsWith(path, start));
   });
 }
 
@@ -43,9 +46,16 @@ export function leftoverHolds(input: PlanInput, diffs: ReadonlyMap<string, Objec
 
 function describe(live: KubeObject, leftovers: readonly FieldKeys[]): string {
   const pointers = leftovers.map((keys) => toPointer(pathOfField(live, keys) ?? []));
-  const owners = leftovers.flatMap((keys) => ownersOf(live, keys).map(({ manager = "" }) => manager));
-  const others = [...new Set(owners)].filter((manager) => manager !== FIELD_MANAGER);
-  const isAdoptable = others.length > 0 && others.every((manager) => formerManagers(live).includes(manager));
-  const removal = isAdoptable ? "To remove it, run once with --adopt" : "Remove it there or by hand";
-  return `Git has dropped ${someOf(pointers)}, which stays because ${someOf(others) || "someone else"} sets it too. ${removal}. To keep it, list it under spec.ignore.`;
+  const others = [...new Set(leftovers.flatMap((keys) => otherOwners(live, keys)))];
+  const isAdoptable = others.every((manager) => formerManagers(live).includes(manager));
+  const removal = isAdoptable
+    ? "To remove that, run once with --adopt. See first what diff --adopt shows, since it takes over all objects"
+    : "Remove that there, or by hand";
+  return `What git has dropped stays live, because ${someOf(others)} sets it too: ${someOf(pointers)}. ${removal}. To keep it, list it under spec.ignore.`;
+}
+
+function otherOwners(live: KubeObject, keys: FieldKeys): string[] {
+  return ownersOf(live, keys)
+    .filter((entry) => entry.manager !== FIELD_MANAGER && !isKubectl(entry))
+    .map(({ manager = "" }) => manager);
 }

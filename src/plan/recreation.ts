@@ -1,6 +1,6 @@
 // Offers to delete an object and create it anew, when nothing else can give it what git wants.
 
-import { sameJson, valueAt } from "../lib/json.ts";
+import { valueAt } from "../lib/json.ts";
 import { findFields, withoutPaths } from "../lib/json-pointer.ts";
 import { type KubeObject, kindOf, kindOfId } from "../lib/kube/object.ts";
 import { approvalLine, isApproved } from "../model/approvals.ts";
@@ -15,13 +15,16 @@ export function recreation(input: PlanInput, live: KubeObject, stop: Stop): Step
   const { id } = stop;
   const cause = `${stop.reason.replace(/\.?$/, ".")} Only a new object can take this change.`;
   if (isTooValuable(input, id, live)) {
-    return { ...stop, reason: `${cause} Undo it, or add the new object under another name and move to that.` };
+    return {
+      ...stop,
+      reason: `${cause} Make git match the live object, or add the new object under another name and move to that.`,
+    };
   }
   const approval = { target: input.target.name, recreate: id, was: live.metadata.uid ?? "" };
   if (isApproved(input.fleet, approval) && !input.isHealingOnly) {
     return { action: "delete", id, live, exact: false, routine: true, recreates: true };
   }
-  const reason = `${cause} Undo it, or approve deleting this one and creating it anew.`;
+  const reason = `${cause} Make git match the live object, or approve deleting this one and creating it anew.`;
   return { ...stop, reason, approval: approvalLine(approval) };
 }
 
@@ -40,10 +43,10 @@ export function concernsMachines(input: PlanInput, id: string): boolean {
 /** The paths at which `object` asks for a port or an address that `holder` has. The server gives each out only once. */
 export function allocationsHeldBy(holder: KubeObject, object: KubeObject, traits: Traits) {
   const pointers = traits.of(kindOf(object)).allocatedFields ?? [];
-  const held = findFields(holder, kindOf(holder) === kindOf(object) ? pointers : []).map((path) =>
-    valueAt(holder, ...path),
-  );
-  return findFields(object, pointers).filter((path) => held.some((value) => sameJson(value, valueAt(object, ...path))));
+  const held = findFields(holder, kindOf(holder) === kindOf(object) ? pointers : [])
+    .map((path) => valueAt(holder, ...path))
+    .filter((value) => value && value !== "None");
+  return findFields(object, pointers).filter((path) => held.includes(valueAt(object, ...path)));
 }
 
 /** The object as it could be created while `live` still exists. */

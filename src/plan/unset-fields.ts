@@ -78,11 +78,13 @@ export function unremovedFields(predicted: KubeObject, versions: Versions): Unre
   }
 
   const dropped = unset.flatMap(droppedIn);
+  const stalePointers = (previous && versions.traits.staleDefaults?.(previous, desired)) ?? [];
+  const stale = unset.filter((field) => stalePointers.includes(toPointer(field.path)) && isKubectls(field));
   const editedCopies = unset
     .flatMap((field) => (Array.isArray(field.value) ? childrenOf(field) : [field]))
     .filter((field) => isEditedCopy(field, versions));
   return {
-    toClaim: [...editedCopies, ...dropped.filter(isKubectls).flatMap(toClaim)],
+    toClaim: [...stale, ...editedCopies, ...dropped.filter(isKubectls).flatMap(toClaim)],
     staying: dropped.filter((field) => !isKubectls(field) && isShared(field)),
   };
 }

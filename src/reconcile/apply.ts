@@ -12,7 +12,8 @@ import { resultOf } from "../plan/effects.ts";
 import type { PlanInput } from "../plan/input.ts";
 import { inWaves } from "../plan/order.ts";
 import { waitForMember } from "../plan/steps.ts";
-import { CONFLICT, REQUESTS_AT_ONCE, refused } from "./dry-run.ts";
+import { CONFLICT, REQUESTS_AT_ONCE } from "./dry-run.ts";
+import { refused } from "./refusal.ts";
 
 export interface ApplyOptions {
   input: PlanInput;

@@ -2,16 +2,14 @@
 
 import pMap from "p-map";
 import { ApiError, orApiError } from "../lib/errors.ts";
-import { findFields } from "../lib/json-pointer.ts";
 import { type KubeObject, kindOfId } from "../lib/kube/object.ts";
 import type { Log } from "../lib/log.ts";
 import type { Backend } from "../model/backend.ts";
 import type { Entry } from "../model/inventory.ts";
 import { isCreateOnly } from "../model/marks.ts";
 import type { Create, Step, Stop, Update } from "../model/step.ts";
-import type { Traits } from "../model/traits.ts";
 import type { Member } from "../model/unit.ts";
-import { asAdoption, formerManagers } from "../plan/adoption.ts";
+import { formerManagers } from "../plan/adoption.ts";
 import {
   type Comparison,
   compare,
@@ -29,9 +27,11 @@ import { hasOtherOwner, managedElsewhere, withAdoptionPreview } from "../plan/gu
 import { appliedCommits, type PlanInput } from "../plan/input.ts";
 import { hasRun } from "../plan/one-off.ts";
 import { isOurs, terminating, unreadable, vanished } from "../plan/preconditions.ts";
-import { besideLive, concernsMachines, recreation } from "../plan/recreation.ts";
+import { concernsMachines, recreation } from "../plan/recreation.ts";
+import { adoptionOf } from "./adopt.ts";
 import type { History } from "./history.ts";
-import { INVALID, type Rehearsal, rehearse } from "./rehearsal.ts";
+import { afterRefusal } from "./refusal.ts";
+import { type Rehearsal, rehearse } from "./rehearsal.ts";
 
 export const REQUESTS_AT_ONCE = 32;
 export const CONFLICT = 409;
@@ -127,7 +127,7 @@ export function createDiffer(): Differ {
   }
 
   async function dryRun(request: DiffRequest, id: string, comparison: Comparison): Promise<ObjectDiff> {
-    const { input } = request;
+    const { input, backend, signal } = request;
     const { live, digests, rules } = comparison;
     const { object, unclearLists } = objectToSend(comparison);
     const cause = (await changedInGit(request, id, comparison)) ? "git" : "drift";
@@ -135,12 +135,13 @@ export function createDiffer(): Differ {
     const exact = mustBeExact(input, id, rules);
     const update: Update = { action: "update", id, object, live, ...outcome, cause, exact, unclearLists };
 
+    const adopt = () => adoptionOf(update, { comparison, traits: input.traits, backend, signal });
     const hold = managedElsewhere(input, id, live);
-    if (hold) return { step: withAdoptionPreview(hold, asAdoption(update, rules)) };
+    if (hold) return { step: withAdoptionPreview(hold, await adopt()) };
     const unappliable = input.traits.of(kindOfId(id)).unappliable?.(object, outcome.predicted);
     if (unappliable) return { step: recreation(input, live, { action: "hold", id, reason: unappliable }) };
     const exists = { ...existing(input, id, live, digests), leftovers: staying };
-    if (input.adopt && formerManagers(live).length > 0) return { ...exists, step: asAdoption(update, rules) };
+    if (input.adopt && formerManagers(live).length > 0) return { ...exists, step: await adopt() };
     const needsWrite = update.fields.length > 0 || (changesOwnership && cause === "git");
     return needsWrite ? { ...exists, step: update } : exists;
   }
@@ -187,30 +188,6 @@ export function createDiffer(): Differ {
       return { uid, digests: comparison.digests };
     },
   };
-}
-
-/** If the server would take git's object as a new one, then it is the live object that cannot change. */
-async function afterRefusal(
-  { input, backend, signal }: DiffRequest,
-  member: Member,
-  live: KubeObject,
-  error: ApiError,
-): Promise<Step> {
-  const stop = refused(member, error, input.traits);
-  if (error.status !== INVALID || managedElsewhere(input, member.id, live)) return stop;
-  const isValidAsNew = await backend.wouldCreate?.(besideLive(member.object, live, input.traits), signal);
-  return isValidAsNew ? recreation(input, live, stop) : stop;
-}
-
-/** A server's message may repeat the values that it refuses, so an object with secrets gets only the summary. */
-export function refused(
-  member: Pick<Member, "id" | "object" | "encryptedFields">,
-  error: ApiError,
-  traits: Traits,
-): Stop {
-  const hasSecrets = findFields(member.object, traits.secretFields(member)).length > 0;
-  const reason = `The target refused it: ${hasSecrets ? error.summary : error.message}`;
-  return { action: "fail", id: member.id, status: error.status, reason };
 }
 
 function decided(step: Step): FirstLook {

@@ -222,6 +222,9 @@ function onlyFullyApplied({ units }: DesiredUnits, inventory: Inventory | undefi
 export function asInventoryError({ address }: Backend, verb: "read" | "write"): (cause: unknown) => never {
   return (cause) => {
     if (!(cause instanceof ApiError)) throw cause;
-    throw new OperationalError(`Cannot ${verb} the inventory at ${address}: ${cause.message}`, { cause });
+    const advice = cause.isAdmission
+      ? ". If it is from git, a revert gets through. If that is under way, sync again."
+      : "";
+    throw new OperationalError(`Cannot ${verb} the inventory at ${address}: ${cause.message}${advice}`, { cause });
   };
 }

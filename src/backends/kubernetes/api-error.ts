@@ -29,6 +29,11 @@ export function apiErrorFrom(status: number, body: Json): ApiError {
     if (denial) return new ApiError(status, `${denial[0]}. Grant that permission.`);
   }
 
+  if (message.startsWith("failed to create typed live object")) {
+    const advice = "Correct that field of the live object with kubectl edit, or give it its old type back in the CRD.";
+    const summary = `the live object no longer fits its CRD. ${advice}`;
+    return new ApiError(status, `${shorten(message, LONGEST_MESSAGE)}. ${advice}`, summary);
+  }
   if (TOO_LARGE.test(message)) {
     return new ApiError(413, "the object is too large for the cluster to store. Split it, or make it smaller.");
   }

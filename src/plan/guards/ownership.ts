@@ -4,7 +4,7 @@
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { someOf } from "../../lib/text.ts";
 import { isOwner, ownerIn } from "../../model/fleet.ts";
-import type { Stop, Update } from "../../model/step.ts";
+import { isStop, type Stop, type Update } from "../../model/step.ts";
 import { ARGO_MANAGER, FLUX_MANAGER, formerManagers } from "../adoption.ts";
 import type { PlanInput } from "../input.ts";
 import { isOurs } from "../preconditions.ts";
@@ -44,7 +44,9 @@ export function hasOtherOwner(input: PlanInput, id: string, live: KubeObject): b
 }
 
 /** Adds to a hold what adopting the object would change. */
-export function withAdoptionPreview(hold: Stop, { fields }: Update): Stop {
+export function withAdoptionPreview(hold: Stop, adoption: Update | Stop): Stop {
+  if (isStop(adoption)) return { ...hold, reason: `${hold.reason} ${adoption.reason}` };
+  const { fields } = adoption;
   const changed = fields.length > 0 ? someOf(fields.map(({ path }) => path)) : "none of its fields";
   return { ...hold, reason: `${hold.reason} That would change ${changed}.` };
 }

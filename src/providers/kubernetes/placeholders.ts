@@ -1,6 +1,6 @@
 // The fields that manifests fill with a placeholder, and that a controller then writes.
 
-import { type Json, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { type Json, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { findFields, toPointer } from "../../lib/json-pointer.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 
@@ -37,11 +37,6 @@ export function emptyTlsKeys(secret: KubeObject): string[] {
   return Object.entries(objectAt(secret, "data"))
     .filter(([, value]) => value === "")
     .map(([key]) => toPointer(["data", key]));
-}
-
-/** OpenShift adds a pull secret to each account, and this list is replaced as a whole. */
-export function emptyPullSecrets(account: KubeObject): string[] {
-  return account.imagePullSecrets && listAt(account, "imagePullSecrets").length === 0 ? ["/imagePullSecrets"] : [];
 }
 
 export function injectedTrust({ metadata, data }: KubeObject): string[] {

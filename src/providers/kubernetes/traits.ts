@@ -4,7 +4,7 @@ import { listAt, numberAt, stringAt } from "../../lib/json.ts";
 import { conditionOf } from "../../lib/kube/conditions.ts";
 import { CRD, type KubeObject, kindDefinedBy } from "../../lib/kube/object.ts";
 import type { KindTraits } from "../../model/provider.ts";
-import { aggregatedRules, emptyPullSecrets, emptyTlsKeys, injectedBundles, injectedTrust } from "./placeholders.ts";
+import { aggregatedRules, emptyTlsKeys, injectedBundles, injectedTrust } from "./placeholders.ts";
 import { POD_SPECS, REFERRED_KINDS, usedByAccount, usedByIngress, usedByPods } from "./pod-references.ts";
 
 const RBAC = ".rbac.authorization.k8s.io";
@@ -41,6 +41,12 @@ function staysHeadless(desired: KubeObject, live: KubeObject): string | undefine
   return asksForAddress && isHeadless ? "It is headless, and git no longer says clusterIP: None." : undefined;
 }
 
+/** Without `policyTypes`, a policy restricts egress if it had egress rules when it was created. */
+function stalePolicyTypes(previous: KubeObject, desired: KubeObject): string[] {
+  const hasEgress = (policy: KubeObject) => listAt(policy, "spec", "egress").length > 0;
+  return hasEgress(previous) === hasEgress(desired) ? [] : ["/spec/policyTypes"];
+}
+
 const WORKLOADS = Object.entries(POD_SPECS).map(([kind, podSpec]) => [kind, workload(kind, podSpec)]);
 const WEBHOOKS: KindTraits = {
   isAdmission: true,
@@ -51,14 +57,20 @@ const PLUMBING: KindTraits = { mayRunController: true, isPlainData: true };
 
 export const KINDS: Readonly<Record<string, KindTraits>> = {
   ...Object.fromEntries(WORKLOADS),
-  Secret: { secretFields: ["/data/*", "/stringData/*"], isPlainData: true, controlledFields: emptyTlsKeys },
+  Secret: {
+    secretFields: ["/data/*", "/stringData/*"],
+    isPlainData: true,
+    aliases: { "/stringData": "/data" },
+    controlledFields: emptyTlsKeys,
+  },
   ConfigMap: { isPlainData: true, controlledFields: injectedTrust },
   Service: {
     ...PLUMBING,
     allocatedFields: ["/spec/ports/*/nodePort", "/spec/healthCheckNodePort", "/spec/clusterIP", "/spec/clusterIPs/*"],
     unappliable: staysHeadless,
   },
-  ServiceAccount: { ...PLUMBING, controlledFields: emptyPullSecrets, uses: usedByAccount, mayUse: ["Secret"] },
+  ServiceAccount: { ...PLUMBING, uses: usedByAccount, mayUse: ["Secret"] },
+  "NetworkPolicy.networking.k8s.io": { staleDefaults: stalePolicyTypes },
   "Ingress.networking.k8s.io": { uses: usedByIngress, mayUse: ["Secret", "Service"] },
   [`Role${RBAC}`]: ROLE,
   [`ClusterRole${RBAC}`]: { ...ROLE, controlledFields: aggregatedRules },

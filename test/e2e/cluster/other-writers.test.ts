@@ -95,12 +95,57 @@ describe.runIf(hasCluster)("other writers on a real API server", () => {
         writes: [],
         status: { state: "held", held: [{ reason: expect.stringMatching(advice) }] },
       });
-      expect(later.status.held[0].reason).toContain(`/data/debug, which stays because ${manager} sets it too`);
+      expect(later.status.held[0].reason).toContain(`because ${manager} sets it too: /data/debug`);
 
       await expectSettled(fleet, await follow(fleet));
       expect((await fleet.live("configmaps", "flags")).data).toEqual(data);
     },
   );
+
+  test("an adoption removes what the server keeps under another name, and shows no default as lost", async () => {
+    const fleet = await fleetOn(cluster, (ns) => ({
+      "all.yaml": [deployment("web", ns), secret("key", ns, { a: "1" })],
+    }));
+    const web = withPod(deployment("web", fleet.ns), { serviceAccountName: "admin" });
+    await cluster.create(`${fleet.path("deployments", "", "apps/v1")}?fieldManager=helm`, web);
+    await cluster.apply(
+      fleet.path("secrets", "key"),
+      secret("key", fleet.ns, { a: "1", old: "2" }),
+      "kustomize-controller",
+    );
+    const adopted = await fleet.sync("--adopt");
+    await expectSettled(fleet, adopted);
+    expect(adopted.stdout).not.toContain("dnsPolicy");
+    expect((await fleet.live("deployments", "web", "apps/v1")).spec.template.spec.serviceAccountName).toBeUndefined();
+    expect(Object.keys((await fleet.live("secrets", "key")).data)).toEqual(["a"]);
+  });
+
+  test("an object that cannot lose a field of its former owner's is not adopted", async () => {
+    const set = (ns, more) => ({ ...deployment("db", ns, {}, { serviceName: "db", ...more }), kind: "StatefulSet" });
+    const parallel = { podManagementPolicy: "Parallel" };
+    const fleet = await fleetOn(cluster, (ns) => ({ "db.yaml": set(ns) }));
+    await cluster.create(`${fleet.path("statefulsets", "", "apps/v1")}?fieldManager=helm`, set(fleet.ns, parallel));
+    const held = await fleet.sync("--adopt");
+    expect([held.writes, held.status.held[0].reason]).toEqual([
+      [],
+      expect.stringContaining("/spec/podManagementPolicy"),
+    ]);
+    await expectSettled(fleet, await fleet.change({ "db.yaml": set(fleet.ns, parallel) }, "--adopt"));
+  });
+
+  test("a policy's types follow its egress rules, as they would on a new cluster", async () => {
+    const policy = (ns, egress) =>
+      custom("networking.k8s.io/v1", "NetworkPolicy", ["p", ns], { podSelector: {}, egress });
+    const fleet = await synced((ns) => ({ "p.yaml": policy(ns) }));
+    const typesWith = async (egress) => {
+      await expectSettled(fleet, await fleet.change({ "p.yaml": policy(fleet.ns, egress) }));
+      return (await fleet.live("networkpolicies", "p", "networking.k8s.io/v1")).spec.policyTypes;
+    };
+    expect([await typesWith([{ ports: [{ port: 53 }] }]), await typesWith(undefined)]).toEqual([
+      ["Ingress", "Egress"],
+      ["Ingress"],
+    ]);
+  });
 
   test("a field that git hands over to an autoscaler stays the autoscaler's", async () => {
     const fleet = await synced((ns) => ({ "web.yaml": deployment("web", ns, {}, { replicas: 2 }) }));
@@ -166,6 +211,14 @@ describe.runIf(hasCluster)("other writers on a real API server", () => {
         [],
         [{ object: approvals[0].recreate, reason: expect.stringContaining("under another name") }],
       ]);
+    });
+
+    test("a Service that asks for another's address gets no approval, but that one's name", async () => {
+      const fleet = await synced((ns) => ({ "a.yaml": service("a", ns), "b.yaml": service("b", ns) }));
+      const { clusterIP } = (await fleet.live("services", "b")).spec;
+      const { status } = await fleet.change({ "a.yaml": service("a", fleet.ns, { clusterIP }) });
+      const reason = expect.stringContaining(`Service/${fleet.ns}/b has that port or address`);
+      expect(status.failed).toEqual([{ object: `Service/${fleet.ns}/a`, reason }]);
     });
 
     test("an edit that no object could take gets no approval", async () => {
