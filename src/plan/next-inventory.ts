@@ -113,7 +113,9 @@ function outOfSyncEntry(inSync: Draft, step: Step, { old, appliedFrom, runs }: O
 
   const revision = appliedFrom ?? inSync.revision;
   // A blocked object enters the inventory too, so that it can be pruned with its unit later.
-  const isNewAndBlocked = !old && step.action === "block";
+  // A member that someone else made does not: its root may never become ours, and it must not go without that.
+  const isForeignMember = inSync.existedBefore && inSync.unit !== inSync.id;
+  const isNewAndBlocked = !old && step.action === "block" && !isForeignMember;
   if (runs || isNewAndBlocked) return { ...inSync, settled: undefined, revision };
   if (!old) return undefined;
 

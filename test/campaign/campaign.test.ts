@@ -18,6 +18,31 @@ test("a history of each provider breaks no rule", async () => {
   expect(Object.keys(figures.providers).sort()).toEqual(providers.sort());
 });
 
+const step = (kind, seed, isSynced) => ({ kind, seed, isSynced });
+
+test.each([
+  [
+    "a blocked member of someone else's cluster is not deleted without its root",
+    ["classic"],
+    2341,
+    [
+      step("markHandsOff", "2341.0", true),
+      step("followReport", "2341.1", false),
+      step("removeCluster", "2341.3", true),
+    ],
+  ],
+  [
+    "a template that kubectl made goes when a new one replaces it",
+    ["gcp"],
+    2486,
+    [step("followReport", "2486.10", true), step("rotateTemplate", "2486.11", false)],
+  ],
+])("%s", async (_, providers, seed, steps) => {
+  const history = { seed, setup: { providers, clusterCount: 1, earlierOwner: "kubectl" }, steps };
+  const { breach, taken } = await runHistory(history, { stores: embeddedStores(), guards: GUARDS });
+  expect([breach, taken.length]).toEqual([undefined, steps.length]);
+});
+
 test("a failing history shrinks to the step and the settings that break the rule", async () => {
   const options = { stores: embeddedStores(), guards: GUARDS.filter(({ name }) => name !== "approvals") };
   const kinds = ["editConfigMap", "renameFile", "removeVolume", "loseCache"];

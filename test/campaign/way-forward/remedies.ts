@@ -98,7 +98,10 @@ export const REMEDIES = [
   {
     advice: /Set the mode back/,
     follow(stop) {
-      const tinkerbellMode = stop.world.repository.commits[0].fleet.targets[0].tinkerbellMode;
+      const { world, site } = stop;
+      const { fleet } = world.repository.commits.find(({ id }) => id === world.statuses[site.name].revision);
+      const reported = fleet.targets.find((target) => target.site === site.name).tinkerbellMode;
+      const tinkerbellMode = reported === "native" ? "rendered" : "native";
       return editTarget(stop, "set the mode back", { tinkerbellMode });
     },
   },
