@@ -18,27 +18,13 @@ test("a history of each provider breaks no rule", async () => {
   expect(Object.keys(figures.providers).sort()).toEqual(providers.sort());
 });
 
-const step = (kind, seed, isSynced) => ({ kind, seed, isSynced });
-
-test.each([
-  [
-    "a blocked member of someone else's cluster is not deleted without its root",
-    ["classic"],
-    2341,
-    [
-      step("markHandsOff", "2341.0", true),
-      step("followReport", "2341.1", false),
-      step("removeCluster", "2341.3", true),
-    ],
-  ],
-  [
-    "a template that kubectl made goes when a new one replaces it",
-    ["gcp"],
-    2486,
-    [step("followReport", "2486.10", true), step("rotateTemplate", "2486.11", false)],
-  ],
-])("%s", async (_, providers, seed, steps) => {
-  const history = { seed, setup: { providers, clusterCount: 1, earlierOwner: "kubectl" }, steps };
+test("a blocked member of someone else's cluster is not deleted without its root", async () => {
+  const steps = [
+    { kind: "markHandsOff", seed: "2341.0", isSynced: true },
+    { kind: "followReport", seed: "2341.1", isSynced: false },
+    { kind: "removeCluster", seed: "2341.3", isSynced: true },
+  ];
+  const history = { seed: 2341, setup: { providers: ["classic"], clusterCount: 1, earlierOwner: "kubectl" }, steps };
   const { breach, taken } = await runHistory(history, { stores: embeddedStores(), guards: GUARDS });
   expect([breach, taken.length]).toEqual([undefined, steps.length]);
 });

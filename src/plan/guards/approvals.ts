@@ -3,7 +3,7 @@
 import { groupBy } from "../../lib/collections.ts";
 import { objectAt, valueAt } from "../../lib/json.ts";
 import type { KubeObject, ManagerEntry } from "../../lib/kube/object.ts";
-import { FIELD_MANAGER, groupOf, idMatcher, kindOfId, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
+import { FIELD_MANAGER, groupOf, idMatcher, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
 import { count } from "../../lib/text.ts";
 import { approvalLine, poolName } from "../../model/approvals.ts";
 import { presentObject } from "../../model/backend.ts";
@@ -148,8 +148,7 @@ function measureBatch(candidates: readonly Entry[], isApproved: (entry: Entry) =
 }
 
 /** Says why we are not sure that a person meant to remove the object from git. */
-function doubtAboutRemoval(input: PlanInput, entry: Entry, removed: RemovalHistory): string | undefined {
-  const { desired, live } = input;
+function doubtAboutRemoval({ desired, live }: PlanInput, entry: Entry, removed: RemovalHistory): string | undefined {
   const { before, stillIn } = removed.get(entry.id) ?? { before: "lost" };
   if (entry.recovered) return "The inventory had lost it. Git no longer has it, and it is still live.";
   if (stillIn) return mayHaveMoved(stillIn);
@@ -158,16 +157,11 @@ function doubtAboutRemoval(input: PlanInput, entry: Entry, removed: RemovalHisto
     return "No commit removed it: --path, the target's name or fleetwright itself has changed.";
   }
   const object = presentObject(live.get(entry.id));
-  if (object && !isSupersededTemplate(input, entry) && isAlsoSomeoneElses(entry, object)) {
+  if (object && isAlsoSomeoneElses(entry, object)) {
     return `It was there before git had it, and deleting it would also remove what others put there. To keep it, annotate it with ${PRUNE_ANNOTATION}=false.`;
   }
   if (desired.size === 0) return "Nothing at all is left for this target, which is more often a slip than a wish.";
   return undefined;
-}
-
-/** Every upgrade leaves one behind, whoever made it. Other guards keep it while anything is built from it. */
-function isSupersededTemplate(input: PlanInput, { id, unit }: Entry): boolean {
-  return input.desiredUnit(unit) !== undefined && input.traits.of(kindOfId(id)).readBy !== undefined;
 }
 
 /** Whether someone else made the object, and may still have fields in it. */
