@@ -13,6 +13,10 @@ export interface MachineGroup {
   id?: string;
   /** Every setting whose change replaces the machines, under the name that users know. When unsure, list it. */
   builtFrom: Readonly<Record<string, Json | undefined>>;
+  /** The entries of `builtFrom` whose change need not replace a machine. Their names may say so instead. */
+  uncertain?: readonly string[];
+  /** What keeps its outdated machines from being replaced. When one of these ends, earlier edits take effect. */
+  heldBackBy?: readonly string[];
   /** Its count is read only when it is created. */
   isFixed?: boolean;
   /** If this entry of `builtFrom` changes, the running machines are upgraded instead. */
@@ -51,6 +55,7 @@ export function unreadableGroup(object: KubeObject): MachineGroup {
 }
 
 const LONGEST_VALUE = 60;
+const MAY_REPLACE = "(may replace)";
 
 const NO_IMPACT = { added: 0, replaced: 0, removed: 0, upgradedInPlace: 0 };
 
@@ -101,11 +106,25 @@ export function editedSettings(old: MachineGroup, now: MachineGroup): string[] {
 }
 
 function editsBetween(old: MachineGroup, now: MachineGroup): { setting: string; reason: string }[] {
+  const { uncertain = [], heldBackBy = [] } = now;
+
+  function shown(setting: string): string {
+    const isUncertain = heldBackBy.length > 0 || uncertain.includes(setting);
+    return isUncertain && !setting.endsWith(MAY_REPLACE) ? `${setting} ${MAY_REPLACE}` : setting;
+  }
+
   const edits = Object.keys({ ...old.builtFrom, ...now.builtFrom })
     .filter((setting) => !sameJson(old.builtFrom[setting], now.builtFrom[setting]))
-    .map((setting) => ({ setting, reason: describeEdit(setting, old.builtFrom[setting], now.builtFrom[setting]) }));
+    .map((setting) => ({
+      setting,
+      reason: describeEdit(shown(setting), old.builtFrom[setting], now.builtFrom[setting]),
+    }));
   if (now.rolloutAfter !== undefined && now.rolloutAfter !== old.rolloutAfter) {
-    edits.push({ setting: "rollout", reason: `a rollout after ${now.rolloutAfter}` });
+    // Machines that are younger than that time stay.
+    edits.push({ setting: "rollout", reason: `a rollout after ${now.rolloutAfter} ${MAY_REPLACE}` });
+  }
+  for (const setting of old.heldBackBy ?? []) {
+    if (!heldBackBy.includes(setting)) edits.push({ setting, reason: `${setting} ends ${MAY_REPLACE}` });
   }
   return edits;
 }

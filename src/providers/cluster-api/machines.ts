@@ -1,6 +1,6 @@
 // Reads the control plane and the worker pools from Cluster API's objects, with all that their machines are built from.
 
-import { canonicalJson, type Json, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { type Json, objectAt, stringAt } from "../../lib/json.ts";
 import { withoutFields } from "../../lib/json-pointer.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { kindOf } from "../../lib/kube/object.ts";
@@ -8,26 +8,17 @@ import type { Manifest, Manifests } from "../../model/document.ts";
 import type { MachineGroup } from "../../model/machines.ts";
 import { unknownSettings } from "../../model/machines.ts";
 import type { FindObject } from "../../model/provider.ts";
-import { withDefaults } from "../../validate/defaults.ts";
 import { asManifest, asManifests } from "../shared/as-manifests.ts";
+import { classSettings } from "./class-settings.ts";
 import { ALL_KINDS, CLUSTER, CONTROL_PLANE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET } from "./kinds.ts";
+import { controlPlaneSettings } from "./kubeadm.ts";
 import { idOfRef } from "./references.ts";
-import { convert, findShaped, plain, type Shaped, shaped } from "./shape.ts";
-import {
-  autoscalerBounds,
-  definitionsOf,
-  type Part,
-  partsOf,
-  patchSelects,
-  type TopologyCluster,
-  templatesFor,
-  topologyOf,
-  variableValue,
-} from "./topology.ts";
-import type { ClassSpec, ClusterSpec, ControlPlaneSpec, Meta, WorkerSpec } from "./types.ts";
+import { findShaped, plain, type Shaped, shaped } from "./shape.ts";
+import { autoscalerBounds, type Part, partsOf, type TopologyCluster, topologyOf } from "./topology.ts";
+import type { ClusterSpec, ControlPlaneSpec, Meta, Rollout, WorkerSpec } from "./types.ts";
 
-/** Changed in place, without a rollout. */
-const KUBEADM_IN_PLACE = ["/clusterConfiguration/dns", "/joinConfiguration/discovery"];
+const DEFER_UPGRADE = "topology.cluster.x-k8s.io/defer-upgrade";
+const HOLD_SEQUENCE = "topology.cluster.x-k8s.io/hold-upgrade-sequence";
 
 /** The control plane and worker pools of a cluster. `members` are those of its unit. */
 export function machinesOf(root: Manifest, members: readonly Manifest[], manifests: Manifests): MachineGroup[] {
@@ -77,8 +68,9 @@ function sizeOf(replicas: number | undefined, ...metas: readonly (Meta | undefin
   return replicas ?? (Number(autoscalerBounds(...metas).min ?? 1) || 0);
 }
 
-function kubeadmConfig(spec: Json | undefined): Json {
-  return plain(withoutFields(objectAt(spec, "kubeadmConfigSpec"), KUBEADM_IN_PLACE));
+/** With the strategy OnDelete, an outdated machine stays until someone deletes it. */
+function waitsForDeletion(rollout: Rollout | undefined): string[] {
+  return rollout?.strategy?.type === "OnDelete" ? ["the strategy OnDelete"] : [];
 }
 
 function controlPlaneGroup({ id, spec, json, manifest }: Shaped<ControlPlaneSpec>): MachineGroup {
@@ -86,9 +78,10 @@ function controlPlaneGroup({ id, spec, json, manifest }: Shaped<ControlPlaneSpec
     manifest.kind === CONTROL_PLANE
       ? {
           "machine template": stringAt(json, "machineTemplate", "spec", "infrastructureRef", "name"),
-          kubeadmConfigSpec: kubeadmConfig(json),
+          "kind of machine template": stringAt(json, "machineTemplate", "spec", "infrastructureRef", "kind"),
+          ...controlPlaneSettings(json, "kubeadmConfigSpec"),
         }
-      : { "control plane spec": withoutFields(json, ["/replicas", "/version"]) };
+      : { "control plane spec (may replace)": withoutFields(json, ["/replicas", "/version"]) };
   const count = typeof spec.replicas === "number" ? spec.replicas : 1;
   return {
     name: "control plane",
@@ -108,6 +101,8 @@ function workerGroup(
     version: machine?.version && plain(machine.version, "version"),
     "machine template": machine?.infrastructureRef.name,
     "bootstrap template": machine?.bootstrap.configRef?.name ?? machine?.bootstrap.dataSecretName,
+    "kind of machine template": machine?.infrastructureRef.kind,
+    "kind of bootstrap template": machine?.bootstrap.configRef?.kind,
     failureDomain: machine?.failureDomain,
     // What a MachinePool does on a change is up to its provider.
     ...(manifest.kind === MACHINE_POOL && {
@@ -122,6 +117,7 @@ function workerGroup(
     id,
     count: sizeOf(spec.replicas, manifest.object.metadata),
     builtFrom,
+    heldBackBy: waitsForDeletion(spec.rollout),
     rolloutAfter: spec.rollout?.after,
   };
 }
@@ -142,6 +138,7 @@ function topologyGroup(cluster: TopologyCluster, part: Part, manifests: Manifest
     class: classId,
     ...Object.fromEntries(variables.map((each) => [`variable ${each.name} (may replace)`, each.value])),
   };
+  const fromClass = clusterClass && classSettings(cluster, clusterClass, part, manifests);
   return {
     name,
     count: sizeOf(entry.replicas, inClass?.metadata, entry.metadata),
@@ -150,53 +147,22 @@ function topologyGroup(cluster: TopologyCluster, part: Part, manifests: Manifest
       version: plain(topology.version, "version"),
       "worker class": entry.class,
       failureDomain: entry.failureDomain ?? entry.failureDomains ?? inClass?.failureDomain,
-      ...(clusterClass ? fromClass(cluster, clusterClass, part, manifests) : unseenClass),
+      ...(fromClass?.builtFrom ?? unseenClass),
     },
+    // Two classes may build the same machines.
+    uncertain: ["class", "worker class", ...(fromClass?.uncertain ?? [])],
+    heldBackBy: [
+      ...waitsForDeletion(entry.rollout?.strategy ? entry.rollout : inClass?.rollout),
+      ...deferrals(cluster, part),
+    ],
   };
 }
 
-/** The templates that a part is built from, the patches that select them, and the variables that those read. */
-function fromClass(
-  { topology }: TopologyCluster,
-  clusterClass: Shaped<ClassSpec>,
-  part: Part,
-  manifests: Manifests,
-): MachineGroup["builtFrom"] {
-  const templates = templatesFor(clusterClass.spec, part);
-  const contents = templates.map(({ purpose, ref }) => {
-    const object = manifests.get(idOfRef(ref, clusterClass.namespace) ?? "")?.object;
-    const spec = object && valueAt(convert(object).spec, "template", "spec");
-    const content = ref.kind === "KubeadmControlPlaneTemplate" ? kubeadmConfig(spec) : plain(spec ?? null);
-    return [`the class's ${purpose} template`, object ? content : ref.name];
-  });
-  const patches = (clusterClass.spec.patches ?? []).flatMap(({ name, enabledIf, external, definitions = [] }) => {
-    const operations = definitions
-      .filter((each) => templates.some((template) => patchSelects(each, template)))
-      .flatMap((each) => each.jsonPatches);
-    const isExternal = external?.generatePatchesExtension !== undefined;
-    return isExternal || operations.length > 0
-      ? { name, isExternal, content: { enabledIf, external, operations } as Json }
-      : [];
-  });
-  const text = canonicalJson(patches.map(({ content }) => content));
-  const isRead = (name: string) =>
-    patches.some(({ isExternal }) => isExternal) || text.includes(`.${name}`) || text.includes(`"${name}`);
-  const given = [...(topology.variables ?? []), ...(part.entry.variables?.overrides ?? [])].map(({ name }) => ({
-    name,
-    schema: undefined,
-  }));
-  const variables = [...given, ...definitionsOf(clusterClass).definitions]
-    .filter(({ name }) => isRead(name))
-    .map(({ name, schema }) => {
-      const value = variableValue(topology, part.entry, { name, ...(schema && { schema }) });
-      return [
-        `variable ${name} (may replace)`,
-        value === undefined ? undefined : withDefaults(schema?.openAPIV3Schema, value),
-      ];
-    });
-  return Object.fromEntries([
-    ...contents,
-    ...patches.map(({ name, content }) => [`the class's patch ${name}`, content]),
-    ...variables,
-  ]);
+/** One annotation keeps a pool at its version. The other does that for the pool, and for all that are listed after it. */
+function deferrals(cluster: TopologyCluster, part: Part): string[] {
+  const has = ({ entry }: Part, annotation: string) => entry.metadata?.annotations?.[annotation] !== undefined;
+  const siblings = partsOf(cluster).filter(({ role }) => role === part.role);
+  const upToThis = siblings.slice(0, siblings.findIndex(({ name }) => name === part.name) + 1);
+  const isDeferred = has(part, DEFER_UPGRADE) || upToThis.some((each) => has(each, HOLD_SEQUENCE));
+  return isDeferred ? ["the deferral of its upgrade"] : [];
 }

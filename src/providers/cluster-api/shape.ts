@@ -1,3 +1,5 @@
+// Reads an object of either API version in the shape of v1beta2, and finds the way back to what was written.
+
 import { compareText, memoized } from "../../lib/collections.ts";
 import {
   formatPath,
@@ -41,7 +43,11 @@ export interface Conversion {
 
 const AS: Record<NonNullable<Move["as"]>, (value: Json) => Json> = {
   seconds: (value) => toSeconds(value) ?? value,
-  arguments: (value) => Object.entries(objectAt(value)).map(([name, text]) => ({ name, value: text })),
+  // Cluster API's own conversion sorts them too.
+  arguments: (value) =>
+    Object.entries(objectAt(value))
+      .sort(([a], [b]) => compareText(a, b))
+      .map(([name, text]) => ({ name, value: text })),
   reference: (value) => ({ apiGroup: groupOf(stringAt(value, "apiVersion") ?? ""), ...kindAndName(value) }),
   templateReference: (value) => ({ apiVersion: stringAt(value, "apiVersion") ?? "", ...kindAndName(value) }),
 };
@@ -106,7 +112,7 @@ export function findShaped<Spec>(manifests: Manifests, id: string | undefined): 
   return manifest?.wellTyped ? shaped<Spec>(manifest) : undefined;
 }
 
-/** A converted value without what says nothing: empty maps, the order of arguments, and a version's `v`. */
+/** A converted value without what says nothing: empty maps, the order of variables, and a version's `v`. */
 export function plain(value: Json, key?: string | number): Json {
   if (key === "version" && typeof value === "string") return value.replace(/^(?=\d)/, "v");
   // A variable's value and a variable's schema are the user's own data.
@@ -117,7 +123,7 @@ export function plain(value: Json, key?: string | number): Json {
       ? undefined
       : simple;
   });
-  const isNamedList = Array.isArray(inner) && /^(?:extraArgs|kubeletExtraArgs|variables|overrides)$/.test(String(key));
+  const isNamedList = Array.isArray(inner) && (key === "variables" || key === "overrides");
   return isNamedList
     ? inner.toSorted((a, b) => compareText(stringAt(a, "name") ?? "", stringAt(b, "name") ?? ""))
     : inner;

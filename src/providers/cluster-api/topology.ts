@@ -140,16 +140,16 @@ export function definitionsOf({ spec, manifest }: Shaped<ClassSpec>): {
   return { definitions, isComplete: discovered.length > 0 };
 }
 
-/** A variable's value for one part: its override, else the cluster's, else the default. */
-export function variableValue(
-  topology: Topology,
-  entry: TopologyEntry,
-  { name, schema }: Pick<VariableDefinition, "name"> & Partial<VariableDefinition>,
-): Json | undefined {
-  const given = [...(entry.variables?.overrides ?? []), ...(topology.variables ?? [])].find(
-    (variable) => variable.name === name,
-  );
-  return given ? given.value : schema?.openAPIV3Schema.default;
+/** What a Cluster itself says of a variable for one part: its override, else the cluster's value. */
+export function givenValue(topology: Topology, entry: TopologyEntry, name: string): Json | undefined {
+  const variables = [...(entry.variables?.overrides ?? []), ...(topology.variables ?? [])];
+  return variables.find((variable) => variable.name === name)?.value;
+}
+
+/** A variable's value for the whole cluster: the given one, else the default. */
+export function variableValue(topology: Topology, { name, schema }: VariableDefinition): Json | undefined {
+  const given = givenValue(topology, {}, name);
+  return given === undefined ? schema.openAPIV3Schema.default : given;
 }
 
 export function autoscalerBounds(...metas: readonly (Meta | undefined)[]): {

@@ -17,7 +17,7 @@ export interface Meta {
 
 export interface Rollout {
   after?: string;
-  strategy?: { rollingUpdate?: { maxSurge?: number | string; maxUnavailable?: number | string } };
+  strategy?: { type?: string; rollingUpdate?: { maxSurge?: number | string; maxUnavailable?: number | string } };
 }
 
 export interface HealthCheck {
@@ -107,6 +107,7 @@ export interface ClassEntry extends TemplateHolder {
   class?: string;
   metadata?: Meta;
   failureDomain?: string;
+  rollout?: Rollout;
   healthCheck?: HealthCheck;
   machineInfrastructure?: TemplateHolder;
   bootstrap?: TemplateHolder;

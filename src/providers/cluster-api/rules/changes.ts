@@ -271,7 +271,7 @@ function* variableTransitions(now: TopologyCluster, old: TopologyCluster, contex
       // A default is written into the live Cluster, so it counts as an old value too.
       const before =
         owner === "" && definition
-          ? variableValue(old.topology, {}, definition)
+          ? variableValue(old.topology, definition)
           : earlier.find((each) => each.name === name)?.value;
       if (!definition || before === undefined) continue;
       const subject = {

@@ -1,0 +1,52 @@
+// Reads a kubeadm configuration as Cluster API compares it, when it decides whether a machine is out of date.
+
+import { isObject, type Json, type JsonObject, mapChildren, objectAt, valueAt } from "../../lib/json.ts";
+import { parsePointer, withoutFields } from "../../lib/json-pointer.ts";
+import type { MachineGroup } from "../../model/machines.ts";
+
+/** Older versions of Cluster API wrote these values out, so it takes each for the same as no value. */
+const FORMER_DEFAULTS = {
+  "/format": "cloud-config",
+  "/initConfiguration/nodeRegistration/imagePullPolicy": "IfNotPresent",
+  "/joinConfiguration/nodeRegistration/imagePullPolicy": "IfNotPresent",
+};
+
+/** A control plane changes these in place, or gives them only to later machines. */
+const WITHOUT_ROLLOUT = [
+  "/clusterConfiguration/dns",
+  "/joinConfiguration/discovery",
+  "/initConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds",
+  "/joinConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds",
+];
+
+/** Takes a converted KubeadmConfigSpec. The order of arguments stays, because another order replaces machines. */
+export function comparableConfig(config: JsonObject): JsonObject {
+  const defaulted = Object.entries(FORMER_DEFAULTS)
+    .filter(([pointer, value]) => valueAt(config, ...parsePointer(pointer)) === value)
+    .map(([pointer]) => pointer);
+  return objectAt(withoutEmpty(withoutFields(config, defaulted)));
+}
+
+function withoutEmpty(value: Json): Json {
+  return mapChildren(value, (child, key) => {
+    const inner = withoutEmpty(child);
+    const isEmpty = (isObject(inner) || Array.isArray(inner)) && Object.keys(inner).length === 0;
+    // An empty list of taints turns off the taints that kubeadm would set.
+    return isEmpty && typeof key === "string" && key !== "taints" ? undefined : inner;
+  });
+}
+
+/**
+ * What the machines of a control plane are built from. `name` is what users call the whole configuration.
+ * The first machine is up to date if it matches either initConfiguration or joinConfiguration, and later machines
+ * never see initConfiguration. Files do not tell whether the first machine still runs.
+ */
+export function controlPlaneSettings(spec: Json | undefined, name: string): MachineGroup["builtFrom"] {
+  const config = comparableConfig(withoutFields(objectAt(spec, "kubeadmConfigSpec"), WITHOUT_ROLLOUT));
+  const { initConfiguration, joinConfiguration, ...common } = config;
+  return {
+    [name]: common,
+    "initConfiguration (may replace)": initConfiguration,
+    "joinConfiguration (may replace)": joinConfiguration,
+  };
+}
