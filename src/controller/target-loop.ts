@@ -4,6 +4,7 @@ import { setMaxListeners } from "node:events";
 import { underAnyName } from "../model/fleet.ts";
 import type { TargetStatus } from "../model/status.ts";
 import { isStop } from "../model/step.ts";
+import { healthOf } from "../plan/health.ts";
 import type { Changed, Dependencies, Head, Outcome, Result } from "../reconcile/context.ts";
 import { isPolled } from "../reconcile/context.ts";
 import { createReconciler } from "../reconcile/reconciler.ts";
@@ -89,7 +90,7 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
   function scheduleNext(result: Result): Next {
     loop.isPolled = isPolled(result.outcome);
     if (loop.isPolled) publisher.readSoon();
-    worker.requestAt(result.outcome && nextDeadline(result.outcome));
+    worker.requestAt(result.outcome && nextDeadline(result.outcome, result.status));
     return needsRetry(result) || loop.isPolled ? "retry" : "idle";
   }
 
@@ -129,11 +130,16 @@ function needsRetry({ status, outcome }: Result): boolean {
   return !outcome || outcome.unfinished || status.failed.some(({ final }) => !final);
 }
 
-/** The first time at which a window opens, or a suspension, a backoff or a rollout's time to start ends. */
-function nextDeadline({ plan }: Outcome): number | undefined {
+/** The first time at which a window opens, or a suspension, a backoff or a controller's time to start ends. */
+function nextDeadline({ plan, input }: Outcome, { units }: TargetStatus): number | undefined {
   const times = plan.steps.filter(isStop).flatMap(({ until }) => until?.getTime() ?? []);
   for (const { startsBy } of plan.rolling.values()) {
     if (startsBy) times.push(Date.parse(startsBy));
+  }
+  for (const { name } of units.filter(({ health }) => health === "progressing")) {
+    const unit = input.desiredUnit(name);
+    const until = unit && healthOf(input, unit, [], input.now).until;
+    if (until) times.push(until.getTime());
   }
   return times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : undefined;
 }

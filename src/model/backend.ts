@@ -31,6 +31,8 @@ export interface ObservedType extends ObjectType {
   namespace?: string | undefined;
   /** Git has no object of this kind, so it is read and never written. */
   isOnlyRead?: boolean;
+  /** If it cannot be read, it counts as not observed, and that is no failure. */
+  isOptional?: boolean;
 }
 
 export interface ListScope {

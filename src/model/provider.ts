@@ -51,6 +51,8 @@ export interface KindTraits {
   secretFields?: readonly string[];
   /** Fields that a controller writes. Git sets them only at creation, and they are never drift. */
   controlledFields?(object: KubeObject): readonly string[];
+  /** Fields that a server works out from the others. They are never shown as a difference. */
+  derivedFields?: readonly string[];
   /** Changing one of these may replace or remove machines, so it is held unless a commit asked for it. */
   replacingFields?: readonly string[];
   /** The ids of objects that must not be pruned while this live object exists. */
@@ -128,6 +130,13 @@ export interface ApiGroup {
   lookalikes?: readonly string[];
 }
 
+export interface ObservedKind {
+  kind: string;
+  fieldSelector?: string;
+  /** It only makes health more exact. A target that does not let us read it is not at fault. */
+  isOptional?: boolean;
+}
+
 export interface Provider {
   name: string;
   /** Its file under `schemas/`. */
@@ -154,7 +163,7 @@ export interface Provider {
   /** Kinds that are only rendered from, and never applied as they are. */
   inputKinds?(target: TargetConfig): readonly string[];
   /** Kinds that controllers make, and that its steps or health look at. A target may return more than is selected. */
-  observes?: readonly { kind: string; fieldSelector?: string }[];
+  observes?: readonly ObservedKind[];
   /** Amends the default steps of one of its units, which git may have dropped. The deletion guards come afterwards. */
   steps?(proposed: readonly Step[], context: StepContext): readonly Step[];
   /** Asked only while the unit's root exists and is not being deleted. */

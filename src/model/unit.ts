@@ -56,6 +56,8 @@ export interface Health {
   health: HealthState;
   message: string;
   details?: Record<string, string>;
+  /** When it may change although no object does. This is not part of a status. */
+  until?: Date;
 }
 
 export const READY: Health = { health: "ready", message: "" };

@@ -25,6 +25,8 @@ export interface ObjectDiff {
 export interface FieldRules extends Secrecy {
   /** Fields that keep their live value, because `spec.ignore` names them or a controller writes them. */
   kept: readonly string[];
+  /** Fields that the server works out from the others. */
+  derived?: readonly string[];
   normalize(object: KubeObject): Json;
 }
 
@@ -96,7 +98,7 @@ export interface Difference {
 
 /** Compares the live object with `predicted`, the result of a dry run. */
 export function difference({ desired, live, rules }: Comparison, predicted: KubeObject): Difference {
-  const noise = [...BOOKKEEPING, ...unsetStatus(desired)];
+  const noise = [...BOOKKEEPING, ...unsetStatus(desired), ...(rules.derived ?? [])];
   const before = withoutFields(live, noise);
   const after = withoutFields(predicted, noise);
   // A controller may write the same value in another way. That is no difference.

@@ -12,6 +12,7 @@ export function fieldRules({ fleet, traits }: Pick<PlanInput, "fleet" | "traits"
     const ignored = ignoreRules.filter(({ matches }) => matches(id)).flatMap(({ fields }) => fields);
     return {
       kept: [...controlled, ...ignored],
+      derived: traits.of(kindOf(object)).derivedFields ?? [],
       secret: traits.secretFields({ object, encryptedFields }),
       hidesAll: encryptedFields.length > 0,
       normalize: traits.normalize,

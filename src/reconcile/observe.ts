@@ -165,7 +165,8 @@ function typesToObserve(
   for (const { kind, fieldSelector } of observed) {
     const apiVersion = served(kind)?.apiVersions[0];
     if (!apiVersion || types.some((type) => kindOf(type) === kind)) continue;
-    types.push({ ...typeOfId(`${kind}/`, apiVersion), fieldSelector, isOnlyRead: true });
+    const isOptional = observed.every((each) => each.kind !== kind || each.isOptional);
+    types.push({ ...typeOfId(`${kind}/`, apiVersion), fieldSelector, isOnlyRead: true, isOptional });
   }
   return types;
 }

@@ -41,7 +41,7 @@ export function unitStatuses(
     const uid = input.traits.carriesMachines(name) ? (liveUid() ?? formerUids.get(name)) : undefined;
     const traits = input.traits.of(kindOfId(name));
     const category = traits.isCluster ? "cluster" : traits.category;
-    const { details: own, ...verdict } = health;
+    const { details: own, until: _until, ...verdict } = health;
     const details = {
       ...(category === "cluster" && machines && summaryOf(machines)),
       ...own,

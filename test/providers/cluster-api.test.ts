@@ -97,6 +97,8 @@ describe("a cluster with a class", () => {
     "class/patches/0/definitions/0/jsonPatches/0",
   ];
   const set = (name, value) => ({ "cluster/topology/variables/1": { name, value } });
+  const [MAX_PODS, PORTS] = [1, 2].map((index) => `class/variables/${index}/schema/openAPIV3Schema`);
+  const withoutMaxPods = { "class/variables/1": undefined, "class/patches": undefined };
   const extension = {
     "class/patches/1": { name: "site", external: { discoverVariablesExtension: "d", generatePatchesExtension: "g" } },
   };
@@ -186,6 +188,30 @@ describe("a cluster with a class", () => {
     ],
     [{ "cluster/topology/workers/machineDeployments/1": undefined }, "machines-removed?", true],
     [{ [`${WEB}/replicas`]: undefined }, "replicas-dropped?", true],
+    [withoutMaxPods, "stored-default-refused", true],
+    [
+      { ...withoutMaxPods, "cluster/topology/variables/1": undefined },
+      "",
+      { ...set("maxPods", 110), other: undefined },
+    ],
+    [{ [`${MAX_PODS}/default`]: 90 }, "stored-default-kept?", true],
+    [{ [`${MAX_PODS}/default`]: 90 }, "", { ...set("maxPods", 30), other: undefined }],
+    [{ [`${MAX_PODS}/maximum`]: 200 }, "", true],
+    [{ [`${MAX_PODS}/default`]: 90, [`${MAX_PODS}/maximum`]: 100 }, "stored-default-refused", true],
+    [{ [`${PORTS}/properties/first/default`]: 2 }, "stored-default-kept?", set("ports", { last: 2 })],
+    [
+      { [`${PORTS}/properties/first`]: undefined, [`${PORTS}/x-kubernetes-validations`]: undefined },
+      "stored-default-refused",
+      set("ports", { last: 2 }),
+    ],
+    [
+      {
+        bare: { ...edited(TOPOLOGY, withoutMaxPods)["class.yaml"], metadata: { name: "bare", namespace: "retail" } },
+        "cluster/topology/classRef/name": "bare",
+      },
+      "stored-default-refused",
+      true,
+    ],
   ];
   covered.push(...testCases("cluster-api", TOPOLOGY, cases));
 });
@@ -216,16 +242,6 @@ describe("health", () => {
       ],
       [{ ...available, observedGeneration: 1 }, undefined, "progressing"],
       [seen({ Available: "True", RollingOut: "True" }), undefined, "progressing"],
-      [
-        seen({ Available: "True", TopologyReconciled: { status: "False", reason: "ClusterUpgrading" } }),
-        undefined,
-        "progressing",
-      ],
-      [
-        seen({ Available: "True", TopologyReconciled: { status: "False", reason: "ReconcileFailed" } }),
-        undefined,
-        "failed",
-      ],
       [seen({ Ready: { status: "False", severity: "Error" } }), undefined, "failed"],
       [available, { observedGeneration: 1, version: "v1.32.4" }, "progressing"],
       [available, { version: "v1.31.0" }, "progressing"],
@@ -236,6 +252,7 @@ describe("health", () => {
     const generation = ofControlPlane?.observedGeneration ? 2 : 1;
     const object = { ...CLASSIC["cp.yaml"], metadata: { name: "shop", generation }, status: ofControlPlane };
     const unit = { members: [{ id: "KubeadmControlPlane.controlplane.cluster.x-k8s.io/retail/shop", object }] };
-    expect(clusterApi.health(cluster, unit, { get: () => ({ state: "present", object }) }).health).toBe(expected);
+    const live = { get: () => ({ state: "present", object }), list: () => [] };
+    expect(clusterApi.health(cluster, unit, live, new Date()).health).toBe(expected);
   });
 });

@@ -87,10 +87,10 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
         const resource = findResourceInAnyVersion(discovery, type);
         if (!resource) return await viewOfUnservedKind(groupOf(type.apiVersion));
         const { denial } = await ensureInformer(resource, type, signal);
-        if (denial) denied.push({ kind, cause: denial });
+        if (denial && !type.isOptional) denied.push({ kind, cause: denial });
         return { state: "cached", informers: informersOf(kind) };
       } catch (error) {
-        if (type.isOnlyRead && error instanceof ApiError && error.status === 403) {
+        if (type.isOnlyRead && !type.isOptional && error instanceof ApiError && error.status === 403) {
           denied.push({ kind, cause: error.message });
         }
         return { state: "unreadable", cause: messageOf(error) };
@@ -100,6 +100,7 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
     async function observeType(type: ObservedType): Promise<void> {
       const view = await viewOf(type);
       const kind = kindOf(type);
+      if (type.isOptional && view.state === "unreadable") return;
       // If one API version of a kind cannot be read, the whole kind counts as unreadable.
       if (views.get(kind)?.state !== "unreadable") views.set(kind, view);
     }

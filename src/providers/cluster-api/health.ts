@@ -1,42 +1,51 @@
-import { listAt, numberAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
-import { type Condition, explain } from "../../lib/kube/conditions.ts";
+// The health of a cluster. It is ready only when every controller between the Cluster and its Machines has acted.
+
+import { numberAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { explain } from "../../lib/kube/conditions.ts";
 import { type KubeObject, kindOfId } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
-import { MACHINE_DEPLOYMENT } from "./kinds.ts";
+import { conditionsOf, findCondition } from "./conditions.ts";
+import { topologyParts } from "./generated.ts";
+import { WORKERS } from "./kinds.ts";
+import { machineActivity } from "./machine-health.ts";
 import { pauseOf } from "./steps.ts";
+import { topologyHealth } from "./topology-health.ts";
 
 const BUSY_IF_TRUE = ["RollingOut", "ScalingUp", "ScalingDown", "Remediating", "Deleting"];
-const BUSY_IF_FALSE = [
-  "ControlPlaneMachinesUpToDate",
-  "WorkerMachinesUpToDate",
-  "MachinesUpToDate",
-  "TopologyReconciled",
-];
-const TOPOLOGY_FAILURES = ["ReconcileFailed", "ClusterClassNotReconciled"];
-
-/** Newer servers keep the new conditions apart when an object is read as v1beta1. */
-function conditionsOf(object: KubeObject): Condition[] {
-  const newer = listAt(object, "status", "v1beta2", "conditions");
-  return (newer.length > 0 ? newer : listAt(object, "status", "conditions")) as unknown as Condition[];
-}
+const BUSY_IF_FALSE = ["ControlPlaneMachinesUpToDate", "WorkerMachinesUpToDate", "MachinesUpToDate"];
 
 /** `Available` stays true through an upgrade, so it is not enough: nothing may be out of date or under way. */
-export function health(cluster: KubeObject, { members }: Unit, live: Live): Health {
+export function health(cluster: KubeObject, { members }: Unit, live: Live, now: Date): Health {
   const pause = pauseOf(
     members.map(({ id }) => id),
     live,
   );
   if (pause) return { health: "suspended", message: `${pause.id} is paused` };
-  const parts = members
-    .filter(({ id }) => kindOfId(id) === MACHINE_DEPLOYMENT || kindOfId(id).includes("ControlPlane.controlplane."))
+  const fromGit = members
+    .filter(({ id }) => WORKERS.includes(kindOfId(id)) || kindOfId(id).includes("ControlPlane.controlplane."))
     .map(({ id, object }) => presentObject(live.get(id, object.apiVersion)) ?? object);
-  const trouble = [cluster, ...parts].map(failureOf).find(Boolean) ?? availability(cluster);
-  // A new object without a status is covered by the cluster's own.
-  const reporting = parts.filter(
-    (part) => part.metadata.generation !== 1 || Object.keys(objectAt(part, "status")).length > 0,
+  const parts = [...fromGit, ...topologyParts(cluster, live)];
+  const topology = topologyHealth(cluster, live, now);
+  const failure = [cluster, ...parts].map(failureOf).find(Boolean);
+  if (failure) return failure;
+  if (topology?.health === "failed") return topology;
+  return (
+    availability(cluster) ??
+    activityOf(cluster) ??
+    topology ??
+    parts.map((part) => partActivity(part, cluster)).find(Boolean) ??
+    machineActivity(cluster, parts, live) ??
+    READY
   );
-  return trouble ?? [cluster, ...reporting].map(activityOf).find(Boolean) ?? READY;
+}
+
+function partActivity(part: KubeObject, cluster: KubeObject): Health | undefined {
+  const isUnreported = part.metadata.generation === 1 && Object.keys(objectAt(part, "status")).length === 0;
+  if (!isUnreported) return activityOf(part);
+  // Cluster API gives each Cluster a phase, and each part a status. Whatever else reports may cover only the Cluster.
+  const isExpected = stringAt(cluster, "status", "phase") !== undefined;
+  return isExpected ? progressing(about(part, "it has not been seen yet")) : undefined;
 }
 
 /** Whether a control plane runs at the version that its spec has. */
@@ -46,9 +55,7 @@ export function isSettled(controlPlane: KubeObject): boolean {
 
 function failureOf(object: KubeObject): Health | undefined {
   const failed = conditionsOf(object).find(
-    ({ type, status, severity, reason = "" }) =>
-      status === "False" &&
-      (type === "TopologyReconciled" ? TOPOLOGY_FAILURES.includes(reason) : type === "Ready" && severity === "Error"),
+    ({ type, status, severity }) => type === "Ready" && status === "False" && severity === "Error",
   );
   const message =
     stringAt(object, "status", "failureMessage") ??
@@ -59,9 +66,7 @@ function failureOf(object: KubeObject): Health | undefined {
 }
 
 function availability(object: KubeObject): Health | undefined {
-  const conditions = conditionsOf(object);
-  const condition =
-    conditions.find(({ type }) => type === "Available") ?? conditions.find(({ type }) => type === "Ready");
+  const condition = findCondition(object, "Available") ?? findCondition(object, "Ready");
   if (!condition) return progressing("waiting for Cluster API");
   if (condition.status !== "True") return progressing(explain(condition));
   const unready = ["controlPlaneReady", "infrastructureReady"].find(
@@ -86,6 +91,9 @@ function behindSpec(object: KubeObject): string | undefined {
   const [running, wanted] = ["status", "spec"].map((part) => stringAt(object, part, "version"));
   if (running && wanted && running !== wanted) return `it runs ${running}, not yet ${wanted}`;
   const replicas = numberAt(object, "spec", "replicas") ?? 0;
+  const present = numberAt(object, "status", "replicas") ?? 0;
+  if (present > (numberAt(object, "spec", "replicas") ?? present))
+    return `it has ${present} machines, and wants ${replicas}`;
   const short = ["upToDateReplicas", "updatedReplicas", "readyReplicas"].find(
     (field) => (numberAt(object, "status", field) ?? replicas) < replicas,
   );

@@ -3,6 +3,7 @@
 import { kindOf } from "../../lib/kube/object.ts";
 import type { Provider } from "../../model/provider.ts";
 import { API_GROUPS } from "./api-groups.ts";
+import { GENERATED_KINDS } from "./generated.ts";
 import { health } from "./health.ts";
 import { CLUSTER, MACHINE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET } from "./kinds.ts";
 import { changeRules } from "./rules/changes.ts";
@@ -10,6 +11,7 @@ import { classRules } from "./rules/classes.ts";
 import { editRules } from "./rules/edits.ts";
 import { linkRules } from "./rules/links.ts";
 import { objectRules } from "./rules/objects.ts";
+import { storedDefaultRules } from "./rules/stored-defaults.ts";
 import { topologyRules } from "./rules/topology.ts";
 import { workerRules } from "./rules/workers.ts";
 import { steps } from "./steps.ts";
@@ -24,7 +26,16 @@ export const clusterApi: Provider = {
   name: "cluster-api",
   schemas: "cluster-api.json",
   apiGroups: API_GROUPS,
-  rules: [...objectRules, ...workerRules, ...classRules, ...linkRules, ...topologyRules, ...editRules, ...changeRules],
+  rules: [
+    ...objectRules,
+    ...workerRules,
+    ...classRules,
+    ...linkRules,
+    ...topologyRules,
+    ...editRules,
+    ...changeRules,
+    ...storedDefaultRules,
+  ],
   kinds: KINDS,
   traitsByName,
   protects: [
@@ -35,7 +46,7 @@ export const clusterApi: Provider = {
   carriesMachines: [`${CLUSTER}/*`],
   namespaceOf: ({ value }, fallback) => (NAMESPACED.test(kindOf(value)) ? fallback : undefined),
   // Until a rollout is over, the old MachineSet still needs the old template.
-  observes: [{ kind: MACHINE_SET }],
+  observes: [{ kind: MACHINE_SET }, ...GENERATED_KINDS],
   units,
   steps,
   health,

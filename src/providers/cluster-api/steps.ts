@@ -1,3 +1,5 @@
+// Amends a cluster's steps for a pause, and for a refusal that only time lifts.
+
 import { valueAt } from "../../lib/json.ts";
 import { FIELD_MANAGER, type KubeObject } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
@@ -27,10 +29,20 @@ export function pauseOf(ids: readonly string[], live: Live): Pause | undefined {
   return pauses.find(({ byGit }) => !byGit) ?? pauses[0];
 }
 
+/** The webhook's words for a new version that comes while the cluster is still being built or upgraded. */
+const VERSION_DEFERRED =
+  /version cannot be changed.*(?:not propagated to control plane yet|currently provisioning|completing a previous upgrade|hook is still blocking)/s;
+
+function waitIfDeferred(step: Step): Step {
+  if (step.action !== "fail" || !VERSION_DEFERRED.test(step.reason)) return step;
+  const reason = "Cluster API takes a new version only when the cluster has reached its current one.";
+  return { action: "wait", id: step.id, reason };
+}
+
 /** A paused cluster is neither corrected nor pruned: someone is working on it, and a deletion would hang. */
 export function steps(proposed: readonly Step[], { members, live }: StepContext): readonly Step[] {
   const pause = pauseOf(members(), live);
-  if (!pause) return proposed;
+  if (!pause) return proposed.map(waitIfDeferred);
   const reason = `${pause.id} is paused${pause.byGit ? " in git" : ", and not by git"}. Nothing of its cluster is corrected or deleted until that is lifted.`;
   return proposed.map((step) => {
     // Only a commit can lift a pause that a commit set.

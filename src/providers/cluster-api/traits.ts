@@ -92,7 +92,15 @@ export const KINDS: Readonly<Record<string, KindTraits>> = Object.fromEntries(
   }),
 );
 
+/** An object that is read in an older API version carries a copy of itself in the newest one here. */
+const CONVERSION_DATA = "/metadata/annotations/cluster.x-k8s.io~1conversion-data";
+
 export function traitsByName(kind: string): KindTraits | undefined {
+  if (!kind.endsWith(".cluster.x-k8s.io")) return undefined;
+  return { derivedFields: [CONVERSION_DATA], ...traitsByContract(kind) };
+}
+
+function traitsByContract(kind: string): KindTraits | undefined {
   if (ANY_CONTROL_PLANE.test(kind)) return { holdsMachines: true, machineGroups: groupsOfObject };
   if (ANY_TEMPLATE.test(kind)) return { readBy: [CLUSTER, CLUSTER_CLASS] };
   if (ANY_INFRASTRUCTURE_POOL.test(kind)) return { readBy: [MACHINE_POOL] };

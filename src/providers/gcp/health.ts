@@ -11,14 +11,14 @@ import { EVENT, GCP_CLUSTER, GCP_MACHINE } from "./kinds.ts";
 const WORST_FIRST: readonly HealthState[] = ["suspended", "failed", "degraded", "progressing"];
 const STARTING = ["PROVISIONING", "STAGING"];
 
-export function health(root: KubeObject, unit: Unit, live: Live): Health {
+export function health(root: KubeObject, unit: Unit, live: Live, now: Date): Health {
   if (kindOf(root) !== CLUSTER) return partHealth(root, live);
   const infraId = referredIds(root).find((id) => id.startsWith(`${GCP_CLUSTER}/`));
   const infra = infraId === undefined ? undefined : presentObject(live.get(infraId));
   const machines = factsOf(live).machines.get(idOf(root)) ?? [];
   const parts = [...(infra ? [infra] : []), ...machines].map((part) => partHealth(part, live));
   // A part's message comes first: it can say why, where the Cluster only says that it waits.
-  const all = [...parts, clusterApiHealth(root, unit, live)];
+  const all = [...parts, clusterApiHealth(root, unit, live, now)];
   const worst = WORST_FIRST.map((state) => all.find((each) => each.health === state)).find(Boolean) ?? READY;
   return { ...worst, message: [worst.message, ...(infra ? whereabouts(root, infra) : [])].filter(Boolean).join("; ") };
 }

@@ -1,6 +1,7 @@
 import { stringAt, valueAt } from "../../lib/json.ts";
 import { formatId, type KubeObject } from "../../lib/kube/object.ts";
 import type { Provider } from "../../model/provider.ts";
+import { GENERATED_KINDS } from "../cluster-api/generated.ts";
 import { MACHINE_SET } from "../cluster-api/kinds.ts";
 import { steps } from "../cluster-api/steps.ts";
 import { health } from "./health.ts";
@@ -51,6 +52,7 @@ export const gcp: Provider = {
     [GCP_MACHINE_TEMPLATE]: { normalize, secretFields: SUPPLIED_KEYS },
   },
   observes: [
+    ...GENERATED_KINDS,
     ...[MACHINE_SET, GCP_CLUSTER, GCP_MACHINE].map((kind) => ({ kind })),
     { kind: EVENT, fieldSelector: `type=Warning,involvedObject.apiVersion=${API_VERSION}` },
   ],

@@ -11,15 +11,15 @@ import type { Policy } from "./policy.ts";
 export function health(root: KubeObject, unit: Unit, live: Live, now: Date): Health {
   const policy = unit.policy as Policy;
   const { minutes, failsOnTimeout } = policy;
-  const current = kindOf(root) === TMC_CLUSTER ? tmcHealth(root, unit, policy) : directHealth(root, unit, live);
+  const current = kindOf(root) === TMC_CLUSTER ? tmcHealth(root, unit, policy) : directHealth(root, unit, live, now);
   const isLate = minutes > 0 && now.getTime() - underWaySince(root) > minutes * 60_000;
   if (current.health !== "progressing" || !isLate) return current;
   const message = `not ready after ${count(minutes, "minute")}: ${current.message}`;
-  return { health: failsOnTimeout ? "failed" : "progressing", message };
+  return { ...current, health: failsOnTimeout ? "failed" : "progressing", message };
 }
 
-function directHealth(root: KubeObject, unit: Unit, live: Live): Health {
-  const own = clusterApiHealth(root, unit, live);
+function directHealth(root: KubeObject, unit: Unit, live: Live, now: Date): Health {
+  const own = clusterApiHealth(root, unit, live, now);
   return (own.health === "ready" && (unit.policy as Policy).waitsForKubeconfig && missingKubeconfig(root, live)) || own;
 }
 

@@ -1,5 +1,6 @@
 import { TMC_CLUSTER } from "../../backends/tmc/objects.ts";
 import type { Provider } from "../../model/provider.ts";
+import { GENERATED_KINDS } from "../cluster-api/generated.ts";
 import { CLUSTER_CLASS } from "../cluster-api/kinds.ts";
 import { health } from "./health.ts";
 import { recognize, TANZU_CLUSTER } from "./manifest.ts";
@@ -30,7 +31,7 @@ export const tanzu: Provider = {
   },
   carriesMachines: [`${SUPERVISORS_CLUSTER}/*`, `${TMC_CLUSTER}/*`],
   inputKinds: ({ backend }) => [TANZU_CLUSTER, ...(backend === "tmc" ? [CLUSTER_CLASS] : [])],
-  observes: [{ kind: "Secret", fieldSelector: "type=cluster.x-k8s.io/secret" }],
+  observes: [{ kind: "Secret", fieldSelector: "type=cluster.x-k8s.io/secret" }, ...GENERATED_KINDS],
   units,
   steps,
   health,

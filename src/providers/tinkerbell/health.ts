@@ -13,10 +13,10 @@ import { bmcOf, claimantOf } from "./servers.ts";
 
 const SKIP_CONTACT = "bmc.tinkerbell.org/skip-contact-check";
 
-export function health(root: KubeObject, unit: Unit, live: Live): Health {
+export function health(root: KubeObject, unit: Unit, live: Live, now: Date): Health {
   if (kindOf(root) === HARDWARE) return serverHealth(root, live);
   const isNative = kindOf(root) === EKSA_CLUSTER;
-  const own = isNative ? nativeHealth(root) : clusterApiHealth(root, unit, live);
+  const own = isNative ? nativeHealth(root) : clusterApiHealth(root, unit, live, now);
   if (own.health === "suspended") return own;
   const { installs, deadBmc } = factsOf(live);
   const machines = installs.get(root.metadata.name) ?? [];

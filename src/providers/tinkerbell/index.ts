@@ -2,6 +2,7 @@
 
 import { idMatcher, parseId } from "../../lib/kube/object.ts";
 import type { KindTraits, Provider } from "../../model/provider.ts";
+import { GENERATED_KINDS } from "../cluster-api/generated.ts";
 import { MACHINE_SET } from "../cluster-api/kinds.ts";
 import { API_GROUPS } from "./api-groups.ts";
 import { nativeSteps, renderedSteps } from "./cluster-steps.ts";
@@ -118,7 +119,7 @@ export const tinkerbell: Provider = {
   sites: (manifests, target) => poolsIn(manifests, target).sites,
   units,
   inputKinds: (target) => (settingsOf(target).mode === "rendered" ? EKSA_KINDS : []),
-  observes: [BMC_MACHINE, TINKERBELL_MACHINE, WORKFLOW, MACHINE_SET].map((kind) => ({ kind })),
+  observes: [...GENERATED_KINDS, ...[BMC_MACHINE, TINKERBELL_MACHINE, WORKFLOW, MACHINE_SET].map((kind) => ({ kind }))],
   steps(proposed, context) {
     const { kind } = parseId(context.name);
     if (kind === HARDWARE) return serverSteps(proposed, context);

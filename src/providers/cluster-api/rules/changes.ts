@@ -180,7 +180,7 @@ export const changeRules: Rule[] = [
   },
 ];
 
-function* keptTopologies(
+export function* keptTopologies(
   manifests: Manifests,
   before: Manifests,
 ): Iterable<[now: TopologyCluster, old: TopologyCluster]> {

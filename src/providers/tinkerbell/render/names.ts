@@ -1,6 +1,6 @@
 import { digest } from "../../../lib/digest.ts";
-import { listAt, stringAt, valueAt } from "../../../lib/json.ts";
-import { withField } from "../../../lib/json-pointer.ts";
+import { listAt, sameJson, stringAt, valueAt } from "../../../lib/json.ts";
+import { findFields, withField } from "../../../lib/json-pointer.ts";
 import { formatId, idOf, type KubeObject, kindOf, parseId, withMetadata } from "../../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../../model/backend.ts";
 import { referredIds } from "../../cluster-api/references.ts";
@@ -60,7 +60,24 @@ function asKept(wanted: KubeObject, existing: KubeObject): KubeObject | undefine
   });
 }
 
-/** A control plane keeps the text of files and commands that already do what ours would. */
+const ARGUMENT_LISTS = [
+  "/clusterConfiguration/*/extraArgs",
+  "/clusterConfiguration/etcd/local/extraArgs",
+  "/*/nodeRegistration/kubeletExtraArgs",
+].map((pointer) => `/spec/kubeadmConfigSpec${pointer}`);
+
+/** The same arguments in another order would replace every machine. */
+function withLiveOrder(controlPlane: KubeObject, existing: KubeObject | undefined): KubeObject {
+  let result = controlPlane;
+  for (const path of findFields(controlPlane, ARGUMENT_LISTS)) {
+    const theirs = listAt(existing, ...path);
+    const ours = listAt(controlPlane, ...path);
+    if (sameJson(opened(ours, "extraArgs"), opened(theirs, "extraArgs"))) result = withField(result, path, theirs);
+  }
+  return result;
+}
+
+/** A control plane keeps the text of files, commands and arguments that already do what ours would. */
 export function withLiveText(controlPlane: KubeObject, live: Live): KubeObject {
   const existing = presentObject(live.get(idOf(controlPlane)));
   const [files, commands] = [
@@ -77,5 +94,6 @@ export function withLiveText(controlPlane: KubeObject, live: Live): KubeObject {
   const [command, ...more] = listAt(existing, ...commands);
   const keepsCommand =
     valueAt(controlPlane, ...commands) && more.length === 0 && String(command).includes("super-admin.conf");
-  return withField(keepsCommand ? withField(controlPlane, commands, [command ?? ""]) : controlPlane, files, kept);
+  const ordered = withLiveOrder(controlPlane, existing);
+  return withField(keepsCommand ? withField(ordered, commands, [command ?? ""]) : ordered, files, kept);
 }

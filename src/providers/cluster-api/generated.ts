@@ -1,0 +1,46 @@
+// Finds the live objects that Cluster API's controllers have made for a cluster.
+
+import { groupBy, memoized } from "../../lib/collections.ts";
+import { formatId, idOf, type KubeObject } from "../../lib/kube/object.ts";
+import type { Live } from "../../model/backend.ts";
+import type { ObservedKind } from "../../model/provider.ts";
+import {
+  CLUSTER,
+  CLUSTER_LABEL,
+  CONTROL_PLANE,
+  MACHINE,
+  MACHINE_DEPLOYMENT,
+  MACHINE_POOL,
+  MACHINE_SET,
+} from "./kinds.ts";
+
+/** What a provider must observe if it uses Cluster API's health. */
+export const GENERATED_KINDS: readonly ObservedKind[] = [
+  CONTROL_PLANE,
+  MACHINE_DEPLOYMENT,
+  MACHINE_POOL,
+  MACHINE_SET,
+  MACHINE,
+].map((kind) => ({ kind, isOptional: true }));
+
+const TOPOLOGY_OWNED = "topology.cluster.x-k8s.io/owned";
+
+/** Once for all clusters of a round. */
+const indexOf = memoized((live: Live) =>
+  memoized((kind: string) => groupBy(live.list(kind) ?? [], clusterByLabel), new Map()),
+);
+
+function clusterByLabel({ metadata: { namespace, labels } }: KubeObject): string {
+  return formatId({ kind: CLUSTER, namespace, name: labels?.[CLUSTER_LABEL] ?? "" });
+}
+
+export function objectsOf(cluster: KubeObject, kind: string, live: Live): readonly KubeObject[] {
+  return indexOf(live)(kind).get(idOf(cluster)) ?? [];
+}
+
+/** The control plane and the pools that were made from the cluster's topology. */
+export function topologyParts(cluster: KubeObject, live: Live): KubeObject[] {
+  return [CONTROL_PLANE, MACHINE_DEPLOYMENT, MACHINE_POOL]
+    .flatMap((kind) => objectsOf(cluster, kind, live))
+    .filter(({ metadata }) => metadata.labels?.[TOPOLOGY_OWNED] !== undefined);
+}

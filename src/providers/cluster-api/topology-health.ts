@@ -1,0 +1,86 @@
+// Tells whether the controllers of a class and of a topology have passed the latest change on to a cluster's parts.
+
+import { type Json, numberAt, stringAt, valueAt } from "../../lib/json.ts";
+import { explain, isStale } from "../../lib/kube/conditions.ts";
+import { FIELD_MANAGER, type KubeObject } from "../../lib/kube/object.ts";
+import { type Live, presentObject } from "../../model/backend.ts";
+import { type Health, progressing } from "../../model/unit.ts";
+import { findCondition } from "./conditions.ts";
+import { classIdOf, referredIds } from "./references.ts";
+
+/** How long the topology controller gets for a change where nothing shows whether it has acted. */
+const GRACE_MS = 30_000;
+
+/** Cluster API gives these the reason of a real failure, although its next try succeeds. */
+const PASSING_ERRORS = /ClusterClass is not successfully reconciled|the object has been modified/;
+
+const UNDEFINED_VARIABLE = /variable is not defined/;
+const STORED_DEFAULT_ADVICE =
+  "If git does not set that variable, it is a default that Cluster API once stored: remove it from the live Cluster, or put it back in the class.";
+
+/** Undefined if nothing is left for these two controllers to do, or if the cluster has no topology. */
+export function topologyHealth(cluster: KubeObject, live: Live, now: Date): Health | undefined {
+  const classId = classIdOf(cluster);
+  if (!classId) return undefined;
+  const clusterClass = presentObject(live.get(classId));
+  // A failure that the Cluster reports may be about the class as it was before, so the class comes first.
+  return (clusterClass && classHealth(clusterClass, live, now)) ?? reconciliationHealth(cluster, now);
+}
+
+function classHealth(clusterClass: KubeObject, live: Live, now: Date): Health | undefined {
+  if (numberAt(clusterClass, "status", "observedGeneration") === undefined) return undefined;
+  const name = `ClusterClass ${clusterClass.metadata.name}`;
+  const variables = findCondition(clusterClass, "VariablesReady");
+  if (variables?.status === "False" && !isStale(clusterClass, variables.observedGeneration)) {
+    return { health: "failed", message: `${name}: ${explain(variables)}` };
+  }
+  if (isStale(clusterClass)) return progressing(`${name}: the latest change has not been seen yet`);
+
+  // No field of a Cluster says which generation of its class it was last built from.
+  const templates = referredIds(clusterClass).flatMap((id) => presentObject(live.get(id)) ?? []);
+  const times = [...[clusterClass, ...templates].flatMap(editTimes), ...reactionTimes(clusterClass)];
+  return grace(times, now, `${name} has just changed, and Cluster API may not have acted on that yet`);
+}
+
+function reconciliationHealth(cluster: KubeObject, now: Date): Health | undefined {
+  const reconciled = findCondition(cluster, "TopologyReconciled");
+  if (!reconciled) return undefined;
+  // The Cluster's own observedGeneration is another controller's, which may be seconds ahead.
+  const unseen = "the latest change to its topology has not been seen yet";
+  if (reconciled.observedGeneration === undefined) {
+    const waiting = grace(editTimes(cluster), now, unseen);
+    if (waiting) return waiting;
+  } else if (isStale(cluster, reconciled.observedGeneration)) {
+    return progressing(unseen);
+  }
+  if (reconciled.status !== "False") return undefined;
+
+  const message = explain(reconciled);
+  const hasFailed = reconciled.reason?.endsWith("ReconcileFailed") && !PASSING_ERRORS.test(message);
+  if (!hasFailed) return progressing(message);
+  return {
+    health: "failed",
+    message: UNDEFINED_VARIABLE.test(message) ? `${message}. ${STORED_DEFAULT_ADVICE}` : message,
+  };
+}
+
+/** When we last wrote an object whose spec has changed since its creation. */
+function editTimes(object: KubeObject): number[] {
+  return writeTimes(object, (entry) => stringAt(entry, "manager") === FIELD_MANAGER);
+}
+
+/** When an edited object's controller last wrote its status. Only then may the next controller go on. */
+function reactionTimes(object: KubeObject): number[] {
+  return writeTimes(object, (entry) => valueAt(entry, "subresource") === "status");
+}
+
+function writeTimes({ metadata }: KubeObject, matches: (entry: Json) => boolean): number[] {
+  if (metadata.generation === 1) return [];
+  return (metadata.managedFields ?? []).filter(matches).flatMap(({ time }) => Date.parse(time ?? "") || []);
+}
+
+function grace(times: readonly number[], now: Date, message: string): Health | undefined {
+  // A time far ahead comes from a wrong clock, and must not hold the cluster up until then.
+  const recent = times.filter((time) => Math.abs(now.getTime() - time) < GRACE_MS);
+  return recent.length > 0 ? { ...progressing(message), until: new Date(Math.max(...recent) + GRACE_MS) } : undefined;
+}
