@@ -1,6 +1,6 @@
 // Tells which effects of a unit's writes a commit asked for. If the earlier commit is lost, none was.
 
-import { sameJson, valueAt } from "../lib/json.ts";
+import { type Json, listAt, sameJson, stringAt, valueAt } from "../lib/json.ts";
 import { parsePointer } from "../lib/json-pointer.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import { editedSettings, impactOf, type MachineGroup, rollsMachines } from "../model/machines.ts";
@@ -75,11 +75,15 @@ export async function askGit(
 
   return {
     hadPool: (name) => oldUnits.some((old) => old.machines?.().some((group) => group.name === name)),
-    changedField({ id, cause }, { path }) {
+    changedField({ id, cause, live, predicted }, { path }) {
       if (cause !== "git") return false;
       if (unit.sources)
         return oldUnits.some((old) => impactOf(old.machines?.() ?? [], unit.machines?.() ?? []).some(rollsMachines));
-      return oldObjects.some((objects) => differsAt(objects.get(id), newObjects.get(id), path));
+      return oldObjects.some((objects) => {
+        const [old, now] = [objects.get(id), newObjects.get(id)];
+        if (old === undefined) return false;
+        return old.apiVersion !== now?.apiVersion || gitExplains([live, predicted, old, now], parsePointer(path));
+      });
     },
     unaskedEdits(effect) {
       return effect.impacts.filter(rollsMachines).flatMap(({ name: group }) => {
@@ -107,8 +111,40 @@ async function objectsAt(input: PlanInput, { writes }: UnitWrites, commit: strin
   return objects;
 }
 
-function differsAt(old: KubeObject | undefined, now: KubeObject | undefined, pointer: string): boolean {
-  if (old === undefined) return false;
-  const path = parsePointer(pointer);
-  return old.apiVersion !== now?.apiVersion || !sameJson(valueAt(old, ...path), valueAt(now, ...path));
+/** One value on the target before and after a write, and in git before and after a commit. */
+type Sides = readonly (Json | undefined)[];
+
+/**
+ * Whether git has changed the field at this path of the live object.
+ * A server may add items to a list, so an item that has a name is found in git by that, and not by its position.
+ */
+function gitExplains(sides: Sides, path: readonly string[]): boolean {
+  const [live, predicted, old, now] = sides;
+  const [step, ...rest] = path;
+  if (step === undefined) return !sameJson(old, now);
+  const [nameBefore, nameAfter] = [live, predicted].map((list) => nameAt(list, step));
+  const names = [nameBefore, nameAfter].filter((name) => name !== undefined);
+  if (names.length === 0)
+    return gitExplains(
+      sides.map((side) => valueAt(side, step)),
+      rest,
+    );
+
+  return names.every((name) => {
+    const items = sides.map((side) => listAt(side).filter((item) => stringAt(item, "name") === name));
+    const [liveItems = [], predictedItems = []] = items;
+    const hasOnlyMoved = sameJson(liveItems, predictedItems);
+    if (hasOnlyMoved) return !sameJson(old, now);
+    const isOneItem = nameBefore === nameAfter && items.every((each) => each.length <= 1);
+    return isOneItem
+      ? gitExplains(
+          items.map(([item]) => item),
+          rest,
+        )
+      : gitExplains(items, []);
+  });
+}
+
+function nameAt(list: Json | undefined, index: string): string | undefined {
+  return Array.isArray(list) ? stringAt(list[Number(index)], "name") : undefined;
 }

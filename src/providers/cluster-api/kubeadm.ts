@@ -1,7 +1,19 @@
 // Reads a kubeadm configuration as Cluster API compares it, when it decides whether a machine is out of date.
 
-import { isObject, type Json, type JsonObject, mapChildren, objectAt, valueAt } from "../../lib/json.ts";
-import { parsePointer, withoutFields } from "../../lib/json-pointer.ts";
+import { compareText } from "../../lib/collections.ts";
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  mapChildren,
+  objectAt,
+  type Path,
+  sameJson,
+  stringAt,
+  valueAt,
+} from "../../lib/json.ts";
+import { findFields, parsePointer, withField, withoutFields } from "../../lib/json-pointer.ts";
 import type { MachineGroup } from "../../model/machines.ts";
 
 /** Older versions of Cluster API wrote these values out, so it takes each for the same as no value. */
@@ -18,6 +30,8 @@ const WITHOUT_ROLLOUT = [
   "/initConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds",
   "/joinConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds",
 ];
+
+const ARGUMENT_LISTS = ["/clusterConfiguration/*/extraArgs", "/clusterConfiguration/etcd/local/extraArgs"];
 
 /** Takes a converted KubeadmConfigSpec. The order of arguments stays, because another order replaces machines. */
 export function comparableConfig(config: JsonObject): JsonObject {
@@ -44,9 +58,19 @@ function withoutEmpty(value: Json): Json {
 export function controlPlaneSettings(spec: Json | undefined, name: string): MachineGroup["builtFrom"] {
   const config = comparableConfig(withoutFields(objectAt(spec, "kubeadmConfigSpec"), WITHOUT_ROLLOUT));
   const { initConfiguration, joinConfiguration, ...common } = config;
+  const unsorted = findFields(common, ARGUMENT_LISTS).filter(
+    (path) => !sameJson(listAt(common, ...path), sortedByName(listAt(common, ...path))),
+  );
+  const namesAt = (path: Path) => listAt(common, ...path).map((item) => stringAt(item, "name") ?? "");
   return {
-    [name]: common,
+    [name]: unsorted.reduce((all, path) => withField(all, path, sortedByName(listAt(common, ...path))), common),
+    // The write that moves an object from v1beta1 to v1beta2 still sorts its arguments, and replaces nothing.
+    "the order of arguments (may replace)": Object.fromEntries(unsorted.map((path) => [path.join("/"), namesAt(path)])),
     "initConfiguration (may replace)": initConfiguration,
     "joinConfiguration (may replace)": joinConfiguration,
   };
+}
+
+function sortedByName(list: readonly Json[]): Json[] {
+  return list.toSorted((a, b) => compareText(stringAt(a, "name") ?? "", stringAt(b, "name") ?? ""));
 }

@@ -5,11 +5,20 @@ import { explain, isStale } from "../../lib/kube/conditions.ts";
 import { FIELD_MANAGER, type KubeObject } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing } from "../../model/unit.ts";
+import { asManifest } from "../shared/as-manifests.ts";
 import { findCondition } from "./conditions.ts";
-import { classIdOf, referredIds } from "./references.ts";
+import { objectsOf } from "./generated.ts";
+import { MACHINE_SET } from "./kinds.ts";
+import { classIdOf, idOfRef } from "./references.ts";
+import { convert, shaped } from "./shape.ts";
+import { partsOf, templatesFor } from "./topology.ts";
+import type { ClassSpec, ClusterSpec } from "./types.ts";
 
 /** How long the topology controller gets for a change where nothing shows whether it has acted. */
 const GRACE_MS = 30_000;
+
+/** It does not watch a class's templates. By default it looks at every cluster again after 9 to 11 minutes. */
+const RESYNC_MS = 11 * 60_000 + GRACE_MS;
 
 /** Cluster API gives these the reason of a real failure, although its next try succeeds. */
 const PASSING_ERRORS = /ClusterClass is not successfully reconciled|the object has been modified/;
@@ -24,10 +33,10 @@ export function topologyHealth(cluster: KubeObject, live: Live, now: Date): Heal
   if (!classId) return undefined;
   const clusterClass = presentObject(live.get(classId));
   // A failure that the Cluster reports may be about the class as it was before, so the class comes first.
-  return (clusterClass && classHealth(clusterClass, live, now)) ?? reconciliationHealth(cluster, now);
+  return (clusterClass && classHealth(cluster, clusterClass, live, now)) ?? reconciliationHealth(cluster, now);
 }
 
-function classHealth(clusterClass: KubeObject, live: Live, now: Date): Health | undefined {
+function classHealth(cluster: KubeObject, clusterClass: KubeObject, live: Live, now: Date): Health | undefined {
   if (numberAt(clusterClass, "status", "observedGeneration") === undefined) return undefined;
   const name = `ClusterClass ${clusterClass.metadata.name}`;
   const variables = findCondition(clusterClass, "VariablesReady");
@@ -36,10 +45,32 @@ function classHealth(clusterClass: KubeObject, live: Live, now: Date): Health | 
   }
   if (isStale(clusterClass)) return progressing(`${name}: the latest change has not been seen yet`);
 
-  // No field of a Cluster says which generation of its class it was last built from.
-  const templates = referredIds(clusterClass).flatMap((id) => presentObject(live.get(id)) ?? []);
-  const times = [...[clusterClass, ...templates].flatMap(editTimes), ...reactionTimes(clusterClass)];
-  return grace(times, now, `${name} has just changed, and Cluster API may not have acted on that yet`);
+  // No field of a Cluster says which generation of its class or of a template it was last built from.
+  const templateEdits = templatesInUse(cluster, clusterClass, live).flatMap(editTimes);
+  const classEdits = [...editTimes(clusterClass), ...reactionTimes(clusterClass)];
+  const starting = grace([...classEdits, ...templateEdits], GRACE_MS, now);
+  if (starting) return waiting(`${name} has just changed, and Cluster API may not have acted on that yet`, starting);
+
+  const sets = objectsOf(cluster, MACHINE_SET, live);
+  const setTimes = sets.flatMap(({ metadata }) => Date.parse(stringAt(metadata, "creationTimestamp") ?? "") || []);
+  const lastReconciled = Math.max(...classEdits, ...editTimes(cluster), ...setTimes);
+  const resync = grace(
+    templateEdits.filter((time) => time > lastReconciled),
+    RESYNC_MS,
+    now,
+  );
+  return (
+    resync &&
+    waiting(`a template of ${name} was edited in place, which Cluster API may take ten minutes to notice`, resync)
+  );
+}
+
+function templatesInUse(cluster: KubeObject, clusterClass: KubeObject, live: Live): KubeObject[] {
+  const { topology } = convert(cluster).spec as ClusterSpec;
+  const shapedClass = shaped<ClassSpec>(asManifest(clusterClass));
+  return (topology ? partsOf({ topology, clusterClass: shapedClass }) : [])
+    .flatMap((part) => templatesFor(shapedClass.spec, part))
+    .flatMap(({ ref }) => presentObject(live.get(idOfRef(ref, shapedClass.namespace) ?? "")) ?? []);
 }
 
 function reconciliationHealth(cluster: KubeObject, now: Date): Health | undefined {
@@ -48,8 +79,8 @@ function reconciliationHealth(cluster: KubeObject, now: Date): Health | undefine
   // The Cluster's own observedGeneration is another controller's, which may be seconds ahead.
   const unseen = "the latest change to its topology has not been seen yet";
   if (reconciled.observedGeneration === undefined) {
-    const waiting = grace(editTimes(cluster), now, unseen);
-    if (waiting) return waiting;
+    const starting = grace(editTimes(cluster), GRACE_MS, now);
+    if (starting) return waiting(unseen, starting);
   } else if (isStale(cluster, reconciled.observedGeneration)) {
     return progressing(unseen);
   }
@@ -79,8 +110,13 @@ function writeTimes({ metadata }: KubeObject, matches: (entry: Json) => boolean)
   return (metadata.managedFields ?? []).filter(matches).flatMap(({ time }) => Date.parse(time ?? "") || []);
 }
 
-function grace(times: readonly number[], now: Date, message: string): Health | undefined {
+/** The end of a period that starts at the latest of these times. Undefined if it is over. */
+function grace(times: readonly number[], periodMs: number, now: Date): Date | undefined {
   // A time far ahead comes from a wrong clock, and must not hold the cluster up until then.
-  const recent = times.filter((time) => Math.abs(now.getTime() - time) < GRACE_MS);
-  return recent.length > 0 ? { ...progressing(message), until: new Date(Math.max(...recent) + GRACE_MS) } : undefined;
+  const recent = times.filter((time) => Math.abs(now.getTime() - time) < periodMs);
+  return recent.length > 0 ? new Date(Math.max(...recent) + periodMs) : undefined;
+}
+
+function waiting(message: string, until: Date): Health {
+  return { ...progressing(message), until };
 }
