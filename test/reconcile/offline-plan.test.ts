@@ -49,10 +49,10 @@ test.each([
     ["lab +0 ~2 -0", "shop +0 ~2 -0"],
   ],
   [
-    "a default that a patch reads",
+    "a default that running clusters have stored already",
     TOPOLOGY,
     { "class/variables/1/schema/openAPIV3Schema/default": 50 },
-    ["lab +0 ~4 -0", "shop +0 ~4 -0"],
+    [],
   ],
   [
     "a variable that no patch reads",
