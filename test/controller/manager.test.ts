@@ -5,10 +5,12 @@ import { openDirectoryBackend } from "../../src/backends/directory/index.ts";
 import { followCommits } from "../../src/controller/commits.ts";
 import { startDaemon } from "../../src/controller/manager.ts";
 import { configuredTargets } from "../../src/controller/target-set.ts";
+import { idOf, withMetadata } from "../../src/lib/kube/object.ts";
 import { GUARDS } from "../../src/plan/guards/index.ts";
 import { createRedactor } from "../../src/report/redact.ts";
-import { loader, snapshotOf } from "../support/check.ts";
+import { check, loader, snapshotOf } from "../support/check.ts";
 import { fakeClock } from "../support/clock.ts";
+import { topologyCluster } from "../support/dev-clusters.ts";
 import { configMap, settings } from "../support/objects.ts";
 import { scratch } from "../support/programs.ts";
 import { writeFiles } from "../support/repo.ts";
@@ -19,6 +21,20 @@ function recordingLog(lines, context = {}) {
   const write = (level) => (fields, msg) => lines.push({ level, ...context, ...fields, msg });
   const methods = ["debug", "info", "warn", "error"].map((level) => [level, write(level)]);
   return { ...Object.fromEntries(methods), child: (fields) => recordingLog(lines, { ...context, ...fields }) };
+}
+
+/** Shows the daemon each live object as its function in `world.overlay` changes it. */
+function overlaid(backend, world) {
+  async function observe(...args) {
+    const live = await backend.observe(...args);
+    function get(id, apiVersion) {
+      const observed = live.get(id, apiVersion);
+      const change = world.overlay?.[id];
+      return change ? { ...observed, object: change(observed.object) } : observed;
+    }
+    return { ...live, get };
+  }
+  return { ...backend, observe };
 }
 
 async function daemonOn(files) {
@@ -48,7 +64,7 @@ async function daemonOn(files) {
     async open(onChange) {
       world.opened.push(`${config.name} ${config.context}`);
       world.watchers[config.name] = onChange;
-      return openDirectoryBackend(`${directory}/${config.context ?? config.name}`);
+      return overlaid(await openDirectoryBackend(`${directory}/${config.context ?? config.name}`), world);
     },
   });
   const commits = followCommits(loader, configBranch, { path: "", clock });
@@ -181,6 +197,29 @@ test("an object that flaps is reported once it has kept still for a minute", asy
   await world.clock.advance(41_000);
   expect(world.status().drift).toMatchObject([{ object: A, times: 8 }]);
   expect(world.announced).toHaveLength(notices);
+});
+
+test("a health that changes with time alone gets a pass when that time comes", async () => {
+  const files = topologyCluster("retail");
+  // This loads the schemas from disk, which the fake clock would not wait for.
+  await check(files);
+  const world = await daemonOn(files);
+  const [cluster, clusterClass] = ["cluster.yaml", "class.yaml"].map((file) => idOf(files[file]));
+  const health = () => world.status().units.find(({ name }) => name === cluster).health;
+  // A folder keeps no times of writes.
+  const justNow = [{ manager: "class-controller", subresource: "status", time: world.clock.now().toISOString() }];
+  world.overlay = {
+    [clusterClass]: (live) => ({
+      ...withMetadata(live, { generation: 2, managedFields: justNow }),
+      status: { observedGeneration: 2 },
+    }),
+    [cluster]: (live) => ({ ...live, status: { conditions: [{ type: "Available", status: "True" }] } }),
+  };
+  world.watchers.default(cluster);
+  await world.clock.advance(25_000);
+  expect(health()).toBe("progressing");
+  await world.clock.advance(15_000);
+  expect(health()).toBe("ready");
 });
 
 test("a full pass writes a status branch again that someone has deleted", async () => {

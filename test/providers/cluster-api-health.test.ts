@@ -79,9 +79,10 @@ describe.each(["v1beta2", "v1beta1"])("a topology cluster in %s", (api) => {
     ["no generated object can be seen", { kcp: undefined, md: undefined, set: undefined, machine: undefined }],
     ["its class is not in sight", { class: undefined }],
     ["no controller reports on its class", { ...writtenAgo("class", 1), "class/status": undefined }],
+    ["it has just been written, and its controllers have seen that", writtenAgo("cluster", 5)],
     ["its class was edited a minute ago", classEditedAgo(60)],
     ["the time of its class's edit is far ahead", classEditedAgo(-3600)],
-    ["a template was edited in place before the last resync", writtenAgo("join", 720)],
+    ["a template was edited in place before the last resync", writtenAgo("join", 1400)],
     [
       "it was written after a template was edited in place",
       { ...writtenAgo("join", 100), ...writtenAgo("cluster", 99) },
@@ -107,8 +108,15 @@ describe.each(["v1beta2", "v1beta1"])("a topology cluster in %s", (api) => {
     ["the topology controller has not seen its edit", { [`${RECONCILED}/observedGeneration`]: 1 }],
     ["an older Cluster API may not have seen its edit", { ...olderClusterApi, ...writtenAgo("cluster", 5) }],
     ["its class's edit has not been seen", writtenAgo("class", 600)],
+    [
+      "it has just been written, and a patch reads its labels",
+      {
+        ...writtenAgo("cluster", 5),
+        "class/patches/0/enabledIf": "{{ .builtin.cluster.metadata.labels.gold }}",
+      },
+    ],
     ["its class has just been edited", classEditedAgo(5)],
-    ["a template was edited in place, and nothing has followed", writtenAgo("join", 300)],
+    ["a template was edited in place, and nothing has followed", writtenAgo("join", 900)],
     ["its class is not reconciled", failing("ClusterClassNotReconciled", "")],
     ["that is reported as a failure", failing("ReconcileFailed", "ClusterClass is not successfully reconciled")],
     ["the topology controller met a conflict", failing("ReconcileFailed", "the object has been modified")],

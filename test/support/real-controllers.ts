@@ -93,6 +93,8 @@ async function startClusterApi(cluster, folder, run) {
       `--webhook-cert-dir=${folder}`,
       `--health-addr=127.0.0.1:${await freePort()}`,
       "--diagnostics-address=0",
+      // Some edits are noticed only at a resync, and the default is ten minutes.
+      "--sync-period=1m",
       "--feature-gates=ClusterTopology=true",
       "--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields",
     ];

@@ -10,7 +10,7 @@ import { createRepo, GIT_ENV } from "./repo.ts";
 const CORE = "/apis/cluster.x-k8s.io/v1beta2";
 const CONTROL = "/apis/controlplane.cluster.x-k8s.io/v1beta2";
 const POLL_MS = 1000;
-const PATIENCE_MS = 900_000;
+const PATIENCE_MS = 600_000;
 
 /** Puts a cluster's files in a folder. Files that only `earlier` has are removed. */
 export function inFolder(folder, files, earlier = {}) {
@@ -40,7 +40,8 @@ export function startFleet(cluster, files) {
     reportOn(ns, commit) {
       const status = repo.status();
       if (commits.indexOf(status?.revision) < commits.indexOf(commit)) return undefined;
-      const stops = [...status.held, ...status.failed, ...status.waiting].filter(({ object }) =>
+      // A pass that a newer commit cuts short reports the writes that it has not made as pending.
+      const stops = [...status.held, ...status.failed, ...status.waiting, ...status.pending].filter(({ object }) =>
         object.includes(`/${ns}/`),
       );
       return { ...status.units.find(({ name }) => name === `Cluster.cluster.x-k8s.io/${ns}/shop`), stops };

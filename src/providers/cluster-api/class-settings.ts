@@ -133,11 +133,17 @@ function builtinSettings(
     [`${own}.replicas`]: entry.replicas,
     [`${own}.metadata`]: { entry: entry.metadata, inClass: inClass?.metadata },
   };
-  const read = canonicalJson(patches.map(({ content }) => content)).match(/\bbuiltin\b(?:\.\w+)*/g) ?? [];
+  const contents = patches.map(({ content }) => content);
   return Object.fromEntries(
     Object.entries(values)
-      .map(([path, value]) => [`builtin.${path}`, value as Json] as const)
-      .filter(([name]) => read.some((each) => each.startsWith(name) || name.startsWith(`${each}.`)))
-      .map(([name, value]) => [`variable ${name} (may replace)`, value]),
+      .filter(([path]) => readsBuiltin(contents, path))
+      .map(([path, value]) => [`variable builtin.${path} (may replace)`, value as Json]),
   );
+}
+
+/** Whether patches name a built-in variable, such as `cluster.network`, or anything inside or around it. */
+export function readsBuiltin(patches: Json, path: string): boolean {
+  const name = `builtin.${path}`;
+  const named = canonicalJson(patches).match(/\bbuiltin\b(?:\.\w+)*/g) ?? [];
+  return named.some((each) => each.startsWith(name) || name.startsWith(`${each}.`));
 }

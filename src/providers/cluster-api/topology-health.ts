@@ -1,11 +1,12 @@
 // Tells whether the controllers of a class and of a topology have passed the latest change on to a cluster's parts.
 
-import { type Json, numberAt, stringAt, valueAt } from "../../lib/json.ts";
+import { type Json, listAt, numberAt, stringAt, valueAt } from "../../lib/json.ts";
 import { explain, isStale } from "../../lib/kube/conditions.ts";
 import { FIELD_MANAGER, type KubeObject } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing } from "../../model/unit.ts";
 import { asManifest } from "../shared/as-manifests.ts";
+import { readsBuiltin } from "./class-settings.ts";
 import { findCondition } from "./conditions.ts";
 import { objectsOf } from "./generated.ts";
 import { MACHINE_SET } from "./kinds.ts";
@@ -17,11 +18,16 @@ import type { ClassSpec, ClusterSpec } from "./types.ts";
 /** How long the topology controller gets for a change where nothing shows whether it has acted. */
 const GRACE_MS = 30_000;
 
-/** It does not watch a class's templates. By default it looks at every cluster again after 9 to 11 minutes. */
-const RESYNC_MS = 11 * 60_000 + GRACE_MS;
+/**
+ * It does not watch a class's templates, and finds an edit at its next resync. By default those are 9 to 11 minutes
+ * apart, and a manager that has just started may skip the first.
+ */
+const RESYNC_MS = 2 * 11 * 60_000 + GRACE_MS;
 
 /** Cluster API gives these the reason of a real failure, although its next try succeeds. */
 const PASSING_ERRORS = /ClusterClass is not successfully reconciled|the object has been modified/;
+
+const UNSEEN = "the latest change to its topology has not been seen yet";
 
 const UNDEFINED_VARIABLE = /variable is not defined/;
 const STORED_DEFAULT_ADVICE =
@@ -51,6 +57,12 @@ function classHealth(cluster: KubeObject, clusterClass: KubeObject, live: Live, 
   const starting = grace([...classEdits, ...templateEdits], GRACE_MS, now);
   if (starting) return waiting(`${name} has just changed, and Cluster API may not have acted on that yet`, starting);
 
+  // A label or annotation may be what a patch reads, and changing one makes no new generation.
+  const relabelled = grace(editTimes(cluster), GRACE_MS, now);
+  if (relabelled && readsBuiltin(listAt(clusterClass, "spec", "patches"), "cluster.metadata")) {
+    return waiting(UNSEEN, relabelled);
+  }
+
   const sets = objectsOf(cluster, MACHINE_SET, live);
   const setTimes = sets.flatMap(({ metadata }) => Date.parse(stringAt(metadata, "creationTimestamp") ?? "") || []);
   const lastReconciled = Math.max(...classEdits, ...editTimes(cluster), ...setTimes);
@@ -61,7 +73,7 @@ function classHealth(cluster: KubeObject, clusterClass: KubeObject, live: Live, 
   );
   return (
     resync &&
-    waiting(`a template of ${name} was edited in place, which Cluster API may take ten minutes to notice`, resync)
+    waiting(`a template of ${name} was edited in place, which Cluster API notices only at its next resync`, resync)
   );
 }
 
@@ -77,12 +89,11 @@ function reconciliationHealth(cluster: KubeObject, now: Date): Health | undefine
   const reconciled = findCondition(cluster, "TopologyReconciled");
   if (!reconciled) return undefined;
   // The Cluster's own observedGeneration is another controller's, which may be seconds ahead.
-  const unseen = "the latest change to its topology has not been seen yet";
   if (reconciled.observedGeneration === undefined) {
     const starting = grace(editTimes(cluster), GRACE_MS, now);
-    if (starting) return waiting(unseen, starting);
+    if (starting) return waiting(UNSEEN, starting);
   } else if (isStale(cluster, reconciled.observedGeneration)) {
-    return progressing(unseen);
+    return progressing(UNSEEN);
   }
   if (reconciled.status !== "False") return undefined;
 
