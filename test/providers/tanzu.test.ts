@@ -135,6 +135,27 @@ test.each([
   const status = { conditions: [{ type: "Available", status: "True", lastTransitionTime: "2026-01-01T00:00:00Z" }] };
   const now = new Date(Date.UTC(2026, 0, 1, 0, minutes));
   expect(
-    tanzu.health({ ...unit.members[0].object, status }, unit, { get: () => ({ state: "absent" }) }, now).health,
+    tanzu.health({ ...unit.members[0].object, status }, unit, { get: () => ({ state: "absent" }), list: () => [] }, now)
+      .health,
   ).toBe(expected);
+});
+
+test.each([
+  [5, "progressing"],
+  [61, "failed"],
+])("a repair that only a machine shows gets its full time: after %i minutes it is %s", async (minutes, expected) => {
+  const [unit] = await unitsOf({});
+  const { object } = unit.members[0];
+  const status = { conditions: [{ type: "Available", status: "True", lastTransitionTime: "2025-01-01T00:00:00Z" }] };
+  const metadata = {
+    namespace: object.metadata.namespace,
+    labels: { "cluster.x-k8s.io/cluster-name": object.metadata.name },
+    deletionTimestamp: "2026-01-01T00:00:00Z",
+  };
+  const live = {
+    get: () => ({ state: "absent" }),
+    list: (kind) => (kind.startsWith("Machine.") ? [{ metadata }] : []),
+  };
+  const now = new Date(Date.UTC(2026, 0, 1, 0, minutes));
+  expect(tanzu.health({ ...object, status }, unit, live, now).health).toBe(expected);
 });

@@ -44,3 +44,7 @@ export function topologyParts(cluster: KubeObject, live: Live): KubeObject[] {
     .flatMap((kind) => objectsOf(cluster, kind, live))
     .filter(({ metadata }) => metadata.labels?.[TOPOLOGY_OWNED] !== undefined);
 }
+
+export function allGenerated(cluster: KubeObject, live: Live): KubeObject[] {
+  return GENERATED_KINDS.flatMap(({ kind }) => objectsOf(cluster, kind, live));
+}

@@ -4,6 +4,7 @@ import { FIELD_MANAGER, formatId, type KubeObject, kindOf } from "../../lib/kube
 import { count } from "../../lib/text.ts";
 import type { Live } from "../../model/backend.ts";
 import { type Health, progressing, type Unit } from "../../model/unit.ts";
+import { allGenerated } from "../cluster-api/generated.ts";
 import { health as clusterApiHealth } from "../cluster-api/health.ts";
 import { tmcHealth } from "./mission-control/health.ts";
 import type { Policy } from "./policy.ts";
@@ -12,10 +13,12 @@ export function health(root: KubeObject, unit: Unit, live: Live, now: Date): Hea
   const policy = unit.policy as Policy;
   const { minutes, failsOnTimeout } = policy;
   const current = kindOf(root) === TMC_CLUSTER ? tmcHealth(root, unit, policy) : directHealth(root, unit, live, now);
-  const isLate = minutes > 0 && now.getTime() - underWaySince(root) > minutes * 60_000;
-  if (current.health !== "progressing" || !isLate) return current;
+  // A wait with a known end cannot be late.
+  if (current.health !== "progressing" || current.until) return current;
+  const isLate = minutes > 0 && now.getTime() - underWaySince(root, live) > minutes * 60_000;
+  if (!isLate) return current;
   const message = `not ready after ${count(minutes, "minute")}: ${current.message}`;
-  return { ...current, health: failsOnTimeout ? "failed" : "progressing", message };
+  return { health: failsOnTimeout ? "failed" : "progressing", message };
 }
 
 function directHealth(root: KubeObject, unit: Unit, live: Live, now: Date): Health {
@@ -31,11 +34,18 @@ function missingKubeconfig({ metadata: { name, namespace } }: KubeObject, live: 
   );
 }
 
-/** Our last write, or the cluster's last change of condition: one that is repaired months later gets its full time too. */
-function underWaySince(cluster: KubeObject): number {
+/**
+ * Our last write, the cluster's last change of condition, or the last write to one of its parts, which comes first.
+ * So one that is repaired months later gets its full time too.
+ */
+function underWaySince(cluster: KubeObject, live: Live): number {
   const times = [
     cluster.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER)?.time,
     ...listAt(cluster, "status", "conditions").map((condition) => stringAt(condition, "lastTransitionTime")),
+    ...allGenerated(cluster, live).flatMap(({ metadata }) => [
+      metadata.deletionTimestamp,
+      ...(metadata.managedFields ?? []).map(({ time }) => time),
+    ]),
   ].flatMap((time) => Date.parse(time ?? "") || []);
   return times.length > 0 ? Math.max(...times) : Number.POSITIVE_INFINITY;
 }
