@@ -90,15 +90,12 @@ describe.runIf(hasCluster)("Cluster API's delays", () => {
     expect((await fleet.sync()).writes).toEqual(["PATCH shop"]);
   });
 
-  test("a variable may be set in git although a stored default has its place in the list", async () => {
+  test("a variable may be set in git although its stored default has another place in the live list", async () => {
     const fleet = await built(topologyCluster);
     await fleet.controllers.storeDefault("greeting", "hello");
-    const result = await fleet.edit({
-      "cluster/topology/variables": [
-        { name: "owner", value: "ops" },
-        { name: "logs", value: { folder: "/var/log" } },
-      ],
-    });
+    const owner = { "cluster/topology/variables/1": { name: "owner", value: "ops" } };
+    await fleet.edit(owner);
+    const result = await fleet.edit({ ...owner, "cluster/topology/variables/2": { name: "greeting", value: "hi" } });
     expect(result).toMatchObject({ code: 0, writes: ["PATCH shop"] });
   });
 
