@@ -180,7 +180,7 @@ export const changeRules: Rule[] = [
   },
 ];
 
-function* keptTopologies(
+export function* keptTopologies(
   manifests: Manifests,
   before: Manifests,
 ): Iterable<[now: TopologyCluster, old: TopologyCluster]> {
@@ -271,7 +271,7 @@ function* variableTransitions(now: TopologyCluster, old: TopologyCluster, contex
       // A default is written into the live Cluster, so it counts as an old value too.
       const before =
         owner === "" && definition
-          ? variableValue(old.topology, {}, definition)
+          ? variableValue(old.topology, definition)
           : earlier.find((each) => each.name === name)?.value;
       if (!definition || before === undefined) continue;
       const subject = {

@@ -75,9 +75,14 @@ function* reasonMissing({ status }) {
   if (!status.message) yield `the state ${status.state} has no message`;
 }
 
-function* ordinaryHeld({ sync, status }) {
+function* ordinaryHeld({ sync, status, memory, before, wanted }) {
   if (!sync.isOrdinary) return;
-  for (const { object, reason } of status.held) yield `${object} is held, though the work is ordinary: ${reason}`;
+  for (const { object, reason } of status.held) {
+    // Deleting what someone else made needs an approval, by the rule `foreign-deleted`.
+    const uid = before.get(object)?.metadata.uid;
+    const isForeign = uid && !wanted.objects.has(object) && !memory.created.has(uid) && !memory.adopted.has(uid);
+    if (!isForeign) yield `${object} is held, though the work is ordinary: ${reason}`;
+  }
 }
 
 /** The campaign's targets always answer, so a pass that ends without a result has met an error of its own. */
