@@ -12,6 +12,8 @@ import type { PlanInput } from "../plan/input.ts";
 import { allocationsHeldBy, besideLive, recreation } from "../plan/recreation.ts";
 import { INVALID } from "./rehearsal.ts";
 
+const SAYS_IMMUTABLE = /immutable|(?:cannot|may not|must not) (?:be )?(?:change|modif|update)/i;
+
 interface RefusalContext {
   input: PlanInput;
   backend: Backend;
@@ -28,6 +30,8 @@ export async function afterRefusal(
   const { input, backend, signal } = request;
   const stop = refused(member, error, input.traits);
   if (error.status !== INVALID || managedElsewhere(input, member.id, live)) return stop;
+  // A webhook may check less of a new object, so its verdict on one shows nothing unless it says so itself.
+  if (error.isAdmission && !SAYS_IMMUTABLE.test(error.message)) return stop;
   const holder = await holderOfAllocation(request, member);
   if (holder) {
     const advice = `${holder} has that port or address. Free it there first, or choose another. To swap two, go through a free one.`;

@@ -5,6 +5,8 @@ import { FIELD_MANAGER, type KubeObject } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";
 import { isWrite, type Step } from "../../model/step.ts";
+import { classIdOf } from "./references.ts";
+import { isFreshlyWritten } from "./topology-health.ts";
 
 const PAUSED = "cluster.x-k8s.io/paused";
 
@@ -39,10 +41,24 @@ function waitIfDeferred(step: Step): Step {
   return { action: "wait", id: step.id, reason };
 }
 
+/** The webhooks' words for a class, or a variable of one, that they do not know. */
+const CLASS_UNKNOWN = /ClusterClass \S+ not found|variable is not defined/;
+
+/** One commit may change a class and its clusters. The webhooks learn of the class a moment after it is written. */
+function waitForClass(step: Step, { unit, live, hasStep, now }: StepContext): Step {
+  if (step.action !== "fail" || !unit || !CLASS_UNKNOWN.test(step.reason)) return step;
+  const classId = classIdOf(unit.members[0].object);
+  if (!classId) return step;
+  const clusterClass = presentObject(live.get(classId));
+  if (!hasStep(classId) && !(clusterClass && isFreshlyWritten(clusterClass, now))) return step;
+  return { action: "wait", id: step.id, reason: `It waits until Cluster API has taken in ${classId}.`, isPolled: true };
+}
+
 /** A paused cluster is neither corrected nor pruned: someone is working on it, and a deletion would hang. */
-export function steps(proposed: readonly Step[], { members, live }: StepContext): readonly Step[] {
+export function steps(proposed: readonly Step[], context: StepContext): readonly Step[] {
+  const { members, live } = context;
   const pause = pauseOf(members(), live);
-  if (!pause) return proposed.map(waitIfDeferred);
+  if (!pause) return proposed.map((step) => waitForClass(waitIfDeferred(step), context));
   const reason = `${pause.id} is paused${pause.byGit ? " in git" : ", and not by git"}. Nothing of its cluster is corrected or deleted until that is lifted.`;
   return proposed.map((step) => {
     // Only a commit can lift a pause that a commit set.

@@ -42,6 +42,12 @@ export function topologyHealth(cluster: KubeObject, live: Live, now: Date): Heal
   return (clusterClass && classHealth(cluster, clusterClass, live, now)) ?? reconciliationHealth(cluster, now);
 }
 
+/** Whether we have written a class so lately that Cluster API's webhooks may still go by the old one, or by none. */
+export function isFreshlyWritten(clusterClass: KubeObject, now: Date): boolean {
+  const ours = clusterClass.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER);
+  return isStale(clusterClass) || now.getTime() - Date.parse(ours?.time ?? "") < GRACE_MS;
+}
+
 function classHealth(cluster: KubeObject, clusterClass: KubeObject, live: Live, now: Date): Health | undefined {
   if (numberAt(clusterClass, "status", "observedGeneration") === undefined) return undefined;
   const name = `ClusterClass ${clusterClass.metadata.name}`;
