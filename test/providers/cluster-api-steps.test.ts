@@ -26,7 +26,8 @@ test.each([
   ["its class has long lacked the variable", NO_VARIABLE, classWritten("00:00:00"), false, "fail"],
   ["nobody creates its class", NO_CLASS, undefined, false, "fail"],
   ["the cause is another", "spec.topology.version: invalid", classWritten("00:09:58"), true, "fail"],
-])("a refused cluster, when %s", (_, reason, object, isPlanned, action) => {
+])("a refused cluster, when %s", (...row) => {
+  const [, reason, object, isPlanned, action] = row;
   const context = {
     unit: { members: [{ id: SHOP, object: TOPOLOGY["cluster.yaml"] }] },
     members: () => [SHOP],
