@@ -1,6 +1,6 @@
 // Approvals: the lines under `spec.approvals` with which a person releases something that is held.
 
-/** Exactly one of `delete`, `recreate` and `waive` is set. */
+/** Exactly one of `delete`, `recreate`, `waive` and `expedite` is set. */
 export interface Approval {
   target: string;
   /** An object, a unit, a pool (see `poolName`) or a glob. */
@@ -12,6 +12,8 @@ export interface Approval {
   waive?: string;
   unit?: string;
   to?: string;
+  /** A unit whose one change, named by `to`, skips stages, its turn and windows. */
+  expedite?: string;
 }
 
 /** An approval as a line to paste under `spec.approvals`. */

@@ -34,13 +34,23 @@ export interface TargetConfig {
    * A target without a stage does not wait, and no target waits for it.
    */
   stage?: number;
-  rollout?: { maxConcurrent?: number; first?: readonly string[] };
+  rollout?: RolloutSettings;
   /** When machines may be replaced or deleted. Without windows, that is at any time. */
   windows?: readonly Window[];
   /** Each provider's own settings, checked by its schema. */
   providers: Readonly<Record<string, JsonObject>>;
   /** False for the target that stands in when `fleetwright.yaml` lists none. */
   declared: boolean;
+}
+
+export interface RolloutSettings {
+  maxConcurrent?: number;
+  /** Globs of the canaries. */
+  first?: readonly string[];
+  /** How long the canaries must stay ready before the others start. */
+  soak?: string;
+  /** How long a cluster may be under way before it counts as failed. */
+  deadline?: string;
 }
 
 export interface Window {

@@ -5,6 +5,8 @@ import type { Severity } from "./finding.ts";
 import { namesOf, type TargetConfig } from "./fleet.ts";
 import type { Identity } from "./identity.ts";
 import type { Pool } from "./machines.ts";
+import type { CommitInfo, Rollout } from "./rollout.ts";
+import type { ConditionStatus, GroupStatus } from "./running.ts";
 import type { FieldChange } from "./step.ts";
 import type { Health } from "./unit.ts";
 
@@ -19,6 +21,34 @@ export interface UnitStatus extends Health {
   /** Kept for clusters and servers, so that we notice when one vanishes, even if the inventory is lost with it. */
   uid?: string;
   category?: "cluster" | "server" | "operator";
+  /** When its health last changed. A plain object has this only while it is not ready. */
+  since?: string;
+  /** Why git's version of it is not live. A cluster's `health` says nothing about this. */
+  applying?: Applying;
+  /** The last commit that changed it. A plain object that has not changed since the first sync has none. */
+  change?: CommitInfo;
+  /** Read it through `appliedFrom()`. */
+  appliedFrom?: string | null;
+  /** A digest of the generations that its objects had when it was last ready. The same digest means no change since. */
+  readyWith?: ReadyWith;
+  /** Only for a cluster. `running` is sorted, and empty until the cluster runs. `wanted` is absent once git drops it. */
+  version?: { running: readonly string[]; wanted?: string };
+  machines?: { ready: number; wanted: number };
+  groups?: readonly GroupStatus[];
+  /** The live condition that explains why a cluster is not ready. */
+  condition?: ConditionStatus;
+}
+
+export interface Applying {
+  /** `pending` is a change that is only reported, because the target is suspended or the run only reports. */
+  state: "failed" | "blocked" | "held" | "waiting" | "pending";
+  reason: string;
+}
+
+export interface ReadyWith {
+  digest: string;
+  /** Set if the digest changed while the unit stayed ready. Its controller may not have begun to act by then. */
+  changedAt?: string;
 }
 
 export interface Drift {
@@ -62,7 +92,12 @@ export interface TargetStatus {
   revision: string;
   /** The first line of its message. */
   subject?: string;
+  /** Its author's name, and when it was committed. */
+  author?: string;
+  committedAt?: string;
   appliedRevision: string | null;
+  /** The commit that most units were last applied from, if that is not `revision`. Read it through `appliedFrom()`. */
+  appliedFrom?: string | null;
   state: TargetState;
   /** What the state means, and what to do next. */
   message: string;
@@ -71,6 +106,8 @@ export interface TargetStatus {
   units: readonly UnitStatus[];
   /** On a target with a stage or a rollout: the units that have been changed and have not been ready since. */
   settling?: readonly string[];
+  /** The open rollouts and the latest that have ended, the newest first. */
+  rollouts?: readonly Rollout[];
   pools?: readonly Omit<Pool, "claimable">[];
   drift: readonly Drift[];
   held: readonly Obstacle[];
@@ -94,6 +131,12 @@ export function isUnderWay({ state, units }: TargetStatus): boolean {
   if (units.some(({ health }) => health === "failed")) return false;
   if (state === "waiting") return true;
   return state === "synced" && units.some(({ health }) => health === "progressing" || health === "degraded");
+}
+
+/** The commit that a unit was last applied from. Null if it has never been applied. */
+export function appliedFrom(status: TargetStatus, unit: UnitStatus): string | null {
+  if (unit.appliedFrom !== undefined) return unit.appliedFrom;
+  return status.appliedFrom === undefined ? status.revision : status.appliedFrom;
 }
 
 /** A renamed target has a status under each name that it has had. All but the latest are marked as retired. */
