@@ -179,7 +179,10 @@ export function reconcile(): Option[] {
     ...cluster(),
     new Option("--cache-dir <dir>", "where to keep the clone; default: ~/.cache/fleetwright"),
     ...forge(),
-    new Option("--commit-status", "set a commit status on the forge for each target"),
+    new Option(
+      "--commit-status",
+      "set a commit status for each target, and post each rollout's outcome on its pull request",
+    ),
     new Option("--trusted-keys <file>", "apply only a commit that one of these SSH or PGP keys has signed"),
     new Option("--report-only", "write the status branch, never the cluster"),
   ];

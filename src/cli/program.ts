@@ -101,6 +101,11 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
       flags.listen(),
       new Option("--leader-elect", "share a Lease with other replicas, and write only while holding it"),
       flags.duration("--stall-timeout <duration>", "fail /healthz when work makes no progress for this long", "15m"),
+      flags.duration(
+        "--heartbeat <duration>",
+        "commit the time to the status branch after this long without a commit",
+        "24h",
+      ),
       new Option("--log-level <level>", "how much to log").choices(["debug", "info", "warn", "error"]).default("info"),
     ]),
   ).action(async (given) => {

@@ -4,12 +4,14 @@ import type { DesiredFleet } from "../desired/fleet.ts";
 import type { Loader } from "../desired/load.ts";
 import type { Clock } from "../lib/clock.ts";
 import { shortRevision } from "../lib/text.ts";
+import { formatTime } from "../lib/time.ts";
 import { READING } from "../manifest/rules.ts";
 import { finding, startOf } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
+import type { CommitInfo } from "../model/rollout.ts";
 import type { Head } from "../reconcile/context.ts";
 import type { EarlierCommits, LoadCommit } from "../reconcile/history.ts";
-import type { ConfigBranch } from "../source/config-branch.ts";
+import type { CommitFacts, ConfigBranch } from "../source/config-branch.ts";
 
 export interface Commits {
   /** Fetches the branch. If its tip has not moved, this returns the very same Head. */
@@ -66,12 +68,13 @@ export function followCommits(loader: Loader, branch: ConfigBranch, { path, cloc
     } else {
       cache.age();
     }
-    const { parent, subject, time, raw } = await branch.read(commit);
-    const whyUntrusted = await distrust?.(raw);
+    const facts = await branch.read(commit);
+    const whyUntrusted = await distrust?.(facts.raw);
     const desired = whyUntrusted ? untrusted(commit, whyUntrusted, head?.desired.fleet) : await cache.load(commit);
     if (!desired) throw new Error("the commit that was just fetched is missing from the cache");
     loadedAt = clock.now().getTime();
-    head = { commit, subject, time, desired, fleet: desired.fleet ?? head?.fleet ?? (await lastGoodFleet(parent)) };
+    const fleet = desired.fleet ?? head?.fleet ?? (await lastGoodFleet(facts.parent));
+    head = { commit, info: commitInfo(commit, facts), desired, fleet };
     return head;
   }
 
@@ -79,12 +82,25 @@ export function followCommits(loader: Loader, branch: ConfigBranch, { path, cloc
     let commit = first && (await branch.read(first)).parent;
     while (commit) {
       const snapshot = await branch.snapshot(commit);
-      yield { commit, fleet: snapshot && (await loader.readSettings(snapshot)) };
-      commit = snapshot && (await branch.read(commit)).parent;
+      const facts: CommitFacts | undefined = snapshot && (await branch.read(commit));
+      const fleet = snapshot && (await loader.readSettings(snapshot));
+      yield { commit, fleet, ...(facts && { info: commitInfo(commit, facts) }) };
+      commit = facts?.parent;
     }
   }
 
   return { load: cache.load, earlier, latest: (signal) => branch.withTip(signal, headAt) };
+}
+
+function commitInfo(revision: string, { subject, author, time }: CommitFacts): CommitInfo {
+  const committed = new Date(time);
+  return {
+    revision,
+    ...(subject && { subject }),
+    ...(author && { author }),
+    // git stores any number as a time.
+    ...(!Number.isNaN(committed.getTime()) && { committedAt: formatTime(committed) }),
+  };
 }
 
 /** Keeps a commit until two new heads have come and no pass has asked for it. */

@@ -24,6 +24,7 @@ export interface DaemonOptions {
   targets: TargetSet;
   statusBranch: StatusBranch;
   site: Site | undefined;
+  heartbeatMs?: number | undefined;
   notifiers: readonly Notifier[];
   telemetry: Telemetry;
 }

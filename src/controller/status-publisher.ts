@@ -2,7 +2,9 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { earlierStages } from "../model/fleet.ts";
+import type { Heartbeats } from "../model/heartbeat.ts";
 import type { TargetStatus } from "../model/status.ts";
+import { nextBeatAt, parseHeartbeats } from "../publish/heartbeat.ts";
 import { parseStatuses, publish } from "../publish/status-branch.ts";
 import type { Head } from "../reconcile/context.ts";
 import type { Site } from "../report/links.ts";
@@ -16,6 +18,8 @@ import { createWorker } from "./worker.ts";
 export interface PublisherOptions extends Observers {
   statusBranch: StatusBranch;
   site: Site | undefined;
+  /** The longest time without a commit. Undefined for no heartbeat. */
+  heartbeatMs?: number | undefined;
   targets: TargetSet;
   store: StatusStore;
   news: StatusNews;
@@ -58,6 +62,8 @@ export function startStatusPublisher(options: PublisherOptions): StatusPublisher
   let lastKnown: ReturnType<StatusPublisher["lastKnown"]>;
   let wantsRead = false;
   let due: Due = { when: "never" };
+  let heartbeats: Heartbeats = {};
+  const beat = options.heartbeatMs ? { everyMs: options.heartbeatMs, startedAt: clock.now() } : undefined;
 
   /** The targets that another installation runs, and that are in an earlier stage than a waiting target of ours. */
   function foreignStages(): string[] {
@@ -75,7 +81,9 @@ export function startStatusPublisher(options: PublisherOptions): StatusPublisher
     // If the read fails, an old report must not let a later stage start.
     lastRead = undefined;
     const head = options.head();
-    const statuses = parseStatuses(await statusBranch.read(signal));
+    const files = await statusBranch.read(signal);
+    const statuses = parseStatuses(files);
+    heartbeats = parseHeartbeats(files);
     lastRead = statuses;
     lastKnown = { statuses, head };
     wantsRead = false;
@@ -97,25 +105,30 @@ export function startStatusPublisher(options: PublisherOptions): StatusPublisher
     const hasValidSettings = options.head()?.desired.fleet !== undefined;
     const declared = runsAll && hasValidSettings ? targets.declared() : undefined;
     try {
-      await publish(statusBranch, { statuses: store.list(), declared, site }, signal);
+      const publication = { statuses: store.list(), declared, site, beat: beat && { ...beat, now: clock.now() } };
+      heartbeats = await publish(statusBranch, publication, signal);
     } catch (error) {
       due = { when: "now" };
       throw error;
     }
   }
 
-  function isDue(): boolean {
-    return due.when === "now" || (due.when === "later" && due.time <= clock.now().getTime());
+  /** When the next commit is due, for delayed news or for the heartbeat. */
+  function dueAt(): number {
+    if (due.when === "now") return 0;
+    const reported = store.list().map(({ target }) => target);
+    const beatAt = beat ? nextBeatAt(heartbeats, reported, beat) : Number.POSITIVE_INFINITY;
+    return due.when === "later" ? Math.min(due.time, beatAt) : beatAt;
   }
 
   function nextRun(): number | undefined {
     if (foreignStages().length > 0) return clock.now().getTime() + FOREIGN_STAGE_POLL_MS;
-    return due.when === "later" ? due.time : undefined;
+    return due.when !== "now" && Number.isFinite(dueAt()) ? dueAt() : undefined;
   }
 
   const exchange = reportingFailures("status-branch", options, signal, async () => {
     if (!atStart || wantsRead || foreignStages().length > 0) await read();
-    if (isDue() && store.list().length > 0) await write();
+    if (dueAt() <= clock.now().getTime() && store.list().length > 0) await write();
     worker.requestAt(nextRun());
   });
   const worker = createWorker(exchange, PUBLISH_PACING, clock);

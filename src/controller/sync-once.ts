@@ -7,7 +7,7 @@ import { groupBy } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
 import type { TargetConfig } from "../model/fleet.ts";
 import { underAnyName } from "../model/fleet.ts";
-import { isUnderWay, latestStatus, type TargetStatus } from "../model/status.ts";
+import { hasFailed, isUnderWay, latestStatus, type TargetStatus } from "../model/status.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Dependencies, Head, ReconcileRequest, Result } from "../reconcile/context.ts";
 import { isPolled } from "../reconcile/context.ts";
@@ -134,5 +134,5 @@ function inStages(runs: readonly Run[]): Run[][] {
 }
 
 function hasFailedRollout({ units, settling = [] }: TargetStatus): boolean {
-  return units.some(({ name, health }) => health === "failed" && settling.includes(name));
+  return units.some((unit) => hasFailed(unit) && settling.includes(unit.name));
 }

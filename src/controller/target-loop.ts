@@ -3,7 +3,8 @@
 import { setMaxListeners } from "node:events";
 import { latestStatus, type TargetStatus } from "../model/status.ts";
 import { isStop } from "../model/step.ts";
-import { healthOf } from "../plan/health.ts";
+import { liveHealth } from "../plan/health.ts";
+import { turningPoints } from "../plan/under-way.ts";
 import type { Changed, Dependencies, Head, Outcome, Result } from "../reconcile/context.ts";
 import { isPolled } from "../reconcile/context.ts";
 import { createReconciler } from "../reconcile/reconciler.ts";
@@ -97,7 +98,8 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
     const { telemetry } = options;
     telemetry.passed(result, (clock.monotonicMs() - started) / 1000);
     const isNewlyApplied = previous !== undefined && previous.appliedRevision !== result.status.appliedRevision;
-    if (isNewlyApplied && head.time) telemetry.applied(name, Math.max(0, clock.now().getTime() - head.time) / 1000);
+    const lagMs = clock.now().getTime() - Date.parse(head.info?.committedAt ?? "");
+    if (isNewlyApplied && !Number.isNaN(lagMs)) telemetry.applied(name, Math.max(0, lagMs) / 1000);
   }
 
   function report({ passId, status, outcome }: Result): boolean {
@@ -129,15 +131,16 @@ function needsRetry({ status, outcome }: Result): boolean {
   return !outcome || outcome.unfinished || status.failed.some(({ final }) => !final);
 }
 
-/** The first time at which a window opens, or a suspension, a backoff or a controller's time to start ends. */
+/** The first time at which a window opens or a deadline passes, or a suspension, a backoff, a soak or a grace period ends. */
 function nextDeadline({ plan, input }: Outcome, { units }: TargetStatus): number | undefined {
   const times = plan.steps.filter(isStop).flatMap(({ until }) => until?.getTime() ?? []);
-  for (const { startsBy } of plan.rolling.values()) {
-    if (startsBy) times.push(Date.parse(startsBy));
+  for (const progress of plan.rolling.values()) {
+    const ahead = turningPoints(input.target, progress).filter((time) => time > input.now);
+    times.push(...ahead.map((time) => time.getTime()));
   }
-  for (const { name } of units.filter(({ health }) => health === "progressing")) {
+  for (const { name } of units.filter(({ health }) => health === "progressing" || health === "degraded")) {
     const unit = input.desiredUnit(name);
-    const until = unit && healthOf(input, unit, [], input.now).until;
+    const until = unit && liveHealth(input, unit, input.now).until;
     if (until) times.push(until.getTime());
   }
   return times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : undefined;

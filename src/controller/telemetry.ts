@@ -15,7 +15,7 @@ export interface Telemetry {
   forget(target: string): void;
 }
 
-export type Activity = "fetch" | "status-branch" | "commit-status" | "notification";
+export type Activity = "fetch" | "status-branch" | "commit-status" | "rollout-comment" | "notification";
 
 export interface Observers {
   log: Log;

@@ -3,6 +3,7 @@
 import { lazy } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
 import { indexManifests, type Manifests } from "../model/document.ts";
+import { withEncryptedFields, withEncryption } from "../model/encrypted-fields.ts";
 import { neverAppliedMark } from "../model/marks.ts";
 import type { Provider, UnitContext } from "../model/provider.ts";
 import type { UnitStatus } from "../model/status.ts";
@@ -10,7 +11,6 @@ import type { Traits } from "../model/traits.ts";
 import { combineTraits } from "../model/traits.ts";
 import type { Member, Unit } from "../model/unit.ts";
 import { rootOf } from "../model/unit.ts";
-import { withEncryptedFields, withEncryption } from "./encrypted-fields.ts";
 
 export interface DesiredUnits {
   units: readonly Unit[];
@@ -41,7 +41,7 @@ export function formUnits(providers: readonly Provider[], context: UnitContext):
     const formed = provider.units(free, context);
     // A provider may form units from all manifests, and not only from the free ones.
     const unmarked = applied.length === manifests.all.length ? formed : withoutMarked(formed, isMarked);
-    const units = unmarked.map((unit) => withAllMachines(unit, traits, manifests));
+    const units = unmarked.map((unit) => withSources(withAllMachines(unit, traits, manifests), manifests));
     const taken = new Set(units.flatMap(({ members }) => members.map(({ id }) => id)));
     const inputKinds = provider.inputKinds?.(context.target) ?? [];
     if (taken.size > 0 || inputKinds.length > 0) {
@@ -58,6 +58,12 @@ function withoutMarked(units: readonly Unit[], isMarked: (id: string) => boolean
       ...unit,
       members: [root, ...others.filter(({ id }) => !isMarked(id))],
     }));
+}
+
+function withSources(unit: Unit, manifests: Manifests): Unit {
+  if (!unit.sources) return unit;
+  const ids = new Set([...unit.sources, ...unit.members.map(({ id }) => id)]);
+  return { ...unit, asWritten: [...ids].flatMap((id) => manifests.get(id) ?? []) };
 }
 
 /** An object's kind decides whether it holds machines, even if its provider did not take it or could not read it. */

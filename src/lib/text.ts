@@ -56,3 +56,8 @@ export function shellWord(text: string): string {
   if (SHELL_SAFE.test(text)) return text;
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
+
+/** For a phrase that starts a sentence. */
+export function capitalize(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

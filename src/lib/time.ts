@@ -15,6 +15,12 @@ export function parseDuration(text: string): number {
   return text.startsWith("-") ? -total : total;
 }
 
+/** The reverse of `parseDuration`, in the largest unit that is exact, such as `24h` or `90m`. */
+export function formatDuration(ms: number): string {
+  const unit = ["h", "m", "s"].find((each) => ms % (UNIT_MS[each] ?? 1) === 0) ?? "ms";
+  return `${ms / (UNIT_MS[unit] ?? 1)}${unit}`;
+}
+
 /** Writes a time as RFC 3339, in UTC and in whole seconds. */
 export function formatTime(time: Date): string {
   return time.toISOString().replace(/\.\d+/, "");

@@ -37,3 +37,9 @@ export function compareVersions(a: Version, b: Version): number {
 export function minorsBetween(from: Version, to: Version): number {
   return (to.major - from.major) * MINORS_PER_MAJOR + to.minor - from.minor;
 }
+
+/** Whether one version only says more than another, as v1.31.4+vmware.1 does beside v1.31.4. A leading v is ignored. */
+export function continues(longer: string, shorter: string): boolean {
+  const [long = "", short = ""] = [longer, shorter].map((version) => version.replace(/^v/, ""));
+  return long.startsWith(short) && /^(?:[.+-]|$)/.test(long.slice(short.length));
+}

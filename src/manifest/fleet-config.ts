@@ -3,6 +3,7 @@
 import { repeats } from "../lib/collections.ts";
 import { isObject, type Json, type JsonObject, mapChildren, valueAt } from "../lib/json.ts";
 import { didYouMean, quote } from "../lib/text.ts";
+import { parseDuration } from "../lib/time.ts";
 import type { Approval } from "../model/approvals.ts";
 import type { BackendDefinition } from "../model/backend.ts";
 import type { Document } from "../model/document.ts";
@@ -97,6 +98,7 @@ async function interpret(document: Document, checks: ConfigChecks): Promise<Flee
     ...repeatedTargets(fleet, locate),
     ...takenFormerNames(fleet, locate),
     ...(await windowProblems(fleet, locate)),
+    ...rolloutProblems(fleet, locate),
     ...approvalProblems(fleet, locate, checks.rules),
     ...ruleProblems(fleet, locate, checks.rules),
   ];
@@ -149,6 +151,22 @@ async function windowProblems({ targets }: Fleet, locate: Document["locate"]): P
   return problems;
 }
 
+function* rolloutProblems({ targets }: Fleet, locate: Document["locate"]): Iterable<Problem> {
+  for (const [index, { rollout = {} }] of targets.entries()) {
+    const at = (field: string) => locate(["spec", "targets", index, "rollout", field]);
+    for (const field of ["soak", "deadline"] as const) {
+      const text = rollout[field];
+      if (text === undefined || parseDuration(text) > 0) continue;
+      const fix = "Write it in hours, minutes and seconds, such as 48h or 1h30m.";
+      yield { at: at(field), message: `rollout.${field} ${quote(text)} is not a duration above zero`, fix };
+    }
+    if (rollout.soak !== undefined && !rollout.first?.length) {
+      const fix = "Name a canary in rollout.first, or remove soak.";
+      yield { at: at("soak"), message: "rollout.soak has no effect without a canary", fix };
+    }
+  }
+}
+
 function* backendProblems(fleet: Fleet, locate: Document["locate"], backends: Backends): Iterable<Problem> {
   for (const [index, target] of fleet.targets.entries()) {
     for (const { field, message, fix } of backendNamed(backends, target.backend).checkSettings(target)) {
@@ -195,8 +213,10 @@ function* approvalProblems(fleet: Fleet, locate: Document["locate"], rules: read
       const message = approval.target ? `there is no target ${quote(approval.target)}` : "the approval names no target";
       yield { at: at("target"), message, fix: `Set target to one of: ${names.join(", ")}.` };
     }
-    if ([approval.delete, approval.recreate, approval.waive].filter(Boolean).length !== 1) {
-      yield { at: at("delete"), message: "an approval needs exactly one of delete, recreate and waive" };
+    if ([approval.delete, approval.recreate, approval.waive, approval.expedite].filter(Boolean).length !== 1) {
+      yield { at: at("delete"), message: "an approval needs exactly one of delete, recreate, waive and expedite" };
+    } else if (approval.to !== undefined && !approval.waive && !approval.expedite) {
+      yield { at: at("to"), message: "to belongs only with waive or expedite", fix: "Remove it." };
     }
     if (approval.waive && !ids.includes(approval.waive)) {
       yield {

@@ -30,6 +30,10 @@ export type Entry = {
   rolling?: Rolling;
   /** Another unit's write rolls this unit. Until this time, it counts as under way even if it still looks ready. */
   startsBy?: string;
+  /** With `rollout.deadline`: when its unit's change began. */
+  startedAt?: string;
+  /** With `rollout.soak`: since when its unit, a canary, has been ready. */
+  readyAt?: string;
   /** It was live before we first applied it, and nobody asked us to adopt it. */
   existedBefore?: true;
   /** The inventory had lost it, and the status branch showed that it was ours. It is never pruned unasked. */

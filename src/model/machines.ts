@@ -155,9 +155,14 @@ export interface Pool {
 
 /** For the status pages. The control plane comes first, and its version is the cluster's. */
 export function describeMachines(groups: readonly MachineGroup[]): Record<string, string> {
-  const version = groups[0]?.builtFrom.version ?? groups[0]?.builtFrom.kubernetesVersion;
+  const version = versionOfGroup(groups[0]);
   return {
-    ...(typeof version === "string" && { version }),
+    ...(version && { version }),
     machines: String(groups.reduce((sum, { count }) => sum + count, 0)),
   };
+}
+
+export function versionOfGroup(group: MachineGroup | undefined): string | undefined {
+  const version = group?.builtFrom.version ?? group?.builtFrom.kubernetesVersion;
+  return typeof version === "string" && version !== "" ? version : undefined;
 }

@@ -9,6 +9,7 @@ import type { Fleet, TargetConfig } from "./fleet.ts";
 import type { Identity } from "./identity.ts";
 import type { MachineGroup, Pool } from "./machines.ts";
 import type { Probe } from "./probe.ts";
+import type { Running } from "./running.ts";
 import type { Step } from "./step.ts";
 import type { Health, Unit } from "./unit.ts";
 
@@ -180,6 +181,8 @@ export interface Provider {
   steps?(proposed: readonly Step[], context: StepContext): readonly Step[];
   /** Asked only while the unit's root exists and is not being deleted. */
   health(root: KubeObject, unit: Unit, live: Live, now: Date): Health;
+  /** What a cluster really runs. Asked only for a unit whose root `isCluster` and exists. */
+  running?(root: KubeObject, unit: Unit, live: Live): Running;
   /** Things that are valid but never applied. They appear only in reports. */
   unmanaged?(manifests: Manifests): readonly ({ name: string } & Health)[];
   /** The permissions that a new or changed unit has, and that its earlier versions in `before` did not. */

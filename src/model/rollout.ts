@@ -25,6 +25,8 @@ export interface Turn {
   /** Counts from 1. */
   wave: number;
   canary?: true;
+  /** The class or config whose change rolls it, if that is another unit. */
+  by?: string;
   state: TurnState;
   /** Why it waits or has failed. */
   reason?: string;

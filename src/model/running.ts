@@ -32,13 +32,31 @@ export interface GroupStatus {
   machines?: readonly MachineStatus[];
 }
 
+/** What a provider sees of a group. The core fills in what is missing from the live spec and the cluster's health. */
+export interface SeenGroup {
+  name: string;
+  ready?: number | undefined;
+  /** For a target that gives no count: all of its machines are ready. */
+  isReady?: boolean | undefined;
+  wanted?: number | undefined;
+  machines?: readonly MachineStatus[] | undefined;
+}
+
 export interface Running {
   /** The versions that the target reports. Undefined if it reports none. */
   versions?: readonly string[] | undefined;
-  /** The version that the live objects ask for. A cluster that is ready runs it. */
-  specVersion?: string | undefined;
-  /** The control plane comes first. `wanted` is what the live objects ask for. */
-  groups: readonly GroupStatus[];
+  /** For a cluster whose version is not set in git: the version that it is to have. */
+  wantedVersion?: string | undefined;
+  groups: readonly SeenGroup[];
   /** The condition that best explains why the cluster is not ready. */
   condition?: ConditionStatus | undefined;
+  /** Its controller is replacing machines. It may do so with no edit, as when certificates are about to expire. */
+  isRolling?: boolean;
+}
+
+export const CONTROL_PLANE_GROUP = "control plane";
+
+/** Leaves out the times and generations of a live condition, which would change a status with no news in it. */
+export function conditionStatus({ type, status, reason, message }: ConditionStatus): ConditionStatus {
+  return { type, status, ...(reason && { reason }), ...(message && { message }) };
 }

@@ -1,15 +1,15 @@
 // Short names for objects and units, for people to read. A line that must be pasted keeps the full id.
 
 import { groupBy } from "../lib/collections.ts";
-import { parseId } from "../lib/kube/object.ts";
+import { kindOfId, parseId } from "../lib/kube/object.ts";
+import { count } from "../lib/text.ts";
 
 /** Kinds that people know by another word. */
-const NOUNS: Readonly<Record<string, string>> = {
-  Cluster: "cluster",
-  ClusterDeployment: "cluster",
-  TanzuKubernetesCluster: "cluster",
-  Hardware: "server",
-};
+const NOUNS = new Map([
+  ["Cluster", "cluster"],
+  ["ClusterDeployment", "cluster"],
+  ["Hardware", "server"],
+]);
 
 /** Returns "store-05" for `Cluster.anywhere.eks.amazonaws.com/clusters/store-05`. */
 export function bareName(id: string): string {
@@ -21,9 +21,22 @@ export function describeId(id: string): string {
   const { kind, namespace, name } = parseId(id);
   if (!name) return id;
   const [shortKind = kind] = kind.split(".");
-  const noun = NOUNS[shortKind];
+  const noun = nounOf(id);
   if (noun) return `${noun} ${name}`;
   return `${shortKind} ${namespace ? `${namespace}/${name}` : name}`;
+}
+
+/** Names one id, and counts several, as in "8 clusters" or "3 objects". */
+export function describeIds(ids: readonly string[]): string {
+  const [first = ""] = ids;
+  if (ids.length === 1) return describeId(first);
+  const isAlike = ids.every((id) => nounOf(id) === nounOf(first));
+  return count(ids.length, (isAlike && nounOf(first)) || "object");
+}
+
+function nounOf(id: string): string | undefined {
+  const [shortKind = ""] = kindOfId(id).split(".");
+  return NOUNS.get(shortKind);
 }
 
 /** Gives each of these ids its shortest tail that no other has: the name, the namespace and name, or the whole id. */

@@ -49,6 +49,8 @@ export interface ReadyWith {
   digest: string;
   /** Set if the digest changed while the unit stayed ready. Its controller may not have begun to act by then. */
   changedAt?: string;
+  /** It has lost readiness with no change under way, and has not been ready since. */
+  lost?: true;
 }
 
 export interface Drift {
@@ -66,6 +68,8 @@ export interface Obstacle {
   object: string;
   reason: string;
   approval?: string;
+  /** The approval with which a waiting change would go at once. */
+  expedite?: string;
   final?: true;
   until?: string;
 }
@@ -126,9 +130,14 @@ export interface TargetStatus {
   inventory?: JsonObject;
 }
 
+/** It has failed where it runs, or the target has refused its change. */
+export function hasFailed({ health, applying }: UnitStatus): boolean {
+  return health === "failed" || applying?.state === "failed";
+}
+
 /** Whether more time could still bring a target to readiness. */
 export function isUnderWay({ state, units }: TargetStatus): boolean {
-  if (units.some(({ health }) => health === "failed")) return false;
+  if (units.some(hasFailed)) return false;
   if (state === "waiting") return true;
   return state === "synced" && units.some(({ health }) => health === "progressing" || health === "degraded");
 }

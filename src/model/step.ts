@@ -65,6 +65,8 @@ export interface Stop {
   reason: string;
   /** The line under `spec.approvals` that lifts a hold. */
   approval?: string;
+  /** The line under `spec.approvals` that lets this change skip its stage, its window and its turn. */
+  expedite?: string;
   /** The HTTP status with which the target refused. */
   status?: number;
   /** It is not tried again until the commit changes. */

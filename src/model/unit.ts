@@ -29,6 +29,8 @@ export interface Unit {
   members: readonly [Member, ...Member[]];
   /** If its members are rendered, the ids of the manifests that they are rendered from. */
   sources?: readonly string[];
+  /** Those manifests, and the members that are manifests too. The loader sets this wherever there are `sources`. */
+  asWritten?: readonly Member[];
   /** Says why the unit must not be applied to this target, although its files are valid. */
   blockedBy?(live: Live): string | undefined;
   /** Its controller has left the live root in a state that only creating it anew can end. Nothing is lost by that. */
@@ -72,4 +74,8 @@ export function progressing(message: string): Health {
 
 export function rootOf({ members }: Unit): string {
   return members[0].id;
+}
+
+export function isAiling({ health }: Pick<Health, "health">): boolean {
+  return health === "failed" || health === "degraded";
 }

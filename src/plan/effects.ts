@@ -4,7 +4,7 @@ import { remember } from "../lib/collections.ts";
 import { ApiError } from "../lib/errors.ts";
 import { idOf, type KubeObject, kindOfId } from "../lib/kube/object.ts";
 import { presentObject } from "../model/backend.ts";
-import { type GroupImpact, impactOf, type MachineGroup } from "../model/machines.ts";
+import { type GroupImpact, impactOf, type MachineGroup, rollsMachines } from "../model/machines.ts";
 import type { FindObject } from "../model/provider.ts";
 import type { Create, Update } from "../model/step.ts";
 import type { PlanInput } from "./input.ts";
@@ -135,4 +135,9 @@ function resultsOf(writes: readonly Apply[]): Map<string, KubeObject> {
 
 export function resultOf(write: Apply): KubeObject {
   return write.action === "create" ? write.object : write.predicted;
+}
+
+/** The units in which machines are replaced or upgraded. */
+export function rolledUnits(effects: readonly MachineEffect[]): string[] {
+  return [...new Set(effects.filter(({ impacts }) => impacts.some(rollsMachines)).map(({ unit }) => unit))];
 }

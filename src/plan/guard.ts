@@ -43,4 +43,6 @@ export interface PlanNotes {
 export interface Progress {
   rolling: Rolling;
   startsBy?: string | undefined;
+  startedAt?: string | undefined;
+  readyAt?: string | undefined;
 }

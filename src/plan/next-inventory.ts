@@ -87,6 +87,8 @@ function desiredEntry(
     policy: input.desiredUnit(unit)?.policy,
     rolling: plan.rolling.get(unit)?.rolling,
     startsBy: plan.rolling.get(unit)?.startsBy,
+    startedAt: plan.rolling.get(unit)?.startedAt,
+    readyAt: plan.rolling.get(unit)?.readyAt,
     existedBefore: state.old?.uid ? state.old.existedBefore : (state.old?.existedBefore ?? diff?.existedBefore),
     revision: commit ?? state.appliedFrom ?? "",
     uid: diff?.uid || undefined,
@@ -150,6 +152,8 @@ const PLAIN_FIELDS = [
   "uid",
   "rolling",
   "startsBy",
+  "startedAt",
+  "readyAt",
   "existedBefore",
   "finished",
 ] as const;

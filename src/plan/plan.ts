@@ -1,8 +1,9 @@
 // The planner. `plan`, `diff`, `sync` and the daemon all get their steps from `planTarget`.
 
 import type { Removal } from "../model/inventory.ts";
-import { type Create, isDriftCorrection, isStop, type Step, type Update } from "../model/step.ts";
+import { type Create, changesNothing, isDriftCorrection, isStop, type Step, type Update } from "../model/step.ts";
 import type { ObjectDiff } from "./diff.ts";
+import { rolledUnits } from "./effects.ts";
 import type { Guard, PlanNotes, Progress } from "./guard.ts";
 import type { PlanInput } from "./input.ts";
 import type { Lookups } from "./lookups.ts";
@@ -22,6 +23,10 @@ export interface Plan {
   removals: ReadonlyMap<string, Removal>;
   /** By unit, on a target with a stage or a rollout: the units that are under way once the writes have run. */
   rolling: ReadonlyMap<string, Progress>;
+  /** The units that differ from what is live because git has changed, whether or not they may be written now. */
+  changedInGit: ReadonlySet<string>;
+  /** By each of those units: the clusters whose machines its writes replace. */
+  rolls: ReadonlyMap<string, readonly string[]>;
 }
 
 /** Proposes a step for each object that differs or is no longer desired, then lets each guard in turn amend them. */
@@ -56,7 +61,11 @@ export async function planTarget(
     }
   }
 
+  const changedInGit = new Set(notes.proposed.filter(comesFromGit).map(({ id }) => input.unitOf(id).unit));
+  const rolls = new Map([...changedInGit].map((unit) => [unit, rolledUnits(notes.effects.get(unit) ?? [])]));
   return {
+    changedInGit,
+    rolls,
     diffs,
     steps,
     stoppedBy,
@@ -65,4 +74,8 @@ export async function planTarget(
     removals: notes.removals,
     rolling: notes.rolling,
   };
+}
+
+function comesFromGit(step: Step): boolean {
+  return isStop(step) ? !step.isDrift : !isDriftCorrection(step) && !changesNothing(step);
 }

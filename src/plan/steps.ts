@@ -41,7 +41,7 @@ export function withUnitsStopped(
 }
 
 /** Makes a write wait for a time or an event. The commit still counts as applied if the write only corrects drift. */
-export function delayed(write: Step, delay: Pick<Stop, "reason" | "until">): Stop {
+export function delayed(write: Step, delay: Pick<Stop, "reason" | "until" | "expedite">): Stop {
   return { action: "wait", id: write.id, ...delay, isDrift: isDriftCorrection(write) };
 }
 

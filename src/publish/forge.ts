@@ -19,6 +19,8 @@ export interface Forge {
   /** Edits our comment that starts with `marker`. If the pull request has no such comment, it adds one. */
   upsertComment(pull: number, marker: string, body: string, signal: AbortSignal): Promise<"created" | "updated">;
   setStatus(commit: string, status: CommitStatus, signal: AbortSignal): Promise<void>;
+  /** The number of the merged pull request that brought a commit. Undefined if it was pushed directly. */
+  mergedPullOf(commit: string, signal: AbortSignal): Promise<number | undefined>;
 }
 
 export interface ForgeAccess extends Site {
@@ -37,7 +39,13 @@ const MOST_PAGES = 50;
 const LONGEST_DESCRIPTION = 140;
 const LONGEST_REASON = 200;
 /** A forge may answer with any of these statuses when a token lacks a permission. */
-const PERMISSION_STATUSES = [401, 403, 404];
+export const PERMISSION_STATUSES = [401, 403, 404];
+
+const PULLS_OF_COMMIT: Record<ForgeKind, (commit: string) => string> = {
+  github: (commit) => `/commits/${commit}/pulls`,
+  gitea: (commit) => `/commits/${commit}/pull`,
+  gitlab: (commit) => `/repository/commits/${commit}/merge_requests`,
+};
 
 /** Returns the usual root URL of a forge's API. An unknown forge is treated as GitHub. */
 export function apiRoot({ web, kind }: Site): string {
@@ -53,7 +61,7 @@ export function repositoryName({ web }: Site): string {
   return web.pathname.split("/").slice(-2).join("/");
 }
 
-/** Gitea's API follows GitHub's in everything that we use, so only GitLab needs its own paths and fields. */
+/** Gitea's API follows GitHub's in almost all that we use, so only GitLab needs its own paths and fields. */
 export function openForge(access: ForgeAccess): Forge {
   const { kind, web, http } = access;
   const root = access.api ?? apiRoot(access);
@@ -115,6 +123,15 @@ export function openForge(access: ForgeAccess): Forge {
         await call("PATCH", `${repo}/issues/comments/${Number(id)}`, signal, comment);
       }
       return "updated";
+    },
+    async mergedPullOf(commit, signal) {
+      const reply = await orApiError(call("GET", repo + PULLS_OF_COMMIT[kind](commit), signal));
+      if (reply instanceof ApiError && reply.status === 404) return undefined;
+      if (reply instanceof ApiError) throw reply;
+      // Gitea answers with the one pull request. The others list open ones too.
+      const pulls = kind === "gitea" ? [reply.body] : listAt(reply.body);
+      const merged = pulls.find((pull) => stringAt(pull, "merged_at") || stringAt(pull, "state") === "merged");
+      return numberAt(merged, isGitLab ? "iid" : "number");
     },
     async setStatus(commit, status, signal) {
       const result = await orApiError(call("POST", `${repo}/statuses/${commit}`, signal, statusBody(kind, status)));

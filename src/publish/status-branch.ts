@@ -5,12 +5,14 @@ import { compareText } from "../lib/collections.ts";
 import { OperationalError } from "../lib/errors.ts";
 import { isObject, parseJson } from "../lib/json.ts";
 import type { TargetConfig } from "../model/fleet.ts";
+import type { Heartbeats } from "../model/heartbeat.ts";
 import { STATUS_FORMAT, type TargetStatus } from "../model/status.ts";
 import { commitMessage } from "../report/commit-message.ts";
 import type { Site } from "../report/links.ts";
 import { printableJson } from "../report/printable-json.ts";
 import { fleetFiles, targetPage } from "../report/status-pages.ts";
-import type { StatusBranch, StatusCommit, StatusFiles } from "../source/status-branch.ts";
+import { HEARTBEAT_FILE, type StatusBranch, type StatusCommit, type StatusFiles } from "../source/status-branch.ts";
+import { type Beat, heartbeatFile, isBeatDue, parseHeartbeats, withBeat } from "./heartbeat.ts";
 
 export interface Publication {
   statuses: readonly TargetStatus[];
@@ -20,8 +22,11 @@ export interface Publication {
    */
   declared: readonly TargetConfig[] | undefined;
   site?: Site | undefined;
+  /** Only the daemon has one. Each of its commits then records the time. */
+  beat?: Beat | undefined;
 }
 
+const HEARTBEAT_MESSAGE = "heartbeat: the daemon is running, and nothing has changed\n";
 const REQUIRED_LISTS = ["units", "drift", "held", "failed", "waiting", "pending", "findings"];
 const RETIRED_MESSAGE =
   "No longer a target in fleetwright.yaml. Nothing was deleted, and nothing is watched. You may delete this folder.";
@@ -44,32 +49,57 @@ function parseStatus(path: string, text: string): TargetStatus | undefined {
   return value as unknown as TargetStatus;
 }
 
-/** Commits only if a status has changed. It rewrites the front page and the folders of the changed targets. */
-export function publish(branch: StatusBranch, publication: Publication, signal: AbortSignal): Promise<void> {
-  return branch.update((files) => commitFor(parseStatuses(files), publication), signal);
+/**
+ * Commits only if a status has changed, or the heartbeat is due. It rewrites the front page and the folders of the
+ * changed targets. Returns the heartbeats that the branch has afterwards.
+ */
+export async function publish(
+  branch: StatusBranch,
+  publication: Publication,
+  signal: AbortSignal,
+): Promise<Heartbeats> {
+  let heartbeats: Heartbeats = {};
+  await branch.update((files) => {
+    const commit = commitFor(files, publication);
+    heartbeats = parseHeartbeats(commit?.files.has(HEARTBEAT_FILE) ? commit.files : files);
+    return commit;
+  }, signal);
+  return heartbeats;
 }
 
-function commitFor(published: ReadonlyMap<string, TargetStatus>, publication: Publication): StatusCommit | undefined {
+function commitFor(current: StatusFiles, publication: Publication): StatusCommit | undefined {
+  const { statuses, beat } = publication;
+  const published = parseStatuses(current);
   const retired = removedTargets(published, publication).map(asRetired);
-  const candidates = [...publication.statuses, ...retired];
+  const candidates = [...statuses, ...retired];
   const changed = candidates.filter((status) => !saysTheSame(status, published.get(status.target)));
-  if (changed.length === 0) return undefined;
+  const targets = statuses.map(({ target }) => target);
+  const earlierBeats = parseHeartbeats(current);
+  if (changed.length === 0 && !(beat && isBeatDue(earlierBeats, targets, beat))) return undefined;
 
   const all = new Map(published);
   for (const status of changed) all.set(status.target, status);
+  const active = [...all.values()].filter((status) => !status.retired).map(({ target }) => target);
+  const heartbeats = beat ? withBeat(earlierBeats, { targets, active }, beat) : earlierBeats;
   const files = fleetFiles([...all.values()]);
+  if (beat) files.set(HEARTBEAT_FILE, heartbeatFile(heartbeats));
   for (const status of changed) {
     files.set(`targets/${status.target}/README.md`, targetPage(status, publication.site));
     files.set(`targets/${status.target}/status.json`, `${printableJson(status, 2)}\n`);
   }
   const changes = changed.map((status) => ({ status, before: published.get(status.target) }));
-  return { files, message: commitMessage(changes) };
+  return { files, message: changes.length > 0 ? commitMessage(changes) : HEARTBEAT_MESSAGE };
 }
 
-/** An older release listed no identities. They are added with the next real change, so that an upgrade commits nothing. */
 function saysTheSame(status: TargetStatus, published: TargetStatus | undefined): boolean {
-  const { identities: _, ...withoutIdentities } = status;
-  return isDeepStrictEqual(published?.identities ? status : withoutIdentities, published);
+  const isFromOlderRelease = published !== undefined && published.committedAt === undefined;
+  if (!isFromOlderRelease) return isDeepStrictEqual(status, published);
+  return isDeepStrictEqual(withoutLaterDetails(status), withoutLaterDetails(published));
+}
+
+/** An older release did not write these. They come with the next real news, so that they alone cause no commit. */
+function withoutLaterDetails({ identities, author, committedAt, appliedFrom, units, ...status }: TargetStatus) {
+  return { ...status, units: units.map(({ since, readyWith, appliedFrom, ...unit }) => unit) };
 }
 
 /** Returns the published targets that the fleet no longer has. Targets of other config folders are ignored. */

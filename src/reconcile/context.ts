@@ -6,6 +6,7 @@ import type { Clock } from "../lib/clock.ts";
 import type { Log } from "../lib/log.ts";
 import type { Backend } from "../model/backend.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
+import type { CommitInfo } from "../model/rollout.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Stop, Write } from "../model/step.ts";
 import { isStop } from "../model/step.ts";
@@ -49,10 +50,8 @@ export interface TargetDependencies extends Dependencies {
 export interface Head {
   /** Undefined for a working tree, which is never applied. */
   commit: string | undefined;
-  /** The first line of the commit's message. */
-  subject?: string;
-  /** When it was committed. */
-  time?: number;
+  /** Its subject, author and time. */
+  info?: CommitInfo;
   desired: DesiredFleet;
   /** The settings to go by. If the commit's own are broken, these are the last that were not. */
   fleet: Fleet;
@@ -101,6 +100,10 @@ export interface Outcome {
   /** What is left to do. */
   plan: Plan;
   written: readonly Write[];
+  /** The units that differed because of git when the pass began. */
+  changedInGit: ReadonlySet<string>;
+  /** By each unit that was written: the clusters whose machines that replaces. */
+  started: ReadonlyMap<string, readonly string[]>;
   /** Says whom the target belongs to, if that is someone else. Nothing was written then. */
   foreignOwner: string | undefined;
   /** The parts of the stored inventory that this pass found missing. */

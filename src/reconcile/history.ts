@@ -13,6 +13,7 @@ import type { Document } from "../model/document.ts";
 import { isError } from "../model/finding.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import type { Entry } from "../model/inventory.ts";
+import type { CommitInfo } from "../model/rollout.ts";
 import type { Baseline } from "../plan/lookups.ts";
 import { withLiveScopes } from "../validate/check-target.ts";
 
@@ -22,7 +23,7 @@ export type LoadCommit = (commit: string) => Promise<DesiredFleet | undefined>;
 /** The commits before `commit` along first parents, newest first. For a working tree, they start at its HEAD. */
 export type EarlierCommits = (
   commit: string | undefined,
-) => AsyncIterable<{ commit: string; fleet: Fleet | undefined }>;
+) => AsyncIterable<{ commit: string; fleet: Fleet | undefined; info?: CommitInfo }>;
 
 export interface History {
   /** The target's units, formed with what the cluster says about its kinds. */

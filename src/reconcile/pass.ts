@@ -10,14 +10,14 @@ import type { PlanInput } from "../plan/input.ts";
 import { nextInventory } from "../plan/next-inventory.ts";
 import { type Plan, planTarget } from "../plan/plan.ts";
 import { concernsMachines } from "../plan/recreation.ts";
-import { dueWrites } from "../plan/steps.ts";
+import { dueWrites, stepsByUnit } from "../plan/steps.ts";
 import { applyWrites } from "./apply.ts";
 import type { Outcome, ReconcileRequest, TargetDependencies } from "./context.ts";
 import { MOST_ROUNDS } from "./context.ts";
+import { whoChanged } from "./drift-log.ts";
 import { createLookups } from "./lookups.ts";
 import { asInventoryError, type Observation, observe, type Round } from "./observe.ts";
 import { createHolderLookup } from "./reported-holders.ts";
-import { whoChanged } from "./status.ts";
 
 /**
  * Plans and writes in rounds, until nothing more can be done now. A deletion that waited for another runs in the
@@ -27,6 +27,8 @@ export async function runPass(dependencies: TargetDependencies, request: Reconci
   let written: Write[] = [];
   const missingParts: string[] = [];
   const warnings = new Map<string, readonly string[]>();
+  const started = new Map<string, readonly string[]>();
+  let changedInGit: ReadonlySet<string> | undefined;
   let round: Round = { number: 1, applied: new Map(), refusals: [] };
   for (;;) {
     const observation = await observe(dependencies, request, round);
@@ -34,7 +36,9 @@ export async function runPass(dependencies: TargetDependencies, request: Reconci
     missingParts.push(...(stored?.missingParts ?? []));
     const { plan, delayed } = await diffAndPlan(dependencies, request, input);
     logPlan(dependencies, round, plan);
-    const outcome = { input, plan, delayed, written, warnings, missingParts, foreignOwner, unfinished: false };
+    changedInGit ??= plan.changedInGit;
+    const seen = { input, plan, delayed, changedInGit, missingParts, foreignOwner };
+    const outcome = { ...seen, written, started, warnings, unfinished: false };
     if (input.isReadOnly || !(await isConfirmed(request, input, plan))) return outcome;
 
     const due = dueWrites(input, plan.steps);
@@ -48,8 +52,16 @@ export async function runPass(dependencies: TargetDependencies, request: Reconci
       warnings,
     });
     written = written.concat(done);
+    noteStarted(started, input, plan, done);
     // A refused write may have lacked something that has just been written, so it gets another try then.
     round = { number: round.number + 1, applied, refusals: done.length > 0 ? [] : [...round.refusals, ...refusals] };
+  }
+}
+
+function noteStarted(started: Map<string, readonly string[]>, input: PlanInput, plan: Plan, done: readonly Write[]) {
+  for (const unit of stepsByUnit(input, done).keys()) {
+    const clusters = plan.rolls.get(unit) ?? [];
+    if (clusters.length > 0) started.set(unit, clusters);
   }
 }
 

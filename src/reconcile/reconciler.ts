@@ -10,6 +10,7 @@ import type { Backend, OnLiveChange } from "../model/backend.ts";
 import type { Unit } from "../model/unit.ts";
 import { approvalsFor } from "../plan/input.ts";
 import { redactStatus } from "../report/redact.ts";
+import { findChanges } from "./authorship.ts";
 import type { Dependencies, ReconcileRequest, Result } from "./context.ts";
 import { createDriftBackoff } from "./drift-backoff.ts";
 import { createDiffer } from "./dry-run.ts";
@@ -54,7 +55,11 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
       restoreCarriedInventory(backend, request);
       const history = historyOf(request.target, request.head.fleet);
       const outcome = await runPass({ ...dependencies, ...kept, backend, history }, request);
-      return { status: statusOf(context, outcome), outcome };
+      const changes = await findChanges(
+        { ...dependencies, head: request.head, previous: context.previous, history },
+        outcome,
+      );
+      return { status: statusOf({ ...context, changes }, outcome), outcome };
     } catch (error) {
       request.signal.throwIfAborted();
       logStack(dependencies.log, error);
@@ -136,8 +141,8 @@ function statusContext(
     fleet: head.fleet.name,
     target: target.name,
     path,
-    revision: head.commit ?? "",
-    subject: head.subject,
+    commit: head.info ?? { revision: head.commit ?? "" },
+    changes: new Map(),
     refusal: head.desired.refusal,
     suspend: target.suspend,
     now: clock.now(),

@@ -6,7 +6,9 @@ import { findFields, MASK, SHORTEST_SECRET } from "../lib/json-pointer.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import { namedSecretsIn } from "../lib/kube/secrecy.ts";
 import type { Change, OfflinePlan } from "../model/offline-plan.ts";
-import type { TargetStatus } from "../model/status.ts";
+import type { CommitInfo, Rollout } from "../model/rollout.ts";
+import type { GroupStatus, MachineStatus } from "../model/running.ts";
+import type { TargetStatus, UnitStatus } from "../model/status.ts";
 import type { Traits } from "../model/traits.ts";
 import type { Unit } from "../model/unit.ts";
 
@@ -114,8 +116,8 @@ function redactReasons<Item extends { reason: string }>(items: readonly Item[], 
 /** Redacts only the free text. A name or an approval line must stay exact, even if a Secret holds the same word. */
 export function redactStatus(status: TargetStatus, redactor: Redactor): TargetStatus {
   const redacted: TargetStatus = {
-    ...redactMessage(status, redactor),
-    units: status.units.map((unit) => redactMessage(unit, redactor)),
+    ...redactCommit(redactMessage(status, redactor), redactor),
+    units: status.units.map((unit) => redactUnit(unit, redactor)),
     findings: status.findings.map((found) => redactMessage(found, redactor)),
     failed: redactReasons(status.failed, redactor),
     held: redactReasons(status.held, redactor),
@@ -124,8 +126,34 @@ export function redactStatus(status: TargetStatus, redactor: Redactor): TargetSt
   };
   if (status.warnings)
     redacted.warnings = status.warnings.map((warning) => ({ ...warning, message: redactor.redact(warning.message) }));
-  if (status.subject) redacted.subject = redactor.redact(status.subject);
+  if (status.rollouts) redacted.rollouts = status.rollouts.map((rollout) => redactRollout(rollout, redactor));
   return redacted;
+}
+
+function redactCommit<Commit extends CommitInfo>(commit: Commit, { redact }: Redactor): Commit {
+  return commit.subject ? { ...commit, subject: redact(commit.subject) } : commit;
+}
+
+function redactUnit(unit: UnitStatus, redactor: Redactor): UnitStatus {
+  const { applying, change, condition, groups } = unit;
+  const redactMachine = (machine: MachineStatus) =>
+    machine.condition ? { ...machine, condition: redactJson(machine.condition, redactor) } : machine;
+  const redactGroup = (group: GroupStatus) =>
+    group.machines ? { ...group, machines: group.machines.map(redactMachine) } : group;
+  return {
+    ...redactMessage(unit, redactor),
+    ...(applying && { applying: { ...applying, reason: redactor.redact(applying.reason) } }),
+    ...(change && { change: redactCommit(change, redactor) }),
+    ...(condition && { condition: redactJson(condition, redactor) }),
+    ...(groups && { groups: groups.map(redactGroup) }),
+  };
+}
+
+function redactRollout(rollout: Rollout, redactor: Redactor): Rollout {
+  const clusters = rollout.clusters.map((turn) =>
+    turn.reason ? { ...turn, reason: redactor.redact(turn.reason) } : turn,
+  );
+  return { ...redactCommit(redactMessage(rollout, redactor), redactor), clusters };
 }
 
 /** Redacts the values and the free text of a plan. Names and approval lines stay exact, as in a status. */

@@ -13,6 +13,8 @@ export interface CommitFacts {
   /** The first parent, if the commit has any. */
   parent: string | undefined;
   subject: string;
+  /** Its author's name. */
+  author: string;
   /** When it was committed, in milliseconds since 1970. */
   time: number;
   /** The commit object as git stores it, which is needed to check its signature. */
@@ -109,6 +111,7 @@ async function readCommitFacts(clone: Clone, oid: string): Promise<CommitFacts> 
     time: commit.committer.timestamp * 1000,
     parent: commit.parent[0],
     subject: shorten(firstLine, LONGEST_SUBJECT),
+    author: shorten(commit.author.name, LONGEST_SUBJECT),
   };
 }
 

@@ -8,7 +8,9 @@ import type { Clone } from "./clone.ts";
 import { FILE_MODE } from "./git-modes.ts";
 import { createTreeLister, readBlob, writeTree } from "./trees.ts";
 
-/** The text of each `targets/<name>/status.json`, by path. */
+export const HEARTBEAT_FILE = "heartbeat.json";
+
+/** The text of each `targets/<name>/status.json`, and of the heartbeat, by path. */
 export type StatusFiles = ReadonlyMap<string, string>;
 
 export interface StatusCommit {
@@ -36,8 +38,8 @@ interface BranchState {
 const MAX_ATTEMPTS = 10;
 const AUTHOR = { name: "fleetwright", email: "fleetwright@noreply.invalid" };
 const STATUS_FILE = /^targets\/[^/]+\/status\.json$/;
-/** Matches what a status branch may hold: README.md, badges, dotfiles and anything under targets/. */
-const EXPECTED_FILE = /^(?:README\.md$|\w+\.svg$|\.|targets\/)/;
+/** Matches what a status branch may hold: README.md, the heartbeat, badges, dotfiles and anything under targets/. */
+const EXPECTED_FILE = /^(?:README\.md$|heartbeat\.json$|\w+\.svg$|\.|targets\/)/;
 
 export function openStatusBranch(clone: Clone, branch: string): StatusBranch {
   const listTree = createTreeLister();
@@ -56,11 +58,12 @@ export function openStatusBranch(clone: Clone, branch: string): StatusBranch {
     const entries = await listTree(store, commit.tree);
     const statuses = new Map<string, string>();
     for (const { path, oid } of entries) {
-      if (!STATUS_FILE.test(path)) continue;
+      if (!STATUS_FILE.test(path) && path !== HEARTBEAT_FILE) continue;
       const bytes = await readBlob(clone.store(), oid);
       statuses.set(path, Buffer.from(bytes).toString());
     }
-    const hasAnotherUse = statuses.size === 0 && entries.some(({ path }) => !EXPECTED_FILE.test(path));
+    const hasStatus = entries.some(({ path }) => STATUS_FILE.test(path));
+    const hasAnotherUse = !hasStatus && entries.some(({ path }) => !EXPECTED_FILE.test(path));
     if (hasAnotherUse) {
       throw new OperationalError(
         `Branch ${branch} holds other files, so it is not written to. Give another --status-branch.`,

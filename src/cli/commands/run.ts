@@ -30,6 +30,7 @@ export interface RunFlags extends ReconcileFlags {
   logLevel: string;
   leaderElect?: boolean;
   stallTimeout: number;
+  heartbeat: number;
 }
 
 export async function run(flags: RunFlags, context: Context): Promise<ExitCode> {
@@ -68,7 +69,7 @@ export async function run(flags: RunFlags, context: Context): Promise<ExitCode> 
   const stopFollowing = await followRemote(remote, flags, log, () => daemon?.fetchSoon());
 
   log.info({ repo: remote.address, port: server.port }, "started");
-  const options = { ...parts, telemetry };
+  const options = { ...parts, telemetry, heartbeatMs: flags.heartbeat };
   daemon = store ? startReplica(options, { store, identity: `${hostname()}_${randomUUID()}` }) : startDaemon(options);
 
   await untilStopped(context);

@@ -10,6 +10,7 @@ import type { Forge } from "../../publish/forge.ts";
 import { openForge } from "../../publish/forge.ts";
 import { appTokens } from "../../publish/github-app.ts";
 import { commitStatuses, notifications } from "../../publish/notifiers.ts";
+import { rolloutOutcomes } from "../../publish/rollout-outcomes.ts";
 import type { ForgeKind, Site } from "../../report/links.ts";
 import { FORGES, fileUrl, siteOf } from "../../report/links.ts";
 import type { Context } from "../context.ts";
@@ -67,10 +68,11 @@ export function wireForge(flags: ForgeFlags, context: Context, api?: string): { 
 export function wireNotifiers(flags: ReconcileFlags, context: Context): Notifier[] {
   const notifiers: Notifier[] = [];
   if (flags.commitStatus) {
-    notifiers.push({
-      activity: "commit-status",
-      announce: commitStatuses(wireForge(flags, context), flags.statusBranch),
-    });
+    const access = wireForge(flags, context);
+    notifiers.push(
+      { activity: "commit-status", announce: commitStatuses(access, flags.statusBranch) },
+      { activity: "rollout-comment", announce: rolloutOutcomes(access, flags.statusBranch) },
+    );
   }
   if (secretSetting("FLEETWRIGHT_NOTIFY_URL", context)) {
     const site = siteFrom(flags);

@@ -10,6 +10,7 @@ export interface Condition {
   message?: string;
   severity?: string;
   observedGeneration?: number;
+  lastTransitionTime?: string;
 }
 
 export function conditionOf(object: KubeObject, type: string): Condition | undefined {

@@ -11,7 +11,7 @@ import { type FieldChange, isApply, type Stop, type Update } from "../../model/s
 import { SYNC_RULES } from "../../model/sync-rules.ts";
 import { rootOf } from "../../model/unit.ts";
 import { type AskedFor, askGit, type UnitWrites } from "../asked-for.ts";
-import { createEffectFinder, type MachineEffect } from "../effects.ts";
+import { createEffectFinder, type MachineEffect, rolledUnits } from "../effects.ts";
 import type { Guard } from "../guard.ts";
 import type { PlanInput } from "../input.ts";
 import { replacingChanges } from "../replacing-fields.ts";
@@ -167,11 +167,6 @@ function tooManyClusters(input: PlanInput, { unit, effects }: Judged): Stop | un
     ),
     reason: `It replaces machines in ${count(clusters.length, "cluster")} at once (${someOf(clusters)}), but ${conflict}. ${SYNC_RULES.rollsManyClusters.fix}`,
   });
-}
-
-/** The units in which machines are replaced or upgraded. */
-export function rolledUnits(effects: readonly MachineEffect[]): string[] {
-  return [...new Set(effects.filter(({ impacts }) => impacts.some(rollsMachines)).map(({ unit }) => unit))];
 }
 
 function changedFields(writes: UnitWrites["writes"]) {

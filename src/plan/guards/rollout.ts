@@ -1,7 +1,7 @@
 // Makes a unit's writes wait for their stage, their window and their turn, and notes which units are under way.
 
 import { kindOfId } from "../../lib/kube/object.ts";
-import { formatTime } from "../../lib/time.ts";
+import { approvalLine, isApproved } from "../../model/approvals.ts";
 import { impactOf } from "../../model/machines.ts";
 import {
   changesNothing,
@@ -12,25 +12,16 @@ import {
   type Write,
 } from "../../model/step.ts";
 import { rootOf, type Unit } from "../../model/unit.ts";
-import type { MachineEffect } from "../effects.ts";
-import type { Guard, PlanNotes, Progress } from "../guard.ts";
-import { healthOf } from "../health.ts";
+import { type MachineEffect, rolledUnits } from "../effects.ts";
+import { expediteApproval } from "../expedite.ts";
+import type { Guard, PlanNotes } from "../guard.ts";
 import { appliedCommits, type PlanInput } from "../input.ts";
 import type { Lookups } from "../lookups.ts";
 import { replacingChanges } from "../replacing-fields.ts";
 import { delayed, dueWrites, stepsByUnit } from "../steps.ts";
-import { type Candidate, delays } from "./delays.ts";
-import { rolledUnits } from "./machine-effects.ts";
+import { noteStarts, soakEndOf, type UnderWay, unitsUnderWay } from "../under-way.ts";
+import { type Candidate, delays, type RolloutState } from "./delays.ts";
 import { suspensionOf } from "./suspension.ts";
-
-/** A unit that was changed and has not been ready since. */
-interface UnderWay extends Progress {
-  name: string;
-  hasFailed: boolean;
-}
-
-/** How long a cluster that is rolled by another unit's write may look ready before we believe it. */
-const START_GRACE_MS = 120_000;
 
 type MachineEffects = Pick<Candidate, "replaces" | "removes">;
 
@@ -46,18 +37,14 @@ export const rollout: Guard = {
     const byUnit = stepsByUnit(input, steps);
     const underWay = tracksProgress ? unitsUnderWay(input, byUnit) : [];
     const { candidates, stuck } = await sortUnits(input, byUnit, lookups, notes);
-    const waits = delays(candidates, {
-      target,
-      now,
-      stageWait,
-      stuck,
-      inFlight: new Set(underWay.filter(({ rolling }) => rolling === "replacing").map(({ name }) => name)),
-      failed: underWay.filter(({ hasFailed }) => hasFailed).map(({ name }) => name),
-    });
+    const waits = delays(candidates, { target, now, stageWait, stuck, ...stateOf(input, underWay) });
 
-    if (tracksProgress) {
-      const starting = candidates.filter(({ name }) => !waits.has(name));
-      noteProgress(notes.rolling, underWay, starting, now);
+    for (const { name, progress } of underWay) notes.rolling.set(name, progress);
+    const starting = candidates.filter(({ name }) => !waits.has(name));
+    if (tracksProgress) noteStarts(input, notes.rolling, starting);
+    for (const { name } of candidates.filter(({ byGit }) => byGit)) {
+      const delay = waits.get(name);
+      if (delay) waits.set(name, { ...delay, expedite: approvalLine(expediteFor(input, name)) });
     }
     const due = new Set<Step>(dueWrites(input, steps));
     return steps.map((step) => {
@@ -66,6 +53,30 @@ export const rollout: Guard = {
     });
   },
 };
+
+function stateOf(
+  { target }: PlanInput,
+  underWay: readonly UnderWay[],
+): Pick<RolloutState, "inFlight" | "failed" | "soaking"> {
+  const inFlight = new Set<string>();
+  const soaking = new Map<string, Date>();
+  for (const { name, progress } of underWay) {
+    const soakEnd = soakEndOf(target, progress.readyAt);
+    if (soakEnd) soaking.set(name, soakEnd);
+    else if (progress.rolling === "replacing") inFlight.add(name);
+  }
+  return { inFlight, soaking, failed: underWay.filter(({ hasFailed }) => hasFailed).map(({ name }) => name) };
+}
+
+function expediteFor({ target, desiredUnit, traits }: PlanInput, name: string) {
+  return expediteApproval(target.name, name, desiredUnit(name), traits);
+}
+
+/** The digest is worked out only for a unit that some approval names. */
+function isExpedited(input: PlanInput, { name, byGit }: Candidate): boolean {
+  const isNamed = input.fleet.approvals.some(({ expedite }) => expedite === name);
+  return byGit && isNamed && isApproved(input.fleet, expediteFor(input, name));
+}
 
 /** `candidates` have something to write. `stuck` units have a change that cannot be applied. A unit may be both. */
 async function sortUnits(
@@ -82,7 +93,8 @@ async function sortUnits(
     const isStopped = steps.some((step) => isStop(step) && !step.isDrift && input.desired.has(step.id));
     if (isSuspended || isStopped) stuck.push(name);
     if (writes.length === 0 || isSuspended) continue;
-    candidates.push(withEffects(await candidateFor(input, name, writes, lookups), notes.effects.get(name) ?? []));
+    const candidate = withEffects(await candidateFor(input, name, writes, lookups), notes.effects.get(name) ?? []);
+    candidates.push({ ...candidate, isExpedited: isExpedited(input, candidate) });
   }
   return { candidates, stuck };
 }
@@ -92,50 +104,6 @@ function withEffects(candidate: Candidate, effects: readonly MachineEffect[]): C
   const rolls = [...new Set([...(candidate.replaces ? [candidate.name] : []), ...rolledUnits(effects)])];
   const removes = effects.some(({ impacts }) => impacts.some(({ removed }) => removed > 0));
   return { ...candidate, rolls, replaces: rolls.length > 0, removes: candidate.removes || removes };
-}
-
-function noteProgress(
-  progress: Map<string, Progress>,
-  underWay: readonly UnderWay[],
-  starting: readonly Candidate[],
-  now: Date,
-): void {
-  for (const { name, rolling, startsBy } of underWay) progress.set(name, { rolling, startsBy });
-  for (const { name, byGit, rolls = [] } of starting) {
-    if (byGit && !progress.has(name)) progress.set(name, { rolling: "changed" });
-    for (const cluster of rolls) {
-      // Nothing on a cluster's own objects shows that its class has changed, until its controller has acted.
-      const startsBy =
-        cluster === name ? progress.get(name)?.startsBy : formatTime(new Date(now.getTime() + START_GRACE_MS));
-      progress.set(cluster, { rolling: "replacing", startsBy });
-    }
-  }
-}
-
-/** The units that the inventory marks as changed, without those that are ready by now. */
-function unitsUnderWay(input: PlanInput, byUnit: ReadonlyMap<string, readonly Step[]>): UnderWay[] {
-  const entryOf = (id: string) => input.inventory?.entries.get(id);
-  const underWay: UnderWay[] = [];
-  for (const unit of input.units) {
-    const { rolling, startsBy } = unit.members.map(({ id }) => entryOf(id)).find((entry) => entry?.rolling) ?? {};
-    if (!rolling) continue;
-    const steps = byUnit.get(unit.name) ?? [];
-    const { health } = healthOf(input, unit, steps.filter(isStop), input.now);
-    // If a write was recorded and has not happened, the old state still looks ready.
-    const isUnwritten = unit.members.some(({ id }) => steps.some((step) => step.id === id) && !entryOf(id)?.settled);
-    const isUnreadable = input.live.get(rootOf(unit)).state === "unknown";
-    const looksDone = health === "ready" || health === "unknown";
-    const mayNotHaveStarted = looksDone && Date.parse(startsBy ?? "") > input.now.getTime();
-    if (isUnwritten || isUnreadable || !looksDone || mayNotHaveStarted) {
-      underWay.push({
-        name: unit.name,
-        rolling,
-        hasFailed: health === "failed",
-        ...(mayNotHaveStarted && { startsBy }),
-      });
-    }
-  }
-  return underWay;
 }
 
 async function candidateFor(

@@ -2,7 +2,8 @@
 
 import { someOf } from "../../lib/text.ts";
 import type { TargetConfig } from "../../model/fleet.ts";
-import type { TargetStatus } from "../../model/status.ts";
+import { describeId } from "../../model/short-names.ts";
+import { hasFailed, type TargetStatus } from "../../model/status.ts";
 
 /** Says why the commit must wait for one of the `earlier` targets. The `rollout` guard then holds the writes back. */
 export function stageWait(
@@ -20,9 +21,9 @@ export function stageWait(
 function whyNotDone(status: TargetStatus | undefined, commit: string): string | undefined {
   if (status?.revision !== commit) return "has not reported on this commit";
   const { units, settling = [], state, appliedRevision } = status;
-  const failed = units.find(({ name, health }) => health === "failed" && settling.includes(name));
-  if (failed) return `has stopped, as ${failed.name} has failed`;
+  const failed = units.find((unit) => hasFailed(unit) && settling.includes(unit.name));
+  if (failed) return `has stopped, as ${describeId(failed.name)} has failed`;
   if (appliedRevision !== commit || state === "unreachable") return `is ${state}`;
-  if (settling.length > 0) return `waits for ${someOf(settling)} to be ready`;
+  if (settling.length > 0) return `waits for ${someOf(settling.map(describeId))} to be ready`;
   return undefined;
 }

@@ -34,8 +34,9 @@ function clusterByLabel({ metadata: { namespace, labels } }: KubeObject): string
   return formatId({ kind: CLUSTER, namespace, name: labels?.[CLUSTER_LABEL] ?? "" });
 }
 
-export function objectsOf(cluster: KubeObject, kind: string, live: Live): readonly KubeObject[] {
-  return indexOf(live)(kind).get(idOf(cluster)) ?? [];
+/** `cluster` is a Cluster, or its id. */
+export function objectsOf(cluster: KubeObject | string, kind: string, live: Live): readonly KubeObject[] {
+  return indexOf(live)(kind).get(typeof cluster === "string" ? cluster : idOf(cluster)) ?? [];
 }
 
 /** The control plane and the pools that were made from the cluster's topology. */

@@ -7,7 +7,7 @@ import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
 import { conditionsOf, findCondition } from "./conditions.ts";
 import { topologyParts } from "./generated.ts";
-import { WORKERS } from "./kinds.ts";
+import { isControlPlaneKind, WORKERS } from "./kinds.ts";
 import { machineActivity } from "./machine-health.ts";
 import { pauseOf } from "./steps.ts";
 import { topologyHealth } from "./topology-health.ts";
@@ -23,7 +23,7 @@ export function health(cluster: KubeObject, { members }: Unit, live: Live, now: 
   );
   if (pause) return { health: "suspended", message: `${pause.id} is paused` };
   const fromGit = members
-    .filter(({ id }) => WORKERS.includes(kindOfId(id)) || kindOfId(id).includes("ControlPlane.controlplane."))
+    .filter(({ id }) => WORKERS.includes(kindOfId(id)) || isControlPlaneKind(kindOfId(id)))
     .map(({ id, object }) => presentObject(live.get(id, object.apiVersion)) ?? object);
   const parts = [...fromGit, ...topologyParts(cluster, live)];
   const topology = topologyHealth(cluster, live, now);

@@ -14,6 +14,7 @@ import { objectRules } from "./rules/objects.ts";
 import { storedDefaultRules } from "./rules/stored-defaults.ts";
 import { topologyRules } from "./rules/topology.ts";
 import { workerRules } from "./rules/workers.ts";
+import { running } from "./running.ts";
 import { steps } from "./steps.ts";
 import { KINDS, traitsByName } from "./traits.ts";
 import { units } from "./units.ts";
@@ -50,4 +51,5 @@ export const clusterApi: Provider = {
   units,
   steps,
   health,
+  running,
 };

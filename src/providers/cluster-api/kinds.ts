@@ -1,3 +1,5 @@
+// The kinds, labels and annotations of Cluster API.
+
 export const CLUSTER = "Cluster.cluster.x-k8s.io";
 export const CLUSTER_CLASS = "ClusterClass.cluster.x-k8s.io";
 export const CONTROL_PLANE = "KubeadmControlPlane.controlplane.cluster.x-k8s.io";
@@ -22,3 +24,8 @@ export const CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name";
 export const DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name";
 export const MIN_SIZE = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
 export const MAX_SIZE = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
+
+/** By Cluster API's contract, whichever provider defines the kind. */
+export function isControlPlaneKind(kind: string): boolean {
+  return kind.includes("ControlPlane.controlplane.");
+}

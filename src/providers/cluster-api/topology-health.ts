@@ -1,11 +1,12 @@
 // Tells whether the controllers of a class and of a topology have passed the latest change on to a cluster's parts.
 
-import { type Json, listAt, numberAt, stringAt, valueAt } from "../../lib/json.ts";
+import { listAt, numberAt, stringAt } from "../../lib/json.ts";
 import { explain, isStale } from "../../lib/kube/conditions.ts";
 import { FIELD_MANAGER, type KubeObject } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing } from "../../model/unit.ts";
 import { asManifest } from "../shared/as-manifests.ts";
+import { editTimes, GRACE_MS, grace, reactionTimes, waiting } from "../shared/grace.ts";
 import { readsBuiltin } from "./class-settings.ts";
 import { findCondition } from "./conditions.ts";
 import { objectsOf } from "./generated.ts";
@@ -14,9 +15,6 @@ import { classIdOf, idOfRef } from "./references.ts";
 import { convert, shaped } from "./shape.ts";
 import { partsOf, templatesFor } from "./topology.ts";
 import type { ClassSpec, ClusterSpec } from "./types.ts";
-
-/** How long the topology controller gets for a change where nothing shows whether it has acted. */
-const GRACE_MS = 30_000;
 
 /**
  * It does not watch a class's templates, and finds an edit at its next resync. By default those are 9 to 11 minutes
@@ -110,30 +108,4 @@ function reconciliationHealth(cluster: KubeObject, now: Date): Health | undefine
     health: "failed",
     message: UNDEFINED_VARIABLE.test(message) ? `${message}. ${STORED_DEFAULT_ADVICE}` : message,
   };
-}
-
-/** When we last wrote an object whose spec has changed since its creation. */
-function editTimes(object: KubeObject): number[] {
-  return writeTimes(object, (entry) => stringAt(entry, "manager") === FIELD_MANAGER);
-}
-
-/** When an edited object's controller last wrote its status. Only then may the next controller go on. */
-function reactionTimes(object: KubeObject): number[] {
-  return writeTimes(object, (entry) => valueAt(entry, "subresource") === "status");
-}
-
-function writeTimes({ metadata }: KubeObject, matches: (entry: Json) => boolean): number[] {
-  if (metadata.generation === 1) return [];
-  return (metadata.managedFields ?? []).filter(matches).flatMap(({ time }) => Date.parse(time ?? "") || []);
-}
-
-/** The end of a period that starts at the latest of these times. Undefined if it is over. */
-function grace(times: readonly number[], periodMs: number, now: Date): Date | undefined {
-  // A time far ahead comes from a wrong clock, and must not hold the cluster up until then.
-  const recent = times.filter((time) => Math.abs(now.getTime() - time) < periodMs);
-  return recent.length > 0 ? new Date(Math.max(...recent) + periodMs) : undefined;
-}
-
-function waiting(message: string, until: Date): Health {
-  return { ...progressing(message), until };
 }

@@ -4,6 +4,7 @@ import type { Identity } from "../../model/identity.ts";
 import type { Provider } from "../../model/provider.ts";
 import { GENERATED_KINDS } from "../cluster-api/generated.ts";
 import { MACHINE_SET } from "../cluster-api/kinds.ts";
+import { running } from "../cluster-api/running.ts";
 import { steps } from "../cluster-api/steps.ts";
 import { endpointOf } from "../cluster-api/traits.ts";
 import { health } from "./health.ts";
@@ -66,4 +67,5 @@ export const gcp: Provider = {
   units,
   steps,
   health,
+  running,
 };

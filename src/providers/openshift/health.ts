@@ -1,3 +1,5 @@
+// The health of the clusters and pools that Hive manages.
+
 import { parse } from "yaml";
 import { listAt, numberAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import type { Condition } from "../../lib/kube/conditions.ts";
@@ -42,7 +44,7 @@ function detailsOf(deployment: KubeObject): Record<string, string> {
   const [spec, status] = [objectAt(deployment, "spec"), objectAt(deployment, "status")];
   const details = {
     domain: `${spec.clusterName}.${spec.baseDomain}`,
-    version: deployment.metadata.labels?.["hive.openshift.io/version"] ?? status.installVersion,
+    version: versionOf(deployment),
     installVersion: status.installVersion,
     clusterID: valueAt(spec, "clusterMetadata", "clusterID"),
     infraID: valueAt(spec, "clusterMetadata", "infraID"),
@@ -50,6 +52,18 @@ function detailsOf(deployment: KubeObject): Record<string, string> {
     webConsoleURL: status.webConsoleURL,
   };
   return Object.fromEntries(Object.entries(details).flatMap(([name, value]) => (value ? [[name, String(value)]] : [])));
+}
+
+/** Hive keeps the label in step with the running cluster. */
+export function versionOf(deployment: KubeObject): string | undefined {
+  return deployment.metadata.labels?.["hive.openshift.io/version"] ?? stringAt(deployment, "status", "installVersion");
+}
+
+export function readyWorkers(pool: KubeObject): number {
+  return listAt(pool, "status", "machineSets").reduce<number>(
+    (sum, set) => sum + (numberAt(set, "readyReplicas") ?? 0),
+    0,
+  );
 }
 
 /** Most of Hive's conditions are bad when true. */
@@ -92,7 +106,7 @@ function poolHealth(pool: KubeObject): Health {
   const trouble =
     (condition && explain(condition)) ?? stringAt(broken, "errorMessage") ?? stringAt(broken, "errorReason");
   if (trouble) return { health: "degraded", message: `pool ${pool.metadata.name}: ${trouble}` };
-  const ready = sets.reduce<number>((sum, set) => sum + (numberAt(set, "readyReplicas") ?? 0), 0);
+  const ready = readyWorkers(pool);
   const wanted = numberAt(pool, "spec", "replicas");
   const least = wanted ?? numberAt(pool, "spec", "autoscaling", "minReplicas") ?? 0;
   return (wanted === undefined ? ready >= least : ready === wanted)

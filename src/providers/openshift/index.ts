@@ -15,6 +15,7 @@ import { fleetRules } from "./rules/fleet.ts";
 import { generalRules } from "./rules/general.ts";
 import { networkRules } from "./rules/networks.ts";
 import { siteRules } from "./rules/sites.ts";
+import { running } from "./running.ts";
 import { steps } from "./steps.ts";
 import { poolGroups, units, unmanaged } from "./units.ts";
 
@@ -88,4 +89,5 @@ export const openshift: Provider = {
   unmanaged,
   steps,
   health,
+  running,
 };

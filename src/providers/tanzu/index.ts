@@ -7,6 +7,7 @@ import { recognize, TANZU_CLUSTER } from "./manifest.ts";
 import { groupsOfTmcCluster } from "./mission-control/machines.ts";
 import { changeRules } from "./rules/changes.ts";
 import { clusterRules, SUPERVISORS_CLUSTER } from "./rules/cluster.ts";
+import { running } from "./running.ts";
 import { steps } from "./steps.ts";
 import { units } from "./units.ts";
 
@@ -35,4 +36,5 @@ export const tanzu: Provider = {
   units,
   steps,
   health,
+  running,
 };

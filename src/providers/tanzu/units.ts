@@ -2,6 +2,7 @@ import { groupBy } from "../../lib/collections.ts";
 import { stringAt } from "../../lib/json.ts";
 import { withField } from "../../lib/json-pointer.ts";
 import { someOf } from "../../lib/text.ts";
+import { continues } from "../../lib/versions.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import type { Manifests } from "../../model/document.ts";
 import type { UnitContext } from "../../model/provider.ts";
@@ -41,8 +42,4 @@ function keepingResolvedVersion(member: Member): (live: Live) => Unit["members"]
       settled = { ...member, object: withField(member.object, VERSION, version) };
     return [settled];
   };
-}
-
-function continues(longer: string, shorter: string): boolean {
-  return longer.startsWith(shorter) && /^[.+-]/.test(longer.slice(shorter.length));
 }

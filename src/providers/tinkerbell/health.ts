@@ -1,4 +1,6 @@
-import { groupBy, memoized } from "../../lib/collections.ts";
+// The health of bare-metal clusters and of their servers.
+
+import { memoized } from "../../lib/collections.ts";
 import { numberAt, stringAt } from "../../lib/json.ts";
 import { conditionOf, explain, isStale } from "../../lib/kube/conditions.ts";
 import { type KubeObject, kindOf } from "../../lib/kube/object.ts";
@@ -6,9 +8,10 @@ import { count } from "../../lib/text.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
 import { health as clusterApiHealth } from "../cluster-api/health.ts";
-import { CLUSTER_LABEL } from "../cluster-api/kinds.ts";
+import { editTimes, GRACE_MS, grace, waiting } from "../shared/grace.ts";
 import { HANDS_OFF } from "./cluster-steps.ts";
-import { BMC_MACHINE, EKSA_CLUSTER, EKSA_NAMESPACE, HARDWARE, TINKERBELL_MACHINE, WORKFLOW } from "./kinds.ts";
+import { inSystemNamespace, installsOf } from "./installs.ts";
+import { BMC_MACHINE, EKSA_CLUSTER, HARDWARE } from "./kinds.ts";
 import { bmcOf, claimantOf } from "./servers.ts";
 
 const SKIP_CONTACT = "bmc.tinkerbell.org/skip-contact-check";
@@ -16,10 +19,10 @@ const SKIP_CONTACT = "bmc.tinkerbell.org/skip-contact-check";
 export function health(root: KubeObject, unit: Unit, live: Live, now: Date): Health {
   if (kindOf(root) === HARDWARE) return serverHealth(root, live);
   const isNative = kindOf(root) === EKSA_CLUSTER;
-  const own = isNative ? nativeHealth(root) : clusterApiHealth(root, unit, live, now);
+  const own = isNative ? nativeHealth(root, unit, live, now) : clusterApiHealth(root, unit, live, now);
   if (own.health === "suspended") return own;
-  const { installs, deadBmc } = factsOf(live);
-  const machines = installs.get(root.metadata.name) ?? [];
+  const deadBmc = firstDeadBmc(live);
+  const machines = installsOf(root, live);
   const failed = machines.find(({ state }) => /FAILED|TIMEOUT/.test(state));
   if (failed && own.health !== "failed")
     return { health: "failed", message: `the workflow of ${failed.server ?? failed.name} ended in ${failed.state}` };
@@ -47,7 +50,7 @@ function serverHealth(hardware: KubeObject, live: Live): Health {
   return { health: "ready", message: power ? `${use}; power ${power}` : use, details };
 }
 
-function nativeHealth(cluster: KubeObject): Health {
+function nativeHealth(cluster: KubeObject, unit: Unit, live: Live, now: Date): Health {
   const mark = HANDS_OFF.find((key) => cluster.metadata.annotations?.[key] !== undefined);
   if (mark) return { health: "suspended", message: `it is annotated ${mark}` };
   const failure = stringAt(cluster, "status", "failureMessage");
@@ -55,30 +58,22 @@ function nativeHealth(cluster: KubeObject): Health {
   const ready = conditionOf(cluster, "Ready");
   if (!ready || isStale(cluster, numberAt(cluster, "status", "observedGeneration") ?? -1))
     return progressing("waiting for EKS Anywhere");
-  return ready.status === "True" ? READY : progressing(explain(ready));
+  if (ready.status !== "True") return progressing(explain(ready));
+  return unseenConfigEdit(cluster, unit, live, now) ?? READY;
 }
 
-/** Once for all clusters of a pass. */
-const factsOf = memoized(gather);
-
-function gather(live: Live) {
-  const inSystem = (kind: string) =>
-    (live.list(kind) ?? []).filter(({ metadata }) => metadata.namespace === EKSA_NAMESPACE);
-  const states = new Map(
-    inSystem(WORKFLOW).map((workflow) => [workflow.metadata.name, stringAt(workflow, "status", "state")]),
-  );
-  // A workflow has its machine's name.
-  const machines = inSystem(TINKERBELL_MACHINE).map((machine) => {
-    const { name, labels } = machine.metadata;
-    return {
-      name,
-      cluster: labels?.[CLUSTER_LABEL],
-      server: stringAt(machine, "spec", "hardwareName") || undefined,
-      state: states.get(name) ?? "",
-    };
-  });
-  const dead = inSystem(BMC_MACHINE).find(
-    (bmc) => conditionOf(bmc, "Contactable")?.status === "False" && bmc.metadata.labels?.[SKIP_CONTACT] !== "true",
-  );
-  return { installs: groupBy(machines, ({ cluster }) => cluster), deadBmc: dead?.metadata.name };
+/** An edit to a config makes no new generation of the Cluster, which stays Ready until its controller has acted. */
+function unseenConfigEdit(cluster: KubeObject, { members }: Unit, live: Live, now: Date): Health | undefined {
+  // Which configs this sum covers differs between releases, so it shows only that the controller follows them.
+  if (numberAt(cluster, "status", "childrenReconciledGeneration") === undefined) return undefined;
+  const configs = members.slice(1).flatMap(({ id }) => presentObject(live.get(id)) ?? []);
+  const until = grace(configs.flatMap(editTimes), GRACE_MS, now);
+  return until && waiting("a config has just changed, and EKS Anywhere may not have acted on that yet", until);
 }
+
+/** Once for all clusters of a round. */
+const firstDeadBmc = memoized((live: Live) => {
+  const isDead = (bmc: KubeObject) =>
+    conditionOf(bmc, "Contactable")?.status === "False" && bmc.metadata.labels?.[SKIP_CONTACT] !== "true";
+  return inSystemNamespace(live, BMC_MACHINE).find(isDead)?.metadata.name;
+});

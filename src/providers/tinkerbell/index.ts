@@ -35,6 +35,7 @@ import { groupRules } from "./rules/groups.ts";
 import { hardwareRules } from "./rules/hardware.ts";
 import { installRules } from "./rules/installs.ts";
 import { renderingRules } from "./rules/rendering.ts";
+import { running } from "./running.ts";
 import { serverSteps } from "./server-steps.ts";
 import { bmcOf, credentialsOf } from "./servers.ts";
 import { configsOf, namespaceOf, units } from "./units.ts";
@@ -126,6 +127,7 @@ export const tinkerbell: Provider = {
     return kind === EKSA_CLUSTER ? nativeSteps(proposed, context) : renderedSteps(proposed, context);
   },
   health,
+  running,
   pools: poolReports,
   probes,
 };

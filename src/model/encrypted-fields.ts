@@ -2,9 +2,9 @@
 
 import type { Json, Path } from "../lib/json.ts";
 import { SHORTEST_SECRET, toPointer } from "../lib/json-pointer.ts";
-import type { Manifests } from "../model/document.ts";
-import type { Encryption } from "../model/encryption.ts";
-import type { Member, Unit } from "../model/unit.ts";
+import type { Manifests } from "./document.ts";
+import type { Encryption } from "./encryption.ts";
+import type { Member, Unit } from "./unit.ts";
 
 /** These identify an object, so they are shown even if an encrypted value happens to equal one. */
 const IDENTITY = ["/apiVersion", "/kind", "/metadata/name", "/metadata/namespace"];

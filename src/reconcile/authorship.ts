@@ -1,0 +1,75 @@
+// Finds the commit that last changed each unit. Several commits may have arrived since the last pass.
+
+import { sameJson } from "../lib/json.ts";
+import type { CommitInfo } from "../model/rollout.ts";
+import type { TargetStatus } from "../model/status.ts";
+import type { Unit } from "../model/unit.ts";
+import type { Head, Outcome } from "./context.ts";
+import type { EarlierCommits, History } from "./history.ts";
+
+/** Each commit that is looked at has to be loaded. Beyond this many, a change is put down to the newest commit. */
+const MOST_COMMITS_BACK = 20;
+
+interface Sources {
+  head: Head;
+  previous: TargetStatus | undefined;
+  history: History;
+  earlierCommits: EarlierCommits;
+}
+
+/** By unit: the commit that changed it, for the units that git has changed since the previous status. */
+export async function findChanges(
+  sources: Sources,
+  { input, changedInGit }: Outcome,
+): Promise<Map<string, CommitInfo>> {
+  const {
+    head: { info: head },
+    previous,
+  } = sources;
+  const since = previous && lastCompared(previous);
+  if (!head || input.isHealingOnly || since === head.revision) return new Map();
+
+  // A unit whose change was waiting may have been changed again, or changed back.
+  const waited = new Set(previous?.units.filter((unit) => unit.applying && unit.change).map(({ name }) => name));
+  const newlyChanged = [...changedInGit].filter((name) => !waited.has(name));
+  const commits = since && changedInGit.size + waited.size > 0 ? await commitsSince(sources, head, since) : [];
+  const isOneNewCommit = commits.length <= 2;
+  const unclear = new Set(isOneNewCommit ? waited : [...waited, ...newlyChanged]);
+
+  const changes = new Map(newlyChanged.map((name) => [name, head]));
+  const unitsAt = async ({ revision }: CommitInfo) => {
+    const units = (await sources.history.unitsAt(revision, input.live.served))?.units ?? [];
+    return new Map(units.map((unit) => [unit.name, unit]));
+  };
+  for (const [index, commit] of commits.entries()) {
+    const parent = commits[index + 1];
+    if (!parent || unclear.size === 0) break;
+    const [after, before] = [await unitsAt(commit), await unitsAt(parent)];
+    for (const name of [...unclear].filter((each) => !isSame(after.get(each), before.get(each)))) {
+      changes.set(name, commit);
+      unclear.delete(name);
+    }
+  }
+  return changes;
+}
+
+/** A commit that had errors, or found the target unreachable, was never compared with what is live. */
+function lastCompared({ state, revision, appliedFrom }: TargetStatus): string {
+  return state === "invalid" || state === "unreachable" ? (appliedFrom ?? revision) : revision;
+}
+
+/** From the head back to `since`, which is the last. If that is too far back or lost, the list ends earlier. */
+async function commitsSince({ earlierCommits }: Sources, head: CommitInfo, since: string): Promise<CommitInfo[]> {
+  const commits = [head];
+  for await (const { commit, info } of earlierCommits(head.revision)) {
+    if (!info) break;
+    commits.push(info);
+    if (commit === since || commits.length > MOST_COMMITS_BACK) break;
+  }
+  return commits;
+}
+
+function isSame(a: Unit | undefined, b: Unit | undefined): boolean {
+  const objectsOf = (unit: Unit | undefined) => (unit?.asWritten ?? unit?.members ?? []).map(({ object }) => object);
+  return sameJson(objectsOf(a), objectsOf(b));
+}
