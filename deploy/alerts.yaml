@@ -7,6 +7,42 @@ groups:
         for: 5m
         labels: { severity: critical }
         annotations: { summary: "No replica is reconciling" }
+      # For shards that are scraped as jobs of their own. It also fires for a day after one is removed on purpose.
+      - alert: FleetwrightShardDown
+        expr: >-
+          max by (job) (max_over_time(fleetwright_leader[1d]))
+          unless on (job) (fleetwright_leader == 1)
+          and on () count(fleetwright_leader == 1)
+        for: 5m
+        labels: { severity: critical }
+        annotations: { summary: "Shard {{ $labels.job }} has no replica that is reconciling" }
+      # Each shard lists the targets of all, so this works however they are scraped.
+      - alert: FleetwrightTargetNotServed
+        expr: max by (target) (fleetwright_target_declared) unless on (target) fleetwright_last_pass_timestamp_seconds
+        for: 15m
+        labels: { severity: critical }
+        annotations: { summary: "No shard is reconciling target {{ $labels.target }}" }
+      - alert: FleetwrightClusterNotReady
+        expr: max by (target, cluster) (fleetwright_cluster_health{health=~"degraded|failed"})
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "Cluster {{ $labels.cluster }} on {{ $labels.target }} is failed or degraded"
+          description: "For the cause, run: fleetwright describe {{ $labels.cluster }} --target {{ $labels.target }}"
+      - alert: FleetwrightClusterSlow
+        expr: max by (target, cluster) (fleetwright_cluster_health{health=~"progressing|blocked"})
+        for: 3h
+        labels: { severity: warning }
+        annotations: { summary: "Cluster {{ $labels.cluster }} on {{ $labels.target }} has not been ready for three hours" }
+      - alert: FleetwrightRolloutStuck
+        expr: >-
+          max by (target) (fleetwright_rollout_halted == 1)
+          or max by (target) (time() - fleetwright_rollout_progress_timestamp_seconds > 3 * 3600)
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "A rollout on {{ $labels.target }} has halted, or has not moved for three hours"
+          description: "For the cause, run: fleetwright get rollouts --target {{ $labels.target }}"
       - alert: FleetwrightTargetBroken
         expr: fleetwright_target_state{state=~"unreachable|invalid|failed"} == 1
         for: 15m
@@ -32,6 +68,11 @@ groups:
         for: 15m
         labels: { severity: warning }
         annotations: { summary: "{{ $labels.operation }} keeps failing" }
+      - alert: FleetwrightDeliveriesFailing
+        expr: increase(fleetwright_delivery_errors_total[5m]) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations: { summary: "Each {{ $labels.operation }} fails to be delivered" }
       - alert: FleetwrightFrequentDrift
         expr: increase(fleetwright_drift_corrections_total[1h]) > 20
         for: 5m

@@ -17,6 +17,8 @@ rules:
   - { apiGroups: [batch], resources: [jobs, cronjobs], verbs: [list] }
   - { apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [list] }
   - { apiGroups: [argoproj.io], resources: [applications, applicationsets], verbs: [list] }
+  # To tell a claim that waits for its first pod from one that is stuck.
+  - { apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch] }
   # Cluster API, Google Cloud and Tanzu
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, clusterclasses, machinedeployments, machinepools, machinehealthchecks]

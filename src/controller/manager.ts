@@ -151,6 +151,7 @@ export function startDaemon(options: DaemonOptions): Daemon {
     if (!head) await publisher.open();
     if (latest === head || fetching.signal.aborted) return;
     targets.update(latest.fleet);
+    telemetry.declare(targets.declared().map(({ name }) => name));
     if (latest.commit !== head?.commit) log.info({ revision: latest.commit }, "new commit");
     head = latest;
     await loopsUpdated;

@@ -53,6 +53,8 @@ export function startStatusNotifier(options: NotifierOptions): StatusNotifier {
 
   options.news.subscribe((delayMs) => {
     if (delayMs === 0) notifySoon();
+    // What flaps is told once it has kept still, as on the status branch.
+    else for (const worker of workers) worker.requestAt(clock.now().getTime() + delayMs);
   });
 
   return {

@@ -11,6 +11,8 @@ export interface Telemetry {
   /** `seconds` runs from the commit's own time until all of it was applied. */
   applied(target: string, seconds: number): void;
   failed(activity: Activity): void;
+  /** All targets in the settings, including those that other installations run. */
+  declare(targets: readonly string[]): void;
   /** The target is gone. */
   forget(target: string): void;
 }

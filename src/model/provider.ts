@@ -148,6 +148,8 @@ export interface ObservedKind {
   fieldSelector?: string;
   /** It only makes health more exact. A target that does not let us read it is not at fault. */
   isOptional?: boolean;
+  /** It is read only on a target where git has an object of this kind. */
+  onlyWith?: string;
 }
 
 export interface Provider {

@@ -150,7 +150,11 @@ function typesToObserve(
   const { units, desired } = fromGit;
   const unwanted = [...(inventory?.entries.values() ?? [])].filter(({ id }) => !desired.has(id));
   const inUse = new Set([...units, ...unwanted].map(({ provider }) => provider));
-  const observed = providers.filter(({ name }) => inUse.has(name)).flatMap(({ observes = [] }) => observes);
+  const desiredKinds = new Set([...desired.keys()].map(kindOfId));
+  const observed = providers
+    .filter(({ name }) => inUse.has(name))
+    .flatMap(({ observes = [] }) => observes)
+    .filter(({ onlyWith }) => onlyWith === undefined || desiredKinds.has(onlyWith));
   const readEverywhere = new Set([...traits.needingKinds, ...observed.map(({ kind }) => kind)]);
 
   const wanted = [...desired.values()].map(({ id, object }) => ({ id, apiVersion: object.apiVersion }));

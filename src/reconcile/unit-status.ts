@@ -139,7 +139,7 @@ function draftWhileLeaving(
   const unit = input.traits.of(kindOfId(name)).isCluster ? unitFromLive(input, name, provider) : undefined;
   if (!unit) return leaving;
   const running = draftOf(outcome, unit, stops, former);
-  return isAiling(running) ? { ...running, details } : { ...running, ...leaving };
+  return leaving.health === "deleting" ? { ...running, ...leaving } : { ...running, details };
 }
 
 function unitFromLive(input: PlanInput, name: string, provider: string): Unit | undefined {

@@ -5,13 +5,14 @@ import type { Telemetry } from "../controller/telemetry.ts";
 import type { TargetStatus } from "../model/status.ts";
 import { isDriftCorrection } from "../model/step.ts";
 import { HEALTHS, STATES } from "../report/tally.ts";
+import { createFleetMetrics } from "./fleet-metrics.ts";
 
 export interface Metrics extends Telemetry {
   onRequest(target: string, method: string, status: number): void;
   text(isLeading: boolean): Promise<string>;
 }
 
-/** A label's value is a target's name, or comes from a fixed list. No label names an object, so there are few series. */
+/** A label's value is a target, a cluster or a version, or comes from a fixed list. So series grow only with the fleet. */
 export function createMetrics(): Metrics {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
@@ -21,6 +22,14 @@ export function createMetrics(): Metrics {
     labelNames,
     registers: [registry],
   });
+  /** These are emptied before each scrape, so that what is gone leaves no series behind. */
+  const gauges: Gauge[] = [];
+  function gauge(name: string, help: string, ...labelNames: string[]): Gauge {
+    const created = new Gauge(named(name, help, ...labelNames));
+    gauges.push(created);
+    return created;
+  }
+  let declaredTargets: readonly string[] = [];
   const latest = new Map<string, { status: TargetStatus; at: number }>();
 
   const passes = new Histogram({
@@ -39,16 +48,19 @@ export function createMetrics(): Metrics {
     named("git_errors_total", "Failed attempts to fetch, or to use the status branch", "operation"),
   );
   const deliveryErrors = new Counter(
-    named("delivery_errors_total", "Commit statuses and notifications that could not be sent", "operation"),
+    named("delivery_errors_total", "Commit statuses, comments and notifications that could not be sent", "operation"),
   );
-  const leader = new Gauge(named("leader", "1 on the replica that writes"));
-  const state = new Gauge(named("target_state", "1 for the state that a target is in", "target", "state"));
-  const units = new Gauge(named("units", "Units by health", "target", "health"));
-  const drift = new Gauge(named("drifted_objects", "Objects whose drift is open", "target"));
-  const held = new Gauge(named("held_objects", "Objects that are held or blocked", "target"));
-  const lastPass = new Gauge(named("last_pass_timestamp_seconds", "When a target's last pass ended", "target"));
+  const leader = gauge("leader", "1 on the replica that writes");
+  const state = gauge("target_state", "1 for the state that a target is in", "target", "state");
+  const units = gauge("units", "Units by health", "target", "health");
+  const drift = gauge("drifted_objects", "Objects whose drift is open", "target");
+  const held = gauge("held_objects", "Objects that are held or blocked", "target");
+  const lastPass = gauge("last_pass_timestamp_seconds", "When a target's last pass ended", "target");
+  const declared = gauge("target_declared", "1 for each target in the settings, whichever shard runs it", "target");
+  const describeFleet = createFleetMetrics(gauge);
   // An alert on an increase needs the series to exist before the first error.
   for (const operation of ["fetch", "status-branch"]) gitErrors.inc({ operation }, 0);
+  for (const operation of ["commit-status", "rollout-comment", "notification"]) deliveryErrors.inc({ operation }, 0);
 
   function describe({ status, at }: { status: TargetStatus; at: number }): void {
     const { target } = status;
@@ -59,6 +71,7 @@ export function createMetrics(): Metrics {
     drift.set({ target }, status.drift.filter(({ corrected }) => !corrected).length);
     held.set({ target }, status.held.length);
     lastPass.set({ target }, at / 1000);
+    describeFleet(status);
   }
 
   return {
@@ -74,16 +87,21 @@ export function createMetrics(): Metrics {
       const counter = isGit ? gitErrors : deliveryErrors;
       counter.inc({ operation });
     },
+    declare(targets) {
+      declaredTargets = targets;
+    },
     forget(target) {
       latest.delete(target);
       for (const metric of [passes, lag, corrections]) metric.remove({ target });
     },
     onRequest: (target, method, code) => requests.inc({ target, method, code }),
     text(isLeading) {
-      for (const gauge of [state, units, drift, held, lastPass]) gauge.reset();
+      for (const each of gauges) each.reset();
       leader.set(isLeading ? 1 : 0);
       // What a former leader knew is out of date.
-      if (isLeading) latest.forEach(describe);
+      if (!isLeading) return registry.metrics();
+      latest.forEach(describe);
+      for (const target of declaredTargets) declared.set({ target }, 1);
       return registry.metrics();
     },
   };

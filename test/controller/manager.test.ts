@@ -37,7 +37,7 @@ function overlaid(backend, world) {
   return { ...backend, observe };
 }
 
-async function daemonOn(files) {
+async function daemonOn(files, options = {}) {
   const clock = fakeClock();
   const directory = scratch();
   const snapshots = [snapshotOf(files)];
@@ -53,7 +53,7 @@ async function daemonOn(files) {
       if (world.branch.rejects) throw new Error("rejected");
       const commit = change(world.branch.files);
       if (!commit) return;
-      const statusFiles = [...commit.files].filter(([path]) => path.endsWith("status.json"));
+      const statusFiles = [...commit.files].filter(([path]) => path.endsWith(".json"));
       world.branch.files = new Map([...world.branch.files, ...statusFiles]);
       world.branch.commits++;
     },
@@ -85,7 +85,8 @@ async function daemonOn(files) {
     targets,
     statusBranch,
     notifiers: [{ activity: "notification", announce: async ({ status }) => world.announced.push(status?.state) }],
-    telemetry: { passed: ignore, applied: ignore, failed: ignore, forget: ignore },
+    telemetry: { passed: ignore, applied: ignore, failed: ignore, forget: ignore, declare: ignore },
+    ...options,
   });
   onTestFinished(() => daemon.stop(true));
   await clock.advance(5000);
@@ -117,6 +118,23 @@ test("an idle daemon runs no pass and makes no commit", async () => {
   await world.clock.advance(3_600_000);
   expect(world.lines).toEqual([]);
   expect(world.branch.commits).toBe(1);
+});
+
+test("a daemon commits its heartbeat only when it has committed nothing else for that long", async () => {
+  const HOUR = 3_600_000;
+  const world = await daemonOn({ "a.yaml": configMap("a") }, { heartbeatMs: 24 * HOUR });
+  const lastBeat = () => JSON.parse(world.branch.files.get("heartbeat.json")).targets.default;
+  await world.clock.advance(23 * HOUR);
+  await world.push({ "a.yaml": configMap("b") });
+  await world.clock.advance(23 * HOUR);
+  expect(world.branch.commits).toBe(2);
+  expect(lastBeat()).toEqual({ at: "2030-01-01T23:00:05Z", every: "24h" });
+
+  const status = world.status();
+  await world.clock.advance(2 * HOUR);
+  expect(world.branch.commits).toBe(3);
+  expect(lastBeat().at).toBe("2030-01-02T23:00:05Z");
+  expect(world.status()).toEqual(status);
 });
 
 test("a pass is told which objects changed, and a change that does not matter causes none", async () => {
@@ -196,7 +214,7 @@ test("an object that flaps is reported once it has kept still for a minute", asy
   expect(world.status().drift).toMatchObject([{ object: A, times: 3 }]);
   await world.clock.advance(41_000);
   expect(world.status().drift).toMatchObject([{ object: A, times: 8 }]);
-  expect(world.announced).toHaveLength(notices);
+  expect(world.announced).toHaveLength(notices + 1);
 });
 
 test("a health that changes with time alone gets a pass when that time comes", async () => {

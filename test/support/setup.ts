@@ -1,7 +1,18 @@
 // Runs once before all tests: finds or installs the programs that they start, and makes their scratch folder.
 
 import { spawnSync } from "node:child_process";
-import { accessSync, constants, existsSync, mkdtempSync, rmSync, statfsSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statfsSync,
+  writeFileSync,
+} from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -48,6 +59,25 @@ function install(packages) {
   });
 }
 
+/** conda-forge has no promtool. It is unpacked from Debian's package, which needs no root and starts no service. */
+function installPromtool() {
+  if (find("promtool") || !find("apt-get")) return;
+  console.log("Unpacking promtool from the system's package prometheus into .tools/");
+  const folder = mkdtempSync(join(tmpdir(), "fleetwright-apt-"));
+  const apt = ["-qq", "-o", `Dir::State::lists=${folder}`, "-o", `Dir::Cache=${folder}`];
+  mkdirSync(join(folder, "partial"));
+  for (const command of [["update"], ["download", "prometheus"]])
+    spawnSync("apt-get", [...apt, ...command], { cwd: folder });
+  const archive = readdirSync(folder).find((name) => name.endsWith(".deb"));
+  if (archive) spawnSync("dpkg-deb", ["--extract", archive, "."], { cwd: folder });
+  const program = join(folder, "usr", "bin", "promtool");
+  if (existsSync(program)) {
+    mkdirSync(join(TOOLS, "bin"), { recursive: true });
+    copyFileSync(program, join(TOOLS, "bin", "promtool"));
+  }
+  rmSync(folder, { recursive: true });
+}
+
 /** In a container, /dev/shm is often small, or does not let git run a hook from it. */
 function canUseMemory() {
   const probe = join(MEMORY, `fleetwright-probe-${process.pid}`);
@@ -82,12 +112,14 @@ function warnOfSkipped(lacking) {
 export default function setup(project) {
   const packages = project.config.mode === "quick" ? TOOL_PACKAGES : { ...TOOL_PACKAGES, ...SERVER_PACKAGES };
   install(packages);
-  const lacking = missingOf(packages).join(", ");
+  installPromtool();
+  const needed = [...Object.keys(packages), "promtool"];
+  const lacking = needed.filter((program) => !find(program)).join(", ");
   if (lacking && process.env.CI === "true")
     throw new Error(`CI may skip no test, and these programs are missing: ${lacking}`);
   const scratch = makeScratch();
   project.provide("scratch", scratch);
-  project.provide("programs", Object.fromEntries(Object.keys(packages).map((program) => [program, find(program)])));
+  project.provide("programs", Object.fromEntries(needed.map((program) => [program, find(program)])));
   return async () => {
     // Not rmSync: vitest is stopping its last workers meanwhile, and reports a timeout if it is kept from hearing them.
     await rm(scratch, { recursive: true, force: true, maxRetries: 10 });

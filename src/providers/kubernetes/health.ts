@@ -1,13 +1,21 @@
+// The health of Kubernetes' own kinds, and of custom kinds that follow its conventions.
+
 import { listAt, numberAt, objectAt, stringAt } from "../../lib/json.ts";
 import { conditionOf, explain, isStale } from "../../lib/kube/conditions.ts";
-import { CRD, groupOf, type KubeObject, kindOf } from "../../lib/kube/object.ts";
-import type { Live } from "../../model/backend.ts";
+import { CRD, formatId, groupOf, type KubeObject, kindOf } from "../../lib/kube/object.ts";
+import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
+import { horizontalAutoscaler, verticalAutoscaler } from "./autoscaler-health.ts";
+import { GATEWAY_GROUPS, gatewayHealth } from "./gateway-health.ts";
 
 const NOT_SEEN = progressing("waiting for its controller");
 const STUCK_CONTAINER = /BackOff|^Err|Error$|^InvalidImageName$/;
 
-const BY_KIND: Readonly<Record<string, (object: KubeObject) => Health>> = {
+export const STORAGE_CLASS = "StorageClass.storage.k8s.io";
+/** The scheduler sets this on a claim once a pod needs it. */
+const SELECTED_NODE = "volume.kubernetes.io/selected-node";
+
+const BY_KIND: Readonly<Record<string, (object: KubeObject, live: Live, now: Date) => Health>> = {
   "Deployment.apps": observed(deployment),
   "StatefulSet.apps": observed(statefulSet),
   "DaemonSet.apps": observed(daemonSet),
@@ -15,15 +23,20 @@ const BY_KIND: Readonly<Record<string, (object: KubeObject) => Health>> = {
   "Job.batch": job,
   Pod: pod,
   PersistentVolumeClaim: claim,
+  PersistentVolume: volume,
   Service: service,
+  "HorizontalPodAutoscaler.autoscaling": (autoscaler, _live, now) => horizontalAutoscaler(autoscaler, now),
+  "VerticalPodAutoscaler.autoscaling.k8s.io": verticalAutoscaler,
   [CRD]: (crd) => byCondition(crd, ["Established"]) ?? NOT_SEEN,
   "APIService.apiregistration.k8s.io": (api) => byCondition(api, ["Available"]) ?? NOT_SEEN,
 };
 
-export function health(object: KubeObject, _unit: Unit, live: Live): Health {
+export function health(object: KubeObject, _unit: Unit, live: Live, now: Date): Health {
   const known = BY_KIND[kindOf(object)];
-  if (known) return known(object);
+  if (known) return known(object, live, now);
   const group = groupOf(object.apiVersion);
+  const reported = GATEWAY_GROUPS.includes(group) ? gatewayHealth(object) : undefined;
+  if (reported) return reported;
   const isBuiltIn =
     !group.includes(".") || /^(?:[a-z]+|rbac\.authorization|flowcontrol\.apiserver)\.k8s\.io$/.test(group);
   return isBuiltIn ? READY : custom(object, live.served(kindOf(object))?.hasStatus);
@@ -32,7 +45,10 @@ export function health(object: KubeObject, _unit: Unit, live: Live): Health {
 /** An object without a known condition is never taken for ready. */
 function custom(object: KubeObject, hasStatus: boolean | undefined): Health {
   if (isStale(object)) return NOT_SEEN;
-  const told = failure(object, "Stalled") ?? byCondition(object, ["Ready", "Available"]);
+  const told =
+    failure(object, "Stalled") ??
+    failure(object, "Degraded", "degraded") ??
+    byCondition(object, ["Ready", "Available"]);
   if (told) return told;
   if (hasStatus === false) return READY;
   const isEmpty = Object.keys(objectAt(object, "status")).length === 0;
@@ -46,9 +62,9 @@ function byCondition(object: KubeObject, types: readonly string[]): Health | und
   return condition.status === "True" ? READY : progressing(explain(condition));
 }
 
-function failure(object: KubeObject, type: string): Health | undefined {
+function failure(object: KubeObject, type: string, health: "failed" | "degraded" = "failed"): Health | undefined {
   const condition = conditionOf(object, type);
-  return condition?.status === "True" ? { health: "failed", message: explain(condition) } : undefined;
+  return condition?.status === "True" ? { health, message: explain(condition) } : undefined;
 }
 
 function observed(judge: (object: KubeObject) => Health): (object: KubeObject) => Health {
@@ -110,10 +126,26 @@ function pod(object: KubeObject): Health {
   return stuck ? { health: "degraded", message: stuck } : (byCondition(object, ["Ready"]) ?? NOT_SEEN);
 }
 
-function claim(object: KubeObject): Health {
+function claim(object: KubeObject, live: Live): Health {
   const phase = stringAt(object, "status", "phase");
   if (phase === "Lost") return { health: "failed", message: "its volume is lost" };
-  return phase === "Bound" ? READY : progressing("not bound to a volume yet");
+  if (phase === "Bound") return READY;
+  return awaitsConsumer(object, live)
+    ? { health: "ready", message: "it gets its volume when a pod first uses it" }
+    : progressing("not bound to a volume yet");
+}
+
+function awaitsConsumer(claim: KubeObject, live: Live): boolean {
+  const name = stringAt(claim, "spec", "storageClassName");
+  const isAsked = claim.metadata.annotations?.[SELECTED_NODE] ?? stringAt(claim, "spec", "volumeName");
+  if (!name || isAsked) return false;
+  const storageClass = presentObject(live.get(formatId({ kind: STORAGE_CLASS, name })));
+  return stringAt(storageClass, "volumeBindingMode") === "WaitForFirstConsumer";
+}
+
+function volume(object: KubeObject): Health {
+  if (stringAt(object, "status", "phase") !== "Failed") return READY;
+  return { health: "failed", message: stringAt(object, "status", "message") ?? "it could not be reclaimed" };
 }
 
 function service(object: KubeObject): Health {

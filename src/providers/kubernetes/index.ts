@@ -3,7 +3,7 @@
 import { CRD, NAMESPACE } from "../../lib/kube/object.ts";
 import type { Provider } from "../../model/provider.ts";
 import { BUILT_IN_SCHEMAS } from "../../validate/schema.ts";
-import { health } from "./health.ts";
+import { health, STORAGE_CLASS } from "./health.ts";
 import { dataRules } from "./rules/data.ts";
 import { definitionRules } from "./rules/definitions.ts";
 import { metadataRules } from "./rules/metadata.ts";
@@ -27,7 +27,7 @@ export const kubernetes: Provider = {
     "Application.argoproj.io",
     "ApplicationSet.argoproj.io",
   ].map((kind) => `${kind}/*`),
-
+  observes: [{ kind: STORAGE_CLASS, isOptional: true, onlyWith: "PersistentVolumeClaim" }],
   units: (free) => free.all.map((manifest) => ({ name: manifest.id, provider: "kubernetes", members: [manifest] })),
   health,
 };

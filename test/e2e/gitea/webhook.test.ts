@@ -47,7 +47,7 @@ describe.runIf(hasGitea)("with a real Gitea", () => {
     repo.push({ "a.yaml": "[" });
     await expect.poll(() => notes.map(({ state }) => state)).toEqual(["synced", "invalid"]);
     expect([notes[1].text, daemon.stderr.includes("-marker")]).toEqual([
-      expect.stringMatching(/^default\/default is invalid/),
+      expect.stringMatching(/^a\.yaml:\d+: .* default\/default is invalid/),
       false,
     ]);
   });
