@@ -57,3 +57,6 @@ export async function ifFound<Result>(call: Promise<Result>): Promise<Result | u
     throw error;
   }
 }
+
+/** The HTTP status with which an API server refuses the content of an object. */
+export const INVALID = 422;

@@ -4,7 +4,7 @@ import { type Json, objectAt, type Path, parseJson, sameJson, valueAt } from "..
 import { parsePointer, toPointer } from "../lib/json-pointer.ts";
 import { childrenOf, type Field, type FieldKeys, ownersOf, pathOfField, valueOfField } from "../lib/kube/field-sets.ts";
 import { FIELD_PREFIX, owns, stepInto } from "../lib/kube/managed-fields.ts";
-import type { KubeObject } from "../lib/kube/object.ts";
+import { type KubeObject, LAST_APPLIED } from "../lib/kube/object.ts";
 import type { KindTraits } from "../model/provider.ts";
 import type { Update } from "../model/step.ts";
 import { type Comparison, difference } from "./diff.ts";
@@ -13,8 +13,6 @@ import { unsetFields } from "./unset-fields.ts";
 export const FLUX_MANAGER = /^(?:kustomize|helm)-controller$/;
 export const ARGO_MANAGER = /^argocd-/;
 const HELM_MANAGER = /^[Hh]elm$/;
-
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** The labels and annotations that those tools write for themselves. Losing one is not worth reporting. */
 const BOOKKEEPING =
@@ -84,6 +82,10 @@ function isBookkeeping(path: Path): boolean {
   return path[0] === "metadata" && BOOKKEEPING.test(String(path[2]));
 }
 
+/**
+ * The lost fields as a hold names them: leaf by leaf, where `releasedByAdoption` takes whole subtrees.
+ * A waiver holds the digest of this list, so waivers that are already in git depend on its form.
+ */
 function droppedPaths({ live, object }: Update, takesOver: readonly string[]): Path[] {
   const managers = live.metadata.managedFields ?? [];
   const former = managers.filter(({ manager = "" }) => takesOver.includes(manager));

@@ -9,7 +9,7 @@ import type { Stop, Update } from "../model/step.ts";
 import type { Traits } from "../model/traits.ts";
 import { asAdoption, releasedByAdoption } from "../plan/adoption.ts";
 import type { Comparison } from "../plan/diff.ts";
-import { INVALID } from "./rehearsal.ts";
+import { INVALID } from "../lib/errors.ts";
 
 export interface AdoptionRequest {
   comparison: Comparison;

@@ -10,7 +10,7 @@ import type { Member } from "../model/unit.ts";
 import { managedElsewhere } from "../plan/guards/ownership.ts";
 import type { PlanInput } from "../plan/input.ts";
 import { allocationsHeldBy, besideLive, recreation } from "../plan/recreation.ts";
-import { INVALID } from "./rehearsal.ts";
+import { INVALID } from "../lib/errors.ts";
 
 const SAYS_IMMUTABLE = /immutable|(?:cannot|may not|must not) (?:be )?(?:change|modif|update)/i;
 

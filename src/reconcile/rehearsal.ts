@@ -1,7 +1,7 @@
 // Finds out what a write must remove, beside setting git's fields, so that git's version of an object wins.
 // An apply alone cannot remove a field that another manager or nobody owns, and the server may refuse the mixture.
 
-import { ApiError, orApiError } from "../lib/errors.ts";
+import { ApiError, INVALID, orApiError } from "../lib/errors.ts";
 import { formatPath } from "../lib/json.ts";
 import { withoutPaths } from "../lib/json-pointer.ts";
 import { type Field, type FieldKeys, ownersOf } from "../lib/kube/field-sets.ts";
@@ -10,7 +10,6 @@ import type { Backend } from "../model/backend.ts";
 import { pinnedTo } from "../plan/diff.ts";
 import { estimateMerge, isKubectl, unremovedFields, unsetFields, type Versions } from "../plan/unset-fields.ts";
 
-export const INVALID = 422;
 /** Each field that may be in the way costs one dry run. */
 const MOST_SUSPECTS = 60;
 
@@ -72,7 +71,7 @@ async function withoutObstacles(
   async function attempt(removed: readonly Field[]): Promise<KubeObject | ApiError> {
     const paths = [...certain, ...removed].map(({ path }) => path);
     const replacement = withoutPaths(merged, paths);
-    return orApiError(backend.fields?.dryRunReplace(live, replacement, signal) ?? Promise.resolve(replacement));
+    return backend.fields ? orApiError(backend.fields.dryRunReplace(live, replacement, signal)) : replacement;
   }
 
   const removable = removableFields(request, merged);

@@ -1,13 +1,15 @@
 // What every provider must keep to.
 
+import { kindOfId } from "../../src/lib/kube/object.ts";
+import { SITE } from "../support/eksa.ts";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { PROVIDERS } from "../../src/providers/index.ts";
 import { openBundledSchemas } from "../../src/validate/bundled.ts";
-import { check } from "../support/check.ts";
+import { check, loader } from "../support/check.ts";
 import { googleCluster } from "../support/gcp.ts";
-import { capiCluster, configMap, csv, row } from "../support/objects.ts";
+import { capiCluster, configMap } from "../support/objects.ts";
 import { operatorFiles } from "../support/olm.ts";
 import { installConfig } from "../support/openshift.ts";
 import { ROOT } from "../support/programs.ts";
@@ -15,7 +17,7 @@ import { tanzuFiles } from "../support/tanzu.ts";
 
 /** One repository, in which each provider finds at least one unit. */
 const SAMPLES = {
-  "hardware.csv": csv(row(1)),
+  ...SITE,
   "a.yaml": [configMap("a"), ...capiCluster("shop", "retail")],
   ...googleCluster("cloud", "retail", "gcp/"),
   "tanzu.yaml": tanzuFiles()["cluster.yaml"],
@@ -70,6 +72,22 @@ describe.each(PROVIDERS.map((provider) => [provider.name, provider]))("provider 
     for (const { name: unitName, members, sources = [] } of await ownUnits()) {
       expect([members[0].id, ...sources]).toContain(unitName);
     }
+  });
+
+  test.runIf(provider.running)("a cluster that has no status yet has no ready machine, and runs no version", async () => {
+    const live = { get: () => ({ state: "absent" }), list: () => [], served: () => undefined };
+    const clusters = (await ownUnits()).filter((unit) => loader.traits.of(kindOfId(unit.name)).isCluster);
+    expect(clusters).not.toEqual([]);
+    for (const unit of clusters) {
+      const { groups, versions = [] } = provider.running(unit.members[0].object, unit, live);
+      expect(groups.filter(({ ready, isReady }) => ready || isReady)).toEqual([]);
+      expect(versions).toEqual([]);
+    }
+  });
+
+  test("it can say what each of its clusters runs", async () => {
+    const hasClusters = (await ownUnits()).some((unit) => loader.traits.of(kindOfId(unit.name)).isCluster);
+    expect(provider.running !== undefined).toBe(hasClusters);
   });
 
   test("a root that has no status yet is not reported as a fault", async () => {

@@ -12,6 +12,8 @@ const ROUTES = {
     list: "/issues/7/comments",
     edit: ["PATCH", "/issues/comments/"],
     author: "user",
+    pullsOf: (commit) => `/commits/${commit}/pulls`,
+    pulls: [{ number: 3, merged_at: null }, { number: 7, merged_at: "2030-01-01T00:00:00Z" }],
     limit: 65_536,
     // The token of a CI job has no user.
     me: { id: 41, type: "Bot" },
@@ -22,6 +24,8 @@ const ROUTES = {
     list: "/merge_requests/7/notes",
     edit: ["PUT", "/merge_requests/7/notes/"],
     author: "author",
+    pullsOf: (commit) => `/repository/commits/${commit}/merge_requests`,
+    pulls: [{ iid: 3, state: "opened" }, { iid: 7, state: "merged" }],
     limit: 1_000_000,
     me: { id: 41 },
   },
@@ -32,8 +36,8 @@ const STATES = {
 };
 
 export async function startForge(kind) {
-  const { root, repo, list, edit, author, limit, me } = ROUTES[kind];
-  const forge = { comments: [], statuses: [], hangs: false };
+  const { root, repo, list, edit, author, limit, me, pullsOf, pulls } = ROUTES[kind];
+  const forge = { comments: [], statuses: [], hangs: false, mergeCommit: undefined };
   forge.add = (body, by = { id: 1, type: "User" }) =>
     forge.comments.push({ id: forge.comments.length + 1, body, [author]: by });
 
@@ -46,6 +50,7 @@ export async function startForge(kind) {
   function serveRepo(method, path, query, json) {
     const [size, page] = [Math.min(100, query.get("per_page")), Number(query.get("page"))];
     if (path.startsWith("/statuses/")) return addStatus(path.slice("/statuses/".length), json);
+    if (path.includes("/commits/")) return [200, path === pullsOf(forge.mergeCommit) ? pulls : []];
     if (path === list && method === "GET") return [200, forge.comments.slice((page - 1) * size, page * size)];
     if (json.body.length > limit) return [422, { message: "Body is too long" }];
     if (path === list) return [201, forge.add(json.body, me)];

@@ -2,6 +2,9 @@
 
 import { type Json, type JsonObject, stringAt } from "../json.ts";
 
+/** The annotation in which a client-side apply keeps a copy of the object. */
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
 export const FIELD_MANAGER = "fleetwright";
 export const SYSTEM_NAMESPACE = "fleetwright-system";
 export const PRUNE_ANNOTATION = "fleetwright.dev/prune";

@@ -1,12 +1,12 @@
 // Decides which parts of an object may be shown. It needs no schema, so it also holds for a broken object.
 
+import { LAST_APPLIED } from "./object.ts";
 import { isObject, type Json, type JsonObject, mapChildren, type Path, stringAt, valueAt } from "../json.ts";
 import { MASK } from "../json-pointer.ts";
 import { isHarmlessValue, isSecretName, maskSecretsInText } from "../secret-names.ts";
 import { isMisspeltName } from "../spelling.ts";
 
 /** kubectl keeps a copy of the whole manifest in this annotation. */
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 /** Matches the paths of the fields that name a Secret or say how it is handled. */
 const PUBLIC_IN_SECRET =
   /^(?:apiVersion|kind|type|immutable|metadata\/(?:name|namespace|uid|resourceVersion|creationTimestamp|finalizers\/\d+))$/;

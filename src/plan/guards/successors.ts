@@ -1,5 +1,6 @@
 // A rename is a creation and a deletion. So what a commit removes stays until what that commit adds exists.
 
+import { INVALID } from "../../lib/errors.ts";
 import { memoized } from "../../lib/collections.ts";
 import { kindOfId, parseId } from "../../lib/kube/object.ts";
 import { approvalLine } from "../../model/approvals.ts";
@@ -57,7 +58,7 @@ function isNewcomer({ desired, live, inventory, isReadOnly }: PlanInput, step: S
 /** A renamed Service cannot get its node port while the old one has it. */
 function needsAllocationOf(deletions: readonly Delete[], step: Step, { desired, traits }: PlanInput): boolean {
   const object = desired.get(step.id)?.object;
-  if (!object || step.action !== "fail" || step.status !== 422) return false;
+  if (!object || step.action !== "fail" || step.status !== INVALID) return false;
   return deletions.some(({ live }) => allocationsHeldBy(live, object, traits).length > 0);
 }
 

@@ -3,7 +3,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { fleetwright } from "../../support/cli.ts";
 import { useGitea } from "../../support/gitea.ts";
-import { configMap } from "../../support/objects.ts";
+import { capiCluster, configMap, settings } from "../../support/objects.ts";
 import { hasGitea, scratch } from "../../support/programs.ts";
 
 describe.runIf(hasGitea)("a real Gitea", () => {
@@ -35,5 +35,30 @@ describe.runIf(hasGitea)("a real Gitea", () => {
     expect(await repo.api("GET", "/commits/main/statuses")).toMatchObject([
       { context: "fleetwright/default", status: "success" },
     ]);
+  });
+
+  test("the outcome of a rollout is posted once on the pull request that was merged", async () => {
+    const closed = settings({ targets: [{ name: "default", windows: [{ start: "0 0 29 2 *", duration: "1m" }] }] });
+    const shop = (version) => ({ "shop.yaml": capiCluster("shop", "retail", { version }) });
+    const repo = await gitea.createRepo({ ...closed, ...shop("v1.33.1") });
+    const flags = ["--repo", repo.url, "--forge", "gitea", "--commit-status", "--directory", scratch()];
+    const sync = () => fleetwright(["sync", ...flags], { FLEETWRIGHT_GIT_TOKEN: gitea.token });
+    async function merge(number, changes) {
+      repo.push(changes, `change-${number}`);
+      const pull = { title: "Change", head: `change-${number}`, base: "main" };
+      await vi.waitFor(() => repo.api("POST", "/pulls", pull), PATIENCE);
+      await vi.waitFor(() => repo.api("POST", `/pulls/${number}/merge`, { Do: "merge" }), PATIENCE);
+      await sync();
+    }
+
+    await sync();
+    await merge(1, shop("v1.34.0"));
+    expect(await repo.api("GET", "/issues/1/comments")).toEqual([]);
+    await merge(2, shop("v1.33.1"));
+    await sync();
+    expect(await repo.api("GET", "/issues/1/comments")).toMatchObject([
+      { body: expect.stringContaining("The rollout on default was cancelled") },
+    ]);
+    expect(await repo.api("GET", "/issues/2/comments")).toEqual([]);
   });
 });
