@@ -1,8 +1,15 @@
 // Renders the tables that both the status pages and the comment on a pull request use.
 
+import { groupBy } from "../lib/collections.ts";
 import { parseId } from "../lib/kube/object.ts";
 import type { Obstacle, PublicFinding } from "../model/status.ts";
-import { code, codeBlock, link, type Markdown, md, prose, section, table, text } from "./markdown.ts";
+import { code, codeBlock, EMPTY, link, type Markdown, md, prose, section, table, text } from "./markdown.ts";
+import { namesAmong } from "./names.ts";
+
+/** A list that spans targets says which target each obstacle is on. */
+type PlacedObstacle = Obstacle & { target?: string };
+
+const MOST_NAMES = 20;
 
 /** Returns the URL of a line in a config file, or undefined if the file has no URL. */
 export type SourceUrl = (file: string, line: number) => string | undefined;
@@ -16,18 +23,27 @@ export function findingTable(findings: readonly PublicFinding[], urlOf: SourceUr
   return table(["Where", "What", "Rule"], rows, mostRows);
 }
 
-export function obstacleTable(obstacles: readonly Obstacle[], mostRows?: number): Markdown {
-  const rows = obstacles.map(({ object, reason }) => [code(object), prose(reason)]);
-  return table(["Object", "Why"], rows, mostRows);
+/** Gives each reason once, with all the objects that it stops. */
+export function obstacleTable(obstacles: readonly PlacedObstacle[], mostRows?: number): Markdown {
+  const names = namesAmong(obstacles.map(({ object }) => object));
+  const hasSeveralTargets = new Set(obstacles.map(({ target }) => target)).size > 1;
+  const mostNames = Math.min(mostRows ?? MOST_NAMES, MOST_NAMES);
+  const groups = groupBy(obstacles, ({ target, reason }) => JSON.stringify([target, reason]));
+  const rows = [...groups.values()].map((group) => {
+    const [{ target = "", reason }] = group;
+    const objects = group.map(({ object }) => object);
+    return [hasSeveralTargets ? text(target) : EMPTY, text(names.list(objects, mostNames)), prose(reason)];
+  });
+  return table(["Target", "What", "Why"], rows, mostRows);
 }
 
 /** Puts the holds that the user can approve first. The others only wait for the decision on another object. */
-export function approvableFirst(held: readonly Obstacle[]): Obstacle[] {
+export function approvableFirst<Held extends Obstacle>(held: readonly Held[]): Held[] {
   return [...held.filter(({ approval }) => approval), ...held.filter(({ approval }) => !approval)];
 }
 
 /** Lists the held objects, followed by the approval lines that the user can paste to release them. */
-export function heldSection(held: readonly Obstacle[], mostRows?: number): Markdown {
+export function heldSection(held: readonly PlacedObstacle[], mostRows?: number): Markdown {
   const sorted = approvableFirst(held);
   const shown = sorted.slice(0, mostRows);
   const approvals = new Set(shown.map(({ approval }) => approval).filter((line) => typeof line === "string"));

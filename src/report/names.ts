@@ -1,0 +1,47 @@
+// Names objects and lists of objects in few words, without letting two objects share a name.
+
+import { groupBy } from "../lib/collections.ts";
+import { count, someOf } from "../lib/text.ts";
+import { describeId, shortNamer } from "../model/short-names.ts";
+
+export interface Names {
+  /** Returns text such as "cluster store-05". */
+  one(id: string): string;
+  /** Returns text such as "8 clusters: store-01, store-02, store-03 and 5 more". */
+  list(ids: readonly string[], most?: number): string;
+}
+
+/** `known` are all ids that the reader could confuse. Those that would get the same name keep more of their id. */
+export function namesAmong(known: Iterable<string>): Names {
+  const byDescription = groupBy(new Set(known), describeId);
+
+  function one(id: string): string {
+    const description = describeId(id);
+    const namesakes = byDescription.get(description) ?? [];
+    if (namesakes.length <= 1) return description;
+    const tail = shortNamer(namesakes)(id);
+    return tail === id ? id : `${nounOf(id)} ${tail}`;
+  }
+
+  function list(ids: readonly string[], most?: number): string {
+    const distinct = [...new Set(ids)];
+    const labels = distinct.map(one);
+    const noun = nounOf(distinct[0] ?? "");
+    const prefix = `${noun} `;
+    if (labels.length < 2 || !labels.every((label) => label.startsWith(prefix))) return someOf(labels, most);
+    const bare = labels.map((label) => label.slice(prefix.length));
+    return `${count(bare.length, noun, pluralOf(noun))}: ${someOf(bare, most)}`;
+  }
+
+  return { one, list };
+}
+
+/** Returns "cluster", "server", or a kind without its group. */
+export function nounOf(id: string): string {
+  return describeId(id).split(" ", 1)[0] ?? "";
+}
+
+/** A kind has no plural that can be worked out, so it is counted as "3 Ingress objects". */
+function pluralOf(noun: string): string {
+  return noun === noun.toLowerCase() ? `${noun}s` : `${noun} objects`;
+}
