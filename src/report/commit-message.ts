@@ -2,10 +2,14 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { count, shorten, shortRevision } from "../lib/text.ts";
-import type { TargetStatus, UnitStatus } from "../model/status.ts";
+import type { TargetStatus } from "../model/status.ts";
+import { summaryOf } from "./concern-text.ts";
 import { withoutReferences } from "./escapes.ts";
+import { tell } from "./event-text.ts";
+import { type Event, eventsBetween } from "./events.ts";
+import { type Names, namesIn } from "./names.ts";
 import { capped } from "./status-text.ts";
-import { healthTally } from "./tally.ts";
+import { byTrouble, healthTally, isAiling } from "./tally.ts";
 
 export interface StatusChange {
   status: TargetStatus;
@@ -13,85 +17,92 @@ export interface StatusChange {
   before: TargetStatus | undefined;
 }
 
+interface News extends StatusChange {
+  events: readonly Event[];
+  names: Names;
+}
+
 const LONGEST_SUBJECT = 120;
 const LONGEST_LINE = 240;
+const MOST_NAMES = 5;
 
 /** The subject says what changed, so that the log of the branch reads as the history of the fleet. */
 export function commitMessage(changes: readonly StatusChange[]): string {
-  const summaries = changes.map((change) => `${change.status.target}: ${summarize(change)}`);
+  const allNews = changes.map(({ status, before }) => ({
+    status,
+    before,
+    events: eventsBetween(before, status),
+    names: namesIn(before ? [before, status] : [status]),
+  }));
+  const summaries = allNews.map((news) => `${news.status.target}: ${summarize(news)}`);
   const subject = shorten(withoutReferences(summaries.join("; ")), LONGEST_SUBJECT);
 
   // The subject may be too short for the summaries of several targets, so the body repeats them.
   const bodyLines = summaries.length > 1 ? [...summaries] : [];
-  for (const change of changes) {
-    const events = [...obstacleEvents(change), ...unitEvents(change)];
-    bodyLines.push(...capped(events, (event) => [shorten(`${change.status.target}: ${event}`, LONGEST_LINE)]));
+  for (const news of allNews) {
+    bodyLines.push(...capped(eventLines(news), (line) => [shorten(`${news.status.target}: ${line}`, LONGEST_LINE)]));
   }
   if (bodyLines.length === 0) return `${subject}\n`;
   return `${subject}\n\n${bodyLines.map(withoutReferences).join("\n")}\n`;
 }
 
-function summarize(change: StatusChange): string {
-  if (change.status.retired) return "no longer a target";
-  const news = [summarizeState(change), summarizeDrift(change)].filter((phrase) => phrase !== undefined);
-  return news.length > 0 ? news.join(", ") : summarizeUnits(change);
+function summarize(news: News): string {
+  if (news.status.retired) return "no longer a target";
+  const phrases = [summarizeAilments(news), summarizeState(news), summarizeDrift(news), summarizeRollout(news)];
+  return phrases.filter((phrase) => phrase !== undefined).join(", ") || summarizeUnits(news);
 }
 
-function summarizeState({ status, before }: StatusChange): string | undefined {
+/** A unit that has just broken leads, so that "synced" cannot hide it. */
+function summarizeAilments({ status, before, names }: News): string | undefined {
+  const oldHealth = new Map(before?.units.map(({ name, health }) => [name, health]));
+  const broken = byTrouble(status.units.filter((unit) => isAiling(unit) && unit.health !== oldHealth.get(unit.name)));
+  const [first] = broken;
+  if (!first) return undefined;
+  if (broken.length > 1)
+    return `${healthTally({ units: broken })}: ${names.inSentence(broken.map(({ name }) => name))}`;
+  return `${names.one(first.name)} is ${first.health}${inBrackets(shorten(first.message, LONGEST_SUBJECT / 2))}`;
+}
+
+function summarizeState({ status, before }: News): string | undefined {
   const isNewCommit = status.revision !== before?.revision;
   if (!isNewCommit && status.state === before?.state) return undefined;
-  const summary = `${status.state} at ${shortRevision(status.revision)}`;
-  return isNewCommit && status.subject ? `${summary} (${status.subject})` : summary;
+  return `${status.state} at ${shortRevision(status.revision)}${isNewCommit ? inBrackets(status.subject) : ""}`;
 }
 
-function summarizeDrift({ status, before }: StatusChange): string | undefined {
-  const knownDrift = before?.drift ?? [];
-  const newDrift = status.drift.filter((drift) => !knownDrift.some((known) => isDeepStrictEqual(known, drift)));
-  const first = newDrift[0];
+function summarizeDrift({ events, names }: News): string | undefined {
+  const drift = events.filter((event) => event.type === "drift");
+  const [first] = drift;
   if (!first) return undefined;
-  const verb = first.corrected ? "corrected" : "found";
-  const objects = newDrift.length > 1 ? count(newDrift.length, "object") : first.object;
-  return `${verb} drift on ${objects}`;
+  const objects = drift.length > 1 ? count(drift.length, "object") : names.one(first.name);
+  return `${first.corrected ? "corrected" : "found"} drift on ${objects}`;
 }
 
-function summarizeUnits({ status, before }: StatusChange): string {
-  const oldUnits = unitsByName(before);
+function summarizeRollout({ events }: News): string | undefined {
+  const latest = events.findLast((event) => event.type === "rollout");
+  return latest && `rollout ${latest.state}`;
+}
+
+function summarizeUnits({ status, before, names }: News): string {
+  const oldUnits = new Map(before?.units.map((unit) => [unit.name, unit]));
   const changed = status.units.filter((unit) => !isDeepStrictEqual(unit, oldUnits.get(unit.name)));
-  const first = changed[0];
-  if (!first) return status.message;
-  if (changed.length > 1) return `units now ${healthTally(status)}`;
-  const summary = `${first.name} is ${first.health}`;
-  return first.message ? `${summary} (${first.message})` : summary;
+  const otherHealth = changed.filter(({ name, health }) => health !== oldUnits.get(name)?.health);
+  const [first, second] = otherHealth.length > 0 ? otherHealth : changed;
+  if (!first) return summaryOf(status);
+  if (second) return `units now ${healthTally(status)}`;
+  const version = first.version?.running.length ? ` on ${first.version.running.join(" and ")}` : "";
+  return `${names.one(first.name)} is ${first.health}${version}${inBrackets(first.message)}`;
 }
 
-/** Returns a line for each object that has failed or is held now, and was neither before. */
-function obstacleEvents({ status, before }: StatusChange): string[] {
-  const oldObstacles = before ? [...before.held, ...before.failed] : [];
-  const alreadyStopped = new Set(oldObstacles.map(({ object }) => object));
-  return [...status.failed, ...status.held]
-    .filter(({ object }) => !alreadyStopped.has(object))
-    .map(({ object, reason }) => `${object}: ${reason}`);
+function inBrackets(text: string | undefined): string {
+  return text ? ` (${text})` : "";
 }
 
-/** Returns a line for each unit that is new or gone, or has another health or version. A first status has no lines. */
-function unitEvents({ status, before }: StatusChange): string[] {
-  if (!before) return [];
-  const oldUnits = unitsByName(before);
-  const currentNames = new Set(status.units.map(({ name }) => name));
-  const changes = status.units
-    .map((unit) => describeUnitChange(unit, oldUnits.get(unit.name)))
-    .filter((line) => line !== undefined);
-  const removals = [...oldUnits.keys()].filter((name) => !currentNames.has(name)).map((name) => `${name} is gone`);
-  return [...changes, ...removals];
-}
-
-function describeUnitChange({ name, health, details }: UnitStatus, old: UnitStatus | undefined): string | undefined {
-  const line = old ? `${name} is ${health}` : `${name} is new and ${health}`;
-  const version = details?.version;
-  if (version && version !== old?.details?.version) return `${line}, for version ${version}`;
-  return health === old?.health ? undefined : line;
-}
-
-function unitsByName(status: TargetStatus | undefined): Map<string, UnitStatus> {
-  return new Map(status?.units.map((unit) => [unit.name, unit]));
+/** The subject has the state. In a first status every unit is new, which is not worth a line for each. */
+function eventLines({ events, before, names }: News): string[] {
+  const worthTelling = events.filter(
+    ({ type }) => type !== "state" && (before || (type !== "added" && type !== "change")),
+  );
+  return tell(worthTelling).map(({ ids, phrase }) =>
+    ids.length > 0 ? `${names.list(ids, MOST_NAMES)}: ${phrase}` : phrase,
+  );
 }

@@ -78,7 +78,7 @@ export function image(description: string, path: string): Markdown {
 }
 
 /** Joins the items that are not empty. */
-export function joined(items: readonly Markdown[], separator: "\n" | "\n\n" | "<br>"): Markdown {
+export function joined(items: readonly Markdown[], separator: " " | "\n" | "\n\n" | "<br>"): Markdown {
   return items.filter(hasContent).join(separator) as Markdown;
 }
 

@@ -3,13 +3,18 @@
 import { groupBy } from "../lib/collections.ts";
 import { count, someOf } from "../lib/text.ts";
 import { describeId, shortNamer } from "../model/short-names.ts";
+import type { TargetStatus } from "../model/status.ts";
 
 export interface Names {
   /** Returns text such as "cluster store-05". */
   one(id: string): string;
   /** Returns text such as "8 clusters: store-01, store-02, store-03 and 5 more". */
   list(ids: readonly string[], most?: number): string;
+  /** Returns text such as "2 clusters (store-01, store-02)". */
+  inSentence(ids: readonly string[]): string;
 }
+
+type Frame = (amount: string, names: string) => string;
 
 /** `known` are all ids that the reader could confuse. Those that would get the same name keep more of their id. */
 export function namesAmong(known: Iterable<string>): Names {
@@ -23,17 +28,32 @@ export function namesAmong(known: Iterable<string>): Names {
     return tail === id ? id : `${nounOf(id)} ${tail}`;
   }
 
-  function list(ids: readonly string[], most?: number): string {
+  /** `frame` puts together the count and the names of several things of one kind. */
+  function enumerate(ids: readonly string[], most: number | undefined, frame: Frame): string {
     const distinct = [...new Set(ids)];
     const labels = distinct.map(one);
     const noun = nounOf(distinct[0] ?? "");
     const prefix = `${noun} `;
     if (labels.length < 2 || !labels.every((label) => label.startsWith(prefix))) return someOf(labels, most);
     const bare = labels.map((label) => label.slice(prefix.length));
-    return `${count(bare.length, noun, pluralOf(noun))}: ${someOf(bare, most)}`;
+    return frame(count(bare.length, noun, pluralOf(noun)), someOf(bare, most));
   }
 
-  return { one, list };
+  return {
+    one,
+    list: (ids, most) => enumerate(ids, most, (amount, names) => `${amount}: ${names}`),
+    inSentence: (ids) => enumerate(ids, undefined, (amount, names) => `${amount} (${names})`),
+  };
+}
+
+/** Names for everything that these statuses mention. */
+export function namesIn(statuses: readonly TargetStatus[]): Names {
+  return namesAmong(
+    statuses.flatMap(({ units, failed, held, waiting, pending, drift }) => [
+      ...units.map(({ name }) => name),
+      ...[...failed, ...held, ...waiting, ...pending, ...drift].map(({ object }) => object),
+    ]),
+  );
 }
 
 /** Returns "cluster", "server", or a kind without its group. */

@@ -6,7 +6,7 @@ import { shorten } from "../lib/text.ts";
 import type { Pool } from "../model/machines.ts";
 import type { UnitStatus } from "../model/status.ts";
 import { escapeXml } from "./escapes.ts";
-import { byHealth, groupByMinorVersion, UNKNOWN_VERSION } from "./tally.ts";
+import { byHealth, byTrouble, groupByRunningVersion, UNKNOWN_VERSION } from "./tally.ts";
 
 // These sizes are in pixels.
 const WIDTH = 760;
@@ -14,6 +14,9 @@ const MARGIN = 16;
 const LABEL_WIDTH = 170;
 const CELL_SIZE = 18;
 const ROW_HEIGHT = 26;
+const NAMED_ROW_HEIGHT = 22;
+/** A generous average, as the font is the reader's. */
+const CHARACTER_WIDTH = 8;
 const TEXT_BASELINE = 12;
 const CONTENT_TOP = MARGIN + ROW_HEIGHT + 4;
 const LEGEND_GAP = 6;
@@ -22,7 +25,8 @@ const LEGEND_ITEM_WIDTH = 122;
 const LEGEND_TEXT_INDENT = 20;
 const POOL_COUNTS_LEFT = WIDTH - LABEL_WIDTH + 12;
 
-const MARKS_PER_ROW = Math.floor((WIDTH - LABEL_WIDTH - MARGIN) / CELL_SIZE);
+const MOST_NAMES = 60;
+const LONGEST_NAME = 32;
 const MOST_MARKS = 3000;
 const MOST_POOLS = 30;
 const LONGEST_VERSION = 12;
@@ -45,31 +49,51 @@ const SHAPES = {
 type Shape = keyof typeof SHAPES;
 type PoolUsage = Omit<Pool, "claimable">;
 
-/** Draws one mark for each cluster, grouped by version. The shape of a mark shows the cluster's health. */
-export function clusterMap(clusters: readonly UnitStatus[]): string {
+/** Draws a mark for each cluster, grouped by the version that it runs. The shape of a mark shows its health. */
+export function clusterMap<Cluster extends UnitStatus>(
+  clusters: readonly Cluster[],
+  nameOf: (cluster: Cluster) => string,
+): string {
   const definitions = Object.entries(SHAPES).map(([name, shape]) => `<g id="${name}">${shape}</g>`);
   const parts = [`<defs>${definitions.join("")}</defs>`];
+  // In a large fleet, the names go to the clusters in trouble.
+  const fitsNames = clusters.length <= MOST_NAMES;
+  const named = new Set(fitsNames ? clusters : byTrouble(clusters).filter(isNotable).slice(0, MOST_NAMES));
   let y = CONTENT_TOP;
-  for (const { version, units } of groupByMinorVersion(clusters)) {
+  for (const { version, units } of groupByRunningVersion(clusters)) {
+    const name = version === UNKNOWN_VERSION ? "version unknown" : shorten(version, LONGEST_VERSION);
+    parts.push(label(MARGIN, y, `${name} (${units.length})`));
     // If there are too many clusters to draw them all, each version gets its share of the marks.
     const share = Math.ceil((units.length * MOST_MARKS) / clusters.length);
-    const drawn = units.slice(0, share);
-    const name = version === UNKNOWN_VERSION ? "version unknown" : shorten(version, LONGEST_VERSION);
-    parts.push(label(MARGIN, y, `${name} (${units.length})`), markGrid(drawn, y));
-    const rows = Math.ceil(drawn.length / MARKS_PER_ROW);
-    y += (rows - 1) * CELL_SIZE + ROW_HEIGHT;
+    const withNames = units.filter((unit) => named.has(unit)).map((unit) => ({ unit, name: nameOf(unit) }));
+    const withoutNames = units.filter((unit) => !named.has(unit)).map((unit) => ({ unit, name: "" }));
+    for (const marks of [withNames, withoutNames.slice(0, share)]) {
+      const grid = markGrid(marks, y);
+      parts.push(...grid.parts);
+      y += grid.height;
+    }
+    y += ROW_HEIGHT - CELL_SIZE;
   }
   parts.push(...legend(clusters, y + LEGEND_GAP));
-  return picture("Clusters by version and health", y + LEGEND_HEIGHT + MARGIN, parts);
+  return picture("Clusters by running version and health", y + LEGEND_HEIGHT + MARGIN, parts);
 }
 
-function markGrid(units: readonly UnitStatus[], top: number): string {
-  const marks = units.map((unit, index) => {
-    const column = index % MARKS_PER_ROW;
-    const row = Math.floor(index / MARKS_PER_ROW);
-    return mark(shapeOf(unit), LABEL_WIDTH + column * CELL_SIZE, top + row * CELL_SIZE);
+function isNotable({ health }: UnitStatus): boolean {
+  return health !== "ready";
+}
+
+/** Lays marks out in columns that are wide enough for the longest name. */
+function markGrid(marks: readonly { unit: UnitStatus; name: string }[], top: number) {
+  const longestName = Math.max(0, ...marks.map(({ name }) => Math.min(name.length, LONGEST_NAME)));
+  const columnWidth = longestName > 0 ? CELL_SIZE + (longestName + 1) * CHARACTER_WIDTH : CELL_SIZE;
+  const rowHeight = longestName > 0 ? NAMED_ROW_HEIGHT : CELL_SIZE;
+  const columns = Math.floor((WIDTH - LABEL_WIDTH - MARGIN) / columnWidth);
+  const parts = marks.map(({ unit, name }, index) => {
+    const x = LABEL_WIDTH + (index % columns) * columnWidth;
+    const y = top + Math.floor(index / columns) * rowHeight;
+    return mark(shapeOf(unit), x, y) + (name ? label(x + CELL_SIZE, y, shorten(name, LONGEST_NAME)) : "");
   });
-  return marks.join("");
+  return { parts, height: Math.ceil(marks.length / columns) * rowHeight };
 }
 
 function legend(clusters: readonly UnitStatus[], y: number): string[] {
@@ -83,7 +107,7 @@ function legend(clusters: readonly UnitStatus[], y: number): string[] {
 }
 
 function shapeOf({ health }: UnitStatus): Shape {
-  return health in SHAPES ? (health as Shape) : "other";
+  return Object.hasOwn(SHAPES, health) ? (health as Shape) : "other";
 }
 
 function mark(shape: Shape, x: number, y: number): string {

@@ -1,13 +1,22 @@
 // Formats the status of a target for the terminal.
 
-import { shortRevision, someOf } from "../lib/text.ts";
+import { groupBy } from "../lib/collections.ts";
+import { shortRevision } from "../lib/text.ts";
 import { isError } from "../model/finding.ts";
-import type { Drift, Obstacle, TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
+import { isOpen } from "../model/rollout.ts";
+import type { Obstacle, TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
+import { styled } from "./columns.ts";
+import { adviceOn, summaryOf } from "./concern-text.ts";
+import { concernsOf, unitsToExplain } from "./concerns.ts";
+import { describeCommit, describeDrift, machinesReady, runningVersions, wantedVersion } from "./facts.ts";
 import { findingLines } from "./findings-text.ts";
-import { byHealth, healthTally } from "./tally.ts";
+import { type Names, namesAmong, namesIn } from "./names.ts";
+import { ailingUnits, groupByRunningVersion, healthTally, isAiling, UNKNOWN_VERSION } from "./tally.ts";
 import type { Paint, Style } from "./terminal.ts";
+import { readableTime } from "./times.ts";
 
 const MOST_ROWS = 30;
+const MOST_NAMES = 10;
 const ERROR_STATES: readonly TargetState[] = ["unreachable", "invalid", "failed"];
 
 /** Returns the lines of the first rows. If some rows are left out, a last line says how many. */
@@ -17,63 +26,97 @@ export function capped<Row>(rows: readonly Row[], linesOf: (row: Row) => string[
   return lines;
 }
 
-/** Returns one line with the target's name, state, commit and message. */
-export function headline({ target, state, revision, message }: TargetStatus, paint: Paint): string {
-  const rest = paint(undefined, `${shortRevision(revision)}. ${message}`);
-  return `${paint("bold", target)}: ${paint(colourOfState(state), state)} at ${rest}`;
+/** Returns one line with the target's name, state, commit and summary. */
+export function headline(status: TargetStatus, paint: Paint): string {
+  const rest = paint(undefined, `${shortRevision(status.revision)}. ${summaryOf(status)}`);
+  return `${paint("bold", status.target)}: ${paint(colourOf(status), status.state)} at ${rest}`;
 }
 
-function colourOfState(state: TargetState): Style {
-  if (state === "synced") return "green";
-  return ERROR_STATES.includes(state) ? "red" : "yellow";
+function colourOf(status: TargetStatus): Style {
+  if (ERROR_STATES.includes(status.state) || ailingUnits(status).length > 0) return "red";
+  return status.state === "synced" ? "green" : "yellow";
 }
 
-/** Lists the objects that have failed, are held or are waiting, each with its reason. */
+/** Gives each reason why objects have failed, are held or are waiting once, with those objects and their approvals. */
 export function obstacleLines(
   { failed, held, waiting }: Pick<TargetStatus, "failed" | "held" | "waiting">,
   paint: Paint,
 ): string[] {
-  function linesOf(label: string, style: Style, { object, reason, approval }: Obstacle): string[] {
-    const lines = [`  ${paint(style, label)} ${paint("bold", object)}: ${paint(undefined, reason)}`];
-    if (approval) lines.push(`      to approve, add under spec.approvals:  ${paint("cyan", approval)}`);
-    return lines;
+  const names = namesAmong([...failed, ...held, ...waiting].map(({ object }) => object));
+  function linesOf(label: string, style: Style, obstacles: readonly Obstacle[]): string[] {
+    return capped([...groupBy(obstacles, ({ reason }) => reason)], ([reason, group]) => {
+      const objects = group.map(({ object }) => object);
+      const approvals = [...new Set(group.flatMap(({ approval }) => approval ?? []))];
+      return [
+        `  ${paint(style, label)} ${paint("bold", names.list(objects, MOST_NAMES))}: ${paint(undefined, reason)}`,
+        ...capped(approvals, (line) => [`      to approve, add under spec.approvals:  ${paint("cyan", line)}`]),
+      ];
+    });
   }
   return [
-    ...capped(failed, (obstacle) => linesOf("failed", "red", obstacle)),
-    ...capped(held, (obstacle) => linesOf("held", "yellow", obstacle)),
-    ...capped(waiting, (obstacle) => linesOf("waiting", "dim", obstacle)),
+    ...linesOf("failed", "red", failed),
+    ...linesOf("held", "yellow", held),
+    ...linesOf("waiting", "dim", waiting),
   ];
 }
 
-/** Returns everything that is printed below a target's headline. */
+/** Returns everything that is printed below a target's headline. What is broken comes first. */
 export function detailLines(status: TargetStatus, paint: Paint): string[] {
+  const names = namesIn([status]);
+  const line = (style: Style, label: string, rest: string) => [`  ${paint(style, label)} ${paint(undefined, rest)}`];
   const errorLines = findingLines(status.findings.filter(isError), paint);
   const openDrift = status.drift.filter(({ corrected }) => !corrected);
+  const units = unitsToExplain(status);
+  const unready = units.filter((unit) => !isAiling(unit) && unit.message);
   return [
-    ...errorLines.map((line) => (line === "" ? line : `  ${line}`)),
+    ...unitLines(units.filter(isAiling), names, paint).map((each) => `  ${each}`),
+    ...adviceLines(status, paint),
+    ...errorLines.map((each) => (each === "" ? each : `  ${each}`)),
+    ...capped((status.rollouts ?? []).filter(isOpen), (rollout) =>
+      line(rollout.state === "halted" ? "red" : "cyan", "rollout", `${describeCommit(rollout)}: ${rollout.message}`),
+    ),
     ...obstacleLines(status, paint),
-    ...capped(status.pending, ({ object, action }) => [
-      `  ${paint("yellow", "pending")} ${paint(undefined, `${action} ${object}`)}`,
-    ]),
-    ...capped(openDrift, (drift) => [`  ${paint("yellow", "drift")} ${paint(undefined, describeDrift(drift))}`]),
-    ...capped(status.warnings ?? [], ({ object, message }) => [
-      `  ${paint("yellow", "warning")} ${paint(undefined, `${object}: ${message}`)}`,
-    ]),
+    ...capped(status.pending, ({ object, action }) => line("yellow", "pending", `${action} ${names.one(object)}`)),
+    ...capped(openDrift, (drift) =>
+      line("yellow", "drift", `${names.one(drift.object)}: ${describeDrift(drift)}, seen ${readableTime(drift.at)}`),
+    ),
+    ...capped(status.warnings ?? [], ({ object, message }) =>
+      line("yellow", "warning", `${names.one(object)}: ${message}`),
+    ),
+    ...versionLines(status, paint),
     `  units: ${paint(undefined, healthTally(status))}`,
-    ...capped(unitsToExplain(status), ({ name, health, message }) => [
-      `    ${paint("dim", health)} ${paint(undefined, `${name}: ${message}`)}`,
-    ]),
+    ...unitLines(unready, names, paint).map((each) => `    ${each}`),
   ];
 }
 
-function describeDrift({ object, fields, by, at }: Drift): string {
-  const paths = fields.map(({ path }) => path);
-  const change = paths.length > 0 ? `${someOf(paths)} changed by ${by}` : "deleted";
-  return `${object}: ${change}, seen ${at}`;
+function adviceLines(status: TargetStatus, paint: Paint): string[] {
+  const worst = concernsOf(status).find(({ kind }) => kind === "failed" || kind === "degraded");
+  return worst ? [`      ${paint(undefined, adviceOn(worst, status))}`] : [];
 }
 
-/** Returns the units that are not ready, unless their message is empty or was printed with an obstacle. */
-function unitsToExplain({ units, failed, held, waiting }: TargetStatus): UnitStatus[] {
-  const printedReasons = new Set([...failed, ...held, ...waiting].map(({ reason }) => reason));
-  return byHealth(units).filter(({ health, message }) => health !== "ready" && message && !printedReasons.has(message));
+/** Units with the same health and cause share a line. */
+function unitLines(units: readonly UnitStatus[], names: Names, paint: Paint): string[] {
+  const groups = groupBy(units, ({ health, message }) => `${health} ${message}`);
+  return capped([...groups.values()], (group) => {
+    const [first] = group;
+    const ids = group.map(({ name }) => name);
+    const facts = group.length === 1 ? factsOn(first) : "";
+    const health = paint(styled(first.health).style ?? "dim", first.health);
+    return [`${health} ${paint(undefined, `${names.list(ids, MOST_NAMES)}: ${first.message}${facts}`)}`];
+  });
+}
+
+function factsOn(unit: UnitStatus): string {
+  if (!isAiling(unit)) return "";
+  const facts = unit.since ? [`since ${readableTime(unit.since)}`] : [];
+  if (unit.version) facts.push(`runs ${runningVersions(unit)}`, `wanted ${wantedVersion(unit) ?? "none"}`);
+  if (unit.machines) facts.push(`${machinesReady(unit)} machines ready`);
+  return facts.length > 0 ? ` (${facts.join("; ")})` : "";
+}
+
+function versionLines({ units }: TargetStatus, paint: Paint): string[] {
+  const groups = groupByRunningVersion(units.filter(({ category }) => category === "cluster"));
+  if (groups.every(({ version }) => version === UNKNOWN_VERSION)) return [];
+  const counts = groups.map(({ version, units: clusters }) => `${clusters.length} on ${version}`);
+  return [`  clusters by running version: ${paint(undefined, counts.join("; "))}`];
 }

@@ -34,14 +34,33 @@ export const UNKNOWN_VERSION = "unknown";
 /** Matches the "1.31" in a version such as "v1.31.2". */
 const MAJOR_AND_MINOR = /\d+\.\d+/;
 
-/** Sorts targets by state, the worst first. Within a state, those with ailing units come first. Ties go by name. */
+/** Sorts targets, the worst first: the unreachable, those with ailing units, and then by state. Ties go by name. */
 export function byUrgency(statuses: readonly TargetStatus[]): TargetStatus[] {
   return statuses.toSorted((a, b) => {
     const byState = STATES.indexOf(a.state) - STATES.indexOf(b.state);
-    if (byState !== 0) return byState;
-    if (hasAilingUnits(a) !== hasAilingUnits(b)) return hasAilingUnits(a) ? -1 : 1;
-    return a.target.localeCompare(b.target, "en");
+    return urgencyOf(b) - urgencyOf(a) || byState || a.target.localeCompare(b.target, "en");
   });
+}
+
+function urgencyOf(status: TargetStatus): number {
+  if (status.retired) return 0;
+  if (status.state === "unreachable") return 3;
+  return hasAilingUnits(status) ? 2 : 1;
+}
+
+/** Sorts units: the ailing, those whose change needs a person, and the rest. Within each, the worst health is first. */
+export function byTrouble<Unit extends UnitStatus>(units: readonly Unit[]): Unit[] {
+  return units.toSorted(
+    (a, b) =>
+      troubleOf(b) - troubleOf(a) ||
+      HEALTHS.indexOf(a.health) - HEALTHS.indexOf(b.health) ||
+      Number(b.applying !== undefined) - Number(a.applying !== undefined),
+  );
+}
+
+function troubleOf(unit: UnitStatus): number {
+  if (isAiling(unit)) return 2;
+  return unit.applying && unit.applying.state !== "waiting" ? 1 : 0;
 }
 
 /** Sorts units by health, the worst first. */
@@ -63,7 +82,7 @@ function hasAilingUnits({ units }: TargetStatus): boolean {
   return units.some(isAiling);
 }
 
-/** A target needs attention if it is not synced or has ailing units, unless it is retired. */
+/** Decides the exit code, so it counts waiting too: a script must not take a rollout for finished. */
 export function needsAttention(status: TargetStatus): boolean {
   if (status.retired) return false;
   return status.state !== "synced" || hasAilingUnits(status);
@@ -76,9 +95,14 @@ export function healthTally({ units }: Pick<TargetStatus, "units">): string {
   return [...groups].map(([health, group]) => `${group.length} ${health}`).join(", ");
 }
 
-/** The newest version comes first, and an unknown version last. Within a group, the units are sorted by health. */
-export function groupByMinorVersion(clusters: readonly UnitStatus[]): { version: string; units: UnitStatus[] }[] {
-  const groups = [...groupBy(byHealth(clusters), minorVersionOf)].map(([version, units]) => ({ version, units }));
+/**
+ * Groups clusters by the minor version that they run. One that is between two versions has a group such as "1.33, 1.34".
+ * The newest version comes first, and an unknown version last. Within a group, trouble comes first.
+ */
+export function groupByRunningVersion<Cluster extends UnitStatus>(
+  clusters: readonly Cluster[],
+): { version: string; units: Cluster[] }[] {
+  const groups = [...groupBy(byTrouble(clusters), minorVersionsOf)].map(([version, units]) => ({ version, units }));
   return groups.sort((a, b) => {
     if (a.version === UNKNOWN_VERSION) return 1;
     if (b.version === UNKNOWN_VERSION) return -1;
@@ -86,6 +110,7 @@ export function groupByMinorVersion(clusters: readonly UnitStatus[]): { version:
   });
 }
 
-function minorVersionOf({ details }: UnitStatus): string {
-  return MAJOR_AND_MINOR.exec(details?.version ?? "")?.[0] ?? UNKNOWN_VERSION;
+function minorVersionsOf({ version }: UnitStatus): string {
+  const minors = (version?.running ?? []).map((running) => MAJOR_AND_MINOR.exec(running)?.[0] ?? running);
+  return [...new Set(minors)].join(", ") || UNKNOWN_VERSION;
 }

@@ -1,50 +1,89 @@
 // Renders the tables of units on a target's status page.
 
-import { parseId } from "../lib/kube/object.ts";
+import { groupBy } from "../lib/collections.ts";
+import { count, someOf } from "../lib/text.ts";
+import { bareName, shortNamer } from "../model/short-names.ts";
 import type { UnitStatus } from "../model/status.ts";
-import { EMPTY, folded, type Markdown, md, table, text } from "./markdown.ts";
-import { unitLabel } from "./tables.ts";
-import { byHealth, groupByMinorVersion, healthTally, isAiling } from "./tally.ts";
+import { machinesReady, notesOn, runningVersions, wantedVersion } from "./facts.ts";
+import { EMPTY, folded, joined, type Markdown, md, prose, table, text } from "./markdown.ts";
+import { namesAmong } from "./names.ts";
+import { type CommitLinker, commitWithAuthor } from "./page-parts.ts";
+import { byTrouble, healthTally, isAiling } from "./tally.ts";
+import { readableTime } from "./times.ts";
+
+type Group = readonly [UnitStatus, ...UnitStatus[]];
 
 /** A list that is longer than this is folded. */
 const MOST_UNFOLDED = 20;
 const MOST_FOLDED = 1000;
+const CLUSTER_HEADINGS = ["Cluster", "Health", "Running", "Wanted", "Machines ready", "Note", "Last change"];
 
-/** Counts the clusters of each version. It is empty if there are so few clusters that all of them are in view. */
-export function versionTable(clusters: readonly UnitStatus[]): Markdown {
-  if (clusters.length <= MOST_UNFOLDED) return EMPTY;
-  const rows = groupByMinorVersion(clusters).map(({ version, units }) => [text(version), text(healthTally({ units }))]);
-  return table(["Version", "Clusters"], rows);
+/** Gives equal clusters one row. If that leaves any name out, a folded table has a row for each cluster. */
+export function clusterTables(clusters: readonly UnitStatus[], linkTo: CommitLinker): Markdown[] {
+  const shortName = shortNamer(clusters.map(({ name }) => name));
+  function rowOf(group: Group): Markdown[] {
+    const names = group.map(({ name }) => shortName(name));
+    return [md`**${text(someOf(names, MOST_UNFOLDED))}**`, healthCell(group), ...clusterCells(group[0], linkTo)];
+  }
+
+  const sorted = byTrouble(clusters);
+  const groups = [...groupBy(sorted, (unit) => [unit.health, ...clusterCells(unit, linkTo)].join("\n")).values()];
+  const overview = table(CLUSTER_HEADINGS, groups.slice(0, MOST_UNFOLDED).map(rowOf));
+  if (groups.length <= MOST_UNFOLDED && groups.every((group) => group.length <= MOST_UNFOLDED)) return [overview];
+  const rows = sorted.slice(0, MOST_FOLDED).map((unit) => rowOf([unit]));
+  const summary = `All ${count(clusters.length, "cluster")}: ${healthTally({ units: clusters })}`;
+  return [overview, folded(summary, table(CLUSTER_HEADINGS, rows, MOST_FOLDED, clusters.length))];
+}
+
+function clusterCells(unit: UnitStatus, linkTo: CommitLinker): Markdown[] {
+  return [
+    text(runningVersions(unit)),
+    text(wantedVersion(unit) ?? ""),
+    text(machinesReady(unit)),
+    noteCell(unit),
+    unit.change ? commitWithAuthor(unit.change, linkTo) : EMPTY,
+  ];
 }
 
 /**
  * Lists the units, with one column for each of `detailKeys`. If the list is long or has no details, the first units
- * that are not ready stay in view, and the others are folded.
+ * that are not ready or not applied stay in view, and the others are folded.
  */
 export function unitTables(noun: string, units: readonly UnitStatus[], detailKeys: readonly string[]): Markdown[] {
-  const headings = [noun, ...detailKeys.map(capitalize), "Health", "Details"];
-  const rowsOf = (some: readonly UnitStatus[]) => some.map((unit) => unitRow(unit, detailKeys));
-  const sorted = byHealth(units);
-  if (units.length <= MOST_UNFOLDED && detailKeys.length > 0) return [table(headings, rowsOf(sorted))];
+  const headings = [noun, ...detailKeys.map(capitalize), "Health", "Note"];
+  const names = namesAmong(units.map(({ name }) => name));
+  const rowOf = (unit: UnitStatus) => [
+    text(unit.category === "server" ? bareName(unit.name) : names.one(unit.name)),
+    ...detailKeys.map((key) => text(unit.details?.[key] ?? "")),
+    healthCell([unit]),
+    noteCell(unit),
+  ];
+  const sorted = byTrouble(units);
+  if (units.length <= MOST_UNFOLDED && detailKeys.length > 0) return [table(headings, sorted.map(rowOf))];
 
-  const notReadyCount = sorted.filter(({ health }) => health !== "ready").length;
-  const unfoldedCount = Math.min(notReadyCount, MOST_UNFOLDED);
+  const notableCount = sorted.filter(({ health, applying }) => health !== "ready" || applying).length;
+  const unfoldedCount = Math.min(notableCount, MOST_UNFOLDED);
   const unfolded = sorted.slice(0, unfoldedCount);
   const rest = sorted.slice(unfoldedCount);
-  const restTable = table(headings, rowsOf(rest.slice(0, MOST_FOLDED)), MOST_FOLDED, rest.length);
-  return [table(headings, rowsOf(unfolded)), folded(healthTally({ units: rest }), restTable)];
+  const restTable = table(headings, rest.slice(0, MOST_FOLDED).map(rowOf), MOST_FOLDED, rest.length);
+  return [table(headings, unfolded.map(rowOf)), folded(healthTally({ units: rest }), restTable)];
 }
 
-function unitRow(unit: UnitStatus, detailKeys: readonly string[]): Markdown[] {
-  const { name, health, message, details, category } = unit;
-  const isServer = category === "server";
-  return [
-    isServer ? text(parseId(name).name) : unitLabel(name),
-    ...detailKeys.map((key) => text(details?.[key] ?? "")),
-    isAiling(unit) ? md`**${text(health)}**` : text(health),
-    // The message of a ready server only repeats its other columns.
-    isServer && health === "ready" ? EMPTY : text(message),
-  ];
+/** For several units, the time is the one since which all of them have had this health. */
+function healthCell(group: Group): Markdown {
+  const [first] = group;
+  const health = isAiling(first) ? md`**${text(first.health)}**` : text(first.health);
+  const since = group
+    .flatMap((unit) => unit.since ?? [])
+    .sort()
+    .at(-1);
+  const isWorthSaying = first.category === "cluster" || first.health !== "ready";
+  if (!since || !isWorthSaying) return health;
+  return md`${health}<br><sub>${group.length > 1 ? md`all since` : md`since`} ${text(readableTime(since))}</sub>`;
+}
+
+function noteCell(unit: UnitStatus): Markdown {
+  return joined(notesOn(unit).map(prose), "<br>");
 }
 
 function capitalize(word: string): string {

@@ -1,0 +1,95 @@
+// Puts concerns into words: a summary of many, and for each one what has happened and what to do.
+
+import { groupBy } from "../lib/collections.ts";
+import { count, shellWord } from "../lib/text.ts";
+import { shortNamer } from "../model/short-names.ts";
+import type { TargetStatus } from "../model/status.ts";
+import { ACTIVITIES, type Concern, type ConcernKind, concernsOf, isTrouble, TROUBLES } from "./concerns.ts";
+import { type Names, nounOf } from "./names.ts";
+
+interface Wording {
+  /** What is said of one subject, and of several. */
+  verbs: readonly [one: string, many: string];
+  /** What a summary counts, if not the subjects. */
+  noun?: string;
+}
+
+const WORDINGS: Readonly<Record<ConcernKind, Wording>> = {
+  unreachable: { verbs: ["is unreachable", "are unreachable"], noun: "target" },
+  failed: { verbs: ["has failed", "have failed"] },
+  degraded: { verbs: ["is degraded", "are degraded"] },
+  halted: { verbs: ["has halted", "have halted"], noun: "rollout" },
+  invalid: { verbs: ["cannot apply the newest commit", "cannot apply the newest commit"], noun: "target" },
+  error: { verbs: ["has an error", "have errors"], noun: "line" },
+  refused: { verbs: ["could not be applied", "could not be applied"] },
+  held: { verbs: ["is held", "are held"] },
+  blocked: { verbs: ["is blocked", "are blocked"], noun: "target" },
+  drift: { verbs: ["was changed by hand", "were changed by hand"] },
+  pending: { verbs: ["is not applied", "are not applied"] },
+  rollout: { verbs: ["is under way", "are under way"], noun: "rollout" },
+  suspended: { verbs: ["is suspended", "are suspended"], noun: "target" },
+  waiting: { verbs: ["is waiting", "are waiting"] },
+  unready: { verbs: ["is not ready yet", "are not ready yet"] },
+};
+
+function verbFor(kind: ConcernKind, amount: number): string {
+  const [one, many] = WORDINGS[kind].verbs;
+  return amount > 1 ? many : one;
+}
+
+/** Returns text such as "1 cluster has failed, 2 objects are held". */
+export function tallyConcerns(concerns: readonly Concern[]): string {
+  const byKind = groupBy(concerns, ({ kind }) => kind);
+  // The errors are why a commit is invalid, and so are not counted beside it.
+  if (byKind.has("invalid")) byKind.delete("error");
+  const phrases = [...TROUBLES, ...ACTIVITIES].flatMap((kind) => {
+    const group = byKind.get(kind);
+    if (!group) return [];
+    const nouns = group.flatMap((concern) => nounsOf(concern));
+    const noun = new Set(nouns).size === 1 ? nouns[0] : undefined;
+    return `${count(nouns.length, noun ?? "object")} ${verbFor(kind, nouns.length)}`;
+  });
+  return phrases.join(", ");
+}
+
+function nounsOf({ kind, subjects }: Concern): string[] {
+  const { noun } = WORDINGS[kind];
+  if (subjects.length === 0) return [noun ?? "target"];
+  return subjects.map((id) => noun ?? (["cluster", "server"].includes(nounOf(id)) ? nounOf(id) : "object"));
+}
+
+/** Returns text such as "cluster store-05 has failed". */
+export function leadOf({ kind, subjects }: Concern, names: Names): string {
+  const verb = verbFor(kind, subjects.length);
+  if (subjects.length === 0) return `The ${WORDINGS[kind].noun ?? "target"} ${verb}`;
+  return `${kind === "error" ? subjects.join(", ") : names.inSentence(subjects)} ${verb}`;
+}
+
+/** Says what to do, where the cause does not. Commands are in backticks. */
+export function adviceOn({ kind, subjects, canBeApproved }: Concern, status: TargetStatus): string {
+  const [first = ""] = subjects;
+  if (kind === "failed" || kind === "degraded") {
+    const name = shortNamer(status.units.map((unit) => unit.name))(first);
+    return `For details, run \`fleetwright describe ${shellWord(name)} --target ${shellWord(status.target)}\`.`;
+  }
+  if (kind === "held" && canBeApproved) return "Undo the change in git, or paste the approval into fleetwright.yaml.";
+  if (kind === "drift") return "Undo the change, or make it in git.";
+  return "";
+}
+
+/** One or two sentences on a target, in which neither its health nor the state of applying hides the other. */
+export function summaryOf(status: TargetStatus): string {
+  const concerns = concernsOf(status);
+  const ofHealth = concerns.filter(({ kind }) => ["failed", "degraded", "halted", "rollout"].includes(kind));
+  if (status.state !== "waiting") return sentences(tallyConcerns(ofHealth), status.message);
+  // An earlier release ends this state's message with "Nothing to do", whatever else is wrong.
+  return sentences(tallyConcerns(concerns.filter((each) => isTrouble(each) || each.kind !== "unready")));
+}
+
+/** Joins the parts that are not empty, and ends each with a full stop. */
+export function sentences(...parts: readonly string[]): string {
+  return parts
+    .filter(Boolean)
+    .map((part) => (/[.!?…]$/.test(part) ? part : `${part}.`))
+    .join(" ");
+}

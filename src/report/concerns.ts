@@ -1,0 +1,136 @@
+// Works out what a reader must know about a target: what is wrong, and what is only under way.
+
+import { groupBy } from "../lib/collections.ts";
+import { isError } from "../model/finding.ts";
+import type { CommitInfo } from "../model/rollout.ts";
+import { isOpen } from "../model/rollout.ts";
+import type { Obstacle, TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
+import { describeDrift } from "./facts.ts";
+import { approvableFirst } from "./tables.ts";
+import { byTrouble, isAiling } from "./tally.ts";
+
+/** Each of these needs a person. They are in the order in which a reader should deal with them. */
+export const TROUBLES = [
+  "unreachable",
+  "failed",
+  "degraded",
+  "halted",
+  "invalid",
+  "error",
+  "refused",
+  "held",
+  "blocked",
+  "drift",
+  "pending",
+] as const;
+
+/** These need only time, or were asked for. */
+export const ACTIVITIES = ["rollout", "suspended", "waiting", "unready"] as const;
+
+export type ConcernKind = (typeof TROUBLES)[number] | (typeof ACTIVITIES)[number];
+
+/** One cause, with everything that it affects. */
+export interface Concern {
+  kind: ConcernKind;
+  /** The ids of units or objects, or an error's file and line. It is empty if the concern is the whole target's. */
+  subjects: readonly string[];
+  cause: string;
+  /** When the first of its subjects came into this state. */
+  since?: string;
+  /** The commit of a rollout. */
+  commit?: CommitInfo;
+  canBeApproved?: boolean;
+}
+
+const ORDER: readonly ConcernKind[] = [...TROUBLES, ...ACTIVITIES];
+/** In these states, the target's message may have a cause that no object has. */
+const TARGET_KINDS: Partial<Record<TargetState, ConcernKind>> = {
+  unreachable: "unreachable",
+  invalid: "invalid",
+  blocked: "blocked",
+  suspended: "suspended",
+};
+
+export function isTrouble({ kind }: Concern): boolean {
+  return TROUBLES.some((trouble) => trouble === kind);
+}
+
+/** The worst comes first. A retired target has none, as nothing watches it. */
+export function concernsOf(status: TargetStatus): Concern[] {
+  if (status.retired) return [];
+  const concerns = [
+    ...targetConcerns(status),
+    ...unitConcerns(status),
+    ...rolloutConcerns(status),
+    ...obstacleConcerns("refused", status.failed),
+    ...obstacleConcerns("held", approvableFirst(status.held)),
+    ...obstacleConcerns("waiting", status.waiting),
+    ...differences(status),
+  ];
+  return concerns.sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
+}
+
+export function hasTrouble(status: TargetStatus): boolean {
+  return concernsOf(status).some(isTrouble);
+}
+
+function targetConcerns({ state, message, findings, waiting }: TargetStatus): Concern[] {
+  const concerns = findings
+    .filter(isError)
+    .map(({ file, line, message }): Concern => ({ kind: "error", subjects: [`${file}:${line}`], cause: message }));
+  const kind = TARGET_KINDS[state];
+  if (kind) concerns.push({ kind, subjects: [], cause: message });
+  if (state === "waiting" && waiting.length === 0) {
+    concerns.push({ kind: "waiting", subjects: [], cause: "Some changes are still being applied." });
+  }
+  return concerns;
+}
+
+/** A plain object takes its health from the obstacle in its way. It is then told of once, as that obstacle. */
+export function unitsToExplain({ units, failed, held, waiting }: TargetStatus): UnitStatus[] {
+  const reasons = new Set([...failed, ...held, ...waiting].map(({ reason }) => reason));
+  return byTrouble(units).filter(({ health, message }) => health !== "ready" && !reasons.has(message));
+}
+
+function unitConcerns(status: TargetStatus): Concern[] {
+  const units = unitsToExplain(status).filter(({ health }) => health !== "unknown" && health !== "unmanaged");
+  const groups = groupBy(units, ({ health, message }) => `${health} ${message}`);
+  return [...groups.values()].map((group) => {
+    const [first] = group;
+    const [since] = group.flatMap((unit) => unit.since ?? []).sort();
+    const ailment = first.health === "failed" ? "failed" : "degraded";
+    const subjects = group.map(({ name }) => name);
+    return { kind: isAiling(first) ? ailment : "unready", subjects, cause: first.message, ...(since && { since }) };
+  });
+}
+
+function rolloutConcerns({ rollouts = [] }: TargetStatus): Concern[] {
+  return rollouts.filter(isOpen).map((rollout) => ({
+    kind: rollout.state === "halted" ? "halted" : "rollout",
+    subjects: [],
+    cause: rollout.message,
+    commit: rollout,
+  }));
+}
+
+function obstacleConcerns(kind: ConcernKind, obstacles: readonly Obstacle[]): Concern[] {
+  return [...groupBy(obstacles, ({ reason }) => reason)].map(([cause, group]) => ({
+    kind,
+    subjects: group.map(({ object }) => object),
+    cause,
+    canBeApproved: group.some(({ approval }) => approval),
+  }));
+}
+
+/** Differences between git and the target that were only reported. */
+function differences({ drift, pending, state }: TargetStatus): Concern[] {
+  const open = drift.filter(({ corrected }) => !corrected);
+  const concerns = [...groupBy(open, describeDrift)].map(
+    ([cause, group]): Concern => ({ kind: "drift", subjects: group.map(({ object }) => object), cause }),
+  );
+  // On a suspended target, changes are meant to stay unapplied.
+  if (pending.length > 0 && state !== "suspended") {
+    concerns.push({ kind: "pending", subjects: pending.map(({ object }) => object), cause: "This run only reports." });
+  }
+  return concerns;
+}
