@@ -33,8 +33,8 @@ const options = {
 
 async function validatorSources() {
   const ajv = createAjv({ source: true, formats: _`formats` });
-  const wanted = [["fleetwright.json"]];
-  for (const file of ["fleetwright.json", ...PROVIDERS.flatMap((provider) => provider.schemas ?? [])]) {
+  const wanted = [["fleetwright.json"], ["status.json"]];
+  for (const file of ["fleetwright.json", "status.json", ...PROVIDERS.flatMap((provider) => provider.schemas ?? [])]) {
     const schema = JSON.parse(await readFile(join(root, "schemas", file), "utf8"));
     ajv.addSchema(schema, file);
     for (const [name, definition] of Object.entries(schema.$defs ?? {})) {

@@ -33,6 +33,14 @@ export interface RepoFlags {
   sshKnownHosts?: string;
 }
 
+export interface StatusSourceFlags extends Omit<RepoFlags, "repo"> {
+  repo?: string;
+}
+
+export const LISTS = ["clusters", "servers", "operators", "targets", "drift", "rollouts"] as const;
+
+export const SHELLS = ["bash", "zsh", "fish"] as const;
+
 export interface ReconcileFlags extends RepoFlags, ClusterFlags {
   forge?: ForgeKind;
   forgeUrl?: string;
@@ -56,6 +64,13 @@ function parseDelay(text: string): number {
   const milliseconds = parseDuration(text);
   if (milliseconds >= 1 && milliseconds <= LONGEST_MS) return milliseconds;
   throw new InvalidArgumentError("Write a duration such as 500ms, 15s or 1h30m.");
+}
+
+/** Takes days too, which Go's durations lack. */
+function parseAge(text: string): number {
+  const milliseconds = parseDuration(text.replace(/^(\d+)d/, (_, days) => `${Number(days) * 24}h`));
+  if (milliseconds > 0) return milliseconds;
+  throw new InvalidArgumentError("Write a duration such as 90m, 12h or 30d.");
 }
 
 function parseListen(text: string): { host: string; port: number } {
@@ -142,7 +157,31 @@ export function kubeconfig(): Option[] {
 export function repo(): Option[] {
   return [
     new Option("--repo <url|path>", "the config repository").makeOptionMandatory(),
-    new Option("--branch <name>", "default: the remote's HEAD").argParser(parseBranch),
+    branch(),
+    ...statusBranchAccess(),
+  ];
+}
+
+export function branch(): Option {
+  return new Option("--branch <name>", "default: the remote's HEAD").argParser(parseBranch);
+}
+
+/** For the commands that only read the status branch. */
+export function statusSource(): Option[] {
+  return [
+    new Option("--repo <url|path>", "the config repository; default: this checkout's origin"),
+    ...statusBranchAccess(),
+  ];
+}
+
+export function since(): Option {
+  return new Option("--since <duration>", "how far to go back, such as 12h or 30d; default: to the start").argParser(
+    parseAge,
+  );
+}
+
+function statusBranchAccess(): Option[] {
+  return [
     new Option("--status-branch <name>", "the branch that holds the reports")
       .argParser(parseBranch)
       .default("fleet-status"),

@@ -1,6 +1,6 @@
 // Declares the commands and their flags.
 
-import { Command, Option } from "commander";
+import { Argument, Command, Option } from "commander";
 import { OperationalError } from "../lib/errors.ts";
 import { STARTERS } from "./commands/starters.ts";
 import type { Context, ExitCode } from "./context.ts";
@@ -108,8 +108,8 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     exit(await run(given, context));
   });
 
-  command("status", "read the status branch", [
-    ...withVariables(flags.repo()),
+  command("status", "say what is wrong, from the status branch", [
+    ...withVariables([...flags.statusSource(), flags.branch()]),
     flags.format(),
     new Option("--wait <rev>", "wait until this commit is applied and ready, or has failed"),
     flags.duration("--timeout <duration>", "how long to wait", "10m"),
@@ -117,6 +117,33 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     const { status } = await import("./commands/status.ts");
     exit(await status(given, context));
   });
+
+  const askingFlags = () => [...withVariables(flags.statusSource()), flags.target(), flags.format()];
+
+  command("get", "list clusters, servers, operators, targets, drift or rollouts", askingFlags())
+    .addArgument(new Argument("<list>", "what to list").choices(flags.LISTS))
+    .action(async (list, given) => {
+      const { get } = await import("./commands/get.ts");
+      exit(await get(list, given, context));
+    });
+
+  command("describe", "show one cluster, other unit or target in full", askingFlags())
+    .argument("<name>", "a target, or the end of a unit's name, such as store-05 or shop/web")
+    .action(async (name, given) => {
+      const { describe } = await import("./commands/describe.ts");
+      exit(await describe(name, given, context));
+    });
+
+  command("history", "tell what has happened, as far back as the status branch goes", [
+    new Option("--drift", "only changes that were made by hand"),
+    flags.since(),
+    ...askingFlags(),
+  ])
+    .argument("[name]", "only this target, unit or object, which may be gone")
+    .action(async (name, given) => {
+      const { history } = await import("./commands/history.ts");
+      exit(await history(name, given, context));
+    });
 
   command("init [dir]", "write a starter repository, or propose settings for one that has manifests", [
     new Option("--provider <name>", "what the starter describes; default: kubernetes").choices(Object.keys(STARTERS)),
@@ -140,6 +167,19 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
   ).action(async (dir, given) => {
     const { pullSchemas } = await import("./commands/schemas.ts");
     exit(await pullSchemas(dir ?? ".", given, context));
+  });
+
+  command("completion", "print the script that completes commands, flags and names in a shell", [])
+    .addArgument(new Argument("<shell>", "the shell").choices(flags.SHELLS))
+    .action(async (shell) => {
+      const { completion } = await import("./commands/completion.ts");
+      exit(completion(shell, context));
+    });
+
+  // The scripts of `completion` call this on every Tab.
+  program.command("__complete [words...]", { hidden: true }).action(async (words) => {
+    const { complete } = await import("./commands/completion.ts");
+    exit(await complete(program, words, context));
   });
 
   return program.hook("preAction", (_, chosen) => readSwitchVariables(chosen, context));

@@ -5,7 +5,7 @@ import { count, shorten, shortRevision } from "../lib/text.ts";
 import type { TargetStatus } from "../model/status.ts";
 import { summaryOf } from "./concern-text.ts";
 import { withoutReferences } from "./escapes.ts";
-import { tell } from "./event-text.ts";
+import { sentenceOf, tell } from "./event-text.ts";
 import { type Event, eventsBetween } from "./events.ts";
 import { type Names, namesIn } from "./names.ts";
 import { capped } from "./status-text.ts";
@@ -24,7 +24,6 @@ interface News extends StatusChange {
 
 const LONGEST_SUBJECT = 120;
 const LONGEST_LINE = 240;
-const MOST_NAMES = 5;
 
 /** The subject says what changed, so that the log of the branch reads as the history of the fleet. */
 export function commitMessage(changes: readonly StatusChange[]): string {
@@ -102,7 +101,5 @@ function eventLines({ events, before, names }: News): string[] {
   const worthTelling = events.filter(
     ({ type }) => type !== "state" && (before || (type !== "added" && type !== "change")),
   );
-  return tell(worthTelling).map(({ ids, phrase }) =>
-    ids.length > 0 ? `${names.list(ids, MOST_NAMES)}: ${phrase}` : phrase,
-  );
+  return tell(worthTelling).map((telling) => sentenceOf(telling, names));
 }

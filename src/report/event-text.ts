@@ -3,8 +3,11 @@
 import { groupBy } from "../lib/collections.ts";
 import { shortRevision } from "../lib/text.ts";
 import { formatValue } from "./changes.ts";
-import type { Event, Versions } from "./events.ts";
+import { columns } from "./columns.ts";
+import type { DatedEvent, Event, Versions } from "./events.ts";
 import { describeCommit, driftOutcome } from "./facts.ts";
+import { type Names, namesAmong } from "./names.ts";
+import type { Paint } from "./terminal.ts";
 
 export interface Telling {
   /** The units or objects. It is empty for an event of the whole target. */
@@ -13,6 +16,7 @@ export interface Telling {
 }
 
 const MOST_FIELDS = 5;
+const MOST_NAMES = 5;
 
 /** Drift is never grouped, because a list of names may be cut short, and the names are what its reader wants. */
 export function tell(events: readonly Event[]): Telling[] {
@@ -25,7 +29,7 @@ export function tell(events: readonly Event[]): Telling[] {
 }
 
 /** The phrase has no subject, so that it fits one unit or many. */
-export function phraseOf(event: Event): string {
+function phraseOf(event: Event): string {
   switch (event.type) {
     case "commit":
       return `new commit ${describeCommit(event.commit)}`;
@@ -86,4 +90,20 @@ function driftDetails({ fields, by }: Extract<Event, { type: "drift" }>): string
     .map(({ path, live, desired }) => `${path} to ${formatValue(live)} (git has ${formatValue(desired)})`);
   const rest = fields.length > MOST_FIELDS ? ` and ${fields.length - MOST_FIELDS} more` : "";
   return `${by} set ${changes.join(", ")}${rest}`;
+}
+
+/** Formats events as a table. Equal events that one commit recorded share a row. */
+export function historyLines(events: readonly DatedEvent[], paint: Paint): string[] {
+  const ids = events.flatMap((event) => ("name" in event ? [event.name] : []));
+  const names = namesAmong(ids);
+  const batches = groupBy(events, ({ statusCommit, target }) => `${statusCommit} ${target}`);
+  const rows = [...batches.values()].flatMap((batch) => {
+    const [{ at, target }] = batch;
+    return tell(batch).map((telling) => [at, target, sentenceOf(telling, names)]);
+  });
+  return columns(["TIME", "TARGET", "EVENT"], rows, paint);
+}
+
+export function sentenceOf({ ids, phrase }: Telling, names: Names): string {
+  return ids.length > 0 ? `${names.inSentence(ids, MOST_NAMES)}: ${phrase}` : phrase;
 }

@@ -31,6 +31,9 @@ export type Event =
   | ({ type: "drift"; name: string; seenAt: string } & Omit<Drift, "object" | "at">)
   | { type: "drift-ended"; name: string };
 
+/** An event as `history` gives it. `statusCommit` is the commit of the status branch that recorded it. */
+export type DatedEvent = Event & { at: string; target: string; statusCommit: string };
+
 /** `before` is undefined for a target's first status. */
 export function eventsBetween(before: TargetStatus | undefined, after: TargetStatus): Event[] {
   return [
@@ -44,6 +47,11 @@ export function eventsBetween(before: TargetStatus | undefined, after: TargetSta
 
 export function isDriftEvent({ type }: Event): boolean {
   return type === "drift" || type === "drift-ended";
+}
+
+/** Whether an event is about this unit or object, or about an object of this unit. */
+export function isAbout(event: Event, id: string): boolean {
+  return ("name" in event && event.name === id) || ("unit" in event && event.unit === id);
 }
 
 function targetEvents(before: TargetStatus | undefined, after: TargetStatus): Event[] {

@@ -11,7 +11,7 @@ export interface Names {
   /** Returns text such as "8 clusters: store-01, store-02, store-03 and 5 more". */
   list(ids: readonly string[], most?: number): string;
   /** Returns text such as "2 clusters (store-01, store-02)". */
-  inSentence(ids: readonly string[]): string;
+  inSentence(ids: readonly string[], most?: number): string;
 }
 
 type Frame = (amount: string, names: string) => string;
@@ -42,7 +42,7 @@ export function namesAmong(known: Iterable<string>): Names {
   return {
     one,
     list: (ids, most) => enumerate(ids, most, (amount, names) => `${amount}: ${names}`),
-    inSentence: (ids) => enumerate(ids, undefined, (amount, names) => `${amount} (${names})`),
+    inSentence: (ids, most) => enumerate(ids, most, (amount, names) => `${amount} (${names})`),
   };
 }
 

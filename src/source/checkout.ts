@@ -6,6 +6,8 @@ import { runGit } from "./git-program.ts";
 
 /** Matches the `~1` of `main~1`, or the `^` of `HEAD^`, and all that follows it. */
 const ANCESTRY_SUFFIX = /[~^].*/s;
+/** Captures the blob's id from a line of `git ls-tree` that lists a status.json. */
+const STATUS_BLOB = /^\d+ blob (\w+)\t.*\/status\.json$/gm;
 const FULL_COMMIT_ID = /^[\da-f]{40}$/;
 
 /** Returns what a git command prints, or undefined if it fails. */
@@ -65,6 +67,22 @@ export async function prefixOf(folder: string): Promise<string> {
 /** Returns the id of the commit that is checked out, or undefined if there is none. */
 export function headOf(folder: string): Promise<string | undefined> {
   return tryGit(folder, "rev-parse", "HEAD");
+}
+
+/** Returns the checkout's top folder, or undefined outside git. */
+export function topFolderOf(folder: string): Promise<string | undefined> {
+  return tryGit(folder, "rev-parse", "--show-toplevel");
+}
+
+/** Returns the text of each status.json on `origin`'s status branch, as it was last fetched. It uses no network. */
+export async function fetchedStatusTexts(folder: string, branch: string): Promise<string[]> {
+  const ref = `refs/remotes/origin/${branch}`;
+  const listing = (await tryGit(folder, "ls-tree", "-r", "--full-tree", ref, "targets")) ?? "";
+  const texts: string[] = [];
+  for (const [, blob = ""] of listing.matchAll(STATUS_BLOB)) {
+    texts.push((await tryGit(folder, "cat-file", "blob", blob)) ?? "");
+  }
+  return texts;
 }
 
 /** Returns the URL of the remote `origin`, or undefined if there is none. */

@@ -1,0 +1,139 @@
+// Opens the status branch for the commands that only read it: `status`, `get`, `describe` and `history`.
+
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { compareText } from "../../lib/collections.ts";
+import { OperationalError } from "../../lib/errors.ts";
+import { didYouMean, quote, someOf } from "../../lib/text.ts";
+import type { Heartbeats } from "../../model/heartbeat.ts";
+import type { TargetStatus } from "../../model/status.ts";
+import { parseStatuses } from "../../publish/status-branch.ts";
+import { type Daemon, stoppedDaemons, stoppedWarning } from "../../report/heartbeats.ts";
+import { originOf, topFolderOf } from "../../source/checkout.ts";
+import { openClone } from "../../source/clone.ts";
+import type { ConfigBranch } from "../../source/config-branch.ts";
+import { type StatusRevision, statusRevisions } from "../../source/status-history.ts";
+import { openBundledSchemas } from "../../validate/bundled.ts";
+import type { Context } from "../context.ts";
+import type { StatusSourceFlags } from "../flags.ts";
+import { branchesOf, remoteOf } from "./git.ts";
+
+export interface Reports {
+  statuses: TargetStatus[];
+  heartbeats: Heartbeats;
+  /** The paths of the statuses that were left out. */
+  damaged: string[];
+}
+
+export interface StatusReader {
+  configBranch: ConfigBranch;
+  /** Reads the newest commit. The branch may have no reports yet. */
+  poll(): Promise<Reports>;
+  /** Reads the newest commit, says which files are damaged, and fails if there are no reports. */
+  read(): Promise<Reports>;
+  revisions(): AsyncIterable<StatusRevision>;
+  /** Returns undefined for a damaged file. */
+  parse(path: string, text: string): TargetStatus | undefined;
+}
+
+/** Matches a remote that is a path from the checkout's top folder: no colon comes before its first slash. */
+const RELATIVE_PATH = /^[^/:]+(?:\/|$)/;
+
+/** The reader has clones of its own, because a daemon may be using the cached ones. They go when `work` ends. */
+export async function withStatusReader<Result>(
+  given: StatusSourceFlags,
+  context: Context,
+  work: (reader: StatusReader) => Promise<Result>,
+): Promise<Result> {
+  const { signal } = context;
+  const flags = { ...given, repo: given.repo || (await originOfCheckout()) };
+  const remote = remoteOf(flags, context);
+  const parse = statusParser(context);
+  const cache = mkdtempSync(join(tmpdir(), "fleetwright-"));
+  const { configBranch, statusBranch } = branchesOf(remote, cache, flags);
+
+  async function poll(): Promise<Reports> {
+    const files = await statusBranch.read(signal);
+    const parsed = [...files]
+      .filter(([path]) => path.startsWith("targets/"))
+      .map(([path, text]) => ({ path, status: parse(path, text) }));
+    return {
+      statuses: parsed.flatMap(({ status }) => status ?? []).sort((a, b) => compareText(a.target, b.target)),
+      heartbeats: {},
+      damaged: parsed.filter(({ status }) => !status).map(({ path }) => path),
+    };
+  }
+
+  async function read(): Promise<Reports> {
+    const reports = await poll();
+    for (const path of reports.damaged) {
+      context.complain(
+        `${path} on branch ${flags.statusBranch} is damaged, so it is left out. Delete it, and sync writes it anew.`,
+      );
+    }
+    if (reports.statuses.length > 0) return reports;
+    throw new OperationalError(
+      `${remote.address} has no reports on branch ${flags.statusBranch}. Run sync first, or check --status-branch.`,
+    );
+  }
+
+  function revisions(): AsyncIterable<StatusRevision> {
+    return statusRevisions(
+      openClone(remote, join(cache, "history.git"), { shallow: false }),
+      flags.statusBranch,
+      signal,
+    );
+  }
+
+  try {
+    return await work({ configBranch, poll, read, revisions, parse });
+  } finally {
+    rmSync(cache, { recursive: true, force: true });
+  }
+}
+
+async function originOfCheckout(): Promise<string> {
+  const origin = await originOf(".");
+  if (!origin) {
+    throw new OperationalError(
+      "Give --repo, or run this in a checkout of the config repository that has a remote named origin.",
+    );
+  }
+  return RELATIVE_PATH.test(origin) ? resolve((await topFolderOf(".")) ?? ".", origin) : origin;
+}
+
+/** Anyone who may push can edit the branch, so the shape of each status is checked before a report relies on it. */
+function statusParser({ packageRoot }: Context): StatusReader["parse"] {
+  const { validate } = openBundledSchemas(packageRoot, []).load("status.json");
+  return (path, text) => {
+    const [status] = parseStatuses(new Map([[path, text]])).values();
+    if (!status || validate(status)) return status;
+    // A later release may add values, and those do no harm.
+    const isMisshapen = validate.errors?.some(({ keyword }) => keyword === "type" || keyword === "required");
+    return isMisshapen ? undefined : status;
+  };
+}
+
+/** Applies `--target`. Without it, all statuses are kept. */
+export function ofTargets(statuses: readonly TargetStatus[], names: readonly string[]): TargetStatus[] {
+  const known = statuses.map(({ target }) => target);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    const hint = didYouMean(unknown, known) ?? `It has ${someOf(known, 10)}.`;
+    throw new OperationalError(`The status branch has no target ${quote(unknown)}. ${hint}`);
+  }
+  return statuses.filter(({ target }) => names.length === 0 || names.includes(target));
+}
+
+/** Warns on stderr of each daemon that has stopped. Returns the field that says so in JSON, if there is any. */
+export function warnIfStopped(
+  statuses: readonly TargetStatus[],
+  heartbeats: Heartbeats,
+  context: Context,
+): { stopped?: Daemon[] } {
+  const now = context.clock.now();
+  const stopped = stoppedDaemons(statuses, heartbeats, now);
+  for (const daemon of stopped) context.complain(stoppedWarning(daemon, now));
+  return stopped.length > 0 ? { stopped } : {};
+}
