@@ -55,6 +55,8 @@ export interface ReadyWith {
 
 export interface Drift {
   object: string;
+  /** The unit that the object belongs to, if that has another name. */
+  unit?: string;
   /** Empty if the object was deleted. */
   fields: readonly FieldChange[];
   by: string;
@@ -66,6 +68,8 @@ export interface Drift {
 
 export interface Obstacle {
   object: string;
+  /** The unit that the object belongs to, if that has another name. */
+  unit?: string;
   reason: string;
   approval?: string;
   /** The approval with which a waiting change would go at once. */

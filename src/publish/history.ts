@@ -29,7 +29,7 @@ interface Newer {
 
 /** `revisions` come with the newest first. Only one status of each target is in memory at a time. */
 export async function readHistory(
-  revisions: AsyncIterable<StatusRevision>,
+  revisions: readonly StatusRevision[],
   { parse, wants, since }: HistoryOptions,
 ): Promise<History> {
   const batches: { depth: number; events: DatedEvent[] }[] = [];
@@ -57,11 +57,10 @@ export async function readHistory(
     }
   }
 
-  let depth = 0;
-  for await (const revision of revisions) {
+  for (const [depth, revision] of revisions.entries()) {
     const isRecent = !since || revision.time >= since;
     if (!isRecent && unmatched.size === 0) break;
-    await visit(revision, depth++, isRecent);
+    await visit(revision, depth, isRecent);
   }
   for (const first of unmatched.values()) compare(undefined, first);
 

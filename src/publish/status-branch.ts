@@ -6,7 +6,7 @@ import { OperationalError } from "../lib/errors.ts";
 import { isObject, parseJson } from "../lib/json.ts";
 import type { TargetConfig } from "../model/fleet.ts";
 import type { Heartbeats } from "../model/heartbeat.ts";
-import { STATUS_FORMAT, type TargetStatus } from "../model/status.ts";
+import { type Drift, type Obstacle, STATUS_FORMAT, type TargetStatus } from "../model/status.ts";
 import { commitMessage } from "../report/commit-message.ts";
 import type { Site } from "../report/links.ts";
 import { printableJson } from "../report/printable-json.ts";
@@ -81,7 +81,7 @@ function commitFor(current: StatusFiles, publication: Publication): StatusCommit
   for (const status of changed) all.set(status.target, status);
   const active = [...all.values()].filter((status) => !status.retired).map(({ target }) => target);
   const heartbeats = beat ? withBeat(earlierBeats, { targets, active }, beat) : earlierBeats;
-  const files = fleetFiles([...all.values()]);
+  const files = fleetFiles([...all.values()], { site: publication.site, heartbeats });
   if (beat) files.set(HEARTBEAT_FILE, heartbeatFile(heartbeats));
   for (const status of changed) {
     files.set(`targets/${status.target}/README.md`, targetPage(status, publication.site));
@@ -99,7 +99,15 @@ function saysTheSame(status: TargetStatus, published: TargetStatus | undefined):
 
 /** An older release did not write these. They come with the next real news, so that they alone cause no commit. */
 function withoutLaterDetails({ identities, author, committedAt, appliedFrom, units, ...status }: TargetStatus) {
-  return { ...status, units: units.map(({ since, readyWith, appliedFrom, ...unit }) => unit) };
+  const withoutUnit = (entries: readonly (Obstacle | Drift)[]) => entries.map(({ unit, ...entry }) => entry);
+  return {
+    ...status,
+    units: units.map(({ since, readyWith, appliedFrom, ...unit }) => unit),
+    drift: withoutUnit(status.drift),
+    held: withoutUnit(status.held),
+    failed: withoutUnit(status.failed),
+    waiting: withoutUnit(status.waiting),
+  };
 }
 
 /** Returns the published targets that the fleet no longer has. Targets of other config folders are ignored. */

@@ -29,8 +29,10 @@ export function driftLog(earlier: readonly Drift[], backend: Backend | undefined
   const wasOpen = new Map(earlier.filter(({ corrected }) => !corrected).map((drift) => [drift.object, drift]));
 
   function asDrift(step: Create | Update, corrected: boolean): Drift {
+    const { unit } = outcome.input.unitOf(step.id);
     return {
       object: step.id,
+      ...(unit !== step.id && { unit }),
       fields: step.action === "update" ? step.fields : [],
       by: whoChanged(backend, step) || "unknown",
       at: wasOpen.get(step.id)?.at ?? formatTime(now),

@@ -79,7 +79,7 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
   const obstaclesOf = (...actions: Stop["action"][]) =>
     actions
       .flatMap((wanted) => stops.filter(({ action }) => action === wanted))
-      .map(asObstacle)
+      .map((stop) => asObstacle(stop, outcome))
       .sort(byObject);
   const pending = plan.steps
     .filter(isWrite)
@@ -112,7 +112,7 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
     drift: driftLog(context.previous?.drift ?? [], context.backend(), outcome),
     held: obstaclesOf("block", "hold"),
     failed: obstaclesOf("fail"),
-    waiting: [...obstaclesOf("wait"), ...outcome.delayed.map(asObstacle)].sort(byObject),
+    waiting: [...obstaclesOf("wait"), ...outcome.delayed.map((stop) => asObstacle(stop, outcome))].sort(byObject),
     pending: pending.map(({ id, action }) => ({ object: id, action })).sort(byObject),
   };
 }
@@ -155,9 +155,11 @@ function missingPart(id: string): Stop {
   return { action: "fail", id, reason };
 }
 
-function asObstacle({ id, reason, approval, expedite, final, until }: Stop): Obstacle {
+function asObstacle({ id, reason, approval, expedite, final, until }: Stop, { input }: Outcome): Obstacle {
+  const { unit } = input.unitOf(id);
   return {
     object: id,
+    ...(unit !== id && { unit }),
     reason,
     ...(approval && { approval }),
     ...(expedite && { expedite }),

@@ -5,6 +5,7 @@ import { count, shellWord } from "../lib/text.ts";
 import { shortNamer } from "../model/short-names.ts";
 import type { TargetStatus } from "../model/status.ts";
 import { ACTIVITIES, type Concern, type ConcernKind, concernsOf, isTrouble, TROUBLES } from "./concerns.ts";
+import { hasLaterDetails } from "./facts.ts";
 import { type Names, nounOf } from "./names.ts";
 
 interface Wording {
@@ -81,7 +82,7 @@ export function adviceOn({ kind, subjects, canBeApproved }: Concern, status: Tar
 export function summaryOf(status: TargetStatus): string {
   const concerns = concernsOf(status);
   const ofHealth = concerns.filter(({ kind }) => ["failed", "degraded", "halted", "rollout"].includes(kind));
-  if (status.state !== "waiting") return sentences(tallyConcerns(ofHealth), status.message);
+  if (status.state !== "waiting" || hasLaterDetails(status)) return sentences(tallyConcerns(ofHealth), status.message);
   // An earlier release ends this state's message with "Nothing to do", whatever else is wrong.
   return sentences(tallyConcerns(concerns.filter((each) => isTrouble(each) || each.kind !== "unready")));
 }

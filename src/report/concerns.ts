@@ -5,7 +5,7 @@ import { isError } from "../model/finding.ts";
 import type { CommitInfo } from "../model/rollout.ts";
 import { isOpen } from "../model/rollout.ts";
 import type { Obstacle, TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
-import { describeDrift } from "./facts.ts";
+import { asUnits, describeDrift } from "./facts.ts";
 import { approvableFirst } from "./tables.ts";
 import { byTrouble, isAiling } from "./tally.ts";
 
@@ -63,8 +63,8 @@ export function concernsOf(status: TargetStatus): Concern[] {
     ...unitConcerns(status),
     ...rolloutConcerns(status),
     ...obstacleConcerns("refused", status.failed),
-    ...obstacleConcerns("held", approvableFirst(status.held)),
-    ...obstacleConcerns("waiting", status.waiting),
+    ...obstacleConcerns("held", approvableFirst(decisive(status.held))),
+    ...obstacleConcerns("waiting", asUnits(status.waiting)),
     ...differences(status),
   ];
   return concerns.sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
@@ -113,10 +113,18 @@ function rolloutConcerns({ rollouts = [] }: TargetStatus): Concern[] {
   }));
 }
 
+/** A cluster with five held objects is one decision. Its other objects only follow the ones that can be approved. */
+function decisive(held: readonly Obstacle[]): Obstacle[] {
+  return [...groupBy(held, ({ object, unit }) => unit ?? object)].flatMap(([unit, group]) => {
+    const approvable = group.filter(({ approval }) => approval);
+    return approvable.length > 0 ? approvable : [group.find(({ object }) => object === unit) ?? group[0]];
+  });
+}
+
 function obstacleConcerns(kind: ConcernKind, obstacles: readonly Obstacle[]): Concern[] {
   return [...groupBy(obstacles, ({ reason }) => reason)].map(([cause, group]) => ({
     kind,
-    subjects: group.map(({ object }) => object),
+    subjects: [...new Set(group.map(({ object }) => object))],
     cause,
     canBeApproved: group.some(({ approval }) => approval),
   }));

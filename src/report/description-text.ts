@@ -78,7 +78,7 @@ function applyingBranches({ unit, obstacles }: UnitDescription): Branch[] {
     const [{ state }] = group;
     const label = APPLYING_LABELS[reason === applying?.reason ? applying.state : state];
     const objects = group.map(({ object }) => object);
-    const which = objects.includes(unit.name) ? "" : ` for ${names.inSentence(objects)}`;
+    const which = objects.includes(unit.name) || state === "waiting" ? "" : ` for ${names.inSentence(objects)}`;
     return { label: `${label}${which}`, notes: [reason], children: approvalBranches(group) };
   });
   if (applying && !obstacles.some(({ reason }) => reason === applying.reason)) {
@@ -89,7 +89,11 @@ function applyingBranches({ unit, obstacles }: UnitDescription): Branch[] {
 
 function approvalBranches(obstacles: TargetStatus["held"]): Branch[] {
   const approvals = new Set(obstacles.flatMap(({ approval }) => approval ?? []));
-  return [...approvals].map((line) => ({ label: "to approve, add under spec.approvals", notes: [line] }));
+  const shortcuts = new Set(obstacles.flatMap(({ expedite }) => expedite ?? []));
+  return [
+    ...[...approvals].map((line) => ({ label: "to approve, add under spec.approvals", notes: [line] })),
+    ...[...shortcuts].map((line) => ({ label: "to skip the wait, add under spec.approvals", notes: [line] })),
+  ];
 }
 
 function factBranches(unit: UnitStatus): Branch[] {

@@ -11,6 +11,7 @@ import {
   type TargetStatus,
   type UnitStatus,
 } from "../model/status.ts";
+import { hasLaterDetails } from "./facts.ts";
 
 export interface UnitDescription {
   target: string;
@@ -32,20 +33,18 @@ export interface UnitDescription {
 }
 
 export function describeUnit(status: TargetStatus, unit: UnitStatus): UnitDescription {
-  const isOwn = (entry: { object: string; unit?: string }) => (entry.unit ?? entry.object) === unit.name;
+  const isOwn = (entry: Obstacle | Drift) => (entry.unit ?? entry.object) === unit.name;
   const obstacles = (["failed", "held", "waiting"] as const).flatMap((state) =>
     status[state].filter(isOwn).map((obstacle) => ({ ...obstacle, state })),
   );
   const serverNames = new Set(machinesOf(unit).map(({ machine }) => machine.server));
   const hosts = unit.category === "server" ? machineOn(bareName(unit.name), status) : undefined;
-  // An earlier release recorded no author, and did not record which commit each unit was applied from either.
-  const isRecorded = status.author !== undefined;
   return {
     target: status.target,
     targetState: status.retired ? "retired" : status.state,
     targetMessage: status.message,
     unit,
-    ...(isRecorded && { appliedFrom: appliedFrom(status, unit) }),
+    ...(hasLaterDetails(status) && { appliedFrom: appliedFrom(status, unit) }),
     obstacles,
     rollouts: (status.rollouts ?? []).filter(({ clusters }) => clusters.some(({ name }) => name === unit.name)),
     drift: status.drift.filter(isOwn),

@@ -27,9 +27,9 @@ export type Event =
   | { type: "change"; name: string; commit: CommitInfo }
   | { type: "turn"; name: string; commit: CommitInfo; state: TurnState; reason?: string }
   | ({ type: "held" | "refused"; name: string } & Omit<Obstacle, "object">)
-  | { type: "released"; name: string }
+  | { type: "released"; name: string; unit?: string }
   | ({ type: "drift"; name: string; seenAt: string } & Omit<Drift, "object" | "at">)
-  | { type: "drift-ended"; name: string };
+  | { type: "drift-ended"; name: string; unit?: string };
 
 /** An event as `history` gives it. `statusCommit` is the commit of the status branch that recorded it. */
 export type DatedEvent = Event & { at: string; target: string; statusCommit: string };
@@ -76,7 +76,7 @@ function obstacleEvents(before: TargetStatus | undefined, after: TargetStatus): 
   return [
     ...added("refused", before?.failed ?? [], after.failed),
     ...added("held", before?.held ?? [], after.held),
-    ...released.map(({ object }): Event => ({ type: "released", name: object })),
+    ...released.map(({ object, unit }): Event => ({ type: "released", name: object, ...(unit && { unit }) })),
   ];
 }
 
@@ -142,6 +142,6 @@ function driftEvents(before: readonly Drift[], after: readonly Drift[]): Event[]
   const ended = before.filter(({ object, corrected }) => !corrected && !accountedFor.has(object));
   return [
     ...fresh.map(({ object, at, ...rest }): Event => ({ ...rest, type: "drift", name: object, seenAt: at })),
-    ...ended.map(({ object }): Event => ({ type: "drift-ended", name: object })),
+    ...ended.map(({ object, unit }): Event => ({ type: "drift-ended", name: object, ...(unit && { unit }) })),
   ];
 }

@@ -3,7 +3,7 @@
 import { groupBy } from "../lib/collections.ts";
 import { shortRevision, someOf } from "../lib/text.ts";
 import type { CommitInfo, Rollout, Turn } from "../model/rollout.ts";
-import type { Applying, Drift, TargetStatus, UnitStatus } from "../model/status.ts";
+import type { Applying, Drift, Obstacle, TargetStatus, UnitStatus } from "../model/status.ts";
 
 /** How each state of applying reads in front of its reason. */
 export const APPLYING_LABELS: Readonly<Record<Applying["state"], string>> = {
@@ -38,6 +38,16 @@ export function notesOn({ health, message, applying, category }: UnitStatus): st
   const notes = message && !isRedundant ? [message] : [];
   if (applying) notes.push(`${APPLYING_LABELS[applying.state] ?? applying.state}: ${applying.reason}`);
   return notes;
+}
+
+/** All objects of a unit wait together, so a list of what waits names the units. */
+export function asUnits(waiting: readonly Obstacle[]): Obstacle[] {
+  return waiting.map((obstacle) => ({ ...obstacle, object: obstacle.unit ?? obstacle.object }));
+}
+
+/** Whether the release that wrote a status recorded authors, running versions and where each unit was applied from. */
+export function hasLaterDetails({ committedAt }: TargetStatus): boolean {
+  return committedAt !== undefined;
 }
 
 /** The newest commit that the target has seen. */

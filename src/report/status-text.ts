@@ -8,7 +8,7 @@ import type { Obstacle, TargetState, TargetStatus, UnitStatus } from "../model/s
 import { styled } from "./columns.ts";
 import { adviceOn, summaryOf } from "./concern-text.ts";
 import { concernsOf, unitsToExplain } from "./concerns.ts";
-import { describeCommit, describeDrift, machinesReady, runningVersions, wantedVersion } from "./facts.ts";
+import { asUnits, describeCommit, describeDrift, machinesReady, runningVersions, wantedVersion } from "./facts.ts";
 import { findingLines } from "./findings-text.ts";
 import { type Names, namesAmong, namesIn } from "./names.ts";
 import { ailingUnits, groupByRunningVersion, healthTally, isAiling, UNKNOWN_VERSION } from "./tally.ts";
@@ -56,7 +56,7 @@ export function obstacleLines(
   return [
     ...linesOf("failed", "red", failed),
     ...linesOf("held", "yellow", held),
-    ...linesOf("waiting", "dim", waiting),
+    ...linesOf("waiting", "dim", asUnits(waiting)),
   ];
 }
 

@@ -9,7 +9,7 @@ import { formatValue } from "./changes.ts";
 import { summaryOf } from "./concern-text.ts";
 import { concernsOf } from "./concerns.ts";
 import { encodePath } from "./escapes.ts";
-import { clustersDone, driftOutcome, newestCommit, turnGroups } from "./facts.ts";
+import { asUnits, clustersDone, driftOutcome, newestCommit, turnGroups } from "./facts.ts";
 import { fileUrl, type Site } from "./links.ts";
 import { code, folded, joined, link, type Markdown, md, prose, section, table, text } from "./markdown.ts";
 import { type Names, namesIn } from "./names.ts";
@@ -103,7 +103,7 @@ function openRollout(rollout: Rollout, names: Names, linkTo: CommitLinker): Mark
 /** A reason that an open rollout gives is not given again. */
 function waitingOutsideRollouts({ waiting, rollouts = [] }: TargetStatus): TargetStatus["waiting"] {
   const told = new Set(rollouts.filter(isOpen).flatMap(({ clusters }) => clusters.map(({ reason }) => reason)));
-  return waiting.filter(({ reason }) => !told.has(reason));
+  return asUnits(waiting).filter(({ reason }) => !told.has(reason));
 }
 
 function findingsOfSeverity(status: TargetStatus, severity: Severity, site: Site | undefined): Markdown {

@@ -1,7 +1,7 @@
 // Renders the tables of units on a target's status page.
 
 import { groupBy } from "../lib/collections.ts";
-import { count, someOf } from "../lib/text.ts";
+import { capitalize, count, someOf } from "../lib/text.ts";
 import { bareName, shortNamer } from "../model/short-names.ts";
 import type { UnitStatus } from "../model/status.ts";
 import { machinesReady, notesOn, runningVersions, wantedVersion } from "./facts.ts";
@@ -84,8 +84,4 @@ function healthCell(group: Group): Markdown {
 
 function noteCell(unit: UnitStatus): Markdown {
   return joined(notesOn(unit).map(prose), "<br>");
-}
-
-function capitalize(word: string): string {
-  return word.charAt(0).toUpperCase() + word.slice(1);
 }

@@ -1,60 +1,82 @@
 // Walks the commits of the status branch, and finds those that changed a target's status.json.
+// It runs the git program, which reads thousands of versions of one file many times faster than isomorphic-git.
 
-import git from "isomorphic-git";
+import { messageOf, OperationalError } from "../lib/errors.ts";
 import type { Clone } from "./clone.ts";
-import { createTreeLister, readBlob } from "./trees.ts";
+import { runGit } from "./git-program.ts";
 
 export interface StatusRevision {
   commit: string;
   time: Date;
   /** The status files that differ from the parent commit's. A file is read only when it is asked for. */
-  changed: readonly { target: string; path: string; read(): Promise<string> }[];
+  changed: { target: string; path: string; read(): Promise<string> }[];
 }
 
-/** Captures the target's name. */
-const STATUS_FILE = /^targets\/([^/]+)\/status\.json$/;
+type Git = (args: readonly string[], inputLines?: readonly string[]) => Promise<Buffer>;
 
-/** Yields the newest commit first, and follows first parents. It yields nothing if there is no such branch. */
-export async function* statusRevisions(
-  clone: Clone,
-  branch: string,
-  signal: AbortSignal,
-): AsyncGenerator<StatusRevision> {
+/** Captures the new blob's id, the path and the target's name from a line of `git diff-tree`. */
+const CHANGED_STATUS = /^:\d+ 100\d+ \w+ (\w+) [AMT]\t(targets\/([^/]+)\/status\.json)$/;
+/** Few enough that even statuses of several megabytes fit in memory. */
+const BLOBS_PER_CALL = 50;
+
+/** Returns the newest commit first, and follows first parents. The result is empty if there is no such branch. */
+export async function statusRevisions(clone: Clone, branch: string, signal: AbortSignal): Promise<StatusRevision[]> {
   const advertised = (await clone.branches(signal)).tips.get(branch);
-  if (!advertised) return;
+  if (!advertised) return [];
   const tip = await clone.fetch(branch, advertised, signal);
-  const store = clone.store();
-  const listTree = createTreeLister();
+  const git: Git = (args, inputLines) =>
+    runGit(["--git-dir", clone.store().gitdir, ...args], { input: inputLines && `${inputLines.join("\n")}\n`, signal }).catch((cause) => {
+      throw new OperationalError(`Cannot read the history of branch ${branch}: ${messageOf(cause)}.`, { cause });
+    });
 
-  async function load(oid: string) {
-    const { commit } = await git.readCommit({ ...store, oid });
-    const files = (await listTree(store, commit.tree)).filter(({ path }) => STATUS_FILE.test(path));
-    const blobs = new Map(files.map((file) => [file.path, file.oid]));
-    return { oid, time: new Date(commit.committer.timestamp * 1000), parent: commit.parent[0], blobs };
+  const revisions = new Map<string, StatusRevision>();
+  for (const line of linesOf(await git(["rev-list", "--first-parent", "--timestamp", tip]))) {
+    const [seconds, commit = ""] = line.split(" ");
+    revisions.set(commit, { commit, time: new Date(Number(seconds) * 1000), changed: [] });
   }
 
-  /** A remote that is itself a shallow clone lacks the parent of its oldest commit. */
-  async function loadParent(oid: string | undefined) {
-    try {
-      return oid ? await load(oid) : undefined;
-    } catch (error) {
-      if (error instanceof git.Errors.NotFoundError && error.data.what === oid) return undefined;
-      throw error;
+  // Naming each commit's parent keeps git from skipping merges.
+  const commits = [...revisions.keys()];
+  const pairs = commits.map((_, index) => commits.slice(index, index + 2).join(" "));
+  const differences = await git(["diff-tree", "--stdin", "--root", "-r", "--no-renames"], pairs);
+  const blobs: string[] = [];
+  const readBlob = blobReader(git, blobs);
+  let current: StatusRevision | undefined;
+  for (const line of linesOf(differences)) {
+    current = revisions.get(line) ?? current;
+    const [, blob, path, target] = CHANGED_STATUS.exec(line) ?? [];
+    if (!blob || !path || !target) continue;
+    const index = blobs.push(blob) - 1;
+    current?.changed.push({ target, path, read: () => readBlob(index) });
+  }
+  return [...revisions.values()];
+}
+
+function linesOf(output: Buffer): string[] {
+  return String(output).split("\n").filter(Boolean);
+}
+
+/** Reads a blob by its place in the list. It reads ahead, because callers go through the list in order. */
+function blobReader(git: Git, blobs: readonly string[]): (index: number) => Promise<string> {
+  let batch = { start: 0, contents: [] as Buffer[] };
+  return async (index) => {
+    if (!batch.contents[index - batch.start]) {
+      const output = await git(["cat-file", "--batch=%(objectsize)"], blobs.slice(index, index + BLOBS_PER_CALL));
+      batch = { start: index, contents: splitBatch(output) };
     }
-  }
+    return String(batch.contents[index - batch.start] ?? "");
+  };
+}
 
-  let current: Awaited<ReturnType<typeof loadParent>> = await load(tip);
-  while (current) {
-    signal.throwIfAborted();
-    const parent = await loadParent(current.parent);
-    const changed = [...current.blobs]
-      .filter(([path, blob]) => parent?.blobs.get(path) !== blob)
-      .map(([path, blob]) => ({
-        target: STATUS_FILE.exec(path)?.[1] ?? "",
-        path,
-        read: async () => Buffer.from(await readBlob(store, blob)).toString(),
-      }));
-    yield { commit: current.oid, time: current.time, changed };
-    current = parent;
+/** Each blob comes as a line with its size, then its bytes and a line break. */
+function splitBatch(output: Buffer): Buffer[] {
+  const contents: Buffer[] = [];
+  let offset = 0;
+  while (offset < output.length) {
+    const start = output.indexOf("\n", offset) + 1;
+    const end = start + Number(output.toString("latin1", offset, start));
+    contents.push(output.subarray(start, end));
+    offset = end + 1;
   }
+  return contents;
 }

@@ -8,6 +8,7 @@ import { OperationalError } from "../../lib/errors.ts";
 import { didYouMean, quote, someOf } from "../../lib/text.ts";
 import type { Heartbeats } from "../../model/heartbeat.ts";
 import type { TargetStatus } from "../../model/status.ts";
+import { parseHeartbeats } from "../../publish/heartbeat.ts";
 import { parseStatuses } from "../../publish/status-branch.ts";
 import { type Daemon, stoppedDaemons, stoppedWarning } from "../../report/heartbeats.ts";
 import { originOf, topFolderOf } from "../../source/checkout.ts";
@@ -32,7 +33,7 @@ export interface StatusReader {
   poll(): Promise<Reports>;
   /** Reads the newest commit, says which files are damaged, and fails if there are no reports. */
   read(): Promise<Reports>;
-  revisions(): AsyncIterable<StatusRevision>;
+  revisions(): Promise<StatusRevision[]>;
   /** Returns undefined for a damaged file. */
   parse(path: string, text: string): TargetStatus | undefined;
 }
@@ -60,7 +61,7 @@ export async function withStatusReader<Result>(
       .map(([path, text]) => ({ path, status: parse(path, text) }));
     return {
       statuses: parsed.flatMap(({ status }) => status ?? []).sort((a, b) => compareText(a.target, b.target)),
-      heartbeats: {},
+      heartbeats: parseHeartbeats(files),
       damaged: parsed.filter(({ status }) => !status).map(({ path }) => path),
     };
   }
@@ -78,7 +79,7 @@ export async function withStatusReader<Result>(
     );
   }
 
-  function revisions(): AsyncIterable<StatusRevision> {
+  function revisions(): Promise<StatusRevision[]> {
     return statusRevisions(
       openClone(remote, join(cache, "history.git"), { shallow: false }),
       flags.statusBranch,
