@@ -3,7 +3,7 @@
 import { groupBy } from "../lib/collections.ts";
 import { digest } from "../lib/digest.ts";
 import type { FleetFile } from "../manifest/fleet-config.ts";
-import { approvalLine, isApproved, poolName } from "../model/approvals.ts";
+import { approvalLine, isApproved, poolName, waiverAdvice } from "../model/approvals.ts";
 import { type Finding, finding, isError, type RuleInfo } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
 import type { Unit } from "../model/unit.ts";
@@ -22,7 +22,7 @@ export interface TargetApprovals {
   units(): readonly Unit[];
 }
 
-/** A finding on a change, with the units that it stops and the line that would let them through. */
+/** A finding on a change. */
 export interface ChangeFinding extends Finding {
   units: readonly string[];
   waiver: string;
@@ -56,9 +56,13 @@ function filesByName(units: readonly Unit[]): Map<string, string> {
   return files;
 }
 
-/** A waiver names the rule, the unit and the new value, so that it cannot cover a later change. */
+/**
+ * A waiver names the rule, the unit and the new value, so that it cannot cover a later change.
+ * It is not offered for what the system refuses anyway. One that is written counts all the same: a webhook can be off.
+ */
 export function withWaivers({ fleet, target, units }: TargetApprovals, findings: readonly Finding[]): ChangeFinding[] {
-  if (!findings.some(isError)) return findings.map((found) => ({ ...found, units: [], waiver: "" }));
+  if (findings.length === 0) return [];
+  const rendered = new Set(units().flatMap(({ sources = [] }) => sources));
   const parts = units().flatMap(({ name, members, sources = [] }) =>
     [...members.map(({ id }) => id), ...sources].map((id) => ({ id, name })),
   );
@@ -68,13 +72,20 @@ export function withWaivers({ fleet, target, units }: TargetApprovals, findings:
   return findings.map((found) => {
     const names = [...new Set(found.subjects?.flatMap(unitsOf))];
     const waivers = names.map((unit) => ({ target, waive: found.rule, unit, to: found.to ?? digest(found.message) }));
-    const result = { ...found, units: names, waiver: waivers[0] ? approvalLine(waivers[0]) : "" };
+    const offered = isError(found) && !isRefusedAnyway(found, rendered) ? waivers[0] : undefined;
+    const result = { ...found, units: names, waiver: offered ? approvalLine(offered) : "" };
     const isWaived = isError(found) && waivers.some((waiver) => isApproved(fleet, waiver));
-    return isWaived ? { ...result, severity: "warning", message: `${found.message} (waived)` } : result;
+    return isWaived ? { ...result, severity: "warning", message: `${found.message} (waived)`, waiver: "" } : result;
   });
+}
+
+/** `rendered` are the ids of the manifests that are not applied as they are. */
+function isRefusedAnyway({ refused, subjects = [] }: Finding, rendered: ReadonlySet<string>): boolean {
+  if (refused === "unless-rendered") return !subjects.some((id) => rendered.has(id));
+  return refused === "always";
 }
 
 export function withWaiverInFix(found: ChangeFinding): Finding {
   if (!isError(found) || !found.waiver) return found;
-  return { ...found, fix: `${found.fix} To go ahead anyway, add under spec.approvals: ${found.waiver}` };
+  return { ...found, fix: found.fix + waiverAdvice(found.waiver) };
 }

@@ -33,3 +33,8 @@ export function isApproved({ approvals }: { approvals: readonly Approval[] }, wa
 export function poolName(unit: string, group: string): string {
   return `${unit}#${group}`;
 }
+
+/** The sentence that is added to a finding's fix to offer a waiver. */
+export function waiverAdvice(line: string): string {
+  return ` To go ahead anyway, add under spec.approvals: ${line}`;
+}

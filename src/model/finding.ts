@@ -16,6 +16,12 @@ export interface Location {
   censor?: (message: string) => string;
 }
 
+/**
+ * The system itself refuses such a change, so no waiver is offered for it. With "unless-rendered", the refusal comes
+ * from the webhook of the kind that is written in git, which never sees a unit that we render into other kinds.
+ */
+export type Refused = "always" | "unless-rendered";
+
 export interface RuleInfo {
   id: string;
   severity: Severity;
@@ -27,6 +33,8 @@ export interface RuleInfo {
   mandatory?: boolean;
   /** An error of this rule means that objects may be missing from what was read. They must not pass for removed. */
   hidesObjects?: boolean;
+  /** Only for a rule on a change. */
+  refused?: Refused;
 }
 
 /** Describes the rules whose ids begin with one prefix. */
@@ -47,9 +55,13 @@ export interface Problem {
   subjects?: readonly string[];
   /** On a change: the new value, which a waiver has to name. */
   to?: string | undefined;
+  /** On a change: overrides the rule's. */
+  refused?: Refused;
+  /** On a downgrade: the version that the cluster has to keep. */
+  pin?: string;
 }
 
-export interface Finding extends Location, Pick<Problem, "subjects" | "to"> {
+export interface Finding extends Location, Pick<Problem, "subjects" | "to" | "refused" | "pin"> {
   severity: Severity;
   rule: string;
   message: string;
@@ -59,9 +71,14 @@ export interface Finding extends Location, Pick<Problem, "subjects" | "to"> {
   hidesObjects?: boolean;
   /** Set only if there is a base revision. True if the base does not have this finding. */
   isNew?: boolean;
+  /** On a change: the units that it stops. The first is that of the first subject. */
+  units?: readonly string[];
+  /** On a change: the line that would let those units through. It is empty if no waiver can help. */
+  waiver?: string;
 }
 
-export function finding(rule: RuleInfo, { at, message, fix, related = [], severity, subjects, to }: Problem): Finding {
+export function finding(rule: RuleInfo, problem: Problem): Finding {
+  const { at, message, fix, related = [], severity, subjects, to, refused = rule.refused, pin } = problem;
   const { censor = (text: string) => text, ...place } = at;
   const found: Finding = {
     severity: severity ?? rule.severity,
@@ -72,7 +89,17 @@ export function finding(rule: RuleInfo, { at, message, fix, related = [], severi
     related: related.map(({ censor: _censor, ...other }) => other),
   };
   if (rule.hidesObjects) found.hidesObjects = true;
+  if (refused) found.refused = refused;
+  if (pin) found.pin = pin;
   return subjects ? { ...found, subjects, to } : found;
+}
+
+/** The parts of a problem that say what to do about a downgrade from this version. */
+export function pinAt(version: string): { pin: string; fix: string } {
+  return {
+    pin: version,
+    fix: `A cluster cannot go back. Pin it at ${version}, or move forward to a version with the fix.`,
+  };
 }
 
 export function startOf(file: string): Location {

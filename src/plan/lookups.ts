@@ -40,7 +40,7 @@ export interface Baseline {
   errors: readonly ChangeError[];
 }
 
-/** An error of a rule on a change that is not waived, with the line that would waive it. */
+/** An error of a rule on a change that is not waived, with the line that would waive it, if one can help. */
 export type ChangeError = Finding & { waiver: string };
 
 export interface RemovedObject {

@@ -74,6 +74,7 @@ export const SHAPE = {
   },
   cel: {
     id: "schema/cel",
+    refused: "always",
     severity: "error",
     reason: "A CEL rule of the CRD refuses the object, or the change to it.",
     fix: "Change the object so that the rule holds.",

@@ -51,7 +51,7 @@ async function review(
   if (!first) return droppedByAdoption(input, change);
   const others = more.length > 0 ? ` (and ${more.length} more)` : "";
   const reason = `${first.file}:${first.line}: ${first.message}${others}. ${first.fix}`;
-  return { action: "block", id, reason, approval: first.waiver };
+  return { action: "block", id, reason, ...(first.waiver && { approval: first.waiver }) };
 }
 
 /**

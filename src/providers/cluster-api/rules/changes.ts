@@ -2,7 +2,7 @@ import type { Path } from "../../../lib/json.ts";
 import { kindOfId, NAMESPACE } from "../../../lib/kube/object.ts";
 import { compareVersions, minorsBetween, parseVersion } from "../../../lib/versions.ts";
 import type { Manifests } from "../../../model/document.ts";
-import { type Problem, startOf } from "../../../model/finding.ts";
+import { type Problem, pinAt, startOf } from "../../../model/finding.ts";
 import type { Context, Rule } from "../../../model/provider.ts";
 import { CLUSTER, CONTROL_PLANE, KUBEADM_CONFIG_TEMPLATE, MACHINE_DEPLOYMENT, WORKERS } from "../kinds.ts";
 import { clusterIdOf, idOfRef, kindOfRef } from "../references.ts";
@@ -26,9 +26,10 @@ const NO_VERSION_CHECK = "unsafe.topology.cluster.x-k8s.io/disable-update-versio
 export const changeRules: Rule[] = [
   {
     id: "cluster-api/version-lowered",
+    refused: "always",
     severity: "error",
     reason: "Kubernetes and etcd cannot be downgraded safely.",
-    fix: "Keep the version, or move forward to one with the fix.",
+    fix: "Pin the cluster at its version, or move forward to one with the fix.",
     *change(manifests, before) {
       for (const { from, to, old, now, problem, isTopology, isUnchecked } of versionChanges(manifests, before)) {
         if (compareVersions(now, old) >= 0) continue;
@@ -36,13 +37,14 @@ export const changeRules: Rule[] = [
         yield {
           ...problem,
           message: `version is lowered from ${from} to ${to}`,
-          ...(isMild && { severity: "warning" }),
+          ...(isMild ? { severity: "warning" } : pinAt(from)),
         };
       }
     },
   },
   {
     id: "cluster-api/version-skipped",
+    refused: "always",
     severity: "error",
     reason: "Kubernetes is upgraded one minor at a time.",
     fix: "Go through each minor in a commit of its own, or list kubernetesVersions in the class.",
@@ -80,6 +82,7 @@ export const changeRules: Rule[] = [
   },
   {
     id: "cluster-api/class-incompatible",
+    refused: "always",
     severity: "error",
     reason: "A running cluster cannot move to other kinds of template, or lose what it uses of its class.",
     fix: "Keep what the cluster uses, and make a new class for the rest.",
@@ -99,6 +102,7 @@ export const changeRules: Rule[] = [
   },
   {
     id: "cluster-api/variable-changed",
+    refused: "always",
     severity: "error",
     reason: "A CEL rule of the class forbids this change to a variable.",
     fix: "Keep the old value.",
@@ -205,7 +209,7 @@ function pairedParts(now: TopologyCluster, old: TopologyCluster) {
 function* versionChanges(manifests: Manifests, before: Manifests) {
   function change(holder: Shaped<unknown>, path: Path, from: string | undefined, to: string) {
     const [old, now] = [from, to].map(parseVersion);
-    return old && now && from !== to
+    return from && old && now && from !== to
       ? [{ from, to, old, now, problem: { at: holder.at(...path), subjects: [holder.id], to } }]
       : [];
   }

@@ -20,6 +20,7 @@ export function differs(now: Manifest, before: Manifest, ...path: Path): boolean
 export const editRules: Rule[] = [
   {
     id: "cluster-api/immutable",
+    refused: "always",
     severity: "error",
     reason: "Cluster API refuses to change these fields of an existing object.",
     fix: "Keep the old value, or make a new object under another name.",
@@ -39,6 +40,7 @@ export const editRules: Rule[] = [
   },
   {
     id: "cluster-api/dns-lowered",
+    refused: "always",
     severity: "error",
     reason: "CoreDNS cannot be migrated to an older version.",
     fix: "Keep the tag, or manage CoreDNS yourself with the annotation controlplane.cluster.x-k8s.io/skip-coredns.",
@@ -55,6 +57,7 @@ export const editRules: Rule[] = [
   },
   {
     id: "cluster-api/control-plane-template-edited",
+    refused: "always",
     severity: "error",
     reason: "A KubeadmControlPlaneTemplate is immutable.",
     fix: NEW_NAME,

@@ -58,6 +58,7 @@ export const changeRules: Rule[] = [
       "The provider's webhook refuses the edit, and nothing is deleted to get round that.",
       "Keep the old value, or make a new object under another name.",
     ),
+    refused: "always",
     kinds: [...CLUSTER_KINDS, ...MACHINE_KINDS],
     replaces: "cluster-api/machine-template-edited",
     edit(manifest, before) {

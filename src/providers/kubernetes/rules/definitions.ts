@@ -37,6 +37,7 @@ export const definitionRules: Rule[] = [
   },
   {
     id: "kubernetes/crd-stored-version",
+    refused: "always",
     severity: "error",
     reason: "The API server refuses to drop a version in which objects may still be stored.",
     fix: "Keep the version with storage: false for one commit. When a later one drops it, its objects are migrated.",

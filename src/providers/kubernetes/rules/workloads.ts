@@ -62,6 +62,7 @@ export const workloadRules: Rule[] = [
   },
   {
     id: "kubernetes/selector-changed",
+    refused: "always",
     severity: "error",
     reason: "The selector of an existing workload is immutable, and fleetwright never deletes to get round that.",
     fix: "Keep the selector, or give the workload a new name.",

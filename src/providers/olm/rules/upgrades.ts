@@ -61,12 +61,15 @@ export const upgradeRules: Rule[] = [
     },
   },
   onUpgrade(
-    info(
-      "selector-changed",
-      "error",
-      "A deployment of the same name is updated in place, and its selector is immutable.",
-      "Keep the selector, or rename the deployment.",
-    ),
+    {
+      ...info(
+        "selector-changed",
+        "error",
+        "A deployment of the same name is updated in place, and its selector is immutable.",
+        "Keep the selector, or rename the deployment.",
+      ),
+      refused: "always",
+    },
     function* (now, old) {
       for (const [index, { name }] of now.deployments.entries()) {
         const earlier = old.deployments.findIndex((each) => each.name === name);

@@ -43,6 +43,7 @@ export const changeRules: Rule[] = [
       "Hive refuses the change, and fleetwright never deletes a cluster to get round that.",
       "Keep the old value, or build a new cluster.",
     ),
+    refused: "always",
     kinds: [INSTALL_CONFIG, CLUSTER_DEPLOYMENT, HIVE_POOL],
     edit(manifest, before) {
       if (manifest.kind !== INSTALL_CONFIG) return hiveProblems(manifest, before);

@@ -1,6 +1,6 @@
 import { type Json, sameJson } from "../../../lib/json.ts";
 import { compareVersions, minorsBetween, parseLooseVersion } from "../../../lib/versions.ts";
-import { startOf } from "../../../model/finding.ts";
+import { pinAt, startOf } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { type Cluster, clustersIn } from "../clusters.ts";
 import { poolNameOf } from "../manifest.ts";
@@ -10,18 +10,21 @@ import { info, onChange } from "./define.ts";
 
 export const changeRules: Rule[] = [
   onChange(
-    info(
-      "version-step",
-      "error",
-      "Kubernetes is upgraded one minor at a time, and never downgraded.",
-      "Go through each minor in a commit of its own.",
-    ),
+    {
+      ...info(
+        "version-step",
+        "error",
+        "Kubernetes is upgraded one minor at a time, and never downgraded.",
+        "Go through each minor in a commit of its own.",
+      ),
+      refused: "always",
+    },
     function* (now, old) {
       const [to, from] = [now.spec.topology.version, old.spec.topology.version];
       const [next, last] = [to, from].map((version) => parseLooseVersion(VERSION.exec(version)?.[0]));
       if (!next || !last) return;
       if (compareVersions(next, last) < 0)
-        yield { at: now.at("version"), message: `version is lowered from ${from} to ${to}`, to };
+        yield { at: now.at("version"), message: `version is lowered from ${from} to ${to}`, to, ...pinAt(from) };
       else if (minorsBetween(last, next) > 1)
         yield { at: now.at("version"), message: `version skips a minor, from ${from} to ${to}`, to };
     },

@@ -4,7 +4,7 @@ import type { KubeObject } from "../../../lib/kube/object.ts";
 import { count } from "../../../lib/text.ts";
 import { minorsBetween, parseLooseVersion } from "../../../lib/versions.ts";
 import type { Manifest, Manifests } from "../../../model/document.ts";
-import { type Problem, type RuleInfo, startOf } from "../../../model/finding.ts";
+import { type Problem, pinAt, type RuleInfo, startOf } from "../../../model/finding.ts";
 import type { Identity } from "../../../model/identity.ts";
 import { impactOf } from "../../../model/machines.ts";
 import type { Rule } from "../../../model/provider.ts";
@@ -26,10 +26,11 @@ interface Change {
 }
 
 const NETWORK = ["pods", "services", "dns", "nodes"].map((field) => ["clusterNetwork", field]);
+const ENDPOINT = ["controlPlaneConfiguration", "endpoint"];
 const FROZEN_ON_CLUSTER: Path[] = [
   ["managementCluster"],
   ["datacenterRef"],
-  ["controlPlaneConfiguration", "endpoint"],
+  ENDPOINT,
   ["proxyConfiguration"],
   ...NETWORK,
 ];
@@ -79,7 +80,10 @@ const IMMUTABLE = "Keep the old value. To change it, build a new group or cluste
 
 export const changeRules: Rule[] = [
   onChange(
-    error("immutable", "EKS Anywhere refuses to change these fields of an existing cluster.", IMMUTABLE),
+    {
+      ...error("immutable", "EKS Anywhere refuses to change these fields of an existing cluster.", IMMUTABLE),
+      refused: "unless-rendered",
+    },
     function* ({ now, old, kept }) {
       const onGroups = kept.flatMap(([group, was]) =>
         ["labels", "taints", "machineGroupRef"].map(
@@ -95,7 +99,12 @@ export const changeRules: Rule[] = [
       );
       for (const [path, oldPath] of [...onCluster, ...onGroups]) {
         if (!sameJson(specAt(now, path), specAt(old, oldPath)))
-          yield { at: now.at(...firstDifference(path, now, old)), message: `${formatPath(path)} is immutable` };
+          yield {
+            at: now.at(...firstDifference(path, now, old)),
+            message: `${formatPath(path)} is immutable`,
+            // Cluster API's own webhook guards the endpoint too.
+            ...(path === ENDPOINT && { refused: "always" }),
+          };
       }
       const [iam, oldIam] = [now, old].map(
         ({ spec }) => spec.identityProviderRefs?.find(({ kind }) => kind === "AWSIamConfig")?.name,
@@ -106,6 +115,7 @@ export const changeRules: Rule[] = [
   ),
   {
     ...error("immutable-config", "EKS Anywhere refuses to change these fields of an existing config.", IMMUTABLE),
+    refused: "unless-rendered",
     kinds: Object.keys(FROZEN_ON_CONFIG),
     *edit(manifest, before) {
       const [now, old] = [configOf(manifest), configOf(before)];
@@ -122,11 +132,14 @@ export const changeRules: Rule[] = [
   },
 
   onChange(
-    error(
-      "version-step",
-      "Versions move forward, one minor at a time.",
-      "Go through each minor in a commit of its own.",
-    ),
+    {
+      ...error(
+        "version-step",
+        "Versions move forward, one minor at a time.",
+        "Go through each minor in a commit of its own.",
+      ),
+      refused: "always",
+    },
     function* (change) {
       const { now, old, kept } = change;
       for (const [group, was] of kept.filter(
@@ -141,20 +154,25 @@ export const changeRules: Rule[] = [
             at: where(),
             message: `kubernetesVersion of ${group.isControlPlane ? now.name : group.name} ${fault}`,
             to: group.version,
+            ...adviceOnStep(was.version, group.version),
           };
       }
       const [from, to] = [old.spec.eksaVersion, now.spec.eksaVersion];
       const fault = from && (to ? stepFault(from, to) : "cannot be removed");
-      if (fault) yield { at: now.at("eksaVersion"), message: `eksaVersion ${fault}`, to };
+      if (fault)
+        yield { at: now.at("eksaVersion"), message: `eksaVersion ${fault}`, to, ...adviceOnStep(from, to ?? from) };
     },
   ),
 
   onChange(
-    error(
-      "upgrade-and-scale",
-      "EKS Anywhere cannot upgrade and scale in one step.",
-      "Make two commits, and let the first finish.",
-    ),
+    {
+      ...error(
+        "upgrade-and-scale",
+        "EKS Anywhere cannot upgrade and scale in one step.",
+        "Make two commits, and let the first finish.",
+      ),
+      refused: "unless-rendered",
+    },
     function* ({ now, old, kept }) {
       const isNewImage = now.datacenter?.spec.osImageURL !== old.datacenter?.spec.osImageURL;
       if (!isNewImage && kept.every(([group, was]) => group.version === was.version)) return;
@@ -306,9 +324,17 @@ function firstDifference(path: Path, now: Cluster, old: Cluster): Path {
   return changedPaths(specAt(now, path), specAt(old, path), path)[0] ?? path;
 }
 
-function stepFault(from: string, to: string): string | undefined {
+function minorsFrom(from: string, to: string): number {
   const [old, now] = [from, to].map(parseLooseVersion);
-  const step = old && now ? minorsBetween(old, now) : 0;
+  return old && now ? minorsBetween(old, now) : 0;
+}
+
+function adviceOnStep(from: string, to: string): Pick<Problem, "pin" | "fix"> {
+  return minorsFrom(from, to) < 0 ? pinAt(from) : {};
+}
+
+function stepFault(from: string, to: string): string | undefined {
+  const step = minorsFrom(from, to);
   if (step < 0) return `cannot be lowered (a downgrade) from ${from} to ${to}`;
   return step > 1 ? `skips a minor, from ${from} to ${to}` : undefined;
 }
