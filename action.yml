@@ -7,6 +7,9 @@ inputs:
   comment:
     description: Whether to post the plan. The job needs the permission pull-requests write
     default: "true"
+  status-branch:
+    description: The branch that says what has been applied. Until it exists, or if this is empty, the base stands in
+    default: fleet-status
   token:
     description: The token for the comment
     default: ${{ github.token }}
@@ -17,16 +20,33 @@ runs:
       shell: bash
       working-directory: ${{ github.action_path }}
       run: npm ci --ignore-scripts --no-audit --no-fund && node scripts/build.mjs
+    - name: Find the status branch
+      id: status
+      if: ${{ inputs.status-branch != '' && github.base_ref != '' }}
+      shell: bash
+      env:
+        FLEET: ${{ inputs.path }}
+        BRANCH: ${{ inputs.status-branch }}
+      # A checkout with the whole history has the branch already, even if it has kept no credentials to fetch it with.
+      run: |
+        git -C "$FLEET" fetch --quiet --no-tags origin "+refs/heads/$BRANCH:refs/remotes/origin/$BRANCH" || true
+        if git -C "$FLEET" show-ref --quiet --verify "refs/remotes/origin/$BRANCH"; then
+          echo "ref=origin/$BRANCH" >> "$GITHUB_OUTPUT"
+        else
+          echo "There is no branch $BRANCH, so the base is taken for what is live."
+        fi
     - name: Validate
       shell: bash
       env:
         FLEET: ${{ inputs.path }}
-      run: node "$GITHUB_ACTION_PATH/dist/cli.js" validate --format github ${GITHUB_BASE_REF:+--base "origin/$GITHUB_BASE_REF"} -- "$FLEET"
+        STATUS: ${{ steps.status.outputs.ref }}
+      run: node "$GITHUB_ACTION_PATH/dist/cli.js" validate --format github ${GITHUB_BASE_REF:+--base "origin/$GITHUB_BASE_REF"} ${STATUS:+"--status=$STATUS"} -- "$FLEET"
     # A fork's token cannot write comments.
     - name: Comment
       if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request.head.repo.full_name == github.repository }}
       shell: bash
       env:
         FLEET: ${{ inputs.path }}
+        STATUS: ${{ steps.status.outputs.ref }}
         FLEETWRIGHT_FORGE_TOKEN: ${{ inputs.token }}
-      run: node "$GITHUB_ACTION_PATH/dist/cli.js" comment -- "$FLEET"
+      run: node "$GITHUB_ACTION_PATH/dist/cli.js" comment ${STATUS:+"--status=$STATUS"} -- "$FLEET"

@@ -159,6 +159,15 @@ export function forge(): Option[] {
   ];
 }
 
+export interface StatusFlag {
+  status?: string;
+}
+
+export function status(): Option {
+  const description = "compare each unit with the commit that this status branch says it was last applied from";
+  return new Option("--status [ref]", description).preset("origin/fleet-status");
+}
+
 export function pullRequest(): Option {
   return new Option("--pr <number>", "the pull request; default: the CI job's").argParser((text) => {
     if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Write its number.");

@@ -1,7 +1,9 @@
 // Declares the commands and their flags.
 
+import { existsSync } from "node:fs";
 import { Command, Option } from "commander";
 import { OperationalError } from "../lib/errors.ts";
+import { quote } from "../lib/text.ts";
 import { STARTERS } from "./commands/starters.ts";
 import type { Context, ExitCode } from "./context.ts";
 import { EXAMPLES } from "./examples.ts";
@@ -23,32 +25,35 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
 
   command("validate [dir]", "check every manifest against its schema and the fleet's rules", [
     new Option("--base <rev>", "also check the change from this git revision"),
+    flags.status(),
     flags.format("github", "sarif", "junit", "markdown"),
     new Option("--strict", "fail on warnings too"),
     new Option("--watch", "check again whenever a file changes"),
     new Option("--no-cache", "reuse nothing from an earlier check"),
   ]).action(async (dir, given) => {
     const { validate } = await import("./commands/validate.ts");
-    exit(await validate(dir ?? ".", given, context));
+    exit(await validate(folderOf(dir, given), given, context));
   });
 
   command("plan [dir]", "validate, then say what merging would do to clusters and machines", [
-    new Option("--base <rev>", "the git revision that is applied now").makeOptionMandatory(),
+    new Option("--base <rev>", "the git revision that it would merge into").makeOptionMandatory(),
+    flags.status(),
     flags.format("markdown"),
   ]).action(async (dir, given) => {
     const { plan } = await import("./commands/plan.ts");
-    exit(await plan(dir ?? ".", given, context));
+    exit(await plan(folderOf(dir, given), given, context));
   });
 
   command("comment [dir]", "post the plan on a pull request, or update it there", [
     new Option("--base <rev>", "the branch that it would merge into; default: the CI job's"),
+    flags.status(),
     flags.pullRequest(),
     new Option("--repo <url>", "default: the CI job's, or the remote origin"),
     ...flags.forge(),
     flags.gitCaFile(),
   ]).action(async (dir, given) => {
     const { comment } = await import("./commands/comment.ts");
-    exit(await comment(dir ?? ".", given, context));
+    exit(await comment(folderOf(dir, given), given, context));
   });
 
   command("preflight [dir]", "check BMC credentials and power state, and that new addresses are free", [
@@ -143,6 +148,16 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
   });
 
   return program.hook("preAction", (_, chosen) => readSwitchVariables(chosen, context));
+}
+
+/** The value of `--status` is optional, so a folder that is written after it would be taken for the branch. */
+function folderOf(dir: string | undefined, { status }: flags.StatusFlag): string {
+  if (dir === undefined && status !== undefined && existsSync(status)) {
+    throw new OperationalError(
+      `${quote(status)} is a path, but --status takes it for the status branch. Put the folder before --status; for the current one, write ".".`,
+    );
+  }
+  return dir ?? ".";
 }
 
 /** Commander's message may repeat a URL that was given, so any credentials in that are dropped. */

@@ -32,7 +32,7 @@ export interface DesiredTarget extends TargetFiles, CheckedTarget {
   units(): readonly Unit[];
   pools(): readonly Pool[];
   /** Runs the rules on a change, from `base` to this. */
-  changeFrom(base: DesiredTarget): ChangeFinding[];
+  changeFrom(base: Pick<DesiredTarget, "manifests">): ChangeFinding[];
   /** Runs the same rules between two forms of some of this target's objects, such as live and after a write. */
   changeBetween(before: Manifests, after: Manifests): ChangeFinding[];
 }

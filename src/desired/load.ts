@@ -39,9 +39,14 @@ export interface LoaderOptions {
   decrypt?: Decrypt | undefined;
 }
 
+/** Runs the rules on the change that leads to `target`. */
+export type JudgeChange = (target: DesiredTarget, fleet: Fleet) => ChangeFinding[];
+
 export interface LoadOptions {
   /** With a base, the rules on a change run too, and each finding says whether it is new. */
   base?: DesiredFleet | undefined;
+  /** For a change that does not start from the base. */
+  judgeChange?: JudgeChange | undefined;
   /** The result of the last load, from which a loader may take what has not changed. This one does the full work. */
   previous?: DesiredFleet | undefined;
 }
@@ -91,7 +96,7 @@ export function createLoader(options: LoaderOptions): Loader {
       ...approvalsInAdvance(approvals, settings.locate),
     ];
 
-    function changeFrom(base: DesiredTarget): ChangeFinding[] {
+    function changeFrom(base: Pick<DesiredTarget, "manifests">): ChangeFinding[] {
       const found = [
         ...rules.onChange(manifests, base.manifests, context),
         ...checked.transitionFindings(base.manifests),
@@ -106,7 +111,10 @@ export function createLoader(options: LoaderOptions): Loader {
     return { ...files, ...checked, findings, units, pools, changeFrom, changeBetween };
   }
 
-  async function load(snapshot: Snapshot, { base }: LoadOptions = {}): Promise<DesiredFleet> {
+  async function load(
+    snapshot: Snapshot,
+    { base, judgeChange = judgeFrom(base) }: LoadOptions = {},
+  ): Promise<DesiredFleet> {
     const { fleet, findings, locate } = await readFleetFile(snapshot, settingsChecks);
     if (!fleet) {
       const counts = { files: 1, documents: 0, skipped: 0 };
@@ -120,7 +128,7 @@ export function createLoader(options: LoaderOptions): Loader {
     const manifests = eachDocumentOnce(checked);
     const fleetWide = rules.onFleet(indexManifests(manifests));
     const targets = withSettingsChecked(checked, settings).map((target) =>
-      withAllFindings(target, fleetWide, fleet, base),
+      withAllFindings(target, fleetWide, fleet, judgeChange),
     );
     const reviewOnly = asReported(targetsOnOneCluster(fleet, locate), fleet);
 
@@ -174,18 +182,24 @@ function eachDocumentOnce(targets: readonly DesiredTarget[]): Manifest[] {
   return [...byDocument.values()];
 }
 
-/** Adds the fleet-wide findings that touch the target's files, and the findings on its change from the base. */
+function judgeFrom(base: DesiredFleet | undefined): JudgeChange {
+  return (target, fleet) => {
+    const before = base && counterpartIn(base, target.config, fleet);
+    return before ? target.changeFrom(before) : [];
+  };
+}
+
+/** Adds the fleet-wide findings that touch the target's files, and the findings on its change. */
 function withAllFindings(
   target: DesiredTarget,
   fleetWide: readonly Finding[],
   fleet: Fleet,
-  base: DesiredFleet | undefined,
+  judgeChange: JudgeChange,
 ): DesiredTarget {
   const touchesTarget = (found: Finding) => [found, ...found.related].some(({ file }) => target.files.has(file));
   const findings = asReported([...target.findings, ...fleetWide.filter(touchesTarget)], fleet);
-  const before = base && counterpartIn(base, target.config, fleet);
   // An object in a file that cannot be read would pass for removed, so the change is not judged then.
-  const onChange = before && isReadable({ findings }) ? target.changeFrom(before).map(withWaiverInFix) : [];
+  const onChange = isReadable({ findings }) ? judgeChange(target, fleet).map(withWaiverInFix) : [];
   return { ...target, findings: sortedOnce([...findings, ...onChange]) };
 }
 

@@ -102,6 +102,8 @@ export interface KindTraits {
   /** The section of the status pages that lists its units. `isCluster` implies "cluster". */
   category?: "cluster" | "server" | "operator";
   embedsSchemas?: boolean;
+  /** For an offline plan: git's object, with what controllers have put on it according to its unit's `details`. */
+  asReported?(object: KubeObject, details: Readonly<Record<string, string>>): KubeObject;
 }
 
 export interface UnitContext extends Context {

@@ -1,4 +1,4 @@
-// Plays a merge on an imagined target that holds exactly what the base revision wants. The planner is the daemon's own.
+// Plays a merge on an imagined target that holds exactly what was last applied. The planner is the daemon's own.
 
 import type { DesiredFleet, DesiredTarget } from "../desired/fleet.ts";
 import type { Loader } from "../desired/load.ts";
@@ -14,7 +14,7 @@ import type { Fleet } from "../model/fleet.ts";
 import type { Entry, Inventory, InventoryHeader } from "../model/inventory.ts";
 import { INVENTORY_FORMAT } from "../model/inventory.ts";
 import { isCreateOnly } from "../model/marks.ts";
-import type { Stop, Update } from "../model/step.ts";
+import type { Step, Stop, Update } from "../model/step.ts";
 import { isApply, isStop, isWrite } from "../model/step.ts";
 import type { Member } from "../model/unit.ts";
 import type { ObjectDiff } from "../plan/diff.ts";
@@ -28,24 +28,25 @@ import { planTarget } from "../plan/plan.ts";
 import { MOST_ROUNDS } from "./context.ts";
 import type { History } from "./history.ts";
 import { createLookups } from "./lookups.ts";
-
-/** Stands for the base revision's commit id. */
-export const BASE = "base";
+import { type AppliedTarget, BASE } from "./offline-applied.ts";
 
 export interface OfflineTarget {
   loader: Loader;
   head: DesiredFleet;
   fleet: Fleet;
   target: DesiredTarget;
-  /** The same target in the base revision, and the glob approvals that it had there. */
-  before: DesiredTarget | undefined;
+  applied: AppliedTarget;
+  /** The glob approvals that the target has in the base revision. */
   earlierGlobs: string[];
   history: History;
   reportedHolders: Lookups["reportedHolders"];
 }
 
+export type UnitStop = Stop & { unit: string };
+
 export interface OfflineOutcome {
-  stops: readonly Stop[];
+  /** The stops that time alone does not end. */
+  holds: readonly UnitStop[];
   /** The objects that git drops, and that stay live because they are marked so. */
   kept: readonly string[];
 }
@@ -55,12 +56,12 @@ const served = () => undefined;
 
 /** Every write succeeds at once here, and no controller acts. */
 export async function playMerge(offline: OfflineTarget): Promise<OfflineOutcome> {
-  const atBase = withMembers(offline.before?.units() ?? []);
+  const atStart = withMembers(offline.applied.units);
   const atHead = withMembers(offline.target.units());
-  const objects = new Map([...atBase.desired].map(([id, { object }]) => [id, asLive(id, object)]));
-  const entries = entriesOf(atBase);
+  const objects = new Map([...atStart.desired].map(([id, { object }]) => [id, asLive(offline, id, object)]));
+  const entries = entriesOf(offline.applied);
   const unwritten = new Set(
-    [...atHead.desired.keys()].filter((id) => !isUnchanged(atBase.desired.get(id), atHead.desired.get(id))),
+    [...atHead.desired.keys()].filter((id) => !isUnchanged(atStart.desired.get(id), atHead.desired.get(id))),
   );
   const kept: string[] = [];
 
@@ -68,20 +69,25 @@ export async function playMerge(offline: OfflineTarget): Promise<OfflineOutcome>
     const input = inputFor(offline, atHead, objects, entries);
     const plan = await planTarget(
       input,
-      diffsOf(input, unwritten),
+      diffsOf(offline, input, unwritten),
       lookupsFor(offline, input, objects),
       without(GUARDS, NOT_FOR_OFFLINE),
     );
     kept.push(...plan.forget.filter((id) => objects.has(id)));
     for (const id of plan.forget) entries.delete(id);
     const writes = plan.steps.filter(isWrite);
-    if (writes.length === 0 || round === MOST_ROUNDS) return { stops: plan.steps.filter(isStop), kept };
+    if (writes.length === 0 || round === MOST_ROUNDS) return { holds: holdsIn(plan.steps, input), kept };
     for (const write of writes) {
       unwritten.delete(write.id);
-      if (isApply(write)) objects.set(write.id, asLive(write.id, write.object));
+      if (isApply(write)) objects.set(write.id, asLive(offline, write.id, write.object));
       else objects.delete(write.id);
     }
   }
+}
+
+function holdsIn(steps: readonly Step[], input: PlanInput): UnitStop[] {
+  const holds = steps.filter(isStop).filter(({ action }) => action !== "wait");
+  return holds.map((stop) => ({ ...stop, unit: input.unitOf(stop.id).unit }));
 }
 
 function isUnchanged(before: Member | undefined, now: Member | undefined): boolean {
@@ -89,14 +95,16 @@ function isUnchanged(before: Member | undefined, now: Member | undefined): boole
 }
 
 /** Each object's id serves as its UID. */
-function asLive(id: string, object: KubeObject): KubeObject {
-  return withMetadata(object, {
+function asLive({ loader, applied }: OfflineTarget, id: string, object: KubeObject): KubeObject {
+  const details = applied.reported.get(id)?.details;
+  const reported = details && loader.traits.of(kindOf(object)).asReported?.(object, details);
+  return withMetadata(reported ?? object, {
     uid: id,
     managedFields: [{ manager: FIELD_MANAGER, operation: "Apply", fieldsV1: {} }],
   });
 }
 
-function entriesOf({ units }: DesiredUnits): Map<string, Entry> {
+function entriesOf({ units, commitOf }: AppliedTarget): Map<string, Entry> {
   const entries = new Map<string, Entry>();
   const settled = { desired: BASE, live: BASE };
   for (const { name: unit, provider, members, policy } of units) {
@@ -109,6 +117,7 @@ function entriesOf({ units }: DesiredUnits): Map<string, Entry> {
         file,
         uid: id,
         settled,
+        revision: commitOf(unit),
         ...(policy && { policy }),
       });
     }
@@ -164,7 +173,7 @@ function liveFrom(objects: ReadonlyMap<string, KubeObject>): Live {
 }
 
 /** What is sent also serves as the result of the dry run. */
-function diffsOf(input: PlanInput, unwritten: ReadonlySet<string>): Map<string, ObjectDiff> {
+function diffsOf(offline: OfflineTarget, input: PlanInput, unwritten: ReadonlySet<string>): Map<string, ObjectDiff> {
   const rulesOf = fieldRules(input);
   const diffs = new Map<string, ObjectDiff>();
   for (const member of [...input.desired.values()].filter(({ id }) => unwritten.has(id))) {
@@ -175,7 +184,7 @@ function diffsOf(input: PlanInput, unwritten: ReadonlySet<string>): Map<string, 
     } else if (!isCreateOnly(member.object)) {
       const comparison = compare(member.object, live, rulesOf(member));
       const { object, unclearLists } = objectToSend(comparison);
-      const { predicted, fields } = difference(comparison, asLive(id, object));
+      const { predicted, fields } = difference(comparison, asLive(offline, id, object));
       const step: Update = {
         action: "update",
         id,
@@ -210,7 +219,7 @@ function lookupsFor(
   // The loader has run the rules on the change, and has reported their findings.
   return {
     ...lookups,
-    baseline: (unit) => history.baseline(unit.name, BASE, undefined, served),
+    baseline: (unit, commit) => history.baseline(unit.name, commit, undefined, served),
     errorsAgainstLive: () => [],
   };
 }

@@ -1,4 +1,4 @@
-// Works out a repository's web address from its git remote, and builds links to its files.
+// Works out a repository's web address from its git remote, and builds links to its files and commits.
 
 import { encodePath } from "./escapes.ts";
 
@@ -44,6 +44,11 @@ export function siteOf(remote: string, kind?: ForgeKind): Site | undefined {
 /** Returns the URL of the page that shows a file. `revision` is a commit id or the name of a branch. */
 export function fileUrl({ web, kind }: Site, revision: string, path: string): string {
   return `${web}/${fileRoute(kind, revision)}/${encodePath(`${revision}/${path}`)}`;
+}
+
+/** Returns the URL of the page that shows a commit. */
+export function commitUrl({ web, kind }: Site, revision: string): string {
+  return `${web}/${kind === "gitlab" ? "-/commit" : "commit"}/${encodePath(revision)}`;
 }
 
 function fileRoute(kind: ForgeKind | undefined, revision: string): string {

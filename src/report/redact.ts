@@ -132,7 +132,7 @@ export function redactStatus(status: TargetStatus, redactor: Redactor): TargetSt
 export function redactOfflinePlan(plan: OfflinePlan, redactor: Redactor): OfflinePlan {
   const { redact } = redactor;
 
-  function redactChange(change: Change): Change {
+  function redactChange<Item extends Change>(change: Item): Item {
     const objects = change.objects.map((object) =>
       object.fields ? { ...object, fields: redactJson(object.fields, redactor) } : object,
     );
@@ -143,6 +143,7 @@ export function redactOfflinePlan(plan: OfflinePlan, redactor: Redactor): Offlin
   return {
     ...plan,
     changes: plan.changes.map(redactChange),
+    alreadyMerged: redactReasons(plan.alreadyMerged.map(redactChange), redactor),
     held: redactReasons(plan.held, redactor),
     waiting: redactReasons(plan.waiting, redactor),
     // Nobody pastes these names, so they can be redacted.

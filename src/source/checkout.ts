@@ -57,6 +57,36 @@ function refspecFor(name: string, remote: string | undefined): string {
   return `+refs/heads/${branch}:refs/remotes/${name}`;
 }
 
+/** Returns the id of the commit that a revision names, or undefined if the checkout lacks it. */
+export function commitOf(folder: string, revision: string): Promise<string | undefined> {
+  return tryGit(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`);
+}
+
+/** Returns the commit of the status branch. If the checkout lacks it, the error says what to fetch. */
+export async function statusCommit(folder: string, ref: string): Promise<string> {
+  const found = await commitOf(folder, ref);
+  if (found) return found;
+  const remoteList = await tryGit(folder, "remote");
+  const remotes = remoteList?.split("\n").filter(Boolean) ?? [];
+  const advice =
+    remotes.length > 0
+      ? `Run: ${fetchCommand(ref, remotes, false)}`
+      : "It has no remote to fetch it from: name a local branch.";
+  throw new OperationalError(
+    `This checkout does not have the status branch ${quote(ref)}. If nothing has been synced yet, leave out --status. ${advice}`,
+  );
+}
+
+/** Whether `commit` has `ancestor` in its history, or is that commit. */
+export async function descendsFrom(folder: string, commit: string, ancestor: string): Promise<boolean> {
+  return (await tryGit(folder, "merge-base", "--is-ancestor", "--end-of-options", ancestor, commit)) !== undefined;
+}
+
+/** Returns the root folder of the checkout. */
+export async function rootOfCheckout(folder: string): Promise<string> {
+  return (await tryGit(folder, "rev-parse", "--show-toplevel")) ?? folder;
+}
+
 /** Returns the folder's path from the repository's root, ending in "/". It is empty for the root, and outside git. */
 export async function prefixOf(folder: string): Promise<string> {
   return (await tryGit(folder, "rev-parse", "--show-prefix")) ?? "";

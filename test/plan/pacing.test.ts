@@ -60,12 +60,9 @@ test("plan says what would wait, for what, and until when", async () => {
     "lab.yaml": capiCluster("a", "x", { version }),
     "prod.yaml": capiCluster("b", "x", { version }),
   });
-  const { waiting } = await planOffline(
-    loader,
-    await check(files("v1.34.0")),
-    await check(files("v1.33.0")),
-    new Date("2026-12-01T12:00Z"),
-  );
+  const { waiting } = await planOffline(loader, await check(files("v1.34.0")), await check(files("v1.33.0")), {
+    now: new Date("2026-12-01T12:00Z"),
+  });
   expect(waiting).toMatchObject([
     { target: "lab", until: "2026-12-02T01:30:00Z" },
     { target: "prod", reason: expect.stringContaining("lab") },

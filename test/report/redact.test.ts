@@ -16,7 +16,14 @@ test("a status has its reasons masked, and its names and approval lines exact", 
 
 test("a plan has all its free text masked", () => {
   const change = { objects: [], reasons: ["canary"], permissions: ["canary"], groups: [{ reasons: ["canary"] }] };
-  const plan = { changes: [change], held: [stop], waiting: [stop], kept: [{ object: "canary" }], notes: ["canary"] };
+  const plan = {
+    changes: [change],
+    alreadyMerged: [{ ...change, reason: "canary" }],
+    held: [stop],
+    waiting: [stop],
+    kept: [{ object: "canary" }],
+    notes: ["canary"],
+  };
   const { held, waiting, ...rest } = redactOfflinePlan(plan, redactor);
   expect({ held, waiting }).toEqual({ held: [redacted], waiting: [redacted] });
   expect(JSON.stringify(rest)).not.toContain("canary");

@@ -12,7 +12,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          # The plan starts where the branch left its base.
+          # The plan needs the base, the status branch, and the commits that the clusters were last applied from.
           fetch-depth: 0
       - uses: actions/setup-node@v4
         with:

@@ -3,19 +3,20 @@
 import { digest } from "../../lib/digest.ts";
 import { ApiError, OperationalError, orApiError } from "../../lib/errors.ts";
 import { numberAt, parseJson } from "../../lib/json.ts";
-import { shortRevision } from "../../lib/text.ts";
-import { fileUrl } from "../../report/links.ts";
-import { code, md } from "../../report/markdown.ts";
-import { verdict } from "../../report/plan-text.ts";
+import { commitLabel, type Links } from "../../report/comment-parts.ts";
+import { commitUrl, fileUrl } from "../../report/links.ts";
+import { md } from "../../report/markdown.ts";
+import { verdict } from "../../report/plan-phrases.ts";
 import { COMMENT_LIMIT, offlinePlanMarkdown } from "../../report/pull-request.ts";
 import { headOf, originOf, prefixOf } from "../../source/checkout.ts";
 import type { Context, ExitCode } from "../context.ts";
+import type { StatusFlag } from "../flags.ts";
 import type { ForgeFlags } from "../wiring/forge.ts";
 import { wireForge } from "../wiring/forge.ts";
 import { readSetting } from "../wiring/secrets.ts";
 import { planFolder } from "./plan.ts";
 
-export interface CommentFlags extends Partial<ForgeFlags> {
+export interface CommentFlags extends Partial<ForgeFlags>, StatusFlag {
   base?: string;
   pr?: number;
 }
@@ -25,12 +26,12 @@ interface Job extends CommentFlags {
   api?: string | undefined;
 }
 
-/** The characters that are kept free for the marker and the footer. */
-const FRAME = 400;
+/** The characters that are kept free for the marker. */
+const FRAME = 200;
 
 export async function comment(folder: string, flags: CommentFlags, context: Context): Promise<ExitCode> {
   const job = jobOf(context.env);
-  const { base, pr, repo = await originOf(folder), ...rest } = { ...job, ...flags };
+  const { base, status, pr, repo = await originOf(folder), ...rest } = { ...job, ...flags };
   if (!base || !pr || !repo)
     throw new OperationalError("Outside a pull request's CI job, give --base, --pr and --repo.");
   // The job's API belongs to the job's own repository. It is not used if a flag names another.
@@ -39,12 +40,15 @@ export async function comment(folder: string, flags: CommentFlags, context: Cont
   const prefix = await prefixOf(folder);
   const head = (await headOf(folder)) ?? "HEAD";
 
-  const { result, findings, exit } = await planFolder(folder, base, context);
-  const urlOf = (file: string, line: number) => `${fileUrl(site, head, prefix + file)}#L${line}`;
-  const footer = md`<sub>fleetwright plan at ${code(shortRevision(head))}. This comment is updated on each push.</sub>`;
+  const { result, findings, exit } = await planFolder(folder, { base, status }, context);
+  const links: Links = {
+    source: (file, line) => `${fileUrl(site, head, prefix + file)}#L${line}`,
+    commit: (revision) => commitUrl(site, revision),
+  };
+  const footer = md`<sub>fleetwright plan at ${commitLabel(head, links)}. This comment is updated on each push.</sub>`;
   // One comment for each fleet in the repository.
   const marker = `<!-- fleetwright plan ${digest(prefix)} -->`;
-  const body = `${offlinePlanMarkdown(result, findings, urlOf, COMMENT_LIMIT - FRAME)}\n\n${footer}`;
+  const body = `${offlinePlanMarkdown(result, findings, links, COMMENT_LIMIT - FRAME - footer.length)}\n\n${footer}`;
   const done = await orApiError(forge.upsertComment(pr, marker, body, context.signal));
   if (done instanceof ApiError) throw new OperationalError(done.message);
   context.print([

@@ -8,22 +8,25 @@ import { offlinePlanMarkdown } from "../../report/pull-request.ts";
 import { redactMessage, redactOfflinePlan } from "../../report/redact.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
-import { loadBase } from "../wiring/base.ts";
+import type { StatusFlag } from "../flags.ts";
 import { loaderFor } from "../wiring/loader.ts";
+import { loadPast, type PastFlags } from "../wiring/past.ts";
 
-export interface PlanFlags {
+export interface PlanFlags extends StatusFlag {
   base: string;
   format: "text" | "json" | "markdown";
 }
 
-export async function planFolder(folder: string, baseRevision: string, context: Context) {
+export async function planFolder(folder: string, flags: PastFlags, context: Context) {
   const loader = loaderFor(context);
-  const base = await loadBase(loader, folder, baseRevision);
-  const head = await loader.load(await readWorkingTree(folder), { base });
-  for (const target of [...base.targets.values(), ...head.targets.values()]) {
+  const { base, reports, judgeChange } = await loadPast(loader, folder, flags);
+  const head = await loader.load(await readWorkingTree(folder), { base, judgeChange });
+  const applied = [...(reports?.commits.values() ?? [])].filter((commit) => typeof commit === "object");
+  for (const target of [base, head, ...applied].flatMap(({ targets }) => [...targets.values()])) {
     context.redactor.learnFrom(target.units(), loader.traits);
   }
-  const result = redactOfflinePlan(await planOffline(loader, head, base, context.clock.now()), context.redactor);
+  const planned = await planOffline(loader, head, base, { now: context.clock.now(), reports });
+  const result = redactOfflinePlan(planned, context.redactor);
   const { counts } = head;
   const findings = head.findings.map((found) => redactMessage(found, context.redactor));
   return {
@@ -35,7 +38,7 @@ export async function planFolder(folder: string, baseRevision: string, context: 
 }
 
 export async function plan(folder: string, flags: PlanFlags, context: Context): Promise<ExitCode> {
-  const { result, findings, counts, exit } = await planFolder(folder, flags.base, context);
+  const { result, findings, counts, exit } = await planFolder(folder, flags, context);
   if (flags.format === "json") context.print(toJson({ ...findingsJson(findings, counts), ...result }));
   else if (flags.format === "markdown") context.print([offlinePlanMarkdown(result, findings)]);
   else context.print(offlinePlanLines(result, findings, context.paint));

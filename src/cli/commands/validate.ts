@@ -1,6 +1,6 @@
 // `fleetwright validate`: checks a working tree against its schemas and the fleet's rules.
 
-import { messageOf } from "../../lib/errors.ts";
+import { messageOf, OperationalError } from "../../lib/errors.ts";
 import { isError } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { githubAnnotations, junit, sarif } from "../../report/findings-ci.ts";
@@ -11,11 +11,10 @@ import { findingsMarkdown } from "../../report/pull-request.ts";
 import { prefixOf } from "../../source/checkout.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import { type Context, EXIT, type ExitCode, toJson, untilStopped } from "../context.ts";
-import type { FormatFlag } from "../flags.ts";
-import { loadBase } from "../wiring/base.ts";
+import type { FormatFlag, StatusFlag } from "../flags.ts";
 import { cachedVerdict, type Verdict } from "./validate-cache.ts";
 
-export interface ValidateFlags {
+export interface ValidateFlags extends StatusFlag {
   format: FormatFlag["format"] | "github" | "sarif" | "junit" | "markdown";
   base?: string;
   strict?: boolean;
@@ -38,9 +37,13 @@ export async function validate(folder: string, flags: ValidateFlags, context: Co
 
 async function checkerFor(
   folder: string,
-  { cache, watch, base }: ValidateFlags,
+  { cache, watch, base, status }: ValidateFlags,
   context: Context,
 ): Promise<(snapshot: Snapshot) => Promise<Verdict>> {
+  if (status !== undefined && base === undefined) {
+    throw new OperationalError("--status judges a change, so it needs --base too, such as --base origin/main.");
+  }
+
   // The loader is imported late, because a verdict from the cache does not need it.
   async function createLoader(reuse: boolean) {
     const { loaderFor } = await import("../wiring/loader.ts");
@@ -52,8 +55,10 @@ async function checkerFor(
     return (snapshot) => cachedVerdict(folder, snapshot, context, check);
   }
   const loader = await createLoader(cache);
-  const before = base === undefined ? undefined : await loadBase(loader, folder, base);
-  return (snapshot) => loader.load(snapshot, { base: before });
+  if (base === undefined) return (snapshot) => loader.load(snapshot);
+  const { loadPast } = await import("../wiring/past.ts");
+  const past = await loadPast(loader, folder, { base, status });
+  return (snapshot) => loader.load(snapshot, past);
 }
 
 async function report(

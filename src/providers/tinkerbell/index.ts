@@ -36,7 +36,7 @@ import { hardwareRules } from "./rules/hardware.ts";
 import { installRules } from "./rules/installs.ts";
 import { renderingRules } from "./rules/rendering.ts";
 import { serverSteps } from "./server-steps.ts";
-import { bmcOf, credentialsOf } from "./servers.ts";
+import { bmcOf, credentialsOf, withClaim } from "./servers.ts";
 import { configsOf, namespaceOf, units } from "./units.ts";
 
 /** The datacenter, machine and other configs of all of EKS Anywhere's providers. */
@@ -90,6 +90,7 @@ export const tinkerbell: Provider = {
       mayUse: [BMC_MACHINE],
       identities: identitiesOfHardware,
       category: "server",
+      asReported: withClaim,
     },
     [BMC_MACHINE]: { needs: credentialsOf, mayUse: ["Secret"], identities: identitiesOfBmc },
     [EKSA_CLUSTER]: {

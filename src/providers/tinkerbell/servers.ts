@@ -1,5 +1,5 @@
 import { stringAt } from "../../lib/json.ts";
-import { formatId, type KubeObject } from "../../lib/kube/object.ts";
+import { formatId, type KubeObject, withMetadata } from "../../lib/kube/object.ts";
 import { BMC_MACHINE } from "./kinds.ts";
 
 const OWNER_LABEL = "v1alpha1.tinkerbell.org/ownerName";
@@ -15,6 +15,12 @@ export function claimantOf({ metadata }: KubeObject): string | undefined {
   const hasFinalizer = metadata.finalizers?.some((finalizer) => FINALIZERS.includes(finalizer));
   const isClaimed = owner !== undefined || hasFinalizer || metadata.annotations?.[PROVISIONED] === "true";
   return isClaimed ? owner || "a cluster" : undefined;
+}
+
+/** Puts on a Hardware the claim that its status reports. */
+export function withClaim(hardware: KubeObject, { claim }: Readonly<Record<string, string>>): KubeObject {
+  if (!claim || claim === "free") return hardware;
+  return withMetadata(hardware, { labels: { ...hardware.metadata.labels, [OWNER_LABEL]: claim } });
 }
 
 /** The id of a Hardware's BMC Machine, if it has one. */

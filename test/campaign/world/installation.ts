@@ -71,7 +71,7 @@ export function createInstallation({ repository, clock, guards, release, sites }
     async plan(baseCommit, headCommit) {
       const base = await loader.load(snapshotOf(baseCommit));
       const head = await loader.load(snapshotOf(headCommit), { base });
-      return planOffline(loader, head, base, clock.now());
+      return planOffline(loader, head, base, { now: clock.now() });
     },
   };
 }
