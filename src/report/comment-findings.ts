@@ -15,7 +15,7 @@ export function findingSections(
   findings: readonly Finding[],
   links: Links,
   mostRows: number,
-): { errors: Markdown; warnings: Markdown } {
+): Record<"errors" | "warnings" | "oldWarnings", Markdown> {
   function listsOf(some: readonly Finding[], noun: string) {
     const added = some.filter(({ isNew }) => isNew !== false);
     const alsoInBase = some.filter(({ isNew }) => isNew === false);
@@ -34,7 +34,8 @@ export function findingSections(
   );
   return {
     errors: part("Errors", errors.added, errors.alsoInBase),
-    warnings: joined([part("Warnings", warnings.added), warnings.alsoInBase], "\n\n"),
+    warnings: part("Warnings", warnings.added),
+    oldWarnings: warnings.alsoInBase,
   };
 }
 

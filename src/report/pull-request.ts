@@ -43,8 +43,8 @@ const MOST_CHANGED = 40;
 export function findingsMarkdown(findings: readonly Finding[], counts: Counts): string {
   const summary = md`**${text(summaryLine(findings, counts, createPaint(false)))}**`;
   return renderToFit(COMMENT_LIMIT, (mostRows) => {
-    const { errors, warnings } = findingSections(findings, NO_LINKS, mostRows);
-    return [summary, errors, warnings];
+    const { errors, warnings, oldWarnings } = findingSections(findings, NO_LINKS, mostRows);
+    return [summary, errors, warnings, oldWarnings];
   });
 }
 
@@ -67,7 +67,7 @@ export function offlinePlanMarkdown(
   const approvals = [...new Set(held.flatMap(({ approval }) => approval ?? []))];
 
   return renderToFit(limit, (mostRows) => {
-    const { errors, warnings } = findingSections(others, links, mostRows);
+    const { errors, warnings, oldWarnings } = findingSections(others, links, mostRows);
     const list = (items: readonly Markdown[]) => bulletList(items, mostRows);
     return [
       md`**${text(verdict(plan, findings))}**`,
@@ -91,6 +91,7 @@ export function offlinePlanMarkdown(
       ...relevantPools(plan).slice(0, mostRows).map(poolParagraph),
       fieldDiffs(plan.changes, label, mostRows),
       folded(`${count(repeated.size, "warning")} about the changes above`, findingList([...repeated], links, mostRows)),
+      oldWarnings,
       joined(
         plan.notes.slice(0, mostRows).map((note) => md`<sub>${text(note)}</sub>`),
         "<br>",

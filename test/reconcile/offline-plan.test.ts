@@ -119,7 +119,7 @@ test.each([
   );
 });
 
-test("a waiver lets one value through, and no other", async () => {
+test("a waiver that is written for a downgrade lets that value through, and no other", async () => {
   const lowered = (version, more) => plan(TOPOLOGY, { "cluster/topology/version": version, ...more });
   const found = ({ findings }) => findings.find(({ rule }) => rule === "cluster-api/version-lowered");
   const waiver = {
@@ -128,12 +128,35 @@ test("a waiver lets one value through, and no other", async () => {
     unit: "Cluster.cluster.x-k8s.io/retail/shop",
     to: "v1.32.3",
   };
-  expect(parse(found(await lowered("v1.32.3")).fix.split("spec.approvals: ")[1])).toEqual([waiver]);
   const waived = settings({ approvals: [waiver] });
   expect([found(await lowered("v1.32.3", waived)).severity, found(await lowered("v1.32.2", waived)).severity]).toEqual([
     "warning",
     "error",
   ]);
+});
+
+const RENDERED = { ...SITE, ...inMode("rendered") };
+const RELABELLED = { [`${WEB}/labels`]: { tier: "front" } };
+const NEW_ENDPOINT = { "cluster/controlPlaneConfiguration/endpoint/host": "10.20.0.201" };
+
+test.each([
+  ["tinkerbell/version-step", SITE, upgradeTo("1.31"), "Pin it at 1.32"],
+  ["tinkerbell/version-step", SITE, upgradeTo("1.34"), "Go through each minor"],
+  ["tinkerbell/immutable", SITE, RELABELLED, "Keep the old value"],
+  ["tinkerbell/immutable", RENDERED, NEW_ENDPOINT, "Keep the old value"],
+  ["cluster-api/version-lowered", TOPOLOGY, { "cluster/topology/version": "v1.32.3" }, "Pin it at v1.32.4"],
+  ["cluster-api/version-skipped", CLASSIC, { "cp/version": "v1.34.1" }, "Go through each minor"],
+])("%#: %s is refused by the system, so its fix offers no waiver", async (rule, files, edits, advice) => {
+  const { fix } = (await plan(files, edits)).findings.find((found) => found.rule === rule);
+  expect(fix).toContain(advice);
+  expect(fix).not.toContain("spec.approvals");
+});
+
+test("a rendered cluster meets no webhook of EKS Anywhere, so the waiver is offered, and works", async () => {
+  const immutable = ({ findings }) => findings.find(({ rule }) => rule === "tinkerbell/immutable");
+  const approvals = parse(immutable(await plan(RENDERED, RELABELLED)).fix.split("spec.approvals: ")[1]);
+  const waived = await plan(RENDERED, { ...RELABELLED, ...inMode("rendered", { approvals }) });
+  expect(immutable(waived).severity).toBe("warning");
 });
 
 test("a file that cannot be read plans no deletion", async () => {
@@ -169,7 +192,7 @@ test("the command says what is reinstalled, which spares are left, and which ser
     { target: "default", name: "mgmt", servers: 9, used: 7, spares, becomeClaimable: ["node-9"] },
   ]);
   expect((await run("text")).stdout).toMatch(
-    /web: 4 machines replaced \(kubernetesVersion 1\.32 to 1\.33.*shop\/web none.*wiped: node-9/s,
+    /web: 4 machines replaced \(kubernetesVersion 1\.32 to 1\.33.*none for shop\/web.*wiped: node-9/s,
   );
   expect((await run("markdown")).stdout).toMatch(/^\*\*1 error; 2 units change: 7 machines replaced\.\*\*\n/);
 });

@@ -4,6 +4,7 @@ import { fleetwright } from "./cli.ts";
 import { eksa, image, machineConfig, machineRef } from "./eksa.ts";
 import { fleetInDirectory } from "./in-directory.ts";
 import { CSV_HEADER, row, settings } from "./objects.ts";
+import { scratch } from "./programs.ts";
 import { git, writeFiles } from "./repo.ts";
 
 export const STORES = Array.from({ length: 9 }, (_, index) => `store-0${index + 1}`);
@@ -66,4 +67,28 @@ export async function runningChain(files = CHAIN) {
     return { code, ...JSON.parse(stdout) };
   }
   return Object.assign(fleet, { inCheckout, plan });
+}
+
+/** Commits another status.json to the status branch. `change` gets the present one, and returns the next. */
+export function rewriteStatus(fleet, change, target = "ams") {
+  const clone = scratch();
+  git(clone, "clone", "--branch", "fleet-status", fleet.origin, ".");
+  writeFiles(clone, {
+    [`targets/${target}/status.json`]: JSON.stringify(change(structuredClone(fleet.status(target)))),
+  });
+  git(clone, "commit", "--all", "--allow-empty", "--message", "rewrite");
+  git(clone, "push");
+}
+
+/** Plays the controller: the store has finished its last change, or has failed at it. */
+export function finishStore(fleet, name, failureMessage = undefined) {
+  const conditions = [{ type: "Ready", status: failureMessage ? "False" : "True" }];
+  const report = (cluster) => {
+    cluster.status = {
+      observedGeneration: cluster.metadata.generation,
+      conditions,
+      ...(failureMessage && { failureMessage }),
+    };
+  };
+  fleet.edit(storeId(name), report, "ams");
 }

@@ -148,7 +148,10 @@ describe.runIf(hasCluster)("Cluster API on a real API server", () => {
     const later = await fleet.change({ "keep.yaml": configMap("keep", fleet.ns, { mode: "b" }) });
     expect(later.writes).toEqual(["PATCH keep"]);
     expect(later.status.held).toMatchObject([{ object: fleet.unit, reason: expect.stringMatching(/^cp\.yaml:\d+: /) }]);
-    expect(await fleet.change(approving(later))).toMatchObject({
+    // The real webhook refuses a skipped minor, so no waiver is offered. One that is written still counts.
+    expect(later.status.held[0]).not.toHaveProperty("approval");
+    const waiver = { target: "default", waive: "cluster-api/version-skipped", unit: fleet.unit, to: "v1.35.1" };
+    expect(await fleet.change(settings({ approvals: [waiver] }))).toMatchObject({
       code: 0,
       writes: expect.arrayContaining(["PATCH shop-infra", "PATCH shop-cp"]),
     });

@@ -63,7 +63,7 @@ describe("findings for CI", () => {
     const tags = (text) => new Set(text.match(/(?<=(?<!\\)<)\w+/g));
     expect(tags(await validate("junit"))).toEqual(new Set(["testsuites", "testsuite", "testcase", "failure"]));
     expect(await validate("markdown")).toMatch(
-      /^\*\*2 errors.*1 new, 1 in the base too.*<summary>1 that the base has too/s,
+      /^\*\*2 errors.*1 new, 1 in the base too.*<summary>1 error that the base has too/s,
     );
   });
 });
@@ -99,7 +99,7 @@ describe.each(["github", "gitlab"])("a stand-in for %s", (kind) => {
       Object.fromEntries(
         Array.from({ length: 400 }, (_, n) => [
           `${n}.yaml`,
-          configMap(`c-${n}`, "a", { file: `${mode}\n\`\`\`\n`.repeat(30) }),
+          configMap(`c-${n}`, "a", { file: `${mode}-${n}\n\`\`\`\n`.repeat(30) }),
         ]),
       );
     const [forge, repo] = [
@@ -116,7 +116,9 @@ describe.each(["github", "gitlab"])("a stand-in for %s", (kind) => {
     });
     expect((await comment()).stdout).toContain("is created");
     const ours = forge.comments.at(-1);
-    expect(ours.body).toMatch(/2 machines replaced\.\*\*\n\n## Destructive.*<details>.*- "v1.33.1"\n\+ "v1.34.0"/s);
+    expect(ours.body).toMatch(
+      /2 machines replaced\.\*\*\n\n### Changes.*\*\*2 machines replaced\*\*.*<details>.*- "v1.33.1"\n\+ "v1.34.0"/s,
+    );
     expect(ours.body).not.toMatch(/marker|LW1hcmtlc/);
 
     forge.comments[0].body = ours.body;
