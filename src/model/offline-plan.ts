@@ -24,6 +24,8 @@ export interface Change {
   objects: { object: string; action: Action; fields?: readonly { path: string; from?: Json; to?: Json }[] }[];
   /** Some or all of it was merged earlier, and has not been applied yet. */
   includesMerged?: true;
+  /** An `expedite` approval covers it, so it waits for no stage, window or turn. */
+  expedited?: true;
 }
 
 /** A change that was merged earlier and has not been applied. The pull request leaves it as it is. */

@@ -6,7 +6,7 @@ import { withMembers } from "../desired/units.ts";
 import type { ChangeFinding } from "../desired/waivers.ts";
 import { compareVersions, parseLooseVersion } from "../lib/versions.ts";
 import { type Finding, isError } from "../model/finding.ts";
-import { describeMachines } from "../model/machines.ts";
+import { versionOfGroup } from "../model/machines.ts";
 import type { Cancellation, Change } from "../model/offline-plan.ts";
 import type { Unit } from "../model/unit.ts";
 import { changesBetween } from "../plan/changes.ts";
@@ -93,5 +93,5 @@ export function cancellationsOf(
 }
 
 function versionOf(unit: Unit | undefined): string | undefined {
-  return describeMachines(unit?.machines?.() ?? []).version;
+  return versionOfGroup(unit?.machines?.()[0]);
 }

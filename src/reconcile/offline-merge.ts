@@ -1,13 +1,16 @@
 // Plans the merge for one target, and sorts the result into the pull request's own part and what was merged before it.
 
 import type { DesiredFleet, DesiredTarget } from "../desired/fleet.ts";
+import type { Loader } from "../desired/load.ts";
 import { type DesiredUnits, withMembers } from "../desired/units.ts";
+import { isApproved } from "../model/approvals.ts";
 import { type Finding, isError } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
 import type { Cancellation, Change, EarlierChange, Pin } from "../model/offline-plan.ts";
 import { isOpen } from "../model/rollout.ts";
 import type { Unit } from "../model/unit.ts";
 import { changesBetween } from "../plan/changes.ts";
+import { expediteApproval } from "../plan/expedite.ts";
 import type { Lookups } from "../plan/lookups.ts";
 import { globApprovals } from "../plan/protection.ts";
 import { createHistory } from "./history.ts";
@@ -41,23 +44,30 @@ export async function planMerge(revisions: Revisions, target: DesiredTarget): Pr
   const remaining = changesBetween(loader, config.name, withoutKept(applied.units, kept), withMembers(target.units()));
   // Only the status branch shows that a cluster has really moved.
   const pins = reports && applied.status ? pinsOf(target) : [];
-  const possible = remaining.filter(({ unit }) => !pins.some((pin) => pin.unit === unit));
+  const expediteFor = expediteFinder(loader, target);
+  const possible = remaining
+    .filter(({ unit }) => !pins.some((pin) => pin.unit === unit))
+    .map((change) => withExpedited(change, fleet, expediteFor));
   const stuck = stoppedUnits(holds, target.findings);
-  const merge = { config, target, applied, status: applied.status, pins, stuck };
+  const merge = { config, target, applied, status: applied.status, pins, stuck, expediteFor };
 
   const backlog = backlogOf(loader, applied, target);
   if (!backlog) return { ...merge, changes: possible, earlier: [], cancelled: [], holds, kept };
 
   const atBase = await play(revisions, applied, revisions.base, backlog.before);
   const released = releasedUnits(backlog, atBase, merge);
-  const isOwn = (unit: string) => backlog.edited.has(unit) || released.has(unit) || !backlog.changes.has(unit);
+  const wasExpedited = (unit: string) => isApproved(revisions.base.fleet ?? fleet, expediteFor(unit));
+  function isOwn({ unit, expedited }: Change): boolean {
+    if (backlog?.edited.has(unit) || !backlog?.changes.has(unit)) return true;
+    return released.has(unit) || (expedited === true && !wasExpedited(unit));
+  }
   const heldAtBase = new Set(atBase.holds.map(({ id }) => id));
   return {
     ...merge,
     changes: possible
-      .filter(({ unit }) => isOwn(unit))
+      .filter(isOwn)
       .map((change) => (backlog.changes.has(change.unit) ? { ...change, includesMerged: true } : change)),
-    earlier: possible.filter(({ unit }) => !isOwn(unit)).map((change) => asEarlier(change, applied)),
+    earlier: possible.filter((change) => !isOwn(change)).map((change) => asEarlier(change, applied)),
     cancelled: cancellationsOf(backlog, applied, remaining),
     holds: holds.filter(({ id, unit }) => backlog.edited.has(unit) || !heldAtBase.has(id)),
     kept: kept.filter((id) => !atBase.kept.includes(id)),
@@ -87,6 +97,17 @@ function play(
     history: createHistory(loader, loadCommit)(target.config, fleet),
     reportedHolders,
   });
+}
+
+function expediteFinder({ traits }: Loader, target: DesiredTarget): Workload["expediteFor"] {
+  const units = new Map(target.units().map((unit) => [unit.name, unit]));
+  return (name) => expediteApproval(target.config.name, name, units.get(name), traits);
+}
+
+/** The digest is worked out only for a unit that some approval names. */
+function withExpedited(change: Change, fleet: Fleet, expediteFor: Workload["expediteFor"]): Change {
+  const isNamed = fleet.approvals.some(({ expedite }) => expedite === change.unit);
+  return isNamed && isApproved(fleet, expediteFor(change.unit)) ? { ...change, expedited: true } : change;
 }
 
 function withoutKept(applied: readonly Unit[], kept: readonly string[]): DesiredUnits {

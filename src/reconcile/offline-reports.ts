@@ -45,7 +45,7 @@ export function commitsByUnit(status: TargetStatus, unitOf: (id: string) => stri
 }
 
 /** Such a status names no commit for a single unit. */
-function isFromEarlierRelease({ appliedFrom, committedAt, units }: TargetStatus): boolean {
+export function isFromEarlierRelease({ appliedFrom, committedAt, units }: TargetStatus): boolean {
   if (appliedFrom !== undefined || committedAt !== undefined) return false;
   return units.every((unit) => unit.appliedFrom === undefined && unit.applying === undefined);
 }
@@ -82,6 +82,7 @@ type Check = (value: Json | undefined) => boolean;
 
 const isText: Check = (value) => typeof value === "string";
 const isCommit: Check = (value) => typeof value === "string" && COMMIT_ID.test(value);
+const isTime: Check = (value) => typeof value === "string" && !Number.isNaN(Date.parse(value));
 const isCommitOrNull: Check = (value) => value === null || isCommit(value);
 
 function optional(check: Check): Check {
@@ -101,6 +102,7 @@ function isUnit(unit: Json | undefined): boolean {
     name: isText,
     health: isText,
     message: isText,
+    since: optional(isTime),
     appliedFrom: optional(isCommitOrNull),
     applying: optional((applying) => fits(applying, { reason: isText })),
     details: optional((details) => isObject(details) && Object.values(details).every(isText)),

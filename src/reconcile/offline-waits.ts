@@ -3,14 +3,18 @@
 import { idMatcher } from "../lib/kube/object.ts";
 import { someOf } from "../lib/text.ts";
 import { formatTime } from "../lib/time.ts";
+import { type Approval, approvalLine } from "../model/approvals.ts";
 import { earlierStages, type Fleet, type TargetConfig } from "../model/fleet.ts";
 import { rollsMachines } from "../model/machines.ts";
 import type { Change, PlannedRollout, Wait } from "../model/offline-plan.ts";
-import { isOpen, wavesOf } from "../model/rollout.ts";
-import type { TargetStatus } from "../model/status.ts";
+import { type TurnState, wavesOf } from "../model/rollout.ts";
+import { describeId } from "../model/short-names.ts";
+import { hasFailed, type TargetStatus } from "../model/status.ts";
 import { nextOpening } from "../model/windows.ts";
 import { type Candidate, delays, type RolloutState } from "../plan/guards/delays.ts";
 import type { Delay } from "../plan/health.ts";
+import { soakEndOf } from "../plan/under-way.ts";
+import { isFromEarlierRelease } from "./offline-reports.ts";
 
 /** What a target would have to do after the merge. */
 export interface Workload {
@@ -22,6 +26,8 @@ export interface Workload {
   earlier: readonly Change[];
   /** The units whose change cannot be applied. */
   stuck: readonly string[];
+  /** The approval with which a unit's change would not wait. */
+  expediteFor(unit: string): Approval;
 }
 
 export interface Schedule {
@@ -46,21 +52,25 @@ export function waitsOf(workload: Workload, schedule: Schedule): Wait[] {
   const waits = delays([...changes, ...earlier].map(asCandidate), {
     ...idle,
     stageWait: stageWaitOf(config, schedule),
-    ...(status && { ...underWay(status), stuck }),
+    ...(status && { ...underWay(status, config), stuck }),
   });
   const suspensions = suspensionsIn(status);
 
-  return changes.flatMap(({ unit }) => {
-    const delay = suspensionOf(config) ?? suspensions.get(unit) ?? waits.get(unit);
-    if (!delay) return [];
-    const { reason, until } = delay;
-    return {
-      target: config.name,
-      object: unit,
-      reason,
-      ...(until && { until: formatTime(until) }),
-      ...(reason === inOrder.get(unit)?.reason && { onlyForItsWave: true as const }),
-    };
+  return changes.flatMap(({ unit }): Wait[] => {
+    const waiter = { target: config.name, object: unit };
+    const suspension = suspensionOf(config) ?? suspensions.get(unit);
+    if (suspension) return [{ ...waiter, reason: suspension.reason }];
+    const { reason, until } = waits.get(unit) ?? {};
+    if (!reason) return [];
+    return [
+      {
+        ...waiter,
+        reason,
+        ...(until && { until: formatTime(until) }),
+        ...(reason === inOrder.get(unit)?.reason && { onlyForItsWave: true }),
+        expedite: approvalLine(workload.expediteFor(unit)),
+      },
+    ];
   });
 }
 
@@ -74,17 +84,22 @@ function suspensionsIn(status: TargetStatus | undefined): Map<string, Delay> {
   return new Map(suspended.map(({ name, message }) => [name, { reason: `It is suspended: ${message}` }]));
 }
 
-function underWay({ units, settling = [], rollouts }: TargetStatus): Pick<RolloutState, "inFlight" | "failed"> {
+function underWay(status: TargetStatus, config: TargetConfig): Pick<RolloutState, "inFlight" | "failed" | "soaking"> {
+  const { units, settling = [], rollouts = [] } = status;
+  const turns = rollouts.flatMap(({ clusters }) => clusters);
+  const hasTurnIn = (unit: string, ...states: TurnState[]) =>
+    turns.some(({ name, state }) => name === unit && states.includes(state));
   const unsettled = units.filter(({ name }) => settling.includes(name));
-  const turns = rollouts?.filter(isOpen).flatMap(({ clusters }) => clusters);
-  // An earlier release does not say which of its unsettled clusters replace machines, so all of them count.
-  const replacing =
-    turns?.filter(({ state }) => ["running", "soaking", "failed"].includes(state)) ??
-    unsettled.filter(({ category }) => category === "cluster");
-  return {
-    inFlight: new Set(replacing.map(({ name }) => name)),
-    failed: unsettled.filter(({ health }) => health === "failed").map(({ name }) => name),
-  };
+  const inFlight = new Set<string>();
+  const soaking = new Map<string, Date>();
+  for (const { name, category, since } of unsettled) {
+    const soakEnd = hasTurnIn(name, "soaking") ? soakEndOf(config, since) : undefined;
+    // An earlier release does not say which of its unsettled clusters replace machines, so all of them count.
+    const isReplacing = isFromEarlierRelease(status) ? category === "cluster" : hasTurnIn(name, "running", "failed");
+    if (soakEnd) soaking.set(name, soakEnd);
+    else if (isReplacing) inFlight.add(name);
+  }
+  return { inFlight, soaking, failed: unsettled.filter(hasFailed).map(({ name }) => name) };
 }
 
 /** The targets of earlier stages that have something to do, or to finish. */
@@ -102,20 +117,28 @@ function stageWaitOf(config: TargetConfig, schedule: Schedule): string | undefin
   for (const { config: earlier, status } of busy) {
     const start = `It waits for stage ${earlier.stage}: target ${earlier.name}`;
     if (status?.state === "unreachable") return `${start} is unreachable.`;
-    const [failed] = status ? underWay(status).failed : [];
-    if (failed) return `${start} has stopped, as ${failed} has failed.`;
+    const [failed] = status ? underWay(status, earlier).failed : [];
+    if (failed) return `${start} has stopped, as ${describeId(failed)} has failed.`;
   }
   if (busy.length === 0) return undefined;
   return `It waits until what changes on ${someOf(busy.map((each) => each.config.name))} is ready, in an earlier stage.`;
 }
 
-function asCandidate({ unit, machines, groups }: Change): Candidate {
-  return { name: unit, byGit: true, removes: machines.removed > 0, replaces: groups.some(rollsMachines) };
+function asCandidate({ unit, machines, groups, expedited }: Change): Candidate {
+  return {
+    name: unit,
+    byGit: true,
+    removes: machines.removed > 0,
+    replaces: groups.some(rollsMachines),
+    isExpedited: expedited === true,
+  };
 }
 
-/** Undefined if the pull request replaces no machine on the target. */
+/** Undefined if the pull request replaces no machine on the target, or only in clusters that are expedited. */
 export function rolloutOf({ config, changes }: Workload, schedule: Schedule): PlannedRollout | undefined {
-  const clusters = changes.filter(({ groups }) => groups.some(rollsMachines)).map(({ unit }) => unit);
+  const clusters = changes
+    .filter(({ groups, expedited }) => !expedited && groups.some(rollsMachines))
+    .map(({ unit }) => unit);
   if (clusters.length === 0) return undefined;
   const { name, stage, windows } = config;
   const { first = [], ...limits } = config.rollout ?? {};

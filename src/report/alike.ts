@@ -73,9 +73,9 @@ export function decisiveHolds(held: readonly Hold[]): Hold[] {
 /** The most destructive changes come first. */
 export function alikeChanges<Item extends Change>(changes: readonly Item[]): Group<Item>[] {
   const groups = groupBy(changes, (change) => {
-    const { unit, action, reasons, replacedBy, includesMerged } = change;
+    const { unit, action, reasons, replacedBy, includesMerged, expedited } = change;
     const edits = [...reasons, ...deletedMembers(change)].map((text) => withoutName(text, unit));
-    return JSON.stringify([kindOfId(unit), action, edits, replacedBy !== undefined, includesMerged]);
+    return JSON.stringify([kindOfId(unit), action, edits, replacedBy !== undefined, includesMerged, expedited]);
   });
   return [...groups.values()].sort((a, b) => harmOf(b) - harmOf(a));
 }

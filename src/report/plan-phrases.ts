@@ -171,7 +171,18 @@ export function editsOf(group: Group<Change>): string[] {
     );
 }
 
-export const INCLUDES_MERGED = "includes a change that was merged earlier and is not applied yet";
+export function remarksOn({ includesMerged, expedited }: Change): string[] {
+  const remarks: string[] = [];
+  if (includesMerged) remarks.push("includes a change that was merged earlier and is not applied yet");
+  if (expedited) remarks.push("expedited: it waits for no stage, window or turn");
+  return remarks;
+}
+
+export const EXPEDITE_ADVICE = "In an emergency, a line under spec.approvals lets a change skip its wait";
+
+export function expediteLines({ waiting }: OfflinePlan): string[] {
+  return waiting.flatMap(({ expedite }) => expedite ?? []);
+}
 
 /** A single wave without any setting is not worth a section. */
 export function notableRollouts({ rollouts }: OfflinePlan): PlannedRollout[] {

@@ -9,9 +9,10 @@ import { ACTION_STYLES } from "./changes.ts";
 import { findingLines } from "./findings-text.ts";
 import {
   cancellationStatements,
+  EXPEDITE_ADVICE,
   earlierStatements,
   editsOf,
-  INCLUDES_MERGED,
+  expediteLines,
   type Label,
   labelerFor,
   MOST_NAMES,
@@ -20,6 +21,7 @@ import {
   placesOf,
   reasonStatements,
   relevantPools,
+  remarksOn,
   rolloutTerms,
   type Statement,
   sparesPhrase,
@@ -33,6 +35,7 @@ import type { Paint, Style } from "./terminal.ts";
 export { sparesPhrase };
 
 const MOST_PLACES = 3;
+const MOST_EXPEDITES = 2;
 
 export function offlinePlanLines(plan: OfflinePlan, findings: readonly Finding[], paint: Paint): string[] {
   const label = labelerFor(plan);
@@ -87,9 +90,18 @@ export function offlinePlanLines(plan: OfflinePlan, findings: readonly Finding[]
       "bold",
       relevantPools(plan).flatMap((pool) => poolLines(pool, paint)),
     ),
+    ...expediteHint(expediteLines(plan)).map((line) => paint("dim", line)),
     ...plan.notes.map((note) => paint("dim", note)),
     paint("bold", verdict(plan, findings)),
   ];
+}
+
+/** A terminal cannot fold, so only a few lines are shown. */
+function expediteHint(lines: readonly string[]): string[] {
+  if (lines.length === 0) return [];
+  const rest =
+    lines.length > MOST_EXPEDITES ? [`  and ${lines.length - MOST_EXPEDITES} more; --format json lists all`] : [];
+  return [`${EXPEDITE_ADVICE}:`, ...lines.slice(0, MOST_EXPEDITES).map((line) => `  ${line}`), ...rest];
 }
 
 function groupedFindingLines(findings: readonly Finding[], paint: Paint): string[] {
@@ -122,7 +134,7 @@ function changeLines(group: Group<Change>, label: Label, paint: Paint): string[]
   const { colour, sign } = ACTION_STYLES[first.action];
   const machines = machinePhrase(group.flatMap(({ groups }) => groups));
   const details = group.length === 1 ? detailsOf(first) : sharedDetailsOf(group);
-  if (first.includesMerged) details.push(INCLUDES_MERGED);
+  details.push(...remarksOn(first));
   return [
     `  ${paint(colour, `${sign} ${label(placesOf(group), Number.POSITIVE_INFINITY)}`)}${machines && `: ${paint("bold", machines)}`}`,
     ...first.permissions.map((permission) => `      ${paint("yellow", permission)}`),

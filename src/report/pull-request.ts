@@ -13,9 +13,10 @@ import { summaryLine } from "./findings-text.ts";
 import { code, codeBlock, EMPTY, folded, joined, type Markdown, md, prose, table, text } from "./markdown.ts";
 import {
   cancellationStatements,
+  EXPEDITE_ADVICE,
   earlierStatements,
   editsOf,
-  INCLUDES_MERGED,
+  expediteLines,
   type Label,
   labelerFor,
   MOST_NAMES,
@@ -24,6 +25,7 @@ import {
   placesOf,
   reasonStatements,
   relevantPools,
+  remarksOn,
   rolloutTerms,
   type Statement,
   sparesPhrase,
@@ -89,6 +91,7 @@ export function offlinePlanMarkdown(
       part("Waits after merging", list(waitStatements(plan).map(statement))),
       part("Merged earlier, and not applied yet", list(earlier)),
       ...relevantPools(plan).slice(0, mostRows).map(poolParagraph),
+      folded(EXPEDITE_ADVICE, codeBlock(expediteLines(plan).slice(0, mostRows))),
       fieldDiffs(plan.changes, label, mostRows),
       folded(`${count(repeated.size, "warning")} about the changes above`, findingList([...repeated], links, mostRows)),
       oldWarnings,
@@ -141,7 +144,7 @@ function permissionItems(group: Group<Change>, label: Label): Markdown[] {
 
 function changeRow(group: Group<Change>, label: Label, mostRows: number): Markdown[] {
   const why = editsOf(group).slice(0, MOST_EDITS);
-  if (group[0].includesMerged) why.push(INCLUDES_MERGED);
+  why.push(...remarksOn(group[0]));
   // Whoever approves a deletion must see every name, as long as the comment has room for them.
   const mostNames = group[0].action === "delete" ? Math.max(mostRows, 1) : Math.min(mostRows + 1, MOST_CHANGED);
   return [text(label(placesOf(group), mostNames)), effectOf(group), joined(why.map(text), "<br>")];

@@ -1,6 +1,6 @@
 // The files of bare metal's items: an EKS Anywhere cluster with its configs, and the rows of hardware.csv.
 
-const FIRST_MINOR = 30;
+export const FIRST_MINOR = 30;
 export const NEWEST_VERSION = 5;
 
 const KEY_BYTES = Buffer.concat([Buffer.from("\0\0\0\x0bssh-ed25519\0\0\0\x20"), Buffer.alloc(32, 1)]);

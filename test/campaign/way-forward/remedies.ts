@@ -2,6 +2,7 @@
 
 import { CLAIM_LABEL, HANDS_OFF, HARDWARE, nameOf } from "../checker/objects.ts";
 import { wantedAt } from "../checker/wanted.ts";
+import { FIRST_MINOR } from "../fleet/bare-metal.ts";
 import { filesOf, SETTINGS_FILE } from "../fleet/files.ts";
 
 /** "Push a fix": drops the approvals that the findings point at, or else goes back to the last commit without errors. */
@@ -48,6 +49,18 @@ function takeOut({ world, site, id }) {
     const item = itemWith(fleet, site.name, id);
     fleet.items = fleet.items.filter((other) => other !== item);
     return item && `take ${item.name} out`;
+  });
+}
+
+/** Puts a cluster back to a version. The campaign counts bare-metal versions in minors, and others in patches. */
+function pin({ world, site, id }, version) {
+  const [, minor, patch] = /1\.(\d+)(?:\.(\d+))?/.exec(version ?? "") ?? [];
+  return world.commit((fleet) => {
+    const item = itemWith(fleet, site.name, id);
+    const pinned = item?.type === "bareMetal" ? minor - FIRST_MINOR : Number(patch);
+    if (!item || Number.isNaN(pinned) || item.version === pinned) return undefined;
+    item.version = pinned;
+    return `pin ${item.name} at ${version}`;
   });
 }
 
@@ -117,6 +130,9 @@ export const REMEDIES = [
     advice: /(\S+) is paused/,
     follow: ({ site, named }) => patchLive(site, named, { spec: { paused: null } }, "unpause"),
   },
+  { advice: /Pin it at ([^\s,]+)/, follow: (stop) => pin(stop, stop.named) },
+  { advice: /skips a minor, from (\S+) to/, follow: (stop) => pin(stop, stop.named) },
+  { advice: /Make two commits/, follow: (stop) => pin(stop, stop.site.objects.get(stop.id)?.spec.kubernetesVersion) },
   { advice: /Remove that mark/, follow: ({ site, id }) => unmark(site, id) },
   { advice: /To retire the server|wait until it is released/, follow: release },
   {

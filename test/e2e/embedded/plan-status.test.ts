@@ -216,6 +216,36 @@ describe("the rollout", () => {
     expect(visible).not.toContain("eks.amazonaws.com");
   });
 
+  test("waits for a canary that has to stay ready", async () => {
+    const fleet = await runningChain({
+      ...CHAIN,
+      ...storeSettings({ rollout: { first: [`*/${CANARY}`], soak: "2h" } }),
+    });
+    await fleet.change(storesAt("1.34", [CANARY]));
+    finishStore(fleet, CANARY);
+    await fleet.sync();
+    const [{ reason, until }] = (await fleet.plan(storesAt("1.34", ["store-01"]))).waiting;
+    expect(reason).toContain("to stay ready until");
+    await fleet.change({});
+    expect(Math.abs(Date.parse(until) - Date.parse(fleet.status("ams").waiting[0].until))).toBeLessThan(5000);
+  });
+
+  test("offers the line that expedites a change, which then does not wait, in the plan or in sync", async () => {
+    const closed = (spec) => storeSettings({ windows: CLOSED_WINDOWS }, spec);
+    const fleet = await runningChain({ ...CHAIN, ...closed() });
+    const { waiting } = await fleet.plan(storesAt("1.34", ["store-01", "store-02"]));
+    const { stdout } = await fleet.inCheckout("plan", {}, "--format", "markdown");
+    expect(stdout).toMatch(/<summary>In an emergency[^<]*<\/summary>\n\n +- { target: "ams", expedite:/);
+    await fleet.change({});
+
+    const plan = await fleet.plan(closed({ approvals: parse(waiting[0].expedite) }));
+    expect(plan).toMatchObject({ waiting: [], changes: [{ unit: storeId("store-01"), expedited: true }] });
+    expect(unitsIn(plan.alreadyMerged)).toEqual([storeId("store-02")]);
+    await fleet.change({});
+    const versionOf = (name) => fleet.live(storeId(name), "ams").spec.kubernetesVersion;
+    expect(["store-01", "store-02"].map(versionOf)).toEqual(["1.34", "1.33"]);
+  });
+
   test("waits for a canary that is under way, and is halted by one that has failed, as sync says", async () => {
     const fleet = await runningChain();
     await fleet.change(storesAt("1.34", [CANARY]));
