@@ -1,112 +1,94 @@
-// A chain of ten bare-metal clusters, and a stand-in for the controllers that build and upgrade them.
+// A chain of stores: nine equal bare-metal clusters on one target, of which store-05 is the canary.
 
-import { inSystem } from "./bare-metal.ts";
-import { condition } from "./controllers.ts";
-import { eksa, image, machineConfig, machineRef, SITE, servers } from "./eksa.ts";
-import { CAPI, custom, INFRA } from "./objects.ts";
+import { fleetwright } from "./cli.ts";
+import { eksa, image, machineConfig, machineRef } from "./eksa.ts";
+import { fleetInDirectory } from "./in-directory.ts";
+import { CSV_HEADER, row, settings } from "./objects.ts";
+import { scratch } from "./programs.ts";
+import { git, writeFiles } from "./repo.ts";
 
-export const STORES = Array.from({ length: 10 }, (_, index) => `store-${String(index + 1).padStart(2, "0")}`);
-export const HARDWARE = { "hardware.csv": servers([...Array(22).fill("type=cp"), ...Array(22).fill("type=web")]) };
+export const STORES = Array.from({ length: 9 }, (_, index) => `store-0${index + 1}`);
+export const CANARY = "store-05";
+export const OTHERS = STORES.filter((name) => name !== CANARY);
+export const storeId = (name) => `Cluster.anywhere.eks.amazonaws.com/fra/${name}`;
 
-const CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name";
-const ROLES = ["cp", "web"];
-
-export const storePath = (name = "") => `/apis/anywhere.eks.amazonaws.com/v1alpha1/namespaces/fra/clusters/${name}`;
-
-/** By file: each store with one control plane machine and one worker. */
-export function storeFiles(names, version) {
-  const objectsOf = (name) => [
+function store(name, version, workers) {
+  const ranges = { pods: { cidrBlocks: ["192.168.0.0/16"] }, services: { cidrBlocks: ["10.96.0.0/12"] } };
+  const endpoint = { host: `10.20.0.20${name.at(-1)}` };
+  return [
     eksa("Cluster", name, {
-      ...SITE["cluster.yaml"].spec,
       kubernetesVersion: version,
+      managementCluster: { name: "mgmt" },
       datacenterRef: { kind: "TinkerbellDatacenterConfig", name },
-      controlPlaneConfiguration: {
-        count: 1,
-        endpoint: { host: `10.20.0.${200 + STORES.indexOf(name)}` },
-        machineGroupRef: machineRef(`${name}-cp`),
-      },
-      workerNodeGroupConfigurations: [{ name: "web", count: 1, machineGroupRef: machineRef(`${name}-web`) }],
+      clusterNetwork: { cniConfig: { cilium: {} }, ...ranges },
+      controlPlaneConfiguration: { count: 1, endpoint, machineGroupRef: machineRef(`${name}-cp`) },
+      workerNodeGroupConfigurations: [{ name: "web", count: workers, machineGroupRef: machineRef(`${name}-web`) }],
     }),
-    eksa("TinkerbellDatacenterConfig", name, { tinkerbellIP: "10.20.0.5", osImageURL: image(version) }),
-    ...ROLES.map((role) => machineConfig(`${name}-${role}`, { hardwareSelector: { type: role } })),
+    eksa("TinkerbellDatacenterConfig", name, { tinkerbellIP: "10.20.0.250", osImageURL: image(version) }),
+    ...["cp", "web"].map((type) => machineConfig(`${name}-${type}`, { hardwareSelector: { type } })),
   ];
-  return Object.fromEntries(names.map((name) => [`${name}.yaml`, objectsOf(name)]));
 }
 
-export function playStores(cluster) {
-  const machinePath = (name) => inSystem(CAPI, "machines", name);
-  const machineName = (store, role, version) => `${store}-${role}-${version.replace(".", "-")}`;
-  const versionOf = async (store) => (await cluster.get(storePath(store))).spec.kubernetesVersion;
+/** The files of these stores. Each has four machines, unless it is given fewer workers. */
+export function storesAt(version, names = STORES, workers = 3) {
+  return Object.fromEntries(names.map((name) => [`${name}.yaml`, store(name, version, workers)]));
+}
 
-  async function report(store, ready, more = {}) {
-    const { metadata } = await cluster.get(storePath(store));
-    const status = { observedGeneration: metadata.generation, conditions: [ready], failureMessage: null, ...more };
-    await cluster.patch(`${storePath(store)}/status`, { status });
-  }
-
-  /** With `workflow`, the machine is still being installed. */
-  async function addMachine(store, role, workflow) {
-    const version = await versionOf(store);
-    const name = machineName(store, role, version);
-    const group =
-      role === "cp" ? { "cluster.x-k8s.io/control-plane": "" } : { "cluster.x-k8s.io/deployment-name": `${store}-web` };
-    const create = (api, kind, spec) => {
-      const object = custom(api, kind, [name, "eksa-system"], spec);
-      object.metadata.labels = { [CLUSTER_LABEL]: store, ...group };
-      return cluster.create(inSystem(api, `${kind.toLowerCase()}s`), object);
-    };
-    await create(CAPI, "Machine", { version: `v${version}.1-eks-1-9`, infrastructureRef: { name } });
-    const joined = { phase: "Running", nodeRef: { name }, conditions: [condition("Ready")] };
-    const installing = { phase: "Provisioning", conditions: [condition("Ready", "False", "WaitingForInfrastructure")] };
-    await cluster.patch(`${machinePath(name)}/status`, { status: workflow ? installing : joined });
-    if (!workflow) return;
-    await create(`${INFRA}/v1beta1`, "TinkerbellMachine", { hardwareName: "node-44" });
-    await create("tinkerbell.org/v1alpha1", "Workflow", {});
-    await cluster.patch(`${inSystem("tinkerbell.org/v1alpha1", "workflows", name)}/status`, {
-      status: { state: workflow },
+/** 12 servers for control planes, and 30 for workers. `changes` are by row number, and null leaves a row out. */
+export function storeServers(changes = {}) {
+  const rows = Array.from({ length: 42 }, (_, index) => index + 1)
+    .filter((number) => changes[number] !== null)
+    .map((number) => {
+      const labels = number <= 12 ? "type=cp" : "type=web";
+      return `${row(number, { labels, bmc_username: "", bmc_password: "", ...changes[number] })},login`;
     });
-  }
+  return { "hardware.csv": `${[`${CSV_HEADER},bmc_secret`, ...rows].join("\n")}\n` };
+}
 
-  return {
-    async build(store) {
-      for (const role of ROLES) await addMachine(store, role);
-      await report(store, condition("Ready"));
-    },
-    /** The control plane has been replaced, and the new worker is being installed. */
-    async upgradeHalfway(store, from) {
-      await report(store, condition("Ready", "False", "WorkersRolling"));
-      await addMachine(store, "cp");
-      await cluster.remove(machinePath(machineName(store, "cp", from)));
-      await addMachine(store, "web", "STATE_RUNNING");
-    },
-    fail: (store, failureMessage) => report(store, condition("Ready", "False", failureMessage), { failureMessage }),
-    async finishUpgrade(store, from) {
-      const name = machineName(store, "web", await versionOf(store));
-      const status = { phase: "Running", nodeRef: { name }, conditions: [condition("Ready")] };
-      await cluster.patch(`${machinePath(name)}/status`, { status });
-      await cluster.remove(machinePath(machineName(store, "web", from)));
-      await report(store, condition("Ready"));
-    },
-    /** Without a cause, the control plane is well again. */
-    async setControlPlane(store, cause) {
-      const ready = cause ? condition("Ready", "False", cause) : condition("Ready");
-      const name = machineName(store, "cp", await versionOf(store));
-      await cluster.patch(`${machinePath(name)}/status`, { status: { conditions: [ready] } });
-      await report(store, ready);
-    },
-    /** What the API server has, read without any of the product's code. */
-    async truth() {
-      const machines = (await cluster.get(inSystem(CAPI, "machines"))).items;
-      return (await cluster.get(storePath())).items.map(({ metadata, status }) => {
-        const own = machines.filter((machine) => machine.metadata.labels[CLUSTER_LABEL] === metadata.name);
-        const versions = own.filter((machine) => machine.status.nodeRef).map(({ spec }) => spec.version.slice(1, 5));
-        return {
-          name: metadata.name,
-          running: [...new Set(versions)].sort(),
-          machinesReady: own.filter((machine) => machine.status.conditions[0].status === "True").length,
-          isReady: status.conditions[0].status === "True" && status.observedGeneration === metadata.generation,
-        };
-      });
-    },
+export function storeSettings(target = {}, spec = {}) {
+  const rollout = { first: [`*/${CANARY}`], maxConcurrent: 3 };
+  return settings({ targets: [{ name: "ams", rollout, ...target }], ...spec });
+}
+
+export const CHAIN = { ...storeSettings(), ...storeServers(), ...storesAt("1.33") };
+
+/** The chain on the embedded target, applied by `sync`. `inCheckout` runs a command as a pull request's job would. */
+export async function runningChain(files = CHAIN) {
+  const fleet = fleetInDirectory(files);
+  await fleet.sync();
+  git(fleet.work, "remote", "add", "origin", fleet.origin);
+  function inCheckout(command, edits, ...flags) {
+    git(fleet.work, "fetch", "origin");
+    writeFiles(fleet.work, edits);
+    return fleetwright([command, fleet.work, "--base", "origin/main", ...flags]);
+  }
+  async function plan(edits) {
+    const { code, stdout } = await inCheckout("plan", edits, "--status", "--format", "json");
+    return { code, ...JSON.parse(stdout) };
+  }
+  return Object.assign(fleet, { inCheckout, plan });
+}
+
+/** Commits another status.json to the status branch. `change` gets the present one, and returns the next. */
+export function rewriteStatus(fleet, change, target = "ams") {
+  const clone = scratch();
+  git(clone, "clone", "--branch", "fleet-status", fleet.origin, ".");
+  writeFiles(clone, {
+    [`targets/${target}/status.json`]: JSON.stringify(change(structuredClone(fleet.status(target)))),
+  });
+  git(clone, "commit", "--all", "--allow-empty", "--message", "rewrite");
+  git(clone, "push");
+}
+
+/** Plays the controller: the store has finished its last change, or has failed at it. */
+export function finishStore(fleet, name, failureMessage = undefined) {
+  const conditions = [{ type: "Ready", status: failureMessage ? "False" : "True" }];
+  const report = (cluster) => {
+    cluster.status = {
+      observedGeneration: cluster.metadata.generation,
+      conditions,
+      ...(failureMessage && { failureMessage }),
+    };
   };
+  fleet.edit(storeId(name), report, "ams");
 }

@@ -10,7 +10,7 @@ import { serveForTest } from "../../support/network.ts";
 import { CAPI, crd, namespace, settings } from "../../support/objects.ts";
 import { fleetOn } from "../../support/on-cluster.ts";
 import { hasCluster } from "../../support/programs.ts";
-import { HARDWARE, playStores, STORES, storeFiles } from "../../support/stores.ts";
+import { HARDWARE, playStores, STORES, storeFiles } from "../../support/store-chain.ts";
 
 const [CANARY, BYSTANDER] = ["store-05", "store-08"];
 const OTHERS = STORES.filter((name) => name !== CANARY);
