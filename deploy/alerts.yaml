@@ -30,7 +30,7 @@ groups:
           summary: "Cluster {{ $labels.cluster }} on {{ $labels.target }} is failed or degraded"
           description: "For the cause, run: fleetwright describe {{ $labels.cluster }} --target {{ $labels.target }}"
       - alert: FleetwrightClusterSlow
-        expr: max by (target, cluster) (fleetwright_cluster_health{health=~"progressing|blocked"})
+        expr: max by (target, cluster) (fleetwright_cluster_health{health="progressing"})
         for: 3h
         labels: { severity: warning }
         annotations: { summary: "Cluster {{ $labels.cluster }} on {{ $labels.target }} has not been ready for three hours" }

@@ -139,7 +139,7 @@ function draftWhileLeaving(
   const unit = input.traits.of(kindOfId(name)).isCluster ? unitFromLive(input, name, provider) : undefined;
   if (!unit) return leaving;
   const running = draftOf(outcome, unit, stops, former);
-  return leaving.health === "deleting" ? { ...running, ...leaving } : { ...running, details };
+  return isAiling(running) && leaving.health !== "deleting" ? { ...running, details } : { ...running, ...leaving };
 }
 
 function unitFromLive(input: PlanInput, name: string, provider: string): Unit | undefined {

@@ -11,7 +11,11 @@ const MERGE = "a".repeat(40);
 function statusWith(state, revision = MERGE) {
   const endedAt = ["running", "halted"].includes(state) ? undefined : "later";
   const clusters = [{ name: "Cluster/ns/a", state: "done" }];
-  return { target: "ams", path: "", rollouts: [{ revision, state, message: "<b>@all</b>", startedAt: "then", endedAt, clusters }] };
+  return {
+    target: "ams",
+    path: "",
+    rollouts: [{ revision, state, message: "<b>@all</b>", startedAt: "then", endedAt, clusters }],
+  };
 }
 
 describe.each(["github", "gitlab"])("on %s", (kind) => {
@@ -20,7 +24,10 @@ describe.each(["github", "gitlab"])("on %s", (kind) => {
     const site = { web: new URL(server.url), kind };
     const forge = openForge({ ...site, token: async () => token, http: createHttp({ proxyFor: () => "" }) });
     const announce = rolloutOutcomes({ forge, site }, "fleet-status");
-    return { server, tell: (status, first) => announce({ target: "ams", status, first }, new AbortController().signal) };
+    return {
+      server,
+      tell: (status, first) => announce({ target: "ams", status, first }, new AbortController().signal),
+    };
   }
 
   test("a halt and the end share one comment, in which a controller's words stay text", async () => {
@@ -31,7 +38,7 @@ describe.each(["github", "gitlab"])("on %s", (kind) => {
     expect(server.comments).toMatchObject([{ body: expect.stringContaining("has halted") }]);
     await tell(statusWith("done"));
     expect(server.comments).toMatchObject([{ body: expect.stringContaining("is done") }]);
-    expect(server.comments[0].body).not.toContain("<b>@all");
+    expect(server.comments[0].body).toContain("`<b>@all</b>`");
   });
 
   test("nothing is posted for a direct push, or for an outcome that an earlier run has seen", async () => {

@@ -13,7 +13,10 @@ const ROUTES = {
     edit: ["PATCH", "/issues/comments/"],
     author: "user",
     pullsOf: (commit) => `/commits/${commit}/pulls`,
-    pulls: [{ number: 3, merged_at: null }, { number: 7, merged_at: "2030-01-01T00:00:00Z" }],
+    pulls: [
+      { number: 3, merged_at: null },
+      { number: 7, merged_at: "2030-01-01T00:00:00Z" },
+    ],
     limit: 65_536,
     // The token of a CI job has no user.
     me: { id: 41, type: "Bot" },
@@ -25,7 +28,10 @@ const ROUTES = {
     edit: ["PUT", "/merge_requests/7/notes/"],
     author: "author",
     pullsOf: (commit) => `/repository/commits/${commit}/merge_requests`,
-    pulls: [{ iid: 3, state: "opened" }, { iid: 7, state: "merged" }],
+    pulls: [
+      { iid: 3, state: "opened" },
+      { iid: 7, state: "merged" },
+    ],
     limit: 1_000_000,
     me: { id: 41 },
   },
@@ -50,7 +56,6 @@ export async function startForge(kind) {
   function serveRepo(method, path, query, json) {
     const [size, page] = [Math.min(100, query.get("per_page")), Number(query.get("page"))];
     if (path.startsWith("/statuses/")) return addStatus(path.slice("/statuses/".length), json);
-    if (path.includes("/commits/")) return [200, path === pullsOf(forge.mergeCommit) ? pulls : []];
     if (path === list && method === "GET") return [200, forge.comments.slice((page - 1) * size, page * size)];
     if (json.body.length > limit) return [422, { message: "Body is too long" }];
     if (path === list) return [201, forge.add(json.body, me)];
@@ -64,6 +69,8 @@ export async function startForge(kind) {
     if (headers.authorization !== `Bearer ${FORGE_TOKEN}`) return [401, { message: "Bad credentials" }];
     if (pathname === `${root}/user`)
       return me.type ? [403, { message: "Resource not accessible by integration" }] : [200, me];
+    if (pathname.includes("/commits/"))
+      return [200, pathname === root + repo + pullsOf(forge.mergeCommit) ? pulls : []];
     return pathname.startsWith(root + repo)
       ? serveRepo(method, pathname.slice((root + repo).length), searchParams, json)
       : [404, {}];

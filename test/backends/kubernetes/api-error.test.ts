@@ -45,3 +45,8 @@ test("of two resources of one kind, the one that stores it is used", async () =>
     "templates",
   );
 });
+
+test("a live object that no longer fits its CRD comes with both ways out", () => {
+  const message = "failed to create typed live object (a/b; example.com/v1, Kind=Thing): .spec.size: expected numeric";
+  expect(apiErrorFrom(500, { message }).message).toMatch(/\.spec\.size.*kubectl edit.*old type/);
+});

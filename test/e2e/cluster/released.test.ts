@@ -8,11 +8,11 @@ import { install, useControlPlane } from "../../support/control-plane.ts";
 import { hasCluster } from "../../support/programs.ts";
 import {
   allowingRewording,
+  expectStatusAtRest,
   readFixture,
   readJsonFixture,
   releases,
   restoreRepo,
-  statusTip,
 } from "../../support/released/fixtures.ts";
 
 describe.runIf(hasCluster).each(releases())("after release %s", (release) => {
@@ -46,15 +46,16 @@ describe.runIf(hasCluster).each(releases())("after release %s", (release) => {
     const renewed = await restoreObjects(recorded);
     const repo = restoreRepo(renewed(readFixture(release, "cluster/repository.fast-import")));
     const liveObjects = () => Promise.all(recorded.map(({ path }) => cluster.get(path)));
-    const [tip, released, before] = [statusTip(repo), repo.status(), await liveObjects()];
+    const [released, before] = [repo.status(), await liveObjects()];
 
     const proxy = await startApiProxy(cluster);
-    const { code, stderr } = await fleetwright(["sync", "--repo", repo.origin, "--kubeconfig", proxy.kubeconfig]);
+    const sync = () => fleetwright(["sync", "--repo", repo.origin, "--kubeconfig", proxy.kubeconfig]);
+    const { code, stderr } = await sync();
     expect([code, stderr]).toEqual([1, ""]);
     // Not even a dry run: the release's digests still show that the objects are unchanged.
     expect(proxy.requests.filter(({ method }) => method !== "GET")).toEqual([]);
     expect(await liveObjects()).toEqual(before);
     expect(repo.status()).toMatchObject(allowingRewording(released));
-    expect(statusTip(repo), "no status commit").toBe(tip);
+    await expectStatusAtRest(repo, sync);
   });
 });

@@ -7,12 +7,12 @@ import { fleetwright } from "../../support/cli.ts";
 import { programs, scratch } from "../../support/programs.ts";
 import {
   allowingRewording,
+  expectStatusAtRest,
   filesBelow,
   readFixture,
   readJsonFixture,
   releases,
   restoreRepo,
-  statusTip,
 } from "../../support/released/fixtures.ts";
 import { JSON_COMMANDS, jsonOf, metricsReaderOf, ruleIdsOf, usageOf } from "../../support/released/interface.ts";
 import { writeFiles } from "../../support/repo.ts";
@@ -49,14 +49,15 @@ describe.each(releases())("after release %s", (release) => {
     const { repo, files, directory } = restoreEmbedded();
     const { targets } = readJsonFixture(release, "json/status.json").output;
     const writeTimes = () => Object.keys(files).map((path) => statSync(join(directory, path)).mtimeMs);
-    const [tip, times] = [statusTip(repo), writeTimes()];
+    const times = writeTimes();
+    const sync = () => fleetwright(["sync", "--repo", repo.origin, "--directory", directory]);
 
-    const { code, stderr } = await fleetwright(["sync", "--repo", repo.origin, "--directory", directory]);
+    const { code, stderr } = await sync();
     expect([code, stderr]).toEqual([1, ""]);
     expect(filesBelow(directory)).toEqual(files);
     expect(writeTimes(), "no file is written again").toEqual(times);
     expect(targets.map(({ target }) => repo.status(target))).toMatchObject(allowingRewording(targets));
-    expect(statusTip(repo), "no status commit").toBe(tip);
+    await expectStatusAtRest(repo, sync);
   });
 
   test.runIf(programs.openssl)("a sync to Mission Control writes nothing, and holds what it held", async () => {
@@ -64,14 +65,15 @@ describe.each(releases())("after release %s", (release) => {
     for (const { name, pools, ...state } of readJsonFixture(release, "mission-control/clusters.json"))
       tmc.clusters.set(name, { ...state, pools: new Map(Object.entries(pools)) });
     const repo = restoreRepo(readFixture(release, "mission-control/repository.fast-import"));
-    const [tip, released] = [statusTip(repo), repo.status()];
+    const released = repo.status();
+    const sync = () => fleetwright(["sync", "--repo", repo.origin], tmc.saas);
 
-    const { code, stderr } = await fleetwright(["sync", "--repo", repo.origin], tmc.saas);
+    const { code, stderr } = await sync();
     expect([code, stderr]).toEqual([1, ""]);
     expect(tmc.writes()).toEqual([]);
     expect(repo.status().inventory).toEqual(released.inventory);
     expect(repo.status()).toMatchObject(allowingRewording(released));
-    expect(statusTip(repo), "no status commit").toBe(tip);
+    await expectStatusAtRest(repo, sync);
   });
 
   test.runIf(programs.openssl).each(Object.keys(JSON_COMMANDS))(

@@ -35,6 +35,13 @@ export function statusTip(repo) {
   return git(repo.origin, "rev-parse", "fleet-status");
 }
 
+/** The first sync may add what the release did not report, such as the versions that run. The next has no news. */
+export async function expectStatusAtRest(repo, syncAgain) {
+  const tip = statusTip(repo);
+  await syncAgain();
+  expect(statusTip(repo), "no second status commit").toBe(tip);
+}
+
 /** The text of every file below a folder, by path. */
 export function filesBelow(folder) {
   const paths = readdirSync(folder, { recursive: true }).filter((path) => statSync(join(folder, path)).isFile());
