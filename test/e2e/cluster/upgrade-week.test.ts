@@ -6,7 +6,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { BARE_METAL_CRDS } from "../../support/bare-metal.ts";
 import { fleetwright } from "../../support/cli.ts";
 import { install, useControlPlane } from "../../support/control-plane.ts";
-import { serveForTest } from "../../support/git-server.ts";
+import { serveForTest } from "../../support/http-server.ts";
 import { CAPI, crd, namespace, settings } from "../../support/objects.ts";
 import { fleetOn } from "../../support/on-cluster.ts";
 import { hasCluster } from "../../support/programs.ts";

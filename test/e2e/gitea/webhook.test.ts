@@ -2,21 +2,16 @@
 
 import { createHmac } from "node:crypto";
 import { EventEmitter, once } from "node:events";
-import { createServer, request } from "node:http";
+import { request } from "node:http";
 import { json } from "node:stream/consumers";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { startDaemon } from "../../support/cli.ts";
 import { useGitea } from "../../support/gitea.ts";
+import { serveForTest } from "../../support/http-server.ts";
 import { configMap } from "../../support/objects.ts";
-import { hasGitea, listen, scratch } from "../../support/programs.ts";
+import { hasGitea, scratch } from "../../support/programs.ts";
 
 const SECRET = "webhook-marker";
-
-async function serveForTest(handler) {
-  const server = createServer(handler);
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${await listen(server)}`;
-}
 
 describe.runIf(hasGitea)("with a real Gitea", () => {
   const gitea = useGitea();
