@@ -59,7 +59,7 @@ function summarizeAilments({ status, before, names }: News): string | undefined 
   if (!first) return undefined;
   if (broken.length > 1)
     return `${healthTally({ units: broken })}: ${names.inSentence(broken.map(({ name }) => name))}`;
-  return `${names.one(first.name)} is ${first.health}${inBrackets(shorten(first.message, LONGEST_SUBJECT / 2))}`;
+  return `${names.one(first.name)} ${first.health === "failed" ? "has failed" : "is degraded"}${inBrackets(shorten(first.message, LONGEST_SUBJECT / 2))}`;
 }
 
 function summarizeState({ status, before }: News): string | undefined {

@@ -1,12 +1,12 @@
 // Puts concerns into words: a summary of many, and for each one what has happened and what to do.
 
 import { groupBy } from "../lib/collections.ts";
-import { count, shellWord } from "../lib/text.ts";
+import { capitalize, count, shellWord } from "../lib/text.ts";
 import { shortNamer } from "../model/short-names.ts";
 import type { TargetStatus } from "../model/status.ts";
 import { ACTIVITIES, type Concern, type ConcernKind, concernsOf, isTrouble, TROUBLES } from "./concerns.ts";
 import { hasLaterDetails } from "./facts.ts";
-import { type Names, nounOf } from "./names.ts";
+import { type Names, plainNounOf } from "./names.ts";
 
 interface Wording {
   /** What is said of one subject, and of several. */
@@ -19,6 +19,7 @@ const WORDINGS: Readonly<Record<ConcernKind, Wording>> = {
   unreachable: { verbs: ["is unreachable", "are unreachable"], noun: "target" },
   failed: { verbs: ["has failed", "have failed"] },
   degraded: { verbs: ["is degraded", "are degraded"] },
+  unseen: { verbs: ["cannot be seen", "cannot be seen"] },
   halted: { verbs: ["has halted", "have halted"], noun: "rollout" },
   invalid: { verbs: ["cannot apply the newest commit", "cannot apply the newest commit"], noun: "target" },
   error: { verbs: ["has an error", "have errors"], noun: "line" },
@@ -46,7 +47,7 @@ export function tallyConcerns(concerns: readonly Concern[]): string {
   const phrases = [...TROUBLES, ...ACTIVITIES].flatMap((kind) => {
     const group = byKind.get(kind);
     if (!group) return [];
-    const nouns = group.flatMap((concern) => nounsOf(concern));
+    const nouns = group.flatMap(nounsOf);
     const noun = new Set(nouns).size === 1 ? nouns[0] : undefined;
     return `${count(nouns.length, noun ?? "object")} ${verbFor(kind, nouns.length)}`;
   });
@@ -56,14 +57,14 @@ export function tallyConcerns(concerns: readonly Concern[]): string {
 function nounsOf({ kind, subjects }: Concern): string[] {
   const { noun } = WORDINGS[kind];
   if (subjects.length === 0) return [noun ?? "target"];
-  return subjects.map((id) => noun ?? (["cluster", "server"].includes(nounOf(id)) ? nounOf(id) : "object"));
+  return subjects.map((id) => noun ?? plainNounOf(id));
 }
 
-/** Returns text such as "cluster store-05 has failed". */
+/** Returns text such as "Cluster store-05 has failed". */
 export function leadOf({ kind, subjects }: Concern, names: Names): string {
   const verb = verbFor(kind, subjects.length);
   if (subjects.length === 0) return `The ${WORDINGS[kind].noun ?? "target"} ${verb}`;
-  return `${kind === "error" ? subjects.join(", ") : names.inSentence(subjects)} ${verb}`;
+  return `${kind === "error" ? subjects.join(", ") : capitalize(names.inSentence(subjects))} ${verb}`;
 }
 
 /** Says what to do, where the cause does not. Commands are in backticks. */
@@ -73,7 +74,7 @@ export function adviceOn({ kind, subjects, canBeApproved }: Concern, status: Tar
     const name = shortNamer(status.units.map((unit) => unit.name))(first);
     return `For details, run \`fleetwright describe ${shellWord(name)} --target ${shellWord(status.target)}\`.`;
   }
-  if (kind === "held" && canBeApproved) return "Undo the change in git, or paste the approval into fleetwright.yaml.";
+  if (kind === "held" && canBeApproved) return "The approval to paste is on the target's page.";
   if (kind === "drift") return "Undo the change, or make it in git.";
   return "";
 }

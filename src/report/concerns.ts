@@ -5,15 +5,16 @@ import { isError } from "../model/finding.ts";
 import type { CommitInfo } from "../model/rollout.ts";
 import { isOpen } from "../model/rollout.ts";
 import type { Obstacle, TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
-import { asUnits, describeDrift } from "./facts.ts";
+import { describeDrift, unexplainedWaits } from "./facts.ts";
 import { approvableFirst } from "./tables.ts";
-import { byTrouble, isAiling } from "./tally.ts";
+import { byTrouble } from "./tally.ts";
 
 /** Each of these needs a person. They are in the order in which a reader should deal with them. */
 export const TROUBLES = [
   "unreachable",
   "failed",
   "degraded",
+  "unseen",
   "halted",
   "invalid",
   "error",
@@ -64,7 +65,7 @@ export function concernsOf(status: TargetStatus): Concern[] {
     ...rolloutConcerns(status),
     ...obstacleConcerns("refused", status.failed),
     ...obstacleConcerns("held", approvableFirst(decisive(status.held))),
-    ...obstacleConcerns("waiting", asUnits(status.waiting)),
+    ...obstacleConcerns("waiting", unexplainedWaits(status)),
     ...differences(status),
   ];
   return concerns.sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
@@ -93,15 +94,21 @@ export function unitsToExplain({ units, failed, held, waiting }: TargetStatus): 
 }
 
 function unitConcerns(status: TargetStatus): Concern[] {
-  const units = unitsToExplain(status).filter(({ health }) => health !== "unknown" && health !== "unmanaged");
-  const groups = groupBy(units, ({ health, message }) => `${health} ${message}`);
-  return [...groups.values()].map((group) => {
-    const [first] = group;
+  const groups = groupBy(unitsToExplain(status), ({ health, message }) => `${health} ${message}`);
+  return [...groups.values()].flatMap((group) => {
+    const kind = kindOfUnit(group[0], status);
+    if (!kind) return [];
     const [since] = group.flatMap((unit) => unit.since ?? []).sort();
-    const ailment = first.health === "failed" ? "failed" : "degraded";
-    const subjects = group.map(({ name }) => name);
-    return { kind: isAiling(first) ? ailment : "unready", subjects, cause: first.message, ...(since && { since }) };
+    return [{ kind, subjects: group.map(({ name }) => name), cause: group[0].message, ...(since && { since }) }];
   });
+}
+
+function kindOfUnit({ health, message }: UnitStatus, { state }: TargetStatus): ConcernKind | undefined {
+  if (health === "failed" || health === "degraded") return health;
+  if (health === "unmanaged") return undefined;
+  if (health !== "unknown") return "unready";
+  // A unit that was ailing when we lost sight of it says so in its message. The outage must not hide that.
+  return message && (state === "unreachable" || state === "invalid") ? "unseen" : undefined;
 }
 
 function rolloutConcerns({ rollouts = [] }: TargetStatus): Concern[] {

@@ -13,7 +13,7 @@ import { concernsOf, isTrouble } from "./concerns.ts";
 import type { UnitDescription } from "./description.ts";
 import {
   APPLYING_LABELS,
-  clustersDone,
+  applyingLabel,
   describeCommit,
   describeDrift,
   driftOutcome,
@@ -42,7 +42,7 @@ export function unitTree(description: UnitDescription, { paint, now }: Terminal)
   children.push(...healthBranches(description), ...applyingBranches(description), ...factBranches(unit));
   if (unit.category === "cluster") children.push(machinesBranch(description));
   if (hosts) {
-    const machine = machineBranch(hosts.machine, []);
+    const machine = machineBranch(hosts.machine, [unit]);
     children.push({ label: `used by ${describeId(hosts.cluster)}`, notes: [hosts.group], children: [machine] });
   }
   children.push(
@@ -76,13 +76,13 @@ function applyingBranches({ unit, obstacles }: UnitDescription): Branch[] {
   const names = namesAmong(obstacles.map(({ object }) => object));
   const branches = [...groupBy(obstacles, ({ reason }) => reason)].map(([reason, group]): Branch => {
     const [{ state }] = group;
-    const label = APPLYING_LABELS[reason === applying?.reason ? applying.state : state];
+    const label = reason === applying?.reason ? applyingLabel(unit) : APPLYING_LABELS[state];
     const objects = group.map(({ object }) => object);
     const which = objects.includes(unit.name) || state === "waiting" ? "" : ` for ${names.inSentence(objects)}`;
     return { label: `${label}${which}`, notes: [reason], children: approvalBranches(group) };
   });
   if (applying && !obstacles.some(({ reason }) => reason === applying.reason)) {
-    branches.unshift({ label: APPLYING_LABELS[applying.state], notes: [applying.reason] });
+    branches.unshift({ label: applyingLabel(unit), notes: [applying.reason] });
   }
   return branches;
 }
@@ -151,7 +151,6 @@ function rolloutBranch(rollout: Rollout, children: readonly Branch[]): Branch {
   return {
     label: `rollout of ${describeCommit(rollout)}`,
     state: styled(rollout.state),
-    notes: [`${clustersDone(rollout)} clusters done`],
     children: [{ label: rollout.message }, ...children],
   };
 }
@@ -197,7 +196,7 @@ function concernBranches(status: TargetStatus, names: Names): Branch[] {
   );
   return shown.map((concern) => {
     const held = concern.kind === "held" ? status.held.filter(({ reason }) => reason === concern.cause) : [];
-    const notes = [sentences(concern.cause, adviceOn(concern, status))];
+    const notes = [sentences(concern.cause, concern.kind === "held" ? "" : adviceOn(concern, status))];
     return { label: leadOf(concern, names), notes, children: approvalBranches(held) };
   });
 }
@@ -225,7 +224,7 @@ function clusterBranches(clusters: readonly UnitStatus[], names: Names): Branch[
     `running ${runningVersions(unit)}`,
     `wanted ${wantedVersion(unit) ?? "none"}`,
     machinesReady(unit) && `${machinesReady(unit)} machines ready`,
-    unit.applying && APPLYING_LABELS[unit.applying.state],
+    applyingLabel(unit),
   ];
   const groups = groupBy(clusters, (unit) => JSON.stringify([unit.health, factsOf(unit)]));
   return [...groups.values()].map((group) => {

@@ -6,7 +6,7 @@ import { formatValue } from "./changes.ts";
 import { columns } from "./columns.ts";
 import type { DatedEvent, Event, Versions } from "./events.ts";
 import { describeCommit, driftOutcome } from "./facts.ts";
-import { type Names, namesAmong } from "./names.ts";
+import { type Names, namesAmong, plainNounOf } from "./names.ts";
 import type { Paint } from "./terminal.ts";
 
 export interface Telling {
@@ -21,11 +21,17 @@ const MOST_NAMES = 5;
 /** Drift is never grouped, because a list of names may be cut short, and the names are what its reader wants. */
 export function tell(events: readonly Event[]): Telling[] {
   const tellings = events.map((event) => ({ event, phrase: phraseOf(event) }));
-  const groups = groupBy(tellings, (each) => (each.event.type === "drift" ? each : each.phrase));
+  const groups = groupBy(tellings, (each) =>
+    each.event.type === "drift" ? each : `${nounOf(each.event)} ${each.phrase}`,
+  );
   return [...groups.values()].map((group) => ({
     ids: group.flatMap(({ event }) => ("name" in event ? [event.name] : [])),
     phrase: group[0].phrase,
   }));
+}
+
+function nounOf(event: Event): string {
+  return "name" in event ? plainNounOf(event.name) : "";
 }
 
 /** The phrase has no subject, so that it fits one unit or many. */
@@ -42,13 +48,13 @@ function phraseOf(event: Event): string {
     case "added":
       return withCause(`new and ${event.health}${versionNote(event.version)}`, causeOf(event));
     case "removed":
-      return "gone";
+      return `gone, at commit ${describeCommit(event.commit)}`;
     case "health":
       return withCause(`${event.health}, was ${event.from}`, causeOf(event));
     case "running":
       return `running ${event.running.join(" and ") || "no known version"}${was(event.from?.join(" and "))}`;
     case "wanted":
-      return `git wants ${event.wanted}${was(event.from)}, from commit ${describeCommit(event.commit)}`;
+      return `git wants ${event.wanted}${was(event.from)}${event.commit ? `, at commit ${describeCommit(event.commit)}` : ""}`;
     case "change":
       return `changed by commit ${describeCommit(event.commit)}`;
     case "held":

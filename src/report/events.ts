@@ -20,10 +20,10 @@ export type Event =
   | { type: "state"; state: TargetState; message: string }
   | { type: "rollout"; commit: CommitInfo; state: RolloutState; message: string }
   | { type: "added"; name: string; health: HealthState; message: string; version?: Versions }
-  | { type: "removed"; name: string }
+  | { type: "removed"; name: string; commit: CommitInfo }
   | { type: "health"; name: string; from: HealthState; health: HealthState; message: string }
   | { type: "running"; name: string; from?: readonly string[]; running: readonly string[] }
-  | { type: "wanted"; name: string; from?: string; wanted: string; commit: CommitInfo }
+  | { type: "wanted"; name: string; from?: string; wanted: string; commit?: CommitInfo }
   | { type: "change"; name: string; commit: CommitInfo }
   | { type: "turn"; name: string; commit: CommitInfo; state: TurnState; reason?: string }
   | ({ type: "held" | "refused"; name: string } & Omit<Obstacle, "object">)
@@ -91,7 +91,7 @@ function unitEvents(before: TargetStatus | undefined, after: TargetStatus): Even
     }
     events.push(...(old ? changesOf(old, unit, after) : [additionOf(unit)]));
   }
-  for (const name of oldUnits.keys()) events.push({ type: "removed", name });
+  for (const name of oldUnits.keys()) events.push({ type: "removed", name, commit: newestCommit(after) });
   return events;
 }
 
@@ -107,7 +107,9 @@ function changesOf(old: UnitStatus, unit: UnitStatus, status: TargetStatus): Eve
   const events: Event[] = [];
   const [oldWanted, wanted] = [wantedVersion(old), wantedVersion(unit)];
   if (wanted && wanted !== oldWanted) {
-    events.push({ type: "wanted", name, ...(oldWanted && { from: oldWanted }), wanted, commit: newestCommit(status) });
+    // An earlier release recorded no `change`, so this event names the commit instead.
+    const origin = unit.change ? {} : { commit: newestCommit(status) };
+    events.push({ type: "wanted", name, ...(oldWanted && { from: oldWanted }), wanted, ...origin });
   }
   if (health !== old.health) events.push({ type: "health", name, from: old.health, health, message });
   const [oldRunning, running] = [old.version?.running, unit.version?.running];

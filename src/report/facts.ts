@@ -2,7 +2,7 @@
 
 import { groupBy } from "../lib/collections.ts";
 import { shortRevision, someOf } from "../lib/text.ts";
-import type { CommitInfo, Rollout, Turn } from "../model/rollout.ts";
+import { type CommitInfo, isOpen, type Rollout, type Turn } from "../model/rollout.ts";
 import type { Applying, Drift, Obstacle, TargetStatus, UnitStatus } from "../model/status.ts";
 
 /** How each state of applying reads in front of its reason. */
@@ -22,7 +22,7 @@ export function wantedVersion({ version, details }: UnitStatus): string | undefi
 /** Returns the versions that a cluster runs, "none" before it runs, or "unknown" if that was not recorded. */
 export function runningVersions({ version }: UnitStatus): string {
   if (!version) return "unknown";
-  return version.running.join(", ") || "none";
+  return version.running.join(" and ") || "none";
 }
 
 /** Returns "1/3" for one ready machine of three. An earlier release recorded only how many git wants. */
@@ -31,13 +31,23 @@ export function machinesReady({ machines, details }: UnitStatus): string {
   return details?.machines ? `?/${details.machines}` : "";
 }
 
-/** Explains a unit's health, and then why its change is not applied, so that neither hides the other. */
-export function notesOn({ health, message, applying, category }: UnitStatus): string[] {
-  // The message of a ready server only repeats its claim and its power.
-  const isRedundant = message === applying?.reason || (category === "server" && health === "ready");
-  const notes = message && !isRedundant ? [message] : [];
-  if (applying) notes.push(`${APPLYING_LABELS[applying.state] ?? applying.state}: ${applying.reason}`);
-  return notes;
+/** Explains a unit's health, unless its message only repeats something else that is shown. */
+export function healthNote({ health, message, applying, category }: UnitStatus): string {
+  const repeatsClaimAndPower = category === "server" && health === "ready";
+  return repeatsClaimAndPower || message === applying?.reason ? "" : message;
+}
+
+/** Returns text such as "change held". It is empty for a unit that is as git has it. */
+export function applyingLabel({ applying }: UnitStatus): string {
+  if (!applying) return "";
+  return Object.hasOwn(APPLYING_LABELS, applying.state) ? APPLYING_LABELS[applying.state] : applying.state;
+}
+
+/** Leaves out a wait that a unit's own hold or failure explains, or that an open rollout tells of. */
+export function unexplainedWaits({ waiting, held, failed, rollouts = [] }: TargetStatus): Obstacle[] {
+  const stopped = new Set([...held, ...failed].map(({ object, unit }) => unit ?? object));
+  const told = new Set(rollouts.filter(isOpen).flatMap(({ clusters }) => clusters.map(({ reason }) => reason)));
+  return asUnits(waiting).filter(({ object, reason }) => !stopped.has(object) && !told.has(reason));
 }
 
 /** All objects of a unit wait together, so a list of what waits names the units. */

@@ -57,8 +57,14 @@ export function namesIn(statuses: readonly TargetStatus[]): Names {
 }
 
 /** Returns "cluster", "server", or a kind without its group. */
-export function nounOf(id: string): string {
+function nounOf(id: string): string {
   return describeId(id).split(" ", 1)[0] ?? "";
+}
+
+/** Returns "cluster", "server" or "object". */
+export function plainNounOf(id: string): string {
+  const noun = nounOf(id);
+  return noun === "cluster" || noun === "server" ? noun : "object";
 }
 
 /** A kind has no plural that can be worked out, so it is counted as "3 Ingress objects". */

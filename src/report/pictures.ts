@@ -29,7 +29,7 @@ const MOST_NAMES = 60;
 const LONGEST_NAME = 32;
 const MOST_MARKS = 3000;
 const MOST_POOLS = 30;
-const LONGEST_VERSION = 12;
+const LONGEST_VERSION = 14;
 const LONGEST_POOL_NAME = 20;
 
 const STYLE = `text{font:13px system-ui,sans-serif;fill:var(--ink)}.title{font-weight:600;font-size:15px}

@@ -3,7 +3,15 @@
 import { shorten, shortRevision, someOf } from "../lib/text.ts";
 import { shortNamer } from "../model/short-names.ts";
 import { type Cell, columns, styled } from "./columns.ts";
-import { clustersDone, driftOutcome, machinesReady, notesOn, runningVersions, wantedVersion } from "./facts.ts";
+import {
+  applyingLabel,
+  clustersDone,
+  driftOutcome,
+  healthNote,
+  machinesReady,
+  runningVersions,
+  wantedVersion,
+} from "./facts.ts";
 import { namesAmong } from "./names.ts";
 import type { DriftRow, RolloutRow, TargetRow, UnitRow } from "./rows.ts";
 import type { Paint } from "./terminal.ts";
@@ -15,14 +23,15 @@ export interface Terminal {
 }
 
 /** `describe` has the whole text. */
-const LONGEST_NOTE = 120;
+const LONGEST_NOTE = 100;
 const LONGEST_SUBJECT = 40;
-/** Matches "1.33, 1.34". It captures the major version and both minor versions. */
-const TWO_MINOR_VERSIONS = /^(\d+)\.(\d+), \1\.(\d+)$/;
+const SENTENCE_BREAK = /(?<=\.) (?=[A-Z])/;
+/** Matches "1.33 and 1.34". It captures the major version and both minor versions. */
+const TWO_MINOR_VERSIONS = /^(\d+)\.(\d+) and \1\.(\d+)$/;
 
 export function clusterLines(rows: readonly UnitRow[], terminal: Terminal): string[] {
   return unitLines(rows, ["CLUSTER", "RUNNING", "WANTED", "MACHINES"], terminal, (row) => [
-    runningVersions(row).replace(TWO_MINOR_VERSIONS, "$1.$2-$3").replaceAll(", ", ","),
+    runningVersions(row).replace(TWO_MINOR_VERSIONS, "$1.$2-$3").replaceAll(" and ", ","),
     wantedVersion(row) ?? "",
     machinesReady(row),
   ]);
@@ -55,11 +64,19 @@ function unitLines(
     ...ownCells(row),
     styled(row.health),
     ageOf(row.since, now),
-    notesOn(row)
-      .map((note) => shorten(note, LONGEST_NOTE))
-      .join("; "),
+    noteOn(row),
   ]);
   return columns(["TARGET", ...headings, "HEALTH", "SINCE", "NOTE"], cells, paint);
+}
+
+/** Explains a unit's health, and then why its change is not applied, so that neither hides the other. */
+function noteOn(row: UnitRow): string {
+  const [firstSentence] = row.applying?.reason.split(SENTENCE_BREAK) ?? [];
+  const notes = [healthNote(row), firstSentence ? `${applyingLabel(row)}: ${firstSentence}` : ""];
+  return notes
+    .filter(Boolean)
+    .map((note) => shorten(note, LONGEST_NOTE))
+    .join("; ");
 }
 
 export function targetLines(rows: readonly TargetRow[], { paint, now }: Terminal): string[] {

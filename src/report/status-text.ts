@@ -3,12 +3,21 @@
 import { groupBy } from "../lib/collections.ts";
 import { shortRevision } from "../lib/text.ts";
 import { isError } from "../model/finding.ts";
-import { isOpen } from "../model/rollout.ts";
+import { isOpen, type Rollout } from "../model/rollout.ts";
 import type { Obstacle, TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
 import { styled } from "./columns.ts";
 import { adviceOn, summaryOf } from "./concern-text.ts";
 import { concernsOf, unitsToExplain } from "./concerns.ts";
-import { asUnits, describeCommit, describeDrift, machinesReady, runningVersions, wantedVersion } from "./facts.ts";
+import {
+  asUnits,
+  describeCommit,
+  describeDrift,
+  machinesReady,
+  runningVersions,
+  turnGroups,
+  unexplainedWaits,
+  wantedVersion,
+} from "./facts.ts";
 import { findingLines } from "./findings-text.ts";
 import { type Names, namesAmong, namesIn } from "./names.ts";
 import { ailingUnits, groupByRunningVersion, healthTally, isAiling, UNKNOWN_VERSION } from "./tally.ts";
@@ -72,10 +81,8 @@ export function detailLines(status: TargetStatus, paint: Paint): string[] {
     ...unitLines(units.filter(isAiling), names, paint).map((each) => `  ${each}`),
     ...adviceLines(status, paint),
     ...errorLines.map((each) => (each === "" ? each : `  ${each}`)),
-    ...capped((status.rollouts ?? []).filter(isOpen), (rollout) =>
-      line(rollout.state === "halted" ? "red" : "cyan", "rollout", `${describeCommit(rollout)}: ${rollout.message}`),
-    ),
-    ...obstacleLines(status, paint),
+    ...capped((status.rollouts ?? []).filter(isOpen), (rollout) => rolloutLines(rollout, names, paint)),
+    ...obstacleLines({ ...status, waiting: unexplainedWaits(status) }, paint),
     ...capped(status.pending, ({ object, action }) => line("yellow", "pending", `${action} ${names.one(object)}`)),
     ...capped(openDrift, (drift) =>
       line("yellow", "drift", `${names.one(drift.object)}: ${describeDrift(drift)}, seen ${readableTime(drift.at)}`),
@@ -87,6 +94,18 @@ export function detailLines(status: TargetStatus, paint: Paint): string[] {
     `  units: ${paint(undefined, healthTally(status))}`,
     ...unitLines(unready, names, paint).map((each) => `    ${each}`),
   ];
+}
+
+function rolloutLines(rollout: Rollout, names: Names, paint: Paint): string[] {
+  const label = paint(rollout.state === "halted" ? "red" : "cyan", "rollout");
+  const reasons = new Set(rollout.clusters.filter(({ state }) => state === "waiting").map(({ reason }) => reason));
+  const waves = capped(turnGroups(rollout), (group) => {
+    const wave = `wave ${group.waves} ${group.state}: ${names.list(group.names, MOST_NAMES)}`;
+    // The message has the reason, unless clusters wait for several.
+    const needsReason = group.state === "waiting" && reasons.size > 1;
+    return [`      ${paint(undefined, needsReason ? `${wave}. ${group.reason}` : wave)}`];
+  });
+  return [`  ${label} ${paint(undefined, `${describeCommit(rollout)}: ${rollout.message}`)}`, ...waves];
 }
 
 function adviceLines(status: TargetStatus, paint: Paint): string[] {

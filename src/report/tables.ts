@@ -3,24 +3,41 @@
 import { groupBy } from "../lib/collections.ts";
 import { parseId } from "../lib/kube/object.ts";
 import type { Obstacle, PublicFinding } from "../model/status.ts";
-import { code, codeBlock, EMPTY, link, type Markdown, md, prose, section, table, text } from "./markdown.ts";
+import { code, codeBlock, EMPTY, joined, link, type Markdown, md, prose, section, table, text } from "./markdown.ts";
 import { namesAmong } from "./names.ts";
 
 /** A list that spans targets says which target each obstacle is on. */
 type PlacedObstacle = Obstacle & { target?: string };
 
 const MOST_NAMES = 20;
+const FINDING_HEADINGS = ["Where", "What", "Rule"];
 
 /** Returns the URL of a line in a config file, or undefined if the file has no URL. */
 export type SourceUrl = (file: string, line: number) => string | undefined;
 
 export function findingTable(findings: readonly PublicFinding[], urlOf: SourceUrl, mostRows?: number): Markdown {
-  const rows = findings.map(({ file, line, message, fix, rule }) => {
+  const rows = findings.map((finding) => findingRow([finding], urlOf));
+  return table(FINDING_HEADINGS, rows, mostRows);
+}
+
+/** Gives findings that say the same one row, with all their places. */
+export function groupedFindingTable(findings: readonly PublicFinding[], urlOf: SourceUrl): Markdown {
+  const groups = groupBy(findings, ({ rule, message, fix }) => JSON.stringify([rule, message, fix]));
+  return table(
+    FINDING_HEADINGS,
+    [...groups.values()].map((group) => findingRow(group, urlOf)),
+  );
+}
+
+function findingRow(group: readonly [PublicFinding, ...PublicFinding[]], urlOf: SourceUrl): Markdown[] {
+  const [{ message, fix, rule }] = group;
+  const places = group.slice(0, MOST_NAMES).map(({ file, line }) => {
     const place = code(`${file}:${line}`);
     const url = urlOf(file, line);
-    return [url ? link(place, url) : place, md`${text(message)}<br>**Fix:** ${prose(fix)}`, code(rule)];
+    return url ? link(place, url) : place;
   });
-  return table(["Where", "What", "Rule"], rows, mostRows);
+  if (group.length > MOST_NAMES) places.push(md`and ${group.length - MOST_NAMES} more`);
+  return [joined(places, " "), md`${text(message)}<br>**Fix:** ${prose(fix)}`, code(rule)];
 }
 
 /** Gives each reason once, with all the objects that it stops. */

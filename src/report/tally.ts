@@ -96,7 +96,7 @@ export function healthTally({ units }: Pick<TargetStatus, "units">): string {
 }
 
 /**
- * Groups clusters by the minor version that they run. One that is between two versions has a group such as "1.33, 1.34".
+ * Groups clusters by the minor version that they run. One that is between two versions has a group such as "1.33 and 1.34".
  * The newest version comes first, and an unknown version last. Within a group, trouble comes first.
  */
 export function groupByRunningVersion<Cluster extends UnitStatus>(
@@ -112,5 +112,5 @@ export function groupByRunningVersion<Cluster extends UnitStatus>(
 
 function minorVersionsOf({ version }: UnitStatus): string {
   const minors = (version?.running ?? []).map((running) => MAJOR_AND_MINOR.exec(running)?.[0] ?? running);
-  return [...new Set(minors)].join(", ") || UNKNOWN_VERSION;
+  return [...new Set(minors)].join(" and ") || UNKNOWN_VERSION;
 }

@@ -1,7 +1,8 @@
 // Renders the page of one target on the status branch.
 
 import { posix } from "node:path";
-import { count } from "../lib/text.ts";
+import { groupBy } from "../lib/collections.ts";
+import { count, someOf } from "../lib/text.ts";
 import type { Severity } from "../model/finding.ts";
 import { isOpen, type Rollout } from "../model/rollout.ts";
 import type { Drift, TargetStatus, UnitStatus } from "../model/status.ts";
@@ -9,13 +10,12 @@ import { formatValue } from "./changes.ts";
 import { summaryOf } from "./concern-text.ts";
 import { concernsOf } from "./concerns.ts";
 import { encodePath } from "./escapes.ts";
-import { asUnits, clustersDone, driftOutcome, newestCommit, turnGroups } from "./facts.ts";
+import { clustersDone, driftOutcome, newestCommit, turnGroups, unexplainedWaits } from "./facts.ts";
 import { fileUrl, type Site } from "./links.ts";
 import { code, folded, joined, link, type Markdown, md, prose, section, table, text } from "./markdown.ts";
 import { type Names, namesIn } from "./names.ts";
 import { type CommitLinker, commitInFull, commitLinker, concernLines, page } from "./page-parts.ts";
-import { sparesPhrase } from "./plan-text.ts";
-import { findingTable, heldSection, obstacleTable, type SourceUrl } from "./tables.ts";
+import { groupedFindingTable, heldSection, obstacleTable, type SourceUrl } from "./tables.ts";
 import { readableTime } from "./times.ts";
 import { clusterTables, unitTables } from "./unit-tables.ts";
 
@@ -41,7 +41,7 @@ export function targetPage(status: TargetStatus, site: Site | undefined): string
     heldSection(status.held),
     section("Rollouts", ...rolloutBlocks(status, names, linkTo)),
     section("Clusters", ...clusterTables(unitsOf("cluster"), linkTo)),
-    section("Waiting", obstacleTable(waitingOutsideRollouts(status))),
+    section("Waiting", obstacleTable(unexplainedWaits(status))),
     section("Not applied", table(["What", "Change"], pendingRows)),
     section("Drift", table(["What", "Change", "By", "When", "Now"], driftRows)),
     section("Hardware", poolTable(status), ...unitTables("Server", unitsOf("server"), ["claim", "power"])),
@@ -87,7 +87,7 @@ function rolloutBlocks({ rollouts = [] }: TargetStatus, names: Names, linkTo: Co
 }
 
 function openRollout(rollout: Rollout, names: Names, linkTo: CommitLinker): Markdown[] {
-  const progress = `${clustersDone(rollout)} clusters done, started ${readableTime(rollout.startedAt)}.`;
+  const started = `started ${readableTime(rollout.startedAt)}.`;
   const rows = turnGroups(rollout).map((group) => [
     text(group.waves),
     text(names.list(group.names, MOST_NAMES)),
@@ -95,20 +95,14 @@ function openRollout(rollout: Rollout, names: Names, linkTo: CommitLinker): Mark
     prose(group.reason),
   ]);
   return [
-    md`${commitInFull(rollout, linkTo)}: **${text(rollout.state)}**, ${text(progress)}<br>${prose(rollout.message)}`,
+    md`${commitInFull(rollout, linkTo)}: **${text(rollout.state)}**, ${text(started)}<br>${prose(rollout.message)}`,
     table(["Wave", "Clusters", "State", "Why"], rows),
   ];
 }
 
-/** A reason that an open rollout gives is not given again. */
-function waitingOutsideRollouts({ waiting, rollouts = [] }: TargetStatus): TargetStatus["waiting"] {
-  const told = new Set(rollouts.filter(isOpen).flatMap(({ clusters }) => clusters.map(({ reason }) => reason)));
-  return asUnits(waiting).filter(({ reason }) => !told.has(reason));
-}
-
 function findingsOfSeverity(status: TargetStatus, severity: Severity, site: Site | undefined): Markdown {
   const findings = status.findings.filter((found) => found.severity === severity);
-  return findingTable(findings, sourceUrl(status, site));
+  return groupedFindingTable(findings, sourceUrl(status, site));
 }
 
 function sourceUrl({ revision, path }: TargetStatus, site: Site | undefined): SourceUrl {
@@ -120,8 +114,17 @@ function sourceUrl({ revision, path }: TargetStatus, site: Site | undefined): So
 }
 
 function poolTable({ pools = [] }: TargetStatus): Markdown {
-  const rows = pools.map((pool) => [text(pool.name), md`${pool.used} of ${pool.servers}`, text(sparesPhrase(pool))]);
+  const rows = pools.map((pool) => [text(pool.name), md`${pool.used} of ${pool.servers}`, text(sparesOf(pool))]);
   return table(["Pool", "Servers in use", "Spares"], rows);
+}
+
+/** Groups of machines with the same number of spares are told once, and the tightest first. */
+function sparesOf({ spares }: NonNullable<TargetStatus["pools"]>[number]): string {
+  const bySpare = groupBy(
+    spares.toSorted((a, b) => a.spare - b.spare),
+    ({ spare }) => spare,
+  );
+  return [...bySpare].map(([spare, groups]) => `${spare} for ${someOf(groups.map(({ group }) => group))}`).join("; ");
 }
 
 function driftRow(drift: Drift, names: Names): Markdown[] {

@@ -4,7 +4,7 @@ import { groupBy } from "../lib/collections.ts";
 import { capitalize, count, someOf } from "../lib/text.ts";
 import { bareName, shortNamer } from "../model/short-names.ts";
 import type { UnitStatus } from "../model/status.ts";
-import { machinesReady, notesOn, runningVersions, wantedVersion } from "./facts.ts";
+import { applyingLabel, healthNote, machinesReady, runningVersions, wantedVersion } from "./facts.ts";
 import { EMPTY, folded, joined, type Markdown, md, prose, table, text } from "./markdown.ts";
 import { namesAmong } from "./names.ts";
 import { type CommitLinker, commitWithAuthor } from "./page-parts.ts";
@@ -16,7 +16,7 @@ type Group = readonly [UnitStatus, ...UnitStatus[]];
 /** A list that is longer than this is folded. */
 const MOST_UNFOLDED = 20;
 const MOST_FOLDED = 1000;
-const CLUSTER_HEADINGS = ["Cluster", "Health", "Running", "Wanted", "Machines ready", "Note", "Last change"];
+const CLUSTER_HEADINGS = ["Cluster", "Health", "Running", "Wanted", "Machines", "Last change"];
 
 /** Gives equal clusters one row. If that leaves any name out, a folded table has a row for each cluster. */
 export function clusterTables(clusters: readonly UnitStatus[], linkTo: CommitLinker): Markdown[] {
@@ -27,7 +27,9 @@ export function clusterTables(clusters: readonly UnitStatus[], linkTo: CommitLin
   }
 
   const sorted = byTrouble(clusters);
-  const groups = [...groupBy(sorted, (unit) => [unit.health, ...clusterCells(unit, linkTo)].join("\n")).values()];
+  const groups = [
+    ...groupBy(sorted, (unit) => [unit.health, unit.message, ...clusterCells(unit, linkTo)].join("\n")).values(),
+  ];
   const overview = table(CLUSTER_HEADINGS, groups.slice(0, MOST_UNFOLDED).map(rowOf));
   if (groups.length <= MOST_UNFOLDED && groups.every((group) => group.length <= MOST_UNFOLDED)) return [overview];
   const rows = sorted.slice(0, MOST_FOLDED).map((unit) => rowOf([unit]));
@@ -40,8 +42,8 @@ function clusterCells(unit: UnitStatus, linkTo: CommitLinker): Markdown[] {
     text(runningVersions(unit)),
     text(wantedVersion(unit) ?? ""),
     text(machinesReady(unit)),
-    noteCell(unit),
-    unit.change ? commitWithAuthor(unit.change, linkTo) : EMPTY,
+    // The reason why a change is not applied has a section of its own.
+    joined([unit.change ? commitWithAuthor(unit.change, linkTo) : EMPTY, applyingNote(unit)], "<br>"),
   ];
 }
 
@@ -50,13 +52,13 @@ function clusterCells(unit: UnitStatus, linkTo: CommitLinker): Markdown[] {
  * that are not ready or not applied stay in view, and the others are folded.
  */
 export function unitTables(noun: string, units: readonly UnitStatus[], detailKeys: readonly string[]): Markdown[] {
-  const headings = [noun, ...detailKeys.map(capitalize), "Health", "Note"];
+  const headings = [noun, ...detailKeys.map(capitalize), "Health", "Applying"];
   const names = namesAmong(units.map(({ name }) => name));
   const rowOf = (unit: UnitStatus) => [
     text(unit.category === "server" ? bareName(unit.name) : names.one(unit.name)),
     ...detailKeys.map((key) => text(unit.details?.[key] ?? "")),
     healthCell([unit]),
-    noteCell(unit),
+    applyingNote(unit),
   ];
   const sorted = byTrouble(units);
   if (units.length <= MOST_UNFOLDED && detailKeys.length > 0) return [table(headings, sorted.map(rowOf))];
@@ -72,16 +74,18 @@ export function unitTables(noun: string, units: readonly UnitStatus[], detailKey
 /** For several units, the time is the one since which all of them have had this health. */
 function healthCell(group: Group): Markdown {
   const [first] = group;
-  const health = isAiling(first) ? md`**${text(first.health)}**` : text(first.health);
-  const since = group
-    .flatMap((unit) => unit.since ?? [])
-    .sort()
-    .at(-1);
+  const word = isAiling(first) ? md`**${text(first.health)}**` : text(first.health);
+  const note = healthNote(first);
+  const health = note ? md`${word}: ${prose(note)}` : word;
+  const times = group.flatMap((unit) => unit.since ?? []);
+  const since = times.sort().at(-1);
   const isWorthSaying = first.category === "cluster" || first.health !== "ready";
   if (!since || !isWorthSaying) return health;
   return md`${health}<br><sub>${group.length > 1 ? md`all since` : md`since`} ${text(readableTime(since))}</sub>`;
 }
 
-function noteCell(unit: UnitStatus): Markdown {
-  return joined(notesOn(unit).map(prose), "<br>");
+function applyingNote(unit: UnitStatus): Markdown {
+  if (!unit.applying) return EMPTY;
+  const label = text(applyingLabel(unit));
+  return unit.applying.state === "waiting" ? label : md`**${label}**`;
 }

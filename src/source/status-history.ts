@@ -25,7 +25,10 @@ export async function statusRevisions(clone: Clone, branch: string, signal: Abor
   if (!advertised) return [];
   const tip = await clone.fetch(branch, advertised, signal);
   const git: Git = (args, inputLines) =>
-    runGit(["--git-dir", clone.store().gitdir, ...args], { input: inputLines && `${inputLines.join("\n")}\n`, signal }).catch((cause) => {
+    runGit(["--git-dir", clone.store().gitdir, ...args], {
+      input: inputLines && `${inputLines.join("\n")}\n`,
+      signal,
+    }).catch((cause) => {
       throw new OperationalError(`Cannot read the history of branch ${branch}: ${messageOf(cause)}.`, { cause });
     });
 

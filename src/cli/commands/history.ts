@@ -42,7 +42,9 @@ function fetchHistory(flags: HistoryFlags, context: Context) {
     const { statuses, heartbeats } = await read();
     const chosen = statuses.filter(({ target }) => wants(target));
     progress.show("Reading the status branch's commits");
-    const found = await revisions().then((all) => readHistory(all, { parse, wants, since })).finally(progress.clear);
+    const found = await revisions()
+      .then((all) => readHistory(all, { parse, wants, since }))
+      .finally(progress.clear);
     // A target whose folder was deleted is known only from its events.
     const unseen = flags.target.filter((name) => !found.events.some(({ target }) => target === name));
     ofTargets(statuses, unseen);
