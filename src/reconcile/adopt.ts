@@ -1,6 +1,6 @@
 // Rehearses the adoption of an object. A plain dry run cannot show it, as the former managers still own their fields.
 
-import { ApiError, orApiError } from "../lib/errors.ts";
+import { ApiError, INVALID, orApiError } from "../lib/errors.ts";
 import { withoutPaths } from "../lib/json-pointer.ts";
 import { type KubeObject, kindOfId } from "../lib/kube/object.ts";
 import { someOf } from "../lib/text.ts";
@@ -9,7 +9,6 @@ import type { Stop, Update } from "../model/step.ts";
 import type { Traits } from "../model/traits.ts";
 import { asAdoption, releasedByAdoption } from "../plan/adoption.ts";
 import type { Comparison } from "../plan/diff.ts";
-import { INVALID } from "../lib/errors.ts";
 
 export interface AdoptionRequest {
   comparison: Comparison;

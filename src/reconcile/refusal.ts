@@ -1,6 +1,6 @@
 // Turns the target's refusal of an object into a step that names a way out.
 
-import { ApiError, orApiError } from "../lib/errors.ts";
+import { ApiError, INVALID, orApiError } from "../lib/errors.ts";
 import { findFields } from "../lib/json-pointer.ts";
 import { idOf, type KubeObject, kindOfId } from "../lib/kube/object.ts";
 import type { Backend } from "../model/backend.ts";
@@ -10,7 +10,6 @@ import type { Member } from "../model/unit.ts";
 import { managedElsewhere } from "../plan/guards/ownership.ts";
 import type { PlanInput } from "../plan/input.ts";
 import { allocationsHeldBy, besideLive, recreation } from "../plan/recreation.ts";
-import { INVALID } from "../lib/errors.ts";
 
 const SAYS_IMMUTABLE = /immutable|(?:cannot|may not|must not) (?:be )?(?:change|modif|update)/i;
 

@@ -57,7 +57,7 @@ export function namesIn(statuses: readonly TargetStatus[]): Names {
 }
 
 /** Returns "cluster", "server", or a kind without its group. */
-function nounOf(id: string): string {
+export function nounOf(id: string): string {
   return describeId(id).split(" ", 1)[0] ?? "";
 }
 

@@ -1,8 +1,7 @@
 // Renders the page of one target on the status branch.
 
 import { posix } from "node:path";
-import { groupBy } from "../lib/collections.ts";
-import { count, someOf } from "../lib/text.ts";
+import { count } from "../lib/text.ts";
 import type { Severity } from "../model/finding.ts";
 import { isOpen, type Rollout } from "../model/rollout.ts";
 import type { Drift, TargetStatus, UnitStatus } from "../model/status.ts";
@@ -15,6 +14,7 @@ import { fileUrl, type Site } from "./links.ts";
 import { code, folded, joined, link, type Markdown, md, prose, section, table, text } from "./markdown.ts";
 import { type Names, namesIn } from "./names.ts";
 import { type CommitLinker, commitInFull, commitLinker, concernLines, page } from "./page-parts.ts";
+import { sparesPhrase } from "./plan-phrases.ts";
 import { groupedFindingTable, heldSection, obstacleTable, type SourceUrl } from "./tables.ts";
 import { readableTime } from "./times.ts";
 import { clusterTables, unitTables } from "./unit-tables.ts";
@@ -114,17 +114,8 @@ function sourceUrl({ revision, path }: TargetStatus, site: Site | undefined): So
 }
 
 function poolTable({ pools = [] }: TargetStatus): Markdown {
-  const rows = pools.map((pool) => [text(pool.name), md`${pool.used} of ${pool.servers}`, text(sparesOf(pool))]);
+  const rows = pools.map((pool) => [text(pool.name), md`${pool.used} of ${pool.servers}`, text(sparesPhrase(pool))]);
   return table(["Pool", "Servers in use", "Spares"], rows);
-}
-
-/** Groups of machines with the same number of spares are told once, and the tightest first. */
-function sparesOf({ spares }: NonNullable<TargetStatus["pools"]>[number]): string {
-  const bySpare = groupBy(
-    spares.toSorted((a, b) => a.spare - b.spare),
-    ({ spare }) => spare,
-  );
-  return [...bySpare].map(([spare, groups]) => `${spare} for ${someOf(groups.map(({ group }) => group))}`).join("; ");
 }
 
 function driftRow(drift: Drift, names: Names): Markdown[] {

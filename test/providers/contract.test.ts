@@ -1,13 +1,13 @@
 // What every provider must keep to.
 
-import { kindOfId } from "../../src/lib/kube/object.ts";
-import { SITE } from "../support/eksa.ts";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { kindOfId } from "../../src/lib/kube/object.ts";
 import { PROVIDERS } from "../../src/providers/index.ts";
 import { openBundledSchemas } from "../../src/validate/bundled.ts";
 import { check, loader } from "../support/check.ts";
+import { SITE } from "../support/eksa.ts";
 import { googleCluster } from "../support/gcp.ts";
 import { capiCluster, configMap } from "../support/objects.ts";
 import { operatorFiles } from "../support/olm.ts";
@@ -74,16 +74,19 @@ describe.each(PROVIDERS.map((provider) => [provider.name, provider]))("provider 
     }
   });
 
-  test.runIf(provider.running)("a cluster that has no status yet has no ready machine, and runs no version", async () => {
-    const live = { get: () => ({ state: "absent" }), list: () => [], served: () => undefined };
-    const clusters = (await ownUnits()).filter((unit) => loader.traits.of(kindOfId(unit.name)).isCluster);
-    expect(clusters).not.toEqual([]);
-    for (const unit of clusters) {
-      const { groups, versions = [] } = provider.running(unit.members[0].object, unit, live);
-      expect(groups.filter(({ ready, isReady }) => ready || isReady)).toEqual([]);
-      expect(versions).toEqual([]);
-    }
-  });
+  test.runIf(provider.running)(
+    "a cluster that has no status yet has no ready machine, and runs no version",
+    async () => {
+      const live = { get: () => ({ state: "absent" }), list: () => [], served: () => undefined };
+      const clusters = (await ownUnits()).filter((unit) => loader.traits.of(kindOfId(unit.name)).isCluster);
+      expect(clusters).not.toEqual([]);
+      for (const unit of clusters) {
+        const { groups, versions = [] } = provider.running(unit.members[0].object, unit, live);
+        expect(groups.filter(({ ready, isReady }) => ready || isReady)).toEqual([]);
+        expect(versions).toEqual([]);
+      }
+    },
+  );
 
   test("it can say what each of its clusters runs", async () => {
     const hasClusters = (await ownUnits()).some((unit) => loader.traits.of(kindOfId(unit.name)).isCluster);

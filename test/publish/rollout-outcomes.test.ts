@@ -11,7 +11,11 @@ const MERGE = "a".repeat(40);
 function statusWith(state, revision = MERGE) {
   const endedAt = ["running", "halted"].includes(state) ? undefined : "later";
   const clusters = [{ name: "Cluster/ns/a", state: "done" }];
-  return { target: "ams", path: "", rollouts: [{ revision, state, message: "<b>@all</b>", startedAt: "then", endedAt, clusters }] };
+  return {
+    target: "ams",
+    path: "",
+    rollouts: [{ revision, state, message: "<b>@all</b>", startedAt: "then", endedAt, clusters }],
+  };
 }
 
 describe.each(["github", "gitlab"])("on %s", (kind) => {
@@ -20,7 +24,10 @@ describe.each(["github", "gitlab"])("on %s", (kind) => {
     const site = { web: new URL(server.url), kind };
     const forge = openForge({ ...site, token: async () => token, http: createHttp({ proxyFor: () => "" }) });
     const announce = rolloutOutcomes({ forge, site }, "fleet-status");
-    return { server, tell: (status, first) => announce({ target: "ams", status, first }, new AbortController().signal) };
+    return {
+      server,
+      tell: (status, first) => announce({ target: "ams", status, first }, new AbortController().signal),
+    };
   }
 
   test("a halt and the end share one comment, in which a controller's words stay text", async () => {

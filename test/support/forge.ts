@@ -13,7 +13,10 @@ const ROUTES = {
     edit: ["PATCH", "/issues/comments/"],
     author: "user",
     pullsOf: (commit) => `/commits/${commit}/pulls`,
-    pulls: [{ number: 3, merged_at: null }, { number: 7, merged_at: "2030-01-01T00:00:00Z" }],
+    pulls: [
+      { number: 3, merged_at: null },
+      { number: 7, merged_at: "2030-01-01T00:00:00Z" },
+    ],
     limit: 65_536,
     // The token of a CI job has no user.
     me: { id: 41, type: "Bot" },
@@ -25,7 +28,10 @@ const ROUTES = {
     edit: ["PUT", "/merge_requests/7/notes/"],
     author: "author",
     pullsOf: (commit) => `/repository/commits/${commit}/merge_requests`,
-    pulls: [{ iid: 3, state: "opened" }, { iid: 7, state: "merged" }],
+    pulls: [
+      { iid: 3, state: "opened" },
+      { iid: 7, state: "merged" },
+    ],
     limit: 1_000_000,
     me: { id: 41 },
   },

@@ -1,10 +1,10 @@
 // Decides which parts of an object may be shown. It needs no schema, so it also holds for a broken object.
 
-import { LAST_APPLIED } from "./object.ts";
 import { isObject, type Json, type JsonObject, mapChildren, type Path, stringAt, valueAt } from "../json.ts";
 import { MASK } from "../json-pointer.ts";
 import { isHarmlessValue, isSecretName, maskSecretsInText } from "../secret-names.ts";
 import { isMisspeltName } from "../spelling.ts";
+import { LAST_APPLIED } from "./object.ts";
 
 /** kubectl keeps a copy of the whole manifest in this annotation. */
 /** Matches the paths of the fields that name a Secret or say how it is handled. */

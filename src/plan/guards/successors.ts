@@ -1,7 +1,7 @@
 // A rename is a creation and a deletion. So what a commit removes stays until what that commit adds exists.
 
-import { INVALID } from "../../lib/errors.ts";
 import { memoized } from "../../lib/collections.ts";
+import { INVALID } from "../../lib/errors.ts";
 import { kindOfId, parseId } from "../../lib/kube/object.ts";
 import { approvalLine } from "../../model/approvals.ts";
 import { type Delete, isPrune, isStop, type Step, type Stop } from "../../model/step.ts";

@@ -36,8 +36,15 @@ test("a change that waits keeps its commit while others edit the same file, and 
   const fleet = await synced({ ...settings({ targets: [CLOSED] }), ...clusters("v1.33.1", "v1.33.1") });
   const upgrade = (await fleet.change(clusters("v1.34.0", "v1.33.1"))).status.revision;
   const { status } = await fleet.change(clusters("v1.34.0", "v1.33.2"));
-  expect(unitIn(status, "a")).toMatchObject({ change: { revision: upgrade }, appliedFrom: fleet.first, applying: { state: "waiting" } });
-  expect(status.rollouts.map(({ revision, state }) => [revision, state])).toEqual([[status.revision, "waiting"], [upgrade, "waiting"]]);
+  expect(unitIn(status, "a")).toMatchObject({
+    change: { revision: upgrade },
+    appliedFrom: fleet.first,
+    applying: { state: "waiting" },
+  });
+  expect(status.rollouts.map(({ revision, state }) => [revision, state])).toEqual([
+    [status.revision, "waiting"],
+    [upgrade, "waiting"],
+  ]);
 
   const reverted = (await fleet.change(clusters("v1.33.1", "v1.33.2"))).status;
   expect(reverted.rollouts.map(({ state }) => state)).toEqual(["waiting", "cancelled"]);
@@ -47,7 +54,9 @@ test("a change that waits keeps its commit while others edit the same file, and 
 test("the line that plan prints expedites the change in the same commit", async () => {
   const fleet = await synced({ ...settings({ targets: [CLOSED] }), ...clusters("v1.33.1", "v1.33.1") });
   writeFiles(fleet.work, clusters("v1.34.0", "v1.34.0"));
-  const { waiting } = JSON.parse((await fleetwright(["plan", fleet.work, "--base", "HEAD", "--format", "json"])).stdout);
+  const { waiting } = JSON.parse(
+    (await fleetwright(["plan", fleet.work, "--base", "HEAD", "--format", "json"])).stdout,
+  );
   const { status } = await fleet.change(settings({ targets: [CLOSED], approvals: parse(waiting[0].expedite) }));
   expect(unitIn(status, "a").applying).toBeUndefined();
   expect(status.waiting.map(({ expedite }) => expedite)).toEqual([waiting[1].expedite]);
