@@ -61,6 +61,12 @@ export function nounOf(id: string): string {
   return describeId(id).split(" ", 1)[0] ?? "";
 }
 
+/** Returns "cluster", "server" or "object". */
+export function plainNounOf(id: string): string {
+  const noun = nounOf(id);
+  return noun === "cluster" || noun === "server" ? noun : "object";
+}
+
 /** A kind has no plural that can be worked out, so it is counted as "3 Ingress objects". */
 function pluralOf(noun: string): string {
   return noun === noun.toLowerCase() ? `${noun}s` : `${noun} objects`;
