@@ -6,7 +6,7 @@ import { shortNamer } from "../model/short-names.ts";
 import { alikeFindings, type Group, plainFix } from "./alike.ts";
 import { bulletList, inline, type Links, part } from "./comment-parts.ts";
 import { code, codeBlock, EMPTY, folded, joined, link, type Markdown, md, prose, text } from "./markdown.ts";
-import { MOST_NAMES, withShortIds } from "./plan-phrases.ts";
+import { MOST_NAMES, messageOf } from "./plan-phrases.ts";
 
 const MOST_PLACES = 3;
 
@@ -58,7 +58,7 @@ function findingItem(group: Group<Finding>, links: Links): Markdown {
   if (group.length > mostPlaces) places.push(md`and ${group.length - mostPlaces} more`);
   return joined(
     [
-      inline([md`${inline(places, md`, `)}: ${text(withShortIds(first.message))}`, othersIn(group)], md` `),
+      inline([md`${inline(places, md`, `)}: ${text(messageOf(first))}`, othersIn(group)], md` `),
       md`**Fix:** ${prose(plainFix(first))} <sub>${code(first.rule)}</sub>`,
     ],
     "<br>",

@@ -25,8 +25,15 @@ const LONG_ID = /(?<![\w"'`/.-])[A-Z]\w*(?:\.[a-z\d-]+)+\/[\w.:/-]*\w/g;
 /** Matches the "2 clusters" of "2 clusters: a, b". */
 const LEADING_COUNT = /^\d+ [^:]+(?=:)/;
 
-export function withShortIds(sentence: string): string {
-  return sentence.replace(LONG_ID, describeId);
+/** `subject` is what the sentence is about. An id that would get the same short name stays long enough to differ. */
+function withShortIds(sentence: string, subject: string): string {
+  const names = namesAmong([subject, ...(sentence.match(LONG_ID) ?? [])]);
+  return sentence.replace(LONG_ID, (id) => names.one(id));
+}
+
+/** Only a finding on a change is known to name real objects. In any other, the spelling may be the very mistake. */
+export function messageOf({ message, units: [unit] = [] }: Finding): string {
+  return unit === undefined ? message : withShortIds(message, unit);
 }
 
 /** Returns a phrase such as "3 machines replaced, 1 added". It is empty if no machine is touched. */
@@ -123,7 +130,7 @@ export interface Statement {
 }
 
 export function reasonStatements(items: readonly { target: string; object: string; reason: string }[]): Statement[] {
-  const shortened = items.map((item) => ({ ...item, reason: withShortIds(item.reason) }));
+  const shortened = items.map((item) => ({ ...item, reason: withShortIds(item.reason, item.object) }));
   return byReason(shortened).map((group) => ({
     places: placesOf(group),
     sentence: commonText(
@@ -150,9 +157,9 @@ export function cancellationStatements(cancelled: readonly Cancellation[]): Stat
 export function earlierStatements(earlier: readonly EarlierChange[]): (Statement & { revision: string | undefined })[] {
   const groups = groupBy(earlier, ({ action, reason, revision }) => JSON.stringify([action, reason, revision]));
   return [...groups.values()].map((same) => {
-    const [{ action, reason, revision }] = same;
+    const [{ unit, action, reason, revision }] = same;
     const machines = machinePhrase(same.flatMap((change) => change.groups));
-    const sentence = `To be ${action}d${machines ? `, with ${machines}` : ""}. ${withShortIds(reason)}`;
+    const sentence = `To be ${action}d${machines ? `, with ${machines}` : ""}. ${withShortIds(reason, unit)}`;
     return { places: placesOf(same), sentence, revision };
   });
 }
@@ -184,9 +191,11 @@ export function expediteLines({ waiting }: OfflinePlan): string[] {
   return waiting.flatMap(({ expedite }) => expedite ?? []);
 }
 
-/** A single wave without any setting is not worth a section. */
+/** A single wave is worth a section only if a stage or a window decides when it goes. */
 export function notableRollouts({ rollouts }: OfflinePlan): PlannedRollout[] {
-  return rollouts.filter((rollout) => rollout.waves.length > 1 || rolloutTerms(rollout).length > 0);
+  return rollouts.filter(
+    ({ waves, stage, windows }) => waves.length > 1 || stage !== undefined || windows !== undefined,
+  );
 }
 
 /** Returns one item for each wave, such as "store-05 (canary)". */

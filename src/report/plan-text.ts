@@ -17,6 +17,7 @@ import {
   labelerFor,
   MOST_NAMES,
   machinePhrase,
+  messageOf,
   notableRollouts,
   placesOf,
   reasonStatements,
@@ -28,7 +29,6 @@ import {
   verdict,
   waitStatements,
   wavePhrases,
-  withShortIds,
 } from "./plan-phrases.ts";
 import type { Paint, Style } from "./terminal.ts";
 
@@ -114,7 +114,7 @@ function groupedFindingLines(findings: readonly Finding[], paint: Paint): string
 
 /** The first finding stands for the others. */
 function asOneFinding([first, ...others]: Group<Finding>): Finding {
-  const message = withShortIds(first.message);
+  const message = messageOf(first);
   if (others.length === 0) return { ...first, message };
   const units = [...new Set(others.flatMap(({ units = [] }) => units.slice(0, 1)))].filter(
     (unit) => unit !== first.units?.[0],

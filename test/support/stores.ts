@@ -85,7 +85,7 @@ export function finishStore(fleet, name, failureMessage = undefined) {
   const conditions = [{ type: "Ready", status: failureMessage ? "False" : "True" }];
   const report = (cluster) => {
     cluster.status = {
-      observedGeneration: cluster.metadata.generation,
+      observedGeneration: cluster.metadata.generation ?? 0,
       conditions,
       ...(failureMessage && { failureMessage }),
     };
