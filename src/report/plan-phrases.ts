@@ -5,7 +5,7 @@ import { count, someOf } from "../lib/text.ts";
 import { type Finding, isError } from "../model/finding.ts";
 import type { GroupImpact, Pool } from "../model/machines.ts";
 import type { Cancellation, Change, EarlierChange, OfflinePlan, Pin, PlannedRollout } from "../model/offline-plan.ts";
-import { describeId, shortNamer } from "../model/short-names.ts";
+import { shortNamer } from "../model/short-names.ts";
 import { byReason, commonText, decisiveHolds, type Group, type Placed } from "./alike.ts";
 import { namesAmong, nounOf } from "./names.ts";
 
