@@ -108,17 +108,16 @@ export function editedSettings(old: MachineGroup, now: MachineGroup): string[] {
 function editsBetween(old: MachineGroup, now: MachineGroup): { setting: string; reason: string }[] {
   const { uncertain = [], heldBackBy = [] } = now;
 
-  function shown(setting: string): string {
-    const isUncertain = heldBackBy.length > 0 || uncertain.includes(setting);
-    return isUncertain && !setting.endsWith(MAY_REPLACE) ? `${setting} ${MAY_REPLACE}` : setting;
+  function reasonFor(setting: string): string {
+    const name = setting.replace(` ${MAY_REPLACE}`, "");
+    const edit = describeEdit(name, old.builtFrom[setting], now.builtFrom[setting]);
+    const isUncertain = heldBackBy.length > 0 || uncertain.includes(setting) || name !== setting;
+    return isUncertain ? `${edit} ${MAY_REPLACE}` : edit;
   }
 
   const edits = Object.keys({ ...old.builtFrom, ...now.builtFrom })
     .filter((setting) => !sameJson(old.builtFrom[setting], now.builtFrom[setting]))
-    .map((setting) => ({
-      setting,
-      reason: describeEdit(shown(setting), old.builtFrom[setting], now.builtFrom[setting]),
-    }));
+    .map((setting) => ({ setting, reason: reasonFor(setting) }));
   if (now.rolloutAfter !== undefined && now.rolloutAfter !== old.rolloutAfter) {
     // Machines that are younger than that time stay.
     edits.push({ setting: "rollout", reason: `a rollout after ${now.rolloutAfter} ${MAY_REPLACE}` });

@@ -34,6 +34,13 @@ function underWay(input: PlanInput, unit: Unit, steps: readonly Step[]): UnderWa
   const { health } = withStops(input, unit, liveHealth(input, unit, now), stops);
   const progress = { rolling: recorded.rolling, startedAt: startTime(input, name, recorded.startedAt) };
 
+  const scheduled = recorded.rolling === "replacing" ? scheduledRollout(unit, now) : undefined;
+  if (scheduled) {
+    // It keeps its turn, or all clusters would start together at that time. Its deadline counts from then.
+    const startedAt = progress.startedAt && scheduled;
+    return { name, hasFailed: health === "failed", progress: { ...progress, startsBy: scheduled, startedAt } };
+  }
+
   // If a write was recorded and has not happened, the old state still looks ready.
   const isUnwritten = unit.members.some(({ id }) => steps.some((step) => step.id === id) && !entryOf(id)?.settled);
   const isUnreadable = input.live.get(rootOf(unit)).state === "unknown";
@@ -46,6 +53,13 @@ function underWay(input: PlanInput, unit: Unit, steps: readonly Step[]): UnderWa
   }
   const readyAt = recorded.rolling === "replacing" ? soakStart(input, name, recorded.readyAt) : undefined;
   return readyAt === undefined ? undefined : { name, hasFailed: false, progress: { ...progress, readyAt } };
+}
+
+/** The latest time still to come at which git asks for the unit's machines to be replaced. */
+function scheduledRollout(unit: Unit, now: Date): string | undefined {
+  const times = (unit.machines?.() ?? []).map(({ rolloutAfter = "" }) => Date.parse(rolloutAfter));
+  const toCome = times.filter((time) => time > now.getTime());
+  return toCome.length > 0 ? formatTime(new Date(Math.max(...toCome))) : undefined;
 }
 
 /** For a canary that is ready and must stay so for longer: since when it has been ready. */

@@ -6,6 +6,7 @@ import type { DesiredUnits } from "../desired/units.ts";
 import { withMembers } from "../desired/units.ts";
 import { groupBy, lazy } from "../lib/collections.ts";
 import { sameJson } from "../lib/json.ts";
+import { fieldsOf } from "../lib/kube/managed-fields.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import { FIELD_MANAGER, idOf, isInside, kindOf, withMetadata } from "../lib/kube/object.ts";
 import type { Live } from "../model/backend.ts";
@@ -100,7 +101,7 @@ function asLive({ loader, applied }: OfflineTarget, id: string, object: KubeObje
   const reported = details && loader.traits.of(kindOf(object)).asReported?.(object, details);
   return withMetadata(reported ?? object, {
     uid: id,
-    managedFields: [{ manager: FIELD_MANAGER, operation: "Apply", fieldsV1: {} }],
+    managedFields: [{ manager: FIELD_MANAGER, operation: "Apply", fieldsV1: fieldsOf(object) }],
   });
 }
 

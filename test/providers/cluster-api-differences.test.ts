@@ -6,7 +6,7 @@ import { impactOf, totalOf } from "../../src/model/machines.ts";
 import { compare, difference } from "../../src/plan/diff.ts";
 import { fieldRules } from "../../src/plan/field-rules.ts";
 import { withLiveText } from "../../src/providers/tinkerbell/render/names.ts";
-import { loader } from "../support/check.ts";
+import { errors, loader } from "../support/check.ts";
 import { plainCluster, topologyCluster } from "../support/dev-clusters.ts";
 import { edited } from "../support/editing.ts";
 import { fleetInDirectory } from "../support/in-directory.ts";
@@ -60,6 +60,27 @@ test.each([
 ])("%s replaces machines", (_, make, file, edits) => {
   const files = make("retail");
   expect(replacedMachines(files, edited(files, edits), file)).toBe(1);
+});
+
+test("a label in a control plane's template may replace machines if a patch reads it", () => {
+  const selector = {
+    apiVersion: "controlplane.cluster.x-k8s.io/v1beta2",
+    kind: "KubeadmControlPlaneTemplate",
+    matchResources: { controlPlane: true },
+  };
+  const valueFrom = { template: "- echo {{ .builtin.controlPlane.metadata.labels.team }}" };
+  const jsonPatches = [{ op: "add", path: "/spec/template/spec/kubeadmConfigSpec/preKubeadmCommands", valueFrom }];
+  const files = edited(topologyCluster("retail"), {
+    "class/patches": [{ name: "team", definitions: [{ selector, jsonPatches }] }],
+  });
+  const labelled = edited(files, { "cp/template/metadata": { labels: { team: "web" } } });
+  expect(replacedMachines(files, labelled, "cluster")).toBe(1);
+});
+
+test("a selector that loses the running machines is an error", async () => {
+  const files = plainCluster("retail");
+  const renamed = edited(files, { "md/selector/matchLabels/pool": "shop", "md/template/metadata/labels/pool": "shop" });
+  expect(await errors(renamed, files)).toEqual([expect.stringContaining("cluster-api/selector-changed")]);
 });
 
 test.each([

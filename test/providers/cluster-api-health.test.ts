@@ -77,6 +77,11 @@ describe.each(["v1beta2", "v1beta1"])("a topology cluster in %s", (api) => {
   test.each([
     ["every controller is done", {}],
     ["no generated object can be seen", { kcp: undefined, md: undefined, set: undefined, machine: undefined }],
+    ["a rollout time is still to come", { "md/rolloutAfter": ago(-60), "md/rollout": { after: ago(-60) } }],
+    [
+      "its machines are younger than a rollout time",
+      { "md/rolloutAfter": ago(9999), "md/rollout": { after: ago(9999) } },
+    ],
     ["its class is not in sight", { class: undefined }],
     ["no controller reports on its class", { ...writtenAgo("class", 1), "class/status": undefined }],
     ["it has just been written, and its controllers have seen that", writtenAgo("cluster", 5)],
@@ -114,6 +119,10 @@ describe.each(["v1beta2", "v1beta1"])("a topology cluster in %s", (api) => {
         ...writtenAgo("cluster", 5),
         "class/patches/0/enabledIf": "{{ .builtin.cluster.metadata.labels.gold }}",
       },
+    ],
+    [
+      "a rollout time has passed, and nothing has followed",
+      { "md/rolloutAfter": ago(60), "md/rollout": { after: ago(60) } },
     ],
     ["its class has just been edited", classEditedAgo(5)],
     ["a template was edited in place, and nothing has followed", writtenAgo("join", 900)],

@@ -1,8 +1,12 @@
-// Which refusals of Cluster API's webhooks only time lifts.
+// Which refusals of Cluster API's webhooks only time lifts, and who may lift a pause.
 
 import { expect, test } from "vitest";
 import { steps } from "../../src/providers/cluster-api/steps.ts";
 import { TOPOLOGY } from "../support/capi.ts";
+import { fleetwright } from "../support/cli.ts";
+import { plainCluster } from "../support/dev-clusters.ts";
+import { edited } from "../support/editing.ts";
+import { createRepo, writeFiles } from "../support/repo.ts";
 
 const NOW = new Date("2030-01-01T00:10:00Z");
 const [SHOP, CLASS] = ["Cluster.cluster.x-k8s.io/retail/shop", "ClusterClass.cluster.x-k8s.io/retail/standard"];
@@ -36,4 +40,13 @@ test.each([
     now: NOW,
   };
   expect(steps([{ action: "fail", id: SHOP, reason }], context)).toMatchObject([{ action }]);
+});
+
+test("plan lets a commit lift the pause that a commit has set", async () => {
+  const files = plainCluster("retail");
+  const { work } = createRepo(edited(files, { "cluster/paused": true }));
+  writeFiles(work, files);
+  const { code, stdout } = await fleetwright(["plan", work, "--base", "HEAD"]);
+  expect(stdout).toContain("the pause of Cluster shop ends (may replace)");
+  expect(code).toBe(0);
 });

@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { ruleFault } from "../../src/providers/olm/access.ts";
-import { csvHealth } from "../../src/providers/olm/health.ts";
+import { csvHealth, health } from "../../src/providers/olm/health.ts";
 import { olm } from "../../src/providers/olm/index.ts";
 import { normalize } from "../../src/providers/olm/normalize.ts";
 import { deploymentStatus } from "../../src/providers/olm/strategy-health.ts";
@@ -172,6 +172,31 @@ test("a CSV that flips between Failed and Pending keeps one health", () => {
       status: { phase: "Pending", requirementStatus: [{ kind: "ServiceAccount", name: "a", status: "NotPresent" }] },
     }).message,
   ).toBe("ServiceAccount a is NotPresent");
+});
+
+test.each([
+  ["InstallCheckFailed", 'deployment "a" exceeded its progress deadline', "failed", "as a new version with replaces"],
+  ["InstallComponentFailed", "spec.selector: Invalid value: {}: field is immutable", "degraded", "Keep the selector"],
+])("a CSV that is stuck in %s names the way out", (reason, message, state, advice) => {
+  expect(csvHealth({ status: { phase: "Failed", reason, message } })).toEqual({
+    health: state,
+    message: expect.stringContaining(advice),
+  });
+});
+
+test.each([
+  ["a moment after its edit", 5, 600, "progressing"],
+  ["a minute after its edit", 60, 600, "ready"],
+  ["again since its edit", 5, 2, "ready"],
+])("a CSV that says Succeeded %s", (_, editedAgo, succeededAgo, expected) => {
+  const now = new Date("2030-01-01T12:00:00Z");
+  const ago = (seconds) => new Date(now.getTime() - seconds * 1000).toISOString();
+  const csv = {
+    metadata: { generation: 2, managedFields: [{ manager: "fleetwright", time: ago(editedAgo) }] },
+    status: { phase: "Succeeded", lastTransitionTime: ago(succeededAgo) },
+  };
+  const unit = { provider: "olm", subject: { operator: { spec: {} }, isDirect: false } };
+  expect(health(csv, unit, undefined, now).health).toBe(expected);
 });
 
 test("a rule without verbs, or with URLs beside resources, is an error", () => {

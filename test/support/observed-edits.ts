@@ -17,6 +17,7 @@ const POOLS = "cluster/topology/workers/machineDeployments";
 const VARIABLES = "cluster/topology/variables";
 const WORKER_CLASS = "class/workers/machineDeployments/0";
 const SORTED = { "audit-log-maxage": "7", v: "2" };
+const TEAM = { labels: { team: "web" } };
 const DEFER = "topology.cluster.x-k8s.io/defer-upgrade";
 
 /** A write to the Cluster makes Cluster API read the class's templates now, and not at its next resync. */
@@ -308,6 +309,44 @@ const HISTORIES = {
         { [KUBELET_ARGUMENTS]: { "event-burst": "20", "max-pods": "80" }, ...touch(1) },
         NONE,
       ],
+    ],
+  },
+  "topology-metadata": {
+    start: (ns) => topologyCluster(ns),
+    edits: [
+      ["the bootstrap template labels its objects", { "join/template/metadata": TEAM, ...touch(1) }, replaced(1)],
+      [
+        "the control plane's new machine template labels its objects",
+        (files) => ({
+          ...copy(files, "masters", "masters-2"),
+          "masters-2/template/metadata": TEAM,
+          "class/controlPlane/machineInfrastructure/templateRef/name": "masters-2",
+        }),
+        replaced(1),
+      ],
+      [
+        "the new control plane template labels its objects",
+        (files) => ({
+          ...copy(files, "cp", "cp-2"),
+          "cp-2/template/metadata": TEAM,
+          "class/controlPlane/templateRef/name": "cp-2",
+        }),
+        NONE,
+      ],
+    ],
+  },
+  "plain-paused": {
+    start: (ns) => plainCluster(ns),
+    edits: [
+      [
+        "a paused pool gets a failure domain",
+        { "md/paused": true, [`${WORKER}/failureDomain`]: "east" },
+        NONE,
+        { staysOutdated: true },
+      ],
+      ["the pool's pause ends", { "md/paused": undefined }, replaced(1)],
+      ["the pool's machines get a label", { "md/template/metadata/labels/team": "web" }, NONE],
+      ["the pool selects by that label", { "md/selector/matchLabels/team": "web" }, NONE],
     ],
   },
   "topology-resync": {

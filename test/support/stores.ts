@@ -14,7 +14,7 @@ export const storeId = (name) => `Cluster.anywhere.eks.amazonaws.com/fra/${name}
 
 function store(name, version, workers) {
   const ranges = { pods: { cidrBlocks: ["192.168.0.0/16"] }, services: { cidrBlocks: ["10.96.0.0/12"] } };
-  const endpoint = { host: `10.20.0.20${name.at(-1)}` };
+  const endpoint = { host: `10.20.0.2${name.slice(-2)}` };
   return [
     eksa("Cluster", name, {
       kubernetesVersion: version,

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { ApiError, messageOf, OperationalError } from "../../lib/errors.ts";
 import { watchFolder } from "../../lib/io/file-watch.ts";
 import { canonicalJson } from "../../lib/json.ts";
+import { fieldsOf } from "../../lib/kube/managed-fields.ts";
 import {
   FIELD_MANAGER,
   idOf,
@@ -25,7 +26,7 @@ import {
   withoutPreconditions,
 } from "../../model/backend.ts";
 import { type Inventory, parseInventory } from "../../model/inventory.ts";
-import { fieldsOf, merge } from "./merge.ts";
+import { merge } from "./merge.ts";
 import { DRAFT_SUFFIX, METADATA_FOLDER, openObjectStore, readIfExists, writeAtomically } from "./store.ts";
 
 type StopWatching = () => Promise<void>;

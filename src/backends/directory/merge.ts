@@ -2,12 +2,6 @@
 
 import { isObject, type Json, type JsonObject, mapChildren } from "../../lib/json.ts";
 
-/** Returns the tree of the fields that a value sets, without their values, in the notation of `managedFields`. */
-export function fieldsOf(value: Json): JsonObject {
-  if (!isObject(value)) return {};
-  return Object.fromEntries(Object.entries(value).map(([key, child]) => [`f:${key}`, fieldsOf(child)]));
-}
-
 /**
  * Returns `live` with the fields of `desired`, and without those that we set before (`owned`) and git has dropped.
  * The fields of `desired` come first, in their order.

@@ -1,6 +1,6 @@
 // Reads the FieldsV1 notation of `metadata.managedFields`, which says which fields a manager owns.
 
-import type { Json } from "../json.ts";
+import type { Json, JsonObject } from "../json.ts";
 import { isObject, listAt, sameJson, valueAt } from "../json.ts";
 
 /** This prefix is followed by the name of a field. */
@@ -42,4 +42,10 @@ export function namesItem(key: string, item: Json | undefined, mayDefault = fals
 export function stepInto(value: Json | undefined, key: string): string | number {
   if (key.startsWith(FIELD_PREFIX)) return key.slice(FIELD_PREFIX.length);
   return listAt(value).findIndex((item) => namesItem(key, item, true));
+}
+
+/** Returns the tree of the fields that a value sets, without their values, in the notation of `managedFields`. */
+export function fieldsOf(value: Json): JsonObject {
+  if (!isObject(value)) return {};
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => [FIELD_PREFIX + key, fieldsOf(child)]));
 }

@@ -6,7 +6,7 @@ import type { MachineGroup } from "../../model/machines.ts";
 import { withDefaults } from "../../validate/defaults.ts";
 import { comparableConfig, controlPlaneSettings } from "./kubeadm.ts";
 import { idOfRef } from "./references.ts";
-import { convert, type Shaped } from "./shape.ts";
+import { convert, plain, type Shaped } from "./shape.ts";
 import {
   type ClassTemplate,
   definitionsOf,
@@ -46,7 +46,7 @@ export function classSettings(
       ...contents,
       ...patchSettings(patches),
       ...variableSettings(cluster, clusterClass, part, patches),
-      ...builtinSettings(cluster, part, patches),
+      ...builtinSettings(cluster, part, patches, controlPlaneMetadata(templates, clusterClass, manifests)),
     },
     // A patch may overwrite the very field that is edited in a template.
     uncertain: patches.length > 0 ? Object.keys(contents) : [],
@@ -57,10 +57,14 @@ function templateSettings({ purpose, ref }: ClassTemplate, { namespace }: Shaped
   const name = `the class's ${purpose} template`;
   const object = manifests.get(idOfRef(ref, namespace) ?? "")?.object;
   if (!object) return { [name]: ref.name };
-  const spec = objectAt(convert(object).spec, "template", "spec");
+  const template = objectAt(convert(object).spec, "template");
+  const spec = objectAt(template, "spec");
   if (ref.kind === "KubeadmControlPlaneTemplate") return controlPlaneSettings(spec, name);
   // In another provider's template, even an empty map can turn something on.
-  return { [name]: ref.kind === "KubeadmConfigTemplate" ? comparableConfig(spec) : spec };
+  const content = { [name]: ref.kind === "KubeadmConfigTemplate" ? comparableConfig(spec) : spec };
+  if (purpose === "control plane") return content;
+  // Any edit to its spec gives the cluster's copy a new name, so here even a label replaces machines.
+  return { ...content, [`the metadata in ${name}`]: plain(objectAt(template, "metadata")) };
 }
 
 function selectingPatches({ patches = [] }: ClassSpec, templates: readonly ClassTemplate[]): SelectingPatch[] {
@@ -116,6 +120,16 @@ function variableSettings(
   return Object.fromEntries(names.filter(isRead).map((name) => [`variable ${name} (may replace)`, settingOf(name)]));
 }
 
+/** The control plane gets these labels and annotations, where a patch can read them. */
+function controlPlaneMetadata(
+  templates: readonly ClassTemplate[],
+  { namespace }: Shaped<ClassSpec>,
+  manifests: Manifests,
+): Json | undefined {
+  const ref = templates.find(({ purpose }) => purpose === "control plane")?.ref;
+  return valueAt(manifests.get(idOfRef(ref, namespace) ?? "")?.object, "spec", "template", "metadata");
+}
+
 const BUILTIN_OF_ROLE = { controlPlane: "controlPlane", machineDeployments: "machineDeployment" };
 
 /** Cluster API's own variables let a patch turn an edit that is harmless in itself, such as scaling, into a rollout. */
@@ -123,6 +137,7 @@ function builtinSettings(
   { cluster, classId }: TopologyCluster,
   { role, entry, inClass }: Part,
   patches: readonly SelectingPatch[],
+  inTemplate: Json | undefined,
 ): Settings {
   const { labels, annotations } = cluster.manifest.object.metadata;
   const own = valueAt(BUILTIN_OF_ROLE, role) ?? "machinePool";
@@ -131,7 +146,7 @@ function builtinSettings(
     "cluster.network": cluster.spec.clusterNetwork,
     "cluster.topology.class": classId,
     [`${own}.replicas`]: entry.replicas,
-    [`${own}.metadata`]: { entry: entry.metadata, inClass: inClass?.metadata },
+    [`${own}.metadata`]: { entry: entry.metadata, inClass: inClass?.metadata, inTemplate },
   };
   const contents = patches.map(({ content }) => content);
   return Object.fromEntries(

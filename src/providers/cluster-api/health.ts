@@ -9,7 +9,8 @@ import { conditionsOf, findCondition } from "./conditions.ts";
 import { topologyParts } from "./generated.ts";
 import { isControlPlaneKind, WORKERS } from "./kinds.ts";
 import { machineActivity } from "./machine-health.ts";
-import { pauseOf } from "./steps.ts";
+import { isPaused, pauseOf } from "./pause.ts";
+import { classIdOf } from "./references.ts";
 import { topologyHealth } from "./topology-health.ts";
 
 const BUSY_IF_TRUE = ["RollingOut", "ScalingUp", "ScalingDown", "Remediating", "Deleting"];
@@ -30,14 +31,17 @@ export function health(cluster: KubeObject, { members }: Unit, live: Live, now: 
   const failure = [cluster, ...parts].map(failureOf).find(Boolean);
   if (failure) return failure;
   if (topology?.health === "failed") return topology;
-  return (
+  const unfinished =
     availability(cluster) ??
     activityOf(cluster) ??
     topology ??
     parts.map((part) => partActivity(part, cluster)).find(Boolean) ??
-    machineActivity(cluster, parts, live) ??
-    READY
-  );
+    machineActivity(cluster, parts, live, now);
+  if (!unfinished) return READY;
+  const clusterClass = presentObject(live.get(classIdOf(cluster) ?? ""));
+  const paused = [clusterClass, ...parts].find((object) => object && isPaused(object));
+  if (!paused) return unfinished;
+  return { ...unfinished, message: `${unfinished.message} (${paused.kind} ${paused.metadata.name} is paused)` };
 }
 
 function partActivity(part: KubeObject, cluster: KubeObject): Health | undefined {

@@ -21,6 +21,7 @@ export const KUBEADM_KINDS = [CONTROL_PLANE, CONTROL_PLANE_TEMPLATE, KUBEADM_CON
 export const ALL_KINDS = [CLUSTER, CLUSTER_CLASS, ...CLUSTER_PARTS, ...KUBEADM_KINDS];
 
 export const CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name";
+export const CONTROL_PLANE_LABEL = "cluster.x-k8s.io/control-plane";
 export const DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name";
 export const MIN_SIZE = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
 export const MAX_SIZE = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";

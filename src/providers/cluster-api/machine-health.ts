@@ -7,7 +7,7 @@ import type { Live } from "../../model/backend.ts";
 import { type Health, progressing } from "../../model/unit.ts";
 import { findCondition } from "./conditions.ts";
 import { objectsOf } from "./generated.ts";
-import { DEPLOYMENT_LABEL, MACHINE, MACHINE_DEPLOYMENT, MACHINE_SET } from "./kinds.ts";
+import { CONTROL_PLANE_LABEL, DEPLOYMENT_LABEL, MACHINE, MACHINE_DEPLOYMENT, MACHINE_SET } from "./kinds.ts";
 import { convert } from "./shape.ts";
 
 const REVISION = "machinedeployment.clusters.x-k8s.io/revision";
@@ -15,7 +15,12 @@ const BUILT_FROM = ["version", "infrastructureRef", "bootstrap", "failureDomain"
 const STARTING = ["Pending", "Provisioning"];
 
 /** `parts` are the cluster's live control plane and pools. Undefined if nothing is under way. */
-export function machineActivity(cluster: KubeObject, parts: readonly KubeObject[], live: Live): Health | undefined {
+export function machineActivity(
+  cluster: KubeObject,
+  parts: readonly KubeObject[],
+  live: Live,
+  now: Date,
+): Health | undefined {
   const sets = objectsOf(cluster, MACHINE_SET, live);
   for (const deployment of parts.filter((part) => kindOf(part) === MACHINE_DEPLOYMENT)) {
     const own = sets.filter(({ metadata }) => metadata.labels?.[DEPLOYMENT_LABEL] === deployment.metadata.name);
@@ -23,8 +28,24 @@ export function machineActivity(cluster: KubeObject, parts: readonly KubeObject[
     if (message) return progressing(`MachineDeployment ${deployment.metadata.name}: ${message}`);
   }
   // Without the machine's name, the status stays the same from one machine to the next.
-  const message = objectsOf(cluster, MACHINE, live).map(machineBehind).find(Boolean);
-  return message ? progressing(message) : undefined;
+  const machines = objectsOf(cluster, MACHINE, live);
+  const message = machines.map(machineBehind).find(Boolean);
+  if (message) return progressing(message);
+  const overdue = parts.find((part) => isDueForRollout(part, machines, now));
+  return overdue && progressing(`${overdue.kind} ${overdue.metadata.name}: a machine is older than its rollout time`);
+}
+
+/** No timer wakes Cluster API at a rollout time, so minutes may pass before it reports anything. */
+function isDueForRollout(part: KubeObject, machines: readonly KubeObject[], now: Date): boolean {
+  const after = Date.parse(stringAt(convert(part).spec, "rollout", "after") ?? "");
+  if (Number.isNaN(after) || after > now.getTime()) return false;
+  const isOwn = ({ metadata: { labels = {} } }: KubeObject) =>
+    kindOf(part) === MACHINE_DEPLOYMENT
+      ? labels[DEPLOYMENT_LABEL] === part.metadata.name
+      : CONTROL_PLANE_LABEL in labels;
+  return machines.some(
+    (machine) => isOwn(machine) && Date.parse(stringAt(machine, "metadata", "creationTimestamp") ?? "") < after,
+  );
 }
 
 function setsBehind(deployment: KubeObject, sets: readonly KubeObject[]): string | undefined {

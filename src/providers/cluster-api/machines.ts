@@ -12,6 +12,7 @@ import { asManifest, asManifests } from "../shared/as-manifests.ts";
 import { classSettings } from "./class-settings.ts";
 import { ALL_KINDS, CLUSTER, CONTROL_PLANE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET } from "./kinds.ts";
 import { controlPlaneSettings } from "./kubeadm.ts";
+import { isPaused } from "./pause.ts";
 import { idOfRef } from "./references.ts";
 import { findShaped, plain, type Shaped, shaped } from "./shape.ts";
 import { autoscalerBounds, type Part, partsOf, type TopologyCluster, topologyOf } from "./topology.ts";
@@ -29,11 +30,17 @@ export function machinesOf(root: Manifest, members: readonly Manifest[], manifes
   const workers = members.filter(
     ({ kind, wellTyped }) => wellTyped && (kind === MACHINE_DEPLOYMENT || kind === MACHINE_POOL),
   );
-  return [
+  const groups = [
     ...(topology ? partsOf(topology).map((part) => topologyGroup(topology, part, manifests)) : []),
     ...(controlPlane ? [controlPlaneGroup(controlPlane)] : []),
     ...workers.map((worker) => workerGroup(shaped<WorkerSpec>(worker), manifests)),
   ];
+  const pause = pauseIn(root.object);
+  return groups.map((group) => ({ ...group, heldBackBy: [...(group.heldBackBy ?? []), ...pause] }));
+}
+
+function pauseIn(object: KubeObject): string[] {
+  return isPaused(object) ? [`the pause of ${object.kind} ${object.metadata.name}`] : [];
 }
 
 const KNOWN_VERSION = /\/v1beta[12]$/;
@@ -88,6 +95,7 @@ function controlPlaneGroup({ id, spec, json, manifest }: Shaped<ControlPlaneSpec
     id,
     count,
     builtFrom: { version: plain(spec.version ?? null, "version"), ...own },
+    heldBackBy: pauseIn(manifest.object),
     rolloutAfter: spec.rollout?.after,
   };
 }
@@ -117,7 +125,7 @@ function workerGroup(
     id,
     count: sizeOf(spec.replicas, manifest.object.metadata),
     builtFrom,
-    heldBackBy: waitsForDeletion(spec.rollout),
+    heldBackBy: [...waitsForDeletion(spec.rollout), ...pauseIn(manifest.object)],
     rolloutAfter: spec.rollout?.after,
   };
 }

@@ -15,9 +15,8 @@ import {
 import type { Unit } from "../../model/unit.ts";
 import { findCondition } from "./conditions.ts";
 import { objectsOf } from "./generated.ts";
-import { CONTROL_PLANE, DEPLOYMENT_LABEL, isControlPlaneKind, MACHINE, WORKERS } from "./kinds.ts";
+import { CONTROL_PLANE, CONTROL_PLANE_LABEL, DEPLOYMENT_LABEL, isControlPlaneKind, MACHINE, WORKERS } from "./kinds.ts";
 
-const CONTROL_PLANE_LABEL = "cluster.x-k8s.io/control-plane";
 const TOPOLOGY_NAME_LABELS = ["topology.cluster.x-k8s.io/deployment-name", "topology.cluster.x-k8s.io/pool-name"];
 const OWNER_NAME_LABELS = [DEPLOYMENT_LABEL, "cluster.x-k8s.io/pool-name"];
 const UNGROUPED = "other machines";

@@ -1,35 +1,11 @@
 // Amends a cluster's steps for a pause, and for a refusal that only time lifts.
 
-import { valueAt } from "../../lib/json.ts";
-import { FIELD_MANAGER, type KubeObject } from "../../lib/kube/object.ts";
-import { type Live, presentObject } from "../../model/backend.ts";
+import { presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";
 import { isWrite, type Step } from "../../model/step.ts";
+import { pauseOf } from "./pause.ts";
 import { classIdOf } from "./references.ts";
 import { isFreshlyWritten } from "./topology-health.ts";
-
-const PAUSED = "cluster.x-k8s.io/paused";
-
-export interface Pause {
-  id: string;
-  byGit: boolean;
-}
-
-function pauseField({ kind, spec, metadata }: KubeObject): string[] | undefined {
-  if (kind === "Cluster" && valueAt(spec, "paused") === true) return ["spec", "paused"];
-  return metadata.annotations?.[PAUSED] === undefined ? undefined : ["metadata", "annotations", PAUSED];
-}
-
-/** The pause on any of a cluster's objects; one that git did not set comes first. */
-export function pauseOf(ids: readonly string[], live: Live): Pause | undefined {
-  const pauses = ids.flatMap((id) => {
-    const object = presentObject(live.get(id));
-    const field = object && pauseField(object)?.map((step) => `f:${step}`);
-    const ours = object?.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER)?.fieldsV1;
-    return field ? { id, byGit: valueAt(ours, ...field) !== undefined } : [];
-  });
-  return pauses.find(({ byGit }) => !byGit) ?? pauses[0];
-}
 
 /** The webhook's words for a new version that comes while the cluster is still being built or upgraded. */
 const VERSION_DEFERRED =

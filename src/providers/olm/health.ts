@@ -1,4 +1,4 @@
-import { listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { type JsonObject, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { conditionOf, explain } from "../../lib/kube/conditions.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { formatId, kindOf } from "../../lib/kube/object.ts";
@@ -7,6 +7,7 @@ import type { Live } from "../../model/backend.ts";
 import { presentObject } from "../../model/backend.ts";
 import type { Health, Unit } from "../../model/unit.ts";
 import { progressing, READY } from "../../model/unit.ts";
+import { editTimes, GRACE_MS, grace, waiting } from "../shared/grace.ts";
 import { CSV, GROUP, SUBSCRIPTION } from "./kinds.ts";
 import type { Operator } from "./operators.ts";
 import { missingApi, missingPermission } from "./requirements.ts";
@@ -16,11 +17,11 @@ import { installationOf } from "./units.ts";
 const WAITING = progressing("waiting for OLM");
 const SUBSCRIPTION_TROUBLE = ["ResolutionFailed", "InstallPlanFailed", "BundleUnpackFailed", "InstallPlanMissing"];
 
-export function health(root: KubeObject, unit: Unit, live: Live): Health {
+export function health(root: KubeObject, unit: Unit, live: Live, now: Date): Health {
   const installation = installationOf(unit);
   if (!installation) return neighbourHealth(root, live);
   const { operator, isDirect } = installation;
-  const own = isDirect ? directHealth(operator, unit, live) : csvHealth(root);
+  const own = isDirect ? directHealth(operator, unit, live) : (unseenEdit(root, now) ?? csvHealth(root));
   return {
     ...own,
     details: {
@@ -41,6 +42,32 @@ function directHealth(operator: Operator, { members }: Unit, live: Live): Health
   return missing ? { health: "degraded", message: `it lacks ${missing}` } : READY;
 }
 
+/** A CSV's status names no generation, so it still says Succeeded until OLM has compared its Deployments with an edit. */
+function unseenEdit(csv: KubeObject, now: Date): Health | undefined {
+  if (stringAt(csv, "status", "phase") !== "Succeeded") return undefined;
+  const succeededAt = Date.parse(stringAt(csv, "status", "lastTransitionTime") ?? "");
+  const until = grace(
+    editTimes(csv).filter((time) => time >= succeededAt),
+    GRACE_MS,
+    now,
+  );
+  return until && waiting("it has just been edited, and OLM may not have acted on that yet", until);
+}
+
+function failureHealth({ reason, message }: JsonObject): Health {
+  const cause = `${reason}: ${message ?? ""}`;
+  // OLM compares a Deployment with its CSV only once that Deployment is ready.
+  if (cause.includes("exceeded its progress deadline")) {
+    const advice =
+      "OLM now ignores edits to this CSV. Commit the fix as a new version with replaces, or commit it here and then delete the Deployment.";
+    return { health: "failed", message: `${cause}. ${advice}` };
+  }
+  const advice = /selector.*field is immutable/s.test(cause)
+    ? ". Keep the selector of the running Deployment, or give the deployment a new name."
+    : "";
+  return { health: reason === "InstallComponentFailedNoRetry" ? "failed" : "degraded", message: cause + advice };
+}
+
 /** A broken CSV flips between Failed and Pending. It is judged by its last failure, so that the report holds still. */
 export function csvHealth(csv: KubeObject): Health {
   const status = objectAt(csv, "status");
@@ -51,11 +78,7 @@ export function csvHealth(csv: KubeObject): Health {
       /^(?:Failed|Succeeded)$/.test(stringAt(each, "phase") ?? ""),
     ),
   );
-  if (last.phase === "Failed")
-    return {
-      health: last.reason === "InstallComponentFailedNoRetry" ? "failed" : "degraded",
-      message: `${last.reason}: ${last.message ?? ""}`,
-    };
+  if (last.phase === "Failed") return failureHealth(last);
   if (status.phase && status.phase !== "Pending") return progressing("installing");
   const unmet = listAt(status, "requirementStatus")
     .map((each) => objectAt(each))

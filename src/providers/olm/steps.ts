@@ -87,7 +87,7 @@ function standsInTheWay({ live: old }: Delete, successor: Installation, live: Li
 
 /** What an operator leaves behind goes once the version that follows it is ready, and needs no approval. */
 function afterSuccessor(step: Delete, context: StepContext): Step {
-  const { live, hasStep } = context;
+  const { live, hasStep, now } = context;
   const successor = successorOf(context);
   const installation = installationOf(successor);
   if (!successor || !installation) return step;
@@ -96,7 +96,7 @@ function afterSuccessor(step: Delete, context: StepContext): Step {
   const isReady =
     root &&
     !successor.blockedBy?.(live) &&
-    health(root, successor, live).health === "ready" &&
+    health(root, successor, live, now).health === "ready" &&
     !successor.members.some(({ id }) => hasStep(id));
   return isReady
     ? { ...step, routine: true }

@@ -10,9 +10,11 @@ import { serveForTest } from "../../support/http-server.ts";
 import { CAPI, crd, namespace, settings } from "../../support/objects.ts";
 import { fleetOn } from "../../support/on-cluster.ts";
 import { hasCluster } from "../../support/programs.ts";
-import { HARDWARE, playStores, STORES, storeFiles } from "../../support/store-chain.ts";
+import { HARDWARE, playStores, TEN_STORES as STORES } from "../../support/store-controllers.ts";
+import { CANARY, storesAt } from "../../support/stores.ts";
 
-const [CANARY, BYSTANDER] = ["store-05", "store-08"];
+const BYSTANDER = "store-08";
+const storeFiles = (names, version) => storesAt(version, names, 1);
 const OTHERS = STORES.filter((name) => name !== CANARY);
 const SETTINGS = settings({ targets: [{ name: "default", rollout: { first: [`*/${CANARY}`], maxConcurrent: 3 } }] });
 const [JOIN_FAILURE, OUTAGE] = ["a node did not join", "etcd has lost quorum"];

@@ -126,6 +126,8 @@ describe("rollout", () => {
 describe("soak and deadline", () => {
   const SOAK = { rollout: { first: ["*/b"], soak: "2h" } };
   const DEADLINE = { rollout: { maxConcurrent: 2, deadline: "3h" } };
+  const rollingAfter = (time) =>
+    unit([B], { machines: () => [{ name: "web", count: 3, builtFrom: {}, rolloutAfter: `2030-01-01T${time}:00Z` }] });
   const recorded = (health, record) => ({
     entries: [entry(A), entry(B, { rolling: "replacing", ...record })],
     live: { [B]: objectOf(B, { health }) },
@@ -161,6 +163,21 @@ describe("soak and deadline", () => {
       [upgrade(A)],
       fleet(DEADLINE, recorded("progressing", { startedAt: "2030-01-01T09:00:00Z" })),
       { [A]: /^wait: The rollout has halted, because cluster b failed/ },
+    ],
+    [
+      "a canary whose rollout time is still to come keeps the others waiting, and misses no deadline",
+      [upgrade(A)],
+      fleet(
+        { rollout: { first: ["*/b"], deadline: "3h" } },
+        { ...recorded("ready", { startedAt: "2030-01-01T01:00:00Z" }), units: [cluster(A), rollingAfter("13:00")] },
+      ),
+      { [A]: /^wait: It waits for the canary b to be ready/ },
+    ],
+    [
+      "they go once that time has passed and it is ready",
+      [upgrade(A)],
+      fleet({ rollout: { first: ["*/b"] } }, { ...recorded("ready"), units: [cluster(A), rollingAfter("11:00")] }),
+      { [A]: "update" },
     ],
     [
       "one that is ready late lets the others go on",

@@ -1,4 +1,4 @@
-import { numberAt, valueAt } from "../../../lib/json.ts";
+import { type Json, numberAt, sameJson, valueAt } from "../../../lib/json.ts";
 import { findFields } from "../../../lib/json-pointer.ts";
 import { checkRequirement, formatSelector, type Labels, requirementsOf, selects } from "../../../lib/kube/selector.ts";
 import { quote } from "../../../lib/text.ts";
@@ -49,6 +49,27 @@ export const workerRules: Rule[] = [
       if (!machine?.bootstrap.configRef && machine?.bootstrap.dataSecretName === undefined) {
         yield { at: at("template", "spec", "bootstrap"), message: "bootstrap needs configRef or dataSecretName" };
       }
+    },
+  },
+  {
+    id: "cluster-api/selector-changed",
+    severity: "error",
+    reason:
+      "A MachineDeployment builds a second set of machines if it stops selecting its own, and the old ones run on.",
+    fix: "Add the label to the template first, and select it in a later commit.",
+    kinds: [MACHINE_DEPLOYMENT],
+    *edit(manifest, before) {
+      const [pool, old] = [shaped<WorkerSpec>(manifest), shaped<WorkerSpec>(before)];
+      const { selector = {}, clusterName } = pool.spec;
+      const added = { [CLUSTER_LABEL]: clusterName, [DEPLOYMENT_LABEL]: pool.name };
+      const labels = { ...old.spec.template.metadata?.labels, ...added };
+      if (sameJson(selector as Json, (old.spec.selector ?? {}) as Json) || selects(selector, labels)) return;
+      const to = formatSelector(selector);
+      yield {
+        at: pool.at("selector"),
+        message: `selector ${to} does not match the running machines of ${pool.name}`,
+        to,
+      };
     },
   },
   {

@@ -1,37 +1,18 @@
-// A chain of ten bare-metal clusters, and a stand-in for the controllers that build and upgrade them.
+// A stand-in for the controllers that build and upgrade a chain of stores on an API server.
 
 import { inSystem } from "./bare-metal.ts";
 import { condition } from "./controllers.ts";
-import { eksa, image, machineConfig, machineRef, SITE, servers } from "./eksa.ts";
+import { servers } from "./eksa.ts";
 import { CAPI, custom, INFRA } from "./objects.ts";
+import { STORES } from "./stores.ts";
 
-export const STORES = Array.from({ length: 10 }, (_, index) => `store-${String(index + 1).padStart(2, "0")}`);
+export const TEN_STORES = [...STORES, "store-10"];
 export const HARDWARE = { "hardware.csv": servers([...Array(22).fill("type=cp"), ...Array(22).fill("type=web")]) };
 
 const CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name";
 const ROLES = ["cp", "web"];
 
 export const storePath = (name = "") => `/apis/anywhere.eks.amazonaws.com/v1alpha1/namespaces/fra/clusters/${name}`;
-
-/** By file: each store with one control plane machine and one worker. */
-export function storeFiles(names, version) {
-  const objectsOf = (name) => [
-    eksa("Cluster", name, {
-      ...SITE["cluster.yaml"].spec,
-      kubernetesVersion: version,
-      datacenterRef: { kind: "TinkerbellDatacenterConfig", name },
-      controlPlaneConfiguration: {
-        count: 1,
-        endpoint: { host: `10.20.0.${200 + STORES.indexOf(name)}` },
-        machineGroupRef: machineRef(`${name}-cp`),
-      },
-      workerNodeGroupConfigurations: [{ name: "web", count: 1, machineGroupRef: machineRef(`${name}-web`) }],
-    }),
-    eksa("TinkerbellDatacenterConfig", name, { tinkerbellIP: "10.20.0.5", osImageURL: image(version) }),
-    ...ROLES.map((role) => machineConfig(`${name}-${role}`, { hardwareSelector: { type: role } })),
-  ];
-  return Object.fromEntries(names.map((name) => [`${name}.yaml`, objectsOf(name)]));
-}
 
 export function playStores(cluster) {
   const machinePath = (name) => inSystem(CAPI, "machines", name);
