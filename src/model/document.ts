@@ -5,7 +5,9 @@ import type { JsonObject, Path } from "../lib/json.ts";
 import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
 import { showableKey } from "../lib/kube/secrecy.ts";
 import type { Encryption, Plaintexts } from "./encryption.ts";
+import type { Origin } from "./entry-point.ts";
 import type { Finding, Location } from "./finding.ts";
+import type { Remote } from "./remote.ts";
 import type { Member } from "./unit.ts";
 
 /** An object as it was written, not yet checked, that can point back at its lines. */
@@ -17,6 +19,10 @@ export interface Document {
   /** Where a field's value, or its key, is written. For a missing field, this is its nearest parent. */
   locate(path: Path, part?: "key"): Location;
   encryption?: Encryption;
+  /** Set if an entry point has reached it. */
+  origin?: Origin;
+  /** It is an entry point whose objects are applied in its place. */
+  isFollowed?: boolean;
   /** A scalar as it is written. */
   sourceText?(path: Path): string;
 }
@@ -55,6 +61,8 @@ export interface FileContents {
   consumedBy?: ConsumedBy;
   /** Reading it again may give a better result, even if it has not changed. */
   isProvisional?: boolean;
+  /** What the rendering needs from outside the repository, whether or not `vendor` has stored it. */
+  remotes?: readonly Remote[];
 }
 
 export interface FileFormat {

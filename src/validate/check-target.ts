@@ -146,6 +146,7 @@ function createNamespaceFinder(
   const targetDefault = { namespace: fallback, isFromProvider: false };
   return (document) => {
     if (stringAt(document.value, "metadata", "namespace")) return targetDefault;
+    if (document.origin?.namespace) return { namespace: document.origin.namespace, isFromProvider: false };
     const sameFile = () => byFile().get(document.file) ?? [];
     for (const provider of providers) {
       const namespace = provider.namespaceOf?.(document, fallback, sameFile);
@@ -195,7 +196,11 @@ function checkTransition(now: Manifest, old: Manifest | undefined, catalog: Cata
 export function withLiveScopes(manifests: Manifests, served: ServedKinds, fallback: string): Manifests {
   const rescoped = manifests.all.map((manifest) => {
     if (manifest.scoped) return manifest;
-    const object = withNamespace(manifest.object, served(manifest.kind)?.namespaced, fallback);
+    const object = withNamespace(
+      manifest.object,
+      served(manifest.kind)?.namespaced,
+      manifest.document.origin?.namespace ?? fallback,
+    );
     return object === manifest.object ? manifest : { ...manifest, object, id: idOf(object) };
   });
   const isUnchanged = rescoped.every((manifest, index) => manifest === manifests.all[index]);

@@ -29,10 +29,10 @@ export function duplicateFindings(
 }
 
 /** If the scope of a kind is unknown, no namespace and the default namespace name the same object in either scope. */
-function comparableId({ id, kind, scoped, object }: Manifest, defaultNamespace: string): string {
+function comparableId({ id, kind, scoped, object, document }: Manifest, defaultNamespace: string): string {
   if (scoped) return id;
   const { namespace, name } = object.metadata;
-  return formatId({ kind, namespace: namespace ?? defaultNamespace, name });
+  return formatId({ kind, namespace: namespace ?? document.origin?.namespace ?? defaultNamespace, name });
 }
 
 function duplicateProblem([repeat, first]: [Manifest, Manifest]): Problem {

@@ -23,6 +23,8 @@ const TOOL_PACKAGES = {
   kubectl: "kubernetes-client=1.34",
   actionlint: "actionlint",
   kustomize: "kustomize",
+  helm: "kubernetes-helm",
+  flux: "flux",
   sops: "go-sops",
   gpg: "gnupg",
   ssh: "openssh",
