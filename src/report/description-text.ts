@@ -68,7 +68,8 @@ function healthBranches({ unit, obstacles }: UnitDescription): Branch[] {
 function conditionBranches(condition: ConditionStatus | undefined): Branch[] {
   if (!condition) return [];
   const { type, status, reason, message } = condition;
-  return [{ label: `condition ${type}=${status}${reason ? ` (${reason})` : ""}`, notes: [message] }];
+  const notes = message === reason ? [] : [message];
+  return [{ label: `condition ${type}=${status}${reason ? ` (${reason})` : ""}`, notes }];
 }
 
 function applyingBranches({ unit, obstacles }: UnitDescription): Branch[] {

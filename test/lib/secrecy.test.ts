@@ -60,7 +60,7 @@ test("renaming a variable does not reveal its value", () => {
 
 test("the reason for a rollout names a secret variable, and not its values", () => {
   const pool = (value) => [{ name: "pool", count: 1, builtFrom: { "variable rootPassword (may replace)": value } }];
-  expect(impactOf(pool("a"), pool("b"))[0].reasons).toEqual(["variable rootPassword (may replace) changed"]);
+  expect(impactOf(pool("a"), pool("b"))[0].reasons).toEqual(["variable rootPassword changed (may replace)"]);
 });
 
 test.each([

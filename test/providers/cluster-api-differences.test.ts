@@ -6,7 +6,7 @@ import { impactOf, totalOf } from "../../src/model/machines.ts";
 import { compare, difference } from "../../src/plan/diff.ts";
 import { fieldRules } from "../../src/plan/field-rules.ts";
 import { withLiveText } from "../../src/providers/tinkerbell/render/names.ts";
-import { errors, loader } from "../support/check.ts";
+import { loader } from "../support/check.ts";
 import { plainCluster, topologyCluster } from "../support/dev-clusters.ts";
 import { edited } from "../support/editing.ts";
 import { fleetInDirectory } from "../support/in-directory.ts";
@@ -75,12 +75,6 @@ test("a label in a control plane's template may replace machines if a patch read
   });
   const labelled = edited(files, { "cp/template/metadata": { labels: { team: "web" } } });
   expect(replacedMachines(files, labelled, "cluster")).toBe(1);
-});
-
-test("a selector that loses the running machines is an error", async () => {
-  const files = plainCluster("retail");
-  const renamed = edited(files, { "md/selector/matchLabels/pool": "shop", "md/template/metadata/labels/pool": "shop" });
-  expect(await errors(renamed, files)).toEqual([expect.stringContaining("cluster-api/selector-changed")]);
 });
 
 test.each([

@@ -99,7 +99,7 @@ describe.runIf(hasCluster).each(SERVERS)("a Google Cloud cluster, with %s CRDs",
     }
     await expect
       .poll(status)
-      .toMatchObject({ health: "progressing", message: `GCPMachine vm: Quota CPUS exceeded; ${message}` });
+      .toMatchObject({ health: "degraded", message: `GCPMachine vm: Quota CPUS exceeded; ${message}` });
     await cluster.patch(`${fleet.path("gcpmachines", "vm", GOOGLE)}/status`, {
       status: { ready: true, instanceState: "TERMINATED" },
     });

@@ -414,9 +414,7 @@ describe.runIf(hasCluster)("other writers on a real API server", () => {
       metadata: { labels: { "pod-security.kubernetes.io/warn": "baseline" } },
     });
     const warned = await fleet.change({ "web.yaml": withPod(deployment("web", fleet.ns), { hostPID: true }) });
-    expect(warned.stdout).toContain(
-      `warning Deployment.apps/${fleet.ns}/web: would violate PodSecurity "baseline:latest"`,
-    );
+    expect(warned.stdout).toContain(`warning Deployment ${fleet.ns}/web: would violate PodSecurity "baseline:latest"`);
     expect(await fleet.sync()).toMatchObject({ code: 0, status: { warnings: warned.status.warnings } });
     expect((await fleet.change({ "web.yaml": deployment("web", fleet.ns) })).status.warnings).toBeUndefined();
   });

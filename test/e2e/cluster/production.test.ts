@@ -95,22 +95,22 @@ describe.runIf(hasCluster)("in production", () => {
 
     // The old Ready stays in place, and must not count.
     repo.push(files("v1.34.0"));
-    await reaches(["1.34.0", "1.33.0", "1.33.0", "1.33.0"], "lab", /until the canary/);
+    await reaches(["1.34.0", "1.33.0", "1.33.0", "1.33.0"], "lab", /for the canary canary to be ready/);
     await finish("canary");
-    await reaches(["1.34.0", "1.34.0", "1.33.0", "1.33.0"], "lab", /its turn behind .*up\/one/);
+    await reaches(["1.34.0", "1.34.0", "1.33.0", "1.33.0"], "lab", /a turn behind one/);
 
     await leader.stop("SIGKILL");
     await expect.poll(() => isLeading(follower)).toBe(true);
     await lab.patch(`${workers("one")}/status`, {
       status: { failureMessage: "no image", conditions: [condition("Ready", "False")] },
     });
-    await reaches(["1.34.0", "1.34.0", "1.33.0", "1.33.0"], "lab", /halted, because .*up\/one failed/);
+    await reaches(["1.34.0", "1.34.0", "1.33.0", "1.33.0"], "lab", /halted, because .*one failed/);
     await reaches(["1.34.0", "1.34.0", "1.33.0", "1.33.0"], "prod", /has stopped/);
 
     const fix = repo.push(files("v1.34.0", { one: "v1.34.1" }));
     await expect.poll(versions).toEqual(["1.34.0", "1.34.1", "1.33.0", "1.33.0"]);
     await finish("one");
-    await reaches(["1.34.0", "1.34.1", "1.34.0", "1.33.0"], "prod", /waits for .*up\/two/);
+    await reaches(["1.34.0", "1.34.1", "1.34.0", "1.33.0"], "prod", /waits for .*two/);
     await finish("two");
     await expect.poll(() => repo.status("prod").appliedRevision).toBe(fix);
     expect([(await follower.stop()).code, (await lab.get(LEASE)).spec.holderIdentity]).toEqual([0, ""]);
@@ -229,7 +229,7 @@ describe.runIf(hasCluster)("in production", () => {
     ])
       expect(metrics).toContain(line);
     const alerts = readFileSync(join(ROOT, "deploy", "alerts.yaml"), "utf8");
-    expect(alerts.match(/fleetwright_\w+/g).filter((name) => !metrics.includes(`\n${name}`))).toEqual([]);
+    expect(alerts.match(/fleetwright_\w+/g).filter((name) => !metrics.includes(`\n# TYPE ${name} `))).toEqual([]);
   });
 
   test.runIf(programs.kustomize)(

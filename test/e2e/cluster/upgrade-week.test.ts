@@ -97,7 +97,7 @@ describe.runIf(hasCluster)("a week's work on ten clusters", () => {
     expect(failed.metrics).toContain('fleetwright_rollout_halted{target="default"} 1');
     await expect.poll(pages).toEqual([expect.stringMatching(`^Cluster ${CANARY} has failed: ${JOIN_FAILURE}`)]);
     const described = await fleetwright(["describe", CANARY, "--repo", fleet.origin]);
-    expect(described.stdout).toMatch(/store-05-web-1-34.*node-44.*STATE_RUNNING/);
+    expect(described.stdout).toMatch(/store-05-web-1-34.*\n.*\n.*node-44.*\n.*STATE_RUNNING/);
 
     // Reverting everything is held for the canary, which has still failed.
     const revert = fleet.push(storeFiles(STORES, "1.33"));

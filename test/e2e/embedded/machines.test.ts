@@ -246,6 +246,7 @@ describe("a rendered cluster", () => {
     // No controller runs here, so the deletion still waits for the workers.
     expect(status.waiting).toContainEqual({
       object: template(1),
+      unit: "Cluster.cluster.x-k8s.io/eksa-system/shop",
       reason: expect.stringMatching(/^It is deleted once/),
     });
   });
