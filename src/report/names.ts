@@ -14,6 +14,12 @@ export interface Names {
   inSentence(ids: readonly string[], most?: number): string;
 }
 
+/**
+ * Matches an id whose kind has a group, or that has a namespace. Other text with a slash, such as HTTP/1.1, has
+ * neither. After a quote an id is part of a line to paste, and stays.
+ */
+const LONG_ID = /(?<![\w"'`/.-])[A-Z]\w*(?:(?:\.[a-z\d-]+)+|\/[a-z\d-]+)\/[\w.:/-]*\w/g;
+
 type Frame = (amount: string, names: string) => string;
 
 /** `known` are all ids that the reader could confuse. Those that would get the same name keep more of their id. */
@@ -44,6 +50,12 @@ export function namesAmong(known: Iterable<string>): Names {
     list: (ids, most) => enumerate(ids, most, (amount, names) => `${amount}: ${names}`),
     inSentence: (ids, most) => enumerate(ids, most, (amount, names) => `${amount} (${names})`),
   };
+}
+
+/** `subject` is what the sentence is about. An id that would get the same short name stays long enough to differ. */
+export function withShortIds(sentence: string, subject: string): string {
+  const names = namesAmong([subject, ...(sentence.match(LONG_ID) ?? [])]);
+  return sentence.replace(LONG_ID, (id) => names.one(id));
 }
 
 /** Names for everything that these statuses mention. */

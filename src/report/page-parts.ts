@@ -8,7 +8,7 @@ import type { Concern } from "./concerns.ts";
 import { encodePath } from "./escapes.ts";
 import { commitUrl, type Site } from "./links.ts";
 import { code, EMPTY, joined, link, type Markdown, md, prose, text } from "./markdown.ts";
-import { namesIn } from "./names.ts";
+import { namesIn, withShortIds } from "./names.ts";
 import { readableTime } from "./times.ts";
 
 /** Renders a commit's id as a link. */
@@ -48,7 +48,7 @@ export function concernLines(concerns: readonly Concern[], status: TargetStatus,
     const when = since ? md` (since ${text(readableTime(since))})` : EMPTY;
     const which = commit ? md` at ${commitInFull(commit, linkTo)}` : EMPTY;
     const lead = md`**${text(leadOf(concern, names))}**${which}${when}`;
-    const explanation = prose(sentences(shorten(cause, LONGEST_CAUSE)));
+    const explanation = prose(sentences(shorten(withShortIds(cause, concern.subjects[0] ?? ""), LONGEST_CAUSE)));
     return joined([cause ? md`${lead}:` : md`${lead}.`, explanation, prose(adviceOn(concern, status))], " ");
   });
 }

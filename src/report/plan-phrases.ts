@@ -7,7 +7,7 @@ import type { GroupImpact, Pool } from "../model/machines.ts";
 import type { Cancellation, Change, EarlierChange, OfflinePlan, Pin, PlannedRollout } from "../model/offline-plan.ts";
 import { shortNamer } from "../model/short-names.ts";
 import { byReason, commonText, decisiveHolds, type Group, type Placed } from "./alike.ts";
-import { namesAmong, nounOf } from "./names.ts";
+import { namesAmong, nounOf, withShortIds } from "./names.ts";
 
 /** These are the things that can happen to a machine, in the order in which they are listed. */
 const MACHINE_EFFECTS = [
@@ -19,17 +19,8 @@ const MACHINE_EFFECTS = [
 export const MOST_NAMES = 12;
 const MOST_WAVES = 12;
 
-/** Matches an id whose kind has a group. After a quote it is part of a line to paste, and stays. */
-const LONG_ID = /(?<![\w"'`/.-])[A-Z]\w*(?:\.[a-z\d-]+)+\/[\w.:/-]*\w/g;
-
 /** Matches the "2 clusters" of "2 clusters: a, b". */
 const LEADING_COUNT = /^\d+ [^:]+(?=:)/;
-
-/** `subject` is what the sentence is about. An id that would get the same short name stays long enough to differ. */
-function withShortIds(sentence: string, subject: string): string {
-  const names = namesAmong([subject, ...(sentence.match(LONG_ID) ?? [])]);
-  return sentence.replace(LONG_ID, (id) => names.one(id));
-}
 
 /** Only a finding on a change is known to name real objects. In any other, the spelling may be the very mistake. */
 export function messageOf({ message, units: [unit] = [] }: Finding): string {

@@ -19,7 +19,7 @@ import {
   wantedVersion,
 } from "./facts.ts";
 import { findingLines } from "./findings-text.ts";
-import { type Names, namesAmong, namesIn } from "./names.ts";
+import { type Names, namesAmong, namesIn, withShortIds } from "./names.ts";
 import { ailingUnits, groupByRunningVersion, healthTally, isAiling, UNKNOWN_VERSION } from "./tally.ts";
 import type { Paint, Style } from "./terminal.ts";
 import { readableTime } from "./times.ts";
@@ -56,8 +56,9 @@ export function obstacleLines(
     return capped([...groupBy(obstacles, ({ reason }) => reason)], ([reason, group]) => {
       const objects = group.map(({ object }) => object);
       const approvals = [...new Set(group.flatMap(({ approval }) => approval ?? []))];
+      const why = withShortIds(reason, group[0].object);
       return [
-        `  ${paint(style, label)} ${paint("bold", names.list(objects, MOST_NAMES))}: ${paint(undefined, reason)}`,
+        `  ${paint(style, label)} ${paint("bold", names.list(objects, MOST_NAMES))}: ${paint(undefined, why)}`,
         ...capped(approvals, (line) => [`      to approve, add under spec.approvals:  ${paint("cyan", line)}`]),
       ];
     });

@@ -4,7 +4,7 @@ import { groupBy } from "../lib/collections.ts";
 import { parseId } from "../lib/kube/object.ts";
 import type { Obstacle, PublicFinding } from "../model/status.ts";
 import { code, codeBlock, EMPTY, joined, link, type Markdown, md, prose, section, table, text } from "./markdown.ts";
-import { namesAmong } from "./names.ts";
+import { namesAmong, withShortIds } from "./names.ts";
 
 /** A list that spans targets says which target each obstacle is on. */
 type PlacedObstacle = Obstacle & { target?: string };
@@ -47,9 +47,13 @@ export function obstacleTable(obstacles: readonly PlacedObstacle[], mostRows?: n
   const mostNames = Math.min(mostRows ?? MOST_NAMES, MOST_NAMES);
   const groups = groupBy(obstacles, ({ target, reason }) => JSON.stringify([target, reason]));
   const rows = [...groups.values()].map((group) => {
-    const [{ target = "", reason }] = group;
+    const [{ target = "", object, reason }] = group;
     const objects = group.map(({ object }) => object);
-    return [hasSeveralTargets ? text(target) : EMPTY, text(names.list(objects, mostNames)), prose(reason)];
+    return [
+      hasSeveralTargets ? text(target) : EMPTY,
+      text(names.list(objects, mostNames)),
+      prose(withShortIds(reason, object)),
+    ];
   });
   return table(["Target", "What", "Why"], rows, mostRows);
 }

@@ -23,6 +23,7 @@ function whyNotDone(status: TargetStatus | undefined, commit: string): string | 
   const { units, settling = [], state, appliedRevision } = status;
   const failed = units.find((unit) => hasFailed(unit) && settling.includes(unit.name));
   if (failed) return `has stopped, as ${describeId(failed.name)} has failed`;
+  if (appliedRevision !== commit && state === "waiting") return "has not applied all of this commit yet";
   if (appliedRevision !== commit || state === "unreachable") return `is ${state}`;
   if (settling.length > 0) return `waits for ${someOf(settling.map(describeId))} to be ready`;
   return undefined;

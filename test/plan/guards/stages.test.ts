@@ -12,6 +12,11 @@ test.each([
   ["it has no report", undefined, "has not reported on this commit"],
   ["its report is of an older commit", { ...DONE, revision: "old" }, "has not reported on this commit"],
   ["it has applied only part of the commit", { ...DONE, appliedRevision: "old", state: "held" }, "is held"],
+  [
+    "part of the commit waits there",
+    { ...DONE, appliedRevision: "old", state: "waiting" },
+    "has not applied all of this commit yet",
+  ],
   ["it cannot be reached", { ...DONE, state: "unreachable" }, "is unreachable"],
   ["a changed unit is not ready yet", { ...DONE, settling: ["a"] }, "waits for a to be ready"],
   ["a changed unit has failed", { ...DONE, ...failed, settling: ["a"] }, "has stopped, as a has failed"],
