@@ -12,8 +12,20 @@ import { markedTemplate, placeholderTemplate } from "./templates.ts";
 import type { YamlFile } from "./yaml-file.ts";
 import { readYamlFile, type YamlDocument } from "./yaml-file.ts";
 
+export interface InterpretOptions {
+  /**
+   * Text such as `${X}`, `$NAME` or `{{ x }}` does not make the documents a template. This is for a caller that knows
+   * that the text is final, or that it stands for a variable whose value is unknown.
+   */
+  keepPlaceholders?: boolean;
+}
+
 /** Finds the objects among a file's documents. `encrypted` is given if the documents may hold ciphertext. */
-export type Interpret = (yaml: YamlFile, encrypted?: { plaintexts: Plaintexts | undefined }) => FileContents;
+export type Interpret = (
+  yaml: YamlFile,
+  encrypted?: { plaintexts: Plaintexts | undefined },
+  options?: InterpretOptions,
+) => FileContents;
 
 /** Matches the start of a line comment or a block comment in the style of JavaScript. */
 const JSON_COMMENT = /(?:^|\s)\/[/*]/;
@@ -31,14 +43,14 @@ export function createInterpreter(providers: readonly Provider[]): Interpret {
     return objectsIn(document);
   }
 
-  return (yaml, encrypted) => {
+  return (yaml, encrypted, { keepPlaceholders = false } = {}) => {
     const readable = encrypted
       ? yaml.documents.map((document) => resolveCiphertext(document, encrypted.plaintexts))
       : yaml.documents;
     const results = [...yaml.findings, ...readable.flatMap(interpretDocument)];
     const findings = results.filter((result) => "rule" in result);
     const documents = results.filter((result) => "value" in result);
-    const asTemplate = placeholderTemplate(documents);
+    const asTemplate = keepPlaceholders ? undefined : placeholderTemplate(documents);
     if (asTemplate) return asTemplate;
     // A file that fails to decrypt is partial, because someone may have cut an object out of it.
     const decryptFailed = documents.some(({ encryption }) => encryption?.failure);
