@@ -1,5 +1,7 @@
 import type { Provider } from "../model/provider.ts";
+import { argoCd } from "./argo-cd/index.ts";
 import { clusterApi } from "./cluster-api/index.ts";
+import { flux } from "./flux/index.ts";
 import { gcp } from "./gcp/index.ts";
 import { kubernetes } from "./kubernetes/index.ts";
 import { olm } from "./olm/index.ts";
@@ -8,4 +10,14 @@ import { tanzu } from "./tanzu/index.ts";
 import { tinkerbell } from "./tinkerbell/index.ts";
 
 /** In the order in which they take manifests. `kubernetes` takes whatever is left, so it comes last. */
-export const PROVIDERS: readonly Provider[] = [tinkerbell, gcp, tanzu, clusterApi, openshift, olm, kubernetes];
+export const PROVIDERS: readonly Provider[] = [
+  tinkerbell,
+  gcp,
+  tanzu,
+  clusterApi,
+  openshift,
+  olm,
+  flux,
+  argoCd,
+  kubernetes,
+];

@@ -5,9 +5,10 @@ import { formatPath, isObject, type Json, type Path, valueAt } from "../lib/json
 import { parsePointer } from "../lib/json-pointer.ts";
 import { didYouMean, nearest, quote, shorten, someOf } from "../lib/text.ts";
 import { type Document, safeKey } from "../model/document.ts";
-import { type Finding, finding } from "../model/finding.ts";
+import { type Finding, finding, type RuleInfo } from "../model/finding.ts";
 import type { Compiled } from "./bundled.ts";
 import { FORMATS } from "./formats.ts";
+import { mayBeNewerChoice, mayBeNewerField, removalAdvice } from "./growing.ts";
 import { SHAPE } from "./rules.ts";
 import { type Schema, schemaAt } from "./schema.ts";
 
@@ -31,12 +32,12 @@ interface Violation {
 const TYPE_NAMES: Record<string, string> = { array: "a list", object: "a map", integer: "an integer", null: "null" };
 /** Matches the schema path of an error inside one alternative of an `anyOf` or `oneOf`. */
 const INSIDE_ALTERNATIVE = /\/(?:anyOf|oneOf)\/\d/;
-const INSIDE_STATUS = /^\/status(?:\/|$)/;
 const LOOKS_LIKE_BOOLEAN_OR_NUMBER = /^(?:true|false|-?[\d.]+)$/;
 
 export function ajvFindings({ schema, validate }: Compiled, { document, value, base }: Subject): Finding[] {
   if (validate(value)) return [];
-  const errors = (validate.errors ?? []).filter(isWorthReporting);
+  // ajv also reports an `anyOf` or `oneOf` as a whole, and that one error is enough.
+  const errors = (validate.errors ?? []).filter(({ schemaPath }) => !INSIDE_ALTERNATIVE.test(schemaPath));
   const mistyped = new Set(errors.filter((error) => error.keyword === "type").map((error) => error.instancePath));
   // If a value has the wrong type, its other errors only follow from that.
   const reported = errors.filter((error) => error.keyword === "type" || !mistyped.has(error.instancePath));
@@ -51,7 +52,7 @@ export function ajvFindings({ schema, validate }: Compiled, { document, value, b
     };
     switch (keyword) {
       case "additionalProperties":
-        return unknownField(violation, dropsUnknownFields(schema, innerPath));
+        return unknownField(violation, unknownFieldRule(schema, innerPath, String(params.additionalProperty)));
       case "required":
       case "dependencies":
         return missingField(violation);
@@ -61,14 +62,6 @@ export function ajvFindings({ schema, validate }: Compiled, { document, value, b
         return wrongValue(keyword, violation);
     }
   });
-}
-
-function isWorthReporting({ keyword, instancePath, schemaPath }: ErrorObject): boolean {
-  // ajv also reports the `anyOf` or `oneOf` as a whole, and that one error is enough.
-  if (INSIDE_ALTERNATIVE.test(schemaPath)) return false;
-  // The status of an exported object is not applied, but the API server must still be able to parse it.
-  if (INSIDE_STATUS.test(instancePath)) return keyword === "additionalProperties" || keyword === "type";
-  return true;
 }
 
 /** A pointer does not tell a list index from a key, so this looks at the value to decide. */
@@ -86,15 +79,20 @@ function dropsUnknownFields(root: Schema, path: Path): boolean {
   return path.some((_, index) => schemaAt(root, path.slice(0, index + 1))?.["x-fleetwright-lenient"]);
 }
 
-function unknownField({ document, path, schema, params }: Violation, isDropped: boolean): Finding {
+function unknownFieldRule(root: Schema, path: Path, key: string): RuleInfo {
+  if (dropsUnknownFields(root, path)) return SHAPE.droppedField;
+  return mayBeNewerField(root, path, key) ? SHAPE.maybeNewer : SHAPE.unknownField;
+}
+
+function unknownField({ document, path, schema, params }: Violation, rule: RuleInfo): Finding {
   const key = String(params.additionalProperty);
   const fields = schema?.properties ?? {};
   const rightParent = Object.keys(fields).find((name) => Object.hasOwn(fields[name]?.properties ?? {}, key));
   const indentationFix = rightParent && `It belongs under ${rightParent}: check its indentation.`;
-  return finding(isDropped ? SHAPE.droppedField : SHAPE.unknownField, {
+  return finding(rule, {
     at: document.locate([...path, key], "key"),
     message: `unknown field ${quote(safeKey(document, key))} in ${formatPath(path) || document.value.kind}`,
-    fix: didYouMean(key, Object.keys(fields)) ?? indentationFix,
+    fix: removalAdvice(schema, key) ?? didYouMean(key, Object.keys(fields)) ?? indentationFix,
   });
 }
 
@@ -138,10 +136,10 @@ function describe(document: Document, value: Json | undefined): string {
 }
 
 function wrongValue(keyword: string, violation: Violation): Finding {
-  const { document, path, value, params } = violation;
+  const { document, path, value, schema, params } = violation;
   const mayQuote = !document.sensitive && typeof value !== "object";
   const actual = mayQuote ? `, not ${shorten(JSON.stringify(value), 80)}` : "";
-  return finding(SHAPE.value, {
+  return finding(mayBeNewerChoice(schema, value) ? SHAPE.maybeNewer : SHAPE.value, {
     at: document.locate(path),
     message: `${formatPath(path) || document.value.kind} must ${expectation(keyword, params)}${actual}`,
     fix: valueFix(violation),

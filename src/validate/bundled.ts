@@ -20,6 +20,11 @@ export interface Compiled {
 /** A kind in one version. Its schema is loaded on first use. */
 export interface KindSchema extends ObjectType, ServedKind {
   origin: "built-in" | "provider" | "crd";
+  /**
+   * An object that names no namespace gets one only from a target that serves its kind, as if it had no schema.
+   * Inventories, approvals and the files of a directory target hold the ids that result from that.
+   */
+  leavesNamespaceToTarget?: boolean;
   compiled(): Compiled;
 }
 

@@ -19,7 +19,7 @@ export const SHAPE = {
     id: "schema/no-schema",
     severity: "warning",
     reason: "The kind's CRD may be on the cluster, but nothing here can check the object's fields.",
-    fix: "Add the CRD to the repository to have it checked.",
+    fix: "To have it checked, run `fleetwright schemas pull`, or add the CRD to the repository.",
   },
   identity: {
     id: "schema/identity",
@@ -47,6 +47,12 @@ export const SHAPE = {
     severity: "warning",
     reason: "In some places the API server silently drops a field that it does not know.",
     fix: "Remove the field, or add it to the CRD.",
+  },
+  maybeNewer: {
+    id: "schema/maybe-newer",
+    severity: "warning",
+    reason: "Our schema lacks this field or choice, but the cluster may run a newer release that has it.",
+    fix: "Check the spelling. To check against the cluster's own schema, run `fleetwright schemas pull`.",
   },
   type: {
     id: "schema/type",
@@ -84,6 +90,12 @@ export const SHAPE = {
     severity: "error",
     reason: "The API server accepts only a subset of JSON Schema in a CRD.",
     fix: "Correct the CRD's schema.",
+  },
+  testData: {
+    id: "schema/test-data",
+    severity: "warning",
+    reason: "The files of a test hold its data and parts of objects, which do not belong on a cluster.",
+    fix: "List the tests' folder under spec.exclude in fleetwright.yaml.",
   },
   exportedField: {
     id: "kubernetes/exported-field",

@@ -36,6 +36,10 @@ export interface Schema {
   "x-fleetwright-pruned"?: boolean;
   /** At or below this schema, the API server drops an unknown field and does not refuse it. */
   "x-fleetwright-lenient"?: boolean;
+  /** Newer releases add fields at or below this schema or, if it has an `enum`, choices to that. */
+  "x-fleetwright-growing"?: boolean;
+  /** The fields that only older versions of the kind have here, each with what to do about it. */
+  "x-fleetwright-removed"?: Record<string, string>;
   [keyword: string]: unknown;
 }
 

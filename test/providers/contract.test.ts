@@ -26,7 +26,7 @@ const SAMPLES = {
 };
 
 /** Providers that only bring schemas or rules, and leave their objects to another provider's units. */
-const WITHOUT_UNITS = [];
+const WITHOUT_UNITS = ["flux", "argo-cd"];
 
 async function sampleTarget() {
   return (await check(SAMPLES)).targets.get("default");

@@ -19,7 +19,9 @@ const ours = openBundledSchemas(
 )
   .kinds.filter(({ origin }) => origin === "provider")
   // Tanzu's manifest and OpenShift's install-config have no CRD.
-  .filter(({ apiVersion }) => !apiVersion.includes("fleetwright.dev"));
+  .filter(({ apiVersion }) => !apiVersion.includes("fleetwright.dev"))
+  // The reference folder has no CRDs of Flux or Argo CD. test/providers/flux.test.ts gets Flux's from its program.
+  .filter(({ apiVersion }) => !/(?:fluxcd|argoproj)\.io\//.test(apiVersion));
 
 /** Where OLM embeds a built-in type, ours is the built-in schema, which also knows its choices. */
 const BUILT_IN =
