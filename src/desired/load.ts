@@ -92,7 +92,7 @@ export function createLoader(options: LoaderOptions): Loader {
       ...files.findings,
       ...contents.flatMap((each) => each.findings),
       ...checked.findings,
-      ...rules.onTarget(manifests, context),
+      ...rules.onTarget(manifests, context, checked.duplicates),
       ...approvalsInAdvance(approvals, settings.locate),
     ];
 
@@ -126,7 +126,8 @@ export function createLoader(options: LoaderOptions): Loader {
     const checked: DesiredTarget[] = [];
     for (const files of repository.targets) checked.push(await checkTarget(files, settings, snapshot));
     const manifests = eachDocumentOnce(checked);
-    const fleetWide = rules.onFleet(indexManifests(manifests));
+    const duplicates = checked.flatMap((target) => target.duplicates);
+    const fleetWide = rules.onFleet(indexManifests(manifests), duplicates);
     const targets = withSettingsChecked(checked, settings).map((target) =>
       withAllFindings(target, fleetWide, fleet, judgeChange),
     );

@@ -1,12 +1,21 @@
 // Finds the Kubernetes objects among the documents of a YAML or JSON file.
 
 import { isObject, type Json, type JsonObject, listAt } from "../lib/json.ts";
+import { isSettingsType } from "../lib/kube/tool-settings.ts";
 import { nearest, quote } from "../lib/text.ts";
 import type { Document, FileContents, FileFormat, TextFile, UntypedDocument } from "../model/document.ts";
 import type { Plaintexts } from "../model/encryption.ts";
 import { type Finding, finding, isError } from "../model/finding.ts";
 import type { Provider } from "../model/provider.ts";
 import { mayBeEncrypted, resolveCiphertext } from "./encrypted.ts";
+import {
+  bundleFindings,
+  isCommentedJson,
+  isLookalike,
+  JSONNET_EXTENSION,
+  jsonnetProgram,
+  readTolerantly,
+} from "./other-tools.ts";
 import { READING } from "./rules.ts";
 import { markedTemplate, placeholderTemplate } from "./templates.ts";
 import type { YamlFile } from "./yaml-file.ts";
@@ -27,9 +36,6 @@ export type Interpret = (
   options?: InterpretOptions,
 ) => FileContents;
 
-/** Matches the start of a line comment or a block comment in the style of JavaScript. */
-const JSON_COMMENT = /(?:^|\s)\/[/*]/;
-
 /** The interpreter offers each document to the providers first, as some read files that are not Kubernetes objects. */
 export function createInterpreter(providers: readonly Provider[]): Interpret {
   function interpretDocument(document: YamlDocument | Finding): (Document | Finding)[] {
@@ -47,33 +53,40 @@ export function createInterpreter(providers: readonly Provider[]): Interpret {
     const readable = encrypted
       ? yaml.documents.map((document) => resolveCiphertext(document, encrypted.plaintexts))
       : yaml.documents;
-    const results = [...yaml.findings, ...readable.flatMap(interpretDocument)];
+    const candidates = readable.filter((document) => "rule" in document || !isLookalike(document));
+    const results = [...yaml.findings, ...candidates.flatMap(interpretDocument)];
     const findings = results.filter((result) => "rule" in result);
     const documents = results.filter((result) => "value" in result);
     const asTemplate = keepPlaceholders ? undefined : placeholderTemplate(documents);
     if (asTemplate) return asTemplate;
     // A file that fails to decrypt is partial, because someone may have cut an object out of it.
     const decryptFailed = documents.some(({ encryption }) => encryption?.failure);
-    return { documents, findings, partial: findings.length > 0 || decryptFailed, isProvisional: decryptFailed };
+    const partial = findings.length > 0 || decryptFailed || candidates.length < readable.length;
+    return { documents, findings, partial, isProvisional: decryptFailed };
   };
 }
 
 /** Returns the format of Kubernetes manifests. It tells them from other tools' YAML and JSON files by their content. */
 export function manifestFormat(interpret: Interpret): FileFormat {
   function read(file: TextFile): FileContents | undefined {
+    if (file.path.toLowerCase().endsWith(JSONNET_EXTENSION)) return jsonnetProgram(file);
     const yaml = readYamlFile(file);
-    if (yaml.findings.some(isError) && isCommentedJson(file)) return undefined;
+    const hasErrors = yaml.findings.some(isError);
+    if (hasErrors && isCommentedJson(file)) return undefined;
     const asTemplate = markedTemplate(file, yaml);
     if (asTemplate) return asTemplate;
+    if (hasErrors && holdsNoObject(file)) return undefined;
     const encrypted = mayBeEncrypted(file.text) ? { plaintexts: file.plaintexts } : undefined;
     return interpret(yaml, encrypted);
   }
-  return { extensions: [".yaml", ".yml", ".json"], read };
-}
 
-/** Settings such as tsconfig.json may have comments. They do not parse, but they are not broken manifests either. */
-function isCommentedJson({ path, text }: TextFile): boolean {
-  return path.endsWith(".json") && JSON_COMMENT.test(text) && !text.includes('"apiVersion"');
+  /** Whether a file that we refuse to read is some other tool's. If no tool could read it, that stays unknown. */
+  function holdsNoObject(file: TextFile): boolean {
+    const { documents, findings } = interpret(readTolerantly(file));
+    return findings.length === 0 && documents.every(({ value }) => isSettingsType(value));
+  }
+
+  return { extensions: [".yaml", ".yml", ".json", JSONNET_EXTENSION], read };
 }
 
 /** Returns the document's object, or the items of a List. It returns nothing for another tool's document. */
@@ -83,7 +96,7 @@ function objectsIn(document: YamlDocument): (Document | Finding)[] {
     const message = "objects in a bare list are not applied, as kubectl cannot read them";
     return [finding(READING.skipped, { at: document.locate([]), message })];
   }
-  if (!isObject(value) || !isMeantAsObject(value)) return [];
+  if (!isObject(value) || !isMeantAsObject(value)) return bundleFindings(document);
   if (hasType(value) && isList(value)) {
     return listAt(value, "items").map((item, index) => listItem({ ...document, value }, item, index));
   }

@@ -60,6 +60,12 @@ export const READING = {
     fix: "Commit what it renders to, and list the template under spec.exclude.",
     hidesObjects: true,
   },
+  otherTool: {
+    id: "syntax/other-tool",
+    severity: "warning",
+    reason: "Another tool would apply these files with a namespace, a chart or patches that are not applied here.",
+    fix: "Write the same as a kustomization, or list the folder under spec.exclude.",
+  },
   config: {
     id: "config/invalid",
     severity: "error",

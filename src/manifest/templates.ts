@@ -1,6 +1,7 @@
 // Recognizes files that are templates for another tool, and so must not be applied as they are.
 
 import { canonicalJson, stringAt } from "../lib/json.ts";
+import { isSettingsType } from "../lib/kube/tool-settings.ts";
 import { quote } from "../lib/text.ts";
 import type { Document, FileContents, TextFile } from "../model/document.ts";
 import type { Location } from "../model/finding.ts";
@@ -13,8 +14,8 @@ import type { YamlFile } from "./yaml-file.ts";
 const YTT_DIRECTIVE = /(?:^[ \t]*|[:-] +)#@(?: |[a-z]+\/)/gm;
 /** Matches a line that starts with a Go template action such as `{{ if`, or with Jinja's `{%`. */
 const CONTROL_LINE = /^[ \t]*(?:\{\{-?\s*(?:if|range|with|end|define|include|template)\b|\{%)/m;
-/** Matches a variable for envsubst or Flux, with or without a default value. */
-const PLACEHOLDER = /\$\{\w+[^}]*\}/;
+/** Matches `${NAME}` with or without a default value, `$NAME`, `$(NAME)` and `{{ name }}`. */
+const PLACEHOLDER = /\$\{\w[^}]*\}|\$[A-Za-z_]\w*|\$\(\w[^)]*\)|\{\{[^{}]+\}\}/;
 
 /** Returns the contents of a file that is skipped as a template. `what` is the first half of the message. */
 export function template(at: Location, what: string): FileContents {
@@ -53,11 +54,13 @@ export function markedTemplate({ path, text }: TextFile, { documents, findings }
 }
 
 /**
- * Recognizes a template by a `${VAR}` in a name or a namespace, and returns undefined for any other file.
- * In any other field, `${VAR}` may be meant for another program, so it is applied as it is.
+ * Recognizes a template by a placeholder in a name or a namespace, and returns undefined for any other file.
+ * In any other field, such text may be meant for another program, so it is applied as it is.
  */
 export function placeholderTemplate(documents: readonly Document[]): FileContents | undefined {
   for (const { value, locate } of documents) {
+    // Another tool's settings are passed over anyway, and that tool may fill in their placeholders.
+    if (isSettingsType(value)) continue;
     for (const field of ["name", "namespace"]) {
       const placeholder = PLACEHOLDER.exec(stringAt(value, "metadata", field) ?? "")?.[0];
       if (!placeholder) continue;

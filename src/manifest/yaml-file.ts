@@ -48,7 +48,7 @@ const JSON_TOKEN = /"(?:[^"\\]+|\\.)*"|[{}]/g;
 const PUBLIC_FIELD = /^(?:apiVersion|kind|metadata\/(?:name|namespace))$/;
 
 /** Reads YAML or JSON. Like kubectl, it first cuts the file into documents, and then parses each one alone. */
-export function readYamlFile({ path, text, undecodable }: TextFile): YamlFile {
+export function readYamlFile({ path, text, undecodable }: TextFile, { isTolerant = false } = {}): YamlFile {
   if (undecodable) return { documents: [], findings: [undecodable] };
   const locator = createLocator(path, text);
   const conflict = CONFLICT_MARKER.exec(text);
@@ -63,7 +63,7 @@ export function readYamlFile({ path, text, undecodable }: TextFile): YamlFile {
     const partLocator: Locator = ({ start, end }, exposure) =>
       locator({ start: span.start + start, end: span.start + end }, exposure);
     const part = { file: path, text: text.slice(span.start, span.end), locator: partLocator, fileText: text };
-    const { document, problem } = readDocument(part, budget);
+    const { document, problem } = readDocument(part, budget, isTolerant);
     if (document) file.documents.push(document);
     if (problem) file.findings.push(problem);
     if (problem?.rule === READING.limit.id) break;
@@ -75,10 +75,11 @@ export function readYamlFile({ path, text, undecodable }: TextFile): YamlFile {
 function readDocument(
   part: Part,
   budget: ExpansionBudget,
+  isTolerant: boolean,
 ): { document: YamlDocument | undefined; problem: Finding | undefined } {
   try {
     // A part holds more than one value only if it has a `...` line.
-    const [value = null, ...furtherValues] = readYaml(part.text, budget);
+    const [value = null, ...furtherValues] = readYaml(part.text, budget, isTolerant);
     const dropsValues = furtherValues.some((other) => other !== null);
     return {
       document: value === null ? undefined : toDocument(value, part),

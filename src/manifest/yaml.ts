@@ -68,8 +68,9 @@ const KUBECTL_SCHEMA = FAILSAFE_SCHEMA.extend({
 });
 
 /** Parses the documents in a text, and reads scalars as kubectl does. It expands neither aliases nor merge keys. */
-export function parse(text: string, listener: Listener): Json[] {
+export function parse(text: string, listener: Listener, allowsRepeatedKeys = false): Json[] {
   const options = {
+    json: allowsRepeatedKeys,
     schema: KUBECTL_SCHEMA,
     // js-yaml needs one level more, because it first tries to read every value as a key.
     maxDepth: MAX_DEPTH + 1,
@@ -78,20 +79,24 @@ export function parse(text: string, listener: Listener): Json[] {
   return loadAll(text, undefined, options) as Json[];
 }
 
-/** Reads a text as kubectl does, except that it refuses a repeated key. It throws RefusedYaml or js-yaml's error. */
-export function readYaml(text: string, budget: ExpansionBudget): Json[] {
+/**
+ * Reads a text as kubectl does, except that it refuses a repeated key. It throws RefusedYaml or js-yaml's error.
+ * With `isTolerant`, it refuses neither a repeated key nor what JSON cannot express.
+ */
+export function readYaml(text: string, budget: ExpansionBudget, isTolerant = false): Json[] {
   const mayMerge = text.includes("<<");
   let needsExpansion = false;
-  const documents = parse(text, (event, state) => {
+  const listener: Listener = (event, state) => {
     if (event === "open") return;
-    refuseUnsupportedNode(text, state);
+    if (!isTolerant) refuseUnsupportedNode(text, state);
     const isAlias = state.kind === null && state.result !== null;
     if (isAlias) needsExpansion = true;
     if (mayMerge && needsMark(text, state)) {
       markKey(state);
       needsExpansion = true;
     }
-  });
+  };
+  const documents = parse(text, listener, isTolerant);
   return needsExpansion ? documents.map((document) => expand(document, budget, 0)) : documents;
 }
 

@@ -69,6 +69,8 @@ export interface Finding extends Location, Pick<Problem, "subjects" | "to" | "re
   related: readonly Location[];
   /** Copied from the rule. */
   hidesObjects?: boolean;
+  /** On a finding that a kind has no schema: its name. The terminal lists all such kinds on one line. */
+  uncheckedKind?: string;
   /** Set only if there is a base revision. True if the base does not have this finding. */
   isNew?: boolean;
   /** On a change: the units that it stops. The first is that of the first subject. */

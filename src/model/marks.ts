@@ -56,6 +56,11 @@ export function neverAppliedMark(object: KubeObject): string | undefined {
   return handsOffMark(object) ?? hookForOtherOccasions(object);
 }
 
+/** Whether Argo CD or Helm runs the object as a hook, on any occasion. */
+export function isHook(object: KubeObject): boolean {
+  return [ARGO_HOOK, HELM_HOOK].some((key) => valuesOf(object, key).length > 0);
+}
+
 function hookForOtherOccasions(object: KubeObject): string | undefined {
   // Where an object has both, Argo CD reads only its own annotation.
   const key = valuesOf(object, ARGO_HOOK).length > 0 ? ARGO_HOOK : HELM_HOOK;

@@ -1,7 +1,7 @@
 // Formats findings for the terminal.
 
 import { groupBy } from "../lib/collections.ts";
-import { count } from "../lib/text.ts";
+import { count, someOf } from "../lib/text.ts";
 import { type Finding, isError, type Location } from "../model/finding.ts";
 import type { Counts } from "./findings-json.ts";
 import type { Paint, Style } from "./terminal.ts";
@@ -9,11 +9,31 @@ import type { Paint, Style } from "./terminal.ts";
 const EXCERPT_WIDTH = 100;
 const GUTTER_WIDTH = 9;
 const MOST_PER_FILE = 50;
+const MOST_KINDS = 8;
 
-/** Lists the findings grouped by file, each with its source line and its fix. */
+/** Lists the findings grouped by file, each with its source line and its fix. Kinds without a schema share one line. */
 export function findingLines(findings: readonly Finding[], paint: Paint): string[] {
-  const byFile = groupBy(findings, ({ file }) => file);
-  return [...byFile].flatMap(([file, findingsOfFile]) => linesOfFile(file, findingsOfFile, paint));
+  const ownLines = findings.filter((found) => !sharesLine(found));
+  const byFile = groupBy(ownLines, ({ file }) => file);
+  return [
+    ...[...byFile].flatMap(([file, findingsOfFile]) => linesOfFile(file, findingsOfFile, paint)),
+    ...uncheckedKindLines(findings.filter(sharesLine), paint),
+  ];
+}
+
+/** Someone who has made a missing schema an error needs to see where it is. */
+function sharesLine(found: Finding): boolean {
+  return found.uncheckedKind !== undefined && !isError(found);
+}
+
+function uncheckedKindLines(findings: readonly Finding[], paint: Paint): string[] {
+  const [first] = findings;
+  if (!first) return [];
+  const kinds = [...new Set(findings.flatMap(({ uncheckedKind }) => uncheckedKind ?? []))].sort();
+  const message =
+    `no schema for ${someOf(kinds, MOST_KINDS)}, so ${kinds.length > 1 ? "their" : "its"} fields are not checked; ` +
+    "`fleetwright schemas pull` gets the cluster's schemas";
+  return [`${paint("yellow", first.severity)}  ${paint(undefined, message)}  ${paint("dim", first.rule)}`, ""];
 }
 
 function linesOfFile(file: string, findings: readonly Finding[], paint: Paint): string[] {

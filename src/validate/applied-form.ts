@@ -20,7 +20,6 @@ const HARMLESS_FIELDS = [
 /** kubectl keeps a copy of the whole manifest in this annotation, secrets included. */
 const LAST_APPLIED = "annotations/kubectl.kubernetes.io~1last-applied-configuration";
 const SERVER_FIELDS = [...HARMFUL_FIELDS, ...HARMLESS_FIELDS, LAST_APPLIED].map((field) => `/metadata/${field}`);
-const SERVER_FIELDS_AND_STATUS = [...SERVER_FIELDS, "/status"];
 
 /** Removes `creationTimestamp: null`, which generators write into every `metadata`, even where no schema has it. */
 export function withoutNullTimestamps(value: Json): Json {
@@ -39,9 +38,9 @@ export function exportedFieldFindings(document: Document, object: KubeObject): F
   );
 }
 
-/** Removes the fields that the server owns. `keepStatus` is for a custom resource without a status subresource. */
-export function appliedForm(object: KubeObject, keepStatus: boolean): KubeObject {
-  const stripped = withoutFields(object, keepStatus ? SERVER_FIELDS : SERVER_FIELDS_AND_STATUS);
+/** Removes the fields of `metadata` that the server owns. */
+export function appliedForm(object: KubeObject): KubeObject {
+  const stripped = withoutFields(object, SERVER_FIELDS);
   const isSecret = object.apiVersion === "v1" && object.kind === "Secret";
   return isSecret ? moveStringDataToData(stripped) : stripped;
 }

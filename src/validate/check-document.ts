@@ -3,15 +3,17 @@
 import { isObject, type Json, stringAt, valueAt } from "../lib/json.ts";
 import { withField } from "../lib/json-pointer.ts";
 import { groupOf, idOf, type KubeObject, kindOf } from "../lib/kube/object.ts";
+import { isSettingsType } from "../lib/kube/tool-settings.ts";
 import type { Document, Manifest } from "../model/document.ts";
 import { type Finding, finding } from "../model/finding.ts";
+import { isHook } from "../model/marks.ts";
 import type { Traits } from "../model/traits.ts";
 import { ajvFindings, type Subject } from "./ajv-findings.ts";
 import { appliedForm, exportedFieldFindings, withoutNullTimestamps } from "./applied-form.ts";
 import type { Compiled, KindSchema } from "./bundled.ts";
 import type { Lookup } from "./catalog.ts";
 import type { CrdSupport } from "./crds.ts";
-import { resolveNulls, withDefaults, withRoundedIntegers } from "./defaults.ts";
+import { resolveNulls, withDefaults, withoutForbiddenNulls, withRoundedIntegers } from "./defaults.ts";
 import { readLoosely } from "./loose.ts";
 import { SHAPE } from "./rules.ts";
 import { structureFindings } from "./structure.ts";
@@ -44,11 +46,8 @@ interface CheckedObject {
 /** An object with a finding of one of these rules is not well-typed, so other rules cannot rely on its fields. */
 const TYPE_RULES = new Set([SHAPE.type.id, SHAPE.required.id]);
 
-/**
- * A Kustomization or Component of this group may have `metadata` without a name. It is a setting for kustomize and
- * never an API object, so it must not be reported as an object that lacks its name.
- */
-const KUSTOMIZE_GROUP = "kustomize.config.k8s.io";
+/** The result for a document that is meant for another program. */
+export const PASSED_OVER: Checked = { manifest: undefined, findings: [] };
 
 /** `lookup` is what the catalog knows about the document's apiVersion and kind. */
 export function checkDocument(
@@ -57,6 +56,7 @@ export function checkDocument(
   defaultNamespace: DefaultNamespace,
   checker: Checker,
 ): Checked {
+  if (isSettings(document, lookup)) return PASSED_OVER;
   if (!stringAt(document.value, "metadata", "name")) {
     return { manifest: undefined, findings: missingNameFindings(document, lookup) };
   }
@@ -66,8 +66,7 @@ export function checkDocument(
     kind?.origin === "built-in" ? checkBuiltIn(document, written, kind) : checkCustom(document, written, kind, checker);
 
   const namespaced = isNamespaced(lookup, defaultNamespace);
-  const keepStatus = kind?.origin === "crd" && !kind.hasStatus;
-  const applied = withNamespace(appliedForm(object, keepStatus), namespaced, defaultNamespace.namespace);
+  const applied = withNamespace(appliedForm(object), namespaced, defaultNamespace.namespace);
   return {
     manifest: {
       id: idOf(applied),
@@ -82,10 +81,26 @@ export function checkDocument(
   };
 }
 
+/** Whether the document is the settings of another program. A CRD for its kind says that it is an object after all. */
+function isSettings({ value }: Document, lookup: Lookup): boolean {
+  if (lookup.found === "schema" || lookup.sibling) return false;
+  if (isSettingsType(value)) return true;
+  // Talos and others give their settings a bare version such as `v1alpha1`, and no `metadata`. No server has that.
+  const hasBareVersion = groupOf(value.apiVersion) === "" && value.apiVersion !== "v1";
+  const isKnownElsewhere = lookup.found === "mistake" && lookup.field === "apiVersion";
+  return hasBareVersion && !isKnownElsewhere && value.metadata === undefined;
+}
+
+/** A `status` is neither checked nor applied, unless a CRD without the status subresource makes it an ordinary field. */
+function withoutIgnoredStatus(value: Json, kind: KindSchema | undefined): Json {
+  const isOrdinaryField = kind?.origin === "crd" && !kind.hasStatus;
+  return isOrdinaryField && valueAt(value, "status") !== null ? value : withField(value, ["status"], undefined);
+}
+
 /** Some kinds are read by tools that accept more than their schema does. The kind's traits say in which way. */
 function asItsToolsReadIt(document: Document, kind: KindSchema | undefined, traits: Traits): Json {
   const { withoutUnread, readLoosely: isReadLoosely } = traits.of(kindOf(document.value));
-  const cleaned = withoutNullTimestamps(document.value);
+  const cleaned = withoutNullTimestamps(withoutIgnoredStatus(document.value, kind));
   const value = withoutUnread?.(cleaned) ?? cleaned;
   if (!kind || !isReadLoosely) return value;
   return readLoosely(document, kind.compiled().schema, value);
@@ -96,7 +111,8 @@ function isNamespaced(lookup: Lookup, { isFromProvider }: DefaultNamespace): boo
   // All versions of a kind have the same scope.
   const knownKind = lookup.found === "schema" ? lookup.kind : lookup.sibling;
   const withoutSchema = isFromProvider ? true : undefined;
-  return knownKind?.namespaced ?? withoutSchema;
+  if (!knownKind || knownKind.leavesNamespaceToTarget) return withoutSchema;
+  return knownKind.namespaced;
 }
 
 function isWellTyped(lookup: Lookup, findings: readonly Finding[], subject: Subject): boolean {
@@ -148,13 +164,13 @@ function checkBuiltIn(document: Document, written: Json, kind: KindSchema): Chec
 /** Checks a custom resource. Its `metadata` is a built-in type, so that part is checked even without a schema. */
 function checkCustom(document: Document, written: Json, kind: KindSchema | undefined, checker: Checker): CheckedObject {
   const metadata = resolveNulls(checker.objectMeta().schema, valueAt(written, "metadata") ?? {});
-  const object = withField(written, ["metadata"], metadata) as KubeObject;
+  const withoutNulls = withoutForbiddenNulls(kind?.compiled().schema, written);
+  const object = withField(withoutNulls, ["metadata"], metadata) as KubeObject;
   const findings = shapeFindings(checker.objectMeta(), { document, value: metadata, base: ["metadata"] });
   if (!kind) return { object, findings };
 
   const { schema } = kind.compiled();
-  const withoutNullStatus = object.status === null ? withField(object, ["status"], undefined) : object;
-  const subject = { document, value: withDefaults(schema, withoutNullStatus), base: [] };
+  const subject = { document, value: withDefaults(schema, object), base: [] };
   findings.push(...shapeFindings(kind.compiled(), subject));
   // Like the API server, we run CEL rules only on a value that is well-typed.
   if (kind.origin !== "crd" || !checker.crds || hasTypeFinding(findings)) return { object, findings };
@@ -169,10 +185,9 @@ function unknownKindFindings(document: Document, lookup: Lookup): Finding[] {
 
 /** Reports a document without a usable name, unless it seems to be the settings of some other tool. */
 function missingNameFindings(document: Document, lookup: Lookup): Finding[] {
-  const { apiVersion, kind, metadata } = document.value;
+  const { kind, metadata } = document.value;
   if (lookup.found === "mistake") return kind === "List" ? [] : unknownKindFindings(document, lookup);
-  const looksLikeObject = isObject(metadata) && groupOf(apiVersion) !== KUSTOMIZE_GROUP;
-  if (lookup.found === "nothing" && !looksLikeObject) return [];
+  if (lookup.found === "nothing" && !isObject(metadata)) return [];
 
   const severity = lookup.found === "nothing" ? "warning" : "error";
   // YAML reads `no` as false, and that is a name too.
@@ -181,7 +196,15 @@ function missingNameFindings(document: Document, lookup: Lookup): Finding[] {
     const message = "metadata.name must be a string";
     return [finding(SHAPE.identity, { at, message, fix: "Put it in quotes.", severity })];
   }
-  const hint = valueAt(metadata, "generateName") === undefined ? "" : "; generateName cannot be applied";
+  const hasGeneratedName = valueAt(metadata, "generateName") !== undefined;
+  if (hasGeneratedName && isHook(document.value as KubeObject)) {
+    const at = document.locate(["metadata", "generateName"], "key");
+    const message = `the ${kind} is a hook that gets a new name at each run, so it is neither checked nor applied`;
+    return [
+      finding(SHAPE.identity, { at, message, fix: "To have it applied, set metadata.name.", severity: "warning" }),
+    ];
+  }
+  const hint = hasGeneratedName ? "; generateName cannot be applied" : "";
   const message = `the ${kind} has no metadata.name${hint}`;
   return [finding(SHAPE.identity, { at: document.locate(["metadata"], "key"), message, severity })];
 }

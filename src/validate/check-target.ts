@@ -12,20 +12,29 @@ import type { Snapshot } from "../model/snapshot.ts";
 import type { Traits } from "../model/traits.ts";
 import { type BundledSchemas, type KindSchema, OBJECT_META } from "./bundled.ts";
 import { type Catalog, createCatalog, type Lookup } from "./catalog.ts";
-import { type Checked, type Checker, checkDocument, type DefaultNamespace, withNamespace } from "./check-document.ts";
+import {
+  type Checked,
+  type Checker,
+  checkDocument,
+  type DefaultNamespace,
+  PASSED_OVER,
+  withNamespace,
+} from "./check-document.ts";
 import type { CrdSupport, SchemaSource } from "./crds.ts";
 import { withDefaults } from "./defaults.ts";
-import { duplicateFindings } from "./duplicates.ts";
+import { type Duplicates, duplicateFindings, findDuplicates } from "./duplicates.ts";
 import { createPulledReader } from "./pulled-reader.ts";
 import { referenceFindings } from "./references.ts";
 import { SHAPE } from "./rules.ts";
 import { BUILT_IN_SCHEMAS } from "./schema.ts";
 import { createSpelling } from "./slips.ts";
+import { findTestData, testDataFindings } from "./test-suites.ts";
 
 export interface CheckedTarget {
   manifests: Manifests;
   findings: readonly Finding[];
   context: Context;
+  duplicates: Duplicates;
   /** The files with a document that names a kind, but that did not become a manifest. */
   unclearFiles: ReadonlySet<string>;
   /** Runs the CRDs' transition rules, which compare each object with its earlier version. */
@@ -109,16 +118,23 @@ export function createTargetChecker(
 
   return async (documents, target, snapshot) => {
     const namespaceOf = createNamespaceFinder(providers, documents, target.namespace);
-    const crds = await readCrds(documents, namespaceOf);
+    const tests = findTestData(documents);
+    const crds = await readCrds(
+      documents.filter((document) => !tests.has(document)),
+      namespaceOf,
+    );
     const pulled = await readPulledSchemas(documents, target.name, snapshot);
     const catalog = catalogWith(crds, pulled);
 
-    const checked = documents.map((document) => check(document, catalog(document.value), namespaceOf(document)));
+    const checked = documents.map((document) =>
+      tests.has(document) ? PASSED_OVER : check(document, catalog(document.value), namespaceOf(document)),
+    );
     const manifests = indexManifests(
       checked.map(({ manifest }) => manifest).filter((manifest) => manifest !== undefined),
     );
     const unclearDocuments = documents.filter((_, index) => !checked[index]?.manifest);
     const sites = new Map(providers.flatMap((provider) => [...(provider.sites?.(manifests, target) ?? [])]));
+    const duplicates = findDuplicates(manifests, target.namespace, sites);
     const schemaFindings = [...crds, ...pulled, ...checked].flatMap(({ findings }) => findings);
     return {
       manifests,
@@ -126,8 +142,10 @@ export function createTargetChecker(
         ...schemaFindings,
         ...missingSchemaFindings(manifests, catalog),
         ...referenceFindings(manifests, catalog, spelling),
-        ...duplicateFindings(manifests, target.namespace, sites),
+        ...duplicateFindings(duplicates),
+        ...testDataFindings(tests),
       ],
+      duplicates,
       context: { target, embeddedSchema: (openApi) => (checker.crds as CrdSupport).embeddedSchema(openApi) },
       unclearFiles: new Set(unclearDocuments.map(({ file }) => file)),
       transitionFindings: (before) =>
@@ -170,7 +188,9 @@ function missingSchemaFindings({ all }: Manifests, catalog: Catalog): Finding[] 
     const { object, document } = manifests[0];
     const unchecked = manifests.length > 1 ? `${manifests.length} objects are` : "its fields are";
     const message = `no schema for ${object.kind} in ${object.apiVersion}, so ${unchecked} not checked`;
-    findings.push(finding(SHAPE.noSchema, { at: document.locate(["kind"]), message, fix: lookup.fix }));
+    const found = finding(SHAPE.noSchema, { at: document.locate(["kind"]), message, fix: lookup.fix });
+    // A finding that suggests another spelling has more to say than the name of its kind.
+    findings.push(lookup.fix ? found : { ...found, uncheckedKind: object.kind });
   }
   return findings;
 }

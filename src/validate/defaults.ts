@@ -17,6 +17,20 @@ export function resolveNulls(schema: Schema | undefined, value: Json): Json {
   });
 }
 
+/**
+ * In a custom resource, a plain apply drops a null field that its schema does not allow. A server-side apply refuses it,
+ * so we drop it ourselves. A null stays in a list, and where no type is given: in Helm's values it removes a default.
+ */
+export function withoutForbiddenNulls(schema: Schema | undefined, value: Json): Json {
+  if (!schema) return value;
+  return mapChildren(value, (child, key) => {
+    const inner = childSchema(schema, key);
+    if (child !== null || typeof key === "number") return withoutForbiddenNulls(inner, child);
+    const isForbidden = inner?.type !== undefined && !typesOf(inner).includes("null");
+    return isForbidden ? undefined : null;
+  });
+}
+
 const hasDefaults = reaching((schema) => schema.default !== undefined);
 
 /**

@@ -1,22 +1,28 @@
-// Reports the objects that are defined more than once in one target.
+// Reports the objects that are defined more than once in one target, and keeps other rules from echoing that.
 
 import { repeats } from "../lib/collections.ts";
 import { formatId } from "../lib/kube/object.ts";
-import type { Manifest, Manifests } from "../model/document.ts";
+import { indexManifests, type Manifest, type Manifests } from "../model/document.ts";
 import { type Finding, finding, type Problem } from "../model/finding.ts";
 import { SHAPE } from "./rules.ts";
 
 /** More duplicates than this usually have one cause: the files of several clusters are in one target. */
 const MAX_REPORTED = 5;
 
+/** Each repeated definition of an object, with the first one. */
+export type Duplicates = readonly (readonly [repeat: Manifest, first: Manifest])[];
+
 /** `sites` gives the site of each file. Objects in different sites may have the same name. */
-export function duplicateFindings(
+export function findDuplicates(
   { all }: Manifests,
   defaultNamespace: string,
   sites: ReadonlyMap<string, string>,
-): Finding[] {
+): Duplicates {
   const keyOf = (manifest: Manifest) => comparableId(manifest, defaultNamespace) + (sites.get(manifest.file) ?? "");
-  const pairs = [...repeats(all, keyOf)];
+  return [...repeats(all, keyOf)];
+}
+
+export function duplicateFindings(pairs: Duplicates): Finding[] {
   const [firstPair] = pairs;
   if (!firstPair || pairs.length <= MAX_REPORTED) {
     return pairs.map((pair) => finding(SHAPE.duplicate, duplicateProblem(pair)));
@@ -28,6 +34,32 @@ export function duplicateFindings(
   return [finding(SHAPE.duplicate, { ...example, message, fix })];
 }
 
+/**
+ * Runs rules that look at several objects together, and keeps the findings that would remain if each duplicate were
+ * resolved: by keeping its first definition, or by keeping its last.
+ */
+export function withoutEchoes(
+  manifests: Manifests,
+  duplicates: Duplicates,
+  runRules: (manifests: Manifests) => Finding[],
+): Finding[] {
+  const findings = runRules(manifests);
+  if (duplicates.length === 0 || findings.length === 0) return findings;
+
+  /** Several targets may hold the same document, each in a manifest of its own. */
+  function findingsWithout(dropped: readonly Manifest[]): Finding[] {
+    const documents = new Set(dropped.map(({ document }) => document));
+    return runRules(indexManifests(manifests.all.filter(({ document }) => !documents.has(document))));
+  }
+
+  const later = duplicates.map(([repeat]) => repeat);
+  const last = new Set(new Map(duplicates.map(([repeat, first]) => [first, repeat])).values());
+  const earlier = duplicates.flat().filter((manifest) => !last.has(manifest));
+  const placeOf = ({ rule, file, line, column }: Finding) => [rule, file, line, column].join("\0");
+  const remaining = new Set([...findingsWithout(later), ...findingsWithout(earlier)].map(placeOf));
+  return findings.filter((found) => remaining.has(placeOf(found)));
+}
+
 /** If the scope of a kind is unknown, no namespace and the default namespace name the same object in either scope. */
 function comparableId({ id, kind, scoped, object, document }: Manifest, defaultNamespace: string): string {
   if (scoped) return id;
@@ -35,7 +67,7 @@ function comparableId({ id, kind, scoped, object, document }: Manifest, defaultN
   return formatId({ kind, namespace: namespace ?? document.origin?.namespace ?? defaultNamespace, name });
 }
 
-function duplicateProblem([repeat, first]: [Manifest, Manifest]): Problem {
+function duplicateProblem([repeat, first]: Duplicates[number]): Problem {
   return {
     at: repeat.document.locate(["metadata", "name"]),
     message: `${repeat.id} is defined twice: here and in ${first.file}`,

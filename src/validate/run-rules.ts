@@ -5,14 +5,15 @@ import type { Manifest, Manifests } from "../model/document.ts";
 import { type Finding, finding, type Problem } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
 import type { Context, Rule } from "../model/provider.ts";
+import { type Duplicates, withoutEchoes } from "./duplicates.ts";
 
 export interface RuleRunner {
   /** Runs the `object` and `target` checks on the manifests of one target. */
-  onTarget(manifests: Manifests, context: Context): Finding[];
+  onTarget(manifests: Manifests, context: Context, duplicates: Duplicates): Finding[];
   /** Runs the `edit` and `change` checks, which compare a target with its state in the base commit. */
   onChange(manifests: Manifests, before: Manifests, context: Context): Finding[];
   /** Runs the `fleet` checks on the manifests of all targets together. */
-  onFleet(manifests: Manifests): Finding[];
+  onFleet(manifests: Manifests, duplicates: Duplicates): Finding[];
 }
 
 export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
@@ -43,15 +44,16 @@ export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
   }
 
   return {
-    onTarget: (manifests, context) => [
+    onTarget: (manifests, context, duplicates) => [
       ...manifests.all.flatMap((manifest) => onObject(manifest, context)),
-      ...runEach(rules, (rule) => rule.target?.(manifests, context)),
+      ...withoutEchoes(manifests, duplicates, (some) => runEach(rules, (rule) => rule.target?.(some, context))),
     ],
     onChange: (manifests, before, context) => [
       ...manifests.all.flatMap((manifest) => onEdit(manifest, before.get(manifest.id))),
       ...runEach(rules, (rule) => rule.change?.(manifests, before, context)),
     ],
-    onFleet: (manifests) => runEach(rules, (rule) => rule.fleet?.(manifests)),
+    onFleet: (manifests, duplicates) =>
+      withoutEchoes(manifests, duplicates, (some) => runEach(rules, (rule) => rule.fleet?.(some))),
   };
 }
 

@@ -14,11 +14,10 @@ const needsCheck = reaching((schema) => {
   return schema["x-fleetwright-pruned"] || listType !== "atomic";
 });
 
-/** Reports repeated list items, and fields that the API server would drop. It does not check the status. */
+/** Reports repeated list items, and fields that the API server would drop. */
 export function structureFindings(root: Schema, { document, value, base }: Subject): Finding[] {
   const findings: Finding[] = [];
   walk(root, value, needsCheck, (schema, node, innerPath) => {
-    if (innerPath[0] === "status") return;
     if (Array.isArray(node) && node.length > 1 && schema["x-kubernetes-list-type"]) {
       findings.push(...repeatedItems(schema, { document, value: node, base: [...base, ...innerPath] }));
     }

@@ -9,7 +9,7 @@ import { deploymentStatus } from "../../src/providers/olm/strategy-health.ts";
 import { planOffline } from "../../src/reconcile/offline-plan.ts";
 import { check, loader } from "../support/check.ts";
 import { edited, testCases } from "../support/editing.ts";
-import { custom, deployment } from "../support/objects.ts";
+import { custom, deployment, namespace } from "../support/objects.ts";
 import { OLM, operatorFiles, operatorGroup, STRATEGY, UPGRADE } from "../support/olm.ts";
 
 const FILES = operatorFiles();
@@ -37,11 +37,12 @@ describe("an operator", () => {
   const covered = testCases("olm", FILES, [
     [{}, ""],
     [{ [`${POD}/metadata/stray`]: 1, [`${POD}/metadata/annotations`]: { a: null }, "csv/status": { phase: "" } }, ""],
-    [{ [`${POD}/spec/containers/0/args`]: null }, "schema/type"],
+    [{ [`${POD}/spec/containers/0/args`]: null }, ""],
     [{ [`${POD}/spec/containers/0/imagePolicy`]: "a" }, "schema/unknown-field"],
     [{ "csv/metadata/name": "a".repeat(64) }, "name"],
     [{ "csv/replaces": "vault.v1+b" }, "name"],
-    [{ "csv/metadata/namespace": "placeholder" }, "no-group? placeholder?"],
+    [{ "csv/metadata/namespace": "placeholder" }, "placeholder?"],
+    [{ "csv/metadata/namespace": "other", other: namespace("other") }, "no-group?"],
     ...["v1.2.0", "1.2", "01.2.0", "1.2.0-rc1+b"].map((version) => [{ "csv/version": version }, ""]),
     ...["1.2.0.1", "1.2-rc1", ""].map((version) => [{ "csv/version": version }, "version"]),
     [{ "csv/version": undefined }, "version?"],

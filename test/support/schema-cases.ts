@@ -52,7 +52,6 @@ export const BUILT_IN_CASES = [
     null,
   ],
   ["an exported status", { ...deployment("a"), status: { replicas: 1, conditions: [{ type: "A" }] } }, null],
-  ["an unknown field in status", { ...deployment("a"), status: { replica: 1 } }, "schema/unknown-field"],
   ["a namespace on a cluster-wide object", { ...role("a"), metadata: { name: "a", namespace: "default" } }, null],
   [
     "a binding without apiGroup",
@@ -163,7 +162,6 @@ export const CUSTOM_CASES = [
   [{ either: "1" }, "schema/value"],
   [{ either: 1.5 }, "schema/type"],
   [{ maybe: null, defaulted: { a: null } }, null],
-  [{ closed: { a: null } }, "schema/type"],
   [{ atomic: [null] }, "schema/type"],
   [{ defaulted: {} }, null],
   [{ set: [1, 1] }, "schema/duplicate-item"],

@@ -57,7 +57,6 @@ describe("an object", () => {
     "machine.openshift.io/v1beta1 Machine",
     "messaging.knative.dev/v1 Subscription",
     "cluster.k8s.io/v1alpha1 MachineDeployment",
-    "kind.x-k8s.io/v1alpha4 Cluster",
     "apps.kruise.io/v1beta1 StatefulSet",
     "batch.volcano.sh/v1alpha1 Job",
     "serving.knative.dev/v1 Service",

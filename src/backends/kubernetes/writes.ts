@@ -9,6 +9,7 @@ import type { ApiClient, Request } from "./client.ts";
 import { pathOf, type Resource } from "./discovery.ts";
 import type { LiveCache } from "./live.ts";
 import { managedFieldsAfterClaim, managedFieldsAfterTakeOver } from "./managers.ts";
+import { withoutRefusedNulls } from "./refused-nulls.ts";
 import { afterRetirement, migrateStorage, retiredVersions, withRetiredVersions } from "./stored-versions.ts";
 
 export interface Connection {
@@ -36,6 +37,16 @@ export function createWrites({ client, cache, resourceFor, reread }: Connection)
   const warningsByResult = new WeakMap<KubeObject, readonly string[]>();
 
   async function serverSideApply(object: KubeObject, query: string, signal: AbortSignal): Promise<KubeObject> {
+    try {
+      return await sendApply(object, query, signal);
+    } catch (error) {
+      const withoutNulls = withoutRefusedNulls(object, error);
+      if (!withoutNulls) throw error;
+      return serverSideApply(withoutNulls, query, signal);
+    }
+  }
+
+  async function sendApply(object: KubeObject, query: string, signal: AbortSignal): Promise<KubeObject> {
     const resource = await resourceFor(object, signal);
     const path = `${pathOf(resource, object.metadata)}?${query}`;
     const body = object.metadata.uid ? object : withMetadata(object, { resourceVersion: MUST_NOT_EXIST });

@@ -1,4 +1,5 @@
 import { repeats } from "../../../lib/collections.ts";
+import { NAMESPACE } from "../../../lib/kube/object.ts";
 import { specOf } from "../../../model/document.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { ALL, groupsByNamespace, missingModes, targetsOf } from "../groups.ts";
@@ -6,6 +7,15 @@ import { CSV, GROUP, SUBSCRIPTION } from "../kinds.ts";
 import { currentOperators, supportedModes } from "../operators.ts";
 import type { GroupSpec } from "../types.ts";
 import { info } from "./define.ts";
+
+/** OLM or OpenShift comes with an OperatorGroup in each of these. A second one would break every operator there. */
+const NAMESPACES_WITH_GROUP = [
+  "olm",
+  "operators",
+  "openshift-monitoring",
+  "openshift-operator-lifecycle-manager",
+  "openshift-operators",
+];
 
 export const groupRules: Rule[] = [
   {
@@ -36,12 +46,16 @@ export const groupRules: Rule[] = [
     ),
     *target(manifests, { target }) {
       const groups = groupsByNamespace(manifests);
+      const madeHere = new Set(manifests.ofKind(NAMESPACE).map(({ object }) => object.metadata.name));
       const kinds = target.providers.olm?.mode === "direct" ? [] : [CSV, SUBSCRIPTION];
       for (const {
         object: { metadata },
         document,
       } of kinds.flatMap((kind) => manifests.ofKind(kind))) {
-        if (!groups.has(metadata.namespace))
+        const namespace = metadata.namespace ?? "";
+        // Whoever else makes the namespace may make its group too.
+        const needsGroup = madeHere.has(namespace) && !NAMESPACES_WITH_GROUP.includes(namespace);
+        if (needsGroup && !groups.has(namespace))
           yield {
             at: document.locate(["metadata", "namespace"]),
             message: `namespace ${metadata.namespace} has no OperatorGroup in the repository`,
