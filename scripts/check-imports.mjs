@@ -18,18 +18,22 @@ const ARROWS = {
   plan: [],
   report: [],
   preflight: [],
+  vendor: ["desired", "manifest", "source"],
   desired: ["manifest", "validate"],
   publish: ["source", "report"],
   reconcile: ["desired", "plan", "validate", "report"],
   controller: ["reconcile", "desired", "source", "publish", "manifest", "plan", "report"],
   server: ["controller", "report"],
   backends: [],
-  renderers: ["manifest"],
+  renderers: ["manifest", "renderers/helm"],
   providers: ["validate", "providers/shared", "providers/cluster-api", "providers/kubernetes"],
 };
 
 /** Single files that one plug-in may import from another. */
-const EXCEPTIONS = { "providers/tanzu": ["backends/tmc/objects.ts"] };
+const EXCEPTIONS = {
+  "providers/tanzu": ["backends/tmc/objects.ts"],
+  "renderers/helm": ["validate/ajv-findings.ts"],
+};
 
 /** These must be pure, so that they can be tested with tables. So must every file that they load. */
 const PURE = ["model", "plan", "providers"];

@@ -10,6 +10,7 @@ import { createSelector, normalPattern, oncePerFile, sourceIgnored } from "../ma
 import type { FileContents } from "../model/document.ts";
 import { type Finding, finding, type Location } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet, PULLED_SCHEMAS, type TargetConfig } from "../model/fleet.ts";
+import { VENDOR_FOLDER } from "../model/remote.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { OpenRenderers } from "./render.ts";
 
@@ -37,7 +38,9 @@ export async function readRepository(
   { fleet, locate }: Pick<FleetFile, "locate"> & { fleet: Fleet },
   { readFile, openRenderers, interpret, decrypt }: Readers,
 ): Promise<Repository> {
-  const paths = [...snapshot.keys()].filter((path) => path !== CONFIG_FILE && !path.startsWith(PULLED_SCHEMAS));
+  const paths = [...snapshot.keys()].filter(
+    (path) => path !== CONFIG_FILE && !path.startsWith(PULLED_SCHEMAS) && !path.startsWith(VENDOR_FOLDER),
+  );
   const select = createSelector(paths);
   const ignored = await sourceIgnored(snapshot, select);
   const ignoreFindings = ignored instanceof Set ? [] : [ignored];

@@ -12,6 +12,6 @@ export function digest(value: Json): string {
 }
 
 /** Returns the full hash in hexadecimal, which is safe to use in the name of a file or an object. */
-export function sha256(text: string): string {
-  return hash("sha256", text, "hex");
+export function sha256(content: string | Uint8Array): string {
+  return hash("sha256", content, "hex");
 }

@@ -47,8 +47,11 @@ const JSON_TOKEN = /"(?:[^"\\]+|\\.)*"|[{}]/g;
 /** Matches the paths of the fields that may be shown even in a document with secrets. */
 const PUBLIC_FIELD = /^(?:apiVersion|kind|metadata\/(?:name|namespace))$/;
 
-/** Reads YAML or JSON. Like kubectl, it first cuts the file into documents, and then parses each one alone. */
-export function readYamlFile({ path, text, undecodable }: TextFile): YamlFile {
+/**
+ * Reads YAML or JSON. Like kubectl, it first cuts the file into documents, and then parses each one alone.
+ * `lastKeyWins` accepts a repeated key, for text that the user did not write and cannot correct.
+ */
+export function readYamlFile({ path, text, undecodable }: TextFile, { lastKeyWins = false } = {}): YamlFile {
   if (undecodable) return { documents: [], findings: [undecodable] };
   const locator = createLocator(path, text);
   const conflict = CONFLICT_MARKER.exec(text);
@@ -63,7 +66,7 @@ export function readYamlFile({ path, text, undecodable }: TextFile): YamlFile {
     const partLocator: Locator = ({ start, end }, exposure) =>
       locator({ start: span.start + start, end: span.start + end }, exposure);
     const part = { file: path, text: text.slice(span.start, span.end), locator: partLocator, fileText: text };
-    const { document, problem } = readDocument(part, budget);
+    const { document, problem } = readDocument(part, budget, lastKeyWins);
     if (document) file.documents.push(document);
     if (problem) file.findings.push(problem);
     if (problem?.rule === READING.limit.id) break;
@@ -75,10 +78,11 @@ export function readYamlFile({ path, text, undecodable }: TextFile): YamlFile {
 function readDocument(
   part: Part,
   budget: ExpansionBudget,
+  lastKeyWins: boolean,
 ): { document: YamlDocument | undefined; problem: Finding | undefined } {
   try {
     // A part holds more than one value only if it has a `...` line.
-    const [value = null, ...furtherValues] = readYaml(part.text, budget);
+    const [value = null, ...furtherValues] = readYaml(part.text, budget, lastKeyWins);
     const dropsValues = furtherValues.some((other) => other !== null);
     return {
       document: value === null ? undefined : toDocument(value, part),

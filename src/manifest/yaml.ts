@@ -68,8 +68,9 @@ const KUBECTL_SCHEMA = FAILSAFE_SCHEMA.extend({
 });
 
 /** Parses the documents in a text, and reads scalars as kubectl does. It expands neither aliases nor merge keys. */
-export function parse(text: string, listener: Listener): Json[] {
+export function parse(text: string, listener: Listener, lastKeyWins = false): Json[] {
   const options = {
+    json: lastKeyWins,
     schema: KUBECTL_SCHEMA,
     // js-yaml needs one level more, because it first tries to read every value as a key.
     maxDepth: MAX_DEPTH + 1,
@@ -79,10 +80,10 @@ export function parse(text: string, listener: Listener): Json[] {
 }
 
 /** Reads a text as kubectl does, except that it refuses a repeated key. It throws RefusedYaml or js-yaml's error. */
-export function readYaml(text: string, budget: ExpansionBudget): Json[] {
+export function readYaml(text: string, budget: ExpansionBudget, lastKeyWins = false): Json[] {
   const mayMerge = text.includes("<<");
   let needsExpansion = false;
-  const documents = parse(text, (event, state) => {
+  const onNode: Listener = (event, state) => {
     if (event === "open") return;
     refuseUnsupportedNode(text, state);
     const isAlias = state.kind === null && state.result !== null;
@@ -91,7 +92,8 @@ export function readYaml(text: string, budget: ExpansionBudget): Json[] {
       markKey(state);
       needsExpansion = true;
     }
-  });
+  };
+  const documents = parse(text, onNode, lastKeyWins);
   return needsExpansion ? documents.map((document) => expand(document, budget, 0)) : documents;
 }
 

@@ -1,8 +1,10 @@
 // The annotations and labels by which an object asks to be kept or left alone: ours, Flux's, Argo CD's and Helm's.
 
+import { listAt, parseJson } from "../lib/json.ts";
 import { isReferenceOnly, type KubeObject, PRUNE_ANNOTATION, REFERENCE_ANNOTATION } from "../lib/kube/object.ts";
 
 export const CREATE_ONLY_ANNOTATION = "fleetwright.dev/create-only";
+export const GENERATED_ANNOTATION = "fleetwright.dev/generated-fields";
 const FLUX_PRUNE = "kustomize.toolkit.fluxcd.io/prune";
 const FLUX_APPLY = "kustomize.toolkit.fluxcd.io/ssa";
 const FLUX_RECONCILE = "kustomize.toolkit.fluxcd.io/reconcile";
@@ -39,6 +41,16 @@ export function isCreateOnly(object: KubeObject): boolean {
   return hasMark(object, CREATE_ONLY_ANNOTATION, "true") || hasMark(object, FLUX_APPLY, "ifnotpresent");
 }
 
+/**
+ * JSON Pointers to the values that differ at each rendering, such as a random password. Each is set once, and then
+ * keeps its live value. They count as secrets, so they are in no output and in no digest.
+ */
+export function generatedFields({ metadata }: KubeObject): string[] {
+  const text = metadata?.annotations?.[GENERATED_ANNOTATION];
+  if (typeof text !== "string") return [];
+  return listAt(parseJson(text)).filter((item) => typeof item === "string" && item.startsWith("/")) as string[];
+}
+
 /** The mark that forbids any write. Flux reads these on the live object too, and so do we. */
 export function handsOffMark(object: KubeObject): string | undefined {
   if (hasMark(object, FLUX_APPLY, "ignore")) return `${FLUX_APPLY}: Ignore`;
@@ -56,7 +68,8 @@ export function neverAppliedMark(object: KubeObject): string | undefined {
   return handsOffMark(object) ?? hookForOtherOccasions(object);
 }
 
-function hookForOtherOccasions(object: KubeObject): string | undefined {
+/** The annotation of a hook that neither an install nor an upgrade runs. */
+export function hookForOtherOccasions(object: KubeObject): string | undefined {
   // Where an object has both, Argo CD reads only its own annotation.
   const key = valuesOf(object, ARGO_HOOK).length > 0 ? ARGO_HOOK : HELM_HOOK;
   const hooks = valuesOf(object, key);

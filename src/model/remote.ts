@@ -1,5 +1,7 @@
 // What a rendering needs from outside the repository. Only `vendor` downloads it.
 
+import { sha256 } from "../lib/digest.ts";
+
 export type Remote = RemoteChart | RemoteResource;
 
 export interface RemoteChart {
@@ -15,4 +17,57 @@ export interface RemoteResource {
   type: "resource";
   /** As a kustomization has it. */
   url: string;
+}
+
+/** No file in it is applied on its own. */
+export const VENDOR_FOLDER = ".fleetwright/vendor/";
+export const VENDOR_LOCK = `${VENDOR_FOLDER}lock.json`;
+
+/** What the lock file says about one stored copy. */
+export interface LockEntry {
+  /** For people to read. It has no credentials. */
+  source: string;
+  /** The chart's exact version, or the commit of a git repository. */
+  resolved?: string;
+  digest: string;
+}
+
+/** By the path of each copy, from the vendor folder. */
+export type Lock = ReadonlyMap<string, LockEntry>;
+
+/** Matches the user and the password of a URL, and captures what comes before them. */
+const USER_INFO = /^([\w+:]*\/\/)[^/]*@/;
+const LONGEST_LABEL = 48;
+
+/** A URL as a message or the lock file may show it. Of its query, only the revision is known not to be a secret. */
+export function showableUrl(url: string): string {
+  const [address = "", ...query] = url.replace(USER_INFO, "$1").split("?");
+  const parameters = new URLSearchParams(query.join("?"));
+  const ref = parameters.get("ref") ?? parameters.get("version");
+  return ref ? `${address}?ref=${ref}` : address;
+}
+
+export function describeRemote(remote: Remote): string {
+  if (remote.type === "resource") return showableUrl(remote.url);
+  const version = remote.version ? ` ${remote.version}` : "";
+  return `the chart ${remote.name}${version} of ${showableUrl(remote.repository)}`;
+}
+
+/**
+ * Where the copy is, from the vendor folder: an archive for a chart, and a folder for a resource. It follows from the
+ * remote alone, so that the lock file cannot send a read or a write anywhere else.
+ */
+export function storedNameOf(remote: Remote): string {
+  if (remote.type === "resource") {
+    const label = showableUrl(remote.url).split("/").filter(Boolean).slice(-2).join("-").replace("?ref=", "-");
+    return `resources/${fileName(label, remote.url.replace(USER_INFO, "$1"))}`;
+  }
+  const { name, version } = remote;
+  const repository = remote.repository.replace(USER_INFO, "$1").replace(/\/+$/, "");
+  return `charts/${fileName(`${name}-${version}`, JSON.stringify([repository, name, version]))}.tgz`;
+}
+
+function fileName(label: string, identity: string): string {
+  const words = label.toLowerCase().match(/[a-z\d]+(?:\.[a-z\d]+)*/g) ?? [];
+  return `${words.join("-").slice(0, LONGEST_LABEL)}-${sha256(identity).slice(0, 12)}`;
 }

@@ -5,6 +5,7 @@ import type { Json } from "../lib/json.ts";
 import { idMatcher, type KubeObject, kindOf, kindOfId } from "../lib/kube/object.ts";
 import type { Identity } from "./identity.ts";
 import { type MachineGroup, unreadableGroup } from "./machines.ts";
+import { generatedFields } from "./marks.ts";
 import type { FindObject, KindTraits, Provider } from "./provider.ts";
 import type { Member } from "./unit.ts";
 
@@ -43,7 +44,7 @@ export const combineTraits = memoized((providers: readonly Provider[]): Traits =
     of,
     secretFields({ object, encryptedFields }) {
       const own = of(kindOf(object)).secretFields ?? [];
-      return encryptedFields ? [...own, ...encryptedFields] : own;
+      return [...own, ...(encryptedFields ?? []), ...generatedFields(object)];
     },
     needs: (object) => of(kindOf(object)).needs?.(object) ?? [],
     normalize: (object) => of(kindOf(object)).normalize?.(object) ?? object,

@@ -2,10 +2,11 @@
 
 import { digest } from "../lib/digest.ts";
 import { type Json, objectAt, sameJson, valueAt } from "../lib/json.ts";
-import { findFields, maskFields, withoutFields } from "../lib/json-pointer.ts";
+import { findFields, maskFields, withField, withoutFields } from "../lib/json-pointer.ts";
 import type { FieldKeys } from "../lib/kube/field-sets.ts";
 import { FIELD_MANAGER, type KubeObject, withMetadata } from "../lib/kube/object.ts";
 import type { Entry } from "../model/inventory.ts";
+import { generatedFields } from "../model/marks.ts";
 import type { FieldChange, Step } from "../model/step.ts";
 import type { Secrecy } from "./field-changes.ts";
 import { fieldChanges } from "./field-changes.ts";
@@ -83,7 +84,11 @@ function unsetStatus(desired: KubeObject): string[] {
 /** What to send for an update: git's object with the kept live values, for this very live object. */
 export function objectToSend({ desired, live, rules }: Comparison): WithKeptFields {
   const { object, unclearLists } = withKeptFields(desired, live, rules.kept);
-  return { object: withMetadata(object, { uid: live.metadata.uid ?? "" }), unclearLists };
+  // A generated value that is not live yet, such as a key that a chart's upgrade adds, has nothing to keep.
+  const filled = findFields(desired, generatedFields(desired))
+    .filter((path) => valueAt(object, ...path) === undefined)
+    .reduce((result, path) => withField(result, path, valueAt(desired, ...path)), object);
+  return { object: withMetadata(filled, { uid: live.metadata.uid ?? "" }), unclearLists };
 }
 
 /** Makes a write fail if the object has changed at all since `live` was read. */

@@ -8,10 +8,10 @@ import { programs, ROOT, scratch } from "./programs.ts";
 import { textOf, writeFiles } from "./repo.ts";
 
 /** `kustomize` finds the program that builds kustomizations. */
-export function loaderWith({ providers = PROVIDERS, reuse, kustomize }) {
+export function loaderWith({ providers = PROVIDERS, reuse, kustomize, helm = () => programs.helm && [programs.helm] }) {
   return createLoader({
     providers,
-    renderers: createRenderers({ kustomize }),
+    renderers: createRenderers({ kustomize, helm }),
     backends: BACKENDS,
     rules: allRules(),
     packageRoot: ROOT,

@@ -8,6 +8,7 @@ import { sha256 } from "../../lib/digest.ts";
 import type { Snapshot, SourceFile } from "../../model/snapshot.ts";
 import { prefixOf } from "../../source/checkout.ts";
 import { type Context, defaultCacheDir } from "../context.ts";
+import { findHelm } from "../wiring/helm-program.ts";
 import { findKustomize } from "../wiring/kustomize-program.ts";
 
 export type Verdict = Pick<DesiredFleet, "findings" | "counts" | "isProvisional">;
@@ -59,9 +60,13 @@ async function cacheFileOf(folder: string, context: Context): Promise<string | u
   return isInside(realpathSync(cache)) ? undefined : join(cache, `${sha256(real)}.json`);
 }
 
-/** Identifies the installed fleetwright, Node and kustomize. */
+/** Identifies the installed fleetwright, Node, kustomize and helm. */
 function programsOf({ packageRoot, env }: Context) {
-  const files = [join(packageRoot, "dist", "cli.js"), ...(findKustomize(env)?.slice(0, 1) ?? [])];
+  const files = [
+    join(packageRoot, "dist", "cli.js"),
+    ...(findKustomize(env)?.slice(0, 1) ?? []),
+    ...(findHelm(env) ?? []),
+  ];
   return [process.version, ...files.map((file) => [file, statSync(file).ctimeMs])];
 }
 

@@ -8,6 +8,7 @@ import { PROVIDERS } from "../../providers/index.ts";
 import { createRenderers } from "../../renderers/index.ts";
 import type { Context } from "../context.ts";
 import type { ClusterFlags } from "../flags.ts";
+import { findHelm } from "./helm-program.ts";
 import { findKustomize } from "./kustomize-program.ts";
 import { allRules } from "./rules.ts";
 
@@ -18,7 +19,7 @@ export function loaderFor(
 ): Loader {
   return createLoader({
     providers: PROVIDERS,
-    renderers: createRenderers({ kustomize: lazy(() => findKustomize(env)) }),
+    renderers: createRenderers({ kustomize: lazy(() => findKustomize(env)), helm: lazy(() => findHelm(env)) }),
     backends: BACKENDS,
     rules: allRules(),
     packageRoot,

@@ -11,7 +11,7 @@ import { createRenderers } from "../../renderers/index.ts";
 import { SHAPE } from "../../validate/rules.ts";
 
 export function allRules(): RuleInfo[] {
-  const renderers = createRenderers({ kustomize: () => undefined });
+  const renderers = createRenderers({ kustomize: () => undefined, helm: () => undefined });
   return [
     ...Object.values(READING),
     ...renderers.flatMap(({ rules }) => rules),

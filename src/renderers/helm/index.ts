@@ -1,10 +1,11 @@
-// Finds Helm charts. They are not rendered: each gets a warning, and none of its files is applied.
+// Finds the Helm charts that nothing declares. Each gets a warning, and none of its files is applied.
 
 import { posix } from "node:path";
 import { memoized } from "../../lib/collections.ts";
 import type { Renderer, RenderJob, RepositoryView } from "../../manifest/renderer.ts";
 import { template } from "../../manifest/templates.ts";
 import { startOf } from "../../model/finding.ts";
+import { CHART } from "./rules.ts";
 
 const CHART_FILE = "Chart.yaml";
 
@@ -17,7 +18,7 @@ const chartsIn = memoized(({ paths, select }: RepositoryView) => {
 
 export const helm: Renderer = {
   name: "helm",
-  rules: [],
+  rules: Object.values(CHART),
   entryPoints: async (repository) => chartsIn(repository),
   async find({ repository, files, isTopLevel }) {
     const charts = chartsIn(repository).filter((chart) => files.has(chart) && isTopLevel(chart));

@@ -16,6 +16,8 @@ export interface ChartRequest {
   parameters: readonly { name: string; value: string; isString: boolean; at(): Location }[];
   includeCrds: boolean;
   skipSchema: boolean;
+  /** As with `--no-hooks`. */
+  skipHooks?: boolean;
   kubeVersion: string | undefined;
   apiVersions: readonly string[];
   /** Where the chart is declared. */
@@ -34,6 +36,6 @@ export interface ChartJob {
   remotes: readonly Remote[];
   /** The chart itself is remote, and is not stored. `run` then gives an error. */
   isMissing: boolean;
-  /** If a finding is an error, there are no documents. */
+  /** If a finding is an error, there are no documents. A warning hides no object, so it makes nothing `partial`. */
   run(): Promise<YamlFile & { isProvisional?: boolean }>;
 }

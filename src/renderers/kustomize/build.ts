@@ -21,6 +21,8 @@ import { runKustomize } from "./run-kustomize.ts";
 export interface BuildTools {
   /** Returns the program and its first argument, or undefined if neither kustomize nor kubectl is installed. */
   command(): readonly string[] | undefined;
+  /** The same for helm. It is called only if a kustomization has charts. */
+  helm(): readonly string[] | undefined;
   interpret: Interpret;
   decrypt: Decrypt | undefined;
 }

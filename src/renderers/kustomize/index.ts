@@ -8,7 +8,13 @@ import { createGraphReader, type KustomizationGraph } from "./graph.ts";
 import type { Kustomization } from "./inputs.ts";
 import { KUSTOMIZATION } from "./rules.ts";
 
-export function createKustomize(command: BuildTools["command"]): Renderer {
+export function createKustomize({
+  kustomize: command,
+  helm,
+}: {
+  kustomize: BuildTools["command"];
+  helm: BuildTools["helm"];
+}): Renderer {
   const graphOf = memoized(createGraphReader());
 
   function jobFor(root: Kustomization, graph: KustomizationGraph, repository: RepositoryView): RenderJob {
@@ -18,7 +24,7 @@ export function createKustomize(command: BuildTools["command"]): Renderer {
       entry: root.file,
       inputs: chain.flatMap(({ files }) => [...files]),
       parameters: {},
-      run: () => build(chain, snapshot, graph.readYaml, { command, interpret, decrypt }),
+      run: () => build(chain, snapshot, graph.readYaml, { command, helm, interpret, decrypt }),
     };
   }
 

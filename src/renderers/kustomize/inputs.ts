@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import type { Json } from "../../lib/json.ts";
-import { canonicalJson, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { canonicalJson, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { withField } from "../../lib/json-pointer.ts";
 import { didYouMean, quote } from "../../lib/text.ts";
 import type { YamlDocument, YamlFile } from "../../manifest/yaml-file.ts";
@@ -30,6 +30,8 @@ export interface Kustomization {
   file: string;
   folder: string;
   isComponent: boolean;
+  /** It has `helmCharts` itself. Its bases do not count. */
+  hasCharts: boolean;
   /** The files that kustomize gets for this kustomization, by the path at which it finds them. */
   placed: Map<string, PlacedFile>;
   /** The files that it reads, itself included. */
@@ -65,6 +67,7 @@ export async function readKustomization(file: string, snapshot: Snapshot, readYa
     file,
     folder: posix.dirname(file),
     isComponent: valueAt(document?.value, "kind") === "Component",
+    hasCharts: listAt(document?.value, "helmCharts").length > 0,
     placed: new Map(),
     files: new Set([file]),
     bases: [],
