@@ -11,7 +11,7 @@ import { createLocator, type Exposure, type Locator, mayHoldSecrets } from "./li
 import { findSpan, outline, type Span } from "./positions.ts";
 import { READING } from "./rules.ts";
 import { explainSyntaxError } from "./syntax-error.ts";
-import { type ExpansionBudget, MAX_EXPANSION, readYaml } from "./yaml.ts";
+import { type ExpansionBudget, type Leniency, MAX_EXPANSION, readYaml } from "./yaml.ts";
 
 /** One YAML document of any shape. */
 export interface YamlDocument extends Omit<Document, "value"> {
@@ -48,7 +48,7 @@ const JSON_TOKEN = /"(?:[^"\\]+|\\.)*"|[{}]/g;
 const PUBLIC_FIELD = /^(?:apiVersion|kind|metadata\/(?:name|namespace))$/;
 
 /** Reads YAML or JSON. Like kubectl, it first cuts the file into documents, and then parses each one alone. */
-export function readYamlFile({ path, text, undecodable }: TextFile, { isTolerant = false } = {}): YamlFile {
+export function readYamlFile({ path, text, undecodable }: TextFile, leniency: Leniency = {}): YamlFile {
   if (undecodable) return { documents: [], findings: [undecodable] };
   const locator = createLocator(path, text);
   const conflict = CONFLICT_MARKER.exec(text);
@@ -63,7 +63,7 @@ export function readYamlFile({ path, text, undecodable }: TextFile, { isTolerant
     const partLocator: Locator = ({ start, end }, exposure) =>
       locator({ start: span.start + start, end: span.start + end }, exposure);
     const part = { file: path, text: text.slice(span.start, span.end), locator: partLocator, fileText: text };
-    const { document, problem } = readDocument(part, budget, isTolerant);
+    const { document, problem } = readDocument(part, budget, leniency);
     if (document) file.documents.push(document);
     if (problem) file.findings.push(problem);
     if (problem?.rule === READING.limit.id) break;
@@ -75,11 +75,11 @@ export function readYamlFile({ path, text, undecodable }: TextFile, { isTolerant
 function readDocument(
   part: Part,
   budget: ExpansionBudget,
-  isTolerant: boolean,
+  leniency: Leniency,
 ): { document: YamlDocument | undefined; problem: Finding | undefined } {
   try {
     // A part holds more than one value only if it has a `...` line.
-    const [value = null, ...furtherValues] = readYaml(part.text, budget, isTolerant);
+    const [value = null, ...furtherValues] = readYaml(part.text, budget, leniency);
     const dropsValues = furtherValues.some((other) => other !== null);
     return {
       document: value === null ? undefined : toDocument(value, part),

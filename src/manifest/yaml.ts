@@ -79,11 +79,15 @@ export function parse(text: string, listener: Listener, allowsRepeatedKeys = fal
   return loadAll(text, undefined, options) as Json[];
 }
 
-/**
- * Reads a text as kubectl does, except that it refuses a repeated key. It throws RefusedYaml or js-yaml's error.
- * With `isTolerant`, it refuses neither a repeated key nor what JSON cannot express.
- */
-export function readYaml(text: string, budget: ExpansionBudget, isTolerant = false): Json[] {
+export interface Leniency {
+  /** Accepts a repeated key, for text that the user did not write and cannot correct. */
+  lastKeyWins?: boolean;
+  /** Also accepts what JSON cannot express, to find out whose file it is. */
+  isTolerant?: boolean;
+}
+
+/** Reads a text as kubectl does, except that it refuses a repeated key. It throws RefusedYaml or js-yaml's error. */
+export function readYaml(text: string, budget: ExpansionBudget, { lastKeyWins, isTolerant }: Leniency = {}): Json[] {
   const mayMerge = text.includes("<<");
   let needsExpansion = false;
   const listener: Listener = (event, state) => {
@@ -96,7 +100,7 @@ export function readYaml(text: string, budget: ExpansionBudget, isTolerant = fal
       needsExpansion = true;
     }
   };
-  const documents = parse(text, listener, isTolerant);
+  const documents = parse(text, listener, lastKeyWins || isTolerant);
   return needsExpansion ? documents.map((document) => expand(document, budget, 0)) : documents;
 }
 
