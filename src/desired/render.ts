@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import pMap from "p-map";
 import { compareText } from "../lib/collections.ts";
 import { digest } from "../lib/digest.ts";
-import { createContentCache } from "../manifest/content-cache.ts";
+import { contentIdsOf, createContentCache } from "../manifest/content-cache.ts";
 import type { Renderer, Rendering, RenderJob, RepositoryView, TargetView } from "../manifest/renderer.ts";
 import type { ConsumedBy, FileContents } from "../model/document.ts";
 import { foldersAbove, type Snapshot } from "../model/snapshot.ts";
@@ -23,11 +23,7 @@ export function createRenderRunner(renderers: readonly Renderer[]): OpenRenderer
   const cache = createContentCache<FileContents>((contents) => !contents.isProvisional);
 
   function runCached(job: RenderJob, snapshot: Snapshot): Promise<FileContents> {
-    const inputs = job.inputs.map((path) => {
-      const file = snapshot.get(path);
-      return [path, file?.type === "file" ? file.contentId() : ""];
-    });
-    return cache(`${digest(job.parameters)} ${job.entry}`, digest(inputs), job.run);
+    return cache(`${digest(job.parameters)} ${job.entry}`, digest(contentIdsOf(job.inputs, snapshot)), job.run);
   }
 
   return async (repository) => {

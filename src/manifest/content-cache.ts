@@ -1,5 +1,7 @@
 // Caches what was computed from a file, for as long as the file's content stays the same.
 
+import type { Snapshot } from "../model/snapshot.ts";
+
 /** A pass reads two versions of a file: that of the newest commit, and that of the commit applied before it. */
 const VERSIONS_KEPT = 2;
 
@@ -25,4 +27,12 @@ export function createContentCache<Value>(isReusable: (value: Value) => boolean 
     }
     return version.value;
   };
+}
+
+/** Part of a content id for something that is computed from these files. */
+export function contentIdsOf(paths: readonly string[], snapshot: Snapshot): string[][] {
+  return paths.map((path) => {
+    const file = snapshot.get(path);
+    return [path, file?.type === "file" ? file.contentId() : ""];
+  });
 }

@@ -57,6 +57,7 @@ export function resolveCiphertext(document: YamlDocument, plaintexts: Plaintexts
   const encrypted = encryption.isDecrypted ? "plaintext" : "ciphertext";
   return {
     file: document.file,
+    source: document.source,
     value,
     sensitive: true,
     encryption,

@@ -57,6 +57,16 @@ export function oncePerFile(snapshot: Snapshot, paths: readonly string[]): strin
   return [...byRealPath.values()].sort();
 }
 
+/** Whether a path is this folder, or lies below it. */
+export function isWithin(folder: string, path: string): boolean {
+  return folder === "." || path === folder || path.startsWith(`${folder}/`);
+}
+
+/** Turns a folder as an entry point writes it into a path from the root. Like Flux, it never leads above the root. */
+export function fromRoot(written: string): string {
+  return posix.join("/", written).replace(OUTER_SLASHES, "") || ".";
+}
+
 /** Normalizes a pattern like a path, and removes a slash at its start and at its end. */
 export function normalPattern(written: string): string {
   return posix.normalize(written).replace(OUTER_SLASHES, "");
@@ -75,12 +85,22 @@ export async function sourceIgnored(snapshot: Snapshot, select: Select): Promise
     const file = await readText(path, entry);
     if ("rule" in file) return file;
     const folder = posix.dirname(path);
-    const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(file.text);
+    const verdictOn = ignoreRules(file.text);
     for (const candidate of select(folder)) {
-      const result = rules.test(posix.relative(folder, candidate));
-      if (result.ignored) ignored.add(candidate);
-      else if (result.unignored) ignored.delete(candidate);
+      const verdict = verdictOn(posix.relative(folder, candidate));
+      if (verdict === "ignored") ignored.add(candidate);
+      else if (verdict === "included") ignored.delete(candidate);
     }
   }
   return ignored;
+}
+
+/** The last line that matches decides. Unlike git, Flux lets a line include a file whose folder is ignored. */
+export function ignoreRules(text: string): (path: string) => "ignored" | "included" | undefined {
+  const lines = text.split(/\r?\n/).filter((line) => line.trim() !== "" && !line.startsWith("#"));
+  const rules = lines.map((line) => ({
+    verdict: line.startsWith("!") ? ("included" as const) : ("ignored" as const),
+    pattern: ignore({ ignorecase: false, allowRelativePaths: true }).add(line.replace(/^!/, "")),
+  }));
+  return (path) => rules.findLast(({ pattern }) => pattern.ignores(path))?.verdict;
 }

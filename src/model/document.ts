@@ -23,6 +23,10 @@ export interface Document {
   origin?: Origin;
   /** It is an entry point whose objects are applied in its place. */
   isFollowed?: boolean;
+  /** The names of the variables that it still holds, because their values are unknown. */
+  unknownVariables?: readonly string[];
+  /** For a built object: the file that defines it. */
+  source?: string | undefined;
   /** A scalar as it is written. */
   sourceText?(path: Path): string;
 }

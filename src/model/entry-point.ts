@@ -1,17 +1,11 @@
 // Entry points: the objects by which Flux or Argo CD is told which folder goes where, and in which order.
 
 /** What an entry point asks for, beyond the objects themselves. */
-export interface EntryPoint {
-  /** The id of its own object. */
-  id: string;
-  /** As messages name it, such as "Kustomization flux-system/apps". */
-  label: string;
-  /** Where its own object comes from. Undefined for one that a target's settings name. */
-  origin?: Origin | undefined;
+export type Policy = {
   /** The ids of the entry points that must be ready before any of its objects is changed. */
-  dependsOn: readonly string[];
+  dependsOn: string[];
   /** What must be healthy before it counts as ready: all of its objects, or those with these ids. */
-  awaits: "all" | readonly string[];
+  awaits: "all" | string[];
   /** An object that it no longer has stays live. */
   keepsDropped: boolean;
   /** Its objects stay live when git drops the entry point itself. */
@@ -19,18 +13,65 @@ export interface EntryPoint {
   /** Its objects are only reported on. */
   isSuspended: boolean;
   /** Its objects are written with the rights of this user, a service account, and never with ours. */
-  user?: string | undefined;
+  user?: string;
+};
+
+export type EntryPoint = Policy & {
+  /** The id of its own object. */
+  id: string;
+  /** As messages name it, such as "Kustomization flux-system/apps". */
+  label: string;
+  /** Where its own object comes from. Absent for one that a target's settings name. */
+  origin?: Origin;
   /** Why none of its objects may be written. */
-  blockedBy?: string | undefined;
-}
+  refusal?: string;
+};
+
+/** Where an entry point puts one of its objects. */
+export type Placement = {
+  /** The namespace for a namespaced object that names none. */
+  namespace?: string;
+  /** It is applied once the objects of its entry point that have a lower rank are healthy. */
+  wave?: { rank: number; name: string };
+  /** It runs for a change, so it is made anew if it cannot be edited, and goes when git drops it. */
+  isHook?: boolean;
+  /** No file has it. It gives way to any other object of its name. */
+  isImplied?: boolean;
+};
 
 /** How a document came to be on its target. */
-export interface Origin {
+export type Origin = Placement & {
   entryPoint: EntryPoint;
-  /** The namespace for a namespaced object that names none. */
-  namespace?: string | undefined;
-  /** It is applied once the objects of its entry point that have a lower wave are healthy. */
-  wave?: number;
-  /** It runs for a change, so it is made anew if it cannot be edited. */
-  isHook?: boolean;
+  /** Why the object may not be written. */
+  blockedBy?: string;
+};
+
+/** What became of an entry point, or of a path that a target's `follow` names. */
+export interface Trail {
+  /** Undefined for a path. */
+  id: string | undefined;
+  label: string;
+  /** The name of the cluster that its objects go to. It is empty for the cluster that the settings mean. */
+  cluster: string;
+  /** The folders of the repository, or the charts, that it reads. */
+  sources: readonly string[];
+  /** How many objects it holds, without the entry points that are followed. */
+  objects: number;
+  /** Undefined if it is a path, or is not followed. */
+  entryPoint: EntryPoint | undefined;
+  /** Why it is left to its own controller. */
+  leftBecause: string | undefined;
+  /** Some of what it holds is unknown, so an object's absence proves nothing. */
+  isIncomplete: boolean;
+  children: readonly Trail[];
+}
+
+/** An origin, followed by that of its entry point, and so on upwards. */
+export function originsAbove(origin: Origin | undefined): Origin[] {
+  return origin ? [origin, ...originsAbove(origin.entryPoint.origin)] : [];
+}
+
+/** These trails, and all that they lead to. */
+export function allTrails(trails: readonly Trail[]): Trail[] {
+  return trails.flatMap((trail) => [trail, ...allTrails(trail.children)]);
 }

@@ -12,6 +12,10 @@ export interface Location {
   excerpt?: { text: string; start: number; length: number };
   /** Set for a value that is encrypted in its file: what rules have seen of it. */
   encrypted?: "ciphertext" | "plaintext";
+  /** Set if the value here holds a variable whose value is unknown. No rule can judge it. */
+  isUnknown?: boolean;
+  /** The label of the entry point that has reached this place. `finding` adds it to the message. */
+  entryPoint?: string | undefined;
   /** Masks in a message what is secret at this place. `finding` applies it, so that no rule has to. */
   censor?: (message: string) => string;
 }
@@ -81,19 +85,23 @@ export interface Finding extends Location, Pick<Problem, "subjects" | "to" | "re
 
 export function finding(rule: RuleInfo, problem: Problem): Finding {
   const { at, message, fix, related = [], severity, subjects, to, refused = rule.refused, pin } = problem;
-  const { censor = (text: string) => text, ...place } = at;
+  const { censor = (text: string) => text, entryPoint, ...place } = at;
   const found: Finding = {
     severity: severity ?? rule.severity,
     rule: rule.id,
     ...place,
-    message: censor(message),
+    message: withEntryPoint(censor(message), entryPoint),
     fix: fix === undefined ? rule.fix : censor(fix),
-    related: related.map(({ censor: _censor, ...other }) => other),
+    related: related.map(({ censor: _censor, entryPoint: _entryPoint, ...other }) => other),
   };
   if (rule.hidesObjects) found.hidesObjects = true;
   if (refused) found.refused = refused;
   if (pin) found.pin = pin;
   return subjects ? { ...found, subjects, to } : found;
+}
+
+export function withEntryPoint(message: string, label: string | undefined): string {
+  return label ? `${message} (in ${label})` : message;
 }
 
 /** The parts of a problem that say what to do about a downgrade from this version. */

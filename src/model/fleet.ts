@@ -16,8 +16,14 @@ export interface TargetConfig {
   name: string;
   /** What it was called before. Its inventory, its history and its status carry over from those names. */
   formerNames: readonly string[];
-  /** Files, folders or globs; undefined means the whole repository. */
+  /** Files, folders or globs. Without these and without `follow`, the target has the whole repository. */
   paths?: readonly string[];
+  /** Files or folders with entry points. The target holds what those reach. */
+  follow?: readonly string[];
+  /** With `follow`: the target holds what the entry points send to the cluster of this name, and not to their own. */
+  destination?: string;
+  /** No settings name this target, and nothing is applied to it. It is a cluster that an entry point sends objects to. */
+  isCheckedOnly?: boolean;
   context?: string;
   /** The name of a back end. */
   backend: string;
@@ -64,6 +70,12 @@ export interface Fleet {
   name: string;
   formerNames: readonly string[];
   exclude: readonly string[];
+  /** Files, folders or globs with alternatives. Each is checked on its own, and none is applied. */
+  catalog: readonly string[];
+  /** The URLs by which entry points name this repository. If it is empty, their paths decide. */
+  repository: readonly string[];
+  /** The branch by which entry points name what we read. */
+  branch?: string | undefined;
   targets: readonly TargetConfig[];
   ignore: readonly { objects: string; fields: readonly string[] }[];
   deletion: { limit: number; protect: readonly string[] };

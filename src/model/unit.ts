@@ -1,5 +1,6 @@
 // Units: the groups of objects that are applied, held and reported together, and their health.
 
+import type { Origin } from "./entry-point.ts";
 import type { JsonObject } from "../lib/json.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import type { Live } from "./backend.ts";
@@ -16,6 +17,8 @@ export interface Member {
   encryptedFields?: readonly string[];
   /** Why it cannot be decrypted. Such an object is neither compared nor applied. */
   decryptError?: string;
+  /** Set if an entry point has reached it. */
+  origin?: Origin | undefined;
   /** Its name is only a guess until `renderAgainst` has seen the target. */
   hasGuessedName?: boolean;
 }
@@ -45,6 +48,8 @@ export interface Unit {
   subject?: unknown;
   /** The encryption of the documents that it comes from. */
   encryption?: readonly Encryption[];
+  /** Set if an entry point has reached it. A rendered member has the origin of what it is rendered from. */
+  originOf?(id: string): Origin | undefined;
   /** Parts of its secret fields that a controller may quote on their own. */
   secrets?: readonly string[];
   machines?(): readonly MachineGroup[];

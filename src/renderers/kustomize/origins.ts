@@ -44,6 +44,7 @@ export function traceToSources(
   const placeOf = (path: Path) => findPlace(value, path, contributors(), kustomizations);
   return {
     file,
+    source: origin,
     value,
     sensitive,
     locate(path, part) {

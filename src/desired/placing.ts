@@ -1,0 +1,59 @@
+// Ties what an entry point holds to that entry point, so that findings name it and the planner can obey it.
+
+import { memoized, remember } from "../lib/collections.ts";
+import { canonicalJson } from "../lib/json.ts";
+import { someOf } from "../lib/text.ts";
+import { type Followed, nameOf, type Reading } from "../manifest/follower.ts";
+import type { Document } from "../model/document.ts";
+import type { EntryPoint, Origin } from "../model/entry-point.ts";
+import { withEntryPoint } from "../model/finding.ts";
+
+/** Checks and diffs are cached by a document's identity, so an unchanged document is placed only once. */
+const placedForms = memoized((_document: Document) => new Map<string, Document>());
+
+export function labelOf({ value }: Document, namespace: string): string {
+  return `${value.kind} ${namespace}/${nameOf(value)}`;
+}
+
+/** An entry point never has more rights than the one that holds it. */
+export function entryPointOf(entry: Document, names: Pick<EntryPoint, "id" | "label">, followed: Followed): EntryPoint {
+  const { origin } = entry;
+  const user = followed.policy.user ?? origin?.entryPoint.user;
+  const refusal = origin && whyRefused(names.label, user, origin.entryPoint);
+  return { ...followed.policy, ...names, ...(user && { user }), ...(refusal && { refusal }), ...(origin && { origin }) };
+}
+
+export function placed(followed: Followed, entryPoint: EntryPoint, entry: Document): Reading {
+  const { label } = entryPoint;
+  const entryKey = canonicalJson(entryPoint);
+
+  function place(document: Document): Document {
+    const blockedBy = entryPoint.refusal ?? whyUnknown(document);
+    const own = { ...followed.placementOf?.(document), ...(blockedBy && { blockedBy }) };
+    return remember(placedForms(document), entryKey + canonicalJson(own), () => ({
+      ...document,
+      origin: { ...own, entryPoint } satisfies Origin,
+      locate: (path, part) => ({ ...document.locate(path, part), entryPoint: label }),
+    }));
+  }
+
+  const findings = followed.findings.map((found) => {
+    // A finding on the entry point's own document already names the one that holds that.
+    const message = found.message.replace(withEntryPoint("", entry.origin?.entryPoint.label), "");
+    return { ...found, message: withEntryPoint(message, label) };
+  });
+  return { ...followed, documents: followed.documents.map(place), findings };
+}
+
+function whyUnknown({ unknownVariables }: Document): string | undefined {
+  if (!unknownVariables) return undefined;
+  const advice = "Check that the ConfigMaps and Secrets under postBuild.substituteFrom exist, and can be read.";
+  return `No value is known for ${someOf([...unknownVariables])}. ${advice}`;
+}
+
+/** A tenant could otherwise name a service account of any namespace, with an entry point that is never sent. */
+function whyRefused(label: string, user: string | undefined, holder: EntryPoint): string | undefined {
+  const namespaceOf = (name: string | undefined) => name?.split(":")[2];
+  if (holder.refusal || !holder.user || namespaceOf(user) === namespaceOf(holder.user)) return holder.refusal;
+  return `${label} comes from ${holder.label}, which acts as ${holder.user}, so it may use only a service account of that namespace.`;
+}

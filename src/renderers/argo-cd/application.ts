@@ -1,0 +1,158 @@
+// Follows one Application: renders each of its sources, and reads where and how the result is to be applied.
+
+import { posix } from "node:path";
+import { type Json, type JsonObject, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { type KubeObject, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
+import { didYouMean, quote } from "../../lib/text.ts";
+import { FOLLOWING } from "../../manifest/follow-rules.ts";
+import type { FollowContext, Followed, Left, Reading } from "../../manifest/follower.ts";
+import { idOfDocument, joinReadings } from "../../manifest/follower.ts";
+import { fromRoot } from "../../manifest/selection.ts";
+import type { Document } from "../../model/document.ts";
+import type { Policy } from "../../model/entry-point.ts";
+import { type Finding, finding } from "../../model/finding.ts";
+import { CREATE_ONLY_ANNOTATION, isMarkedToKeep } from "../../model/marks.ts";
+import { foldersAbove } from "../../model/snapshot.ts";
+import type { HelmTools } from "../helm/run-helm.ts";
+import { kustomizationOf } from "../kustomize/edited-build.ts";
+import type { Toolkit } from "../kustomize/toolkit.ts";
+import { createChartRenderer, filesAskedOf } from "./chart.ts";
+import { readDirectory } from "./directory.ts";
+import { buildKustomization } from "./kustomize.ts";
+import { type ArgoSource, sourcesOf, whyForeign } from "./sources.ts";
+import { BEFORE_ALL, orderOf, withName } from "./waves.ts";
+
+export type FollowApplication = (entry: Document, context: FollowContext) => Promise<Followed | Left>;
+
+const OWN_CLUSTER = /^(?:in-cluster|https:\/\/kubernetes\.default\.svc(?:\.cluster\.local)?(?::443)?\/?)$/;
+
+export function createApplicationFollower(toolkit: Toolkit, helm: HelmTools): FollowApplication {
+  const renderChart = createChartRenderer(helm);
+
+  async function render(source: ArgoSource, entry: Document, context: FollowContext): Promise<Reading | Left> {
+    const { repository } = context;
+    const written = stringAt(source.value, "path");
+    if (stringAt(source.value, "chart")) return renderChart(source, entry, repository);
+    // A source with only a `ref` lends its files to a chart.
+    if (!written && stringAt(source.value, "ref")) return joinReadings([]);
+
+    const folder = fromRoot(written ?? "");
+    const files = repository.select(folder);
+    if (files.length === 0 || repository.snapshot.has(folder)) return missingFolder(source, entry, context);
+    if (files.every((file) => repository.excluded.has(file))) return { because: "its folder is listed under spec.exclude" };
+    const override = files.find((file) => posix.relative(folder, file).startsWith(".argocd-source"));
+    if (override) return { because: `${override} overrides its source`, at: entry.locate([...source.path, "path"]) };
+
+    const isChart = repository.snapshot.has(posix.join(folder, "Chart.yaml"));
+    const declared = ["plugin", "helm", "kustomize", "directory"].find((type) => valueAt(source.value, type));
+    const detected = kustomizationOf(folder, repository.snapshot) ? "kustomize" : "directory";
+    switch (declared ?? (isChart ? "helm" : detected)) {
+      case "plugin":
+        return { because: "a plugin renders it", at: entry.locate([...source.path, "plugin"], "key") };
+      case "helm":
+        return renderChart(source, entry, repository);
+      case "kustomize":
+        return buildKustomization({ source, entry, folder }, toolkit, repository);
+      default:
+        return readDirectory({ source, entry, folder }, toolkit, repository);
+    }
+  }
+
+  return async (entry, context) => {
+    const sources = sourcesOf(entry.value);
+    const foreign = foreignSource(entry, sources, context);
+    if (foreign) return foreign;
+    const results = await Promise.all(sources.map((source) => render(source, entry, context)));
+    const left = results.find((result) => "because" in result);
+    if (left) return { ...left, remotes: results.flatMap(({ remotes = [] }) => remotes) };
+
+    const readings = results.filter((result) => "documents" in result);
+    const destination = objectAt(entry.value, "spec", "destination");
+    const namespace = stringAt(destination, "namespace");
+    const created = createdNamespace(entry, namespace);
+    return {
+      ...joinReadings([...readings, { findings: ignoredFields(entry) }]),
+      documents: [...created, ...lastSourceWins(readings, namespace ?? "").map(withName)],
+      policy: policyOf(entry.value),
+      sources: sources.flatMap(({ value }) => describeSource(value)),
+      cluster: clusterOf(destination),
+      placementOf: (document) =>
+        created.includes(document) ? { isImplied: true, wave: BEFORE_ALL } : { ...(namespace && { namespace }), ...orderOf(document) },
+    };
+  };
+}
+
+/** Every source is looked at, because each may show that its URL is ours. */
+function foreignSource(entry: Document, sources: readonly ArgoSource[], context: FollowContext): Left | undefined {
+  if (sources.length === 0) return { because: "it names no source" };
+  const [unknown] = entry.unknownVariables ?? [];
+  if (unknown) return { because: `it depends on the variable ${unknown}, whose value is not in git` };
+  const verdicts = sources.map(({ value }) => {
+    if (stringAt(value, "chart")) return undefined;
+    const paths = [stringAt(value, "path") ?? "", ...filesAskedOf(stringAt(value, "ref"), sources)];
+    return whyForeign(stringAt(value, "repoURL") ?? "", stringAt(value, "targetRevision") ?? "", paths, context);
+  });
+  return verdicts.find((verdict) => verdict);
+}
+
+function missingFolder({ value, path }: ArgoSource, entry: Document, { repository }: FollowContext): Reading {
+  const folder = fromRoot(stringAt(value, "path") ?? "");
+  const fix =
+    didYouMean(folder, new Set(repository.paths.flatMap(foldersAbove))) ??
+    "Correct the path. If repoURL is another repository, list this one's URLs under spec.repository in fleetwright.yaml.";
+  const message = `the folder ${quote(folder)} does not exist`;
+  const findings = [finding(FOLLOWING.broken, { at: entry.locate([...path, "path"]), message, fix })];
+  return joinReadings([{ findings, partial: true }]);
+}
+
+/** A later source may replace an object of an earlier one. Within one source, a repeat stays a duplicate. */
+function lastSourceWins(readings: readonly Reading[], namespace: string): Document[] {
+  const idOf = (document: Document) => idOfDocument(document, stringAt(document.value, "metadata", "namespace") || namespace);
+  return readings.flatMap(({ documents }, index) => {
+    const later = new Set(readings.slice(index + 1).flatMap((reading) => reading.documents.map(idOf)));
+    return documents.filter((document) => !stringAt(document.value, "metadata", "name") || !later.has(idOf(document)));
+  });
+}
+
+/** Argo CD never deletes such a Namespace, and edits it only for `managedNamespaceMetadata`. */
+function createdNamespace(entry: Document, name: string | undefined): Document[] {
+  const syncPolicy = valueAt(entry.value, "spec", "syncPolicy");
+  if (!name || !listAt(syncPolicy, "syncOptions").includes("CreateNamespace=true")) return [];
+  const managed = objectAt(syncPolicy, "managedNamespaceMetadata");
+  const marks = { [PRUNE_ANNOTATION]: "false", ...(Object.keys(managed).length === 0 && { [CREATE_ONLY_ANNOTATION]: "true" }) };
+  const metadata = { ...managed, name, annotations: { ...objectAt(managed, "annotations"), ...marks } };
+  const locate = () => entry.locate(["spec", "destination", "namespace"]);
+  return [{ file: entry.file, value: { apiVersion: "v1", kind: "Namespace", metadata }, sensitive: false, locate }];
+}
+
+function ignoredFields({ value, locate }: Document): Finding[] {
+  if (listAt(value, "spec", "ignoreDifferences").length === 0) return [];
+  const message = "ignoreDifferences is not evaluated, so a hand edit to these fields would be undone";
+  const fix = "List the fields under spec.ignore in fleetwright.yaml.";
+  return [finding(FOLLOWING.ignoredField, { at: locate(["spec", "ignoreDifferences"], "key"), message, fix })];
+}
+
+/** Only an Application with Argo CD's finalizer takes its objects along when it goes. */
+function policyOf(value: Document["value"]): Policy {
+  const finalizers = listAt(value, "metadata", "finalizers").map(String);
+  const cascades = finalizers.some((name) => name.startsWith("resources-finalizer.argocd.argoproj.io"));
+  return {
+    dependsOn: [],
+    awaits: "all",
+    keepsDropped: valueAt(value, "spec", "syncPolicy", "automated", "prune") !== true,
+    keepsOrphans: !cascades || isMarkedToKeep(value as KubeObject),
+    isSuspended: stringAt(value, "metadata", "annotations", "argocd.argoproj.io/skip-reconcile") === "true",
+  };
+}
+
+function describeSource(source: Json): string[] {
+  const [chart, path] = [stringAt(source, "chart"), stringAt(source, "path")];
+  if (chart) return [`chart ${chart} ${stringAt(source, "targetRevision") ?? ""}`.trim()];
+  return path || !stringAt(source, "ref") ? [fromRoot(path ?? "")] : [];
+}
+
+function clusterOf(destination: JsonObject): string | undefined {
+  const name = stringAt(destination, "name") || stringAt(destination, "server");
+  if (!name || OWN_CLUSTER.test(name)) return undefined;
+  return name.replace(/^\w+:\/\/(?:[^/]*@)?/, "");
+}
