@@ -4,11 +4,11 @@ import { canonicalJson, stringAt } from "../lib/json.ts";
 import { isSettingsType } from "../lib/kube/tool-settings.ts";
 import { quote } from "../lib/text.ts";
 import type { Document, FileContents, TextFile } from "../model/document.ts";
-import type { Location } from "../model/finding.ts";
+import type { Finding, Location } from "../model/finding.ts";
 import { finding, isError } from "../model/finding.ts";
 import { createLocator } from "./lines.ts";
 import { READING } from "./rules.ts";
-import type { YamlFile } from "./yaml-file.ts";
+import { readYamlFile, type YamlFile } from "./yaml-file.ts";
 
 /** Matches `#@ code` or `#@data/values`, at the start of a line or in the place of a value. */
 const YTT_DIRECTIVE = /(?:^[ \t]*|[:-] +)#@(?: |[a-z]+\/)/gm;
@@ -30,7 +30,9 @@ export function template(at: Location, what: string): FileContents {
  * Recognizes ytt, Go and Jinja templates by their markers, and returns undefined for any other file.
  * A marker inside a string does not count, because a ConfigMap may hold a template as its data.
  */
-export function markedTemplate({ path, text }: TextFile, { documents, findings }: YamlFile): FileContents | undefined {
+export function markedTemplate(file: TextFile, { documents, findings }: YamlFile): FileContents | undefined {
+  const { path, text } = file;
+
   function locationAt(start: number): Location {
     const locate = createLocator(path, text);
     return locate({ start, end: start }, "nothing");
@@ -39,7 +41,8 @@ export function markedTemplate({ path, text }: TextFile, { documents, findings }
   // If the file parses, any control line in it is inside a string.
   if (findings.some(isError)) {
     const controlLine = text.search(CONTROL_LINE);
-    if (controlLine >= 0) return template(locationAt(controlLine), "this file is a template");
+    if (controlLine >= 0 && !onlyRepeatsKeys(file, findings))
+      return template(locationAt(controlLine), "this file is a template");
   }
 
   if (!text.includes("#@")) return undefined;
@@ -51,6 +54,12 @@ export function markedTemplate({ path, text }: TextFile, { documents, findings }
   const markersInStrings = parsedValues.split("#@").length - 1;
   if (directives.length <= markersInStrings) return undefined;
   return template(locationAt(first.index), "this file is a ytt template");
+}
+
+/** Such a file parses but for its repeated keys. Those are a mistake, and no sign of a template. */
+function onlyRepeatsKeys(file: TextFile, findings: readonly Finding[]): boolean {
+  if (findings.some((found) => isError(found) && found.rule !== READING.duplicateKey.id)) return false;
+  return !readYamlFile(file, { isTolerant: true }).findings.some(isError);
 }
 
 /**

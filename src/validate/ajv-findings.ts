@@ -139,7 +139,12 @@ function wrongValue(keyword: string, violation: Violation): Finding {
   const { document, path, value, schema, params } = violation;
   const mayQuote = !document.sensitive && typeof value !== "object";
   const actual = mayQuote ? `, not ${shorten(JSON.stringify(value), 80)}` : "";
-  return finding(mayBeNewerChoice(schema, value) ? SHAPE.maybeNewer : SHAPE.value, {
+  if (mayBeNewerChoice(schema, value)) {
+    const choice = mayQuote ? quote(String(value)) : "a value";
+    const message = `${formatPath(path)} is ${choice}, which is none of the choices that we know`;
+    return finding(SHAPE.maybeNewer, { at: document.locate(path), message, fix: valueFix(violation) });
+  }
+  return finding(SHAPE.value, {
     at: document.locate(path),
     message: `${formatPath(path) || document.value.kind} must ${expectation(keyword, params)}${actual}`,
     fix: valueFix(violation),

@@ -2,6 +2,7 @@
 
 import { groupBy } from "../lib/collections.ts";
 import { apiVersionOf, groupOf, kindOf, type ObjectType } from "../lib/kube/object.ts";
+import { isMisspeltName } from "../lib/spelling.ts";
 import { didYouMean, nearest, quote } from "../lib/text.ts";
 import type { KindSchema } from "./bundled.ts";
 import { type Slip, type Spelling, writtenType } from "./slips.ts";
@@ -20,20 +21,44 @@ export type Catalog = (type: ObjectType) => Lookup;
 /** These built-in groups serve no kind by default. */
 const EMPTY_GROUPS = ["extensions", "internal.apiserver.k8s.io", "storagemigration.k8s.io"];
 
-/** A CRD in the repository, or a pulled schema, wins over a bundled one. */
+/** A cluster serves these built-in kinds if it is newer than our schemas, or if their feature is switched on. */
+const OPTIONAL_KINDS = [
+  "ClusterTrustBundle.certificates.k8s.io",
+  "DeviceTaintRule.resource.k8s.io",
+  "LeaseCandidate.coordination.k8s.io",
+  "MutatingAdmissionPolicy.admissionregistration.k8s.io",
+  "MutatingAdmissionPolicyBinding.admissionregistration.k8s.io",
+  "PodCertificateRequest.certificates.k8s.io",
+  "PodGroup.scheduling.k8s.io",
+  "StorageVersionMigration.storagemigration.k8s.io",
+  "Workload.scheduling.k8s.io",
+];
+
+/** The schemas of one target, beside the bundled ones. */
+export interface OwnSchemas {
+  fromGit: readonly KindSchema[];
+  pulled: readonly KindSchema[];
+}
+
+/** A CRD in the repository wins over a pulled schema, and either wins over a bundled one. */
 export function createCatalog(
   bundled: readonly KindSchema[],
-  crds: readonly KindSchema[],
+  { fromGit, pulled }: OwnSchemas,
   spelling: Spelling,
 ): Catalog {
+  const kindsInGit = new Set(fromGit.map(kindOf));
+  const crds = [...fromGit, ...pulled.filter((kind) => !kindsInGit.has(kindOf(kind)))];
   const definedByCrds = new Set(crds.map(kindOf));
   const all = [...crds, ...bundled.filter((kind) => !definedByCrds.has(kindOf(kind)))];
   const byKind = groupBy(all, kindOf);
-  // A provider bundles only some kinds of a group. In the other groups, we take every kind to be known.
-  const completeGroups = groupBy(
+  const byGroup = groupBy(
     all.filter((kind) => kind.origin !== "provider"),
     (kind) => groupOf(kind.apiVersion),
   );
+  // A provider bundles only some kinds of a group, and git may hold only some: a chart or an operator brings the others.
+  const builtIn = bundled.filter(({ origin }) => origin === "built-in");
+  const completeGroups = new Set([...builtIn, ...pulled].map(({ apiVersion }) => groupOf(apiVersion)));
+  const hasPulledBuiltIns = pulled.some(({ origin }) => origin === "built-in");
 
   return (type) => {
     const versions = byKind.get(kindOf(type)) ?? [];
@@ -53,8 +78,10 @@ export function createCatalog(
     if (slip) return misspelt(type, slip);
     const group = groupOf(type.apiVersion);
     const sameName = all.filter((known) => known.kind === type.kind);
-    const inGroup = completeGroups.get(group) ?? [];
-    if (isRuledOutBy(inGroup, type) || isImpossibleGroup(group, sameName)) return wrongKind(type, inGroup, sameName);
+    const inGroup = byGroup.get(group) ?? [];
+    const mayBeServed = !hasPulledBuiltIns && OPTIONAL_KINDS.includes(kindOf(type));
+    const isRuledOut = isRuledOutBy(inGroup, type) || isImpossibleGroup(group, sameName);
+    if (isRuledOut && !mayBeServed) return wrongKind(type, inGroup, sameName);
     return { found: "nothing", sibling, fix: suggestSpelling(type, sameName, all) };
   }
 
@@ -62,7 +89,8 @@ export function createCatalog(
   function isRuledOutBy(inGroup: readonly KindSchema[], type: ObjectType): boolean {
     if (inGroup.length === 0) return false;
     const kinds = inGroup.map(({ kind }) => kind);
-    return !spelling.mayBeAnotherProjects(writtenType(type), kinds);
+    if (spelling.mayBeAnotherProjects(writtenType(type), kinds)) return false;
+    return completeGroups.has(groupOf(type.apiVersion)) || kinds.some((kind) => isMisspeltName(type.kind, kind));
   }
 }
 

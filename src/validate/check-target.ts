@@ -70,7 +70,7 @@ export function createTargetChecker(
   const cachedCrds = new WeakMap<Manifest, SchemaSource>();
   const apiGroups = providers.flatMap((provider) => provider.apiGroups ?? []);
   const spelling = createSpelling(bundled.kinds, apiGroups);
-  const bundledCatalog = cacheLookups(createCatalog(bundled.kinds, [], spelling));
+  const bundledCatalog = cacheLookups(createCatalog(bundled.kinds, { fromGit: [], pulled: [] }, spelling));
   const readPulledSchemas = createPulledReader(loadCrdSupport);
 
   function check(document: Document, lookup: Lookup, defaultNamespace: DefaultNamespace): Checked {
@@ -107,13 +107,11 @@ export function createTargetChecker(
     return sources;
   }
 
-  /** A CRD in git wins over a pulled schema of the same kind. */
   function catalogWith(crds: readonly SchemaSource[], pulled: readonly SchemaSource[]): Catalog {
     const fromGit = crds.flatMap(({ kinds }) => kinds);
-    const kindsInGit = new Set(fromGit.map(kindOf));
-    const fromCluster = pulled.flatMap(({ kinds }) => kinds).filter((kind) => !kindsInGit.has(kindOf(kind)));
+    const fromCluster = pulled.flatMap(({ kinds }) => kinds);
     if (fromGit.length === 0 && fromCluster.length === 0) return bundledCatalog;
-    return cacheLookups(createCatalog(bundled.kinds, [...fromGit, ...fromCluster], spelling));
+    return cacheLookups(createCatalog(bundled.kinds, { fromGit, pulled: fromCluster }, spelling));
   }
 
   return async (documents, target, snapshot) => {

@@ -75,7 +75,11 @@ describe("a classic cluster", () => {
     [{ "machines/template/spec/size": 2 }, "machine-template-edited?", true],
     [{ "join/template/spec/verbosity": 2 }, "bootstrap-template-edited?", true],
     [{ "cluster/clusterNetwork/pods/cidrBlocks/0": "10.50.0.0/16" }, "network-changed?", true],
-    [{ "md/selector/matchLabels/pool": "shop", "md/template/metadata/labels/pool": "shop" }, "idle-health-check? selector-changed", true],
+    [
+      { "md/selector/matchLabels/pool": "shop", "md/template/metadata/labels/pool": "shop" },
+      "idle-health-check? selector-changed",
+      true,
+    ],
     [{ "md/replicas": undefined }, "replicas-dropped?", true],
     [{ "md/replicas": undefined, [`md/${MIN}`]: "1", [`md/${MAX}`]: "9" }, "", true],
     [{ "md/metadata/name": "www" }, "machines-removed?", true],

@@ -61,6 +61,9 @@ describe.runIf(programs.flux)("the CRDs of `flux install --export`", () => {
     ],
   };
 
+  /** The Flux Operator adds its own kinds to these two CRDs when it installs them. */
+  const OPERATOR_KINDS = /^we add \.spec\.(?:eventSources|resources)\[\]\.kind=(?:FluxInstance|ResourceSet\w*)$/;
+
   const exported = lazy(() => {
     const extras = "--components-extra=image-reflector-controller,image-automation-controller,source-watcher";
     return execFileSync(programs.flux, ["install", "--export", extras], { encoding: "utf8" });
@@ -82,7 +85,9 @@ describe.runIf(programs.flux)("the CRDs of `flux install --export`", () => {
       const kind = ours.find((each) => each.kind === name && each.apiVersion === `${spec.group}/${version.name}`);
       const hasStatus = version.subresources?.status !== undefined;
       expect(kind, version.name).toMatchObject({ namespaced: spec.scope === "Namespaced", hasStatus });
-      const unexpected = schemaDifferences(kind, version).filter((line) => !AFTER_2_8[name]?.includes(line));
+      const unexpected = schemaDifferences(kind, version).filter(
+        (line) => !AFTER_2_8[name]?.includes(line) && !OPERATOR_KINDS.test(line),
+      );
       expect(unexpected, version.name).toEqual([]);
     }
   });

@@ -133,6 +133,11 @@ describe("templates", () => {
     expect(await objects({ "a.yaml": configMap("a", "a", data) })).toMatchObject([{ data }]);
   });
 
+  test("a template inside a string does not excuse a repeated key", async () => {
+    const content = `${HEAD}data:\n  page: |\n    {{ if .a }}\n  page: b\n`;
+    expect(await verdicts({ "a.yaml": content })).toEqual(["error syntax/duplicate-key"]);
+  });
+
   test("a dollar sign that starts no variable is an error", async () => {
     expect(await verdicts({ "a.yaml": configMap("price-$5") })).toEqual(["error kubernetes/name"]);
   });
@@ -230,6 +235,36 @@ describe("a duplicate", () => {
   test("does not hide a mistake in one of its copies", async () => {
     const files = { "a.yaml": deployment("a"), "b.yaml": deployment("a", undefined, {}, { replica: 1 }) };
     expect(await rulesOf(files)).toEqual(["kubernetes/duplicate-object", "schema/unknown-field"]);
+  });
+});
+
+describe("a kind that its group's known kinds do not include", () => {
+  const route = (kind) => ({ "a.yaml": custom("gateway.example.com/v1", kind, ["a", "a"]) });
+  const policy = { "a.yaml": custom("admissionregistration.k8s.io/v1", "MutatingAdmissionPolicy", ["a"]) };
+  const inGit = { "crd.yaml": crd("gateway.example.com", "HTTPRoute") };
+
+  function pulled(file, apiVersion, kind) {
+    const $defs = { a: { "x-fleetwright-kind": { apiVersion, kind, namespaced: true, hasStatus: true } } };
+    return { [`.fleetwright/schemas/default/${file}.json`]: JSON.stringify({ $defs }) };
+  }
+
+  test.each([
+    ["git has only some CRDs of the group", { ...inGit, ...route("TCPRoute") }],
+    ["a newer Kubernetes has it", policy],
+  ])("only lacks a schema if %s", async (_, files) => {
+    expect(await verdicts(files)).toEqual(["warning schema/no-schema"]);
+  });
+
+  test.each([
+    ["it is a slip for a CRD in git", { ...inGit, ...route("HttpRoute") }],
+    [
+      "the group was pulled",
+      { ...pulled("gateway.example.com", "gateway.example.com/v1", "HTTPRoute"), ...route("TCPRoute") },
+    ],
+    ["the built-in kinds were pulled", { ...pulled("kubernetes", "v1", "Pod"), ...policy }],
+    ["no Kubernetes has it", { "a.yaml": custom("networking.k8s.io/v1", "HTTPRoute", ["a"]) }],
+  ])("is an error if %s", async (_, files) => {
+    expect(await verdicts(files)).toEqual(["error schema/unknown-kind"]);
   });
 });
 
