@@ -18,6 +18,8 @@ export interface RuleRunner {
 
 export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
   const rulesFor = memoized((kind: string) => rulesForKind(rules, kind), new Map());
+  const explaining = rules.filter((rule) => rule.explainsDuplicates);
+  const others = rules.filter((rule) => !rule.explainsDuplicates);
   // A manifest that has not changed is the same object in the next commit, so it is checked only once.
   const cachedFindings = new WeakMap<Manifest, Finding[]>();
 
@@ -46,7 +48,8 @@ export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
   return {
     onTarget: (manifests, context, duplicates) => [
       ...manifests.all.flatMap((manifest) => onObject(manifest, context)),
-      ...withoutEchoes(manifests, duplicates, (some) => runEach(rules, (rule) => rule.target?.(some, context))),
+      ...runEach(explaining, (rule) => rule.target?.(manifests, context)),
+      ...withoutEchoes(manifests, duplicates, (some) => runEach(others, (rule) => rule.target?.(some, context))),
     ],
     onChange: (manifests, before, context) => [
       ...manifests.all.flatMap((manifest) => onEdit(manifest, before.get(manifest.id))),

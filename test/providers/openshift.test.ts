@@ -98,7 +98,7 @@ describe("on aws", () => {
       [{ [`${AWS}/serviceEndpoints`]: [{ name: "ec2", url: "https://ec2.example.com/v1" }] }, "aws"],
       [{ "c/compute/0/platform/aws/rootVolume/type": "gp2" }, "aws"],
       [{ [`${MACHINE}/rootVolume/throughput`]: 1001 }, "aws"],
-      [{ other: installConfig("shop", "gcp") }, "duplicate kubernetes/duplicate-object"],
+      [{ other: installConfig("shop", "gcp") }, "kubernetes/duplicate-object"],
       [{ other: secret("shop-install-config", "shop", {}) }, "duplicate"],
       [{ other: installConfig("inner", "gcp", { baseDomain: "apps.shop.example.com" }) }, "nested-domain?"],
       [{ other: pool("gpu", { name: "gpu" }) }, "machine-pool"],

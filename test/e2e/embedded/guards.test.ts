@@ -43,9 +43,16 @@ test.each([
   ["PersistentVolumeClaim/default/a", custom("v1", "PersistentVolumeClaim", ["a"])],
   [
     "Kustomization.kustomize.toolkit.fluxcd.io/x/a",
-    custom("kustomize.toolkit.fluxcd.io/v1", "Kustomization", ["a", "x"]),
+    custom("kustomize.toolkit.fluxcd.io/v1", "Kustomization", ["a", "x"], {
+      interval: "1m",
+      prune: true,
+      sourceRef: { kind: "GitRepository", name: "a" },
+    }),
   ],
-  ["Application.argoproj.io/x/a", custom("argoproj.io/v1alpha1", "Application", ["a", "x"])],
+  [
+    "Application.argoproj.io/x/a",
+    custom("argoproj.io/v1alpha1", "Application", ["a", "x"], { project: "a", destination: {} }),
+  ],
   ["ClusterDeployment.hive.openshift.io/x/a", custom("hive.openshift.io/v1", "ClusterDeployment", ["a", "x"])],
   [
     "RKE2ControlPlane.controlplane.cluster.x-k8s.io/x/a",

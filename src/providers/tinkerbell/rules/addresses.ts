@@ -78,6 +78,7 @@ export const addressRules: Rule[] = [
       "A target is one management cluster, and each server belongs to one.",
       "Declare a target for each management cluster in fleetwright.yaml.",
     ),
+    explainsDuplicates: true,
     *target(manifests, { target }) {
       const { pools, ambiguous } = poolsIn(manifests, target);
       for (const [file, managers] of ambiguous) {
