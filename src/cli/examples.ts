@@ -28,6 +28,7 @@ export const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
     "completion fish > ~/.config/fish/completions/fleetwright.fish",
   ],
   init: ["init my-fleet --provider gcp", "init --write"],
+  vendor: ["vendor", "vendor --check", "vendor --update --allow-host charts.example.com"],
   explain: ["explain tinkerbell/no-spare", "explain olm"],
   pull: ["schemas pull --target ams"],
 };

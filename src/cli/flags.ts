@@ -127,6 +127,18 @@ export function allowNetwork(): Option {
     .makeOptionMandatory();
 }
 
+export function vendor(): Option[] {
+  return [
+    new Option("--check", "only verify the stored copies, offline").conflicts("update"),
+    new Option("--update", "resolve version ranges and branches anew, and accept changed content"),
+    new Option("--allow-host <host>", "download only from this host; repeat it for more").argParser(
+      (hosts: string, earlier: string[] = []) => [...earlier, ...parseList(hosts)],
+    ),
+    new Option("--credentials <file>", "logins by host, as in Docker's config.json; default: helm's registry file"),
+    new Option("--ca-file <file>", "the CA certificates to trust in place of the system's"),
+  ];
+}
+
 export function listen(): Option {
   const address = "127.0.0.1:8080";
   return new Option("--listen <host:port>", "where to serve health, metrics and the webhook")

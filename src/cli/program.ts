@@ -163,6 +163,14 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     exit(await init(dir ?? ".", given, context));
   });
 
+  command("vendor [dir]", "download the remote charts and resources, and store them in the repository", [
+    ...flags.vendor(),
+    flags.format(),
+  ]).action(async (dir, given) => {
+    const { vendorRemotes } = await import("./commands/vendor.ts");
+    exit(await vendorRemotes(dir ?? ".", given, context));
+  });
+
   command("explain [rule]", "give a rule's reason and fix, or list the rules", []).action(async (rule) => {
     const { explain } = await import("./commands/explain.ts");
     exit(explain(rule, context));

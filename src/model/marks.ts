@@ -1,6 +1,7 @@
 // The annotations and labels by which an object asks to be kept or left alone: ours, Flux's, Argo CD's and Helm's.
 
-import { listAt, parseJson } from "../lib/json.ts";
+import { listAt, parseJson, valueAt } from "../lib/json.ts";
+import { findFields, withField } from "../lib/json-pointer.ts";
 import { isReferenceOnly, type KubeObject, PRUNE_ANNOTATION, REFERENCE_ANNOTATION } from "../lib/kube/object.ts";
 
 export const CREATE_ONLY_ANNOTATION = "fleetwright.dev/create-only";
@@ -49,6 +50,14 @@ export function generatedFields({ metadata }: KubeObject): string[] {
   const text = metadata?.annotations?.[GENERATED_ANNOTATION];
   if (typeof text !== "string") return [];
   return listAt(parseJson(text)).filter((item) => typeof item === "string" && item.startsWith("/")) as string[];
+}
+
+/** For comparing two renderings: `object`, with each generated value that `earlier` has already taken from there. */
+export function withEarlierGenerated(object: KubeObject, earlier: KubeObject): KubeObject {
+  return findFields(earlier, generatedFields(object)).reduce(
+    (result, path) => withField(result, path, valueAt(earlier, ...path)),
+    object,
+  );
 }
 
 /** The mark that forbids any write. Flux reads these on the live object too, and so do we. */

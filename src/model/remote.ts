@@ -35,13 +35,23 @@ export interface LockEntry {
 /** By the path of each copy, from the vendor folder. */
 export type Lock = ReadonlyMap<string, LockEntry>;
 
-/** Matches the user and the password of a URL, and captures what comes before them. */
-const USER_INFO = /^([\w+:]*\/\/)[^/]*@/;
+/** Matches the scheme of a URL. It is empty for a registry that is written without one. */
+const SCHEME = /^(?:[\w+:]+:\/\/)?/;
+/** Matches `user:password@`, even with a slash in the password. A port is no password. */
+const WITH_PASSWORD = /^[^/?:@]*:(?!\d+\/)[^?]*?@(?![^/?]*@)/;
+const ONLY_USER = /^[^/?]*@/;
 const LONGEST_LABEL = 48;
+
+function withoutLogin(url: string): string {
+  const scheme = SCHEME.exec(url)?.[0] ?? "";
+  const rest = url.slice(scheme.length).replace(WITH_PASSWORD, "");
+  // Without a scheme, as in `git@host:path`, the user is no token.
+  return scheme + (scheme ? rest.replace(ONLY_USER, "") : rest);
+}
 
 /** A URL as a message or the lock file may show it. Of its query, only the revision is known not to be a secret. */
 export function showableUrl(url: string): string {
-  const [address = "", ...query] = url.replace(USER_INFO, "$1").split("?");
+  const [address = "", ...query] = withoutLogin(url).split("?");
   const parameters = new URLSearchParams(query.join("?"));
   const ref = parameters.get("ref") ?? parameters.get("version");
   return ref ? `${address}?ref=${ref}` : address;
@@ -60,10 +70,10 @@ export function describeRemote(remote: Remote): string {
 export function storedNameOf(remote: Remote): string {
   if (remote.type === "resource") {
     const label = showableUrl(remote.url).split("/").filter(Boolean).slice(-2).join("-").replace("?ref=", "-");
-    return `resources/${fileName(label, remote.url.replace(USER_INFO, "$1"))}`;
+    return `resources/${fileName(label, withoutLogin(remote.url))}`;
   }
   const { name, version } = remote;
-  const repository = remote.repository.replace(USER_INFO, "$1").replace(/\/+$/, "");
+  const repository = withoutLogin(remote.repository).replace(/\/+$/, "");
   return `charts/${fileName(`${name}-${version}`, JSON.stringify([repository, name, version]))}.tgz`;
 }
 

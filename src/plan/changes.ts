@@ -2,6 +2,7 @@
 
 import { sameJson } from "../lib/json.ts";
 import { impactOf, totalOf } from "../model/machines.ts";
+import { withEarlierGenerated } from "../model/marks.ts";
 import type { Action, Change } from "../model/offline-plan.ts";
 import type { Traits } from "../model/traits.ts";
 import type { Member, Unit } from "../model/unit.ts";
@@ -70,12 +71,13 @@ export function changesBetween(
 
 /** `old` and `now` are the member with its encrypted fields marked, at the two versions. */
 function writeOf(
-  { id, object }: Member,
+  { id, object: rendered }: Member,
   old: Member | undefined,
   now: Member,
   traits: Traits,
 ): ObjectChange | undefined {
   if (!old) return { object: id, action: "create" };
+  const object = withEarlierGenerated(rendered, old.object);
   if (old.object === object || sameJson(traits.normalize(old.object), traits.normalize(object))) return undefined;
   const changes = fieldChanges(object, old.object, {
     secret: [old, now].flatMap(traits.secretFields),

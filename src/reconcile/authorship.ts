@@ -1,6 +1,8 @@
 // Finds the commit that last changed each unit. Several commits may have arrived since the last pass.
 
 import { sameJson } from "../lib/json.ts";
+import { maskFields } from "../lib/json-pointer.ts";
+import { generatedFields } from "../model/marks.ts";
 import type { CommitInfo } from "../model/rollout.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Unit } from "../model/unit.ts";
@@ -70,6 +72,7 @@ async function commitsSince({ earlierCommits }: Sources, head: CommitInfo, since
 }
 
 function isSame(a: Unit | undefined, b: Unit | undefined): boolean {
-  const objectsOf = (unit: Unit | undefined) => (unit?.asWritten ?? unit?.members ?? []).map(({ object }) => object);
+  const objectsOf = (unit: Unit | undefined) =>
+    (unit?.asWritten ?? unit?.members ?? []).map(({ object }) => maskFields(object, generatedFields(object)));
   return sameJson(objectsOf(a), objectsOf(b));
 }

@@ -91,7 +91,7 @@ describe.runIf(programs.kustomize)("a kustomization", () => {
     [{ secretGenerator: [{ name: "a", files: ["../../marker"] }] }, /outside/],
     [{ secretGenerator: [{ name: "a", envs: ["link"] }] }, /leads out/],
     [{ generators: ["apiVersion: example.com/v1\nkind: Exec\nmetadata: {name: a}"] }, /built-in/],
-    [{ helmCharts: [{ name: "a" }] }, /Helm/],
+    [{ helmCharts: [{ name: "../../../a" }] }, /outside/],
     [{ secretGenerator: [{ name: "a", literals: ["secret-marker"] }] }, /not shown/],
   ])("%j is refused", async (kustomization, message) => {
     const folder = writeFiles(scratch(), { marker: "A=secret-marker", "repo/app/kustomization.yaml": kustomization });

@@ -14,7 +14,8 @@ import { readValues } from "./values.ts";
 
 /** For a caller that changes the objects further, and so has to compare the two renderings after that. */
 export interface ReadChart extends Omit<ChartJob, "run"> {
-  renderTwice(tools: HelmTools): Promise<(Renderings & { warnings: Finding[] }) | Failure>;
+  /** `namespace` replaces that of the request. */
+  renderTwice(tools: HelmTools, namespace?: string): Promise<(Renderings & { warnings: Finding[] }) | Failure>;
 }
 
 /** Matches a template action that reads the clock. */
@@ -49,9 +50,9 @@ export async function readChart(request: ChartRequest, snapshot: Snapshot): Prom
     inputs: [...new Set([...inputs, ...values.inputs])],
     remotes,
     isMissing: request.chart.type === "chart" && !chart,
-    async renderTwice(tools) {
+    async renderTwice(tools, namespace = request.namespace) {
       if (!chart || findings.length > 0) return { findings, isProvisional: false };
-      return render({ request, chart, values }, tools);
+      return render({ request: { ...request, namespace }, chart, values }, tools);
     },
   };
 }

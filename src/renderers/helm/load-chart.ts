@@ -9,7 +9,7 @@ import { fitsRange } from "../../lib/version-ranges.ts";
 import { readText } from "../../manifest/files.ts";
 import { createSelector } from "../../manifest/selection.ts";
 import { notStored, readStored } from "../../manifest/vendored.ts";
-import { type Finding, finding, isError, type Location } from "../../model/finding.ts";
+import { type Finding, finding, isError, type Location, startOf } from "../../model/finding.ts";
 import { describeRemote, type Remote, type RemoteChart, showableUrl } from "../../model/remote.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type UnpackBudget, unpack, unpackBudget } from "./archive.ts";
@@ -46,10 +46,22 @@ const IN_SUBCHART = /^charts\/([^/_.][^/]*(?=\/)|[^/_.][^/]*\.tgz$)/;
 const selectorOf = memoized((snapshot: Snapshot) => createSelector([...snapshot.keys()]));
 
 export async function loadChart({ chart, at }: Pick<ChartRequest, "chart" | "at">, snapshot: Snapshot) {
-  const result: LoadedChart = { chart: undefined, inputs: new Set(), remotes: [], findings: [] };
-  const context = { result, snapshot, budget: unpackBudget(), allowance: { charts: MAX_CHARTS }, at };
+  const context = contextFor(snapshot, at);
+  const { result } = context;
   result.chart = await (chart.type === "folder" ? fromFolder(context, chart.folder) : fromStore(context, chart));
   return result;
+}
+
+/** Why `vendor` must not store an archive, as a sentence without its full stop. */
+export async function archiveProblem(archive: Uint8Array): Promise<string | undefined> {
+  const context = contextFor(new Map(), () => startOf(CHART_FILE));
+  await fromArchive(context, archive, "the chart");
+  return context.result.findings[0]?.message;
+}
+
+function contextFor(snapshot: Snapshot, at: () => Location): Context {
+  const result: LoadedChart = { chart: undefined, inputs: new Set(), remotes: [], findings: [] };
+  return { result, snapshot, budget: unpackBudget(), allowance: { charts: MAX_CHARTS }, at };
 }
 
 function refuse({ result, at }: Context, message: string, fix?: string): undefined {

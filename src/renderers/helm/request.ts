@@ -27,7 +27,8 @@ export interface ChartRequest {
 export type Values =
   /** From the repository's root or, with `isInChart`, from the chart's. */
   | { file: string; isInChart: boolean; isOptional: boolean; at(): Location }
-  | { inline: Json; locate: YamlDocument["locate"] };
+  /** With `mergeInto`, helm gets its result in place of these values and the one file before them. */
+  | { inline: Json; locate: YamlDocument["locate"]; mergeInto?(earlier: Json): Json };
 
 export interface ChartJob {
   /** Every file of the repository that the result depends on. */

@@ -57,8 +57,9 @@ export async function readValues(request: ChartRequest, chart: Chart | undefined
   return result;
 }
 
-function addInline(result: ChartValues, { inline, locate }: Extract<Values, { inline: Json }>): void {
-  result.texts.push(canonicalJson(inline ?? {}));
+function addInline(result: ChartValues, { inline, locate, mergeInto }: Extract<Values, { inline: Json }>): void {
+  if (mergeInto) result.texts = [canonicalJson(mergeInto(result.given[0]?.value ?? {}))];
+  else result.texts.push(canonicalJson(inline ?? {}));
   addLayer(result, { value: inline ?? {}, locate });
 }
 

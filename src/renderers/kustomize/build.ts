@@ -8,14 +8,16 @@ import type { Interpret } from "../../manifest/documents.ts";
 import { mayBeEncrypted } from "../../manifest/encrypted.ts";
 import { mayHoldSecrets } from "../../manifest/lines.ts";
 import type { Decrypt } from "../../manifest/sops.ts";
-import { readYamlFile } from "../../manifest/yaml-file.ts";
+import { readYamlFile, type YamlFile } from "../../manifest/yaml-file.ts";
 import type { FileContents, TextFile } from "../../model/document.ts";
 import type { Plaintexts } from "../../model/encryption.ts";
 import { isError, startOf } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { gatherInputs } from "./gather-inputs.ts";
+import { isUnusedHook, markGenerated, pairRenderings } from "../helm/generated.ts";
+import { type BuildInputs, gatherInputs } from "./gather-inputs.ts";
 import type { Kustomization, PlacedFile, ReadYaml } from "./inputs.ts";
 import { ORIGIN_ANNOTATION, traceToSources } from "./origins.ts";
+import { FROM_CHART_ANNOTATION, placeCharts } from "./place-charts.ts";
 import { runKustomize } from "./run-kustomize.ts";
 
 export interface BuildTools {
@@ -25,6 +27,10 @@ export interface BuildTools {
   helm(): readonly string[] | undefined;
   interpret: Interpret;
   decrypt: Decrypt | undefined;
+}
+
+interface Built extends YamlFile {
+  output: string;
 }
 
 /** This entry of `buildMetadata` makes kustomize annotate each object with the file that it came from. */
@@ -39,10 +45,22 @@ export async function build(
   readYaml: ReadYaml,
   tools: BuildTools,
 ): Promise<FileContents> {
+  const contents = await buildChain(chain, await gatherInputs(chain, snapshot, readYaml), readYaml, tools);
+  const remotes = chain.flatMap((kustomization) => kustomization.remotes);
+  return remotes.length > 0 ? { ...contents, remotes } : contents;
+}
+
+async function buildChain(
+  chain: readonly [Kustomization, ...Kustomization[]],
+  inputs: BuildInputs,
+  readYaml: ReadYaml,
+  tools: BuildTools,
+): Promise<FileContents> {
   const [root] = chain;
-  const inputs = await gatherInputs(chain, snapshot, readYaml);
-  const { files } = inputs;
   if (inputs.findings.some(isError)) return { documents: [], findings: inputs.findings, partial: true };
+  const charts = await placeCharts(chain, inputs.files, tools);
+  const { files, isProvisional } = charts;
+  if (charts.findings.some(isError)) return { documents: [], findings: charts.findings, partial: true, isProvisional };
 
   const kustomizationFiles = await Promise.all(chain.map(({ file }) => readYaml(file)));
   const kustomizations = kustomizationFiles.flatMap(({ documents }) => documents);
@@ -50,25 +68,46 @@ export async function build(
   // We always need the origin annotations. They stay on the objects only if the user has asked for them too.
   const userWantsOrigins = listAt(kustomizations[0]?.value, "buildMetadata").includes(ORIGIN_OPTION);
   if (!userWantsOrigins) files.set(root.file, withOriginOption(String(files.get(root.file))));
+  const ourAnnotations = userWantsOrigins ? [FROM_CHART_ANNOTATION] : [FROM_CHART_ANNOTATION, ORIGIN_ANNOTATION];
+  const sources = { file: root.file, documents: [...inputs.documents, ...charts.documents], kustomizations };
+  const withCharts = new Set(chain.filter(({ hasCharts }) => hasCharts).map(({ file }) => file));
 
-  const output = await runKustomize(root, files, tools.command(), hasSecrets);
-  if (typeof output !== "string") return output;
+  async function run(given: typeof files): Promise<Built | FileContents> {
+    const output = await runKustomize(root, given, tools.command(), hasSecrets);
+    if (typeof output !== "string") return output;
+    const built = readYamlFile({ path: root.file, text: output, hasByteOrderMark: false, undecodable: undefined });
+    const documents = built.documents.flatMap(({ value, sensitive }) => {
+      const origin = originFileOf(value, root.folder, charts.placed);
+      // A chart's tests are dropped only now, because a patch may name one.
+      if (withCharts.has(origin ?? "") && isUnusedHook(value)) return [];
+      return traceToSources(withoutAnnotations(value, ourAnnotations), origin, sources, sensitive);
+    });
+    // The user never sees the output's lines, so a finding about them is reported at the kustomization.
+    const findings = built.findings.map((found) => ({ ...found, ...startOf(root.file) }));
+    return { output, documents, findings };
+  }
 
-  const built = readYamlFile({ path: root.file, text: output, hasByteOrderMark: false, undecodable: undefined });
-  const placed = new Map(chain.flatMap((kustomization) => [...kustomization.placed]));
-  const sources = { file: root.file, documents: inputs.documents, kustomizations };
-  const documents = built.documents.map(({ value, sensitive }) => {
-    const origin = originFileOf(value, root.folder, placed);
-    const object = userWantsOrigins ? value : withoutOrigin(value);
-    return traceToSources(object, origin, sources, sensitive);
-  });
-  // The user never sees the output's lines, so a finding about them is reported at the kustomization.
-  const outputFindings = built.findings.map((found) => ({ ...found, ...startOf(root.file) }));
-  const yaml = { documents, findings: [...inputs.findings, ...outputFindings] };
+  const built = await run(files);
+  if (!("output" in built)) return built;
+  // Patches and replacements move and copy a chart's random values, so it takes a second build to find them.
+  const again = charts.secondRendering.size > 0 ? await run(new Map([...files, ...charts.secondRendering])) : built;
+  if (!("output" in again)) return again;
+  const marked = again === built ? { documents: built.documents, findings: [] } : withMarks(root, built, again);
+  if (marked.findings.some(isError)) return { documents: [], findings: marked.findings, partial: true };
 
-  if (!mayBeEncrypted(output)) return tools.interpret(yaml, undefined);
-  const plaintexts = await decryptAll(inputs.encrypted, tools.decrypt);
-  return tools.interpret(yaml, { plaintexts });
+  const yaml = { documents: marked.documents, findings: [...inputs.findings, ...built.findings] };
+  const encrypted = mayBeEncrypted(built.output)
+    ? { plaintexts: await decryptAll(inputs.encrypted, tools.decrypt) }
+    : undefined;
+  const contents = tools.interpret(yaml, encrypted);
+  // These warnings hide no object, so they must not make the contents partial.
+  return { ...contents, findings: [...contents.findings, ...charts.findings, ...marked.findings] };
+}
+
+function withMarks({ file }: Kustomization, first: Built, second: Built): YamlFile {
+  const named = ({ documents }: Built) => documents.map((document) => ({ ...document, template: file }));
+  const paired = pairRenderings(named(first), named(second), { release: "", at: () => startOf(file) });
+  return "rule" in paired ? { documents: [], findings: [paired] } : markGenerated(paired);
 }
 
 function mayLeadToSecrets(input: string): boolean {
@@ -94,9 +133,9 @@ function originFileOf(object: Json, folder: string, placed: ReadonlyMap<string, 
   return path;
 }
 
-function withoutOrigin(object: Json): Json {
-  const { [ORIGIN_ANNOTATION]: _origin, ...others } = objectAt(object, "metadata", "annotations");
-  const annotations = Object.keys(others).length > 0 ? others : undefined;
+function withoutAnnotations(object: Json, keys: readonly string[]): Json {
+  const others = Object.entries(objectAt(object, "metadata", "annotations")).filter(([key]) => !keys.includes(key));
+  const annotations = others.length > 0 ? Object.fromEntries(others) : undefined;
   return withField(object, ["metadata", "annotations"], annotations);
 }
 

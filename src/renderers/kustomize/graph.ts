@@ -17,7 +17,9 @@ export interface KustomizationGraph {
 }
 
 /** The reader parses a file again only when its content has changed since an earlier snapshot. */
-export function createGraphReader(): (repository: RepositoryView) => Promise<KustomizationGraph> {
+export function createGraphReader(): (
+  repository: Pick<RepositoryView, "snapshot" | "paths" | "excluded">,
+) => Promise<KustomizationGraph> {
   const parsed = createContentCache<Awaited<ReturnType<ReadYaml>>>();
 
   return async ({ snapshot, paths, excluded }) => {

@@ -1,18 +1,21 @@
-// Reads a kustomization, finds every file that it uses, and refuses anything from outside the repository.
+// Reads a kustomization, finds every file that it uses, and refuses anything that the snapshot does not hold.
 
 import { posix } from "node:path";
 import type { Json } from "../../lib/json.ts";
 import { canonicalJson, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
-import { withField } from "../../lib/json-pointer.ts";
+import { withField, withoutPaths } from "../../lib/json-pointer.ts";
 import { didYouMean, quote } from "../../lib/text.ts";
 import type { YamlDocument, YamlFile } from "../../manifest/yaml-file.ts";
 import { readYamlFile } from "../../manifest/yaml-file.ts";
-import type { Finding, Location } from "../../model/finding.ts";
+import type { Location } from "../../model/finding.ts";
 import { finding } from "../../model/finding.ts";
+import { showableUrl } from "../../model/remote.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { type DeclaredChart, readCharts } from "./charts.ts";
 import type { Reference } from "./references.ts";
-import { foldCase, isInline, isRemote, KUSTOMIZATION_FIELDS, referencesIn } from "./references.ts";
+import { CHART_KEYS, foldCase, isInline, isRemote, KUSTOMIZATION_FIELDS, keyLike, referencesIn } from "./references.ts";
 import { KUSTOMIZATION } from "./rules.ts";
+import { findTarget, type Needs } from "./targets.ts";
 
 const FILE_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /** kustomize reads no file outside a kustomization's folder, so we copy such a file into this sub-folder. */
@@ -20,25 +23,21 @@ const BORROWED_FOLDER = ".borrowed";
 /** Matches the kinds that are refused even as built-in plugins: Helm's, and lists, which could hide any plugin. */
 const REFUSED_PLUGIN_KIND = /^Helm|List$/;
 const STARTS_WITH_URL = /^\s*[\w+]+:\/\//;
-/** Matches the credentials and the query of a URL, and captures the slashes before the credentials. */
-const URL_SECRETS = /(\/\/)[^/]*@|\?.*/g;
 
 /** A file that kustomize gets: either a copy of a file in the repository, or text that we have rewritten. */
 export type PlacedFile = { source: string; role: Reference["role"] } | string;
 
-export interface Kustomization {
+export interface Kustomization extends Needs {
   file: string;
-  folder: string;
   isComponent: boolean;
   /** It has `helmCharts` itself. Its bases do not count. */
   hasCharts: boolean;
+  charts: DeclaredChart[];
+  namespace: string | undefined;
   /** The files that kustomize gets for this kustomization, by the path at which it finds them. */
   placed: Map<string, PlacedFile>;
-  /** The files that it reads, itself included. */
-  files: Set<string>;
   /** The kustomizations that it builds on. */
   bases: string[];
-  findings: Finding[];
 }
 
 export type YamlInput = YamlFile & { text: string };
@@ -67,16 +66,21 @@ export async function readKustomization(file: string, snapshot: Snapshot, readYa
     file,
     folder: posix.dirname(file),
     isComponent: valueAt(document?.value, "kind") === "Component",
-    hasCharts: listAt(document?.value, "helmCharts").length > 0,
+    hasCharts: listAt(document?.value, keyLike(document?.value, "helmCharts")).length > 0,
+    charts: [],
+    namespace: stringAt(document?.value, keyLike(document?.value, "namespace")) || undefined,
     placed: new Map(),
     files: new Set([file]),
     bases: [],
+    remotes: [],
     findings: [...findings],
   };
   if (!document) return result;
   refuseUnknownFields(result, document);
   const rewritten = await rewriteReferences({ result, snapshot, readYaml }, document, false);
-  result.placed.set(file, canonicalJson(rewritten));
+  result.charts = await readCharts(document, result, snapshot);
+  const chartKeys = CHART_KEYS.map((name) => [keyLike(rewritten, name)]);
+  result.placed.set(file, canonicalJson(withoutPaths(rewritten, chartKeys)));
   return result;
 }
 
@@ -88,8 +92,8 @@ function refuseUnknownFields(result: Kustomization, document: YamlDocument): voi
   for (const key of Object.keys(objectAt(document.value))) {
     if (KUSTOMIZATION_FIELDS.some((known) => foldCase(known) === foldCase(key))) continue;
     const at = document.locate([key], "key");
-    if (key.startsWith("helm")) {
-      refuse(result, at, `${key} needs Helm, which is never run`, "Commit the output of helm template.");
+    if (key === "helmChartInflationGenerator") {
+      refuse(result, at, `${key} is deprecated, and is not rendered`, "Declare the chart under helmCharts.");
     } else {
       refuse(result, at, `unknown field ${quote(key)} in the kustomization`, didYouMean(key, KUSTOMIZATION_FIELDS));
     }
@@ -117,16 +121,13 @@ async function rewriteReferences(context: Context, { value, locate }: YamlDocume
 /** Records what a reference points to. It returns the name that kustomize gets, or undefined if it is refused. */
 async function followReference(
   context: Context,
-  { name, role, key }: Reference,
+  reference: Reference,
   at: () => Location,
 ): Promise<string | undefined> {
   const { result, snapshot, readYaml } = context;
-  const target = posix.join(result.folder, name).replace(/\/$/, "");
-  const outside = whyOutside(name, target);
-  if (outside) {
-    refuse(result, at(), outside, "Commit a copy of it.");
-    return undefined;
-  }
+  const { name, role, key } = reference;
+  const target = await findTarget({ text: name, mayBeGit: role === "resource", at }, result, snapshot);
+  if (target === undefined) return undefined;
 
   const relativePath = posix.relative(result.folder, target);
   const base = role === "resource" ? kustomizationIn(target, snapshot) : undefined;
@@ -137,17 +138,23 @@ async function followReference(
 
   if (!snapshot.has(target)) {
     const noFolder = role === "resource" ? ", and no folder with a kustomization" : "";
-    refuse(result, at(), `${quote(name)} is no file${noFolder}`);
+    refuse(result, at(), `${quote(showableUrl(name))} is no file${noFolder}`);
     return undefined;
   }
   result.files.add(target);
   const localPath = relativePath.startsWith("../") ? posix.join(BORROWED_FOLDER, target) : relativePath;
   const placed = role === "plugin" ? await rewritePlugins(context, await readYaml(target)) : { source: target, role };
   result.placed.set(posix.join(result.folder, localPath), placed);
-  return `${key}./${localPath}`;
+  // A generator names the key after the file, and a stored copy has another name than its URL.
+  const isNamedByUrl = isRemote(name) && key === "" && isGeneratorFile(reference);
+  return `${isNamedByUrl ? `${posix.basename(name)}=` : key}./${localPath}`;
 }
 
-function kustomizationIn(folder: string, snapshot: Snapshot): string | undefined {
+function isGeneratorFile({ path }: Reference): boolean {
+  return foldCase(String(path.at(-2))) === "files";
+}
+
+export function kustomizationIn(folder: string, snapshot: Snapshot): string | undefined {
   return FILE_NAMES.map((name) => posix.join(folder, name)).find((path) => snapshot.has(path));
 }
 
@@ -160,7 +167,12 @@ async function rewritePlugins(context: Context, yaml: YamlFile): Promise<string>
       texts.push(canonicalJson(await rewriteReferences(context, plugin, true)));
     } else {
       const message = "only kustomize's built-in generators and transformers may be used, and not Helm's";
-      refuse(context.result, plugin.locate(["kind"]), message, "Commit the plugin's output.");
+      refuse(
+        context.result,
+        plugin.locate(["kind"]),
+        message,
+        "Declare a chart under helmCharts, or commit the plugin's output.",
+      );
     }
   }
   return texts.join("\n---\n");
@@ -177,16 +189,4 @@ function readInlineYaml(path: string, text: string, at: () => Location): YamlFil
     documents: documents.map((document) => ({ ...document, locate: at })),
     findings: findings.map((found) => ({ ...found, ...at() })),
   };
-}
-
-/** Returns a message if a reference leads out of the repository. `target` is its path from the repository's root. */
-function whyOutside(name: string, target: string): string | undefined {
-  if (isRemote(name)) {
-    const withoutSecrets = name.replace(URL_SECRETS, "$1");
-    return `${quote(withoutSecrets)} is remote, and nothing is fetched`;
-  }
-  if (posix.isAbsolute(name) || target === ".." || target.startsWith("../")) {
-    return `${quote(name)} lies outside the repository, or outside the folder that was given`;
-  }
-  return undefined;
 }

@@ -70,8 +70,11 @@ const FIELDS_WITHOUT_FILES = [
   "buildMetadata",
 ];
 
+/** We render these ourselves, so kustomize never sees them. */
+export const CHART_KEYS = ["helmCharts", "helmGlobals"];
+
 /** Any other field of a kustomization is refused, because in a newer kustomize it could name a file. */
-export const KUSTOMIZATION_FIELDS = [...FIELDS_WITH_FILES, ...FIELDS_WITHOUT_FILES];
+export const KUSTOMIZATION_FIELDS = [...FIELDS_WITH_FILES, ...FIELDS_WITHOUT_FILES, ...CHART_KEYS];
 
 const KEY_PREFIX = /^[^=]*=/;
 /** Matches what kustomize may fetch: a URL, `git::`, `user@host:path`, a GitHub path, or anything with a query. */
@@ -83,6 +86,11 @@ const LOOKS_LIKE_YAML = /^\s*\{|:\s/;
 export function foldCase(key: string): string {
   // Going through upper case also folds letters such as the long s.
   return key.toUpperCase().toLowerCase();
+}
+
+/** The key of a map that kustomize takes for this name, or the name itself if the map has none. */
+export function keyLike(map: Json | undefined, name: string): string {
+  return Object.keys(objectAt(map)).findLast((key) => foldCase(key) === foldCase(name)) ?? name;
 }
 
 /** Returns the paths of the strings that the steps of a pointer select, whatever the case of the keys. */

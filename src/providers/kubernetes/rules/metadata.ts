@@ -1,7 +1,7 @@
 import { checkDnsLabel, checkDnsSubdomain, longerThan, type NameCheck } from "../../../lib/kube/names.ts";
 import { PRUNE_ANNOTATION, REFERENCE_ANNOTATION, SYSTEM_NAMESPACE } from "../../../lib/kube/object.ts";
 import { didYouMean, quote } from "../../../lib/text.ts";
-import { CREATE_ONLY_ANNOTATION } from "../../../model/marks.ts";
+import { CREATE_ONLY_ANNOTATION, GENERATED_ANNOTATION, generatedFields } from "../../../model/marks.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { metadataProblems } from "../../../validate/metadata.ts";
 import { POD_PATHS } from "./pods.ts";
@@ -69,6 +69,7 @@ export const metadataRules: Rule[] = [
         ...(object.kind === "ClusterClass" ? [REFERENCE_ANNOTATION] : []),
       ];
       for (const [key, value] of Object.entries(object.metadata.annotations ?? {})) {
+        if (key === GENERATED_ANNOTATION && generatedFields(object).length > 0) continue;
         const path = ["metadata", "annotations", key];
         if (known.includes(key) && value !== "false" && value !== "true") {
           yield { at: document.locate(path), message: `${key} must be "false" or "true", not ${quote(value)}` };
