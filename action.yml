@@ -4,6 +4,9 @@ inputs:
   path:
     description: The folder that holds the fleet
     default: "."
+  follow:
+    description: Whether to read what Flux or Argo CD would apply, if fleetwright.yaml lists no targets
+    default: "false"
   comment:
     description: Whether to post the plan. The job needs the permission pull-requests write
     default: "true"
@@ -40,7 +43,8 @@ runs:
       env:
         FLEET: ${{ inputs.path }}
         STATUS: ${{ steps.status.outputs.ref }}
-      run: node "$GITHUB_ACTION_PATH/dist/cli.js" validate --format github ${GITHUB_BASE_REF:+--base "origin/$GITHUB_BASE_REF"} ${STATUS:+"--status=$STATUS"} -- "$FLEET"
+        FOLLOW: ${{ inputs.follow == 'true' && 'yes' || '' }}
+      run: node "$GITHUB_ACTION_PATH/dist/cli.js" validate --format github ${GITHUB_BASE_REF:+--base "origin/$GITHUB_BASE_REF"} ${STATUS:+"--status=$STATUS"} ${FOLLOW:+--follow} -- "$FLEET"
     # A fork's token cannot write comments.
     - name: Comment
       if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request.head.repo.full_name == github.repository }}
@@ -48,5 +52,6 @@ runs:
       env:
         FLEET: ${{ inputs.path }}
         STATUS: ${{ steps.status.outputs.ref }}
+        FOLLOW: ${{ inputs.follow == 'true' && 'yes' || '' }}
         FLEETWRIGHT_FORGE_TOKEN: ${{ inputs.token }}
-      run: node "$GITHUB_ACTION_PATH/dist/cli.js" comment ${STATUS:+"--status=$STATUS"} -- "$FLEET"
+      run: node "$GITHUB_ACTION_PATH/dist/cli.js" comment ${STATUS:+"--status=$STATUS"} ${FOLLOW:+--follow} -- "$FLEET"

@@ -25,7 +25,7 @@ const ARROWS = {
   controller: ["reconcile", "desired", "source", "publish", "manifest", "plan", "report"],
   server: ["controller", "report"],
   backends: [],
-  renderers: ["manifest", "renderers/helm"],
+  renderers: ["manifest", "renderers/helm", "renderers/kustomize"],
   providers: ["validate", "providers/shared", "providers/cluster-api", "providers/kubernetes"],
 };
 

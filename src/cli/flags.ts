@@ -12,7 +12,11 @@ export interface FormatFlag {
   format: "text" | "json";
 }
 
-export interface TargetFlag {
+export interface FollowFlag {
+  follow?: boolean | undefined;
+}
+
+export interface TargetFlag extends FollowFlag {
   target: string[];
 }
 
@@ -118,6 +122,10 @@ export function target(): Option {
     .default([], "all");
 }
 
+export function follow(): Option {
+  return new Option("--follow", "read what Flux or Argo CD would apply, if fleetwright.yaml lists no targets");
+}
+
 export function allowNetwork(): Option {
   return new Option("--allow-network <cidr>", "contact only addresses in this range; repeat it for more")
     .argParser((range: string, earlier: string[] = []) => {
@@ -161,6 +169,7 @@ export function cluster(): Option[] {
 export function kubeconfig(): Option[] {
   return [
     target(),
+    follow(),
     new Option("--kubeconfig <file>", "default: KUBECONFIG, ~/.kube/config, or the pod's service account"),
     new Option("--context <name>", "the kubeconfig context of targets that name none"),
   ];
@@ -210,7 +219,7 @@ export function forge(): Option[] {
   ];
 }
 
-export interface StatusFlag {
+export interface StatusFlag extends FollowFlag {
   status?: string;
 }
 

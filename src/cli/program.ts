@@ -26,6 +26,7 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
   command("validate [dir]", "check every manifest against its schema and the fleet's rules", [
     new Option("--base <rev>", "also check the change from this git revision"),
     flags.status(),
+    flags.follow(),
     flags.format("github", "sarif", "junit", "markdown"),
     new Option("--strict", "fail on warnings too"),
     new Option("--watch", "check again whenever a file changes"),
@@ -38,6 +39,7 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
   command("plan [dir]", "validate, then say what merging would do to clusters and machines", [
     new Option("--base <rev>", "the git revision that it would merge into").makeOptionMandatory(),
     flags.status(),
+    flags.follow(),
     flags.format("markdown"),
   ]).action(async (dir, given) => {
     const { plan } = await import("./commands/plan.ts");
@@ -47,6 +49,7 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
   command("comment [dir]", "post the plan on a pull request, or update it there", [
     new Option("--base <rev>", "the branch that it would merge into; default: the CI job's"),
     flags.status(),
+    flags.follow(),
     flags.pullRequest(),
     new Option("--repo <url>", "default: the CI job's, or the remote origin"),
     ...flags.forge(),
@@ -59,6 +62,7 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
   command("preflight [dir]", "check BMC credentials and power state, and that new addresses are free", [
     flags.allowNetwork(),
     new Option("--base <rev>", "check only what is new since this git revision"),
+    flags.follow(),
     flags.target(),
     flags.format(),
   ]).action(async (dir, given) => {
@@ -68,7 +72,9 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
 
   command("render [dir]", "print the objects that would be applied, with secret values masked", [
     flags.target(),
-    new Option("--list", "say what became of each file instead"),
+    flags.follow(),
+    flags.format(),
+    new Option("--list", "say what became of each entry point and each file instead"),
   ]).action(async (dir, given) => {
     const { render } = await import("./commands/render.ts");
     exit(await render(dir ?? ".", given, context));

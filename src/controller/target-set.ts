@@ -54,17 +54,18 @@ export function namesIn(targets: TargetSet): string[] {
 }
 
 /** The targets that `--target` picks, or all if it was not given. */
-export function selectTargets(fleet: Fleet, only: readonly string[]): TargetConfig[] {
-  const names = fleet.targets.map(({ name }) => name);
+export function selectTargets({ targets }: Pick<Fleet, "targets">, only: readonly string[]): TargetConfig[] {
+  const names = targets.map(({ name }) => name);
   const unknown = only.find((name) => !names.includes(name));
   if (unknown !== undefined) {
     throw new OperationalError(`There is no target ${quote(unknown)}. The targets are: ${names.join(", ")}.`);
   }
-  return fleet.targets.filter(({ name }) => only.length === 0 || only.includes(name));
+  return targets.filter(({ name }) => only.length === 0 || only.includes(name));
 }
 
 /** The desired state of the targets that `--target` picks. There are none if the settings are broken. */
 export function selectedIn({ fleet, targets }: DesiredFleet, only: readonly string[]): DesiredTarget[] {
   if (!fleet) return [];
-  return selectTargets(fleet, only).flatMap(({ name }) => targets.get(name) ?? []);
+  const configs = [...targets.values()].map(({ config }) => config);
+  return selectTargets({ targets: configs }, only).flatMap(({ name }) => targets.get(name) ?? []);
 }

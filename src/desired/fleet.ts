@@ -8,6 +8,7 @@ import type { Pool } from "../model/machines.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Unit } from "../model/unit.ts";
 import type { CheckedTarget } from "../validate/check-target.ts";
+import type { LiveObjects } from "./follow.ts";
 import type { TargetFiles } from "./repository.ts";
 import type { ChangeFinding } from "./waivers.ts";
 
@@ -16,10 +17,15 @@ export interface DesiredFleet {
   snapshot: Snapshot;
   /** Undefined if `fleetwright.yaml` has errors. There are no targets then. */
   fleet: Fleet | undefined;
+  /** With the clusters that entry points send objects to, which the settings do not list. */
   targets: ReadonlyMap<string, DesiredTarget>;
+  /** The alternatives under `spec.catalog`. Each is checked like a target, and none is applied. */
+  catalog?: readonly DesiredTarget[];
   /** The findings of all targets, each once. */
   findings: readonly Finding[];
   counts: { files: number; documents: number; skipped: number };
+  /** How many entry points are read as plain objects, if no target follows any. */
+  unfollowed?: number;
   excluded?: ReadonlySet<string>;
   /** Why the snapshot was not read at all. */
   refusal?: string;
@@ -35,6 +41,8 @@ export interface DesiredTarget extends TargetFiles, CheckedTarget {
   changeFrom(base: Pick<DesiredTarget, "manifests">): ChangeFinding[];
   /** Runs the same rules between two forms of some of this target's objects, such as live and after a write. */
   changeBetween(before: Manifests, after: Manifests): ChangeFinding[];
+  /** Reads the target again, with the objects of `followed.liveIds`. */
+  withLive?(live: LiveObjects): Promise<DesiredTarget>;
 }
 
 export function isValid(target: DesiredTarget | undefined): target is DesiredTarget {
@@ -56,9 +64,13 @@ export function hidesObjects(found: Finding): boolean {
  */
 export function counterpartIn(earlier: DesiredFleet, target: TargetConfig, fleet: Fleet): DesiredTarget | undefined {
   const named = underAnyName(target, (name) => earlier.targets.get(name));
-  if (named) return named;
+  if (named || target.isCheckedOnly) return named;
   const taken = new Set(fleet.targets.flatMap(namesOf));
   return [...earlier.targets.values()].find(
-    ({ config }) => !taken.has(config.name) && config.backend === target.backend && config.context === target.context,
+    ({ config }) =>
+      !taken.has(config.name) &&
+      !config.isCheckedOnly &&
+      config.backend === target.backend &&
+      config.context === target.context,
   );
 }

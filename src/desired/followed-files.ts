@@ -21,8 +21,13 @@ export interface FollowedFiles {
 /** `namespace` is that of objects that name none. With `needsValues`, an unknown variable counts as a gap. */
 export function followedFiles({ starts, visits }: Walk, namespace: string, needsValues: boolean): FollowedFiles {
   const idOf = (document: Document) =>
-    idOfDocument(document, stringAt(document.value, "metadata", "namespace") || document.origin?.namespace || namespace);
-  const followed = new Set(visits.flatMap(({ entry, id, entryPoint }) => (entryPoint ? `${entry?.cluster} ${id}` : [])));
+    idOfDocument(
+      document,
+      stringAt(document.value, "metadata", "namespace") || document.origin?.namespace || namespace,
+    );
+  const followed = new Set(
+    visits.flatMap(({ entry, id, entryPoint }) => (entryPoint ? `${entry?.cluster} ${id}` : [])),
+  );
   const held = new Map<Visit, Document[]>();
   const clusters = new Map<string, Map<string, FileContents>>();
   for (const [cluster, own] of groupBy(visits, (visit) => visit.cluster)) {
@@ -44,7 +49,17 @@ export function followedFiles({ starts, visits }: Walk, namespace: string, needs
     const objects = documents.filter(({ isFollowed }) => !isFollowed).length;
     const lacksValues = needsValues && documents.some(({ unknownVariables }) => unknownVariables);
     const isIncomplete = reading.partial === true || lacksValues;
-    return { id, label, cluster, sources, objects, entryPoint, leftBecause, isIncomplete, children: children.map(trailOf) };
+    return {
+      id,
+      label,
+      cluster,
+      sources,
+      objects,
+      entryPoint,
+      leftBecause,
+      isIncomplete,
+      children: children.map(trailOf),
+    };
   }
 
   return { clusters, trails: starts.map(trailOf) };

@@ -5,11 +5,12 @@ import { createInterpreter, manifestFormat } from "../manifest/documents.ts";
 import { withoutEncryptedValues } from "../manifest/encrypted.ts";
 import { createFileReader, type ReadFile } from "../manifest/files.ts";
 import { type Backends, defaultFleet, type FleetFile, readFleetFile } from "../manifest/fleet-config.ts";
+import type { Follower } from "../manifest/follower.ts";
 import type { Renderer } from "../manifest/renderer.ts";
 import type { Decrypt } from "../manifest/sops.ts";
 import type { Manifests } from "../model/document.ts";
 import { type Document, type FileContents, indexManifests, type Manifest } from "../model/document.ts";
-import { type Finding, isError, markNew, type RuleInfo } from "../model/finding.ts";
+import { type Finding, isError, markNew, type RuleInfo, startOf } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet, type TargetConfig } from "../model/fleet.ts";
 import type { Provider } from "../model/provider.ts";
 import type { Snapshot } from "../model/snapshot.ts";
@@ -18,16 +19,24 @@ import { ajvFindings } from "../validate/ajv-findings.ts";
 import { openBundledSchemas } from "../validate/bundled.ts";
 import { createTargetChecker } from "../validate/check-target.ts";
 import { createRuleRunner, withConfiguredSeverity } from "../validate/run-rules.ts";
+import { findTargets } from "./find-targets.ts";
 import { counterpartIn, type DesiredFleet, type DesiredTarget, isReadable } from "./fleet.ts";
+import { asSettings, type Proposal, proposeFromEntryPoints, proposeFromFolders } from "./propose.ts";
 import { createRenderRunner } from "./render.ts";
-import { readRepository, type TargetFiles } from "./repository.ts";
-import { checkSettings, targetsOnOneCluster } from "./settings-rules.ts";
+import { readRepository, type TargetFiles, viewOf } from "./repository.ts";
+import { checkSettings, targetsOnOneCluster, unusedFollowFlag } from "./settings-rules.ts";
 import { formUnits } from "./units.ts";
+import { withoutUnknowns } from "./unknowns.ts";
 import { approvalsInAdvance, type ChangeFinding, withWaiverInFix, withWaivers } from "./waivers.ts";
 
 export interface LoaderOptions {
   providers: readonly Provider[];
   renderers: readonly Renderer[];
+  followers: readonly Follower[];
+  /** `--follow`: where the settings list no targets, those that `propose` gives stand in. */
+  follow?: boolean | undefined;
+  /** The branch that is read, if that is known. */
+  branch?: string | undefined;
   backends: Backends;
   /** Every rule that `fleetwright.yaml` may name. */
   rules: readonly RuleInfo[];
@@ -59,15 +68,17 @@ export interface Loader {
   defaultFleet: Fleet;
   /** Only the settings. Undefined if they have errors. */
   readSettings(snapshot: Snapshot): Promise<Fleet | undefined>;
+  /** For a repository whose settings list no targets. */
+  propose(snapshot: Snapshot, fleet: Fleet): Promise<Proposal>;
   load(snapshot: Snapshot, options?: LoadOptions): Promise<DesiredFleet>;
 }
 
 export function createLoader(options: LoaderOptions): Loader {
-  const { providers, backends, decrypt } = options;
+  const { providers, followers, backends, decrypt } = options;
   const interpret = createInterpreter(providers);
   const formats = [manifestFormat(interpret), ...providers.flatMap((provider) => provider.formats ?? [])];
   const readFile = createFileReader(formats, options.reuse, decrypt);
-  const readers = { readFile, openRenderers: createRenderRunner(options.renderers), interpret, decrypt };
+  const readers = { readFile, openRenderers: createRenderRunner(options.renderers), followers, interpret, decrypt };
 
   const schemaFiles = providers.flatMap((provider) => provider.schemas ?? []);
   const schemas = openBundledSchemas(options.packageRoot, schemaFiles);
@@ -77,7 +88,30 @@ export function createLoader(options: LoaderOptions): Loader {
   const shape = (document: Document) =>
     ajvFindings(schemas.load("fleetwright.json"), { document, value: document.value, base: [] });
 
-  const settingsChecks = { shape, rules: options.rules, backends };
+  const withBranch = (fleet: Fleet) => ({ ...fleet, branch: fleet.branch ?? options.branch });
+
+  async function propose(snapshot: Snapshot, fleet: Fleet): Promise<Proposal> {
+    const found = await findTargets({
+      followers,
+      repository: viewOf(snapshot, fleet, readers),
+      fleet: withBranch(fleet),
+    });
+    if (found.length > 0) return proposeFromEntryPoints(found);
+    const settings = { fleet, locate: () => startOf(CONFIG_FILE) };
+    const [whole] = (await readRepository(snapshot, settings, readers)).targets;
+    return whole ? proposeFromFolders(await checkTarget(whole, settings, snapshot)) : { targets: [] };
+  }
+
+  async function readSettings(snapshot: Snapshot): Promise<FleetFile> {
+    const standIn = async (fleet: Fleet) => asSettings(await propose(snapshot, fleet));
+    const file = await readFleetFile(snapshot, {
+      shape,
+      rules: options.rules,
+      backends,
+      propose: options.follow ? standIn : undefined,
+    });
+    return { ...file, fleet: file.fleet && withBranch(file.fleet) };
+  }
 
   /** Everything that can be checked without looking at other targets. */
   async function checkTarget(files: TargetFiles, settings: Settings, snapshot: Snapshot): Promise<DesiredTarget> {
@@ -88,11 +122,11 @@ export function createLoader(options: LoaderOptions): Loader {
     const units = lazy(() => formUnits(providers, { ...context, manifests, served: () => undefined }));
     const pools = lazy(() => providers.flatMap((provider) => provider.pools?.(manifests, files.config) ?? []));
     const approvals = { fleet: settings.fleet, target: files.config.name, units };
+    const judged = withoutUnknowns(documents);
     const findings = [
       ...files.findings,
       ...contents.flatMap((each) => each.findings),
-      ...checked.findings,
-      ...rules.onTarget(manifests, context, checked.duplicates),
+      ...judged([...checked.findings, ...rules.onTarget(manifests, context, checked.duplicates)]),
       ...approvalsInAdvance(approvals, settings.locate),
     ];
 
@@ -101,7 +135,7 @@ export function createLoader(options: LoaderOptions): Loader {
         ...rules.onChange(manifests, base.manifests, context),
         ...checked.transitionFindings(base.manifests),
       ];
-      return withWaivers(approvals, asReported(found, settings.fleet));
+      return withWaivers(approvals, asReported(judged(found), settings.fleet));
     }
 
     function changeBetween(before: Manifests, after: Manifests): ChangeFinding[] {
@@ -115,7 +149,7 @@ export function createLoader(options: LoaderOptions): Loader {
     snapshot: Snapshot,
     { base, judgeChange = judgeFrom(base) }: LoadOptions = {},
   ): Promise<DesiredFleet> {
-    const { fleet, findings, locate } = await readFleetFile(snapshot, settingsChecks);
+    const { fleet, findings, locate } = await readSettings(snapshot);
     if (!fleet) {
       const counts = { files: 1, documents: 0, skipped: 0 };
       return { snapshot, fleet, targets: new Map(), findings: markedAgainst(base, sortedOnce(findings)), counts };
@@ -127,20 +161,44 @@ export function createLoader(options: LoaderOptions): Loader {
     for (const files of repository.targets) checked.push(await checkTarget(files, settings, snapshot));
     const manifests = eachDocumentOnce(checked);
     const duplicates = checked.flatMap((target) => target.duplicates);
-    const fleetWide = rules.onFleet(indexManifests(manifests), duplicates);
-    const targets = withSettingsChecked(checked, settings).map((target) =>
-      withAllFindings(target, fleetWide, fleet, judgeChange),
+    const fleetWide = withoutUnknowns(manifests.map(({ document }) => document))(
+      rules.onFleet(indexManifests(manifests), duplicates),
     );
-    const reviewOnly = asReported(targetsOnOneCluster(fleet, locate), fleet);
+    const targets = withSettingsChecked(checked, settings).map((target): DesiredTarget => {
+      const { followed } = target;
+      const judged = withAllFindings(target, fleetWide, fleet, judgeChange);
+      if (!followed) return judged;
+      const withLive: DesiredTarget["withLive"] = async (live) =>
+        withAllFindings(await checkTarget(await followed.again(live), settings, snapshot), fleetWide, fleet, () => []);
+      return { ...judged, withLive };
+    });
+    // Alternatives may well share an address, so the rules on the whole fleet leave them out.
+    const catalog: DesiredTarget[] = [];
+    for (const files of repository.catalog) {
+      catalog.push(withAllFindings(await checkTarget(files, settings, snapshot), [], fleet, () => []));
+    }
+    const all = [...targets, ...catalog];
+    const reviewOnly = asReported(
+      [...targetsOnOneCluster(fleet, locate), ...unusedFollowFlag(options.follow, settings)],
+      fleet,
+    );
+    const isEntryPoint = ({ kind }: Manifest) => followers.some(({ kinds }) => kinds.includes(kind));
+    const isFollowing = options.follow || fleet.targets.some(({ follow }) => follow);
 
     return {
       snapshot,
       fleet,
       targets: new Map(targets.map((target) => [target.config.name, target])),
-      findings: markedAgainst(base, sortedOnce([...reviewOnly, ...targets.flatMap((target) => target.findings)])),
-      counts: { files: countFiles(targets, snapshot), documents: manifests.length, skipped: repository.skipped },
+      catalog,
+      findings: markedAgainst(base, sortedOnce([...reviewOnly, ...all.flatMap((target) => target.findings)])),
+      counts: {
+        files: countFiles(all, snapshot),
+        documents: manifests.length + eachDocumentOnce(catalog).length,
+        skipped: repository.skipped,
+      },
+      unfollowed: isFollowing ? 0 : manifests.filter(isEntryPoint).length,
       excluded: repository.excluded,
-      isProvisional: targets.some((target) => contentsOf(target).some(({ isProvisional }) => isProvisional)),
+      isProvisional: all.some((target) => contentsOf(target).some(({ isProvisional }) => isProvisional)),
     };
   }
 
@@ -149,7 +207,8 @@ export function createLoader(options: LoaderOptions): Loader {
     traits,
     readFile,
     defaultFleet: defaultFleet(backends),
-    readSettings: async (snapshot) => (await readFleetFile(snapshot, settingsChecks)).fleet,
+    readSettings: async (snapshot) => (await readSettings(snapshot)).fleet,
+    propose,
     load,
   };
 }
@@ -166,7 +225,7 @@ function withSettingsChecked(targets: readonly DesiredTarget[], settings: Settin
   const unitsOf = (config: TargetConfig) => valid.get(config)?.units();
   return targets.map((target) => {
     const { config, manifests, findings } = target;
-    if (!valid.has(config)) return target;
+    if (!valid.has(config) || config.isCheckedOnly) return target;
     return {
       ...target,
       findings: [...findings, ...checkSettings({ ...settings, target: config, manifests, unitsOf })],

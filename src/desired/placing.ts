@@ -20,7 +20,13 @@ export function entryPointOf(entry: Document, names: Pick<EntryPoint, "id" | "la
   const { origin } = entry;
   const user = followed.policy.user ?? origin?.entryPoint.user;
   const refusal = origin && whyRefused(names.label, user, origin.entryPoint);
-  return { ...followed.policy, ...names, ...(user && { user }), ...(refusal && { refusal }), ...(origin && { origin }) };
+  return {
+    ...followed.policy,
+    ...names,
+    ...(user && { user }),
+    ...(refusal && { refusal }),
+    ...(origin && { origin }),
+  };
 }
 
 export function placed(followed: Followed, entryPoint: EntryPoint, entry: Document): Reading {

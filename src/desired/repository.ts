@@ -1,28 +1,44 @@
 // Sorts the files of a snapshot into targets, and reads or renders each file once.
 
 import { posix } from "node:path";
+import { groupBy, lazy } from "../lib/collections.ts";
 import { didYouMean, quote } from "../lib/text.ts";
 import type { ReadFile } from "../manifest/files.ts";
 import { FLEET_TYPE, type FleetFile } from "../manifest/fleet-config.ts";
+import type { Follower } from "../manifest/follower.ts";
 import type { RepositoryView } from "../manifest/renderer.ts";
 import { READING } from "../manifest/rules.ts";
 import { createSelector, normalPattern, oncePerFile, sourceIgnored } from "../manifest/selection.ts";
 import type { FileContents } from "../model/document.ts";
-import { type Finding, finding, type Location } from "../model/finding.ts";
+import type { Trail } from "../model/entry-point.ts";
+import { type Finding, finding, type Location, startOf } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet, PULLED_SCHEMAS, type TargetConfig } from "../model/fleet.ts";
 import { VENDOR_FOLDER } from "../model/remote.ts";
 import type { Snapshot } from "../model/snapshot.ts";
+import { followEntryPoints, type LiveObjects } from "./follow.ts";
+import { followedFiles } from "./followed-files.ts";
 import type { OpenRenderers } from "./render.ts";
+import { asTargetName } from "./target-names.ts";
 
 export interface TargetFiles {
   config: TargetConfig;
-  /** Every file in the target's paths. A file that holds nothing of ours has no contents. */
+  /** Every file in the target's paths, or that its entry points reach. One that holds nothing of ours has no contents. */
   files: ReadonlyMap<string, FileContents | undefined>;
   findings: readonly Finding[];
+  /** For a target with `follow`. */
+  followed?: {
+    trails: readonly Trail[];
+    /** The ids of the objects that it takes variables from, and that git does not have. */
+    liveIds: readonly string[];
+    again(live: LiveObjects): Promise<TargetFiles>;
+  };
 }
 
 export interface Repository {
+  /** Each target of the settings is followed by the other clusters that its entry points send objects to. */
   targets: readonly TargetFiles[];
+  /** One for each alternative under `spec.catalog`. */
+  catalog: readonly TargetFiles[];
   excluded: ReadonlySet<string>;
   /** How many files are excluded, or outside every target. */
   skipped: number;
@@ -31,28 +47,93 @@ export interface Repository {
 export interface Readers extends Pick<RepositoryView, "interpret" | "decrypt"> {
   readFile: ReadFile;
   openRenderers: OpenRenderers;
+  followers: readonly Follower[];
 }
 
-export async function readRepository(
-  snapshot: Snapshot,
-  { fleet, locate }: Pick<FleetFile, "locate"> & { fleet: Fleet },
-  { readFile, openRenderers, interpret, decrypt }: Readers,
-): Promise<Repository> {
+type Settings = Pick<FleetFile, "locate"> & { fleet: Fleet };
+
+/** Its `excluded` has only what the settings exclude. */
+export function viewOf(snapshot: Snapshot, fleet: Fleet, { interpret, decrypt }: Readers): RepositoryView {
   const paths = [...snapshot.keys()].filter(
     (path) => path !== CONFIG_FILE && !path.startsWith(PULLED_SCHEMAS) && !path.startsWith(VENDOR_FOLDER),
   );
   const select = createSelector(paths);
+  return { snapshot, paths, select, excluded: new Set(fleet.exclude.flatMap(select)), interpret, decrypt };
+}
+
+export async function readRepository(snapshot: Snapshot, settings: Settings, readers: Readers): Promise<Repository> {
+  const { fleet, locate } = settings;
+  const view = viewOf(snapshot, fleet, readers);
+  const { select } = view;
   const ignored = await sourceIgnored(snapshot, select);
   const ignoreFindings = ignored instanceof Set ? [] : [ignored];
-  const excluded = new Set([...fleet.exclude.flatMap(select), ...(ignored instanceof Set ? ignored : [])]);
-  const render = await openRenderers({ snapshot, paths, excluded, select, interpret, decrypt });
+  const excluded = new Set([...view.excluded, ...(ignored instanceof Set ? ignored : [])]);
+  const readPaths = createPathReader({ ...view, excluded }, readers);
+  const inCatalog = new Set(fleet.catalog.flatMap(select));
+
+  async function readTarget(config: TargetConfig, index: number, live?: LiveObjects): Promise<TargetFiles[]> {
+    const at = (field: string, item: number) => locate(["spec", "targets", index, field, item]);
+    const findings = (config.paths ?? []).flatMap((path, item) =>
+      select(path).length > 0
+        ? []
+        : emptyPath(snapshot, `${quote(path)} of target ${config.name}`, path, at("paths", item)),
+    );
+    findings.push(...ignoreFindings);
+    const selected =
+      config.paths?.flatMap(select) ?? (config.follow ? [] : view.paths.filter((path) => !inCatalog.has(path)));
+    if (!config.follow) return [{ config, findings, files: await readPaths(selected, config.paths) }];
+
+    const { namespace, destination: cluster = "" } = config;
+    const paths = config.follow.map((path, item) => ({
+      path,
+      at: () => (config.declared ? at("follow", item) : startOf(path)),
+    }));
+    const request = { followers: readers.followers, repository: view, fleet, paths, namespace, cluster, live };
+    const walk = await followEntryPoints(request);
+    const { clusters, trails } = followedFiles(walk, namespace, readers.decrypt !== undefined);
+    // What an entry point reaches is never applied as a plain file too.
+    const reached = new Set([...clusters.values()].flatMap((files) => [...files.keys()]));
+    const plain = await readPaths(
+      selected.filter((path) => !reached.has(path)),
+      config.paths,
+    );
+    const files = new Map([...plain, ...(clusters.get(cluster) ?? [])]);
+    if (cluster)
+      findings.push(...destinationFindings(config, clusters, locate(["spec", "targets", index, "destination"])));
+    const again = async (objects: LiveObjects) => (await readTarget(config, index, objects))[0] as TargetFiles;
+    const own = { config, files, findings, followed: { trails, liveIds: walk.liveIds, again } };
+    return [own, ...otherClusters(config, clusters, fleet)];
+  }
+
+  const targets: TargetFiles[] = [];
+  for (const [index, config] of fleet.targets.entries()) targets.push(...(await readTarget(config, index)));
+  const taken = new Set(targets.flatMap(({ files }) => [...files.keys()]));
+  const catalogFiles = await readPaths(
+    [...inCatalog].filter((path) => !taken.has(path)),
+    fleet.catalog,
+  );
+  for (const path of catalogFiles.keys()) taken.add(path);
+  const settingsFiles = snapshot.has(CONFIG_FILE) ? 1 : 0;
+  return {
+    targets,
+    catalog: alternativesIn(catalogFiles, settings, view),
+    excluded,
+    skipped: snapshot.size - taken.size - settingsFiles,
+  };
+}
+
+/** The reader takes the files that `patterns` have selected. */
+function createPathReader(view: RepositoryView, { readFile, openRenderers }: Readers) {
+  const { snapshot, excluded } = view;
+  const renderers = lazy(() => openRenderers(view));
   const plainFiles = new Map<string, FileContents | undefined>();
 
-  async function filesOf(config: TargetConfig, selected: readonly string[]): Promise<TargetFiles["files"]> {
+  return async (selected: readonly string[], patterns: readonly string[] = []): Promise<TargetFiles["files"]> => {
     const included = selected.filter((path) => !excluded.has(path));
+    if (included.length === 0) return new Map();
     const own = oncePerFile(snapshot, included);
-    const named = new Set(config.paths?.map(normalPattern));
-    const files = new Map<string, FileContents | undefined>(await render(own, named));
+    const render = await renderers();
+    const files = new Map<string, FileContents | undefined>(await render(own, new Set(patterns.map(normalPattern))));
     for (const path of own) {
       if (files.has(path)) continue;
       const entry = snapshot.get(path);
@@ -60,28 +141,64 @@ export async function readRepository(
       files.set(path, plainFiles.get(path));
     }
     return files;
-  }
-
-  const targets: TargetFiles[] = [];
-  for (const [targetIndex, config] of fleet.targets.entries()) {
-    const selected = (config.paths ?? ["."]).map(select);
-    const findings: Finding[] = [];
-    for (const [index, path] of (config.paths ?? []).entries()) {
-      if (selected[index]?.length) continue;
-      findings.push(emptyPath(snapshot, config, path, locate(["spec", "targets", targetIndex, "paths", index])));
-    }
-    targets.push({ config, files: await filesOf(config, selected.flat()), findings: [...findings, ...ignoreFindings] });
-  }
-
-  const taken = new Set(targets.flatMap(({ files }) => [...files.keys()]));
-  const settingsFiles = snapshot.has(CONFIG_FILE) ? 1 : 0;
-  return { targets, excluded, skipped: snapshot.size - taken.size - settingsFiles };
+  };
 }
 
-function emptyPath(snapshot: Snapshot, target: TargetConfig, path: string, at: Location): Finding {
-  const message = `path ${quote(path)} of target ${target.name} matches no file`;
+/** Of its parent's settings, it has only what the checks need. */
+function checkedOnly({ fleet, backend, ownership, namespace, providers }: TargetConfig, name: string): TargetConfig {
+  const defaults = { formerNames: [], drift: "report", declared: false, isCheckedOnly: true } as const;
+  return { ...defaults, name, fleet, backend, ownership, namespace, providers };
+}
+
+type Clusters = ReadonlyMap<string, TargetFiles["files"]>;
+
+/** A cluster that a target of the settings has as its destination gets no second target. */
+function otherClusters(config: TargetConfig, clusters: Clusters, { targets }: Fleet): TargetFiles[] {
+  const taken = ["", ...targets.map(({ destination }) => destination)];
+  return [...(config.destination ? [] : clusters)]
+    .filter(([cluster]) => !taken.includes(cluster))
+    .map(([cluster, files]) => ({
+      config: checkedOnly(config, asTargetName(`${config.name}.${cluster}`)),
+      files,
+      findings: [],
+    }));
+}
+
+/** An entry point that cannot be read may be the one that sends objects to the destination. */
+function destinationFindings({ destination = "" }: TargetConfig, clusters: Clusters, at: Location): Finding[] {
+  const onTheWay = [...(clusters.get("")?.values() ?? [])].flatMap((contents) => contents?.findings ?? []);
+  const hiding = onTheWay.filter(({ hidesObjects }) => hidesObjects);
+  if (clusters.has(destination)) return hiding;
+  const others = [...clusters.keys()].filter(Boolean);
+  const fix = others.length > 0 ? `They name these clusters: ${others.join(", ")}.` : "Remove destination.";
+  return [
+    ...hiding,
+    finding(READING.emptyPath, { at, message: `no entry point sends objects to ${quote(destination)}`, fix }),
+  ];
+}
+
+/** A kustomization stands for its folder, so each folder is one alternative: a build, or its plain files together. */
+function alternativesIn(files: TargetFiles["files"], { fleet, locate }: Settings, view: RepositoryView): TargetFiles[] {
+  const [first] = fleet.targets;
+  if (!first) return [];
+  const config = (name: string) => checkedOnly({ ...first, namespace: "default", providers: {} }, name);
+  const findings = fleet.catalog.flatMap((path, index) =>
+    view.select(path).length > 0
+      ? []
+      : emptyPath(view.snapshot, `${quote(path)} of the catalog`, path, locate(["spec", "catalog", index])),
+  );
+  const folders = groupBy(files, ([path]) => posix.dirname(path));
+  const alternatives = [...folders].map(([folder, own]) => ({
+    config: config(folder),
+    files: new Map(own),
+    findings: [],
+  }));
+  return findings.length > 0 ? [...alternatives, { config: config("."), files: new Map(), findings }] : alternatives;
+}
+
+function emptyPath(snapshot: Snapshot, which: string, path: string, at: Location): Finding {
   const folders = new Set([...snapshot.keys()].map(posix.dirname));
-  return finding(READING.emptyPath, { at, message, fix: didYouMean(path, folders) });
+  return finding(READING.emptyPath, { at, message: `path ${which} matches no file`, fix: didYouMean(path, folders) });
 }
 
 /** Settings in any other file than `fleetwright.yaml` are an error. Otherwise they would be ignored in silence. */

@@ -33,6 +33,12 @@ export const SETTINGS_RULES = {
     "If a cron expression restricts both the day of the month and the day of the week, either one opens the window.",
     "Put * in one of the two fields.",
   ),
+  unusedFollow: rule(
+    "unused-follow",
+    "warning",
+    "--follow forms targets only where the settings list none, so that a flag never changes what a listed target holds.",
+    "Give each target the folders of its entry points under follow, or leave the flag out.",
+  ),
   sameCluster: rule(
     "same-cluster",
     "warning",
@@ -161,4 +167,13 @@ export function targetsOnOneCluster(fleet: Fleet, locate: FleetFile["locate"]): 
       message: `targets ${first?.name} and ${target.name} name no context, so one daemon would find them on the same cluster`,
     }),
   );
+}
+
+export function unusedFollowFlag(
+  isGiven: boolean | undefined,
+  { fleet, locate }: Pick<CheckedSettings, "fleet" | "locate">,
+): Finding[] {
+  if (!isGiven || fleet.targets.some(({ declared, follow }) => !declared || follow)) return [];
+  const message = "--follow has no effect, because the settings list targets, and none of them has follow";
+  return [finding(SETTINGS_RULES.unusedFollow, { at: locate(["spec", "targets"], "key"), message })];
 }

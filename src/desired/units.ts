@@ -2,8 +2,10 @@
 
 import { lazy } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
-import { indexManifests, type Manifests } from "../model/document.ts";
+import { indexManifests, type Manifest, type Manifests } from "../model/document.ts";
 import { withEncryptedFields, withEncryption } from "../model/encrypted-fields.ts";
+import { allTrails } from "../model/entry-point.ts";
+import type { Fleet } from "../model/fleet.ts";
 import { neverAppliedMark } from "../model/marks.ts";
 import type { Provider, UnitContext } from "../model/provider.ts";
 import type { UnitStatus } from "../model/status.ts";
@@ -11,6 +13,7 @@ import type { Traits } from "../model/traits.ts";
 import { combineTraits } from "../model/traits.ts";
 import type { Member, Unit } from "../model/unit.ts";
 import { rootOf } from "../model/unit.ts";
+import type { DesiredTarget } from "./fleet.ts";
 
 export interface DesiredUnits {
   units: readonly Unit[];
@@ -20,8 +23,11 @@ export interface DesiredUnits {
 
 export function withMembers(units: readonly Unit[]): DesiredUnits {
   const desired = new Map<string, Member>();
-  for (const { members, encryption } of units) {
-    for (const member of members) desired.set(member.id, encryption ? withEncryptedFields(member, encryption) : member);
+  for (const { members, encryption, originOf } of units) {
+    for (const member of members) {
+      const placed = originOf ? { ...member, origin: originOf(member.id) } : member;
+      desired.set(member.id, encryption ? withEncryptedFields(placed, encryption) : placed);
+    }
   }
   return { units, desired };
 }
@@ -30,7 +36,7 @@ export function withMembers(units: readonly Unit[]): DesiredUnits {
 export function formUnits(providers: readonly Provider[], context: UnitContext): Unit[] {
   const { manifests } = context;
   const hasEncryption = manifests.all.some(({ document }) => document.encryption);
-  const applied = manifests.all.filter(({ object }) => neverAppliedMark(object) === undefined);
+  const applied = manifests.all.filter(isApplied);
   const appliedIds = lazy(() => new Set(applied.map(({ id }) => id)));
   let free = applied.length === manifests.all.length ? manifests : indexManifests(applied);
 
@@ -41,7 +47,9 @@ export function formUnits(providers: readonly Provider[], context: UnitContext):
     const formed = provider.units(free, context);
     // A provider may form units from all manifests, and not only from the free ones.
     const unmarked = applied.length === manifests.all.length ? formed : withoutMarked(formed, isMarked);
-    const units = unmarked.map((unit) => withSources(withAllMachines(unit, traits, manifests), manifests));
+    const units = unmarked.map((unit) =>
+      withOrigins(withSources(withAllMachines(unit, traits, manifests), manifests), manifests),
+    );
     const taken = new Set(units.flatMap(({ members }) => members.map(({ id }) => id)));
     const inputKinds = provider.inputKinds?.(context.target) ?? [];
     if (taken.size > 0 || inputKinds.length > 0) {
@@ -49,6 +57,18 @@ export function formUnits(providers: readonly Provider[], context: UnitContext):
     }
     return hasEncryption ? units.map((unit) => withEncryption(unit, manifests)) : units;
   });
+}
+
+/** An entry point that is followed is never applied beside its objects, or two tools would own them. */
+export function isApplied({ object, document }: Manifest): boolean {
+  return !document.isFollowed && neverAppliedMark(object) === undefined;
+}
+
+function withOrigins(unit: Unit, manifests: Manifests): Unit {
+  const ids = [...(unit.sources ?? []), ...unit.members.map(({ id }) => id)];
+  if (!ids.some((id) => manifests.get(id)?.document.origin)) return unit;
+  const first = manifests.get(ids[0] ?? "");
+  return { ...unit, originOf: (id) => (manifests.get(id) ?? first)?.document.origin };
 }
 
 function withoutMarked(units: readonly Unit[], isMarked: (id: string) => boolean): Unit[] {
@@ -90,4 +110,18 @@ export function unmanagedIn(providers: readonly Provider[], manifests: Manifests
   return providers.flatMap(({ name: provider, unmanaged }) =>
     (unmanaged?.(manifests) ?? []).map((unit) => ({ ...unit, provider })),
   );
+}
+
+/** The entry points whose objects go to a cluster that no target of the settings stands for. */
+export function sentElsewhere(target: DesiredTarget | undefined, { targets }: Fleet): UnitStatus[] {
+  if (target?.config.destination) return [];
+  const reached = ["", ...targets.map(({ destination }) => destination)];
+  return allTrails(target?.followed?.trails ?? [])
+    .filter(({ entryPoint, cluster }) => entryPoint && !reached.includes(cluster))
+    .map(({ id = "", cluster }) => ({
+      name: id,
+      provider: "",
+      health: "unmanaged",
+      message: `its objects go to the cluster ${cluster}. They are checked, and not applied`,
+    }));
 }

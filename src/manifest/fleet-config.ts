@@ -1,7 +1,7 @@
 // Reads and checks `fleetwright.yaml`, and fills in its defaults.
 
 import { repeats } from "../lib/collections.ts";
-import { isObject, type Json, type JsonObject, mapChildren, valueAt } from "../lib/json.ts";
+import { isObject, type Json, type JsonObject, mapChildren, objectAt, valueAt } from "../lib/json.ts";
 import { didYouMean, quote } from "../lib/text.ts";
 import { parseDuration } from "../lib/time.ts";
 import type { Approval } from "../model/approvals.ts";
@@ -28,13 +28,14 @@ const TARGET_DEFAULTS = {
 const DEFAULT_DELETION_LIMIT = 10;
 
 /** Keys whose empty value is an error. Any other empty key is taken as absent. */
-const MUST_NOT_BE_EMPTY = ["suspend", "paths", "targets", "windows"];
+const MUST_NOT_BE_EMPTY = ["suspend", "paths", "follow", "targets", "windows"];
 
 /** The back ends that a target may name. The first is the default. */
 export type Backends = readonly [BackendDefinition, ...BackendDefinition[]];
 
 /** The file's `spec`, once it has passed its schema. */
-interface Settings extends Partial<Pick<Fleet, "formerNames" | "exclude" | "ignore">> {
+export interface Settings
+  extends Partial<Pick<Fleet, "formerNames" | "exclude" | "catalog" | "repository" | "branch" | "ignore">> {
   targets?: Partial<TargetConfig>[];
   deletion?: Partial<Fleet["deletion"]>;
   approvals?: Partial<Approval>[];
@@ -47,6 +48,8 @@ export interface ConfigChecks {
   /** Every rule that the file may name. */
   rules: readonly RuleInfo[];
   backends: Backends;
+  /** Gives more settings for a file that lists no targets, or for a repository without the file. */
+  propose?: ((fleet: Fleet) => Promise<Settings>) | undefined;
 }
 
 export interface FleetFile {
@@ -65,7 +68,7 @@ export async function readFleetFile(snapshot: Snapshot, checks: ConfigChecks): P
   const entry = snapshot.get(CONFIG_FILE);
   const top = () => startOf(CONFIG_FILE);
   const broken = (...findings: Finding[]): FleetFile => ({ fleet: undefined, findings, locate: top });
-  if (!entry) return { fleet: defaultFleet(checks.backends), findings: [], locate: top };
+  if (!entry) return { fleet: await withProposal({}, checks), findings: [], locate: top };
 
   const text = await readText(CONFIG_FILE, entry);
   if ("rule" in text) return broken(text);
@@ -92,7 +95,7 @@ async function interpret(document: Document, checks: ConfigChecks): Promise<Flee
   const { locate, value } = document;
   const schemaFindings = checks.shape(document);
   if (schemaFindings.some(isError)) return { fleet: undefined, findings: schemaFindings, locate };
-  const fleet = withDefaults(value, checks.backends);
+  const fleet = await withProposal(value, checks);
   const problems = [
     ...backendProblems(fleet, locate, checks.backends),
     ...repeatedTargets(fleet, locate),
@@ -104,6 +107,13 @@ async function interpret(document: Document, checks: ConfigChecks): Promise<Flee
   ];
   const findings = problems.map((problem) => finding(READING.config, problem));
   return { fleet: findings.length > 0 ? undefined : fleet, findings, locate };
+}
+
+async function withProposal(file: JsonObject, { backends, propose }: ConfigChecks): Promise<Fleet> {
+  const fleet = withDefaults(file, backends);
+  if (!propose || fleet.targets.some(({ declared }) => declared)) return fleet;
+  const spec = { ...(await propose(fleet)), ...objectAt(file, "spec") };
+  return withDefaults({ ...file, spec: spec as JsonObject }, backends);
 }
 
 /** The definition of the back end with this name, or of the default one. */
@@ -124,6 +134,9 @@ function withDefaults({ metadata, spec = {} }: JsonObject, backends: Backends): 
     name,
     formerNames: settings.formerNames ?? [],
     exclude: settings.exclude ?? [],
+    catalog: settings.catalog ?? [],
+    repository: settings.repository ?? [],
+    branch: settings.branch,
     targets,
     ignore: settings.ignore ?? [],
     deletion: { limit: DEFAULT_DELETION_LIMIT, protect: [], ...settings.deletion },

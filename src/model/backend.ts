@@ -74,6 +74,10 @@ export interface Backend {
    * Its `uid` and `resourceVersion` are preconditions; without a `uid`, it must not exist yet.
    */
   apply(object: KubeObject, signal: AbortSignal): Promise<KubeObject>;
+  /** The same writes with another user's rights. Absent if the back end cannot impersonate. */
+  as?(user: string): Pick<Backend, "apply" | "remove" | "fields" | "dryRun">;
+  /** Reads one object, without watching it. It is undefined if it does not exist. */
+  read?(id: string, apiVersion: string, signal: AbortSignal): Promise<KubeObject | undefined>;
   /** For a back end that records who owns each field. */
   fields?: FieldOwnership;
   /** Whether the object could be created, were it not that its name is taken. Nothing is written. */

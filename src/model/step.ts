@@ -112,6 +112,11 @@ export function changesNothing(step: Step): boolean {
   return step.action === "update" && step.fields.length === 0;
 }
 
+/** Whether a step makes, or stands in the way of, a change that git asks for. */
+export function comesFromGit(step: Step): boolean {
+  return isStop(step) ? !step.isDrift : !isDriftCorrection(step) && !changesNothing(step);
+}
+
 /** Turns every write into a stop. */
 export function stopWrites(steps: readonly Step[], action: Stop["action"], reason: string): Step[] {
   return steps.map((step) => (isWrite(step) ? { action, id: step.id, reason } : step));

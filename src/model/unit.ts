@@ -1,10 +1,10 @@
 // Units: the groups of objects that are applied, held and reported together, and their health.
 
-import type { Origin } from "./entry-point.ts";
 import type { JsonObject } from "../lib/json.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import type { Live } from "./backend.ts";
 import type { Encryption } from "./encryption.ts";
+import type { Origin } from "./entry-point.ts";
 import type { MachineGroup } from "./machines.ts";
 
 /** An object that a target should hold. */

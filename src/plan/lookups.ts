@@ -3,6 +3,7 @@
 import type { ApiError } from "../lib/errors.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import type { ListScope } from "../model/backend.ts";
+import type { Origin } from "../model/entry-point.ts";
 import type { Finding } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
 import type { Identity } from "../model/identity.ts";
@@ -53,8 +54,12 @@ export interface RemovedObject {
   before: KubeObject | "lost" | "assumed" | undefined;
   /** A file that this target does not read, and that has the object or may have it. */
   stillIn: string | undefined;
-  /** Git still has the object, but marks it as one that is never applied. */
-  isReference?: boolean;
+  /** It stays live: git has it as one that is never applied, or its entry point does not prune. */
+  isKept?: boolean;
+  /** Why its absence may be a side effect of how entry points are followed. */
+  doubt?: string | undefined;
+  /** Where it came from, with the settings that its entry point has now. */
+  origin?: Origin | undefined;
 }
 
 /** By id, for every object that is in the inventory and no longer desired. */

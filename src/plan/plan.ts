@@ -1,10 +1,11 @@
 // The planner. `plan`, `diff`, `sync` and the daemon all get their steps from `planTarget`.
 
 import type { Removal } from "../model/inventory.ts";
-import { type Create, changesNothing, isDriftCorrection, isStop, type Step, type Update } from "../model/step.ts";
+import { type Create, comesFromGit, isDriftCorrection, isStop, type Step, type Update } from "../model/step.ts";
 import type { ObjectDiff } from "./diff.ts";
 import { rolledUnits } from "./effects.ts";
 import type { Guard, PlanNotes, Progress } from "./guard.ts";
+import { originOf } from "./guards/entry-points.ts";
 import type { PlanInput } from "./input.ts";
 import type { Lookups } from "./lookups.ts";
 import { proposePruning } from "./prune.ts";
@@ -27,6 +28,8 @@ export interface Plan {
   changedInGit: ReadonlySet<string>;
   /** By each of those units: the clusters whose machines its writes replace. */
   rolls: ReadonlyMap<string, readonly string[]>;
+  /** The service account as which an object must be written, if its entry point names one. */
+  userOf(id: string): string | undefined;
 }
 
 /** Proposes a step for each object that differs or is no longer desired, then lets each guard in turn amend them. */
@@ -66,6 +69,7 @@ export async function planTarget(
   return {
     changedInGit,
     rolls,
+    userOf: (id) => originOf(id, input, notes)?.entryPoint.user,
     diffs,
     steps,
     stoppedBy,
@@ -74,8 +78,4 @@ export async function planTarget(
     removals: notes.removals,
     rolling: notes.rolling,
   };
-}
-
-function comesFromGit(step: Step): boolean {
-  return isStop(step) ? !step.isDrift : !isDriftCorrection(step) && !changesNothing(step);
 }

@@ -56,7 +56,7 @@ function proposer(input: PlanInput, removed: RemovalHistory): (entry: Entry) => 
     const isMarked = [liveObject(id), history?.before].some(
       (object) => typeof object === "object" && isMarkedToKeep(object),
     );
-    return isMarked || history?.isReference === true;
+    return isMarked || history?.isKept === true;
   }
 
   return (entry) => {

@@ -21,7 +21,8 @@ export function recreation(input: PlanInput, live: KubeObject, stop: Stop): Step
     };
   }
   const approval = { target: input.target.name, recreate: id, was: live.metadata.uid ?? "" };
-  if (isApproved(input.fleet, approval) && !input.isHealingOnly) {
+  const isHook = input.desired.get(id)?.origin?.isHook === true;
+  if ((isHook || isApproved(input.fleet, approval)) && !input.isHealingOnly) {
     return { action: "delete", id, live, exact: false, routine: true, recreates: true };
   }
   const reason = `${cause} Make git match the live object, or approve deleting this one and creating it anew.`;

@@ -18,6 +18,8 @@ import { refused } from "./refusal.ts";
 export interface ApplyOptions {
   input: PlanInput;
   backend: Backend;
+  /** The service account as which an object must be written, if any. */
+  userOf(id: string): string | undefined;
   /** Once this returns true, no further write is started. */
   superseded(): boolean;
   /** `result` is the applied object, or undefined for a deletion. */
@@ -41,7 +43,7 @@ export async function applyWrites(writes: readonly Write[], options: ApplyOption
     if (earlierFailure && !earlierFailure.isConflict) stops.push(waitForMember(earlierFailure.id, write));
     if (earlierFailure || superseded()) return;
 
-    const result = await orApiError(send(backend, write, signal));
+    const result = await orApiError(sendAs(options.userOf(id), backend, write, signal));
     if (!(result instanceof ApiError)) {
       onWritten(write, result);
       return;
@@ -55,6 +57,14 @@ export async function applyWrites(writes: readonly Write[], options: ApplyOption
 
   for (const wave of inWaves(writes, input.traits)) await pMap(wave, attempt, { concurrency: REQUESTS_AT_ONCE });
   return stops;
+}
+
+/** Our own rights never stand in for those of a service account. */
+async function sendAs(user: string | undefined, backend: Backend, write: Write, signal: AbortSignal) {
+  if (!user) return send(backend, write, signal);
+  if (!backend.as)
+    throw new ApiError(403, `its entry point acts as ${user}, and this back end cannot impersonate anyone`);
+  return send({ ...backend, ...backend.as(user) }, write, signal);
 }
 
 function send(backend: Backend, write: Write, signal: AbortSignal): Promise<KubeObject | undefined> {

@@ -71,8 +71,9 @@ export function createDiffer(): Differ {
   }
 
   function firstLook(input: PlanInput, member: Member, rules: FieldRules): FirstLook {
-    const { id, object, decryptError } = member;
+    const { id, object, decryptError, origin } = member;
     if (decryptError) return decided({ action: "block", id, reason: decryptError });
+    if (origin?.blockedBy) return decided({ action: "block", id, reason: origin.blockedBy, isPolled: true });
     const observed = input.live.get(id, object.apiVersion);
     const entry = input.inventory?.entries.get(id);
     if (observed.state === "unknown") return decided(unreadable(id, observed.cause));

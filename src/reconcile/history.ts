@@ -10,6 +10,7 @@ import { stringAt } from "../lib/json.ts";
 import { formatId, type KubeObject, kindOf, parseId } from "../lib/kube/object.ts";
 import type { ServedKinds } from "../model/backend.ts";
 import type { Document } from "../model/document.ts";
+import type { Origin } from "../model/entry-point.ts";
 import { isError } from "../model/finding.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import type { Entry } from "../model/inventory.ts";
@@ -19,6 +20,9 @@ import { withLiveScopes } from "../validate/check-target.ts";
 
 /** Undefined if the commit is lost. */
 export type LoadCommit = (commit: string) => Promise<DesiredFleet | undefined>;
+
+/** Gives a commit in which one target has the variables that its cluster has now. */
+export type Complete = (desired: DesiredFleet) => Promise<DesiredFleet>;
 
 /** The commits before `commit` along first parents, newest first. For a working tree, they start at its HEAD. */
 export type EarlierCommits = (
@@ -33,6 +37,12 @@ export interface History {
   /** An object as git had it at a commit. */
   objectAt(id: string, commit: string, served: ServedKinds): Promise<KubeObject | "lost" | undefined>;
   settingsAt(commit: string): Promise<Fleet | undefined>;
+  /** The entry point that an object came from at a commit, and the target's settings then. */
+  originAt(
+    entry: Entry,
+    commit: string,
+    served: ServedKinds,
+  ): Promise<{ origin?: Origin | undefined; target?: TargetConfig }>;
   /** Whether a commit surely does not want an object. One that is lost, or has errors, shows nothing. */
   lacks(id: string, commit: string, served: ServedKinds): Promise<boolean>;
   /** A unit at a commit, and the errors in the change from there to `current`. Without `current`, no rules run. */
@@ -48,7 +58,10 @@ interface FormedUnits {
 }
 
 /** The result keeps its work from pass to pass. Each pass calls it with the target's settings as they are now. */
-export function createHistory(loader: Loader, loadCommit: LoadCommit): (target: TargetConfig, fleet: Fleet) => History {
+export function createHistory(
+  loader: Loader,
+  loadAsWritten: LoadCommit,
+): (target: TargetConfig, fleet: Fleet, complete?: Complete) => History {
   const formed = new WeakMap<DesiredTarget, FormedUnits>();
   const changeErrors = memoized((_current: DesiredTarget) => new Map<string, ChangeFinding[]>());
   const unitsByName = memoized(({ units }: DesiredUnits) => new Map(units.map((unit) => [unit.name, unit])));
@@ -71,7 +84,12 @@ export function createHistory(loader: Loader, loadCommit: LoadCommit): (target: 
     return units;
   }
 
-  return (config, fleetNow) => {
+  return (config, fleetNow, complete) => {
+    async function loadCommit(commit: string): Promise<DesiredFleet | undefined> {
+      const desired = await loadAsWritten(commit);
+      return desired && complete ? complete(desired) : desired;
+    }
+
     const targetIn = (fleet: DesiredFleet | undefined) => fleet && counterpartIn(fleet, config, fleetNow);
 
     async function unitsAt(commit: string, served: ServedKinds): Promise<DesiredUnits | undefined> {
@@ -95,6 +113,11 @@ export function createHistory(loader: Loader, loadCommit: LoadCommit): (target: 
         return then ? then.desired.get(id)?.object : "lost";
       },
       settingsAt: async (commit) => (await loadCommit(commit))?.fleet,
+      async originAt({ id, unit }, commit, served) {
+        const target = targetIn(await loadCommit(commit));
+        if (!target) return {};
+        return { origin: unitsByName(unitsOf(target, served)).get(unit)?.originOf?.(id), target: target.config };
+      },
       async lacks(id, commit, served) {
         const target = targetIn(await loadCommit(commit));
         return isValid(target) && !unitsOf(target, served).desired.has(id);

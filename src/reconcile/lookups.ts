@@ -1,6 +1,7 @@
 // Answers the planner's questions, from git's history, from the target and from the reports of other targets.
 
 import type { DesiredTarget } from "../desired/fleet.ts";
+import { isApplied } from "../desired/units.ts";
 import { memoized, remember } from "../lib/collections.ts";
 import { orApiError } from "../lib/errors.ts";
 import { type KubeObject, kindOfId } from "../lib/kube/object.ts";
@@ -10,7 +11,6 @@ import { indexManifests } from "../model/document.ts";
 import { isError } from "../model/finding.ts";
 import { namesOf } from "../model/fleet.ts";
 import type { Entry } from "../model/inventory.ts";
-import { neverAppliedMark } from "../model/marks.ts";
 import type { Update } from "../model/step.ts";
 import type { Member, Unit } from "../model/unit.ts";
 import { resultOf } from "../plan/effects.ts";
@@ -19,6 +19,7 @@ import { appliedCommits } from "../plan/input.ts";
 import type { ChangeError, Lookups, RemovedObject } from "../plan/lookups.ts";
 import type { Head } from "./context.ts";
 import type { EarlierCommits, History } from "./history.ts";
+import { fateOf } from "./unfollowed.ts";
 
 export interface LookupSources {
   history: History;
@@ -63,12 +64,13 @@ export function createLookups(input: PlanInput, sources: LookupSources): Lookups
     settingsAt: history.settingsAt,
     async removed(entry) {
       const [commit = ""] = appliedCommits(input, [entry.id]);
-      const inGit = atHead?.manifests.get(entry.id)?.object;
-      return {
-        before: await objectBefore(entry, commit),
-        stillIn: await history.stillIn(entry, commit, head.desired),
-        isReference: inGit !== undefined && neverAppliedMark(inGit) !== undefined,
-      };
+      const inGit = atHead?.manifests.get(entry.id);
+      const before = await objectBefore(entry, commit);
+      const { origin, target } = await history.originAt(entry, commit, served);
+      const fate = atHead && fateOf(origin, target, atHead);
+      // A file that no entry point reaches any more is how people switch an object off.
+      const stillIn = origin ? undefined : await history.stillIn(entry, commit, head.desired);
+      return { before, stillIn, ...fate, isKept: (inGit !== undefined && !isApplied(inGit)) || fate?.isKept === true };
     },
     async wasRemovedByThen(id, glob) {
       const arrival = await arrivalOf(glob);

@@ -44,7 +44,9 @@ export async function planOffline(
   return {
     changes: merges.flatMap(({ changes }) => changes),
     pools: merges.flatMap(({ target, applied }) => poolsOf(target, applied.before)),
-    held: merges.flatMap((merge) => [...undeclaredRename(revisions, merge), ...holdsOf(merge)]),
+    held: merges
+      .filter(({ config }) => !config.isCheckedOnly)
+      .flatMap((merge) => [...undeclaredRename(revisions, merge), ...holdsOf(merge)]),
     waiting: merges.flatMap((merge) => waitsOf(merge, schedule)),
     rollouts: merges.flatMap((merge) => rolloutOf(merge, schedule) ?? []),
     cancelled: merges.flatMap(({ cancelled }) => cancelled),

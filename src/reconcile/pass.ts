@@ -5,6 +5,7 @@ import { kindOfId } from "../lib/kube/object.ts";
 import type { Inventory } from "../model/inventory.ts";
 import { isApply, isDriftCorrection, isStop, isWrite, type Stop, type Write } from "../model/step.ts";
 import type { ObjectDiff } from "../plan/diff.ts";
+import { entryPointOrder } from "../plan/guards/entry-points.ts";
 import { NOT_FOR_READ_ONLY, without } from "../plan/guards/index.ts";
 import type { PlanInput } from "../plan/input.ts";
 import { nextInventory } from "../plan/next-inventory.ts";
@@ -29,6 +30,7 @@ export async function runPass(dependencies: TargetDependencies, request: Reconci
   const warnings = new Map<string, readonly string[]>();
   const started = new Map<string, readonly string[]>();
   let changedInGit: ReadonlySet<string> | undefined;
+  const isLastRound = createRoundLimit();
   let round: Round = { number: 1, applied: new Map(), refusals: [] };
   for (;;) {
     const observation = await observe(dependencies, request, round);
@@ -42,12 +44,13 @@ export async function runPass(dependencies: TargetDependencies, request: Reconci
     if (input.isReadOnly || !(await isConfirmed(request, input, plan))) return outcome;
 
     const due = dueWrites(input, plan.steps);
-    const writes = round.number === MOST_ROUNDS || request.superseded?.() ? [] : due;
+    const writes = isLastRound(plan) || request.superseded?.() ? [] : due;
     const { inventory, allowed } = await record(dependencies, request, observation, { plan, writes });
     if (allowed.length === 0) return { ...outcome, input: { ...input, inventory }, unfinished: due.length > 0 };
 
     const { done, applied, refusals } = await write(dependencies, request, input, {
       writes: allowed,
+      userOf: plan.userOf,
       doneBefore: written.length,
       warnings,
     });
@@ -56,6 +59,18 @@ export async function runPass(dependencies: TargetDependencies, request: Reconci
     // A refused write may have lacked something that has just been written, so it gets another try then.
     round = { number: round.number + 1, applied, refusals: done.length > 0 ? [] : [...round.refusals, ...refusals] };
   }
+}
+
+/** The result is called once in each round. Entry points may form a chain of any length, so shortening it is free. */
+function createRoundLimit(): (plan: Plan) => boolean {
+  let roundsLeft = MOST_ROUNDS;
+  let fewestInLine: number | undefined;
+  return ({ stoppedBy }) => {
+    const inLine = [...stoppedBy.values()].filter((guard) => guard === entryPointOrder.name).length;
+    if (inLine >= (fewestInLine ?? 0)) roundsLeft--;
+    fewestInLine = Math.min(inLine, fewestInLine ?? inLine);
+    return roundsLeft === 0;
+  };
 }
 
 function noteStarted(started: Map<string, readonly string[]>, input: PlanInput, plan: Plan, done: readonly Write[]) {
@@ -133,7 +148,7 @@ function mayRepairAdmission(input: PlanInput, stored: Inventory | undefined, { i
   return Boolean(stored?.entries.has(id) && (isAdmission || mayRunController)) && !concernsMachines(input, id);
 }
 
-interface Batch {
+interface Batch extends Pick<Plan, "userOf"> {
   writes: readonly Write[];
   doneBefore: number;
   /** Takes in what the target says about each write. */
@@ -144,13 +159,14 @@ async function write(
   { backend, differ, driftBackoff, clock, log }: TargetDependencies,
   request: ReconcileRequest,
   input: PlanInput,
-  { writes, doneBefore, warnings }: Batch,
+  { writes, userOf, doneBefore, warnings }: Batch,
 ) {
   const done: Write[] = [];
   const applied = new Map<string, ObjectDiff>();
   const refusals = await applyWrites(writes, {
     input,
     backend,
+    userOf,
     signal: request.signal,
     superseded: () => request.superseded?.() ?? false,
     onWritten(step, result) {

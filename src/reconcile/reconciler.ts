@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { isValid } from "../desired/fleet.ts";
-import { unmanagedIn } from "../desired/units.ts";
+import { sentElsewhere, unmanagedIn } from "../desired/units.ts";
 import { memoized } from "../lib/collections.ts";
 import { messageOf, OperationalError } from "../lib/errors.ts";
 import { logStack } from "../lib/log.ts";
@@ -15,6 +15,7 @@ import type { Dependencies, ReconcileRequest, Result } from "./context.ts";
 import { createDriftBackoff } from "./drift-backoff.ts";
 import { createDiffer } from "./dry-run.ts";
 import { createHistory } from "./history.ts";
+import { createCompleter } from "./live-variables.ts";
 import { runPass } from "./pass.ts";
 import { type StatusContext, statusOf, statusWithoutPass } from "./status.ts";
 import { createWatchFilter } from "./watch-filter.ts";
@@ -42,6 +43,7 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
     driftBackoff: createDriftBackoff(),
   };
   const historyOf = createHistory(shared.loader, shared.loadCommit);
+  const completerFor = createCompleter(shared.redactor);
   const connection = createConnection(() => target.open(onChange && watchFilter.around(onChange)));
 
   async function attempt(dependencies: Dependencies, request: ReconcileRequest): Promise<Omit<Result, "passId">> {
@@ -53,13 +55,13 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
     try {
       const backend = await connection.open();
       restoreCarriedInventory(backend, request);
-      const history = historyOf(request.target, request.head.fleet);
-      const outcome = await runPass({ ...dependencies, ...kept, backend, history }, request);
-      const changes = await findChanges(
-        { ...dependencies, head: request.head, previous: context.previous, history },
-        outcome,
-      );
-      return { status: statusOf({ ...context, changes }, outcome), outcome };
+      const complete = completerFor(backend, request);
+      const head = { ...request.head, desired: await complete(request.head.desired) };
+      const history = historyOf(request.target, head.fleet, complete);
+      const outcome = await runPass({ ...dependencies, ...kept, backend, history }, { ...request, head });
+      const changes = await findChanges({ ...dependencies, head, previous: context.previous, history }, outcome);
+      const completed = statusContext(dependencies, { ...request, head }, connection.current);
+      return { status: statusOf({ ...completed, now: context.now, changes }, outcome), outcome };
     } catch (error) {
       request.signal.throwIfAborted();
       logStack(dependencies.log, error);
@@ -148,7 +150,7 @@ function statusContext(
     now: clock.now(),
     findings: (desired ?? head.desired).findings,
     pools: isValid(desired) ? desired.pools().map(({ claimable: _, ...pool }) => pool) : [],
-    unmanaged: unmanagedIn(loader.providers, desired?.manifests),
+    unmanaged: [...unmanagedIn(loader.providers, desired?.manifests), ...sentElsewhere(desired, head.fleet)],
     previous: published === "unreadable" ? undefined : published,
     backend,
   };

@@ -1,8 +1,12 @@
-// The list of renderers.
+// The lists of renderers and of followers.
 
+import type { Follower } from "../manifest/follower.ts";
 import type { Renderer } from "../manifest/renderer.ts";
+import { createArgoCd } from "./argo-cd/index.ts";
+import { createFlux } from "./flux/index.ts";
 import { helm } from "./helm/index.ts";
 import { createKustomize } from "./kustomize/index.ts";
+import { createToolkit } from "./kustomize/toolkit.ts";
 
 /** Each finds a program and its first arguments when it is needed, or returns undefined if none is installed. */
 export interface Programs {
@@ -13,4 +17,10 @@ export interface Programs {
 /** If two renderers claim the same folder, the later one's note is shown. */
 export function createRenderers(programs: Programs): Renderer[] {
   return [createKustomize(programs), helm];
+}
+
+/** If a folder has entry points of both, the first one reads it. Either follows what the other reaches. */
+export function createFollowers(programs: Programs): Follower[] {
+  const toolkit = createToolkit({ command: programs.kustomize, helm: programs.helm });
+  return [createFlux(toolkit), createArgoCd(toolkit, programs)];
 }

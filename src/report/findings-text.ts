@@ -92,3 +92,11 @@ export function summaryLine(findings: readonly Finding[], { files, documents, sk
   if (alsoInBase > 0) line += ` ${findings.length - alsoInBase} new, ${alsoInBase} in the base too.`;
   return line;
 }
+
+/** One line, if there are entry points and none is followed. */
+export function followHint(unfollowed = 0): string[] {
+  if (unfollowed === 0) return [];
+  return [
+    `${count(unfollowed, "entry point")} of Flux or Argo CD ${unfollowed === 1 ? "is" : "are"} not followed. Add --follow to check what those tools apply.`,
+  ];
+}

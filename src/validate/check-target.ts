@@ -22,7 +22,7 @@ import {
 } from "./check-document.ts";
 import type { CrdSupport, SchemaSource } from "./crds.ts";
 import { withDefaults } from "./defaults.ts";
-import { type Duplicates, duplicateFindings, findDuplicates } from "./duplicates.ts";
+import { type Duplicates, duplicateFindings, findDuplicates, withoutRepeats } from "./duplicates.ts";
 import { createPulledReader } from "./pulled-reader.ts";
 import { referenceFindings } from "./references.ts";
 import { SHAPE } from "./rules.ts";
@@ -128,7 +128,7 @@ export function createTargetChecker(
       tests.has(document) ? PASSED_OVER : check(document, catalog(document.value), namespaceOf(document)),
     );
     const manifests = indexManifests(
-      checked.map(({ manifest }) => manifest).filter((manifest) => manifest !== undefined),
+      withoutRepeats(checked.map(({ manifest }) => manifest).filter((manifest) => manifest !== undefined)),
     );
     const unclearDocuments = documents.filter((_, index) => !checked[index]?.manifest);
     const sites = new Map(providers.flatMap((provider) => [...(provider.sites?.(manifests, target) ?? [])]));

@@ -1,6 +1,7 @@
 // Reports the objects that are defined more than once in one target, and keeps other rules from echoing that.
 
 import { repeats } from "../lib/collections.ts";
+import { sameJson } from "../lib/json.ts";
 import { formatId } from "../lib/kube/object.ts";
 import { indexManifests, type Manifest, type Manifests } from "../model/document.ts";
 import { type Finding, finding, type Problem } from "../model/finding.ts";
@@ -11,6 +12,25 @@ const MAX_REPORTED = 5;
 
 /** Each repeated definition of an object, with the first one. */
 export type Duplicates = readonly (readonly [repeat: Manifest, first: Manifest])[];
+
+/**
+ * Several entry points may hold the very same object, such as a Namespace from a shared component. The first keeps it.
+ * An object that is only implied gives way to any other. Objects that differ all stay, and are duplicates.
+ */
+export function withoutRepeats(manifests: readonly Manifest[]): readonly Manifest[] {
+  if (!manifests.some(({ document }) => document.origin)) return manifests;
+  const isImplied = ({ document }: Manifest) => document.origin?.isImplied === true;
+  const entryPointOf = ({ document }: Manifest) => document.origin?.entryPoint.id;
+  const written = manifests.filter((manifest) => !isImplied(manifest));
+  const dropped = new Set<Manifest>();
+  for (const [repeat, first] of repeats([...written, ...manifests.filter(isImplied)], (each) =>
+    comparableId(each, ""),
+  )) {
+    const isSame = entryPointOf(repeat) !== entryPointOf(first) && sameJson(repeat.object, first.object);
+    if (isSame || isImplied(repeat)) dropped.add(repeat);
+  }
+  return manifests.filter((manifest) => !dropped.has(manifest));
+}
 
 /** `sites` gives the site of each file. Objects in different sites may have the same name. */
 export function findDuplicates(
@@ -68,9 +88,10 @@ function comparableId({ id, kind, scoped, object, document }: Manifest, defaultN
 }
 
 function duplicateProblem([repeat, first]: Duplicates[number]): Problem {
+  const holder = first.document.origin?.entryPoint.label;
   return {
     at: repeat.document.locate(["metadata", "name"]),
-    message: `${repeat.id} is defined twice: here and in ${first.file}`,
+    message: `${repeat.id} is defined twice: here and in ${first.file}${holder ? ` for ${holder}` : ""}`,
     related: [first.document.locate(["metadata", "name"])],
   };
 }

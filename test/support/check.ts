@@ -2,16 +2,24 @@ import { BACKENDS } from "../../src/backends/index.ts";
 import { allRules } from "../../src/cli/wiring/rules.ts";
 import { createLoader } from "../../src/desired/load.ts";
 import { PROVIDERS } from "../../src/providers/index.ts";
-import { createRenderers } from "../../src/renderers/index.ts";
+import { createFollowers, createRenderers } from "../../src/renderers/index.ts";
 import { readWorkingTree } from "../../src/source/working-tree.ts";
 import { programs, ROOT, scratch } from "./programs.ts";
 import { textOf, writeFiles } from "./repo.ts";
 
 /** `kustomize` finds the program that builds kustomizations. */
-export function loaderWith({ providers = PROVIDERS, reuse, kustomize, helm = () => programs.helm && [programs.helm] }) {
+export function loaderWith({
+  providers = PROVIDERS,
+  reuse,
+  follow,
+  kustomize,
+  helm = () => programs.helm && [programs.helm],
+}) {
   return createLoader({
     providers,
     renderers: createRenderers({ kustomize, helm }),
+    followers: createFollowers({ kustomize, helm }),
+    follow,
     backends: BACKENDS,
     rules: allRules(),
     packageRoot: ROOT,

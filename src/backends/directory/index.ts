@@ -126,6 +126,7 @@ export function openDirectoryBackend(folder: string, onChange?: OnLiveChange): B
       kinds: store.kinds,
       served,
     }),
+    read: (id) => wrapFileErrors(() => presentObject(store.read(id))),
     dryRun: (object) => wrapFileErrors(() => dryRun(object)),
     apply: (object) => wrapFileErrors(() => apply(object)),
     remove: (live, exact) => wrapFileErrors(() => remove(live, exact)),

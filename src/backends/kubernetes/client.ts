@@ -20,6 +20,8 @@ export interface Request {
   contentType?: string;
   body?: Json;
   timeoutMs?: number;
+  /** The user to impersonate. */
+  user?: string;
   /** Gets the text of each `Warning` header, if the request succeeds. */
   onWarning?(text: string): void;
 }
@@ -61,13 +63,14 @@ export function createClient(credentials: Credentials, hooks?: RequestHooks): Ap
   const address = server.origin + pathPrefix;
 
   async function send(request: Request, signal: AbortSignal): Promise<IncomingMessage> {
-    const { method = "GET", path, accept = "application/json", contentType, body } = request;
+    const { method = "GET", path, accept = "application/json", contentType, body, user } = request;
     // An exec plugin cannot be cancelled and may hang, so we stop waiting for it when the signal aborts.
     const options = await Promise.race([credentials.options(), rejectOnAbort(signal)]);
     const payload = body === undefined ? "" : asYamlSafeJson(body);
     const defaultContentType = method === "PATCH" ? "application/apply-patch+yaml" : "application/json";
     const headers = {
       ...options.headers,
+      ...(user && { "Impersonate-User": user }),
       accept,
       "user-agent": "fleetwright",
       "content-type": contentType ?? defaultContentType,

@@ -3,9 +3,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, ifFound } from "../../lib/errors.ts";
 import { conditionOf } from "../../lib/kube/conditions.ts";
-import { CRD, type KubeObject, kindDefinedBy, kindOf } from "../../lib/kube/object.ts";
+import { CRD, type KubeObject, kindDefinedBy, kindOf, parseId, typeOfId } from "../../lib/kube/object.ts";
 import type { Backend, OnLiveChange, RequestHooks } from "../../model/backend.ts";
-import { createClient } from "./client.ts";
+import { type ApiClient, createClient } from "./client.ts";
 import { contentsOf, objectsOfKind } from "./contents.ts";
 import {
   type Discovery,
@@ -20,7 +20,7 @@ import { createInventoryStore } from "./inventory.ts";
 import { type ClusterAccess, loadCredentials } from "./kubeconfig.ts";
 import { createLiveCache } from "./live.ts";
 import { whoChanged } from "./managers.ts";
-import { createWrites } from "./writes.ts";
+import { createWrites, type Writes } from "./writes.ts";
 
 export interface KubernetesOptions {
   access: ClusterAccess;
@@ -97,10 +97,49 @@ export function openKubernetesBackend({ access, onChange, hooks, watchSeconds = 
     }
   }
 
-  const writes = createWrites({ client, cache, resourceFor, reread });
+  const warnings = new WeakMap<KubeObject, readonly string[]>();
+
+  /** Only the writes go through `writer`. What they read in between is read with our own rights. */
+  function writesThrough(writer: ApiClient): Writes & Pick<Backend, "remove"> {
+    const writes = createWrites({ client: writer, cache, warnings, resourceFor, reread });
+    return {
+      ...writes,
+      async apply(object, signal) {
+        const applied = await writes.apply(object, signal);
+        cache.update(object, applied);
+        if (kindOf(object) === CRD) {
+          newKinds.set(kindDefinedBy(object), "not-polled");
+          isDiscoveryOutdated = true;
+          await waitUntilEstablished(applied, signal);
+        }
+        return applied;
+      },
+
+      async remove(live, exact, signal) {
+        const resource = findResourceInAnyVersion(discovery, live) ?? (await resourceFor(live, signal));
+        const { uid = "", resourceVersion = "" } = live.metadata;
+        const preconditions = exact ? { uid, resourceVersion } : { uid };
+        const body = { propagationPolicy: "Background", preconditions };
+        try {
+          await ifFound(writer.call({ method: "DELETE", path: pathOf(resource, live.metadata), body }, signal));
+        } finally {
+          // The response to a DELETE does not tell whether the object is gone or only terminating.
+          await reread(live, resource, signal);
+        }
+      },
+    };
+  }
 
   return {
-    ...writes,
+    ...writesThrough(client),
+    as: (user) => writesThrough({ ...client, call: (request, signal) => client.call({ ...request, user }, signal) }),
+    async read(id, apiVersion, signal) {
+      const { namespace, name } = parseId(id);
+      const object = { ...typeOfId(id, apiVersion), metadata: { name, ...(namespace && { namespace }) } };
+      return ifFound(
+        client.call<KubeObject>({ path: pathOf(await resourceFor(object, signal), object.metadata) }, signal),
+      );
+    },
     address: client.address,
     loadInventory: inventoryStore.load,
     saveInventory: inventoryStore.save,
@@ -122,31 +161,7 @@ export function openKubernetesBackend({ access, onChange, hooks, watchSeconds = 
       return live;
     },
 
-    async apply(object, signal) {
-      const applied = await writes.apply(object, signal);
-      cache.update(object, applied);
-      if (kindOf(object) === CRD) {
-        newKinds.set(kindDefinedBy(object), "not-polled");
-        isDiscoveryOutdated = true;
-        await waitUntilEstablished(applied, signal);
-      }
-      return applied;
-    },
-
     list: (kind, scope, signal) => objectsOfKind(client, discovery, { kind, ...scope }, signal),
-
-    async remove(live, exact, signal) {
-      const resource = findResourceInAnyVersion(discovery, live) ?? (await resourceFor(live, signal));
-      const { uid = "", resourceVersion = "" } = live.metadata;
-      const preconditions = exact ? { uid, resourceVersion } : { uid };
-      const body = { propagationPolicy: "Background", preconditions };
-      try {
-        await ifFound(client.call({ method: "DELETE", path: pathOf(resource, live.metadata), body }, signal));
-      } finally {
-        // The response to a DELETE does not tell whether the object is gone or only terminating.
-        await reread(live, resource, signal);
-      }
-    },
 
     async contents(container, signal) {
       const freshDiscovery = await discover(client, signal);

@@ -15,12 +15,14 @@ import { afterRetirement, migrateStorage, retiredVersions, withRetiredVersions }
 export interface Connection {
   client: ApiClient;
   cache: LiveCache;
+  /** By the result of an apply, what the server warned of. */
+  warnings: WeakMap<KubeObject, readonly string[]>;
   resourceFor(object: KubeObject, signal: AbortSignal): Promise<Resource>;
   /** Gets the object from the server, and updates the cache. */
   reread(object: KubeObject, resource: Resource, signal: AbortSignal): Promise<KubeObject | undefined>;
 }
 
-type Writes = Required<Pick<Backend, "apply" | "dryRun" | "warningsOf" | "wouldCreate" | "fields">>;
+export type Writes = Required<Pick<Backend, "apply" | "dryRun" | "warningsOf" | "wouldCreate" | "fields">>;
 
 /**
  * An apply with this resourceVersion can only create. No existing object has this version, so an update conflicts,
@@ -33,9 +35,7 @@ const NEW_STORAGE_MS = 2000;
 const APPLY_QUERY = `fieldManager=${FIELD_MANAGER}&force=true&fieldValidation=Ignore`;
 const DRY_RUN_QUERY = `${APPLY_QUERY}&dryRun=All`;
 
-export function createWrites({ client, cache, resourceFor, reread }: Connection): Writes {
-  const warningsByResult = new WeakMap<KubeObject, readonly string[]>();
-
+export function createWrites({ client, cache, warnings: warningsByResult, resourceFor, reread }: Connection): Writes {
   async function serverSideApply(object: KubeObject, query: string, signal: AbortSignal): Promise<KubeObject> {
     try {
       return await sendApply(object, query, signal);

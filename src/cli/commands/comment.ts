@@ -40,7 +40,7 @@ export async function comment(folder: string, flags: CommentFlags, context: Cont
   const prefix = await prefixOf(folder);
   const head = (await headOf(folder)) ?? "HEAD";
 
-  const { result, findings, exit } = await planFolder(folder, { base, status }, context);
+  const { result, findings, exit } = await planFolder(folder, { base, status, follow: flags.follow }, context);
   const links: Links = {
     source: (file, line) => `${fileUrl(site, head, prefix + file)}#L${line}`,
     commit: (revision) => commitUrl(site, revision),

@@ -23,7 +23,7 @@ type Compared = Result & { changes: ObjectChange[] };
 
 export async function diff(folder: string, flags: ClusterFlags & FormatFlag, context: Context): Promise<ExitCode> {
   const { redactor, paint } = context;
-  const loader = loaderFor(context, { decrypt: decryptorFor(flags, context) });
+  const loader = loaderFor(context, { decrypt: decryptorFor(flags, context), follow: flags.follow });
   const desired = await loader.load(await readWorkingTree(folder));
   const { fleet, findings, counts } = desired;
   const dependencies: Dependencies = {

@@ -3,6 +3,7 @@
 import { isError } from "../../model/finding.ts";
 import { planOffline } from "../../reconcile/offline-plan.ts";
 import { findingsJson } from "../../report/findings-json.ts";
+import { followHint } from "../../report/findings-text.ts";
 import { offlinePlanLines } from "../../report/plan-text.ts";
 import { offlinePlanMarkdown } from "../../report/pull-request.ts";
 import { redactMessage, redactOfflinePlan } from "../../report/redact.ts";
@@ -18,7 +19,7 @@ export interface PlanFlags extends StatusFlag {
 }
 
 export async function planFolder(folder: string, flags: PastFlags, context: Context) {
-  const loader = loaderFor(context);
+  const loader = loaderFor(context, { follow: flags.follow });
   const { base, reports, judgeChange } = await loadPast(loader, folder, flags);
   const head = await loader.load(await readWorkingTree(folder), { base, judgeChange });
   const applied = [...(reports?.commits.values() ?? [])].filter((commit) => typeof commit === "object");
@@ -33,14 +34,15 @@ export async function planFolder(folder: string, flags: PastFlags, context: Cont
     result,
     findings,
     counts,
+    unfollowed: head.unfollowed,
     exit: findings.some(isError) || result.held.length > 0 ? EXIT.problems : EXIT.fine,
   };
 }
 
 export async function plan(folder: string, flags: PlanFlags, context: Context): Promise<ExitCode> {
-  const { result, findings, counts, exit } = await planFolder(folder, flags, context);
+  const { result, findings, counts, unfollowed, exit } = await planFolder(folder, flags, context);
   if (flags.format === "json") context.print(toJson({ ...findingsJson(findings, counts), ...result }));
   else if (flags.format === "markdown") context.print([offlinePlanMarkdown(result, findings)]);
-  else context.print(offlinePlanLines(result, findings, context.paint));
+  else context.print([...followHint(unfollowed), ...offlinePlanLines(result, findings, context.paint)]);
   return exit;
 }

@@ -28,7 +28,7 @@ const BMC_TIMEOUT_MS = 15_000;
 
 export async function preflight(folder: string, flags: PreflightFlags, context: Context): Promise<ExitCode> {
   const { signal, paint } = context;
-  const loader = loaderFor(context);
+  const loader = loaderFor(context, { follow: flags.follow });
   const base = flags.base === undefined ? undefined : await loadBase(loader, folder, flags.base);
   const head = await loader.load(await readWorkingTree(folder));
   const targets = selectedIn(head, flags.target);

@@ -8,7 +8,7 @@ import { CONFIG_FILE, PULLED_SCHEMAS } from "../../model/fleet.ts";
 import { neverAppliedMark } from "../../model/marks.ts";
 
 export function describeFiles(
-  { snapshot, excluded }: DesiredFleet,
+  { snapshot, excluded, catalog = [] }: DesiredFleet,
   target: DesiredTarget,
 ): { path: string; description: string }[] {
   const members = groupBy(
@@ -18,11 +18,19 @@ export function describeFiles(
   const manifests = groupBy(target.manifests.all, ({ file }) => file);
   const findings = groupBy(target.findings, ({ file }) => file);
 
+  const inCatalog = new Set(catalog.flatMap(({ files }) => [...files.keys()]));
+
+  function whyOutside(path: string): string {
+    if (excluded?.has(path)) return "excluded";
+    if (inCatalog.has(path)) return "in the catalog: checked, and not applied";
+    return target.followed ? "no entry point of this target reaches it" : "outside the target's paths";
+  }
+
   function describe(path: string): string {
     const error = findings.get(path)?.find(isError);
     if (path === CONFIG_FILE) return "settings";
     if (path.startsWith(PULLED_SCHEMAS)) return "pulled schemas";
-    if (!target.files.has(path)) return excluded?.has(path) ? "excluded" : "outside the target's paths";
+    if (!target.files.has(path)) return whyOutside(path);
     if (error) return `error at line ${error.line}: ${error.message}`;
     return [...appliedFrom(path), ...neverAppliedFrom(path)].join("; ") || whyNotApplied(target, path);
   }
@@ -33,13 +41,16 @@ export function describeFiles(
   }
 
   function neverAppliedFrom(path: string): string[] {
-    return (manifests.get(path) ?? []).flatMap(({ id, object }) => {
+    return (manifests.get(path) ?? []).flatMap(({ id, object, document }) => {
+      if (document.isFollowed) return [`${id} is followed`];
       const mark = neverAppliedMark(object);
       return mark ? [`${id} is never applied: it is marked ${mark}`] : [];
     });
   }
 
-  return [...snapshot.keys()].sort().map((path) => ({ path, description: describe(path) }));
+  // Each of the other clusters would list the whole repository again.
+  const paths = target.config.isCheckedOnly ? target.files.keys() : snapshot.keys();
+  return [...paths].sort().map((path) => ({ path, description: describe(path) }));
 }
 
 function whyNotApplied({ files, unclearFiles }: DesiredTarget, path: string): string {

@@ -7,22 +7,25 @@ import { maskFields } from "../../lib/json-pointer.ts";
 import { withoutSecrets } from "../../lib/kube/secrecy.ts";
 import { isError } from "../../model/finding.ts";
 import type { Traits } from "../../model/traits.ts";
+import { followHint } from "../../report/findings-text.ts";
 import { printableYaml } from "../../report/printable-yaml.ts";
 import { printable } from "../../report/terminal.ts";
+import { trailBranch, trailsJson } from "../../report/trails.ts";
+import { treeLines } from "../../report/tree.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
-import { type Context, EXIT, type ExitCode } from "../context.ts";
-import type { TargetFlag } from "../flags.ts";
+import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
+import type { FormatFlag, TargetFlag } from "../flags.ts";
 import { loaderFor } from "../wiring/loader.ts";
 import { describeFiles } from "./render-list.ts";
 
 const WIDEST_PATH_COLUMN = 60;
 
-export async function render(
-  folder: string,
-  flags: TargetFlag & { list?: boolean },
-  context: Context,
-): Promise<ExitCode> {
-  const loader = loaderFor(context, { reuse: false });
+export interface RenderFlags extends TargetFlag, FormatFlag {
+  list?: boolean;
+}
+
+export async function render(folder: string, flags: RenderFlags, context: Context): Promise<ExitCode> {
+  const loader = loaderFor(context, { reuse: false, follow: flags.follow });
   const desired = await loader.load(await readWorkingTree(folder));
   const targets = selectedIn(desired, flags.target);
   // Broken settings give no targets, and their errors must be shown all the same.
@@ -30,9 +33,20 @@ export async function render(
   for (const { file, line, column, message, fix } of errors) {
     context.complain(`${file}:${line}:${column}: ${message}. ${fix}`);
   }
-  for (const target of targets) {
-    if (flags.list) context.print(listLines(desired, target, context));
-    else if (errors.size === 0) context.print(objectLines(target, loader.traits));
+  const shown = flags.list || errors.size === 0 ? targets : [];
+  if (flags.format === "json") {
+    const about = (target: DesiredTarget) =>
+      flags.list
+        ? { entryPoints: trailsJson(target.followed?.trails ?? []), files: describeFiles(desired, target) }
+        : { objects: shownObjects(target, loader.traits).map(({ object }) => object) };
+    context.print(toJson({ targets: shown.map((target) => ({ target: target.config.name, ...about(target) })) }));
+  } else if (flags.list) {
+    context.print([
+      ...shown.flatMap((target) => listLines(desired, target, context)),
+      ...followHint(desired.unfollowed),
+    ]);
+  } else {
+    for (const target of shown) context.print(objectLines(target, loader.traits));
   }
   return errors.size > 0 ? EXIT.problems : EXIT.fine;
 }
@@ -41,16 +55,33 @@ function listLines(desired: DesiredFleet, target: DesiredTarget, { paint }: Cont
   const files = describeFiles(desired, target);
   const longestPath = files.reduce((most, { path }) => Math.max(most, path.length), 0);
   const width = Math.min(WIDEST_PATH_COLUMN, longestPath);
+  const { name, isCheckedOnly } = target.config;
+  const trails = target.followed?.trails ?? [];
+  const tree = trails
+    .flatMap((trail) => treeLines(trailBranch(trail, target.config), paint))
+    .map((line) => `  ${line}`);
   return [
-    paint("bold", `Target ${target.config.name}`),
+    paint("bold", `Target ${name}`),
+    ...(isCheckedOnly
+      ? ["  Entry points send these objects to another cluster. They are checked, and not applied.", ""]
+      : []),
+    ...(tree.length > 0 ? [...tree, ""] : []),
     ...files.map(({ path, description }) => printable(`  ${path.padEnd(width)}  ${description}`)),
   ];
 }
 
-function objectLines({ config, units }: DesiredTarget, traits: Traits): string[] {
-  return [...withMembers(units()).desired.values()].flatMap((member) => {
-    const yaml = printableYaml(maskFields(withoutSecrets(member.object), traits.secretFields(member)));
+function shownObjects({ units }: DesiredTarget, traits: Traits) {
+  return [...withMembers(units()).desired.values()].map((member) => ({
+    file: member.file,
+    object: maskFields(withoutSecrets(member.object), traits.secretFields(member)),
+  }));
+}
+
+function objectLines(target: DesiredTarget, traits: Traits): string[] {
+  return shownObjects(target, traits).flatMap(({ file, object }) => [
+    "---",
+    printable(`# ${target.config.name}: ${file}`),
     // Printing adds the last line break again.
-    return ["---", printable(`# ${config.name}: ${member.file}`), yaml.slice(0, -1)];
-  });
+    printableYaml(object).slice(0, -1),
+  ]);
 }

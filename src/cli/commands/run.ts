@@ -105,5 +105,8 @@ async function leaseFor(flags: RunFlags, context: Context): Promise<LeaseStore> 
   const shard = [flags.path, flags.reportOnly ? "report-only" : "", ...flags.target.toSorted()];
   const name = shard.some(Boolean) ? `fleetwright-${sha256(shard.join()).slice(0, 10)}` : "fleetwright";
   const inPod = Boolean(context.env.KUBERNETES_SERVICE_HOST);
-  return openLease(inPod ? { files: [], inPod, context: undefined } : clusterAccess(flags, undefined, context), name);
+  return openLease(
+    inPod ? { files: [], inPod, context: undefined } : clusterAccess(flags, { declared: true }, context),
+    name,
+  );
 }

@@ -16,11 +16,13 @@ import { clusterAccess } from "../wiring/backends.ts";
 import { loaderFor } from "../wiring/loader.ts";
 
 export async function pullSchemas(folder: string, flags: ClusterFlags, context: Context): Promise<ExitCode> {
-  const { fleet } = await loaderFor(context, { reuse: false }).load(await readWorkingTree(folder));
+  const { fleet } = await loaderFor(context, { reuse: false, follow: flags.follow }).load(
+    await readWorkingTree(folder),
+  );
   if (!fleet)
     throw new OperationalError(`${CONFIG_FILE} has errors, so the targets are unknown. Run fleetwright validate.`);
   for (const target of selectTargets(fleet, flags.target).filter(({ backend }) => backend === "kubernetes")) {
-    const published = await readPublishedSchemas(clusterAccess(flags, target.context, context), context.signal);
+    const published = await readPublishedSchemas(clusterAccess(flags, target, context), context.signal);
     const path = PULLED_SCHEMAS + target.name;
     refuseLinks(folder, path);
     const files = pulledFiles(published);

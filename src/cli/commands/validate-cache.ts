@@ -8,10 +8,11 @@ import { sha256 } from "../../lib/digest.ts";
 import type { Snapshot, SourceFile } from "../../model/snapshot.ts";
 import { prefixOf } from "../../source/checkout.ts";
 import { type Context, defaultCacheDir } from "../context.ts";
+import type { FollowFlag } from "../flags.ts";
 import { findHelm } from "../wiring/helm-program.ts";
 import { findKustomize } from "../wiring/kustomize-program.ts";
 
-export type Verdict = Pick<DesiredFleet, "findings" | "counts" | "isProvisional">;
+export type Verdict = Pick<DesiredFleet, "findings" | "counts" | "unfollowed" | "isProvisional">;
 
 /** There is one for each folder. It holds what `validate` prints, and no manifest, so it holds no secret. */
 interface Stored {
@@ -23,7 +24,7 @@ interface Stored {
 }
 
 export async function cachedVerdict(
-  folder: string,
+  { folder, follow = false }: FollowFlag & { folder: string },
   snapshot: Snapshot,
   context: Context,
   check: (snapshot: Snapshot) => Promise<Verdict>,
@@ -34,7 +35,7 @@ export async function cachedVerdict(
   const programs = lazy(() => programsOf(context));
   const idOf = (path: string) => (snapshot.get(path) as SourceFile | undefined)?.contentId?.();
   const sealOf = ({ read, verdict }: Omit<Stored, "seal">) =>
-    sha256(JSON.stringify([programs(), listing, read, read.map(idOf), verdict]));
+    sha256(JSON.stringify([programs(), follow, listing, read, read.map(idOf), verdict]));
 
   const stored = unlessBroken(() => {
     const last: Stored = JSON.parse(readFileSync(file, "utf8"));
@@ -42,8 +43,8 @@ export async function cachedVerdict(
   });
   if (stored) return stored;
   const opened = new Set<string>();
-  const { findings, counts, isProvisional } = await check(recordingReads(snapshot, opened));
-  const fresh = { read: [...opened], verdict: { findings, counts } };
+  const { findings, counts, unfollowed = 0, isProvisional } = await check(recordingReads(snapshot, opened));
+  const fresh = { read: [...opened], verdict: { findings, counts, unfollowed } };
   if (!isProvisional) unlessBroken(() => writeFileSync(file, JSON.stringify({ ...fresh, seal: sealOf(fresh) })));
   return fresh.verdict;
 }

@@ -5,7 +5,7 @@ import { isError } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { githubAnnotations, junit, sarif } from "../../report/findings-ci.ts";
 import { findingsJson } from "../../report/findings-json.ts";
-import { findingLines, summaryLine } from "../../report/findings-text.ts";
+import { findingLines, followHint, summaryLine } from "../../report/findings-text.ts";
 import { printableJson } from "../../report/printable-json.ts";
 import { findingsMarkdown } from "../../report/pull-request.ts";
 import { prefixOf } from "../../source/checkout.ts";
@@ -26,10 +26,10 @@ export async function validate(folder: string, flags: ValidateFlags, context: Co
   const checkSnapshot = await checkerFor(folder, flags, context);
 
   async function check(): Promise<ExitCode> {
-    const { findings, counts } = await checkSnapshot(await readWorkingTree(folder));
+    const verdict = await checkSnapshot(await readWorkingTree(folder));
     if (flags.watch && flags.format === "text") console.clear();
-    await report({ findings, counts }, folder, flags, context);
-    return findings.some((found) => flags.strict || isError(found)) ? EXIT.problems : EXIT.fine;
+    await report(verdict, folder, flags, context);
+    return verdict.findings.some((found) => flags.strict || isError(found)) ? EXIT.problems : EXIT.fine;
   }
 
   return flags.watch ? watch(folder, check, context) : check();
@@ -37,7 +37,7 @@ export async function validate(folder: string, flags: ValidateFlags, context: Co
 
 async function checkerFor(
   folder: string,
-  { cache, watch, base, status }: ValidateFlags,
+  { cache, watch, base, status, follow }: ValidateFlags,
   context: Context,
 ): Promise<(snapshot: Snapshot) => Promise<Verdict>> {
   if (status !== undefined && base === undefined) {
@@ -47,12 +47,12 @@ async function checkerFor(
   // The loader is imported late, because a verdict from the cache does not need it.
   async function createLoader(reuse: boolean) {
     const { loaderFor } = await import("../wiring/loader.ts");
-    return loaderFor(context, { reuse });
+    return loaderFor(context, { reuse, follow });
   }
 
   if (cache && !watch && base === undefined) {
     const check = async (snapshot: Snapshot) => (await createLoader(false)).load(snapshot);
-    return (snapshot) => cachedVerdict(folder, snapshot, context, check);
+    return (snapshot) => cachedVerdict({ folder, follow }, snapshot, context, check);
   }
   const loader = await createLoader(cache);
   if (base === undefined) return (snapshot) => loader.load(snapshot);
@@ -62,7 +62,7 @@ async function checkerFor(
 }
 
 async function report(
-  { findings, counts }: Verdict,
+  { findings, counts, unfollowed }: Verdict,
   folder: string,
   flags: ValidateFlags,
   { paint, version, print, printCiCommands }: Context,
@@ -73,7 +73,7 @@ async function report(
   }
   switch (flags.format) {
     case "text":
-      return print([...findingLines(findings, paint), summaryLine(findings, counts, paint)]);
+      return print([...findingLines(findings, paint), ...followHint(unfollowed), summaryLine(findings, counts, paint)]);
     case "json":
       return print([printableJson(findingsJson(findings, counts), flags.watch ? 0 : 2)]);
     case "github":

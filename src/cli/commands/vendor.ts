@@ -9,11 +9,11 @@ import { readWorkingTree } from "../../source/working-tree.ts";
 import { openStore } from "../../vendor/store.ts";
 import { type CopyReport, type CopyState, checkVendored, type VendorReport, vendor } from "../../vendor/vendor.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
-import type { FormatFlag } from "../flags.ts";
+import type { FollowFlag, FormatFlag } from "../flags.ts";
 import { type DownloadFlags, downloaderFor } from "../wiring/downloads.ts";
 import { loaderFor } from "../wiring/loader.ts";
 
-export interface VendorFlags extends FormatFlag, DownloadFlags {
+export interface VendorFlags extends FormatFlag, FollowFlag, DownloadFlags {
   check?: boolean;
   update?: boolean;
 }
@@ -31,7 +31,7 @@ const STYLES: Record<CopyState, Style> = {
 const WIDEST_STATE = "downloaded".length;
 
 export async function vendorRemotes(folder: string, flags: VendorFlags, context: Context): Promise<ExitCode> {
-  const loader = loaderFor(context);
+  const loader = loaderFor(context, { follow: flags.follow });
   const vendoring = { load: async () => loader.load(await readWorkingTree(folder)), store: openStore(folder) };
   const report = flags.check
     ? await checkVendored(vendoring)

@@ -35,7 +35,7 @@ const WAITING_POLL_MS = 5000;
 export const OPENERS: Readonly<Record<string, (opening: Opening) => Promise<Backend>>> = {
   async kubernetes({ config, flags, context, hooks, onChange }) {
     const { openKubernetesBackend } = await import("../../backends/kubernetes/index.ts");
-    return openKubernetesBackend({ access: clusterAccess(flags, config.context, context), onChange, hooks });
+    return openKubernetesBackend({ access: clusterAccess(flags, config, context), onChange, hooks });
   },
   async tmc({ config, flags, context, hooks, onChange }) {
     const { openTmcBackend } = await import("../../backends/tmc/index.ts");
@@ -71,15 +71,18 @@ export function targetSetFor(flags: BackendFlags, context: Context, shared?: Hoo
   return configuredTargets(resolveTarget, flags.target);
 }
 
-/** `targetContext` is the kubeconfig context that the target names. It wins over `--context`. */
+/** The context that a target names wins over `--context`. */
 export function clusterAccess(
-  flags: Pick<ClusterFlags, "kubeconfig" | "context">,
-  targetContext: string | undefined,
+  flags: Pick<ClusterFlags, "kubeconfig" | "context" | "target">,
+  target: Pick<TargetConfig, "context" | "declared">,
   { env }: Context,
 ): ClusterAccess {
   const usualFiles = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), ".kube", "config")];
   const files = flags.kubeconfig ? [flags.kubeconfig] : usualFiles.filter((file) => existsSync(file));
   // If KUBECONFIG is set and names no file, we must not fall back to the cluster that we run in.
   const inPod = Boolean(env.KUBERNETES_SERVICE_HOST) && !env.KUBECONFIG;
-  return { files, inPod, context: targetContext ?? (flags.context || undefined) };
+  // `--follow` only guesses a context. Whoever picks one such target may say where it is, or run inside it.
+  const isOverruled =
+    !target.declared && flags.target.length === 1 && (Boolean(flags.context) || (inPod && files.length === 0));
+  return { files, inPod, context: (isOverruled ? undefined : target.context) ?? (flags.context || undefined) };
 }

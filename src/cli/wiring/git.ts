@@ -55,7 +55,11 @@ export function wireReconciler(flags: ReconcileFlags, context: Context, log: Log
   const { path } = flags;
   const remote = remoteOf(flags, context);
   const { configBranch, statusBranch } = branchesOf(remote, cacheFolderFor(remote, flags, context), flags);
-  const loader = loaderFor(context, { decrypt: decryptorFor(flags, context) });
+  const loader = loaderFor(context, {
+    decrypt: decryptorFor(flags, context),
+    follow: flags.follow,
+    branch: flags.branch,
+  });
   const commits = followCommits(loader, configBranch, { path, clock, distrust: signatureCheckFor(flags) });
   const dependencies: Dependencies = {
     loader,

@@ -1,11 +1,11 @@
 // Builds the loader, with all providers, renderers and back ends.
 
 import { BACKENDS } from "../../backends/index.ts";
-import { createLoader, type Loader } from "../../desired/load.ts";
+import { createLoader, type Loader, type LoaderOptions } from "../../desired/load.ts";
 import { lazy } from "../../lib/collections.ts";
 import { createDecryptor, type Decrypt } from "../../manifest/sops.ts";
 import { PROVIDERS } from "../../providers/index.ts";
-import { createRenderers } from "../../renderers/index.ts";
+import { createFollowers, createRenderers } from "../../renderers/index.ts";
 import type { Context } from "../context.ts";
 import type { ClusterFlags } from "../flags.ts";
 import { findHelm } from "./helm-program.ts";
@@ -15,11 +15,20 @@ import { allRules } from "./rules.ts";
 /** Only a command that talks to a cluster gives `decrypt`. */
 export function loaderFor(
   { packageRoot, env }: Pick<Context, "packageRoot" | "env">,
-  { reuse = true, decrypt }: { reuse?: boolean; decrypt?: Decrypt } = {},
+  {
+    reuse = true,
+    decrypt,
+    follow,
+    branch,
+  }: Partial<Pick<LoaderOptions, "reuse" | "decrypt" | "follow" | "branch">> = {},
 ): Loader {
+  const programs = { kustomize: lazy(() => findKustomize(env)), helm: lazy(() => findHelm(env)) };
   return createLoader({
     providers: PROVIDERS,
-    renderers: createRenderers({ kustomize: lazy(() => findKustomize(env)), helm: lazy(() => findHelm(env)) }),
+    renderers: createRenderers(programs),
+    followers: createFollowers(programs),
+    follow,
+    branch,
     backends: BACKENDS,
     rules: allRules(),
     packageRoot,

@@ -10,8 +10,9 @@ import { judgeFromApplied } from "../../reconcile/offline-blame.ts";
 import { commitsNamedBy, isWellFormed, type ReportedCommit, type Reports } from "../../reconcile/offline-reports.ts";
 import { readBaseRevision } from "../../source/base-revision.ts";
 import { commitOf, descendsFrom, mergeBase, prefixOf, rootOfCheckout, statusCommit } from "../../source/checkout.ts";
+import type { FollowFlag } from "../flags.ts";
 
-export interface PastFlags {
+export interface PastFlags extends FollowFlag {
   base: string;
   status?: string | undefined;
 }

@@ -2,19 +2,21 @@
 
 import { SETTINGS_RULES } from "../../desired/settings-rules.ts";
 import { APPROVAL_IN_ADVANCE } from "../../desired/waivers.ts";
+import { FOLLOWING } from "../../manifest/follow-rules.ts";
 import { READING } from "../../manifest/rules.ts";
 import type { RuleInfo } from "../../model/finding.ts";
 import { SYNC_RULES } from "../../model/sync-rules.ts";
 import { PREFLIGHT } from "../../preflight/rules.ts";
 import { PROVIDERS } from "../../providers/index.ts";
-import { createRenderers } from "../../renderers/index.ts";
+import { createFollowers, createRenderers } from "../../renderers/index.ts";
 import { SHAPE } from "../../validate/rules.ts";
 
 export function allRules(): RuleInfo[] {
-  const renderers = createRenderers({ kustomize: () => undefined, helm: () => undefined });
+  const programs = { kustomize: () => undefined, helm: () => undefined };
   return [
     ...Object.values(READING),
-    ...renderers.flatMap(({ rules }) => rules),
+    ...Object.values(FOLLOWING),
+    ...[...createRenderers(programs), ...createFollowers(programs)].flatMap(({ rules }) => rules),
     APPROVAL_IN_ADVANCE,
     ...Object.values(SETTINGS_RULES),
     ...Object.values(SYNC_RULES),

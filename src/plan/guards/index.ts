@@ -9,6 +9,7 @@ import { controllersLast } from "./controllers.ts";
 import { clustersFirst, rootsFirst, stillNeeded } from "./dependents.ts";
 import { driftBackoff } from "./drift-backoff.ts";
 import { duplicates } from "./duplicates.ts";
+import { entryPointOrder, suspendedEntryPoints } from "./entry-points.ts";
 import { garbageCollection } from "./garbage-collection.ts";
 import { handsOff } from "./hands-off.ts";
 import { ignoredLists } from "./ignored-lists.ts";
@@ -51,16 +52,18 @@ export const GUARDS: readonly Guard[] = [
   duplicates,
 
   // Is it time for the write? These only delay what the guards above have passed.
+  suspendedEntryPoints,
+  entryPointOrder,
   rollout,
   suspendedUnits,
   successors,
 ];
 
 /** A pass that writes nothing shows each write that is still to come, even one that would wait for its turn. */
-export const NOT_FOR_READ_ONLY: readonly Guard[] = [rollout];
+export const NOT_FOR_READ_ONLY: readonly Guard[] = [entryPointOrder, rollout];
 
 /** `plan` follows a change to its end, whenever that comes. reconcile/offline-plan.ts says what would wait. */
-export const NOT_FOR_OFFLINE: readonly Guard[] = [rollout, suspendedUnits];
+export const NOT_FOR_OFFLINE: readonly Guard[] = [suspendedEntryPoints, entryPointOrder, rollout, suspendedUnits];
 
 export function without(guards: readonly Guard[], omitted: readonly Guard[]): Guard[] {
   return guards.filter((guard) => !omitted.includes(guard));

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import { memoized } from "../../lib/collections.ts";
 import { type Json, type JsonObject, listAt, objectAt, type Path, stringAt, valueAt } from "../../lib/json.ts";
-import { type KubeObject } from "../../lib/kube/object.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
 import { type FollowContext, type Followed, joinReadings, type Left, nameOf } from "../../manifest/follower.ts";
 import type { RepositoryView } from "../../manifest/renderer.ts";
 import type { Document } from "../../model/document.ts";
@@ -25,9 +25,15 @@ const visibleFolders = memoized(({ paths }: RepositoryView) =>
 );
 
 /** If one of its Applications cannot be followed, the whole set is left, because its controller would make them all. */
-export async function followSet(entry: Document, context: FollowContext, follow: FollowApplication): Promise<Followed | Left> {
+export async function followSet(
+  entry: Document,
+  context: FollowContext,
+  follow: FollowApplication,
+): Promise<Followed | Left> {
   const spec = objectAt(entry.value, "spec");
-  const field = ["templatePatch", "strategy"].find((each) => spec[each] && stringAt(spec, each, "type") !== "AllAtOnce");
+  const field = ["templatePatch", "strategy"].find(
+    (each) => spec[each] && stringAt(spec, each, "type") !== "AllAtOnce",
+  );
   if (field) return { because: `it has a ${field}`, at: entry.locate(["spec", field], "key") };
 
   const applications: Document[] = [];
@@ -45,30 +51,46 @@ export async function followSet(entry: Document, context: FollowContext, follow:
     return { ...left, because: `its Application ${name} cannot be followed: ${left.because}`, remotes };
   }
 
-  const keepsApplications = ["create-only", "create-update"].includes(stringAt(spec, "syncPolicy", "applicationsSync") ?? "");
+  const keepsApplications = ["create-only", "create-update"].includes(
+    stringAt(spec, "syncPolicy", "applicationsSync") ?? "",
+  );
   const keepsOrphans = isMarkedToKeep(entry.value as KubeObject);
-  const policy = { dependsOn: [], awaits: "all" as const, keepsDropped: keepsApplications, keepsOrphans, isSuspended: false };
+  const policy = {
+    dependsOn: [],
+    awaits: "all" as const,
+    keepsDropped: keepsApplications,
+    keepsOrphans,
+    isSuspended: false,
+  };
   return { ...joinReadings([{ documents: applications }]), policy, sources: [] };
 }
 
 function generate(entry: Document, path: Path, context: FollowContext): Document[] | Left {
   const generator = objectAt(entry.value, ...path);
   const at = (...rest: Path) => entry.locate([...path, ...rest], "key");
-  const type = Object.keys(generator).find((key) => key !== "list" && key !== "git") ?? (generator.git ? "git" : "list");
+  const type =
+    Object.keys(generator).find((key) => key !== "list" && key !== "git") ?? (generator.git ? "git" : "list");
   if (type !== "list" && type !== "git") {
-    return { because: type === "selector" ? "a generator has a selector" : `it uses the ${type} generator`, at: at(type) };
+    return {
+      because: type === "selector" ? "a generator has a selector" : `it uses the ${type} generator`,
+      at: at(type),
+    };
   }
   const extra = Object.keys(objectAt(generator, type)).find((key) => !KNOWN_FIELDS[type].includes(key));
   if (extra) return { because: `its ${type} generator has ${extra}`, at: at(type, extra) };
 
   const isGo = valueAt(entry.value, "spec", "goTemplate") === true;
-  const parameterSets = type === "git" ? folderParameters(objectAt(generator.git), isGo, context) : listAt(generator, "list", "elements");
+  const parameterSets =
+    type === "git" ? folderParameters(objectAt(generator.git), isGo, context) : listAt(generator, "list", "elements");
   if ("because" in parameterSets) return parameterSets;
   const applications: Document[] = [];
   for (const parameters of parameterSets) {
     const filled = fillTemplate(objectAt(entry.value, "spec", "template"), objectAt(parameters), isGo);
     if ("refused" in filled) {
-      return { because: `its template has ${filled.refused}, which is not evaluated`, at: entry.locate(["spec", "template", ...filled.path]) };
+      return {
+        because: `its template has ${filled.refused}, which is not evaluated`,
+        at: entry.locate(["spec", "template", ...filled.path]),
+      };
     }
     applications.push(applicationOf(entry, filled.value, context.namespaceOf(entry)));
   }
@@ -98,12 +120,18 @@ function parametersOf(path: string, isGo: boolean): JsonObject {
     .replace(/^[.-]+|[.-]+$/g, "");
   if (isGo) return { path: { path, basename, basenameNormalized, segments } };
   const indexed = segments.map((segment, index) => [`path[${index}]`, segment]);
-  return { path, "path.basename": basename, "path.basenameNormalized": basenameNormalized, ...Object.fromEntries(indexed) };
+  return {
+    path,
+    "path.basename": basename,
+    "path.basenameNormalized": basenameNormalized,
+    ...Object.fromEntries(indexed),
+  };
 }
 
 function applicationOf(set: Document, template: JsonObject, namespace: string): Document {
   const written = objectAt(template, "metadata");
-  const cascades = !written.finalizers && valueAt(set.value, "spec", "syncPolicy", "preserveResourcesOnDeletion") !== true;
+  const cascades =
+    !written.finalizers && valueAt(set.value, "spec", "syncPolicy", "preserveResourcesOnDeletion") !== true;
   const metadata = { ...written, namespace, ...(cascades && { finalizers: [FINALIZER] }) };
   const { origin: _origin, sourceText: _sourceText, ...rest } = set;
   return {

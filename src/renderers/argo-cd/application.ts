@@ -7,6 +7,7 @@ import { didYouMean, quote } from "../../lib/text.ts";
 import { FOLLOWING } from "../../manifest/follow-rules.ts";
 import type { FollowContext, Followed, Left, Reading } from "../../manifest/follower.ts";
 import { idOfDocument, joinReadings } from "../../manifest/follower.ts";
+import type { RepositoryView } from "../../manifest/renderer.ts";
 import { fromRoot } from "../../manifest/selection.ts";
 import type { Document } from "../../model/document.ts";
 import type { Policy } from "../../model/entry-point.ts";
@@ -14,10 +15,10 @@ import { type Finding, finding } from "../../model/finding.ts";
 import { CREATE_ONLY_ANNOTATION, isMarkedToKeep } from "../../model/marks.ts";
 import { foldersAbove } from "../../model/snapshot.ts";
 import type { HelmTools } from "../helm/run-helm.ts";
-import { kustomizationOf } from "../kustomize/edited-build.ts";
+import { kustomizationIn } from "../kustomize/inputs.ts";
 import type { Toolkit } from "../kustomize/toolkit.ts";
 import { createChartRenderer, filesAskedOf } from "./chart.ts";
-import { readDirectory } from "./directory.ts";
+import { type FolderSource, readDirectory } from "./directory.ts";
 import { buildKustomization } from "./kustomize.ts";
 import { type ArgoSource, sourcesOf, whyForeign } from "./sources.ts";
 import { BEFORE_ALL, orderOf, withName } from "./waves.ts";
@@ -37,16 +38,11 @@ export function createApplicationFollower(toolkit: Toolkit, helm: HelmTools): Fo
     if (!written && stringAt(source.value, "ref")) return joinReadings([]);
 
     const folder = fromRoot(written ?? "");
-    const files = repository.select(folder);
-    if (files.length === 0 || repository.snapshot.has(folder)) return missingFolder(source, entry, context);
-    if (files.every((file) => repository.excluded.has(file))) return { because: "its folder is listed under spec.exclude" };
-    const override = files.find((file) => posix.relative(folder, file).startsWith(".argocd-source"));
-    if (override) return { because: `${override} overrides its source`, at: entry.locate([...source.path, "path"]) };
-
-    const isChart = repository.snapshot.has(posix.join(folder, "Chart.yaml"));
-    const declared = ["plugin", "helm", "kustomize", "directory"].find((type) => valueAt(source.value, type));
-    const detected = kustomizationOf(folder, repository.snapshot) ? "kustomize" : "directory";
-    switch (declared ?? (isChart ? "helm" : detected)) {
+    if (repository.select(folder).length === 0 || repository.snapshot.has(folder))
+      return missingFolder(source, entry, context);
+    const left = whyFolderIsLeft({ source, entry, folder }, repository);
+    if (left) return left;
+    switch (typeOf(source.value, folder, repository)) {
       case "plugin":
         return { because: "a plugin renders it", at: entry.locate([...source.path, "plugin"], "key") };
       case "helm":
@@ -77,9 +73,30 @@ export function createApplicationFollower(toolkit: Toolkit, helm: HelmTools): Fo
       sources: sources.flatMap(({ value }) => describeSource(value)),
       cluster: clusterOf(destination),
       placementOf: (document) =>
-        created.includes(document) ? { isImplied: true, wave: BEFORE_ALL } : { ...(namespace && { namespace }), ...orderOf(document) },
+        created.includes(document)
+          ? { isImplied: true, wave: BEFORE_ALL }
+          : { ...(namespace && { namespace }), ...orderOf(document) },
     };
   };
+}
+
+function whyFolderIsLeft(
+  { source, entry, folder }: FolderSource,
+  { select, excluded }: RepositoryView,
+): Left | undefined {
+  if (select(folder).every((file) => excluded.has(file))) return { because: "its folder is listed under spec.exclude" };
+  const override = select(folder).find((file) => posix.relative(folder, file).startsWith(".argocd-source"));
+  return override
+    ? { because: `${override} overrides its source`, at: entry.locate([...source.path, "path"]) }
+    : undefined;
+}
+
+/** Options for a type decide. Otherwise the folder's files do. */
+function typeOf(source: Json, folder: string, { snapshot }: RepositoryView): string {
+  const declared = ["plugin", "helm", "kustomize", "directory"].find((type) => valueAt(source, type));
+  if (declared) return declared;
+  if (snapshot.has(posix.join(folder, "Chart.yaml"))) return "helm";
+  return kustomizationIn(folder, snapshot) ? "kustomize" : "directory";
 }
 
 /** Every source is looked at, because each may show that its URL is ours. */
@@ -107,7 +124,8 @@ function missingFolder({ value, path }: ArgoSource, entry: Document, { repositor
 
 /** A later source may replace an object of an earlier one. Within one source, a repeat stays a duplicate. */
 function lastSourceWins(readings: readonly Reading[], namespace: string): Document[] {
-  const idOf = (document: Document) => idOfDocument(document, stringAt(document.value, "metadata", "namespace") || namespace);
+  const idOf = (document: Document) =>
+    idOfDocument(document, stringAt(document.value, "metadata", "namespace") || namespace);
   return readings.flatMap(({ documents }, index) => {
     const later = new Set(readings.slice(index + 1).flatMap((reading) => reading.documents.map(idOf)));
     return documents.filter((document) => !stringAt(document.value, "metadata", "name") || !later.has(idOf(document)));
@@ -119,7 +137,10 @@ function createdNamespace(entry: Document, name: string | undefined): Document[]
   const syncPolicy = valueAt(entry.value, "spec", "syncPolicy");
   if (!name || !listAt(syncPolicy, "syncOptions").includes("CreateNamespace=true")) return [];
   const managed = objectAt(syncPolicy, "managedNamespaceMetadata");
-  const marks = { [PRUNE_ANNOTATION]: "false", ...(Object.keys(managed).length === 0 && { [CREATE_ONLY_ANNOTATION]: "true" }) };
+  const marks = {
+    [PRUNE_ANNOTATION]: "false",
+    ...(Object.keys(managed).length === 0 && { [CREATE_ONLY_ANNOTATION]: "true" }),
+  };
   const metadata = { ...managed, name, annotations: { ...objectAt(managed, "annotations"), ...marks } };
   const locate = () => entry.locate(["spec", "destination", "namespace"]);
   return [{ file: entry.file, value: { apiVersion: "v1", kind: "Namespace", metadata }, sensitive: false, locate }];

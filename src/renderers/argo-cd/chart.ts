@@ -55,15 +55,21 @@ export function createChartRenderer(tools: HelmTools): RenderChart {
       const contents = asFinal(repository)({ documents, findings: [] });
       const inEntryFile = contents.documents.map((document) => ({ ...document, file: entry.file }));
       const partial = documents.length === 0 && findings.length > 0;
-      return joinReadings([{ ...contents, documents: inEntryFile }, { inputs, remotes, findings, isProvisional, partial }]);
+      return joinReadings([
+        { ...contents, documents: inEntryFile },
+        { inputs, remotes, findings, isProvisional, partial },
+      ]);
     });
   };
 }
 
 function whyUnsupported({ value, path }: ArgoSource, entry: Document): Left | undefined {
   const at = (field: string) => entry.locate([...path, "helm", field], "key");
-  if (listAt(value, "helm", "fileParameters").length > 0) return { because: "it has fileParameters", at: at("fileParameters") };
-  const field = ["parameters", "valueFiles"].find((each) => /\$\{?ARGOCD_/.test(JSON.stringify(listAt(value, "helm", each))));
+  if (listAt(value, "helm", "fileParameters").length > 0)
+    return { because: "it has fileParameters", at: at("fileParameters") };
+  const field = ["parameters", "valueFiles"].find((each) =>
+    /\$\{?ARGOCD_/.test(JSON.stringify(listAt(value, "helm", each))),
+  );
   if (field) return { because: "it uses variables of Argo CD's build environment", at: at(field) };
   const files = listAt(value, "helm", "valueFiles").map(String);
   if (files.some((file) => file.includes("://"))) return { because: "a values file is a URL", at: at("valueFiles") };
@@ -76,7 +82,10 @@ function whyUnsupported({ value, path }: ArgoSource, entry: Document): Left | un
 /** It adds to `findings` if the inline values are no YAML. */
 function requestFor(source: ArgoSource, entry: Document, findings: Finding[]): ChartRequest {
   const options = objectAt(source.value, "helm");
-  const at = (...rest: Path) => () => entry.locate([...source.path, ...rest]);
+  const at =
+    (...rest: Path) =>
+    () =>
+      entry.locate([...source.path, ...rest]);
   const chart = chartOf(source.value);
   const files = listAt(options, "valueFiles").map((file, index): Values => {
     const isOptional = options.ignoreMissingValueFiles === true;
@@ -120,10 +129,16 @@ function valuesFile(file: string, chart: ChartRequest["chart"]): { file: string;
 /** `valuesObject` replaces `values`, and is not merged with it. */
 function inlineValues({ value, path }: ArgoSource, entry: Document, findings: Finding[]): Values[] {
   const object = valueAt(value, "helm", "valuesObject");
-  if (object) return [{ inline: object, locate: (inner, part) => entry.locate([...path, "helm", "valuesObject", ...inner], part) }];
+  if (object)
+    return [
+      { inline: object, locate: (inner, part) => entry.locate([...path, "helm", "valuesObject", ...inner], part) },
+    ];
   const locate = () => entry.locate([...path, "helm", "values"], "key");
   const text = stringAt(value, "helm", "values") ?? "";
-  const yaml = readYamlFile({ path: entry.file, text, hasByteOrderMark: false, undecodable: undefined }, { lastKeyWins: true });
+  const yaml = readYamlFile(
+    { path: entry.file, text, hasByteOrderMark: false, undecodable: undefined },
+    { lastKeyWins: true },
+  );
   findings.push(...yaml.findings.map((found) => ({ ...found, ...locate() })));
   return yaml.documents.map((document) => ({ inline: document.value, locate }));
 }

@@ -34,7 +34,8 @@ export async function readDirectory(
   const files = repository.select(folder).filter((file) => {
     const name = posix.relative(folder, file);
     if (name.includes("/") && valueAt(options, "recurse") !== true) return false;
-    const mayHoldObjects = /\.(?:ya?ml|json|jsonnet)$/.test(name) || repository.snapshot.get(file)?.type === "unreadable";
+    const mayHoldObjects =
+      /\.(?:ya?ml|json|jsonnet)$/.test(name) || repository.snapshot.get(file)?.type === "unreadable";
     return mayHoldObjects && isIncluded(name) && !isExcluded(name) && !repository.excluded.has(file);
   });
   const program = files.find((file) => file.endsWith(".jsonnet"));
@@ -45,7 +46,9 @@ export async function readDirectory(
     const { text } = await toolkit.readYaml(file, repository.snapshot);
     // Argo CD reports a file that it cannot read only if that looks like a manifest.
     const isOtherFile = text !== "" && !["apiVersion", "kind", "metadata"].every((word) => text.includes(word));
-    readings.push(text.includes(SKIP_MARK) || isOtherFile ? { inputs: [file] } : await toolkit.readManifests(file, repository));
+    readings.push(
+      text.includes(SKIP_MARK) || isOtherFile ? { inputs: [file] } : await toolkit.readManifests(file, repository),
+    );
   }
   return joinReadings(readings);
 }

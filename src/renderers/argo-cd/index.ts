@@ -8,7 +8,7 @@ import type { RepositoryView } from "../../manifest/renderer.ts";
 import { fromRoot, isWithin } from "../../manifest/selection.ts";
 import type { Location } from "../../model/finding.ts";
 import type { HelmTools } from "../helm/run-helm.ts";
-import { kustomizationOf } from "../kustomize/edited-build.ts";
+import { kustomizationIn } from "../kustomize/inputs.ts";
 import { type Toolkit, wholeRepository } from "../kustomize/toolkit.ts";
 import { createApplicationFollower } from "./application.ts";
 import { followSet } from "./application-set.ts";
@@ -42,7 +42,7 @@ export function createArgoCd(toolkit: Toolkit, helm: HelmTools): Follower {
     const folder = fromRoot(written);
     const files = await toolkit.entryFiles(KINDS, await toolkit.filesUsedFrom(folder, repository), repository);
     if (files.length === 0) return undefined;
-    const reading = kustomizationOf(folder, repository.snapshot)
+    const reading = kustomizationIn(folder, repository.snapshot)
       ? await toolkit.build({ source: wholeRepository(repository), folder, at }, repository)
       : joinReadings(await Promise.all(files.map(({ file }) => toolkit.readManifests(file, repository))));
     const documents = reading.documents.filter(({ value }) => KINDS.includes(kindOf(value)));
@@ -57,6 +57,8 @@ export function createArgoCd(toolkit: Toolkit, helm: HelmTools): Follower {
     findRoots,
     start,
     follow: (entry, context) =>
-      kindOf(entry.value) === APPLICATION ? followApplication(entry, context) : followSet(entry, context, followApplication),
+      kindOf(entry.value) === APPLICATION
+        ? followApplication(entry, context)
+        : followSet(entry, context, followApplication),
   };
 }

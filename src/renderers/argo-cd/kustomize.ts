@@ -3,7 +3,8 @@
 import { type Json, type JsonObject, listAt, objectAt, type Path, stringAt } from "../../lib/json.ts";
 import type { Left, Reading } from "../../manifest/follower.ts";
 import type { RepositoryView } from "../../manifest/renderer.ts";
-import { type Editor, kustomizationOf } from "../kustomize/edited-build.ts";
+import type { Editor } from "../kustomize/edited-build.ts";
+import { kustomizationIn } from "../kustomize/inputs.ts";
 import { type Toolkit, wholeRepository } from "../kustomize/toolkit.ts";
 import type { FolderSource } from "./directory.ts";
 
@@ -17,14 +18,16 @@ export async function buildKustomization(
 ): Promise<Reading | Left> {
   const options = objectAt(source.value, "kustomize");
   const path = [...source.path, "kustomize"];
-  if (!kustomizationOf(folder, repository.snapshot)) {
+  if (!kustomizationIn(folder, repository.snapshot)) {
     return { because: `it has kustomize options, and ${folder} has no kustomization`, at: entry.locate(path, "key") };
   }
   if (JSON.stringify(options).includes("ARGOCD_")) {
     return { because: "it uses variables of Argo CD's build environment", at: entry.locate(path, "key") };
   }
   const isPresent = (component: Json) => repository.select(`${folder}/${component}`).length > 0;
-  const components = listAt(options, "components").filter((each) => options.ignoreMissingComponents !== true || isPresent(each));
+  const components = listAt(options, "components").filter(
+    (each) => options.ignoreMissingComponents !== true || isPresent(each),
+  );
   return toolkit.build(
     {
       source: wholeRepository(repository),
@@ -43,14 +46,18 @@ function edit(editor: Editor, options: JsonObject, at: Path): void {
     if (text) editor.set([field], text, [...at, field]);
   }
   const setEach = (field: string, convert: (item: Json) => JsonObject) => {
-    for (const [index, item] of listAt(options, field).entries()) setByName(editor, field, convert(item), [...at, field, index]);
+    for (const [index, item] of listAt(options, field).entries())
+      setByName(editor, field, convert(item), [...at, field, index]);
   };
   setEach("images", (image) => imageOf(String(image), listAt(editor.current(), "images")));
   setEach("replicas", (replica) => ({ ...objectAt(replica), count: Number(objectAt(replica).count) }));
 
   const pairs = objectAt(options, "commonLabels");
   if (Object.keys(pairs).length > 0) {
-    const reach = { includeSelectors: options.labelWithoutSelector !== true, includeTemplates: options.labelIncludeTemplates === true };
+    const reach = {
+      includeSelectors: options.labelWithoutSelector !== true,
+      includeTemplates: options.labelIncludeTemplates === true,
+    };
     editor.append("labels", { pairs, ...reach }, [...at, "commonLabels"]);
   }
   for (const [key, text] of Object.entries(objectAt(options, "commonAnnotations"))) {

@@ -1,6 +1,6 @@
 // Lists an Application's sources, and decides whether they are in this repository.
 
-import { type Json, listAt, objectAt, type Path, stringAt } from "../../lib/json.ts";
+import { type Json, listAt, objectAt, type Path } from "../../lib/json.ts";
 import type { FollowContext, Left } from "../../manifest/follower.ts";
 import { isListedRepository, isOurBranch, repositoryKey } from "../../manifest/repository-url.ts";
 import { fromRoot } from "../../manifest/selection.ts";
@@ -15,7 +15,10 @@ export interface ArgoSource {
 
 /** `sources` wins over `source`. */
 export function sourcesOf(application: Json): ArgoSource[] {
-  const several = listAt(application, "spec", "sources").map((value, index) => ({ value, path: ["spec", "sources", index] }));
+  const several = listAt(application, "spec", "sources").map((value, index) => ({
+    value,
+    path: ["spec", "sources", index],
+  }));
   const single = objectAt(application, "spec", "source");
   if (several.length > 0 || Object.keys(single).length === 0) return several;
   return [{ value: single, path: ["spec", "source"] }];
@@ -25,13 +28,19 @@ export function sourcesOf(application: Json): ArgoSource[] {
  * Says why a URL and a revision are not what we read. `paths` are what is asked of that repository. Without
  * `spec.repository`, a URL is ours once any path that is asked of it exists here.
  */
-export function whyForeign(url: string, revision: string, paths: readonly string[], context: FollowContext): Left | undefined {
+export function whyForeign(
+  url: string,
+  revision: string,
+  paths: readonly string[],
+  context: FollowContext,
+): Left | undefined {
   const { fleet, repository, ownSources } = context;
   // Every repository has a root folder, so that proves nothing.
   const existsHere = paths.map(fromRoot).some((path) => path !== "." && repository.select(path).length > 0);
   if (existsHere) ownSources.add(repositoryKey(url));
   const isOurs = fleet.repository.length > 0 ? isListedRepository(fleet, url) : ownSources.has(repositoryKey(url));
   if (!isOurs) return { because: `${showableUrl(url) || "its source"} is not known to be this repository` };
-  if (!isOurBranch(revision, fleet.branch)) return { because: `it reads the revision ${revision}, and not this branch` };
+  if (!isOurBranch(revision, fleet.branch))
+    return { because: `it reads the revision ${revision}, and not this branch` };
   return undefined;
 }

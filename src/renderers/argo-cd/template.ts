@@ -17,7 +17,8 @@ export function fillTemplate(template: JsonObject, parameters: JsonObject, isGo:
   function fillText(text: string, path: Path): string {
     return text.replace(ACTION, (action, expression: string) => {
       const value = isGo ? goValue(expression.trim(), parameters) : plainValue(expression.trim(), parameters);
-      if (value === undefined || typeof value === "object") refusals.push({ refused: shorten(action.trim(), LONGEST_SHOWN), path });
+      if (value === undefined || typeof value === "object")
+        refusals.push({ refused: shorten(action.trim(), LONGEST_SHOWN), path });
       return String(value);
     });
   }
@@ -26,7 +27,9 @@ export function fillTemplate(template: JsonObject, parameters: JsonObject, isGo:
     if (typeof value === "string") return fillText(value, path);
     if (Array.isArray(value)) return value.map((item, index) => fill(item, [...path, index]));
     if (!isObject(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, child]) => [fillText(key, path), fill(child, [...path, key])]));
+    return Object.fromEntries(
+      Object.entries(value).map(([key, child]) => [fillText(key, path), fill(child, [...path, key])]),
+    );
   }
 
   const value = fill(template, []) as JsonObject;
@@ -37,10 +40,17 @@ function goValue(expression: string, parameters: JsonObject): Json | undefined {
   const [, direct, indexed, index] = GO_REFERENCE.exec(expression) ?? [];
   const fields = direct ?? indexed;
   if (fields === undefined) return undefined;
-  return valueAt(parameters, ...fields.split(".").filter(Boolean), ...(index ? [JSON.parse(index.replace(/^0+(?=\d)/, ""))] : []));
+  return valueAt(
+    parameters,
+    ...fields.split(".").filter(Boolean),
+    ...(index ? [JSON.parse(index.replace(/^0+(?=\d)/, ""))] : []),
+  );
 }
 
 /** Without Go templates, the only nested parameters are a list element's `values`. */
 function plainValue(name: string, parameters: JsonObject): Json | undefined {
-  return valueAt(parameters, name) ?? (name.startsWith("values.") ? valueAt(parameters, "values", name.slice("values.".length)) : undefined);
+  return (
+    valueAt(parameters, name) ??
+    (name.startsWith("values.") ? valueAt(parameters, "values", name.slice("values.".length)) : undefined)
+  );
 }

@@ -17,7 +17,8 @@ export function orderOf({ value }: Document): Placement {
   const annotation = (key: string) => stringAt(value, "metadata", "annotations", key);
   const ownHooks = annotation("argocd.argoproj.io/hook");
   const hooks = (ownHooks ?? annotation("helm.sh/hook") ?? "").split(",").map((hook) => hook.trim());
-  const number = Number.parseInt(annotation("argocd.argoproj.io/sync-wave") ?? annotation("helm.sh/hook-weight") ?? "", 10) || 0;
+  const number =
+    Number.parseInt(annotation("argocd.argoproj.io/sync-wave") ?? annotation("helm.sh/hook-weight") ?? "", 10) || 0;
   const isAny = (...names: string[]) => hooks.some((hook) => names.includes(hook));
   const inWave = number === 0 ? "" : ` of wave ${number}`;
   if (isAny("PreSync", "pre-install", "pre-upgrade")) {

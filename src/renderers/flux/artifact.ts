@@ -37,19 +37,22 @@ async function copyTogether(generator: Document, path: Path, context: FollowCont
   for (const [index, copy] of listAt(generator.value, ...path).entries()) {
     const at = (field: string) => generator.locate([...path, index, field]);
     const strategy = stringAt(copy, "strategy") ?? "Overwrite";
-    if (strategy !== "Overwrite") return { because: `its artifact is made with the strategy ${strategy}`, at: at("strategy") };
+    if (strategy !== "Overwrite")
+      return { because: `its artifact is made with the strategy ${strategy}`, at: at("strategy") };
 
     const from = stringAt(copy, "from") ?? "";
     const [, alias, pattern = ""] = LOCATION.exec(from) ?? [];
     const reference = listAt(generator.value, "spec", "sources").find((each) => stringAt(each, "alias") === alias);
-    if (!reference) return finding(FOLLOWING.broken, { at: at("from"), message: `${quote(from)} names no alias of spec.sources` });
+    if (!reference)
+      return finding(FOLLOWING.broken, { at: at("from"), message: `${quote(from)} names no alias of spec.sources` });
     const sourceId = sourceIdOf(reference, context.namespaceOf(generator));
     const source = await repositoryBehind(sourceId, fromRoot(picomatch.scan(pattern).base), context);
     if ("because" in source) return source;
 
     const copies = copiesOf(copy, pattern, source);
     const isOptional = valueAt(copy, "optional") === true;
-    if (copies.length === 0 && !isOptional) return finding(FOLLOWING.broken, { at: at("from"), message: `${quote(from)} matches no file` });
+    if (copies.length === 0 && !isOptional)
+      return finding(FOLLOWING.broken, { at: at("from"), message: `${quote(from)} matches no file` });
     for (const [to, real] of copies) realPaths.set(to, real);
   }
   const { repository } = context;
@@ -71,7 +74,9 @@ function copiesOf(copy: Json, pattern: string, source: Source): [string, string]
   }
 
   const isExcluded = (file: string) =>
-    excludes.some((excluded) => [file, posix.relative(from, file), posix.basename(file)].some((name) => name && excluded(name)));
+    excludes.some((excluded) =>
+      [file, posix.relative(from, file), posix.basename(file)].some((name) => name && excluded(name)),
+    );
   return source
     .filesIn(from)
     .filter((file) => matches(file) && !isExcluded(file))

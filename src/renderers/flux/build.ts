@@ -10,7 +10,8 @@ import type { YamlDocument } from "../../manifest/yaml-file.ts";
 import type { Document } from "../../model/document.ts";
 import { type Finding, finding, isError, type Location, startOf } from "../../model/finding.ts";
 import { foldersAbove } from "../../model/snapshot.ts";
-import { type Editor, kustomizationOf, type Source } from "../kustomize/edited-build.ts";
+import type { Editor, Source } from "../kustomize/edited-build.ts";
+import { kustomizationIn } from "../kustomize/inputs.ts";
 import type { Toolkit } from "../kustomize/toolkit.ts";
 
 export interface FluxBuild {
@@ -25,9 +26,10 @@ const REPLACED = { targetNamespace: "namespace", namePrefix: "namePrefix", nameS
 
 export async function buildFolder(request: FluxBuild, toolkit: Toolkit, repository: RepositoryView): Promise<Reading> {
   const { source, folder, entry, at } = request;
-  const scan = kustomizationOf(folder, source.snapshot) ? undefined : await scanned(request, toolkit, repository);
+  const scan = kustomizationIn(folder, source.snapshot) ? undefined : await scanned(request, toolkit, repository);
   const isEmpty = scan?.resources.length === 0 && listAt(entry?.value, "spec", "components").length === 0;
-  if (scan && (isEmpty || scan.findings.length > 0)) return joinReadings([{ ...scan, partial: !isEmpty || scan.findings.length > 0 }]);
+  if (scan && (isEmpty || scan.findings.length > 0))
+    return joinReadings([{ ...scan, partial: !isEmpty || scan.findings.length > 0 }]);
 
   const edits = entry && { entry, edit: (editor: Editor) => editFor(entry, editor, request) };
   const built = await toolkit.build({ source, folder, resources: scan?.resources, at, ...edits }, repository);
@@ -46,7 +48,7 @@ async function scanned({ source, folder }: FluxBuild, toolkit: Toolkit, { exclud
   for (const file of source.filesIn(folder).toSorted()) {
     if (excluded.has(source.realPath(file))) continue;
     const inner = foldersAbove(file).filter((each) => each !== folder && isWithin(folder, each));
-    const base = inner.findLast((each) => kustomizationOf(each, source.snapshot));
+    const base = inner.findLast((each) => kustomizationIn(each, source.snapshot));
     if (base) resources.add(base);
     const isUnreadable = source.snapshot.get(file)?.type === "unreadable";
     if (base || !(isUnreadable || /\.ya?ml$/.test(file))) continue;

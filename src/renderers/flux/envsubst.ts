@@ -52,23 +52,25 @@ function parse(text: string): (string | Expression)[] {
     return expect(pattern, "an operator lacks its argument, or the closing brace is missing");
   }
 
+  function replacement(depth: number): Expression["parameters"] {
+    const search = unescaped(parameter(/(?:\$\$|\\[/\\]|(?!\$\{)[^/])+/y, depth));
+    expect(/\/+/y, "a replacement needs a slash after what it looks for");
+    if (text[position] === "}") return [search];
+    return [search, unescaped(parameter(/(?:\$\$|\\[/\\]|(?!\$\{)[^}])+/y, depth))];
+  }
+
   function parametersOf(operator: string, depth: number): Expression["parameters"] {
-    const isAtEnd = () => text[position] === "}";
     const untilBrace = () => parameter(/(?:(?!\$\{)[^}])+/y, depth);
     if (DEFAULTS.includes(operator)) {
       const parameters = [];
-      while (!isAtEnd()) parameters.push(untilBrace());
+      while (text[position] !== "}") parameters.push(untilBrace());
       return parameters;
     }
     if (operator === ":") {
       const offset = parameter(/(?:(?!\$\{)[^:}])+/y, depth);
       return take(/:+/y) ? [offset, untilBrace()] : [offset];
     }
-    if (operator.startsWith("/")) {
-      const search = unescaped(parameter(/(?:\$\$|\\[/\\]|(?!\$\{)[^/])+/y, depth));
-      expect(/\/+/y, "a replacement needs a slash after what it looks for");
-      return isAtEnd() ? [search] : [search, unescaped(parameter(/(?:\$\$|\\[/\\]|(?!\$\{)[^}])+/y, depth))];
-    }
+    if (operator.startsWith("/")) return replacement(depth);
     return /^[#%]/.test(operator) ? [untilBrace()] : [];
   }
 
@@ -121,7 +123,8 @@ const OPERATIONS: Record<string, Operation> = {
   "/": (value, search, by = "") => value.replace(search, () => by),
   "//": (value, search, by = "") => value.replaceAll(search, () => by),
   "/#": (value, start, by) => (by !== undefined && value.startsWith(start) ? by + value.slice(start.length) : value),
-  "/%": (value, end, by) => (by !== undefined && value.endsWith(end) ? value.slice(0, value.length - end.length) + by : value),
+  "/%": (value, end, by) =>
+    by !== undefined && value.endsWith(end) ? value.slice(0, value.length - end.length) + by : value,
   "#": (value, pattern) => withoutPrefix(value, pattern, 0),
   "##": (value, pattern) => withoutPrefix(value, pattern, -1),
   "%": (value, pattern) => reversed(withoutPrefix(reversed(value), reversed(pattern), 0)),

@@ -8,7 +8,7 @@ import type { RepositoryView } from "../../manifest/renderer.ts";
 import { fromRoot, isWithin } from "../../manifest/selection.ts";
 import type { Document } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
-import { kustomizationOf } from "../kustomize/edited-build.ts";
+import { kustomizationIn } from "../kustomize/inputs.ts";
 import type { EntryFile, Toolkit } from "../kustomize/toolkit.ts";
 import { buildFolder } from "./build.ts";
 import { folderOf, followKustomization, KUSTOMIZATION_KIND } from "./kustomization.ts";
@@ -28,7 +28,7 @@ export function createFlux(toolkit: Toolkit): Follower {
     const homes: { path: string; file: string }[] = [];
     for (const { file } of files) {
       for (const builder of await toolkit.buildersOf(file, repository)) {
-        const isAlone = builder === file && !kustomizationOf(posix.dirname(file), repository.snapshot);
+        const isAlone = builder === file && !kustomizationIn(posix.dirname(file), repository.snapshot);
         // The repository's own root has too much else in it to be applied as a whole.
         homes.push({ path: isAlone && file.includes("/") ? posix.dirname(file) : builder, file });
       }
@@ -36,14 +36,19 @@ export function createFlux(toolkit: Toolkit): Follower {
     const named = files.flatMap(({ file, entries }) => entries.map((entry) => ({ file, folder: folderOf(entry) })));
     const others = [...groupBy(homes, ({ path }) => path)]
       // Beside clusters that were bootstrapped, a folder elsewhere is more likely a leftover or a skeleton.
-      .filter(([path]) => bootstrapped.length === 0 || (parents.has(posix.dirname(path)) && !bootstrapped.includes(path)))
+      .filter(
+        ([path]) => bootstrapped.length === 0 || (parents.has(posix.dirname(path)) && !bootstrapped.includes(path)),
+      )
       .map(([path, own]) => ({
         path,
         files: own.map(({ file }) => file),
         isBootstrapped: false,
         isLikelyReached: named.some(({ file, folder }) => isWithin(folder, path) && !isWithin(path, file)),
       }));
-    return [...bootstrapped.map((path) => ({ path, files: [], isBootstrapped: true, isLikelyReached: false })), ...others];
+    return [
+      ...bootstrapped.map((path) => ({ path, files: [], isBootstrapped: true, isLikelyReached: false })),
+      ...others,
+    ];
   }
 
   async function start(written: string, repository: RepositoryView, at: () => Location): Promise<Start | undefined> {
@@ -53,7 +58,11 @@ export function createFlux(toolkit: Toolkit): Follower {
     if (!isBootstrapped && (await toolkit.entryFiles(KINDS, used, repository)).length === 0) return undefined;
     const reading = repository.snapshot.has(path)
       ? await toolkit.readManifests(path, repository)
-      : await buildFolder({ source: await packed(repository), folder: path, entry: undefined, at }, toolkit, repository);
+      : await buildFolder(
+          { source: await packed(repository), folder: path, entry: undefined, at },
+          toolkit,
+          repository,
+        );
     return { ...reading, self: reading.documents.find((document) => appliesItself(document, path)) };
   }
 

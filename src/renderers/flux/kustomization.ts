@@ -36,7 +36,11 @@ export function folderOf(value: Json): string {
   return fromRoot(stringAt(value, "spec", "path") ?? "");
 }
 
-export async function followKustomization(entry: Document, context: FollowContext, toolkit: Toolkit): Promise<Followed | Left> {
+export async function followKustomization(
+  entry: Document,
+  context: FollowContext,
+  toolkit: Toolkit,
+): Promise<Followed | Left> {
   const spec = objectAt(entry.value, "spec");
   const namespace = context.namespaceOf(entry);
   const [unknown] = mentioned(entry.unknownVariables ?? [], JSON.stringify([spec.path, spec.sourceRef]));
@@ -49,7 +53,11 @@ export async function followKustomization(entry: Document, context: FollowContex
   const source = await (isArtifact ? artifactBehind(sourceId, context) : repositoryBehind(sourceId, folder, context));
   if ("because" in source) return source;
   const about = { policy: policyOf(entry, namespace), cluster: clusterOf(spec, namespace) };
-  const failedWith = (found: Finding) => ({ ...about, sources: [], ...joinReadings([{ findings: [found], partial: true }]) });
+  const failedWith = (found: Finding) => ({
+    ...about,
+    sources: [],
+    ...joinReadings([{ findings: [found], partial: true }]),
+  });
   if ("rule" in source) return failedWith(source);
 
   const files = source.filesIn(folder);
@@ -84,7 +92,11 @@ function encryptedWhole({ findings, documents }: Reading): Left | undefined {
   for (const { value, locate } of documents.filter((each) => each.value.kind === "Secret" && !each.encryption)) {
     const data = Object.values(objectAt(value, "data"));
     if (!data.some((each) => mayBeEncrypted(Buffer.from(String(each), "base64").toString()))) continue;
-    return { because: "one of its Secrets holds a file that is encrypted as a whole", at: locate(["data"], "key"), fix };
+    return {
+      because: "one of its Secrets holds a file that is encrypted as a whole",
+      at: locate(["data"], "key"),
+      fix,
+    };
   }
   return undefined;
 }
@@ -117,16 +129,26 @@ function ignoredFields({ value, locate }: Document): Finding[] {
   const index = listAt(value, "spec", "dependsOn").findIndex((each) => valueAt(each, "readyExpr"));
   const expression = { path: ["spec", "dependsOn", index, "readyExpr"], instead: "the dependency has to be ready" };
   return [...places, ...(index < 0 ? [] : [expression])].map(({ path, instead }) =>
-    finding(FOLLOWING.ignoredField, { at: locate(path, "key"), message: `${path.at(-1)} is not evaluated: ${instead}` }),
+    finding(FOLLOWING.ignoredField, {
+      at: locate(path, "key"),
+      message: `${path.at(-1)} is not evaluated: ${instead}`,
+    }),
   );
 }
 
 function policyOf({ value }: Document, namespace: string): Policy {
   const spec = objectAt(value, "spec");
   const idOf = (kind: string, reference: Json) =>
-    formatId({ kind, namespace: stringAt(reference, "namespace") || namespace, name: stringAt(reference, "name") ?? "" });
+    formatId({
+      kind,
+      namespace: stringAt(reference, "namespace") || namespace,
+      name: stringAt(reference, "name") ?? "",
+    });
   const checked = listAt(spec, "healthChecks").map((check) => {
-    return idOf(kindOf({ apiVersion: stringAt(check, "apiVersion") ?? "apps/v1", kind: stringAt(check, "kind") ?? "" }), check);
+    return idOf(
+      kindOf({ apiVersion: stringAt(check, "apiVersion") ?? "apps/v1", kind: stringAt(check, "kind") ?? "" }),
+      check,
+    );
   });
   const deletion = stringAt(spec, "deletionPolicy") ?? "MirrorPrune";
   const isOrphaning = deletion === "MirrorPrune" ? spec.prune !== true : deletion === "Orphan";
@@ -144,6 +166,7 @@ function policyOf({ value }: Document, namespace: string): Policy {
 /** Cluster API calls the Secret `<cluster>-kubeconfig`. */
 function clusterOf(spec: JsonObject, namespace: string): string | undefined {
   if (!spec.kubeConfig) return undefined;
-  const name = stringAt(spec, "kubeConfig", "secretRef", "name") ?? stringAt(spec, "kubeConfig", "configMapRef", "name");
+  const name =
+    stringAt(spec, "kubeConfig", "secretRef", "name") ?? stringAt(spec, "kubeConfig", "configMapRef", "name");
   return `${namespace}.${name?.replace(/-kubeconfig$/, "") ?? "remote"}`;
 }

@@ -39,7 +39,7 @@ export function packed(repository: RepositoryView, ignore = ""): Promise<Source>
     }
     const snapshot = new Map([...repository.snapshot].filter(([path]) => isPacked(path)));
     const filesIn = (folder: string) => repository.select(folder).filter((path) => snapshot.has(path));
-    return { snapshot, filesIn, realPath: (path) => path };
+    return { snapshot, filesIn, realPath: (path: string) => path };
   });
 }
 
@@ -60,13 +60,18 @@ export async function repositoryBehind(id: string, folder: string, context: Foll
   if (id !== rootSourceOf(context)) {
     if (!isThisRepository(id, folder, context)) {
       const url = stringAt(document?.value, "spec", "url");
-      return { because: `its source ${label} ${url ? `is ${showableUrl(url)}` : "is not known to be this repository"}` };
+      return {
+        because: `its source ${label} ${url ? `is ${showableUrl(url)}` : "is not known to be this repository"}`,
+      };
     }
     const revision = otherRevision(document, context);
     if (revision) return { because: `its source ${label} reads ${revision}, and not this branch` };
   }
   if (document && listAt(document.value, "spec", "include").length > 0) {
-    return { because: `its source ${label} includes other repositories`, at: document.locate(["spec", "include"], "key") };
+    return {
+      because: `its source ${label} includes other repositories`,
+      at: document.locate(["spec", "include"], "key"),
+    };
   }
   return packed(context.repository, stringAt(document?.value, "spec", "ignore"));
 }

@@ -31,8 +31,13 @@ interface Notes {
 const SWITCH = "kustomize.toolkit.fluxcd.io/substitute";
 
 /** If nothing changes, the result has the very same document. */
-export function substituted(document: Document, substitution: Substitution): { document: Document; findings: Finding[] } {
-  const isExempt = ["labels", "annotations"].some((map) => valueAt(document.value, "metadata", map, SWITCH) === "disabled");
+export function substituted(
+  document: Document,
+  substitution: Substitution,
+): { document: Document; findings: Finding[] } {
+  const isExempt = ["labels", "annotations"].some(
+    (map) => valueAt(document.value, "metadata", map, SWITCH) === "disabled",
+  );
   const own = isExempt ? { ...substitution, variables: undefined } : substitution;
   const { entry, variables } = own;
   if (!variables && !entry.unknownVariables && !entry.encryption) return { document, findings: [] };
@@ -50,7 +55,11 @@ export function substituted(document: Document, substitution: Substitution): { d
   return { document: isUntouched ? document : withNotes(document, value, notes), findings: notes.findings };
 }
 
-function substituteString(text: string, path: Path, context: Substitution & { document: Document; notes: Notes }): Json {
+function substituteString(
+  text: string,
+  path: Path,
+  context: Substitution & { document: Document; notes: Notes },
+): Json {
   const { document, notes, entry, variables } = context;
   const unknown = new Set(mentioned(entry.unknownVariables ?? [], text));
   const secrets: Json[] = inheritedSecrets(entry, text);
@@ -64,7 +73,9 @@ function substituteString(text: string, path: Path, context: Substitution & { do
     }
     const isUnset = variable === undefined && !variables?.hasUnreadSource;
     if (isUnset && !hasDefault && variables?.areAllInGit) {
-      notes.findings.push(finding(VARIABLES.unset, { at: document.locate(path), message: `the variable ${name} is not set` }));
+      notes.findings.push(
+        finding(VARIABLES.unset, { at: document.locate(path), message: `the variable ${name} is not set` }),
+      );
     }
     if (isUnset && (hasDefault || context.allowsUnset)) return "";
     unknown.add(name);
@@ -106,7 +117,10 @@ function withNotes(document: Document, value: Document["value"], { unknown, secr
     ...document,
     value,
     ...(unknown.size > 0 && { unknownVariables: [...unknown] }),
-    ...(secrets.length > 0 && { sensitive: true, encryption: { isDecrypted, failure, values: [...values, ...secrets] } }),
+    ...(secrets.length > 0 && {
+      sensitive: true,
+      encryption: { isDecrypted, failure, values: [...values, ...secrets] },
+    }),
     locate(path, part) {
       const at = { ...document.locate(path, part), ...censorFor(value, path) };
       const pointer = toPointer(path);

@@ -15,36 +15,41 @@ export interface Variables {
   areAllInGit: boolean;
 }
 
+interface VariableSource {
+  state: "in-git" | "live" | "unread" | "missing";
+  variables: [string, Variable][];
+}
+
 /** What can hold variables: a document, or a live object. */
 type Holder = Pick<Document, "encryption" | "unknownVariables"> & { value: Json };
 
 /** Undefined if Flux would substitute nothing, not even defaults. */
 export function variablesOf(entry: Document, context: FollowContext): Variables | undefined {
   const postBuild = valueAt(entry.value, "spec", "postBuild");
-  const byName = new Map<string, Variable>();
-  let hasUnreadSource = false;
-  let isSourceMissing = false;
-  let areAllInGit = true;
-  for (const reference of listAt(postBuild, "substituteFrom")) {
-    const kind = stringAt(reference, "kind") ?? "";
-    if (kind !== "ConfigMap" && kind !== "Secret") continue;
-    const id = formatId({ kind, namespace: context.namespaceOf(entry), name: stringAt(reference, "name") ?? "" });
-    const inGit = context.find(id);
-    const live = inGit ? undefined : context.findLive(id);
-    areAllInGit &&= inGit !== undefined;
-    hasUnreadSource ||= !inGit && live === undefined;
-    isSourceMissing ||= live === "absent" && valueAt(reference, "optional") !== true;
-    const holder = inGit ?? (typeof live === "object" ? { value: live } : undefined);
-    for (const [name, variable] of holder ? variablesIn(holder, kind) : []) byName.set(name, variable);
-  }
-  // The missing source could override any of the others.
-  if (isSourceMissing) byName.clear();
-  for (const [name, value] of Object.entries(objectAt(postBuild, "substitute"))) {
-    byName.set(name, variableOf(entry, value, false));
-  }
-  hasUnreadSource ||= isSourceMissing;
+  const sources = listAt(postBuild, "substituteFrom").map((reference) => sourceOf(reference, entry, context));
+  // A source that is missing from the cluster could override any of the others.
+  const isMissing = sources.some(({ state }) => state === "missing");
+  const inline = Object.entries(objectAt(postBuild, "substitute"));
+  const byName = new Map([
+    ...(isMissing ? [] : sources.flatMap(({ variables }) => variables)),
+    ...inline.map(([name, value]) => [name, variableOf(entry, value, false)] as const),
+  ]);
+  const hasUnreadSource = isMissing || sources.some(({ state }) => state === "unread");
   const isUsed = byName.size > 0 || hasUnreadSource || stringAt(postBuild, "substituteStrategy") === "Always";
-  return isUsed ? { byName, hasUnreadSource, areAllInGit } : undefined;
+  return isUsed
+    ? { byName, hasUnreadSource, areAllInGit: sources.every(({ state }) => state === "in-git") }
+    : undefined;
+}
+
+function sourceOf(reference: Json, entry: Document, context: FollowContext): VariableSource {
+  const kind = stringAt(reference, "kind") === "Secret" ? "Secret" : "ConfigMap";
+  const id = formatId({ kind, namespace: context.namespaceOf(entry), name: stringAt(reference, "name") ?? "" });
+  const inGit = context.find(id);
+  if (inGit) return { state: "in-git", variables: variablesIn(inGit, kind) };
+  const live = context.findLive(id);
+  if (live === undefined) return { state: "unread", variables: [] };
+  if (live !== "absent") return { state: "live", variables: variablesIn({ value: live }, kind) };
+  return { state: valueAt(reference, "optional") === true ? "live" : "missing", variables: [] };
 }
 
 function variablesIn(holder: Holder, kind: string): [string, Variable][] {
@@ -58,7 +63,12 @@ function variablesIn(holder: Holder, kind: string): [string, Variable][] {
   return [...read("data", (text) => Buffer.from(text, "base64").toString()), ...read("stringData", String)];
 }
 
-function variableOf(holder: Holder, value: Json, isSecret: boolean, decode: (text: string) => string = String): Variable {
+function variableOf(
+  holder: Holder,
+  value: Json,
+  isSecret: boolean,
+  decode: (text: string) => string = String,
+): Variable {
   const { encryption, unknownVariables = [] } = holder;
   const written = String(value ?? "");
   const isEncrypted = encryption?.values.includes(value) ?? false;

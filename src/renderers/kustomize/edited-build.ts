@@ -14,8 +14,7 @@ import type { Document } from "../../model/document.ts";
 import { type Location, startOf } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type BuildTools, build } from "./build.ts";
-import { type KustomizationGraph } from "./graph.ts";
-import { FILE_NAMES, type Kustomization, type ReadYaml, readKustomization } from "./inputs.ts";
+import { type Kustomization, kustomizationIn, type ReadYaml, readKustomization } from "./inputs.ts";
 
 /** The files that a build sees. They may be only a part of the repository, or copies under other names. */
 export interface Source {
@@ -49,11 +48,6 @@ export interface Built extends Reading {
 }
 
 export type BuildEdited = (request: EditedBuild, repository: RepositoryView) => Promise<Built>;
-export type GraphReader = (view: Pick<RepositoryView, "snapshot" | "paths" | "excluded">) => Promise<KustomizationGraph>;
-
-export function kustomizationOf(folder: string, snapshot: Snapshot): string | undefined {
-  return FILE_NAMES.map((name) => posix.join(folder, name)).find((path) => snapshot.has(path));
-}
 
 /** An entry point's objects are final, whatever they hold that looks like a placeholder. */
 export function asFinal({ interpret }: RepositoryView): Interpret {
@@ -85,11 +79,12 @@ export function createEditedBuilder(
     const { source, folder, entry } = request;
     const { snapshot } = source;
     const readPlain = await readerOf(snapshot);
-    const existing = kustomizationOf(folder, snapshot);
+    const existing = kustomizationIn(folder, snapshot);
     const file = existing ?? posix.join(folder, "kustomization.yaml");
     const written = existing ? await readPlain(existing) : { text: "", documents: [], findings: [] };
     const { document, isEdited } = edited(file, written.documents[0], request);
-    const readYaml: ReadYaml = async (path) => (path === file ? { ...written, documents: [document] } : readPlain(path));
+    const readYaml: ReadYaml = async (path) =>
+      path === file ? { ...written, documents: [document] } : readPlain(path);
 
     const chain = await chainOf(await readKustomization(file, snapshot, readYaml), snapshot, readPlain);
     const paths = chain.flatMap(({ files }) => [...files]).filter((path) => snapshot.has(path));

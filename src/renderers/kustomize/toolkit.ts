@@ -65,7 +65,8 @@ export function createToolkit(programs: Pick<BuildTools, "command" | "helm">): T
   async function entryFile(kinds: readonly string[], file: string, { snapshot }: RepositoryView) {
     const entry = snapshot.get(file);
     const content = entry && (await readText(file, entry));
-    const mentionsKind = (text: string) => kinds.some((kind) => kind.split(/\.(.*)/, 2).every((part) => text.includes(part)));
+    const mentionsKind = (text: string) =>
+      kinds.some((kind) => kind.split(/\.(.*)/, 2).every((part) => text.includes(part)));
     if (!content || "rule" in content || !mentionsKind(content.text)) return undefined;
     const { documents, findings } = await readYaml(file, snapshot);
     const entries = documents.flatMap(({ value }) => (isTyped(value) && kinds.includes(kindOf(value)) ? [value] : []));

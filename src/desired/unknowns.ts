@@ -1,0 +1,12 @@
+// Drops the findings that rest on a variable whose value is not in git. Nothing is known about such a value.
+
+import type { Document } from "../model/document.ts";
+import type { Finding } from "../model/finding.ts";
+
+/** A finding may be at the value itself, or quote it elsewhere, as one on a reference does. */
+export function withoutUnknowns(documents: readonly Document[]): (findings: readonly Finding[]) => readonly Finding[] {
+  const names = new Set(documents.flatMap(({ unknownVariables = [] }) => unknownVariables));
+  const quotesOne = ({ message }: Finding) =>
+    [...message.matchAll(/\$\{#?(\w+)/g)].some(([, name = ""]) => names.has(name));
+  return (findings) => findings.filter((found) => !found.isUnknown && !quotesOne(found));
+}
