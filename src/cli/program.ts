@@ -171,6 +171,7 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
 
   command("vendor [dir]", "download the remote charts and resources, and store them in the repository", [
     ...flags.vendor(),
+    flags.follow(),
     flags.format(),
   ]).action(async (dir, given) => {
     const { vendorRemotes } = await import("./commands/vendor.ts");
