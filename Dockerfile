@@ -1,10 +1,10 @@
 # Any Debian-based image with Node 20.19 or later.
 ARG BASE=node:22-bookworm-slim
-# Any image with micromamba. Debian has neither kustomize nor sops, so they come from conda-forge.
+# Any image with micromamba. Debian has none of kustomize, helm and sops, so they come from conda-forge.
 ARG TOOLS=mambaorg/micromamba:2
 
 FROM ${TOOLS} AS tools
-RUN micromamba create -y -q -p /tmp/tools --override-channels -c conda-forge kustomize=5 go-sops=3
+RUN micromamba create -y -q -p /tmp/tools --override-channels -c conda-forge kustomize=5 kubernetes-helm=4 go-sops=3
 
 FROM ${BASE} AS build
 # The build rehearses a sync, to save its bytecode.
@@ -25,7 +25,7 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 65532 --user-group --home-dir /tmp --no-create-home fleetwright \
  && ln -s /opt/fleetwright/dist/cli.js /usr/local/bin/fleetwright
-COPY --from=tools /tmp/tools/bin/kustomize /tmp/tools/bin/sops /usr/local/bin/
+COPY --from=tools /tmp/tools/bin/kustomize /tmp/tools/bin/helm /tmp/tools/bin/sops /usr/local/bin/
 WORKDIR /opt/fleetwright
 COPY package.json LICENSE ./
 COPY schemas schemas
