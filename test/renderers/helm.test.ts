@@ -173,6 +173,12 @@ describe.skipIf(!programs.helm)("a chart", () => {
     expect(findings[0].message).toMatch(/bad \(hidden\) \(hidden\)$/);
   });
 
+  test("an error keeps the words of its template, even if a value has them too", async () => {
+    const template = 'kind: Secret\n{{ required "give a password" .Values.none }}';
+    const { findings } = await render(web({ "templates/a.yaml": template, "values.yaml": "key: password" }));
+    expect(findings[0].message).toMatch(/give a password$/);
+  });
+
   describe("its values schema", () => {
     const SCHEMA = {
       required: ["host"],

@@ -31,6 +31,8 @@ const STYLES: Record<CopyState, Style> = {
 const WIDEST_STATE = "downloaded".length;
 
 export async function vendorRemotes(folder: string, flags: VendorFlags, context: Context): Promise<ExitCode> {
+  // This says so if the path is no folder.
+  await readWorkingTree(folder);
   const loader = loaderFor(context);
   const vendoring = { load: async () => loader.load(await readWorkingTree(folder)), store: openStore(folder) };
   const report = flags.check

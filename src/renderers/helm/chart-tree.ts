@@ -41,6 +41,12 @@ export function chartsIn(chart: Chart): Chart[] {
   return [chart, ...[...chart.subcharts.values()].flatMap(chartsIn)];
 }
 
+/** The text of each template, with those of the subcharts. */
+export function templatesIn(chart: Chart): string[] {
+  const files = chartsIn(chart).flatMap((each) => [...each.files]);
+  return files.filter(([path]) => path.startsWith("templates/")).map(([, bytes]) => textOf(bytes));
+}
+
 /**
  * The files to write so that helm finds the chart at `path`. An archive is passed on as it is: unpacked, it would
  * lose files to the `.helmignore` of the chart around it.

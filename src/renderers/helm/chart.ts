@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { RepositoryView } from "../../manifest/renderer.ts";
 import { type Finding, isError } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { chartsIn, SCHEMA_FILE, textOf } from "./chart-tree.ts";
+import { chartsIn, SCHEMA_FILE, templatesIn, textOf, VALUES_FILE } from "./chart-tree.ts";
 import { isUnusedHook, markGenerated, pairRenderings, type Renderings } from "./generated.ts";
 import { loadChart } from "./load-chart.ts";
 import { readOutput } from "./output.ts";
@@ -85,10 +85,9 @@ async function schemaFindings(release: Release, tools: HelmTools): Promise<Findi
  * waits for the next second, and returns a time zone in which it is another day.
  */
 async function atAnotherTime({ chart, values }: Release): Promise<string | undefined> {
-  const templates = chartsIn(chart).flatMap(({ files }) =>
-    [...files].filter(([path]) => /^(?:templates\/|values\.yaml$)/.test(path)).map(([, bytes]) => textOf(bytes)),
-  );
-  if (![...templates, ...values.texts].some((text) => READS_CLOCK.test(text))) return undefined;
+  // A template may run a value as a template too.
+  const defaults = chartsIn(chart).map(({ files }) => textOf(files.get(VALUES_FILE)));
+  if (![...templatesIn(chart), ...defaults, ...values.texts].some((text) => READS_CLOCK.test(text))) return undefined;
   await sleep(1000 - (Date.now() % 1000));
   return new Date().getUTCHours() < 11 ? "Etc/GMT+12" : "Etc/GMT-14";
 }

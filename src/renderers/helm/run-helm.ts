@@ -8,7 +8,7 @@ import { shorten } from "../../lib/text.ts";
 import { mayHoldSecrets } from "../../manifest/lines.ts";
 import { type Finding, finding, type Location } from "../../model/finding.ts";
 import { MAX_FILE_BYTES } from "../../model/snapshot.ts";
-import { type Chart, chartsIn, filesForHelm, findByHelmName, textOf } from "./chart-tree.ts";
+import { type Chart, filesForHelm, findByHelmName, templatesIn } from "./chart-tree.ts";
 import type { ChartRequest } from "./request.ts";
 import { CHART } from "./rules.ts";
 import { type ChartValues, nodesOf } from "./values.ts";
@@ -121,18 +121,19 @@ function placeInRepository(root: Chart, name: string, line: string | undefined, 
 }
 
 /** Any value of such a chart may end in a Secret, whatever its name. */
-export function mayMakeSecrets(root: Chart): boolean {
-  const templates = chartsIn(root).flatMap(({ files }) => [...files].filter(([path]) => path.startsWith("templates/")));
-  return templates.some(([, bytes]) => mayHoldSecrets(textOf(bytes)));
+export function mayMakeSecrets(chart: Chart): boolean {
+  return templatesIn(chart).some(mayHoldSecrets);
 }
 
-/** A template can put any value into its error. */
+/** A template can put any value into its error. A word that the chart has itself is no secret. */
 function withoutSecrets(message: string, { chart, values }: Release): string {
   const candidates = mayMakeSecrets(chart) ? nodesOf([...values.given, ...values.defaults])() : [];
+  const ownWords = [chart.name, ...templatesIn(chart)];
   const texts = candidates
     .flatMap(({ value }) => (typeof value === "object" ? [] : String(value)))
-    .filter((text) => text.length >= SHORTEST_SECRET && text !== chart.name)
+    .filter((text) => text.length >= SHORTEST_SECRET)
     .flatMap((text) => [text, JSON.stringify(text).slice(1, -1), Buffer.from(text).toString("base64")])
+    .filter((text) => message.includes(text) && !ownWords.some((own) => own.includes(text)))
     .sort((a, b) => b.length - a.length);
   return maskSecretsInText(texts.reduce((masked, text) => masked.replaceAll(text, MASK), message));
 }

@@ -70,7 +70,7 @@ function checkOne(release: Release, chart: Chart, { base, value }: { base: strin
   const showsLines = !mayMakeSecrets(release.chart);
   const document: Document = {
     file: schemaAt.file,
-    value: { apiVersion: "", kind: "the values" },
+    value: { apiVersion: "", kind: "the top level" },
     sensitive: true,
     locate(path, part) {
       const { excerpt, ...at } = locateValue(values, path, part) ?? request.at();

@@ -5,6 +5,7 @@ import { isObject, type Json, listAt, objectAt, type Path, stringAt, valueAt } f
 import { didYouMean, quote } from "../../lib/text.ts";
 import type { YamlDocument } from "../../manifest/yaml-file.ts";
 import { finding, type Location } from "../../model/finding.ts";
+import { VENDOR_FOLDER } from "../../model/remote.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type ReadChart, readChart } from "../helm/chart.ts";
 import type { ChartRequest, Values } from "../helm/request.ts";
@@ -84,6 +85,10 @@ export async function readCharts(document: YamlDocument, needs: Needs, snapshot:
     const request = fields && (await requestFor(context, fields, home));
     if (!request) continue;
     const { inputs, remotes, renderTwice } = await readChart(request, snapshot);
+    if (!inputs.every((path) => isInside(rootOf(needs.folder), path) || path.startsWith(VENDOR_FOLDER))) {
+      refuse(context, request.at(), "a dependency of the chart lies outside its own repository");
+      continue;
+    }
     for (const path of inputs) needs.files.add(path);
     needs.remotes.push(...remotes);
     charts.push({ renderTwice, namespace: request.namespace, skipTests: fields.get("skipTests") === true });

@@ -1,6 +1,6 @@
 // `fleetwright vendor`, against a chart repository and a git server on loopback, and the commands that read its copies.
 
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -201,6 +201,36 @@ describe.skipIf(!programs.helm || !programs.kustomize)("vendor", () => {
     expect(findings).toContainEqual(
       expect.objectContaining({ message: expect.stringContaining("outside its own repository") }),
     );
+  });
+
+  test("a remote base's chart cannot depend on a folder of our repository", async () => {
+    const dependencies = [{ name: "web", repository: "file://../../../../../../ours" }];
+    const upstream = createRepo({
+      ...under("charts/shop", chartFiles("shop", {}, { dependencies })),
+      "kustomization.yaml": { helmCharts: [{ name: "shop" }] },
+    });
+    const { url } = await startGitServer(upstream.origin);
+    const { findings } = await vendor(folderWith({ ...usingResources(url), ...under("ours", web("1.0.0")) }));
+    expect(findings).toMatchObject([{ message: expect.stringContaining("outside its own repository") }]);
+  });
+
+  test("says so if it is given a file", async () => {
+    const result = await vendor(join(folderWith({ a: "" }), "a"));
+    expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining("give a folder") });
+  });
+
+  test("refuses a commit whose few trees stand for millions of files", async () => {
+    const upstream = createRepo({ "a.yaml": configMap("a") });
+    let entry = `100644 blob ${git(upstream.origin, "rev-parse", "main:a.yaml")}`;
+    for (let depth = 0; depth < 8; depth++) {
+      const input = Array.from({ length: 10 }, (_, index) => `${entry}\t${index}\n`).join("");
+      entry = `040000 tree ${String(execFileSync("git", ["-C", upstream.origin, "mktree"], { input })).trim()}`;
+    }
+    git(upstream.origin, "tag", "v1", git(upstream.origin, "commit-tree", "-m", "large", entry.split(" ")[2]));
+    const { copies } = await vendor(
+      folderWith(usingResources(`${(await startGitServer(upstream.origin)).url}?ref=v1`)),
+    );
+    expect(copies).toMatchObject([{ state: "failed", message: expect.stringContaining("too large") }]);
   });
 
   test("drops what nothing uses, but not while the repository cannot be read whole", async () => {
