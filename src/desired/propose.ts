@@ -32,7 +32,9 @@ const SHARED_FOLDER = /^(?:_.*|bases?|common|shared|all)$/;
 export function proposeFromEntryPoints(found: readonly FoundTarget[]): Proposal {
   const targets = found.map(({ name, ...rest }) => {
     if (found.length > 1) return { name, ...rest, context: name };
-    return { name, ...(name !== "default" && { formerNames: ["default"] }), ...rest };
+    if (name === "default") return { name, ...rest };
+    const reason = `${rest.reason} "default" is what the target is called without settings.`;
+    return { name, formerNames: ["default"], ...rest, reason };
   });
   return { targets };
 }
