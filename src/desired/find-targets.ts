@@ -60,7 +60,8 @@ async function unreachedRoots(search: Search): Promise<Walked[]> {
   }
   // Entry points that all lead elsewhere are a target's objects, but they do not make one.
   const leadsHere = ({ walk, root }: Walked) =>
-    root.isBootstrapped || walk.visits.some(({ entryPoint, reading }) => entryPoint || reading.partial);
+    root.isBootstrapped ||
+    walk.visits.some(({ entryPoint, reading }) => entryPoint || (reading.partial && root.mayLeadHere));
   const tools = new Set(walked.filter(leadsHere).map(({ follower }) => follower));
   return walked
     .filter((each) => (each.follower.hasSeveralRoots ? tools.has(each.follower) : leadsHere(each)))

@@ -32,6 +32,8 @@ export interface Root {
   isBootstrapped: boolean;
   /** Its path is inside one that another entry point names, so it is probably reached from there. */
   isLikelyReached: boolean;
+  /** As they are written, its entry points name a path that exists here, or they cannot be read. */
+  mayLeadHere: boolean;
 }
 
 /** The `file` of each document is the file that people edit. */

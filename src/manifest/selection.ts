@@ -3,8 +3,9 @@
 import { posix } from "node:path";
 import ignore from "ignore";
 import picomatch from "picomatch";
+import { didYouMean } from "../lib/text.ts";
 import type { Finding } from "../model/finding.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import { foldersAbove, type Snapshot } from "../model/snapshot.ts";
 import { readText } from "./files.ts";
 
 /** Returns the paths that a pattern selects. The pattern may name a file or a folder, or be a glob. */
@@ -65,6 +66,15 @@ export function isWithin(folder: string, path: string): boolean {
 /** Turns a folder as an entry point writes it into a path from the root. Like Flux, it never leads above the root. */
 export function fromRoot(written: string): string {
   return posix.join("/", written).replace(OUTER_SLASHES, "") || ".";
+}
+
+/** What to do about a folder that an entry point names, and that none of these files is in. */
+export function adviceOnFolder(folder: string, paths: Iterable<string>): string | undefined {
+  const folders = new Set([...paths].flatMap(foldersAbove));
+  const steps = folder.split("/");
+  const isBelowRoot = steps.some((_, index) => index > 0 && folders.has(steps.slice(index).join("/")));
+  if (isBelowRoot) return "Entry points name folders from the repository's root, so run fleetwright on that root.";
+  return didYouMean(folder, folders);
 }
 
 /** Normalizes a pattern like a path, and removes a slash at its start and at its end. */

@@ -1,5 +1,7 @@
 // Says when the changes of an offline plan would go: what waits, for what, and in which waves clusters take their turns.
 
+import type { DesiredTarget } from "../desired/fleet.ts";
+import { suspensionBy } from "../plan/guards/entry-points.ts";
 import { idMatcher } from "../lib/kube/object.ts";
 import { someOf } from "../lib/text.ts";
 import { formatTime } from "../lib/time.ts";
@@ -19,6 +21,7 @@ import { isFromEarlierRelease } from "./offline-reports.ts";
 /** What a target would have to do after the merge. */
 export interface Workload {
   config: TargetConfig;
+  target: Pick<DesiredTarget, "manifests">;
   status: TargetStatus | undefined;
   /** The pull request's own changes. */
   changes: readonly Change[];
@@ -58,7 +61,8 @@ export function waitsOf(workload: Workload, schedule: Schedule): Wait[] {
 
   return changes.flatMap(({ unit }): Wait[] => {
     const waiter = { target: config.name, object: unit };
-    const suspension = suspensionOf(config) ?? suspensions.get(unit);
+    const entryPoint = workload.target.manifests.get(unit)?.document.origin?.entryPoint;
+    const suspension = suspensionOf(config) ?? suspensionBy(entryPoint) ?? suspensions.get(unit);
     if (suspension) return [{ ...waiter, reason: suspension.reason }];
     const { reason, until } = waits.get(unit) ?? {};
     if (!reason) return [];

@@ -7,7 +7,7 @@ import { describeId } from "../../model/short-names.ts";
 import { comesFromGit, isPrune, isWrite, type Step } from "../../model/step.ts";
 import { rootOf, type Unit } from "../../model/unit.ts";
 import type { Guard, PlanNotes } from "../guard.ts";
-import { liveHealth } from "../health.ts";
+import { type Delay, liveHealth } from "../health.ts";
 import type { PlanInput } from "../input.ts";
 import { delayed, dueWrites, waitUntilGone } from "../steps.ts";
 
@@ -58,13 +58,16 @@ export const suspendedEntryPoints: Guard = {
     const due = new Set<Step>(dueWrites(input, steps));
     return steps.map((step) => {
       const entryPoint = due.has(step) ? originOf(step.id, input, notes)?.entryPoint : undefined;
-      if (!entryPoint?.isSuspended) return step;
-      return delayed(step, {
-        reason: `${entryPoint.label} is suspended in git. Resume it there to have this applied.`,
-      });
+      const delay = suspensionBy(entryPoint);
+      return delay ? delayed(step, delay) : step;
     });
   },
 };
+
+export function suspensionBy(entryPoint: EntryPoint | undefined): Delay | undefined {
+  if (!entryPoint?.isSuspended) return undefined;
+  return { reason: `${entryPoint.label} is suspended in git. Resume it there to have this applied.` };
+}
 
 /** For an object that git has dropped, this is where it came from. */
 export function originOf(

@@ -3,17 +3,16 @@
 import { posix } from "node:path";
 import { type Json, type JsonObject, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { type KubeObject, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
-import { didYouMean, quote } from "../../lib/text.ts";
+import { quote } from "../../lib/text.ts";
 import { FOLLOWING } from "../../manifest/follow-rules.ts";
 import type { FollowContext, Followed, Left, Reading } from "../../manifest/follower.ts";
 import { idOfDocument, joinReadings } from "../../manifest/follower.ts";
 import type { RepositoryView } from "../../manifest/renderer.ts";
-import { fromRoot } from "../../manifest/selection.ts";
+import { adviceOnFolder, fromRoot } from "../../manifest/selection.ts";
 import type { Document } from "../../model/document.ts";
 import type { Policy } from "../../model/entry-point.ts";
 import { type Finding, finding } from "../../model/finding.ts";
 import { CREATE_ONLY_ANNOTATION, isMarkedToKeep } from "../../model/marks.ts";
-import { foldersAbove } from "../../model/snapshot.ts";
 import type { HelmTools } from "../helm/run-helm.ts";
 import { kustomizationIn } from "../kustomize/inputs.ts";
 import type { Toolkit } from "../kustomize/toolkit.ts";
@@ -115,7 +114,7 @@ function foreignSource(entry: Document, sources: readonly ArgoSource[], context:
 function missingFolder({ value, path }: ArgoSource, entry: Document, { repository }: FollowContext): Reading {
   const folder = fromRoot(stringAt(value, "path") ?? "");
   const fix =
-    didYouMean(folder, new Set(repository.paths.flatMap(foldersAbove))) ??
+    adviceOnFolder(folder, repository.paths) ??
     "Correct the path. If repoURL is another repository, list this one's URLs under spec.repository in fleetwright.yaml.";
   const message = `the folder ${quote(folder)} does not exist`;
   const findings = [finding(FOLLOWING.broken, { at: entry.locate([...path, "path"]), message, fix })];

@@ -33,6 +33,7 @@ export function createArgoCd(toolkit: Toolkit, helm: HelmTools): Follower {
       path,
       files: own.map(({ file }) => file),
       isBootstrapped: false,
+      mayLeadHere: true,
       isLikelyReached: named.some(({ file, folder }) => isWithin(folder, path) && file !== path),
     }));
   }
@@ -41,11 +42,12 @@ export function createArgoCd(toolkit: Toolkit, helm: HelmTools): Follower {
   async function start(written: string, repository: RepositoryView, at: () => Location): Promise<Start | undefined> {
     const folder = fromRoot(written);
     const files = await toolkit.entryFiles(KINDS, await toolkit.filesUsedFrom(folder, repository), repository);
-    if (files.length === 0) return undefined;
     const reading = kustomizationIn(folder, repository.snapshot)
       ? await toolkit.build({ source: wholeRepository(repository), folder, at }, repository)
       : joinReadings(await Promise.all(files.map(({ file }) => toolkit.readManifests(file, repository))));
     const documents = reading.documents.filter(({ value }) => KINDS.includes(kindOf(value)));
+    // A chart in the kustomization may make entry points that no file has.
+    if (documents.length === 0 && !reading.partial) return undefined;
     return { ...reading, documents, inputs: files.map(({ file }) => file) };
   }
 

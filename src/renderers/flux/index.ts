@@ -25,12 +25,13 @@ export function createFlux(toolkit: Toolkit): Follower {
     const files = await toolkit.entryFiles(KINDS, repository.paths, repository);
     const bootstrapped = bootstrappedFolders(files, repository);
     const parents = new Set(bootstrapped.map(posix.dirname));
-    const homes: { path: string; file: string }[] = [];
-    for (const { file } of files) {
+    const existsHere = (folder: string) => repository.select(folder).length > 0;
+    const homes: (EntryFile & { path: string })[] = [];
+    for (const { file, entries } of files) {
       for (const builder of await toolkit.buildersOf(file, repository)) {
         const isAlone = builder === file && !kustomizationIn(posix.dirname(file), repository.snapshot);
         // The repository's own root has too much else in it to be applied as a whole.
-        homes.push({ path: isAlone && file.includes("/") ? posix.dirname(file) : builder, file });
+        homes.push({ path: isAlone && file.includes("/") ? posix.dirname(file) : builder, file, entries });
       }
     }
     const named = files.flatMap(({ file, entries }) => entries.map((entry) => ({ file, folder: folderOf(entry) })));
@@ -43,10 +44,17 @@ export function createFlux(toolkit: Toolkit): Follower {
         path,
         files: own.map(({ file }) => file),
         isBootstrapped: false,
+        mayLeadHere: own.some(({ entries }) => entries.length === 0 || entries.map(folderOf).some(existsHere)),
         isLikelyReached: named.some(({ file, folder }) => isWithin(folder, path) && !isWithin(path, file)),
       }));
     return [
-      ...bootstrapped.map((path) => ({ path, files: [], isBootstrapped: true, isLikelyReached: false })),
+      ...bootstrapped.map((path) => ({
+        path,
+        files: [],
+        isBootstrapped: true,
+        isLikelyReached: false,
+        mayLeadHere: true,
+      })),
       ...others,
     ];
   }

@@ -4,17 +4,16 @@ import { posix } from "node:path";
 import { type Json, type JsonObject, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { withField } from "../../lib/json-pointer.ts";
 import { formatId, type KubeObject, kindOf } from "../../lib/kube/object.ts";
-import { didYouMean, quote } from "../../lib/text.ts";
+import { quote } from "../../lib/text.ts";
 import { mayBeEncrypted } from "../../manifest/encrypted.ts";
 import { FOLLOWING } from "../../manifest/follow-rules.ts";
 import { type FollowContext, type Followed, joinReadings, type Left, type Reading } from "../../manifest/follower.ts";
 import { READING } from "../../manifest/rules.ts";
-import { fromRoot } from "../../manifest/selection.ts";
+import { adviceOnFolder, fromRoot } from "../../manifest/selection.ts";
 import type { Document } from "../../model/document.ts";
 import type { Policy } from "../../model/entry-point.ts";
-import { type Finding, finding } from "../../model/finding.ts";
+import { type Finding, finding, startOf } from "../../model/finding.ts";
 import { isMarkedToKeep } from "../../model/marks.ts";
-import { foldersAbove } from "../../model/snapshot.ts";
 import type { Source } from "../kustomize/edited-build.ts";
 import type { Toolkit } from "../kustomize/toolkit.ts";
 import { artifactBehind } from "./artifact.ts";
@@ -76,11 +75,12 @@ export async function followKustomization(
 
 function missingFolder(entry: Document, source: Source): Finding {
   const folder = folderOf(entry.value);
-  const folders = new Set([...source.snapshot.keys()].flatMap(foldersAbove));
   return finding(FOLLOWING.broken, {
     at: entry.locate(["spec", "path"]),
     message: `the folder ${quote(folder)} does not exist in its source`,
-    fix: didYouMean(folder, folders) ?? "Correct the path. Check also that no .sourceignore leaves the folder out.",
+    fix:
+      adviceOnFolder(folder, source.snapshot.keys()) ??
+      "Correct the path. Check also that no .sourceignore leaves the folder out.",
   });
 }
 
@@ -88,7 +88,7 @@ function missingFolder(entry: Document, source: Source): Finding {
 function encryptedWhole({ findings, documents }: Reading): Left | undefined {
   const fix = "Keep Flux running for it, or write the Secret as a manifest and encrypt only its values.";
   const refused = findings.find(({ rule }) => rule === READING.encrypted.id);
-  if (refused) return { because: `${refused.file} is encrypted as a whole`, at: refused, fix };
+  if (refused) return { because: `${refused.file} is encrypted as a whole`, at: startOf(refused.file), fix };
   for (const { value, locate } of documents.filter((each) => each.value.kind === "Secret" && !each.encryption)) {
     const data = Object.values(objectAt(value, "data"));
     if (!data.some((each) => mayBeEncrypted(Buffer.from(String(each), "base64").toString()))) continue;

@@ -9,7 +9,7 @@ export const VARIABLES = {
     "unset-variable",
     "error",
     "Older versions of Flux put nothing in its place, and newer ones fail. If this rule is lowered, it is empty here too.",
-    `Set it, or give it a default as in \${NAME:=value}. To keep the text as it is, write $\${NAME}.`,
+    "Set it, or give it a default as in ${NAME:=value}. To keep the text as it is, write $${NAME}.",
   ),
   bad: {
     ...rule(

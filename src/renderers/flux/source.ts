@@ -82,9 +82,11 @@ function rootSourceOf({ root, namespaceOf }: FollowContext): string {
 
 function isThisRepository(id: string, folder: string, context: FollowContext): boolean {
   const { fleet, ownSources, repository } = context;
-  if (!id.startsWith("GitRepository.")) return false;
+  // Flux's operator may get the repository itself as an OCI artifact.
+  const isPackedRoot = id === BOOTSTRAP_SOURCE.replace("Git", "OCI");
+  if (!id.startsWith("GitRepository.") && !isPackedRoot) return false;
   const urlOf = (source: string) => stringAt(context.find(source)?.value, "spec", "url");
-  const [url, rootUrl] = [urlOf(id), urlOf(rootSourceOf(context))];
+  const [url, rootUrl] = [isPackedRoot ? undefined : urlOf(id), urlOf(rootSourceOf(context))];
   const isRootUrl = url !== undefined && rootUrl !== undefined && repositoryKey(url) === repositoryKey(rootUrl);
   if (url && fleet.repository.length > 0) return isRootUrl || isListedRepository(fleet, url);
   if (url && rootUrl && !`${url}${rootUrl}`.includes("${")) return isRootUrl;

@@ -18,7 +18,7 @@ test.each(PROVIDERS.map(({ name }) => name))("init writes a starter for %s that 
   expect([(await checkFolder(folder)).findings, existsSync(join(folder, STARTERS[provider][0]))]).toEqual([[], true]);
 });
 
-test("mass duplicates are one finding, and init proposes the targets and excludes that mend them", async () => {
+test("mass duplicates are one finding, and init proposes targets without hiding an error", async () => {
   const site = Array.from({ length: 9 }, (_, n) => configMap(`c-${n}`));
   const folder = writeFiles(scratch(), {
     "clusters/Ams_1/a.yaml": site,
@@ -32,17 +32,16 @@ test("mass duplicates are one finding, and init proposes the targets and exclude
     { fix: expect.stringContaining("declare targets") },
   ]);
   const { spec } = parse((await fleetwright(["init", folder])).stdout);
-  expect([spec.exclude, spec.targets.map(({ name }) => name), spec.targets[1].paths]).toEqual([
-    ["docs"],
+  expect([spec.exclude, spec.catalog, spec.targets.map(({ name }) => name), spec.targets[1].paths]).toEqual([
+    undefined,
+    ["docs", "infra"],
     ["ams-1", "lis", "new"],
-    ["clusters/common", "infra", "clusters/lis"],
+    ["clusters/common", "clusters/lis"],
   ]);
   expect(existsSync(join(folder, "fleetwright.yaml"))).toBe(false);
   await fleetwright(["init", folder, "--write"]);
-  expect([(await checkFolder(folder)).findings, (await fleetwright(["init", folder, "--write"])).code]).toEqual([
-    [],
-    2,
-  ]);
+  expect((await checkFolder(folder)).findings).toMatchObject([{ file: "docs/notes/x.yaml", rule: "syntax/yaml" }]);
+  expect((await fleetwright(["init", folder, "--write"])).code).toBe(2);
 });
 
 test("explain gives a rule's reason and fix, and help has examples", async () => {
