@@ -66,3 +66,9 @@ export function wavesOf(clusters: readonly string[], settings: TargetConfig["rol
   }
   return waves;
 }
+
+/** Until a rollout has ended, it still depends on the clusters that it has finished. */
+export function clustersPastTheirTurn(rollouts: readonly Rollout[]): string[] {
+  const turns = rollouts.filter(isOpen).flatMap(({ clusters }) => clusters);
+  return turns.filter(({ state }) => state === "done" || state === "failed").map(({ name }) => name);
+}

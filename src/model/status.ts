@@ -8,7 +8,7 @@ import type { Pool } from "./machines.ts";
 import type { CommitInfo, Rollout } from "./rollout.ts";
 import type { ConditionStatus, GroupStatus } from "./running.ts";
 import type { FieldChange } from "./step.ts";
-import type { Health } from "./unit.ts";
+import type { Health, HealthState } from "./unit.ts";
 
 export const STATUS_FORMAT = 1;
 
@@ -25,6 +25,10 @@ export interface UnitStatus extends Health {
   since?: string;
   /** Why git's version of it is not live. A cluster's `health` says nothing about this. */
   applying?: Applying;
+  /** Why it is left alone for a hot-fix, if a worse health than `suspended` is shown. */
+  suspended?: string;
+  /** While its health is unknown: what it was, and since when. */
+  lastSeen?: { health: HealthState; since: string };
   /** The last commit that changed it. A plain object that has not changed since the first sync has none. */
   change?: CommitInfo;
   /** Read it through `appliedFrom()`. */

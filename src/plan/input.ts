@@ -31,6 +31,8 @@ export interface PlanFacts {
   isReadOnly: boolean;
   /** Why the commit may not reach this target yet, if an earlier stage is not done. */
   stageWait: string | undefined;
+  /** The clusters that have had their turn in a rollout that is still open, as the last status says. */
+  hadTurn?: readonly string[];
   /** By object, why its drift is not corrected for now. */
   backoffs: ReadonlyMap<string, Stop>;
   /** The writes that did not go through earlier in this pass. */

@@ -52,7 +52,10 @@ function underWay(input: PlanInput, unit: Unit, steps: readonly Step[]): UnderWa
     return { name, hasFailed: health === "failed" || (isRefused && !isUnreadable), progress };
   }
   const readyAt = recorded.rolling === "replacing" ? soakStart(input, name, recorded.readyAt) : undefined;
-  return readyAt === undefined ? undefined : { name, hasFailed: false, progress: { ...progress, readyAt } };
+  // It has met its deadline. If it loses readiness during the soak, it gets a new one.
+  return readyAt === undefined
+    ? undefined
+    : { name, hasFailed: false, progress: { rolling: recorded.rolling, readyAt } };
 }
 
 /** The latest time still to come at which git asks for the unit's machines to be replaced. */

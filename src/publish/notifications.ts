@@ -8,17 +8,29 @@ import { type News, newsBetween } from "../report/news.ts";
 import { printable } from "../report/terminal.ts";
 import type { Announce } from "./notifiers.ts";
 
+const MOST_UNTOLD = 10;
+
 export function notifications(
   post: (body: Json, signal: AbortSignal) => Promise<void>,
   pageOf: (target: string) => string | undefined,
 ): Announce {
   const lastSeen = new Map<string, TargetStatus>();
+  /** By target: the statuses that could not be told. Trouble may be over before the receiver is back. */
+  const untold = new Map<string, TargetStatus[]>();
   return async ({ target, status, first }, signal) => {
     if (!status) return;
-    const before = lastSeen.get(target) ?? first;
-    const news = newsBetween(before, status);
-    if (news) await post(bodyOf(news, status, before, pageOf(target)), signal);
-    lastSeen.set(target, status);
+    const earlier = untold.get(target) ?? [];
+    const isCritical = (each: TargetStatus, index: number) =>
+      newsBetween(earlier[index - 1] ?? lastSeen.get(target) ?? first, each)?.severity === "critical";
+    const queue = [...earlier.filter(isCritical).slice(0, MOST_UNTOLD), status];
+    untold.set(target, queue);
+    for (const next of [...queue]) {
+      const before = lastSeen.get(target) ?? first;
+      const news = newsBetween(before, next);
+      if (news) await post(bodyOf(news, next, before, pageOf(target)), signal);
+      lastSeen.set(target, next);
+      queue.shift();
+    }
   };
 }
 

@@ -9,6 +9,7 @@ import { kindOf, kindOfId, parseId, typeOfId } from "../lib/kube/object.ts";
 import type { Backend, Live, ObservedType, ServedKinds } from "../model/backend.ts";
 import { isOwner, namesOf } from "../model/fleet.ts";
 import type { Inventory } from "../model/inventory.ts";
+import { clustersPastTheirTurn } from "../model/rollout.ts";
 import type { Stop } from "../model/step.ts";
 import { rootOf, type Unit } from "../model/unit.ts";
 import type { ObjectDiff } from "../plan/diff.ts";
@@ -84,6 +85,7 @@ export async function observe(
     adopt: dependencies.adopt,
     formerUids: request.published === "unreadable" ? undefined : formerUidsIn(published),
     stageWait: request.stageWait,
+    hadTurn: clustersPastTheirTurn(published?.rollouts ?? []),
     backoffs: dependencies.driftBackoff.active(now),
     refusals: round.refusals,
   });

@@ -80,8 +80,15 @@ function suspensionOf({ name, suspend }: TargetConfig): Delay | undefined {
 }
 
 function suspensionsIn(status: TargetStatus | undefined): Map<string, Delay> {
-  const suspended = status?.units.filter(({ health }) => health === "suspended") ?? [];
-  return new Map(suspended.map(({ name, message }) => [name, { reason: `It is suspended: ${message}` }]));
+  const reasons = (status?.units ?? []).map(({ name, health, message, suspended }) => ({
+    name,
+    reason: health === "suspended" ? message : suspended,
+  }));
+  return new Map(
+    reasons.flatMap(({ name, reason }) =>
+      reason === undefined ? [] : [[name, { reason: `It is suspended: ${reason}` }]],
+    ),
+  );
 }
 
 function underWay(status: TargetStatus, config: TargetConfig): Pick<RolloutState, "inFlight" | "failed" | "soaking"> {

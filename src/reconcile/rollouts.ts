@@ -103,8 +103,9 @@ function nextStep(turn: Turn, rollout: Rollout, entrant: Entrant | undefined, fa
   if (entrant?.commit.revision === rollout.revision) {
     return entrant.hasStarted ? byHealth(turn, facts) : waiting(facts.units.get(entrant.writer));
   }
-  // A failed cluster is followed further, because it may yet recover.
-  if (!isUnfinished(turn) && turn.state !== "failed") return { state: turn.state };
+  // A failed cluster is followed further, because it may yet recover. A finished one may yet fail, and halt the rest.
+  const hasRelapsed = turn.state === "done" && isOpen(rollout) && facts.units.get(turn.name)?.health === "failed";
+  if (!isUnfinished(turn) && turn.state !== "failed" && !hasRelapsed) return { state: turn.state };
   if (entrant && (entrant.hasStarted || turn.state === "waiting")) return { state: "superseded" };
   return turn.state === "waiting" ? afterWaiting(turn, rollout, facts) : byHealth(turn, facts);
 }

@@ -12,7 +12,7 @@ import type { CommitInfo } from "../model/rollout.ts";
 import type { Applying, TargetStatus, UnitStatus } from "../model/status.ts";
 import { isStop, type Step, type Stop } from "../model/step.ts";
 import { type Health, type HealthState, isAiling, type Unit } from "../model/unit.ts";
-import { liveHealth, mostSerious, withStops } from "../plan/health.ts";
+import { liveHealth, mostSerious, suspension, withStops } from "../plan/health.ts";
 import { type PlanInput, revisionOf } from "../plan/input.ts";
 import { stepsByUnit } from "../plan/steps.ts";
 import { clusterStatus, runningOf } from "./cluster-status.ts";
@@ -100,7 +100,8 @@ function withPast(
 export function asUnseen(unit: UnitStatus, now: Date): UnitStatus {
   if (unit.health === "unknown") return unit;
   const message = isAiling(unit) ? `when last seen, it was ${unit.health}: ${unit.message}` : "";
-  return { ...unit, health: "unknown", message, ...(unit.category && { since: formatTime(now) }) };
+  const lastSeen = unit.since && { lastSeen: { health: unit.health, since: unit.since } };
+  return { ...unit, health: "unknown", message, ...lastSeen, ...(unit.category && { since: formatTime(now) }) };
 }
 
 function draftOf(outcome: Outcome, unit: Unit, stops: readonly Stop[], former: UnitStatus | undefined): Draft {
@@ -121,7 +122,17 @@ function draftOf(outcome: Outcome, unit: Unit, stops: readonly Stop[], former: U
 
   const shown = withStops(input, unit, health, stops);
   const details = { ...(isCluster && machines && summaryOf(machines)), ...shown.details };
-  return { name, provider, ...shown, details, ...cluster, ...(readyWith && { readyWith }) };
+  const memberIds = unit.members.map(({ id }) => id);
+  const suspended = isAiling(shown) ? suspension(memberIds, input.live, now)?.reason : undefined;
+  return {
+    name,
+    provider,
+    ...shown,
+    details,
+    ...cluster,
+    ...(readyWith && { readyWith }),
+    ...(suspended && { suspended }),
+  };
 }
 
 /** A unit that git no longer has. A cluster among those still runs, and can still fail. */
@@ -166,6 +177,7 @@ function applyingOf({ plan }: Outcome, name: string, steps: readonly Step[]): Ap
 
 /** For a unit that we have not seen before, its controller knows better since when it has been ready. */
 function sinceOf({ live, now }: PlanInput, { name, health }: UnitStatus, former: UnitStatus | undefined) {
+  if (former?.lastSeen?.health === health) return former.lastSeen.since;
   if (former?.since) return former.health === health ? former.since : formatTime(now);
   const root = health === "ready" ? presentObject(live.get(name)) : undefined;
   const condition = root && (conditionOf(root, "Available") ?? conditionOf(root, "Ready"));

@@ -19,7 +19,7 @@ const WORDINGS: Readonly<Record<ConcernKind, Wording>> = {
   unreachable: { verbs: ["is unreachable", "are unreachable"], noun: "target" },
   failed: { verbs: ["has failed", "have failed"] },
   degraded: { verbs: ["is degraded", "are degraded"] },
-  unseen: { verbs: ["cannot be seen", "cannot be seen"] },
+  unseen: { verbs: ["was in trouble when last seen", "were in trouble when last seen"] },
   halted: { verbs: ["has halted", "have halted"], noun: "rollout" },
   invalid: { verbs: ["cannot apply the newest commit", "cannot apply the newest commit"], noun: "target" },
   error: { verbs: ["has an error", "have errors"], noun: "line" },

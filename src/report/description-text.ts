@@ -40,6 +40,7 @@ export function unitTree(description: UnitDescription, { paint, now }: Terminal)
     children.push({ label: `target ${target}`, state: styled(targetState), notes: [targetMessage] });
   }
   children.push(...healthBranches(description), ...applyingBranches(description), ...factBranches(unit));
+  if (unit.suspended) children.push({ label: "suspended", notes: [unit.suspended] });
   if (unit.category === "cluster") children.push(machinesBranch(description));
   if (hosts) {
     const machine = machineBranch(hosts.machine, [unit]);

@@ -99,8 +99,9 @@ export function turnGroups({ clusters }: Rollout): TurnGroup[] {
   const groups = groupBy(sorted, ({ canary, state, reason }) => JSON.stringify([canary, state, reason]));
   return [...groups.values()].map((turns) => {
     const [{ wave, canary, state, reason = "" }] = turns;
-    const lastWave = turns.at(-1)?.wave ?? wave;
-    const range = lastWave === wave ? String(wave) : `${wave}-${lastWave}`;
+    const waves = [...new Set(turns.map((turn) => turn.wave))];
+    const hasNoGap = waves.length > 1 && waves.at(-1) === wave + waves.length - 1;
+    const range = hasNoGap ? `${wave}-${waves.at(-1)}` : someOf(waves.map(String));
     return { waves: canary ? `${range} (canary)` : range, names: turns.map(({ name }) => name), state, reason };
   });
 }

@@ -19,14 +19,16 @@ export interface CurrentCandidate extends Candidate {
   unit?: UnitStatus;
 }
 
-const KINDS = ["target", "unit", "retired", "object"] as const;
+const KINDS = ["target", "unit", "plain", "retired", "object"] as const;
 const MOST_CHOICES = 8;
 
 export function candidatesIn(statuses: readonly TargetStatus[]): CurrentCandidate[] {
   return statuses.flatMap((status): CurrentCandidate[] => {
     const { target, retired } = status;
-    const kind = retired ? "retired" : "unit";
-    const units = status.units.map((unit): CurrentCandidate => ({ target, id: unit.name, kind, status, unit }));
+    const kindOf = ({ category }: UnitStatus) => (category ? "unit" : "plain");
+    const units = status.units.map(
+      (unit): CurrentCandidate => ({ target, id: unit.name, kind: retired ? "retired" : kindOf(unit), status, unit }),
+    );
     return [{ target, id: `target/${target}`, kind: "target", status }, ...units];
   });
 }
@@ -65,7 +67,7 @@ function bestMatches<Found extends Candidate>(name: string, candidates: readonly
   return [...new Map(winners.map((match) => [`${match.target} ${match.id}`, match])).values()];
 }
 
-/** Targets and their units rank the same, as neither is more likely to be meant. */
+/** Targets rank the same as clusters, servers and operators, as neither is more likely to be meant. */
 function rankOf({ kind }: Candidate): number {
   return KINDS.indexOf(kind === "target" ? "unit" : kind);
 }

@@ -4,7 +4,7 @@ import { groupBy } from "../lib/collections.ts";
 import { capitalize, shorten, shortRevision, someOf } from "../lib/text.ts";
 import { isError } from "../model/finding.ts";
 import { isOpen } from "../model/rollout.ts";
-import { bareName, describeId, describeIds } from "../model/short-names.ts";
+import { describeId, describeIds, shortNamer } from "../model/short-names.ts";
 import type { TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
 import { isAiling } from "../model/unit.ts";
 
@@ -33,7 +33,7 @@ export function newsBetween(before: TargetStatus | undefined, status: TargetStat
   const former = new Map(before?.units.map((unit) => [unit.name, unit]));
   const ailing = status.units.filter(isAiling);
   const isNew = (unit: UnitStatus) => former.get(unit.name)?.health !== unit.health;
-  const recovered = status.units.filter(({ name, health }) => health === "ready" && wasTroubled(former.get(name)));
+  const recovered = status.units.filter((unit) => isWell(unit) && wasTroubled(former.get(unit.name)));
 
   const items = [
     ...troubleItems(ailing.filter(isNew)),
@@ -49,6 +49,11 @@ export function newsBetween(before: TargetStatus | undefined, status: TargetStat
   return { severity: worst.severity, sentences: [...items.map(({ sentence }) => sentence), ...reminder], recovered };
 }
 
+/** A unit that is left alone for a hot-fix shows as suspended, and remembers that it is ready underneath. */
+function isWell({ health, readyWith }: UnitStatus): boolean {
+  return health === "ready" || (health === "suspended" && readyWith !== undefined && !readyWith.lost);
+}
+
 /** An outage is remembered while the target cannot be reached, too. */
 function wasTroubled(unit: UnitStatus | undefined): boolean {
   return unit !== undefined && (isAiling(unit) || unit.readyWith?.lost === true);
@@ -56,7 +61,7 @@ function wasTroubled(unit: UnitStatus | undefined): boolean {
 
 function named(units: readonly UnitStatus[]): string {
   const ids = units.map(({ name }) => name);
-  return ids.length === 1 ? describeIds(ids) : `${describeIds(ids)} (${someOf(ids.map(bareName))})`;
+  return ids.length === 1 ? describeIds(ids) : `${describeIds(ids)} (${someOf(ids.map(shortNamer(ids)))})`;
 }
 
 function sentenceWith(start: string, cause: string): string {

@@ -48,6 +48,11 @@ test.each([
   ["the canary is under way", [BEGUN], ["1 running: running waiting waiting"]],
   ["all wait for a window", [{ ...BEGUN, c: "ready 1 queued" }], ["1 waiting: waiting waiting waiting"]],
   ["the canary soaks", [BEGUN, { ...BEGUN, c: "ready 1 soaking" }], ["1 running: soaking waiting waiting"]],
+  [
+    "the canary fails after its turn",
+    [BEGUN, { ...BEGUN, a: "progressing 1 started", c: "ready 1" }, { ...BEGUN, a: "ready 1", c: "failed 1" }],
+    ["1 halted: failed done waiting"],
+  ],
   ["the canary fails", [BEGUN, HALTED], ["1 halted: failed waiting waiting"]],
   [
     "a hold on the failed canary",

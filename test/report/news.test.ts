@@ -34,6 +34,20 @@ test.each([
   ["an outage", FINE, OUTAGE, "critical", "Cluster a is degraded: etcd has lost quorum."],
   ["its end", OUTAGE, FINE, "info", "Recovered: cluster a is ready again."],
   [
+    "its end during a hot-fix",
+    OUTAGE,
+    status([cluster("a", "suspended", "", { readyWith: { digest: "d" } })]),
+    "info",
+    "Recovered: cluster a is ready again.",
+  ],
+  [
+    "namesakes",
+    FINE,
+    status(["east", "west"].map((ns) => cluster("", "failed", "No quota.", { name: `Cluster/${ns}/a` }))),
+    "critical",
+    "2 clusters (east/a, west/a) have failed: No quota.",
+  ],
+  [
     "equal failures",
     FINE,
     status(["a", "b"].map((name) => cluster(name, "failed", "No quota."))),

@@ -2,8 +2,10 @@
 
 import pMap from "p-map";
 import { lazy, remember } from "../../lib/collections.ts";
-import { ApiError, messageOf } from "../../lib/errors.ts";
+import { ApiError, messageOf, OperationalError, orApiError } from "../../lib/errors.ts";
 import type { Json } from "../../lib/json.ts";
+import { listAt, valueAt } from "../../lib/json.ts";
+import { conditionOf } from "../../lib/kube/conditions.ts";
 import {
   CRD,
   groupOf,
@@ -48,6 +50,7 @@ type KindView =
   | { state: "not-installed" }
   | { state: "unreadable"; cause: string };
 
+const NEW_CRD_MS = 60_000;
 const LISTS_AT_ONCE = 8;
 
 /** Without `watching`, each kind is listed once, and after that the cache follows only our own requests. */
@@ -104,8 +107,9 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
         return { state: "unreadable", cause: `the API group ${group} does not answer` };
       }
       const crd = (await unservedCrds()).find((name) => groupOfCrd(name) === group);
-      if (crd) return { state: "unreadable", cause: `the CRD ${crd} serves no version` };
-      return { state: "not-installed" };
+      if (!crd) return { state: "not-installed" };
+      if (await shouldBeServed(client, crd, signal)) throw new StillStarting(client.address, crd);
+      return { state: "unreadable", cause: `the CRD ${crd} serves no version` };
     }
 
     async function viewOf(type: ObservedType): Promise<KindView> {
@@ -117,11 +121,16 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
         if (denial && !type.isOptional) denied.push({ kind, cause: denial });
         return { state: "cached", informers: informersOf(kind) };
       } catch (error) {
-        if (type.isOnlyRead && !type.isOptional && error instanceof ApiError && error.status === 403) {
-          denied.push({ kind, cause: error.message });
-        }
-        return { state: "unreadable", cause: messageOf(error) };
+        return viewAfter(error, type);
       }
+    }
+
+    function viewAfter(error: unknown, type: ObservedType): KindView {
+      if (error instanceof StillStarting) throw error;
+      if (type.isOnlyRead && !type.isOptional && error instanceof ApiError && error.status === 403) {
+        denied.push({ kind: kindOf(type), cause: error.message });
+      }
+      return { state: "unreadable", cause: messageOf(error) };
     }
 
     async function observeType(type: ObservedType): Promise<void> {
@@ -167,6 +176,23 @@ async function listUnservedCrds(client: ApiClient, discovery: Discovery, signal:
   const { objects } = await list(client, { ...ALL_CRDS, metadataOnly: true }, signal);
   const served = new Set(preferredResources(discovery).map(crdName));
   return objects.map(({ metadata }) => metadata.name).filter((name) => !served.has(name));
+}
+
+/** An API server answers for a moment before its discovery has the CRDs. */
+class StillStarting extends OperationalError {
+  constructor(address: string, crd: string) {
+    super(`The cluster at ${address} does not serve ${crd} yet. Its API server is probably still starting.`);
+  }
+}
+
+/** A CRD that has only just been established may be newer than the discovery that we have. */
+async function shouldBeServed(client: ApiClient, name: string, signal: AbortSignal): Promise<boolean> {
+  const crd = await orApiError(client.call<KubeObject>({ path: `${ALL_CRDS.path}/${name}` }, signal));
+  if (crd instanceof ApiError || crd.metadata.deletionTimestamp) return false;
+  const established = conditionOf(crd, "Established");
+  const isOld = Date.now() - Date.parse(established?.lastTransitionTime ?? "") > NEW_CRD_MS;
+  const hasVersion = listAt(crd, "spec", "versions").some((version) => valueAt(version, "served") === true);
+  return established?.status === "True" && isOld && hasVersion;
 }
 
 /** The name of a CRD is `<plural>.<group>`. */

@@ -11,7 +11,11 @@ import type { AskingFlags } from "./get.ts";
 export async function describe(name: string, flags: AskingFlags, context: Context): Promise<ExitCode> {
   const { statuses, heartbeats } = await withStatusReader(flags, context, (reader) => reader.read());
   const candidates = candidatesIn(ofTargets(statuses, flags.target));
-  const { status, unit } = findByName(name, candidates, "If it is gone, ask `fleetwright history`.");
+  const { status, unit } = findByName(
+    name,
+    candidates,
+    "For a pool or a template, name its cluster. If it is gone, ask `fleetwright history`.",
+  );
   const warnings = warnIfStopped([status], heartbeats, context);
   const terminal = { paint: context.paint, now: context.clock.now() };
   const isJson = flags.format === "json";

@@ -18,9 +18,12 @@ export function conditionOf(object: KubeObject, type: string): Condition | undef
   return conditions.find((condition) => stringAt(condition, "type") === type) as Condition | undefined;
 }
 
-/** Returns the most informative text that a condition has. */
+/** Returns the most informative text that a condition has. Cluster API writes nested lists, which become one line. */
 export function explain(condition: Condition): string {
-  return condition.message || condition.reason || `${condition.type} is ${condition.status}`;
+  const message = String(condition.message ?? "")
+    .replace(/^\* /, "")
+    .replace(/(:?)\n\s*\* /g, (_, colon) => (colon ? ": " : "; "));
+  return message || condition.reason || `${condition.type} is ${condition.status}`;
 }
 
 /** Tells whether the status describes an older generation of the spec, and so is out of date. */

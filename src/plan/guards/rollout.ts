@@ -11,10 +11,11 @@ import {
   type Step,
   type Write,
 } from "../../model/step.ts";
-import { rootOf, type Unit } from "../../model/unit.ts";
+import { type HealthState, rootOf, type Unit } from "../../model/unit.ts";
 import { type MachineEffect, rolledUnits } from "../effects.ts";
 import { expediteApproval } from "../expedite.ts";
 import type { Guard, PlanNotes } from "../guard.ts";
+import { liveHealth } from "../health.ts";
 import { appliedCommits, type PlanInput } from "../input.ts";
 import type { Lookups } from "../lookups.ts";
 import { replacingChanges } from "../replacing-fields.ts";
@@ -37,7 +38,18 @@ export const rollout: Guard = {
     const byUnit = stepsByUnit(input, steps);
     const underWay = tracksProgress ? unitsUnderWay(input, byUnit) : [];
     const { candidates, stuck } = await sortUnits(input, byUnit, lookups, notes);
-    const waits = delays(candidates, { target, now, stageWait, stuck, ...stateOf(input, underWay) });
+    const state = stateOf(input, underWay);
+    const relapsed = relapses(input);
+    const waits = delays(candidates, {
+      ...state,
+      target,
+      now,
+      stageWait,
+      stuck: [...stuck, ...relapsed.keys()],
+      failed: [
+        ...new Set([...state.failed, ...[...relapsed.keys()].filter((name) => relapsed.get(name) === "failed")]),
+      ],
+    });
 
     for (const { name, progress } of underWay) notes.rolling.set(name, progress);
     const starting = candidates.filter(({ name }) => !waits.has(name));
@@ -66,6 +78,13 @@ function stateOf(
     else if (progress.rolling === "replacing") inFlight.add(name);
   }
   return { inFlight, soaking, failed: underWay.filter(({ hasFailed }) => hasFailed).map(({ name }) => name) };
+}
+
+/** The health of each cluster that has had its turn, and is in trouble now. The change may be what broke it. */
+function relapses(input: PlanInput): Map<string, HealthState> {
+  const units = (input.hadTurn ?? []).flatMap((name) => input.desiredUnit(name) ?? []);
+  const healths = units.map((unit) => [unit.name, liveHealth(input, unit, input.now).health] as const);
+  return new Map(healths.filter(([, health]) => ["failed", "degraded", "progressing"].includes(health)));
 }
 
 function expediteFor({ target, desiredUnit, traits }: PlanInput, name: string) {

@@ -65,8 +65,15 @@ function failureOf(object: KubeObject): Health | undefined {
     stringAt(object, "status", "failureMessage") ??
     stringAt(object, "status", "failureReason") ??
     (failed && explain(failed)) ??
-    (stringAt(object, "status", "phase") === "Failed" ? "its phase is Failed" : undefined);
+    (stringAt(object, "status", "phase") === "Failed" ? failedPhase(object) : undefined);
   return message === undefined ? undefined : { health: "failed", message: about(object, message) };
+}
+
+function failedPhase(object: KubeObject): string {
+  const condition = findCondition(object, "Available") ?? findCondition(object, "Ready");
+  return condition?.status === "False" && condition.message
+    ? `its phase is Failed: ${explain(condition)}`
+    : "its phase is Failed";
 }
 
 function availability(object: KubeObject): Health | undefined {

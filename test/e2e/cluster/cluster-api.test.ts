@@ -56,6 +56,23 @@ describe.runIf(hasCluster)("Cluster API on a real API server", () => {
 
   const approving = ({ status }) => settings({ approvals: parse(status.held[0].approval) });
 
+  test("an API server that does not serve its CRDs yet is unreachable, and a cluster keeps its time through that", async () => {
+    const fleet = await syncedShop();
+    const { since, health } = unitOf(await fleet.sync(), fleet.unit);
+    const established = { type: "Established", status: "True", lastTransitionTime: "2020-01-01T00:00:00Z" };
+    fleet.proxy.intercept = ({ url }, response) => {
+      const oldCrd = { metadata: {}, spec: { versions: [{ served: true }] }, status: { conditions: [established] } };
+      if (url === "/apis") return response.end(JSON.stringify({ items: [] }));
+      return url.includes("/customresourcedefinitions/") && response.end(JSON.stringify(oldCrd));
+    };
+    expect((await fleet.sync()).status).toMatchObject({
+      state: "unreachable",
+      message: expect.stringContaining("still starting"),
+    });
+    fleet.proxy.intercept = undefined;
+    expect(unitOf(await fleet.sync(), fleet.unit)).toMatchObject({ since, health });
+  });
+
   test("hazard: the Cluster goes first and alone, and its Secret last", async () => {
     const fleet = await syncedShop((ns) => ({
       "infra/credentialsRef": { name: "cloud", namespace: ns },

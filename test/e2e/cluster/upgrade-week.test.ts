@@ -120,6 +120,19 @@ describe.runIf(hasCluster)("a week's work on ten clusters", () => {
       .poll(() => pages().slice(1))
       .toEqual([expect.stringMatching(`^Cluster ${BYSTANDER} is degraded: ${OUTAGE}`)]);
 
+    // A hot-fix shows although the health is worse.
+    const bystander = () =>
+      fleet.status().units.find(({ name, category }) => category === "cluster" && name.endsWith(BYSTANDER));
+    const hotFix = (until) =>
+      cluster.patch(`/apis/anywhere.eks.amazonaws.com/v1alpha1/namespaces/fra/clusters/${BYSTANDER}`, {
+        metadata: { annotations: { "fleetwright.dev/suspend-until": until } },
+      });
+    await hotFix("2999-01-01T00:00:00Z");
+    await expect
+      .poll(bystander)
+      .toMatchObject({ health: "degraded", suspended: expect.stringContaining("left alone until 2999") });
+    await hotFix(null);
+
     // The canary is pinned, and both recover.
     fleet.push(storeFiles([CANARY], "1.34"));
     await play.setControlPlane(BYSTANDER, undefined);

@@ -180,6 +180,24 @@ describe("soak and deadline", () => {
       { [A]: "update" },
     ],
     [
+      "a cluster that fails after its turn halts the rollout",
+      [upgrade(A)],
+      fleet(DEADLINE, { hadTurn: [B], live: { [B]: objectOf(B, { health: "failed" }) } }),
+      { [A]: /^wait: The rollout has halted, because cluster b failed/ },
+    ],
+    [
+      "a canary that loses readiness after its turn is waited for again",
+      [upgrade(A)],
+      fleet(SOAK, { hadTurn: [B], live: { [B]: objectOf(B, { health: "degraded" }) } }),
+      { [A]: /^wait: It waits for the canary b to be ready/ },
+    ],
+    [
+      "a failure in a cluster that the rollout has not touched halts nothing",
+      [upgrade(A)],
+      fleet(DEADLINE, { live: { [B]: objectOf(B, { health: "failed" }) } }),
+      { [A]: "update" },
+    ],
+    [
       "one that is ready late lets the others go on",
       [upgrade(A)],
       fleet(DEADLINE, recorded("ready", { startedAt: "2030-01-01T01:00:00Z" })),
@@ -208,6 +226,13 @@ describe("soak and deadline", () => {
       [upgrade(B)],
       recorded("ready", { readyAt: "2030-01-01T11:00:00Z" }),
       {},
+    ],
+    [
+      "a canary that was ready in time has no deadline while it soaks",
+      { rollout: { ...SOAK.rollout, deadline: "3h" } },
+      [],
+      recorded("ready", { startedAt: "2030-01-01T11:00:00Z" }),
+      { readyAt: "2030-01-01T12:00:00Z" },
     ],
     [
       "a fix gets the whole time again",

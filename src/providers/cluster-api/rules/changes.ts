@@ -40,6 +40,7 @@ export const changeRules: Rule[] = [
           ...(isMild ? { severity: "warning" } : pinAt(from)),
         };
       }
+      yield* loweredWorkers(manifests, before);
     },
   },
   {
@@ -204,6 +205,21 @@ function pairedParts(now: TopologyCluster, old: TopologyCluster) {
     const was = partsOf(old).find(({ role, name }) => role === part.role && name === part.name);
     return was ? { cluster: now.cluster, part, was } : [];
   });
+}
+
+/** Cluster API allows it. But whoever pins a control plane after a revert must not overlook its workers. */
+function* loweredWorkers(manifests: Manifests, before: Manifests): Iterable<Problem> {
+  for (const pool of WORKERS.flatMap((kind) => allShaped<WorkerSpec>(manifests, kind))) {
+    const [from, to] = [findShaped<WorkerSpec>(before, pool.id), pool].map((each) => each?.spec.template.spec?.version);
+    const [old, now] = [from, to].map(parseVersion);
+    if (!old || !now || minorsBetween(old, now) === 0 || compareVersions(now, old) >= 0) continue;
+    yield {
+      at: pool.at("template", "spec", "version"),
+      message: `the workers' version is lowered from ${from} to ${to}, so their machines are replaced by older ones`,
+      fix: `Unless you mean to roll them back, pin them at ${from} too.`,
+      severity: "warning",
+    };
+  }
 }
 
 function* versionChanges(manifests: Manifests, before: Manifests) {
