@@ -1,12 +1,12 @@
 // Measures validate and plan, which need files only.
 
-import { bootstrap, kustomization } from "../test/support/entry-points.ts";
-import { configMap, deployment } from "../test/support/objects.ts";
 import { join } from "node:path";
 import { test } from "vitest";
 import which from "which";
 import { PROVIDERS } from "../src/providers/index.ts";
 import { openBundledSchemas } from "../src/validate/bundled.ts";
+import { bootstrap, kustomization } from "../test/support/entry-points.ts";
+import { configMap, deployment } from "../test/support/objects.ts";
 import { OVER_LIMITS } from "../test/support/over-limits.ts";
 import { programs, ROOT, scratch } from "../test/support/programs.ts";
 import { createRepo, writeFiles } from "../test/support/repo.ts";
@@ -53,13 +53,20 @@ test("validate", async () => {
 test.runIf(programs.flux)("following", async () => {
   const names = Array.from({ length: 80 }, (_, index) => `app-${index}`);
   const filesOf = (name) => [
-    [`site/${name}.yaml`, kustomization(name, `./apps/${name}`, { targetNamespace: name, postBuild: { substitute: { APP: name } } })],
+    [
+      `site/${name}.yaml`,
+      kustomization(name, `./apps/${name}`, { targetNamespace: name, postBuild: { substitute: { APP: name } } }),
+    ],
     [`apps/${name}/kustomization.yaml`, { resources: ["../../base", "own.yaml"] }],
     [`apps/${name}/own.yaml`, ["a", "b", "c"].map((each) => configMap(each, undefined, { app: "${APP}" }))],
   ];
-  const base = { "base/kustomization.yaml": { resources: ["web.yaml"] }, "base/web.yaml": ["web", "worker"].map((name) => deployment(name)) };
+  const base = {
+    "base/kustomization.yaml": { resources: ["web.yaml"] },
+    "base/web.yaml": ["web", "worker"].map((name) => deployment(name)),
+  };
   const files = { ...bootstrap("site"), ...base, ...Object.fromEntries(names.flatMap(filesOf)) };
-  const loop = 'cd "$1"; f=$2; shift 2; for n; do "$f" build kustomization $n --path apps/$n --kustomization-file site/$n.yaml --dry-run || exit; done';
+  const loop =
+    'cd "$1"; f=$2; shift 2; for n; do "$f" build kustomization $n --path apps/$n --kustomization-file site/$n.yaml --dry-run || exit; done';
   await compare("80 Kustomizations", {
     "a loop of flux build": ["sh", "-c", loop, "sh", writeFiles(scratch(), files), programs.flux, ...names],
     "validate --follow --no-cache": ours("validate", "--follow", "--no-cache", writeFiles(scratch(), files)),

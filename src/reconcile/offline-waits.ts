@@ -1,7 +1,6 @@
 // Says when the changes of an offline plan would go: what waits, for what, and in which waves clusters take their turns.
 
 import type { DesiredTarget } from "../desired/fleet.ts";
-import { suspensionBy } from "../plan/guards/entry-points.ts";
 import { idMatcher } from "../lib/kube/object.ts";
 import { someOf } from "../lib/text.ts";
 import { formatTime } from "../lib/time.ts";
@@ -14,6 +13,7 @@ import { describeId } from "../model/short-names.ts";
 import { hasFailed, type TargetStatus } from "../model/status.ts";
 import { nextOpening } from "../model/windows.ts";
 import { type Candidate, delays, type RolloutState } from "../plan/guards/delays.ts";
+import { suspensionBy } from "../plan/guards/entry-points.ts";
 import type { Delay } from "../plan/health.ts";
 import { soakEndOf } from "../plan/under-way.ts";
 import { isFromEarlierRelease } from "./offline-reports.ts";

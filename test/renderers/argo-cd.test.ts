@@ -36,7 +36,10 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
       "second/c.yaml": configMap("c"),
     };
     const result = await followed(files);
-    expect([result.ids(), result.problems]).toEqual([["ConfigMap/own/b", ...maps("a", "c"), "Namespace/other", "Namespace/shop"], []]);
+    expect([result.ids(), result.problems]).toEqual([
+      ["ConfigMap/own/b", ...maps("a", "c"), "Namespace/other", "Namespace/shop"],
+      [],
+    ]);
     const written = await followed({ ...files, "second/ns.yaml": namespace("shop") });
     expect([written.objects()["Namespace/shop"], written.problems]).toEqual([namespace("shop"), []]);
   });
@@ -49,7 +52,9 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
       commonLabels: { team: "red" },
     };
     const files = { "app/kustomization.yaml": { resources: ["web.yaml"] }, "app/web.yaml": deployment("web") };
-    expect((await followed(withApp({ path: "app", kustomize }, files))).objects()["Deployment.apps/shop/a-web"].spec).toMatchObject({
+    expect(
+      (await followed(withApp({ path: "app", kustomize }, files))).objects()["Deployment.apps/shop/a-web"].spec,
+    ).toMatchObject({
       replicas: 4,
       selector: { matchLabels: { team: "red" } },
       template: { spec: { containers: [{ image: "mirror.example.com:5000/web:7" }] } },
@@ -58,16 +63,25 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
 
   test("of several sources, a later one wins", async () => {
     const sources = ["app", "later"].map((path) => ({ repoURL: URL, path }));
-    const files = { ...WEB, "app/a.yaml": configMap("a"), "later/web.yaml": configMap("web", "shop", { mode: "later" }) };
+    const files = {
+      ...WEB,
+      "app/a.yaml": configMap("a"),
+      "later/web.yaml": configMap("web", "shop", { mode: "later" }),
+    };
     const result = await followed(withApp(undefined, files, { sources }));
-    expect([result.ids(), result.objects()["ConfigMap/shop/web"].data, result.problems]).toEqual([maps("a", "web"), { mode: "later" }, []]);
+    expect([result.ids(), result.objects()["ConfigMap/shop/web"].data, result.problems]).toEqual([
+      maps("a", "web"),
+      { mode: "later" },
+      [],
+    ]);
   });
 
   describe.runIf(programs.helm)("a chart", () => {
     const CHART = {
       "chart/Chart.yaml": { apiVersion: "v2", name: "c", version: "1.0.0" },
       "chart/values.yaml": { a: "chart", b: "chart", c: "chart", d: "chart" },
-      "chart/templates/map.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\ndata: {{ toJson .Values }}\n",
+      "chart/templates/map.yaml":
+        "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\ndata: {{ toJson .Values }}\n",
       "envs/prod.yaml": { b: "file", c: "file", d: "file" },
     };
     const helm = { valuesObject: { c: "inline", d: "inline" }, parameters: [{ name: "d", value: "parameter" }] };
@@ -75,15 +89,26 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
 
     test.each([
       ["beside it", [{ repoURL: URL, path: "chart", helm: { ...helm, valueFiles: ["../envs/prod.yaml"] } }]],
-      ["of another source", [{ repoURL: URL, path: "chart", helm: { ...helm, valueFiles: ["$v/envs/prod.yaml"] } }, { repoURL: URL, ref: "v" }]],
+      [
+        "of another source",
+        [
+          { repoURL: URL, path: "chart", helm: { ...helm, valueFiles: ["$v/envs/prod.yaml"] } },
+          { repoURL: URL, ref: "v" },
+        ],
+      ],
     ])("is named after the Application, with a values file %s", async (_, sources) => {
       const result = await followed(withApp(undefined, CHART, { sources }));
       expect([result.objects()["ConfigMap/shop/app"].data, result.problems]).toEqual([DATA, []]);
     });
 
     test("a wrong value is found at its line", async () => {
-      const files = withApp({ path: "chart", helm: { valueFiles: ["/envs/prod.yaml"] } }, { ...CHART, "envs/prod.yaml": "a: x\nb: 7\n" });
-      expect((await followed(files)).problems).toEqual([expect.stringMatching(/^envs\/prod.yaml:2 schema\/type .*\(in Application argocd\/app\)$/)]);
+      const files = withApp(
+        { path: "chart", helm: { valueFiles: ["/envs/prod.yaml"] } },
+        { ...CHART, "envs/prod.yaml": "a: x\nb: 7\n" },
+      );
+      expect((await followed(files)).problems).toEqual([
+        expect.stringMatching(/^envs\/prod.yaml:2 schema\/type .*\(in Application argocd\/app\)$/),
+      ]);
     });
   });
 
@@ -92,21 +117,34 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
     ["another revision", { path: "app", targetRevision: "v1" }, undefined],
     ["a plugin", { path: "app", plugin: { name: "x" } }, "a plugin renders it"],
     ["jsonnet", "program", "it uses jsonnet"],
-    ["a chart that is not stored", { repoURL: "https://charts.example.com", chart: "c", targetRevision: "1.0.0" }, "its chart is not in this repository"],
+    [
+      "a chart that is not stored",
+      { repoURL: "https://charts.example.com", chart: "c", targetRevision: "1.0.0" },
+      "its chart is not in this repository",
+    ],
   ])("an Application with %s stays a plain object", async (_, source, warning) => {
     const files = { ...WEB, "argocd/ours.yaml": application("ours", "app"), "program/main.jsonnet": "{}" };
     const result = await followed(withApp(source, files));
-    expect([result.ids(), result.problems]).toEqual([[APP, ...maps("web")], warning ? [expect.stringContaining(warning)] : []]);
+    expect([result.ids(), result.problems]).toEqual([
+      [APP, ...maps("web")],
+      warning ? [expect.stringContaining(warning)] : [],
+    ]);
   });
 
   test("once a URL is known to be ours, a missing path is an error, however the URL is written", async () => {
-    const files = withApp({ repoURL: "git@git.example.com:ops/fleet", path: "ap" }, { ...WEB, "argocd/z.yaml": application("z", "app") });
-    expect((await followed(files)).findings).toMatchObject([{ rule: "follow/broken", file: "argocd/app.yaml", fix: 'Did you mean "app"?' }]);
+    const files = withApp(
+      { repoURL: "git@git.example.com:ops/fleet", path: "ap" },
+      { ...WEB, "argocd/z.yaml": application("z", "app") },
+    );
+    expect((await followed(files)).findings).toMatchObject([
+      { rule: "follow/broken", file: "argocd/app.yaml", fix: 'Did you mean "app"?' },
+    ]);
   });
 
   test("spec.repository and spec.branch decide where they are given", async () => {
     const files = withApp({ path: "app", targetRevision: "prod" }, WEB);
-    const idsWith = async (spec) => (await followed({ ...files, ...settings({ targets: [{ name: "x", follow: ["argocd"] }], ...spec }) })).ids();
+    const idsWith = async (spec) =>
+      (await followed({ ...files, ...settings({ targets: [{ name: "x", follow: ["argocd"] }], ...spec }) })).ids();
     expect(await idsWith({ branch: "prod" })).toEqual(maps("web"));
     expect(await idsWith({ branch: "prod", repository: ["https://git.example.com/other"] })).toEqual([APP]);
   });
@@ -117,7 +155,9 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
       const result = await followed({ ...files, ...own });
       const [{ children }] = result.targets.get("default").followed.trails;
       expect([result.ids(), result.problems]).toEqual([maps("web"), []]);
-      expect(children).toMatchObject([{ label: "Application argocd/root", children: [{ label: "Application argocd/app" }] }]);
+      expect(children).toMatchObject([
+        { label: "Application argocd/root", children: [{ label: "Application argocd/app" }] },
+      ]);
     }
   });
 
@@ -131,8 +171,15 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
   test("another destination is another target, which the settings can take up", async () => {
     const files = withApp("app", WEB, { destination: { name: "edge", namespace: "shop" } });
     const found = await followed(files);
-    expect([found.names, found.ids("default"), found.ids("default.edge")]).toEqual([["default", "default.edge"], [], maps("web")]);
-    const targets = [{ name: "hub", follow: ["argocd"] }, { name: "edge", follow: ["argocd"], destination: "edge", context: "edge" }];
+    expect([found.names, found.ids("default"), found.ids("default.edge")]).toEqual([
+      ["default", "default.edge"],
+      [],
+      maps("web"),
+    ]);
+    const targets = [
+      { name: "hub", follow: ["argocd"] },
+      { name: "edge", follow: ["argocd"], destination: "edge", context: "edge" },
+    ];
     const declared = await followed({ ...files, ...settings({ targets }) });
     expect([declared.names, declared.ids("edge"), declared.problems]).toEqual([["hub", "edge"], maps("web"), []]);
     const misspelt = await followed({ ...files, ...settings({ targets: [{ ...targets[1], destination: "egde" }] }) });
@@ -145,31 +192,52 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
       metadata: { generateName: "run-", annotations: { "argocd.argoproj.io/hook": occasion } },
     });
     const onFailure = annotated(configMap("alarm"), { "argocd.argoproj.io/hook": "SyncFail" });
-    const idsFor = async (mode) => (await followed(withApp("app", { "app/hooks.yaml": [hook("PreSync", mode), onFailure] }))).ids();
+    const idsFor = async (mode) =>
+      (await followed(withApp("app", { "app/hooks.yaml": [hook("PreSync", mode), onFailure] }))).ids();
     const [first, again, changed] = [await idsFor("a"), await idsFor("a"), await idsFor("b")];
     expect([first, again]).toEqual([[expect.stringMatching(/^ConfigMap\/shop\/run-\w{8}$/)], first]);
     expect(changed).not.toEqual(first);
   });
 
   describe("an ApplicationSet", () => {
-    const APPS = { "apps/Red_1/a.yaml": configMap("a"), "apps/blue/a.yaml": configMap("a"), "apps/old/a.yaml": configMap("a"), "apps/.hidden/a.yaml": configMap("a") };
-    const git = { repoURL: URL, revision: "HEAD", directories: [{ path: "apps/old", exclude: true }, { path: "apps/*" }] };
+    const APPS = {
+      "apps/Red_1/a.yaml": configMap("a"),
+      "apps/blue/a.yaml": configMap("a"),
+      "apps/old/a.yaml": configMap("a"),
+      "apps/.hidden/a.yaml": configMap("a"),
+    };
+    const git = {
+      repoURL: URL,
+      revision: "HEAD",
+      directories: [{ path: "apps/old", exclude: true }, { path: "apps/*" }],
+    };
     const set = (generator, [name, path], spec = {}) => ({
       ...APPS,
       "set.yaml": custom("argoproj.io/v1alpha1", "ApplicationSet", ["set", "argocd"], {
         generators: [generator],
-        template: { metadata: { name }, spec: application("", path, { destination: { server: IN_CLUSTER, namespace: name } }).spec },
+        template: {
+          metadata: { name },
+          spec: application("", path, { destination: { server: IN_CLUSTER, namespace: name } }).spec,
+        },
         ...spec,
       }),
       "other.yaml": application("other", "apps/old"),
     });
     const GO = { goTemplate: true };
     const BOTH = ["ConfigMap/blue/a", "ConfigMap/red-1/a", "ConfigMap/shop/a"];
-    const list = { elements: [{ team: "blue", values: { at: "apps/blue" } }, { team: "red-1", values: { at: "apps/Red_1" } }] };
+    const list = {
+      elements: [
+        { team: "blue", values: { at: "apps/blue" } },
+        { team: "red-1", values: { at: "apps/Red_1" } },
+      ],
+    };
 
     test.each([
       ["folders", set({ git }, ["{{path.basenameNormalized}}", "{{path[0]}}/{{ path.basename }}"])],
-      ["folders and Go templates", set({ git }, ["{{.path.basenameNormalized}}", "apps/ {{- index .path.segments 1 }}"], GO)],
+      [
+        "folders and Go templates",
+        set({ git }, ["{{.path.basenameNormalized}}", "apps/ {{- index .path.segments 1 }}"], GO),
+      ],
       ["a list", set({ list }, ["{{team}}", "{{values.at}}"])],
       ["a list and Go templates", set({ list }, ["{{.team}}", '{{index .values "at"}}'], GO)],
     ])("with %s", async (_, files) => {
@@ -179,12 +247,21 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
 
     test.each([
       ["it uses the clusters generator", set({ clusters: {} }, ["{{name}}", "apps/blue"])],
-      ["its git generator has files", set({ git: { repoURL: URL, revision: "HEAD", files: [{ path: "a.json" }] } }, ["a", "apps/blue"])],
-      ["its template has {{ .team | upper }}, which is not evaluated", set({ list }, ["{{ .team | upper }}", "apps/blue"], GO)],
+      [
+        "its git generator has files",
+        set({ git: { repoURL: URL, revision: "HEAD", files: [{ path: "a.json" }] } }, ["a", "apps/blue"]),
+      ],
+      [
+        "its template has {{ .team | upper }}, which is not evaluated",
+        set({ list }, ["{{ .team | upper }}", "apps/blue"], GO),
+      ],
       ["its template has {{taem}}", set({ list }, ["{{taem}}", "apps/blue"])],
     ])("is left whole if %s", async (because, files) => {
       const result = await followed(files);
-      expect([result.ids(), result.problems]).toEqual([["ApplicationSet.argoproj.io/argocd/set", ...maps("a")], [expect.stringContaining(because)]]);
+      expect([result.ids(), result.problems]).toEqual([
+        ["ApplicationSet.argoproj.io/argocd/set", ...maps("a")],
+        [expect.stringContaining(because)],
+      ]);
     });
   });
 });

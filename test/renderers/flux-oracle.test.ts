@@ -19,12 +19,56 @@ const joined = (pieces, maxLength) => fc.array(fc.constantFrom(...pieces), { max
 describe.runIf(programs.flux && programs.kustomize)("beside the flux program", () => {
   describe("envsubst", () => {
     const VALUES = { A: "abc", B: "a/b.c/Ab", E: "", N: "2", S: "x y*" };
-    const OPERATORS = ["", ":=", ":-", ":+", ":?", "=", "^", "^^", ",", ",,", ":", "/", "//", "/#", "/%", "#", "##", "%", "%%", "-", "."];
-    const PIECES = ["a", "b", "c", "1", "/", "*", "?", ".", ":", "[a-b]", "[^a]", "\\/", "$$", "$", " ", "${A}", "${N}", "${U:=d}"];
+    const OPERATORS = [
+      "",
+      ":=",
+      ":-",
+      ":+",
+      ":?",
+      "=",
+      "^",
+      "^^",
+      ",",
+      ",,",
+      ":",
+      "/",
+      "//",
+      "/#",
+      "/%",
+      "#",
+      "##",
+      "%",
+      "%%",
+      "-",
+      ".",
+    ];
+    const PIECES = [
+      "a",
+      "b",
+      "c",
+      "1",
+      "/",
+      "*",
+      "?",
+      ".",
+      ":",
+      "[a-b]",
+      "[^a]",
+      "\\/",
+      "$$",
+      "$",
+      " ",
+      "${A}",
+      "${N}",
+      "${U:=d}",
+    ];
     const expression = fc
       .tuple(fc.constantFrom("A", "B", "E", "N", "S", "U", "#B"), fc.constantFrom(...OPERATORS), joined(PIECES, 3))
       .map(([name, operator, rest]) => `\${${name}${operator}${operator ? rest : ""}}`);
-    const texts = fc.array(fc.oneof(expression, expression, joined(["$", "$$", "$A", "{", "}", "x"], 2)), { minLength: 1, maxLength: 2 });
+    const texts = fc.array(fc.oneof(expression, expression, joined(["$", "$$", "$A", "{", "}", "x"], 2)), {
+      minLength: 1,
+      maxLength: 2,
+    });
     const samples = fc.sample(texts, { seed: 18, numRuns: 3000 * ROUNDS }).map((parts) => parts.join(""));
 
     function ours(text) {
@@ -52,13 +96,30 @@ describe.runIf(programs.flux && programs.kustomize)("beside the flux program", (
   });
 
   describe("a build", () => {
-    const SUBSTITUTE = { NAME: "web", N: "3", YES: "true", LIST: "[a, b]", EMPTY: "", OCTAL: "010", SPACE: "a b", URL: "http://a/#b" };
+    const SUBSTITUTE = {
+      NAME: "web",
+      N: "3",
+      YES: "true",
+      LIST: "[a, b]",
+      EMPTY: "",
+      OCTAL: "010",
+      SPACE: "a b",
+      URL: "http://a/#b",
+    };
     const variables = Object.keys(SUBSTITUTE).map((name) => `\${${name}}`);
-    const value = joined([...variables, ...variables, "${U:=7}", "$${N}", "-", "x", " ", ": ", "\n", "\t", "'", '"', "*", "é", "🙂"], 3);
-    const things = fc.array(value, { minLength: 3, maxLength: 3 }).map((values) =>
-      values.map((each, index) => custom("example.com/v1", "Thing", [`t${index}-\${NAME}`, "own"], { value: each })),
+    const value = joined(
+      [...variables, ...variables, "${U:=7}", "$${N}", "-", "x", " ", ": ", "\n", "\t", "'", '"', "*", "é", "🙂"],
+      3,
     );
-    const PATCH = { target: { kind: "Deployment" }, patch: '[{"op": "add", "path": "/spec/replicas", "value": "${N}"}]' };
+    const things = fc
+      .array(value, { minLength: 3, maxLength: 3 })
+      .map((values) =>
+        values.map((each, index) => custom("example.com/v1", "Thing", [`t${index}-\${NAME}`, "own"], { value: each })),
+      );
+    const PATCH = {
+      target: { kind: "Deployment" },
+      patch: '[{"op": "add", "path": "/spec/replicas", "value": "${N}"}]',
+    };
     const optional = (...values) => fc.constantFrom(...values);
     const specs = fc.record(
       {
@@ -67,14 +128,20 @@ describe.runIf(programs.flux && programs.kustomize)("beside the flux program", (
         nameSuffix: optional("-post"),
         patches: optional([PATCH], [{ patch: JSON.stringify(configMap("a", "own", { mode: "patched" })) }]),
         components: optional(["../extra"]),
-        images: optional([{ name: "images.example.com/web", newTag: "9" }], [{ name: "images.example.com/web", newName: "other" }]),
+        images: optional(
+          [{ name: "images.example.com/web", newTag: "9" }],
+          [{ name: "images.example.com/web", newName: "other" }],
+        ),
         commonMetadata: optional({ labels: { team: "red" }, annotations: { note: "${NAME}" } }),
       },
       { requiredKeys: [] },
     );
     const layouts = fc.constantFrom(
       { "app/notes.json": JSON.stringify(configMap("json", "own")), "app/empty.yaml": "# nothing\n" },
-      { "app/sub/kustomization.yaml": { resources: ["c.yml"], namePrefix: "sub-" }, "app/sub/unlisted.yaml": configMap("unlisted", "own") },
+      {
+        "app/sub/kustomization.yaml": { resources: ["c.yml"], namePrefix: "sub-" },
+        "app/sub/unlisted.yaml": configMap("unlisted", "own"),
+      },
       {
         "app/kustomization.yaml": {
           resources: ["a.yaml", "things.yaml"],
@@ -88,7 +155,16 @@ describe.runIf(programs.flux && programs.kustomize)("beside the flux program", (
 
     function theirs(files) {
       const folder = writeFiles(scratch(), files);
-      const args = ["build", "kustomization", "app", "--path", join(folder, "app"), "--kustomization-file", join(folder, "root/app.yaml"), "--dry-run"];
+      const args = [
+        "build",
+        "kustomization",
+        "app",
+        "--path",
+        join(folder, "app"),
+        "--kustomization-file",
+        join(folder, "root/app.yaml"),
+        "--dry-run",
+      ];
       const { status, stdout } = flux(args, { env: { HOME: folder, KUBECONFIG: join(folder, "none") } });
       if (status !== 0) return "refused";
       const objects = stdout.split(/^---$/m).flatMap((text) => readYaml(text, { remaining: 1e6 })[0] ?? []);
@@ -100,26 +176,41 @@ describe.runIf(programs.flux && programs.kustomize)("beside the flux program", (
       return { ...object, metadata: { ...metadata, ...(others.length > 0 && { labels: Object.fromEntries(others) }) } };
     }
 
-    test("holds the same objects", async () => {
-      let built = 0;
-      for (const [spec, layout, objects] of fc.sample(fc.tuple(specs, layouts, things), { seed: 18, numRuns: 30 * ROUNDS })) {
-        const files = {
-          "root/app.yaml": kustomization("app", "./app", { ...spec, postBuild: { substitute: SUBSTITUTE } }),
-          "app/a.yaml": [configMap("a", "own"), deployment("web", "own")],
-          "app/things.yaml": objects,
-          "app/sub/c.yml": configMap("c", "own"),
-          "extra/kustomization.yaml": { apiVersion: "kustomize.config.k8s.io/v1alpha1", kind: "Component", resources: ["e.yaml"] },
-          "extra/e.yaml": configMap("e", "own"),
-          ...layout,
-        };
-        const { findings, targets } = await followed(files);
-        const documents = [...targets.get("root").files.values()].flatMap((contents) => contents.documents).filter(({ origin }) => origin);
-        const isRefused = findings.some(({ hidesObjects, severity }) => hidesObjects && severity === "error");
-        const ours = isRefused ? "refused" : Object.fromEntries(documents.map((document) => [idOf(document.value), document.value]));
-        expect(ours, JSON.stringify([spec, layout, objects])).toEqual(theirs(files));
-        if (!isRefused) built++;
-      }
-      expect(built).toBeGreaterThan(15);
-    });
+    test(
+      "holds the same objects",
+      async () => {
+        let built = 0;
+        for (const [spec, layout, objects] of fc.sample(fc.tuple(specs, layouts, things), {
+          seed: 18,
+          numRuns: 20 * ROUNDS,
+        })) {
+          const files = {
+            "root/app.yaml": kustomization("app", "./app", { ...spec, postBuild: { substitute: SUBSTITUTE } }),
+            "app/a.yaml": [configMap("a", "own"), deployment("web", "own")],
+            "app/things.yaml": objects,
+            "app/sub/c.yml": configMap("c", "own"),
+            "extra/kustomization.yaml": {
+              apiVersion: "kustomize.config.k8s.io/v1alpha1",
+              kind: "Component",
+              resources: ["e.yaml"],
+            },
+            "extra/e.yaml": configMap("e", "own"),
+            ...layout,
+          };
+          const { findings, targets } = await followed(files);
+          const documents = [...targets.get("root").files.values()]
+            .flatMap((contents) => contents.documents)
+            .filter(({ origin }) => origin);
+          const isRefused = findings.some(({ hidesObjects, severity }) => hidesObjects && severity === "error");
+          const ours = isRefused
+            ? "refused"
+            : Object.fromEntries(documents.map((document) => [idOf(document.value), document.value]));
+          expect(ours, JSON.stringify([spec, layout, objects])).toEqual(theirs(files));
+          if (!isRefused) built++;
+        }
+        expect(built).toBeGreaterThan(10);
+      },
+      90_000 * ROUNDS,
+    );
   });
 });

@@ -16,7 +16,8 @@ const withApp = (spec, files = {}) => ({
   ...files,
 });
 const from = (name, kind = "GitRepository") => ({ sourceRef: { kind, name } });
-const leftIn = ({ targets }) => allTrails(targets.get("site").followed.trails).flatMap(({ leftBecause }) => leftBecause ?? []);
+const leftIn = ({ targets }) =>
+  allTrails(targets.get("site").followed.trails).flatMap(({ leftBecause }) => leftBecause ?? []);
 
 describe.runIf(programs.kustomize)("Flux", () => {
   describe("roots", () => {
@@ -25,13 +26,21 @@ describe.runIf(programs.kustomize)("Flux", () => {
 
     test.each([
       ["two bootstraps", { ...bootstrap("clusters/a"), ...bootstrap("clusters/b") }, ["a", "b"]],
-      ["an empty placeholder", { "c/a/flux-system/gotk-sync.yaml": "", "c/a/x/app.yaml": app(), "c/a/y/b.yaml": kustomization("b", "./app") }, ["a"]],
+      [
+        "an empty placeholder",
+        { "c/a/flux-system/gotk-sync.yaml": "", "c/a/x/app.yaml": app(), "c/a/y/b.yaml": kustomization("b", "./app") },
+        ["a"],
+      ],
       ["a sibling that is not bootstrapped yet", { ...bootstrap("c/a"), "c/b/app.yaml": app() }, ["a", "b"]],
       ["a skeleton elsewhere", { ...bootstrap("c/a"), "skeleton/new/app.yaml": app() }, ["a"]],
       ["no bootstrap", { "flux/main/all.yaml": kustomization("all", "./apps"), "apps/web/ks.yaml": app() }, ["main"]],
       [
         "an entry point that its folder has switched off",
-        { "flux/all.yaml": kustomization("all", "./apps"), "apps/kustomization.yaml": { resources: ["../app/web.yaml"] }, "apps/off/ks.yaml": app() },
+        {
+          "flux/all.yaml": kustomization("all", "./apps"),
+          "apps/kustomization.yaml": { resources: ["../app/web.yaml"] },
+          "apps/off/ks.yaml": app(),
+        },
         ["flux"],
       ],
       [
@@ -51,23 +60,34 @@ describe.runIf(programs.kustomize)("Flux", () => {
     });
 
     test("a root that cannot be read is an error, and not a cluster less", async () => {
-      const { names, problems } = await followed({ ...APP_FILES, "site/app.yaml": "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n a: [" });
+      const { names, problems } = await followed({
+        ...APP_FILES,
+        "site/app.yaml": "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n a: [",
+      });
       expect([names, problems]).toEqual([["site"], [expect.stringMatching(/^site\/app.yaml:3 syntax\/yaml/)]]);
     });
 
     test("what is followed is not applied itself, and what no entry point reaches is not read", async () => {
-      const result = await followed(withApp({}, { "other/broken.yaml": "a: [", "other/web.yaml": configMap("web", "shop") }));
+      const result = await followed(
+        withApp({}, { "other/broken.yaml": "a: [", "other/web.yaml": configMap("web", "shop") }),
+      );
       expect([result.ids(), result.problems]).toEqual([[WEB], []]);
     });
 
     test("a target may have paths too, and reads no file twice", async () => {
       const files = withApp({ targetNamespace: "front" }, { "more/a.yaml": configMap("a", "shop") });
-      const result = await followed({ ...files, ...settings({ targets: [{ name: "x", follow: ["site"], paths: ["."] }] }) });
+      const result = await followed({
+        ...files,
+        ...settings({ targets: [{ name: "x", follow: ["site"], paths: ["."] }] }),
+      });
       expect([result.ids(), result.problems]).toEqual([["ConfigMap/front/web", "ConfigMap/shop/a"], []]);
     });
 
     test("a parent's patch reaches its children, which are found in the output", async () => {
-      const patch = { target: { kind: "Kustomization" }, patch: '[{"op": "add", "path": "/spec/targetNamespace", "value": "${TEAM}"}]' };
+      const patch = {
+        target: { kind: "Kustomization" },
+        patch: '[{"op": "add", "path": "/spec/targetNamespace", "value": "${TEAM}"}]',
+      };
       const result = await followed({
         ...withApp({ path: "./children", patches: [patch], postBuild: { substitute: { TEAM: "red" } } }),
         "children/child.yaml": kustomization("child", "./app"),
@@ -80,7 +100,11 @@ describe.runIf(programs.kustomize)("Flux", () => {
     const OTHER = "https://git.example.com/other.git";
     test.each([
       ["the same URL in another spelling", gitRepository("s", "ssh://git@git.example.com:2222/ops/fleet"), undefined],
-      ["another URL, although the path exists here", gitRepository("s", OTHER), `its source GitRepository flux-system/s is ${OTHER}`],
+      [
+        "another URL, although the path exists here",
+        gitRepository("s", OTHER),
+        `its source GitRepository flux-system/s is ${OTHER}`,
+      ],
       ["another branch", gitRepository("s", URL, { ref: { branch: "next" } }), "reads next, and not this branch"],
       ["a tag", gitRepository("s", URL, { ref: { tag: "v1" } }), "reads v1"],
       ["a source that git lacks, whose path exists here", namespace("x"), undefined],
@@ -92,18 +116,26 @@ describe.runIf(programs.kustomize)("Flux", () => {
     });
 
     test("a URL's credentials are not repeated", async () => {
-      const result = await followed(withApp(from("s"), { "site/s.yaml": gitRepository("s", "https://a:marker@git.example.com/b") }));
+      const result = await followed(
+        withApp(from("s"), { "site/s.yaml": gitRepository("s", "https://a:marker@git.example.com/b") }),
+      );
       expect(leftIn(result)).toEqual([expect.stringContaining("is https://git.example.com/b")]);
     });
 
     test("spec.repository names further URLs", async () => {
-      const files = withApp(from("s"), { "site/source.yaml": gitRepository("s", OTHER), ...settings({ repository: [OTHER] }) });
+      const files = withApp(from("s"), {
+        "site/source.yaml": gitRepository("s", OTHER),
+        ...settings({ repository: [OTHER] }),
+      });
       expect((await followed(files)).ids()).toContain(WEB);
     });
 
     test("ignore rules can bring back a folder inside an ignored one", async () => {
       const result = await followed({
-        ...withApp({ path: "./a/b" }, { "a/b/web.yaml": configMap("web", "shop"), "a/b/notes.yaml": "a: b", "a/b/.sops.yaml": "a: b" }),
+        ...withApp(
+          { path: "./a/b" },
+          { "a/b/web.yaml": configMap("web", "shop"), "a/b/notes.yaml": "a: b", "a/b/.sops.yaml": "a: b" },
+        ),
         ...bootstrap("site", { ignore: "/*\n!/site\n!/a/b/web.yaml\n" }),
       });
       expect([result.ids(), result.problems]).toEqual([[WEB], []]);
@@ -131,14 +163,27 @@ describe.runIf(programs.kustomize)("Flux", () => {
     const using = (text) => ({ "app/web.yaml": configMap("web", "shop", { mode: text }) });
     const sources = (...names) => names.map((name) => ({ kind: name === "private" ? "Secret" : "ConfigMap", name }));
     const SOURCES = {
-      "site/vars.yaml": [configMap("one", "flux-system", { A: "one", B: "one" }), configMap("two", "flux-system", { B: "t\nwo", C: "two" })],
+      "site/vars.yaml": [
+        configMap("one", "flux-system", { A: "one", B: "one" }),
+        configMap("two", "flux-system", { B: "t\nwo", C: "two" }),
+      ],
     };
 
     test.each([
-      ["later sources win, and inline values over all", { substituteFrom: sources("one", "two"), substitute: { C: "own" } }, "${A} ${B} ${C}", "one two own"],
+      [
+        "later sources win, and inline values over all",
+        { substituteFrom: sources("one", "two"), substitute: { C: "own" } },
+        "${A} ${B} ${C}",
+        "one two own",
+      ],
       ["without any variable, not even defaults", {}, "${A:=x}", "${A:=x}"],
       ["unless that is asked for", { substituteStrategy: "Always" }, "${A:=x}", "x"],
-      ["a value that git lacks stays as it is", { substituteFrom: sources("one", "private") }, "${A} ${X:=d}", "one ${X:=d}"],
+      [
+        "a value that git lacks stays as it is",
+        { substituteFrom: sources("one", "private") },
+        "${A} ${X:=d}",
+        "one ${X:=d}",
+      ],
     ])("%s", async (...[, postBuild, text, expected]) => {
       const result = await followed(withApp({ postBuild }, { ...SOURCES, ...using(text) }));
       expect([result.objects()[WEB].data.mode, result.problems]).toEqual([expected, []]);
@@ -155,7 +200,12 @@ describe.runIf(programs.kustomize)("Flux", () => {
     });
 
     test("nothing is said of an unknown value, in a child either, and a misspelt key beside it is still found", async () => {
-      const web = deployment("${NAME}", "${NS}", { imagePullPolicy: "${POLICY}" }, { replicas: "${N}", pasued: "${P}" });
+      const web = deployment(
+        "${NAME}",
+        "${NS}",
+        { imagePullPolicy: "${POLICY}" },
+        { replicas: "${N}", pasued: "${P}" },
+      );
       const result = await followed({
         ...withApp({ postBuild: { substituteFrom: sources("private") } }),
         "app/web.yaml": [web, kustomization("child", "./child", { postBuild: { substitute: { M: "${N}" } } })],
@@ -195,18 +245,54 @@ describe.runIf(programs.kustomize)("Flux", () => {
     });
   });
 
-  const PATCH = { target: { kind: "Deployment" }, patch: '- op: add\n  path: /spec/replicas\n  value: many\n' };
+  const PATCH = { target: { kind: "Deployment" }, patch: "- op: add\n  path: /spec/replicas\n  value: many\n" };
   const dependingOn = (name) => ({ dependsOn: [{ name }] });
   test.each([
     ["a misspelt path", { path: "./apps" }, {}, /^site\/app.yaml:\d+ follow\/broken the folder "apps" does not exist/],
-    ["a values file in a scanned folder", {}, { "app/values.yaml": "a: b" }, /^app\/values.yaml:1 follow\/broken .* has no kind \(in Kustomization flux-system\/app\)$/],
-    ["a patch's value", { patches: [PATCH] }, { "app/web.yaml": deployment("web", "shop") }, /^site\/app.yaml:\d+ schema\/type .*replicas/],
-    ["a missing component", { components: ["../none"] }, {}, /^site\/app.yaml:\d+ config\/kustomization "..\/none" is no file/],
-    ["a component outside the repository", { components: ["../../etc"] }, {}, /config\/kustomization .* outside the repository/],
-    ["a broken expression", { postBuild: { substitute: { A: "a" } } }, { "app/web.yaml": configMap("web", "shop", { a: "${a.b}" }) }, /^app\/web.yaml:7 flux\/bad-substitution/],
+    [
+      "a values file in a scanned folder",
+      {},
+      { "app/values.yaml": "a: b" },
+      /^app\/values.yaml:1 follow\/broken .* has no kind \(in Kustomization flux-system\/app\)$/,
+    ],
+    [
+      "a patch's value",
+      { patches: [PATCH] },
+      { "app/web.yaml": deployment("web", "shop") },
+      /^site\/app.yaml:\d+ schema\/type .*replicas/,
+    ],
+    [
+      "a missing component",
+      { components: ["../none"] },
+      {},
+      /^site\/app.yaml:\d+ config\/kustomization "..\/none" is no file/,
+    ],
+    [
+      "a component outside the repository",
+      { components: ["../../etc"] },
+      {},
+      /config\/kustomization .* outside the repository/,
+    ],
+    [
+      "a broken expression",
+      { postBuild: { substitute: { A: "a" } } },
+      { "app/web.yaml": configMap("web", "shop", { a: "${a.b}" }) },
+      /^app\/web.yaml:7 flux\/bad-substitution/,
+    ],
+    [
+      "an image on which Flux's versions differ",
+      { images: [{ name: "web", newTag: "2" }] },
+      { "app/kustomization.yaml": { resources: ["web.yaml"], images: [{ name: "web", newName: "mirror" }] } },
+      /^site\/app.yaml:\d+ flux\/partial-image this drops the name/,
+    ],
     ["a misspelt dependency", dependingOn("aap"), {}, /^site\/app.yaml:\d+ follow\/unknown-dependency/],
     ["a dependency on itself", dependingOn("app"), {}, /follow\/dependency-cycle/],
-    ["an expression for health", { healthCheckExprs: [{ apiVersion: "a/v1", kind: "A", current: "true" }] }, {}, /follow\/ignored-field healthCheckExprs/],
+    [
+      "an expression for health",
+      { healthCheckExprs: [{ apiVersion: "a/v1", kind: "A", current: "true" }] },
+      {},
+      /follow\/ignored-field healthCheckExprs/,
+    ],
     [
       "two entry points that disagree on an object",
       {},
@@ -238,17 +324,27 @@ describe.runIf(programs.kustomize)("Flux", () => {
         },
       ),
     );
-    expect([result.ids(), result.problems]).toEqual([[APP], [expect.stringMatching(/follow\/left .* encrypted as a whole$/)]]);
+    expect([result.ids(), result.problems]).toEqual([
+      [APP],
+      [expect.stringMatching(/follow\/left .* encrypted as a whole$/)],
+    ]);
   });
 
   test("kubeConfig makes a target of its own, whose errors do not stop the hub", async () => {
-    const files = withApp({ kubeConfig: { secretRef: { name: "edge-kubeconfig" } } }, { "app/b.yaml": configMap("b", "shop", { "a b": "" }) });
+    const files = withApp(
+      { kubeConfig: { secretRef: { name: "edge-kubeconfig" } } },
+      { "app/b.yaml": configMap("b", "shop", { "a b": "" }) },
+    );
     const result = await followed(files);
     expect([result.names, result.ids("site"), result.ids("site.flux-system.edge")]).toEqual([
       ["site", "site.flux-system.edge"],
       [],
       ["ConfigMap/shop/b", WEB],
     ]);
-    expect([result.targets.get("site").findings, result.findings.length, result.fleet.targets.length]).toEqual([[], 1, 1]);
+    expect([result.targets.get("site").findings, result.findings.length, result.fleet.targets.length]).toEqual([
+      [],
+      1,
+      1,
+    ]);
   });
 });

@@ -12,17 +12,31 @@ export const PRUNING = { syncPolicy: { automated: { prune: true } } };
 
 export function kustomization(name, path, spec = {}, ns = "flux-system") {
   const sourceRef = { kind: "GitRepository", name: "flux-system", namespace: "flux-system" };
-  return custom("kustomize.toolkit.fluxcd.io/v1", "Kustomization", [name, ns], { interval: "10m", prune: true, path, sourceRef, ...spec });
+  return custom("kustomize.toolkit.fluxcd.io/v1", "Kustomization", [name, ns], {
+    interval: "10m",
+    prune: true,
+    path,
+    sourceRef,
+    ...spec,
+  });
 }
 
 export function gitRepository(name, url = URL, spec = {}) {
-  return custom("source.toolkit.fluxcd.io/v1", "GitRepository", [name, "flux-system"], { interval: "1m", url, ref: { branch: "main" }, ...spec });
+  return custom("source.toolkit.fluxcd.io/v1", "GitRepository", [name, "flux-system"], {
+    interval: "1m",
+    url,
+    ref: { branch: "main" },
+    ...spec,
+  });
 }
 
 /** What `flux bootstrap` writes, without the controllers. */
 export function bootstrap(folder, source = {}) {
   return {
-    [`${folder}/flux-system/gotk-sync.yaml`]: [gitRepository("flux-system", URL, source), kustomization("flux-system", `./${folder}`)],
+    [`${folder}/flux-system/gotk-sync.yaml`]: [
+      gitRepository("flux-system", URL, source),
+      kustomization("flux-system", `./${folder}`),
+    ],
     [`${folder}/flux-system/kustomization.yaml`]: { resources: ["gotk-sync.yaml"] },
   };
 }
@@ -52,7 +66,10 @@ export async function followed(files) {
   return {
     ...desired,
     names: [...desired.targets.keys()],
-    ids: (name) => membersOf(name).map(({ id }) => id).sort(),
+    ids: (name) =>
+      membersOf(name)
+        .map(({ id }) => id)
+        .sort(),
     objects: (name) => Object.fromEntries(membersOf(name).map(({ id, object }) => [id, object])),
     problems: desired.findings.map(({ file, line, rule, message }) => `${file}:${line} ${rule} ${message}`),
   };

@@ -47,7 +47,7 @@ function edit(editor: Editor, options: JsonObject, at: Path): void {
   }
   const setEach = (field: string, convert: (item: Json) => JsonObject) => {
     for (const [index, item] of listAt(options, field).entries())
-      setByName(editor, field, convert(item), [...at, field, index]);
+      editor.setByName(field, convert(item), [...at, field, index]);
   };
   setEach("images", (image) => imageOf(String(image), listAt(editor.current(), "images")));
   setEach("replicas", (replica) => ({ ...objectAt(replica), count: Number(objectAt(replica).count) }));
@@ -66,12 +66,6 @@ function edit(editor: Editor, options: JsonObject, at: Path): void {
   for (const field of ["patches", "components"]) {
     for (const [index, item] of listAt(options, field).entries()) editor.append(field, item, [...at, field, index]);
   }
-}
-
-function setByName(editor: Editor, field: string, item: JsonObject, from: Path): void {
-  const index = listAt(editor.current(), field).findIndex((each) => stringAt(each, "name") === item.name);
-  if (index < 0) editor.append(field, item, from);
-  else editor.set([field, index], item, from);
 }
 
 /** A star keeps what the kustomization has for that part. */

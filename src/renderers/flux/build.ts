@@ -13,6 +13,7 @@ import { foldersAbove } from "../../model/snapshot.ts";
 import type { Editor, Source } from "../kustomize/edited-build.ts";
 import { kustomizationIn } from "../kustomize/inputs.ts";
 import type { Toolkit } from "../kustomize/toolkit.ts";
+import { PARTIAL_IMAGE } from "./rules.ts";
 
 export interface FluxBuild {
   source: Source;
@@ -31,9 +32,14 @@ export async function buildFolder(request: FluxBuild, toolkit: Toolkit, reposito
   if (scan && (isEmpty || scan.findings.length > 0))
     return joinReadings([{ ...scan, partial: !isEmpty || scan.findings.length > 0 }]);
 
-  const edits = entry && { entry, edit: (editor: Editor) => editFor(entry, editor, request) };
-  const built = await toolkit.build({ source, folder, resources: scan?.resources, at, ...edits }, repository);
-  if (!built.withCharts) return joinReadings([built, { inputs: scan?.inputs ?? [] }]);
+  const warnings: Finding[] = [];
+  function edit(editor: Editor): void {
+    if (!entry) return;
+    warnings.push(...partialImages(entry, listAt(editor.current(), "images")));
+    editFor(entry, editor, request);
+  }
+  const built = await toolkit.build({ source, folder, resources: scan?.resources, at, entry, edit }, repository);
+  if (!built.withCharts) return joinReadings([built, { inputs: scan?.inputs ?? [], findings: warnings }]);
   const message = "Flux does not run Helm for a kustomization's helmCharts";
   const fix = "Install the chart with a HelmRelease.";
   const findings = [finding(FOLLOWING.broken, { at: startOf(source.realPath(built.withCharts)), message, fix })];
@@ -89,19 +95,20 @@ function editFor({ value }: Document, editor: Editor, { source, folder }: FluxBu
   each("patchesJson6902", (patch, from) => {
     editor.append("patchesJson6902", { ...objectAt(patch), patch: JSON.stringify(valueAt(patch, "patch")) }, from);
   });
-  each("images", (image, from) => mergeImage(editor, image, from));
+  each("images", (image, from) => editor.setByName("images", image, from));
   each("buildMetadata", (option, from) => editor.append("buildMetadata", option, from));
 }
 
-/** A tag and a digest replace each other. */
-function mergeImage(editor: Editor, image: Json, from: (string | number)[]): void {
-  const images = listAt(editor.current(), "images");
-  const index = images.findIndex((each) => stringAt(each, "name") === stringAt(image, "name"));
-  if (index < 0) {
-    editor.append("images", image, from);
-    return;
-  }
-  const { newTag: _tag, digest: _digest, ...unversioned } = objectAt(images[index]);
-  const hasVersion = stringAt(image, "newTag") || stringAt(image, "digest");
-  editor.set(["images", index], { ...(hasVersion ? unversioned : objectAt(images[index])), ...objectAt(image) }, from);
+/** `written` are the images of the folder's own kustomization. */
+function partialImages({ value, locate }: Document, written: readonly Json[]): Finding[] {
+  const partsOf = (image: Json | undefined) => ({
+    name: stringAt(image, "newName"),
+    version: stringAt(image, "newTag") ?? stringAt(image, "digest"),
+  });
+  return listAt(value, "spec", "images").flatMap((image, index) => {
+    const replaced = partsOf(written.find((each) => stringAt(each, "name") === stringAt(image, "name")));
+    const lost = (["name", "version"] as const).find((part) => replaced[part] && !partsOf(image)[part]);
+    const message = `this drops the ${lost} that the folder's kustomization gives the image`;
+    return lost ? [finding(PARTIAL_IMAGE, { at: locate(["spec", "images", index, "name"]), message })] : [];
+  });
 }

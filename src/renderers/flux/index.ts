@@ -12,7 +12,7 @@ import { kustomizationIn } from "../kustomize/inputs.ts";
 import type { EntryFile, Toolkit } from "../kustomize/toolkit.ts";
 import { buildFolder } from "./build.ts";
 import { folderOf, followKustomization, KUSTOMIZATION_KIND } from "./kustomization.ts";
-import { VARIABLES } from "./rules.ts";
+import { PARTIAL_IMAGE, VARIABLES } from "./rules.ts";
 import { packed } from "./source.ts";
 
 const KINDS = [KUSTOMIZATION_KIND];
@@ -77,7 +77,7 @@ export function createFlux(toolkit: Toolkit): Follower {
   return {
     tool: "Flux",
     kinds: KINDS,
-    rules: Object.values(VARIABLES),
+    rules: [...Object.values(VARIABLES), PARTIAL_IMAGE],
     hasSeveralRoots: false,
     findRoots,
     start,

@@ -1,4 +1,4 @@
-// The rules on Flux's variables.
+// The rules on Flux's variables and images.
 
 import { type RuleInfo, rulesOf } from "../../model/finding.ts";
 
@@ -22,3 +22,10 @@ export const VARIABLES = {
     hidesObjects: true,
   },
 } satisfies Record<string, RuleInfo>;
+
+export const PARTIAL_IMAGE = rule(
+  "partial-image",
+  "warning",
+  "Up to version 2.8, Flux replaces the kustomization's entry for the image, as fleetwright does. Later versions merge the two.",
+  "Give both the name and the version of the image in the Flux Kustomization.",
+);

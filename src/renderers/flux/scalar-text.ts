@@ -15,10 +15,7 @@ const NEEDS_QUOTES = /^(?:---|\.\.\.|[ #,[\]{}&*!|>'"%@`]|[?:-](?: |$))|:(?: |$)
  * It throws BadExpression if the result is no YAML.
  */
 export function throughYaml(text: string, substitute: (written: string) => string): Json {
-  const isBlock = text.includes("\n");
-  const needsEscapes = NEEDS_ESCAPE.test(text) || (isBlock && SPACE_AT_LINE_END.test(text));
-  if (isBlock && !needsEscapes) return substitute(text);
-  const written = needsEscapes ? JSON.stringify(text) : quotedIfNeeded(text);
+  const written = asWritten(text);
   const result = substitute(written);
   if (result === written) return text;
   try {
@@ -30,6 +27,16 @@ export function throughYaml(text: string, substitute: (written: string) => strin
   }
 }
 
-function quotedIfNeeded(text: string): string {
+function asWritten(text: string): string {
+  const hasLines = text.includes("\n");
+  if (NEEDS_ESCAPE.test(text) || (hasLines && SPACE_AT_LINE_END.test(text))) return JSON.stringify(text);
+  if (hasLines) return asBlock(text);
   return NEEDS_QUOTES.test(text) ? `'${text.replaceAll("'", "''")}'` : text;
+}
+
+function asBlock(text: string): string {
+  const indentation = /^[ \n]/.test(text) ? "2" : "";
+  const chomping = text.endsWith("\n\n") ? "+" : "";
+  const lines = text.replace(/^(?=.)/gm, "  ");
+  return text.endsWith("\n") ? `|${indentation}${chomping}\n${lines}` : `|${indentation}-\n${lines}\n`;
 }

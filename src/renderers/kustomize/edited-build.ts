@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import { memoized, remember } from "../../lib/collections.ts";
 import { digest } from "../../lib/digest.ts";
-import { type Json, type JsonObject, listAt, objectAt, type Path, startsWith } from "../../lib/json.ts";
+import { type Json, type JsonObject, listAt, objectAt, type Path, startsWith, stringAt } from "../../lib/json.ts";
 import { withField } from "../../lib/json-pointer.ts";
 import { contentIdsOf, createContentCache } from "../../manifest/content-cache.ts";
 import type { Interpret } from "../../manifest/documents.ts";
@@ -29,6 +29,8 @@ export interface Editor {
   current(): JsonObject;
   set(path: Path, value: Json, from: Path): void;
   append(field: string, value: Json, from: Path): void;
+  /** Replaces the item of the list that has the same name, or else appends. */
+  setByName(field: string, item: Json, from: Path): void;
 }
 
 export interface EditedBuild {
@@ -36,7 +38,7 @@ export interface EditedBuild {
   folder: string;
   /** For a folder without a kustomization: what the one that is made for it lists. */
   resources?: readonly string[] | undefined;
-  entry?: Pick<Document, "file" | "locate">;
+  entry?: Pick<Document, "locate"> | undefined;
   edit?(editor: Editor): void;
   /** Gets a finding that has no place in the repository. */
   at(): Location;
@@ -120,7 +122,12 @@ function edited(file: string, written: YamlDocument | undefined, { resources, en
     value = { ...value, [field]: [...items, item] };
     origins.unshift({ path: [field, items.length], from });
   }
-  edit?.({ current: () => value, set, append });
+  function setByName(field: string, item: Json, from: Path): void {
+    const index = listAt(value, field).findIndex((each) => stringAt(each, "name") === stringAt(item, "name"));
+    if (index < 0) append(field, item, from);
+    else set([field, index], item, from);
+  }
+  edit?.({ current: () => value, set, append, setByName });
 
   const document: YamlDocument = {
     file,

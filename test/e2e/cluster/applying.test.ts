@@ -128,7 +128,6 @@ describe.runIf(hasCluster)("applying to a real API server", () => {
   });
 
   test("hazard: text for other programs arrives unchanged", async () => {
-    // biome-ignore lint/suspicious/noTemplateCurlyInString: a shell's variables
     const data = { "boot.sh": 'echo "${HOME} ${UNSET:-x} $(date) {{ .Values.name }}"\n' };
     const fleet = await fleetOn(cluster, (ns) => ({ "c.yaml": configMap("boot", ns, data) }));
     await fleet.sync();

@@ -5,14 +5,13 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { STARTERS } from "../../../src/cli/commands/starters.ts";
-import { PROVIDERS } from "../../../src/providers/index.ts";
 import { checkFolder } from "../../support/check.ts";
 import { fleetwright } from "../../support/cli.ts";
 import { configMap, settings } from "../../support/objects.ts";
 import { scratch } from "../../support/programs.ts";
 import { writeFiles } from "../../support/repo.ts";
 
-test.each(PROVIDERS.map(({ name }) => name))("init writes a starter for %s that validates clean", async (provider) => {
+test.each(Object.keys(STARTERS))("init writes a starter for %s that validates clean", async (provider) => {
   const folder = join(scratch(), "new");
   expect((await fleetwright(["init", folder, "--provider", provider])).code).toBe(0);
   expect([(await checkFolder(folder)).findings, existsSync(join(folder, STARTERS[provider][0]))]).toEqual([[], true]);

@@ -18,24 +18,44 @@ describe.runIf(programs.kustomize)("entry points", () => {
   test("validate names the flag, and its cache keeps the two readings apart", async () => {
     const folder = writeFiles(scratch(), { ...flux(), "skeleton/web.yaml": configMap("web", "shop") });
     const env = { XDG_CACHE_HOME: scratch() };
-    const plain = { code: 1, stdout: expect.stringContaining("2 entry points of Flux or Argo CD are not followed. Add --follow") };
+    const plain = {
+      code: 1,
+      stdout: expect.stringContaining("2 entry points of Flux or Argo CD are not followed. Add --follow"),
+    };
     expect(await fleetwright(["validate", folder], env)).toMatchObject(plain);
     expect(await fleetwright(["validate", folder], env)).toMatchObject(plain);
-    expect(await fleetwright(["validate", "--follow", folder], env)).toMatchObject({ code: 0, stdout: expect.stringMatching(/^No errors/) });
+    expect(await fleetwright(["validate", "--follow", folder], env)).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/^No errors/),
+    });
   });
 
   test("init explains each target, and writes what --follow reads", async () => {
-    const folder = writeFiles(scratch(), { ...flux({ targetNamespace: "front" }), ...bootstrap("lab"), "lab/a.yaml": configMap("a", "shop") });
-    const rendered = async (...flags) => JSON.parse((await fleetwright(["render", "--format", "json", ...flags, folder])).stdout);
+    const folder = writeFiles(scratch(), {
+      ...flux({ targetNamespace: "front" }),
+      ...bootstrap("lab"),
+      "lab/a.yaml": configMap("a", "shop"),
+    });
+    const rendered = async (...flags) =>
+      JSON.parse((await fleetwright(["render", "--format", "json", ...flags, folder])).stdout);
     const before = await rendered("--follow");
-    expect(before.targets).toMatchObject([{ target: "lab" }, { target: "site", objects: expect.arrayContaining([configMap("web", "front")]) }]);
+    expect(before.targets).toMatchObject([
+      { target: "lab" },
+      { target: "site", objects: expect.arrayContaining([configMap("web", "front")]) },
+    ]);
     const { stdout } = await fleetwright(["init", "--write", folder]);
     expect(stdout).toContain("# Flux was bootstrapped here. Entry points: 2 followed.\n    - name: site");
-    expect([parse(stdout).spec.targets[0], await rendered()]).toEqual([{ name: "lab", follow: ["lab"], context: "lab" }, before]);
+    expect([parse(stdout).spec.targets[0], await rendered()]).toEqual([
+      { name: "lab", follow: ["lab"], context: "lab" },
+      before,
+    ]);
   });
 
   test("a catalogue's overlays are checked one by one, and none is applied", async () => {
-    const overlay = (data) => ({ resources: ["../../base"], patches: [{ patch: JSON.stringify(configMap("web", "shop", data)) }] });
+    const overlay = (data) => ({
+      resources: ["../../base"],
+      patches: [{ patch: JSON.stringify(configMap("web", "shop", data)) }],
+    });
     const files = {
       "web/base/kustomization.yaml": { resources: ["web.yaml"] },
       "web/base/web.yaml": configMap("web", "shop"),
@@ -43,7 +63,9 @@ describe.runIf(programs.kustomize)("entry points", () => {
       "web/overlays/b/kustomization.yaml": overlay({ "bad key": "b" }),
     };
     const fleet = fleetInDirectory(files);
-    const { findings } = JSON.parse((await fleetwright(["validate", "--follow", "--format", "json", fleet.work])).stdout);
+    const { findings } = JSON.parse(
+      (await fleetwright(["validate", "--follow", "--format", "json", fleet.work])).stdout,
+    );
     expect(findings).toMatchObject([{ rule: "kubernetes/data-key" }]);
     expect(parse((await fleetwright(["init", "--write", fleet.work])).stdout).spec).toEqual({ catalog: ["."] });
     expect([(await fleet.change({})).code, fleet.live(WEB)]).toEqual([0, undefined]);
@@ -58,8 +80,16 @@ describe.runIf(programs.kustomize)("entry points", () => {
   });
 
   test("render --list shows the tree, with what is left and why", async () => {
-    const other = [gitRepository("other", "https://git.example.com/other"), kustomization("other", "./", { sourceRef: { kind: "GitRepository", name: "other" } })];
-    const { stdout } = await fleetwright(["render", "--list", "--follow", writeFiles(scratch(), { ...flux(), "site/other.yaml": other, "x.yaml": "" })]);
+    const other = [
+      gitRepository("other", "https://git.example.com/other"),
+      kustomization("other", "./", { sourceRef: { kind: "GitRepository", name: "other" } }),
+    ];
+    const { stdout } = await fleetwright([
+      "render",
+      "--list",
+      "--follow",
+      writeFiles(scratch(), { ...flux(), "site/other.yaml": other, "x.yaml": "" }),
+    ]);
     expect(stdout).toContain(
       [
         "Target site",
@@ -80,34 +110,58 @@ describe.runIf(programs.kustomize)("entry points", () => {
     const repo = createRepo(files("a"));
     const plan = async (changes) => {
       writeFiles(repo.work, changes);
-      return JSON.parse((await fleetwright(["plan", "--follow", "--base", "HEAD", "--format", "json", repo.work])).stdout);
+      return JSON.parse(
+        (await fleetwright(["plan", "--follow", "--base", "HEAD", "--format", "json", repo.work])).stdout,
+      );
     };
     expect(await plan({ ...files("b", { prune: false }), "app/extra.yaml": null })).toMatchObject({
       changes: expect.arrayContaining([expect.objectContaining({ unit: WEB, action: "update" })]),
       kept: [{ object: EXTRA }],
       held: [],
     });
-    expect((await plan(files("b", { suspend: true }))).waiting).toMatchObject([{ object: WEB, reason: expect.stringContaining("is suspended in git") }]);
+    expect((await plan(files("b", { suspend: true }))).waiting).toMatchObject([
+      { object: WEB, reason: expect.stringContaining("is suspended in git") },
+    ]);
   });
 
   const FOREIGN = { "site/other.yaml": gitRepository("other", "https://git.example.com/other") };
   const argo = (spec, finalizers) => {
     const app = application("app", "app", spec);
-    return { "site/app.yaml": { ...app, metadata: { ...app.metadata, finalizers } }, "site/b.yaml": application("b", "b"), "b/b.yaml": configMap("b"), ...APP };
+    return {
+      "site/app.yaml": { ...app, metadata: { ...app.metadata, finalizers } },
+      "site/b.yaml": application("b", "b"),
+      "b/b.yaml": configMap("b"),
+      ...APP,
+    };
   };
   const [DROP_OBJECT, DROP_ENTRY] = [{ "app/extra.yaml": null }, { "site/app.yaml": null }];
   test.each([
     ["Flux prunes a dropped object", flux(), DROP_OBJECT, "gone"],
-    ["and one that a kustomization no longer lists", flux(), { "app/kustomization.yaml": { resources: ["web.yaml"] } }, "gone"],
+    [
+      "and one that a kustomization no longer lists",
+      flux(),
+      { "app/kustomization.yaml": { resources: ["web.yaml"] } },
+      "gone",
+    ],
     ["and the objects of a dropped entry point", flux(), DROP_ENTRY, "gone"],
     ["not without prune", flux({ prune: false }), DROP_OBJECT, "kept"],
     ["nor then with the entry point", flux({ prune: false }), DROP_ENTRY, "kept"],
     ["nor with the policy Orphan", flux({ deletionPolicy: "Orphan" }), DROP_ENTRY, "kept"],
-    ["nor when it becomes Flux's again", flux(), { ...flux({ sourceRef: { kind: "GitRepository", name: "other" } }), ...FOREIGN }, "kept"],
+    [
+      "nor when it becomes Flux's again",
+      flux(),
+      { ...flux({ sourceRef: { kind: "GitRepository", name: "other" } }), ...FOREIGN },
+      "kept",
+    ],
     ["nor when it goes to another cluster", flux(), flux({ kubeConfig: { secretRef: { name: "edge" } } }), "kept"],
     ["nor while it is suspended", flux(), { ...flux({ suspend: true }), ...DROP_OBJECT }, "waiting"],
     ["nor when its folder is gone", flux(), { app: null }, "invalid"],
-    ["nor when the target follows something else", flux(), { ...bootstrap("lab"), ...settings({ targets: [{ name: "default", follow: ["lab"] }] }) }, "held"],
+    [
+      "nor when the target follows something else",
+      flux(),
+      { ...bootstrap("lab"), ...settings({ targets: [{ name: "default", follow: ["lab"] }] }) },
+      "held",
+    ],
     ["Argo CD prunes if that is automated", argo(PRUNING, []), DROP_OBJECT, "gone"],
     ["and otherwise not", argo({}, []), DROP_OBJECT, "kept"],
     ["an Application without the finalizer leaves its objects", argo(PRUNING, []), DROP_ENTRY, "kept"],
@@ -131,19 +185,42 @@ describe.runIf(programs.kustomize)("entry points", () => {
     const uids = ids.map((id) => fleet.live(id).metadata.uid);
     await move(fleet);
     const status = fleet.status("site") ?? fleet.status();
-    expect([ids.map((id) => fleet.live(id)?.metadata.uid), fleet.live("ConfigMap/front/web")?.data]).toEqual([uids, { mode: "a" }]);
+    expect([ids.map((id) => fleet.live(id)?.metadata.uid), fleet.live("ConfigMap/front/web")?.data]).toEqual([
+      uids,
+      { mode: "a" },
+    ]);
     expect(status.held.map(({ object }) => object)).toEqual([EXTRA, "ConfigMap/shop/o", WEB]);
   });
 
   test("one sync applies a long chain of dependencies", async () => {
     const names = Array.from({ length: 12 }, (_, index) => `n${index}`);
-    const chain = names.map((name, index) => kustomization(name, `./${name}`, { dependsOn: names.slice(0, index).slice(-1).map((each) => ({ name: each })) }));
-    const fleet = fleetInDirectory({ ...FOLLOW, "site/all.yaml": chain, ...Object.fromEntries(names.map((name) => [`${name}/a.yaml`, configMap(name, "shop")])) });
-    expect([(await fleet.sync()).status.state, fleet.live("ConfigMap/shop/n11")?.data]).toEqual(["synced", { mode: "a" }]);
+    const chain = names.map((name, index) =>
+      kustomization(name, `./${name}`, {
+        dependsOn: names
+          .slice(0, index)
+          .slice(-1)
+          .map((each) => ({ name: each })),
+      }),
+    );
+    const fleet = fleetInDirectory({
+      ...FOLLOW,
+      "site/all.yaml": chain,
+      ...Object.fromEntries(names.map((name) => [`${name}/a.yaml`, configMap(name, "shop")])),
+    });
+    expect([(await fleet.sync()).status.state, fleet.live("ConfigMap/shop/n11")?.data]).toEqual([
+      "synced",
+      { mode: "a" },
+    ]);
   });
 
   test("variables come from the target, a Secret's are never shown, and without their source nothing is written or pruned", async () => {
-    const source = (HOST) => ({ "default/Secret/flux-system/vars.yaml": { ...secret("vars", "flux-system"), stringData: {}, data: { HOST: btoa(HOST) } } });
+    const source = (HOST) => ({
+      "default/Secret/flux-system/vars.yaml": {
+        ...secret("vars", "flux-system"),
+        stringData: {},
+        data: { HOST: btoa(HOST) },
+      },
+    });
     const fleet = fleetInDirectory({
       ...flux({ postBuild: { substituteFrom: [{ kind: "Secret", name: "vars" }] } }),
       "app/web.yaml": configMap("web", "shop", { host: "a${HOST^^}" }),
@@ -165,12 +242,18 @@ describe.runIf(programs.kustomize)("entry points", () => {
 
     writeFiles(fleet.directory, { "default/Secret/flux-system/vars.yaml": null });
     const { status } = await fleet.change({ "app/extra.yaml": null });
-    expect([status.held.map(({ object }) => object).sort(), fleet.live(WEB).data]).toEqual([[EXTRA, WEB], { host: "aMARK2" }]);
+    expect([status.held.map(({ object }) => object).sort(), fleet.live(WEB).data]).toEqual([
+      [EXTRA, WEB],
+      { host: "aMARK2" },
+    ]);
   });
 
   test("a service account is never replaced by our own rights", async () => {
     const fleet = fleetInDirectory({ ...flux({ serviceAccountName: "tenant" }), ...FOLLOW });
     const { status } = await fleet.sync();
-    expect([status.failed[0].reason, fleet.live(WEB)]).toEqual([expect.stringContaining("cannot impersonate"), undefined]);
+    expect([status.failed[0].reason, fleet.live(WEB)]).toEqual([
+      expect.stringContaining("cannot impersonate"),
+      undefined,
+    ]);
   });
 });

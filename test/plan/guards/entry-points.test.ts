@@ -5,8 +5,14 @@ import { entryPointOrder, suspendedEntryPoints } from "../../../src/plan/guards/
 import { create, entry, guardTable, objectOf, remove, stop, unit, update } from "../../support/planning.ts";
 
 const [A, B, C] = ["App/ns/a", "App/ns/b", "App/ns/c"];
-const point = (name, fields = {}) => ({ id: `Point/ns/${name}`, label: `Point ns/${name}`, dependsOn: [], awaits: [], ...fields });
-const after = (...names) => ({ dependsOn: names.map((name) => `Point/ns/${name}`) });
+const point = (name, fields = {}) => ({
+  id: `Point/ns/${name}`,
+  label: `Point ns/${name}`,
+  dependsOn: [],
+  awaits: [],
+  ...fields,
+});
+const needing = (...names) => ({ dependsOn: names.map((name) => `Point/ns/${name}`) });
 const inWave = (entryPoint, rank) => ({ entryPoint, wave: { rank, name: `wave ${rank}` } });
 
 /** `origins` are by unit. `sick` is the unit that is progressing. */
@@ -16,13 +22,21 @@ function world(origins, sick) {
     const { members, ...rest } = unit([id]);
     return { ...rest, members: [{ ...members[0], origin }], originOf: () => origin };
   });
-  return { units, entries: Object.keys(origins).map((id) => entry(id)), live: sick ? { [sick]: objectOf(sick, { health: "progressing" }) } : {} };
+  return {
+    units,
+    entries: Object.keys(origins).map((id) => entry(id)),
+    live: sick ? { [sick]: objectOf(sick, { health: "progressing" }) } : {},
+  };
 }
 
 describe("entry-point-order", () => {
-  const pair = (first, sick) => world({ [A]: point("one", first), [B]: point("two", after("one")) }, sick);
-  const waves = (sick) => world({ [A]: inWave(point("one"), -1), [B]: inWave(point("one"), 0), [C]: inWave(point("two"), 5) }, sick);
-  const leaving = { entries: [entry(A), entry(B)], removed: { [A]: { origin: inWave(point("one"), 0) }, [B]: { origin: inWave(point("one"), 1) } } };
+  const pair = (first, sick) => world({ [A]: point("one", first), [B]: point("two", needing("one")) }, sick);
+  const waves = (sick) =>
+    world({ [A]: inWave(point("one"), -1), [B]: inWave(point("one"), 0), [C]: inWave(point("two"), 5) }, sick);
+  const leaving = {
+    entries: [entry(A), entry(B)],
+    removed: { [A]: { origin: inWave(point("one"), 0) }, [B]: { origin: inWave(point("one"), 1) } },
+  };
   const UNAPPLIED = "wait: It waits for Point ns/one, on which Point ns/two depends: App ns/a is not applied yet.";
   const UNHEALTHY = /^wait: .*App ns\/a is progressing/;
 
@@ -34,27 +48,55 @@ describe("entry-point-order", () => {
     ["or checks that object", [update(B)], pair({ awaits: [A] }, A), { [B]: UNHEALTHY }],
     ["or checks one that git lacks", [update(B)], pair({ awaits: ["App/ns/made"] }, A), { [B]: UNHEALTHY }],
     ["a healthy one lets it go", [update(B)], pair({ awaits: "all" }), { [B]: "update" }],
-    ["drift is corrected at once", [update(A), update(B, { cause: "drift" })], pair(), { [A]: "update", [B]: "update" }],
-    ["a failure may come from what is missing", [update(A), stop("fail", B)], pair(), { [A]: "update", [B]: UNAPPLIED }],
+    [
+      "drift is corrected at once",
+      [update(A), update(B, { cause: "drift" })],
+      pair(),
+      { [A]: "update", [B]: "update" },
+    ],
+    [
+      "a failure may come from what is missing",
+      [update(A), stop("fail", B)],
+      pair(),
+      { [A]: "update", [B]: UNAPPLIED },
+    ],
     [
       "a dependency's own dependency counts",
       [update(C)],
-      world({ [A]: point("one", { awaits: "all" }), [B]: point("two", after("one")), [C]: point("three", after("two")) }, A),
+      world(
+        {
+          [A]: point("one", { awaits: "all" }),
+          [B]: point("two", needing("one")),
+          [C]: point("three", needing("two")),
+        },
+        A,
+      ),
       { [C]: UNHEALTHY },
     ],
     [
       "a child waits for what its parent waits for",
       [update(A), update(B)],
-      world({ [A]: point("one"), [B]: point("child", { origin: { entryPoint: point("two", after("one")) } }) }),
+      world({ [A]: point("one"), [B]: point("child", { origin: { entryPoint: point("two", needing("one")) } }) }),
       { [A]: "update", [B]: UNAPPLIED },
     ],
     [
       "waiting for all includes the children",
       [update(B)],
-      world({ [A]: point("child", { awaits: "all", origin: { entryPoint: point("one", { awaits: "all" }) } }), [B]: point("two", after("one")) }, A),
+      world(
+        {
+          [A]: point("child", { awaits: "all", origin: { entryPoint: point("one", { awaits: "all" }) } }),
+          [B]: point("two", needing("one")),
+        },
+        A,
+      ),
       { [B]: UNHEALTHY },
     ],
-    ["a dependency that git lacks is not waited for", [update(B)], world({ [B]: point("two", after("none")) }), { [B]: "update" }],
+    [
+      "a dependency that git lacks is not waited for",
+      [update(B)],
+      world({ [B]: point("two", needing("none")) }),
+      { [B]: "update" },
+    ],
     [
       "a wave waits until the earlier ones of its entry point are healthy",
       [update(B), update(C)],
@@ -62,7 +104,12 @@ describe("entry-point-order", () => {
       { [B]: "wait: It waits for wave -1 of Point ns/one: App ns/a is progressing.", [C]: "update" },
     ],
     ["and not for later ones", [update(A)], waves(B), { [A]: "update" }],
-    ["waves go in reverse", [remove(A), remove(B)], leaving, { [A]: /^wait: It is in an earlier wave than App\/ns\/b/, [B]: "delete" }],
+    [
+      "waves go in reverse",
+      [remove(A), remove(B)],
+      leaving,
+      { [A]: /^wait: It is in an earlier wave than App\/ns\/b/, [B]: "delete" },
+    ],
     ["but not behind one that stays", [remove(A), stop("hold", B)], leaving, { [A]: "delete", [B]: "hold: given" }],
   ]);
 });
@@ -73,8 +120,18 @@ describe("suspended-entry-point", () => {
   const WAITS = /^wait: Point ns\/one is suspended in git/;
 
   guardTable(suspendedEntryPoints, [
-    ["its objects are not written, and those of its children are", [update(A), update(B)], facts, { [A]: WAITS, [B]: "update" }],
+    [
+      "its objects are not written, and those of its children are",
+      [update(A), update(B)],
+      facts,
+      { [A]: WAITS, [B]: "update" },
+    ],
     ["drift stays too", [update(A, { cause: "drift" })], facts, { [A]: WAITS }],
-    ["nothing is pruned", [remove(C)], { entries: [entry(C)], removed: { [C]: { origin: { entryPoint: suspended } } } }, { [C]: WAITS }],
+    [
+      "nothing is pruned",
+      [remove(C)],
+      { entries: [entry(C)], removed: { [C]: { origin: { entryPoint: suspended } } } },
+      { [C]: WAITS },
+    ],
   ]);
 });
