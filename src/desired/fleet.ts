@@ -9,7 +9,7 @@ import type { Snapshot } from "../model/snapshot.ts";
 import type { Unit } from "../model/unit.ts";
 import type { CheckedTarget } from "../validate/check-target.ts";
 import type { LiveObjects } from "./follow.ts";
-import type { TargetFiles } from "./repository.ts";
+import type { TargetFiles } from "./target-files.ts";
 import type { ChangeFinding } from "./waivers.ts";
 
 /** Every command starts from one of these. */

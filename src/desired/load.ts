@@ -1,8 +1,7 @@
 // The loader: reads a snapshot, renders it, validates it, and returns the desired state of each target.
 
-import { compareText, lazy } from "../lib/collections.ts";
+import { lazy } from "../lib/collections.ts";
 import { createInterpreter, manifestFormat } from "../manifest/documents.ts";
-import { withoutEncryptedValues } from "../manifest/encrypted.ts";
 import { createFileReader, type ReadFile } from "../manifest/files.ts";
 import { type Backends, defaultFleet, type FleetFile, readFleetFile } from "../manifest/fleet-config.ts";
 import type { Follower } from "../manifest/follower.ts";
@@ -10,7 +9,7 @@ import type { Renderer } from "../manifest/renderer.ts";
 import type { Decrypt } from "../manifest/sops.ts";
 import type { Manifests } from "../model/document.ts";
 import { type Document, type FileContents, indexManifests, type Manifest } from "../model/document.ts";
-import { type Finding, isError, markNew, type RuleInfo, startOf } from "../model/finding.ts";
+import { isError, type RuleInfo, startOf } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet, type TargetConfig } from "../model/fleet.ts";
 import type { Provider } from "../model/provider.ts";
 import type { Snapshot } from "../model/snapshot.ts";
@@ -18,16 +17,18 @@ import { combineTraits, type Traits } from "../model/traits.ts";
 import { ajvFindings } from "../validate/ajv-findings.ts";
 import { openBundledSchemas } from "../validate/bundled.ts";
 import { createTargetChecker } from "../validate/check-target.ts";
-import { createRuleRunner, withConfiguredSeverity } from "../validate/run-rules.ts";
+import { createRuleRunner } from "../validate/run-rules.ts";
 import { findTargets } from "./find-targets.ts";
-import { counterpartIn, type DesiredFleet, type DesiredTarget, isReadable } from "./fleet.ts";
+import { asReported, type JudgeChange, judgeFrom, markedAgainst, sortedOnce, withAllFindings } from "./findings.ts";
+import type { DesiredFleet, DesiredTarget } from "./fleet.ts";
 import { asSettings, type Proposal, proposeFromEntryPoints, proposeFromFolders } from "./propose.ts";
 import { createRenderRunner } from "./render.ts";
-import { readRepository, type TargetFiles, viewOf } from "./repository.ts";
+import { readRepository, viewOf } from "./repository.ts";
 import { checkSettings, targetsOnOneCluster, unusedFollowFlag } from "./settings-rules.ts";
+import type { TargetFiles } from "./target-files.ts";
 import { formUnits } from "./units.ts";
 import { withoutUnknowns } from "./unknowns.ts";
-import { approvalsInAdvance, type ChangeFinding, withWaiverInFix, withWaivers } from "./waivers.ts";
+import { approvalsInAdvance, type ChangeFinding, withWaivers } from "./waivers.ts";
 
 export interface LoaderOptions {
   providers: readonly Provider[];
@@ -47,9 +48,6 @@ export interface LoaderOptions {
   /** Without it, encrypted files are checked as ciphertext. */
   decrypt?: Decrypt | undefined;
 }
-
-/** Runs the rules on the change that leads to `target`. */
-export type JudgeChange = (target: DesiredTarget, fleet: Fleet) => ChangeFinding[];
 
 export interface LoadOptions {
   /** With a base, the rules on a change run too, and each finding says whether it is new. */
@@ -242,31 +240,6 @@ function eachDocumentOnce(targets: readonly DesiredTarget[]): Manifest[] {
   return [...byDocument.values()];
 }
 
-function judgeFrom(base: DesiredFleet | undefined): JudgeChange {
-  return (target, fleet) => {
-    const before = base && counterpartIn(base, target.config, fleet);
-    return before ? target.changeFrom(before) : [];
-  };
-}
-
-/** Adds the fleet-wide findings that touch the target's files, and the findings on its change. */
-function withAllFindings(
-  target: DesiredTarget,
-  fleetWide: readonly Finding[],
-  fleet: Fleet,
-  judgeChange: JudgeChange,
-): DesiredTarget {
-  const touchesTarget = (found: Finding) => [found, ...found.related].some(({ file }) => target.files.has(file));
-  const findings = asReported([...target.findings, ...fleetWide.filter(touchesTarget)], fleet);
-  // An object in a file that cannot be read would pass for removed, so the change is not judged then.
-  const onChange = isReadable({ findings }) ? judgeChange(target, fleet).map(withWaiverInFix) : [];
-  return { ...target, findings: sortedOnce([...findings, ...onChange]) };
-}
-
-function asReported(findings: readonly Finding[], fleet: Fleet): Finding[] {
-  return withConfiguredSeverity(withoutEncryptedValues(findings), fleet.rules);
-}
-
 /** The files that gave a document or a finding, and the settings. */
 function countFiles(targets: readonly DesiredTarget[], snapshot: Snapshot): number {
   const paths = new Set<string>();
@@ -276,15 +249,4 @@ function countFiles(targets: readonly DesiredTarget[], snapshot: Snapshot): numb
     }
   }
   return paths.size + (snapshot.has(CONFIG_FILE) ? 1 : 0);
-}
-
-function markedAgainst(base: DesiredFleet | undefined, findings: Finding[]): Finding[] {
-  return base ? markNew(findings, base.findings) : findings;
-}
-
-/** Sorts findings by file and line. A file in several targets gives the same findings in each, and one is kept. */
-function sortedOnce(findings: readonly Finding[]): Finding[] {
-  const keyOf = ({ file, line, column, message }: Finding) => [file, line, column, message].join("\0");
-  const unique = new Map(findings.map((found) => [keyOf(found), found]));
-  return [...unique.values()].sort((a, b) => compareText(a.file, b.file) || a.line - b.line || a.column - b.column);
 }

@@ -1,8 +1,7 @@
 // Sorts the files of a snapshot into targets, and reads or renders each file once.
 
-import { posix } from "node:path";
-import { groupBy, lazy } from "../lib/collections.ts";
-import { didYouMean, quote } from "../lib/text.ts";
+import { lazy } from "../lib/collections.ts";
+import { quote } from "../lib/text.ts";
 import type { ReadFile } from "../manifest/files.ts";
 import { FLEET_TYPE, type FleetFile } from "../manifest/fleet-config.ts";
 import type { Follower } from "../manifest/follower.ts";
@@ -10,29 +9,15 @@ import type { RepositoryView } from "../manifest/renderer.ts";
 import { READING } from "../manifest/rules.ts";
 import { createSelector, normalPattern, oncePerFile, sourceIgnored } from "../manifest/selection.ts";
 import type { FileContents } from "../model/document.ts";
-import type { Trail } from "../model/entry-point.ts";
-import { type Finding, finding, type Location, startOf } from "../model/finding.ts";
+import { finding, startOf } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet, PULLED_SCHEMAS, type TargetConfig } from "../model/fleet.ts";
 import { VENDOR_FOLDER } from "../model/remote.ts";
 import type { Snapshot } from "../model/snapshot.ts";
+import { alternativesIn, destinationFindings, otherClusters } from "./checked-only.ts";
 import { followEntryPoints, type LiveObjects } from "./follow.ts";
 import { followedFiles } from "./followed-files.ts";
 import type { OpenRenderers } from "./render.ts";
-import { asTargetName } from "./target-names.ts";
-
-export interface TargetFiles {
-  config: TargetConfig;
-  /** Every file in the target's paths, or that its entry points reach. One that holds nothing of ours has no contents. */
-  files: ReadonlyMap<string, FileContents | undefined>;
-  findings: readonly Finding[];
-  /** For a target with `follow`. */
-  followed?: {
-    trails: readonly Trail[];
-    /** The ids of the objects that it takes variables from, and that git does not have. */
-    liveIds: readonly string[];
-    again(live: LiveObjects): Promise<TargetFiles>;
-  };
-}
+import { emptyPath, type TargetFiles } from "./target-files.ts";
 
 export interface Repository {
   /** Each target of the settings is followed by the other clusters that its entry points send objects to. */
@@ -142,63 +127,6 @@ function createPathReader(view: RepositoryView, { readFile, openRenderers }: Rea
     }
     return files;
   };
-}
-
-/** Of its parent's settings, it has only what the checks need. */
-function checkedOnly({ fleet, backend, ownership, namespace, providers }: TargetConfig, name: string): TargetConfig {
-  const defaults = { formerNames: [], drift: "report", declared: false, isCheckedOnly: true } as const;
-  return { ...defaults, name, fleet, backend, ownership, namespace, providers };
-}
-
-type Clusters = ReadonlyMap<string, TargetFiles["files"]>;
-
-/** A cluster that a target of the settings has as its destination gets no second target. */
-function otherClusters(config: TargetConfig, clusters: Clusters, { targets }: Fleet): TargetFiles[] {
-  const taken = ["", ...targets.map(({ destination }) => destination)];
-  return [...(config.destination ? [] : clusters)]
-    .filter(([cluster]) => !taken.includes(cluster))
-    .map(([cluster, files]) => ({
-      config: checkedOnly(config, asTargetName(`${config.name}.${cluster}`)),
-      files,
-      findings: [],
-    }));
-}
-
-/** An entry point that cannot be read may be the one that sends objects to the destination. */
-function destinationFindings({ destination = "" }: TargetConfig, clusters: Clusters, at: Location): Finding[] {
-  const onTheWay = [...(clusters.get("")?.values() ?? [])].flatMap((contents) => contents?.findings ?? []);
-  const hiding = onTheWay.filter(({ hidesObjects }) => hidesObjects);
-  if (clusters.has(destination)) return hiding;
-  const others = [...clusters.keys()].filter(Boolean);
-  const fix = others.length > 0 ? `They name these clusters: ${others.join(", ")}.` : "Remove destination.";
-  return [
-    ...hiding,
-    finding(READING.emptyPath, { at, message: `no entry point sends objects to ${quote(destination)}`, fix }),
-  ];
-}
-
-/** A kustomization stands for its folder, so each folder is one alternative: a build, or its plain files together. */
-function alternativesIn(files: TargetFiles["files"], { fleet, locate }: Settings, view: RepositoryView): TargetFiles[] {
-  const [first] = fleet.targets;
-  if (!first) return [];
-  const config = (name: string) => checkedOnly({ ...first, namespace: "default", providers: {} }, name);
-  const findings = fleet.catalog.flatMap((path, index) =>
-    view.select(path).length > 0
-      ? []
-      : emptyPath(view.snapshot, `${quote(path)} of the catalog`, path, locate(["spec", "catalog", index])),
-  );
-  const folders = groupBy(files, ([path]) => posix.dirname(path));
-  const alternatives = [...folders].map(([folder, own]) => ({
-    config: config(folder),
-    files: new Map(own),
-    findings: [],
-  }));
-  return findings.length > 0 ? [...alternatives, { config: config("."), files: new Map(), findings }] : alternatives;
-}
-
-function emptyPath(snapshot: Snapshot, which: string, path: string, at: Location): Finding {
-  const folders = new Set([...snapshot.keys()].map(posix.dirname));
-  return finding(READING.emptyPath, { at, message: `path ${which} matches no file`, fix: didYouMean(path, folders) });
 }
 
 /** Settings in any other file than `fleetwright.yaml` are an error. Otherwise they would be ignored in silence. */

@@ -1,7 +1,8 @@
 // Tells what a pull request does from what was merged before it and has not been applied yet.
 
+import type { JudgeChange } from "../desired/findings.ts";
 import { type DesiredTarget, isValid } from "../desired/fleet.ts";
-import type { JudgeChange, Loader } from "../desired/load.ts";
+import type { Loader } from "../desired/load.ts";
 import { withMembers } from "../desired/units.ts";
 import type { ChangeFinding } from "../desired/waivers.ts";
 import { compareVersions, parseLooseVersion } from "../lib/versions.ts";

@@ -1,7 +1,8 @@
 // Loads what a change is compared with: the base, and with `--status` the commits that were last applied.
 
+import type { JudgeChange } from "../../desired/findings.ts";
 import type { DesiredFleet } from "../../desired/fleet.ts";
-import type { JudgeChange, Loader } from "../../desired/load.ts";
+import type { Loader } from "../../desired/load.ts";
 import { OperationalError } from "../../lib/errors.ts";
 import { quote } from "../../lib/text.ts";
 import type { TargetStatus } from "../../model/status.ts";
