@@ -65,7 +65,7 @@ export async function isAtRest(cluster, ns, machines) {
     ...(await cluster.get(`${CORE}/namespaces/${ns}/machinedeployments`)).items,
   ];
   const wanted = parts.reduce((sum, { spec }) => sum + spec.replicas, 0);
-  const isExcused = parts.some(({ spec }) => spec.rollout?.strategy?.type === "OnDelete");
+  const isExcused = parts.some(({ spec }) => spec.paused || spec.rollout?.strategy?.type === "OnDelete");
   const isDone = (machine) =>
     !machine.metadata.deletionTimestamp &&
     conditionStatus(machine, "Ready") === "True" &&
