@@ -53,28 +53,39 @@ async function unreachedRoots(search: Search): Promise<Walked[]> {
 
   let walked: Walked[] = [];
   for (const { follower, root } of candidates) {
-    if (walked.some(({ walk }) => reaches(walk, root))) continue;
+    if (walked.some(({ walk }) => reads(walk, root))) continue;
+    const isCovered = walked.some(({ walk }) => covers(walk, root));
     const paths = [{ path: root.path, at: () => startOf(root.files[0] ?? CONFIG_FILE) }];
     const walk = await followEntryPoints({ ...search, paths, namespace: "default", cluster: "" });
-    walked = [...walked.filter((earlier) => !reaches(walk, earlier.root)), { follower, root, walk }];
+    // A root inside a folder that is followed has been switched off there, unless it is what leads to that folder.
+    if (isCovered && !walked.some((earlier) => reads(walk, earlier.root))) continue;
+    const remaining = walked.filter((earlier) => !reads(walk, earlier.root) && !covers(walk, earlier.root));
+    walked = [...remaining, { follower, root, walk }];
   }
   // Entry points that all lead elsewhere are a target's objects, but they do not make one.
-  const leadsHere = ({ walk, root }: Walked) =>
-    root.isBootstrapped ||
-    walk.visits.some(({ entryPoint, reading }) => entryPoint || (reading.partial && root.mayLeadHere));
+  const isFollowed = ({ walk, root }: Walked) =>
+    root.isBootstrapped || walk.visits.some(({ entryPoint }) => entryPoint);
+  const parents = new Set(walked.filter(isFollowed).map(({ root }) => posix.dirname(root.path)));
+  // What cannot be read counts as a cluster only where clusters are. Elsewhere, it is more likely a dump.
+  const isBrokenRoot = ({ follower, walk, root }: Walked) =>
+    root.mayLeadHere &&
+    walk.visits.some(({ reading }) => reading.partial) &&
+    (follower.hasSeveralRoots || parents.size === 0 || parents.has(posix.dirname(root.path)));
+  const leadsHere = (each: Walked) => isFollowed(each) || isBrokenRoot(each);
   const tools = new Set(walked.filter(leadsHere).map(({ follower }) => follower));
   return walked
     .filter((each) => (each.follower.hasSeveralRoots ? tools.has(each.follower) : leadsHere(each)))
     .sort((a, b) => compareText(a.root.path, b.root.path));
 }
 
-/** A root inside a folder that is followed has been switched off there, even if nothing reads its files. */
-function reaches({ visits }: Walk, root: Root): boolean {
-  if (root.isBootstrapped) return false;
-  const followed = visits.filter(({ entry }) => entry);
-  const inputs = new Set(followed.flatMap(({ reading }) => reading.inputs));
+function reads({ visits }: Walk, { isBootstrapped, files }: Root): boolean {
+  const inputs = new Set(visits.flatMap(({ entry, reading }) => (entry ? reading.inputs : [])));
+  return !isBootstrapped && files.every((file) => inputs.has(file));
+}
+
+function covers({ visits }: Walk, { isBootstrapped, path }: Root): boolean {
   const folders = visits.flatMap(({ entry, label, sources }) => (entry ? sources : [label]));
-  return root.files.every((file) => inputs.has(file)) || folders.some((folder) => isWithin(folder, root.path));
+  return !isBootstrapped && folders.some((folder) => isWithin(folder, path));
 }
 
 /** Roots in different folders that define the same objects are alternatives. All others share one cluster. */

@@ -2,9 +2,12 @@
 
 import { memoized, remember } from "../lib/collections.ts";
 import { canonicalJson } from "../lib/json.ts";
+import { toPointer } from "../lib/json-pointer.ts";
 import { someOf } from "../lib/text.ts";
+import { FOLLOWING } from "../manifest/follow-rules.ts";
 import { type Followed, nameOf, type Reading } from "../manifest/follower.ts";
 import type { Document } from "../model/document.ts";
+import { findEncrypted } from "../model/encrypted-fields.ts";
 import type { EntryPoint, Origin } from "../model/entry-point.ts";
 import { withEntryPoint } from "../model/finding.ts";
 
@@ -34,7 +37,7 @@ export function placed(followed: Followed, entryPoint: EntryPoint, entry: Docume
   const entryKey = canonicalJson(entryPoint);
 
   function place(document: Document): Document {
-    const blockedBy = entryPoint.refusal ?? whyUnknown(document);
+    const blockedBy = entryPoint.refusal ?? whyUnknown(document) ?? entry.origin?.blockedBy;
     const own = { ...followed.placementOf?.(document), ...(blockedBy && { blockedBy }) };
     return remember(placedForms(document), entryKey + canonicalJson(own), () => ({
       ...document,
@@ -44,11 +47,33 @@ export function placed(followed: Followed, entryPoint: EntryPoint, entry: Docume
   }
 
   const findings = followed.findings.map((found) => {
+    if (found.rule === FOLLOWING.pinnedRoot.id) return found;
     // A finding on the entry point's own document already names the one that holds that.
     const message = found.message.replace(withEntryPoint("", entry.origin?.entryPoint.label), "");
     return { ...found, message: withEntryPoint(message, label) };
   });
-  return { ...followed, documents: followed.documents.map(place), findings };
+  return {
+    ...followed,
+    documents: followed.documents.map(place).map((document) => withSecretsOf(entry, document)),
+    findings,
+  };
+}
+
+/** A value that is secret in an entry point stays so wherever its patches, values or metadata put it. */
+function withSecretsOf({ encryption }: Document, document: Document): Document {
+  if (!encryption?.isDecrypted) return document;
+  const pointers = findEncrypted(document.value, encryption.values).map(toPointer);
+  if (pointers.length === 0) return document;
+  const { isDecrypted = true, failure, values = [] } = document.encryption ?? {};
+  return {
+    ...document,
+    sensitive: true,
+    encryption: { isDecrypted, failure, values: [...values, ...encryption.values] },
+    locate(path, part) {
+      const at = document.locate(path, part);
+      return pointers.includes(toPointer(path)) ? { ...at, encrypted: "plaintext" } : at;
+    },
+  };
 }
 
 function whyUnknown({ unknownVariables }: Document): string | undefined {

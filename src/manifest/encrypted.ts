@@ -111,7 +111,7 @@ export function withoutEncryptedValues(findings: readonly Finding[]): Finding[] 
     if (!found.encrypted || RULES_ON_SHAPE.includes(found.rule)) {
       kept.push(found);
     } else if (found.encrypted === "plaintext" && isError(found)) {
-      const message = "the encrypted value here breaks this rule";
+      const message = "the value here breaks this rule, and is not shown because it is secret";
       kept.push({ ...found, message, fix: `See fleetwright explain ${found.rule}.` });
     }
   }

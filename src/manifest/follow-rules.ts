@@ -1,6 +1,7 @@
 // The rules that following an entry point can break, whichever tool it belongs to.
 
 import { type RuleInfo, rulesOf } from "../model/finding.ts";
+import { OTHER_REVISION_FIX } from "./repository-url.ts";
 
 const rule = rulesOf("follow");
 
@@ -26,6 +27,18 @@ export const FOLLOWING = {
     "warning",
     "The entry point is followed, but this field of it has no effect on what fleetwright does.",
     "Check that you can do without it before you stop the other tool.",
+  ),
+  doubtfulSource: rule(
+    "doubtful-source",
+    "warning",
+    "If it is another repository, a folder of this one is applied in its place.",
+    "List this repository's URLs under spec.repository in fleetwright.yaml.",
+  ),
+  pinnedRoot: rule(
+    "pinned-root",
+    "warning",
+    "The cluster is meant to have another revision than the one that is read. Its objects are checked, and not applied.",
+    OTHER_REVISION_FIX,
   ),
   unknownDependency: rule(
     "unknown-dependency",

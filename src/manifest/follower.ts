@@ -81,7 +81,7 @@ export interface FollowContext {
   /** For an object that git does not have. Undefined if the cluster has not been asked. */
   findLive(id: string): KubeObject | "absent" | undefined;
   /** Names for the sources that have turned out to be this repository. A follower may add to them. */
-  ownSources: Pick<Set<string>, "has" | "add">;
+  ownSources: Set<string>;
 }
 
 /** For a document of a namespaced kind. */

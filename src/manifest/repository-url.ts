@@ -2,6 +2,8 @@
 
 import type { Fleet } from "../model/fleet.ts";
 
+export const OTHER_REVISION_FIX = "If that is the branch that fleetwright reads, set spec.branch in fleetwright.yaml.";
+
 const USUAL_BRANCHES = ["main", "master"];
 
 /** Equal for all ways of writing one repository: it drops the scheme, the user, the port and `.git`. */

@@ -19,6 +19,16 @@ export function withEncryption(unit: Unit, manifests: Manifests): Unit {
 /** The fields are found by their values, because a provider may have copied a value anywhere. */
 export function withEncryptedFields(member: Member, encryption: readonly Encryption[]): Member {
   const values = encryption.flatMap((each) => each.values);
+  const encryptedFields = findEncrypted(member.object, values)
+    .map(toPointer)
+    .filter((pointer) => !IDENTITY.includes(pointer));
+  const failure = encryption.find((each) => each.failure)?.failure;
+  if (!failure) return { ...member, encryptedFields };
+  return { ...member, encryptedFields, decryptError: `It comes from a file that cannot be decrypted: ${failure}.` };
+}
+
+/** The paths of the fields that are one of these values, or hold one that is long enough to be told. */
+export function findEncrypted(object: Json, values: readonly Json[]): Path[] {
   const texts = values.filter((value) => typeof value === "string").filter((text) => text.length >= SHORTEST_SECRET);
 
   function find(value: Json, path: Path): Path[] {
@@ -29,10 +39,5 @@ export function withEncryptedFields(member: Member, encryption: readonly Encrypt
     return isEncrypted ? [path] : [];
   }
 
-  const encryptedFields = find(member.object, [])
-    .map(toPointer)
-    .filter((pointer) => !IDENTITY.includes(pointer));
-  const failure = encryption.find((each) => each.failure)?.failure;
-  if (!failure) return { ...member, encryptedFields };
-  return { ...member, encryptedFields, decryptError: `It comes from a file that cannot be decrypted: ${failure}.` };
+  return find(object, []);
 }

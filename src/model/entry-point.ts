@@ -10,8 +10,10 @@ export type Policy = {
   keepsDropped: boolean;
   /** Its objects stay live when git drops the entry point itself. */
   keepsOrphans: boolean;
-  /** Its objects are only reported on. */
-  isSuspended: boolean;
+  /** Why an object that it no longer has is deleted only with an approval. It follows the label in a sentence. */
+  asksBeforePruning?: string;
+  /** Why its objects are only reported on, and how to go on. It follows the label too. */
+  suspension?: string;
   /** Its objects are written with the rights of this user, a service account, and never with ours. */
   user?: string;
 };

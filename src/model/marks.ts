@@ -26,7 +26,7 @@ export function isMarkedToKeep(object: KubeObject): boolean {
   return (
     hasMark(object, PRUNE_ANNOTATION, "false") ||
     hasMark(object, FLUX_PRUNE, "disabled") ||
-    valuesOf(object, ARGO_OPTIONS).includes("prune=false") ||
+    valuesOf(object, ARGO_OPTIONS).some((option) => option === "prune=false" || option === "delete=false") ||
     valuesOf(object, HELM_POLICY).includes("keep") ||
     handsOffMark(object) !== undefined
   );
@@ -34,7 +34,7 @@ export function isMarkedToKeep(object: KubeObject): boolean {
 
 /** Such an object is protected: it is pruned only when approved by its exact name. */
 export function isMarkedToConfirm(object: KubeObject): boolean {
-  return valuesOf(object, ARGO_OPTIONS).includes("prune=confirm");
+  return valuesOf(object, ARGO_OPTIONS).some((option) => option === "prune=confirm" || option === "delete=confirm");
 }
 
 /** Such an object is created if it is missing, and never updated. */

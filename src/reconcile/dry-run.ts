@@ -2,12 +2,13 @@
 
 import pMap from "p-map";
 import { ApiError, orApiError } from "../lib/errors.ts";
+import { MASK } from "../lib/json-pointer.ts";
 import { type KubeObject, kindOfId } from "../lib/kube/object.ts";
 import type { Log } from "../lib/log.ts";
 import type { Backend } from "../model/backend.ts";
 import type { Entry } from "../model/inventory.ts";
 import { isCreateOnly } from "../model/marks.ts";
-import type { Create, Step, Stop, Update } from "../model/step.ts";
+import type { Create, FieldChange, Step, Stop, Update } from "../model/step.ts";
 import type { Member } from "../model/unit.ts";
 import { formerManagers } from "../plan/adoption.ts";
 import {
@@ -122,6 +123,7 @@ export function createDiffer(): Differ {
       signal,
     });
     const found = { ...rehearsal, ...difference(comparison, rehearsal.predicted) };
+    if (cause === "git" && (await hadSecrets(request, id))) found.fields = found.fields.map(withoutLiveValue);
     differences.set(comparison, found);
     log.debug({ object: id, changedFields: found.fields.map(({ path }) => path) }, "dry run");
     return found;
@@ -228,8 +230,23 @@ function creation({ id, object }: Member, rules: FieldRules, settled: Entry["set
 async function changedInGit(request: DiffRequest, id: string, comparison: Comparison): Promise<boolean> {
   if (request.input.inventory?.entries.get(id)?.settled?.desired !== comparison.digests.desired) return true;
   if (comparison.secretsMatch) return false;
+  // A variable's Secret has no history. If nobody else has written the fields that it fills, it has changed.
+  const { origin, encryptedFields = [] } = request.input.desired.get(id) ?? {};
+  if (origin && encryptedFields.length > 0 && !request.backend.whoChanged(comparison.live, encryptedFields))
+    return true;
   const before = await lastApplied(request, id);
   return !before || !sameSecrets(comparison.desired, before, comparison.rules);
+}
+
+/** A live value may come from a secret that git no longer has, or from a variable that is gone. */
+async function hadSecrets({ input, history }: DiffRequest, id: string): Promise<boolean> {
+  const [commit] = appliedCommits(input, [id]);
+  const before = commit === undefined ? undefined : (await history.unitsAt(commit, input.live.served))?.desired.get(id);
+  return Boolean(before?.encryptedFields?.length || before?.origin?.blockedBy);
+}
+
+function withoutLiveValue(field: FieldChange): FieldChange {
+  return field.live === undefined ? field : { ...field, live: MASK };
 }
 
 /** Git's version of an object at the commit that it was last applied from. */

@@ -38,9 +38,18 @@ export function fateOf(origin: Origin | undefined, before: TargetConfig | undefi
   const deciding = chain.find(({ past, trail }) => trail?.entryPoint || past.keepsOrphans);
   const entryPoint = deciding?.trail?.entryPoint;
   const isKept = entryPoint ? entryPoint.keepsDropped && !(origin.isHook && own) : deciding !== undefined;
+  const asking = chain
+    .map(({ past, trail }) => trail?.entryPoint ?? past)
+    .slice(0, deciding ? chain.indexOf(deciding) + 1 : undefined)
+    .find(({ asksBeforePruning }) => asksBeforePruning);
+  const { suspension: _, ...past } = origin.entryPoint;
   return {
     isKept,
-    origin: { ...origin, entryPoint: { ...origin.entryPoint, isSuspended: entryPoint?.isSuspended ?? false } },
+    doubt: asking && `${asking.label} ${asking.asksBeforePruning}.`,
+    origin: {
+      ...origin,
+      entryPoint: { ...past, ...(entryPoint?.suspension && { suspension: entryPoint.suspension }) },
+    },
   };
 }
 

@@ -92,3 +92,11 @@ function harmOf(group: Group<Change>): number {
   // A deletion weighs less than one machine, so it only breaks a tie.
   return deletes ? lostMachines + 0.5 : lostMachines;
 }
+
+/** The objects whose fields change. Those of one kind with the same edit form a group. */
+export function editGroups(changes: readonly Change[]) {
+  const edits = changes.flatMap(({ target, objects }) =>
+    objects.flatMap(({ object, fields = [] }) => (fields.length > 0 ? [{ target, object, fields }] : [])),
+  );
+  return [...groupBy(edits, ({ object, fields }) => JSON.stringify([kindOfId(object), fields])).values()];
+}

@@ -1,9 +1,8 @@
 // Renders the fields that a plan changes, folded away. Objects of one kind with the same edit share one diff.
 
-import { groupBy } from "../lib/collections.ts";
-import { kindOfId } from "../lib/kube/object.ts";
 import { count, shorten } from "../lib/text.ts";
 import type { Change } from "../model/offline-plan.ts";
+import { editGroups } from "./alike.ts";
 import { differingLines } from "./changes.ts";
 import { type DiffLine, diffBlock, folded, type Markdown, md, text } from "./markdown.ts";
 import { type Label, placesOf } from "./plan-phrases.ts";
@@ -14,18 +13,12 @@ const LONGEST_DIFF_LINE = 200;
 type FieldEdits = NonNullable<Change["objects"][number]["fields"]>;
 
 export function fieldDiffs(changes: readonly Change[], label: Label, mostDiffs: number): Markdown {
-  const edits: { target: string; object: string; fields: FieldEdits }[] = [];
-  for (const { target, objects } of changes) {
-    for (const { object, fields = [] } of objects) {
-      if (fields.length > 0) edits.push({ target, object, fields });
-    }
-  }
-  const groups = [...groupBy(edits, ({ object, fields }) => JSON.stringify([kindOfId(object), fields])).values()];
+  const groups = editGroups(changes);
   const blocks = groups
     .slice(0, mostDiffs)
     .flatMap((same) => [md`For ${text(label(placesOf(same)))}:`, objectDiff(same[0].fields)]);
   if (groups.length > mostDiffs) blocks.push(md`And ${groups.length - mostDiffs} more, which the JSON report lists.`);
-  const objects = new Set(edits.map(({ object }) => object));
+  const objects = new Set(groups.flat().map(({ object }) => object));
   return folded(`Field changes in ${count(objects.size, "object")}`, ...blocks);
 }
 

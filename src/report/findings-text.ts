@@ -97,6 +97,6 @@ export function summaryLine(findings: readonly Finding[], { files, documents, sk
 export function followHint(unfollowed = 0): string[] {
   if (unfollowed === 0) return [];
   return [
-    `${count(unfollowed, "entry point")} of Flux or Argo CD ${unfollowed === 1 ? "is" : "are"} not followed. Add --follow to check what those tools apply.`,
+    `${count(unfollowed, "entry point")} of Flux or Argo CD ${unfollowed === 1 ? "is" : "are"} not followed. Add --follow to read what those tools apply.`,
   ];
 }

@@ -4,8 +4,8 @@ import { count, shortRevision, someOf } from "../lib/text.ts";
 import { type Finding, isError } from "../model/finding.ts";
 import type { Change, OfflinePlan, PlannedRollout } from "../model/offline-plan.ts";
 import { describeId, shortNamer } from "../model/short-names.ts";
-import { alikeChanges, alikeFindings, decisiveHolds, deletedMembers, type Group } from "./alike.ts";
-import { ACTION_STYLES } from "./changes.ts";
+import { alikeChanges, alikeFindings, decisiveHolds, deletedMembers, editGroups, type Group } from "./alike.ts";
+import { ACTION_STYLES, formatValue } from "./changes.ts";
 import { findingLines } from "./findings-text.ts";
 import {
   cancellationStatements,
@@ -34,6 +34,7 @@ import type { Paint, Style } from "./terminal.ts";
 
 export { sparesPhrase };
 
+const MOST_FIELD_LINES = 30;
 const MOST_PLACES = 3;
 const MOST_EXPEDITES = 2;
 
@@ -74,6 +75,7 @@ export function offlinePlanLines(plan: OfflinePlan, findings: readonly Finding[]
       "bold",
       alikeChanges(plan.changes).flatMap((group) => changeLines(group, label, paint)),
     ),
+    ...section("Fields", "bold", fieldLines(plan.changes, label, paint)),
     ...section("Cancelled", "bold", statementLines(cancellationStatements(plan.cancelled))),
     ...section(
       "Kept, and no longer managed",
@@ -93,6 +95,21 @@ export function offlinePlanLines(plan: OfflinePlan, findings: readonly Finding[]
     ...expediteHint(expediteLines(plan)).map((line) => paint("dim", line)),
     ...plan.notes.map((note) => paint("dim", note)),
     paint("bold", verdict(plan, findings)),
+  ];
+}
+
+/** A cluster's change already gives its reasons. Objects of one kind with the same edit are told once. */
+function fieldLines(changes: readonly Change[], label: Label, paint: Paint): string[] {
+  const lines = editGroups(changes.filter(({ reasons }) => reasons.length === 0)).flatMap((same) => [
+    `  ${paint("bold", label(placesOf(same)))}`,
+    ...same[0].fields.map(
+      ({ path, from, to }) => `      ${paint(undefined, `${path}: ${formatValue(from)} -> ${formatValue(to)}`)}`,
+    ),
+  ]);
+  if (lines.length <= MOST_FIELD_LINES) return lines;
+  return [
+    ...lines.slice(0, MOST_FIELD_LINES),
+    `  and ${lines.length - MOST_FIELD_LINES} more lines; --format json lists all`,
   ];
 }
 

@@ -19,7 +19,7 @@ export function trailBranch(trail: Trail, target: TargetConfig): Branch {
       isElsewhere ? `for the cluster ${cluster || "that it is on"}` : undefined,
       dependencies.length > 0 ? `after ${dependencies.join(" and ")}` : undefined,
       entryPoint?.user && `as ${entryPoint.user}`,
-      entryPoint?.isSuspended ? "suspended" : undefined,
+      entryPoint?.suspension ? "suspended" : undefined,
     ],
     children: children.map((child) => trailBranch(child, target)),
   };

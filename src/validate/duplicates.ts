@@ -1,8 +1,9 @@
 // Reports the objects that are defined more than once in one target, and keeps other rules from echoing that.
 
 import { repeats } from "../lib/collections.ts";
-import { sameJson } from "../lib/json.ts";
+import { changedPaths, formatPath, sameJson } from "../lib/json.ts";
 import { formatId } from "../lib/kube/object.ts";
+import { secrecyOf } from "../lib/kube/secrecy.ts";
 import { indexManifests, type Manifest, type Manifests } from "../model/document.ts";
 import { type Finding, finding, type Problem } from "../model/finding.ts";
 import { SHAPE } from "./rules.ts";
@@ -87,11 +88,17 @@ function comparableId({ id, kind, scoped, object, document }: Manifest, defaultN
   return formatId({ kind, namespace: namespace ?? document.origin?.namespace ?? defaultNamespace, name });
 }
 
+/** Entry points may share an object, so it is the difference that makes a duplicate. */
+function differenceOf(first: Manifest, repeat: Manifest): string {
+  const [path] = changedPaths(first.object, repeat.object, []);
+  return path ? `, and the two differ in ${formatPath(secrecyOf(repeat.object, path).shownPath)}` : "";
+}
+
 function duplicateProblem([repeat, first]: Duplicates[number]): Problem {
   const holder = first.document.origin?.entryPoint.label;
   return {
     at: repeat.document.locate(["metadata", "name"]),
-    message: `${repeat.id} is defined twice: here and in ${first.file}${holder ? ` for ${holder}` : ""}`,
+    message: `${repeat.id} is defined twice: here and in ${first.file}${holder ? ` for ${holder}${differenceOf(first, repeat)}` : ""}`,
     related: [first.document.locate(["metadata", "name"])],
   };
 }

@@ -114,7 +114,7 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
 
   test.each([
     ["another repository", { repoURL: "https://git.example.com/other.git", path: "none" }, undefined],
-    ["another revision", { path: "app", targetRevision: "v1" }, undefined],
+    ["another revision", { path: "app", targetRevision: "v1" }, "it reads the revision v1"],
     ["a plugin", { path: "app", plugin: { name: "x" } }, "a plugin renders it"],
     ["jsonnet", "program", "it uses jsonnet"],
     [
@@ -159,6 +159,31 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
         { label: "Application argocd/root", children: [{ label: "Application argocd/app" }] },
       ]);
     }
+  });
+
+  test("a root is found although a child's folder has its file, and a template is none", async () => {
+    const result = await followed({
+      "argocd/root.yaml": application("root", "argocd/apps"),
+      "argocd/kustomization.yaml": { resources: ["web.yaml"] },
+      "argocd/web.yaml": configMap("web"),
+      "argocd/apps/kustomization.yaml": { resources: ["self.yaml", "a.yaml"] },
+      "argocd/apps/self.yaml": application("self", "argocd"),
+      "argocd/apps/a.yaml": configMap("a"),
+      "terraform/root.yaml": application("${name}", "argocd"),
+    });
+    expect([result.fleet.targets[0].follow, result.ids(), result.problems]).toEqual([
+      ["argocd/root.yaml"],
+      maps("a", "web"),
+      [],
+    ]);
+  });
+
+  test("a second URL that passes for ours gets a warning", async () => {
+    const other = application("z", { repoURL: "https://git.example.com/other", path: "deploy" });
+    const { problems } = await followed(
+      withApp("app", { ...WEB, "argocd/z.yaml": other, "deploy/a.yaml": configMap("a") }),
+    );
+    expect(problems).toEqual([expect.stringMatching(/^argocd\/z.yaml:\d+ follow\/doubtful-source/)]);
   });
 
   test("roots that define the same objects are separate clusters, and others share one", async () => {

@@ -1,10 +1,12 @@
 // Follows Flux's Kustomizations: roots, sources, artifacts, variables and other clusters.
 
 import { describe, expect, test } from "vitest";
+import { withMembers } from "../../src/desired/units.ts";
 import { allTrails } from "../../src/model/entry-point.ts";
 import { bootstrap, followed, gitRepository, kustomization, URL } from "../support/entry-points.ts";
 import { annotated, configMap, custom, deployment, namespace, secret, settings } from "../support/objects.ts";
 import { programs } from "../support/programs.ts";
+import { textOf } from "../support/repo.ts";
 import { ageKey } from "../support/sops.ts";
 
 const WEB = "ConfigMap/shop/web";
@@ -53,6 +55,7 @@ describe.runIf(programs.kustomize)("Flux", () => {
         },
         ["a", "b"],
       ],
+      ["a dump that cannot be read", { "c/a/app.yaml": app(), "dump.yaml": `${textOf(app())}${textOf(app())}` }, ["a"]],
       ["equal folder names", { ...bootstrap("east/prod"), ...bootstrap("west/prod") }, ["east-prod", "west-prod"]],
     ])("%s", async (_, files, names) => {
       const result = await followed({ ...APP_FILES, ...files });
@@ -111,7 +114,14 @@ describe.runIf(programs.kustomize)("Flux", () => {
     ])("%s", async (_, source, because) => {
       const result = await followed(withApp(from("s"), { "site/source.yaml": source }));
       expect([result.ids().includes(WEB), result.ids().includes(APP), leftIn(result), result.problems]).toEqual(
-        because ? [false, true, [expect.stringContaining(because)], []] : [true, false, [], []],
+        because
+          ? [
+              false,
+              true,
+              [expect.stringContaining(because)],
+              because.startsWith("reads") ? [expect.stringContaining("follow/left")] : [],
+            ]
+          : [true, false, [], []],
       );
     });
 
@@ -235,6 +245,17 @@ describe.runIf(programs.kustomize)("Flux", () => {
       expect(JSON.stringify(result.findings)).not.toMatch(/marker/i);
     });
 
+    test("a Secret's value stays secret in what a child adds to its objects", async () => {
+      const result = await followed({
+        ...withApp({ path: "./children", postBuild: { substituteFrom: sources("private") } }),
+        "site/private.yaml": secret("private", "flux-system", { X: "abc" }),
+        "children/child.yaml": kustomization("child", "./app", { commonMetadata: { annotations: { dsn: "x${X}" } } }),
+      });
+      expect(withMembers(result.targets.get("site").units()).desired.get(WEB).encryptedFields).toEqual([
+        "/metadata/annotations/dsn",
+      ]);
+    });
+
     test.runIf(programs.sops)("an encrypted value is unknown without its key", async () => {
       const result = await followed({
         ...withApp({ postBuild: { substituteFrom: sources("private") } }),
@@ -248,7 +269,12 @@ describe.runIf(programs.kustomize)("Flux", () => {
   const PATCH = { target: { kind: "Deployment" }, patch: "- op: add\n  path: /spec/replicas\n  value: many\n" };
   const dependingOn = (name) => ({ dependsOn: [{ name }] });
   test.each([
-    ["a misspelt path", { path: "./apps" }, {}, /^site\/app.yaml:\d+ follow\/broken the folder "apps" does not exist/],
+    [
+      "a misspelt path",
+      { path: "./apps" },
+      {},
+      /^site\/app.yaml:\d+ follow\/broken the folder ".\/apps" does not exist/,
+    ],
     [
       "a values file in a scanned folder",
       {},
@@ -297,7 +323,7 @@ describe.runIf(programs.kustomize)("Flux", () => {
       "two entry points that disagree on an object",
       {},
       { "site/b.yaml": kustomization("b", "./b"), "b/web.yaml": configMap("web", "shop", { mode: "b" }) },
-      /defined twice: here and in app\/web.yaml for Kustomization flux-system\/app \(in Kustomization flux-system\/b\)/,
+      /defined twice: here and in app\/web.yaml for Kustomization flux-system\/app, and the two differ in data.mode \(in Kustomization flux-system\/b\)/,
     ],
   ])("%s is named", async (...[, spec, files, problem]) => {
     expect((await followed(withApp(spec, files))).problems).toEqual([expect.stringMatching(problem)]);

@@ -3,7 +3,7 @@
 import { count } from "../../lib/text.ts";
 import { VENDOR_FOLDER } from "../../model/remote.ts";
 import { publicFinding } from "../../report/findings-json.ts";
-import { findingLines } from "../../report/findings-text.ts";
+import { findingLines, followHint } from "../../report/findings-text.ts";
 import type { Style } from "../../report/terminal.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import { openStore } from "../../vendor/store.ts";
@@ -49,7 +49,7 @@ function textOf(report: VendorReport, { paint }: Context): string[] {
   const lines = report.copies.map(
     (copy) => `${paint(STYLES[copy.state], copy.state.padEnd(WIDEST_STATE))}  ${paint(undefined, describe(copy))}`,
   );
-  return [...findingLines(report.obstacles, paint), ...lines, summaryOf(report)];
+  return [...findingLines(report.obstacles, paint), ...lines, summaryOf(report), ...followHint(report.unfollowed)];
 }
 
 function describe({ source, path, resolved, message }: CopyReport): string {

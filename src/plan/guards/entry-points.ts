@@ -65,8 +65,7 @@ export const suspendedEntryPoints: Guard = {
 };
 
 export function suspensionBy(entryPoint: EntryPoint | undefined): Delay | undefined {
-  if (!entryPoint?.isSuspended) return undefined;
-  return { reason: `${entryPoint.label} is suspended in git. Resume it there to have this applied.` };
+  return entryPoint?.suspension ? { reason: `${entryPoint.label} ${entryPoint.suspension}.` } : undefined;
 }
 
 /** For an object that git has dropped, this is where it came from. */

@@ -8,6 +8,7 @@ import type { KubeObject } from "../../lib/kube/object.ts";
 import { type FollowContext, type Followed, joinReadings, type Left, nameOf } from "../../manifest/follower.ts";
 import type { RepositoryView } from "../../manifest/renderer.ts";
 import type { Document } from "../../model/document.ts";
+import type { Location } from "../../model/finding.ts";
 import { isMarkedToKeep } from "../../model/marks.ts";
 import { foldersAbove } from "../../model/snapshot.ts";
 import type { FollowApplication } from "./application.ts";
@@ -60,7 +61,6 @@ export async function followSet(
     awaits: "all" as const,
     keepsDropped: keepsApplications,
     keepsOrphans,
-    isSuspended: false,
   };
   return { ...joinReadings([{ documents: applications }]), policy, sources: [] };
 }
@@ -81,7 +81,9 @@ function generate(entry: Document, path: Path, context: FollowContext): Document
 
   const isGo = valueAt(entry.value, "spec", "goTemplate") === true;
   const parameterSets =
-    type === "git" ? folderParameters(objectAt(generator.git), isGo, context) : listAt(generator, "list", "elements");
+    type === "git"
+      ? folderParameters(objectAt(generator.git), isGo, context, () => at("git", "revision"))
+      : listAt(generator, "list", "elements");
   if ("because" in parameterSets) return parameterSets;
   const applications: Document[] = [];
   for (const parameters of parameterSets) {
@@ -98,7 +100,7 @@ function generate(entry: Document, path: Path, context: FollowContext): Document
 }
 
 /** An exclusion wins wherever it stands. */
-function folderParameters(git: JsonObject, isGo: boolean, context: FollowContext): Json[] | Left {
+function folderParameters(git: JsonObject, isGo: boolean, context: FollowContext, at: () => Location): Json[] | Left {
   const rules = listAt(git, "directories").map((rule) => ({
     matches: picomatch(stringAt(rule, "path") || "/", GLOB_OPTIONS),
     excludes: valueAt(rule, "exclude") === true,
@@ -107,7 +109,10 @@ function folderParameters(git: JsonObject, isGo: boolean, context: FollowContext
     const matching = rules.filter(({ matches }) => matches(folder));
     return matching.length > 0 && !matching.some(({ excludes }) => excludes);
   });
-  const foreign = whyForeign(stringAt(git, "repoURL") ?? "", stringAt(git, "revision") ?? "", folders, context);
+  const foreign = whyForeign(
+    { url: stringAt(git, "repoURL") ?? "", revision: stringAt(git, "revision") ?? "", paths: folders, at },
+    context,
+  );
   return foreign ?? folders.map((folder) => parametersOf(folder, isGo));
 }
 

@@ -19,11 +19,12 @@ import type { Toolkit } from "../kustomize/toolkit.ts";
 import { createChartRenderer, filesAskedOf } from "./chart.ts";
 import { type FolderSource, readDirectory } from "./directory.ts";
 import { buildKustomization } from "./kustomize.ts";
-import { type ArgoSource, sourcesOf, whyForeign } from "./sources.ts";
+import { type ArgoSource, doubtfulSources, sourcesOf, whyForeign } from "./sources.ts";
 import { BEFORE_ALL, orderOf, withName } from "./waves.ts";
 
 export type FollowApplication = (entry: Document, context: FollowContext) => Promise<Followed | Left>;
 
+const SKIP_RECONCILE = "argocd.argoproj.io/skip-reconcile";
 const OWN_CLUSTER = /^(?:in-cluster|https:\/\/kubernetes\.default\.svc(?:\.cluster\.local)?(?::443)?\/?)$/;
 
 export function createApplicationFollower(toolkit: Toolkit, helm: HelmTools): FollowApplication {
@@ -66,9 +67,12 @@ export function createApplicationFollower(toolkit: Toolkit, helm: HelmTools): Fo
     const namespace = stringAt(destination, "namespace");
     const created = createdNamespace(entry, namespace);
     return {
-      ...joinReadings([...readings, { findings: ignoredFields(entry) }]),
+      ...joinReadings([...readings, { findings: [...ignoredFields(entry), ...doubtfulSources(entry, context)] }]),
       documents: [...created, ...lastSourceWins(readings, namespace ?? "").map(withName)],
-      policy: policyOf(entry.value),
+      policy: policyOf(
+        entry.value,
+        readings.every(({ documents }) => documents.length === 0),
+      ),
       sources: sources.flatMap(({ value }) => describeSource(value)),
       cluster: clusterOf(destination),
       placementOf: (document) =>
@@ -100,13 +104,20 @@ function typeOf(source: Json, folder: string, { snapshot }: RepositoryView): str
 
 /** Every source is looked at, because each may show that its URL is ours. */
 function foreignSource(entry: Document, sources: readonly ArgoSource[], context: FollowContext): Left | undefined {
+  if (valueAt(entry.value, "spec", "sourceHydrator")) {
+    return { because: "it uses the source hydrator", at: entry.locate(["spec", "sourceHydrator"], "key") };
+  }
   if (sources.length === 0) return { because: "it names no source" };
   const [unknown] = entry.unknownVariables ?? [];
   if (unknown) return { because: `it depends on the variable ${unknown}, whose value is not in git` };
-  const verdicts = sources.map(({ value }) => {
+  const verdicts = sources.map(({ value, path }) => {
     if (stringAt(value, "chart")) return undefined;
     const paths = [stringAt(value, "path") ?? "", ...filesAskedOf(stringAt(value, "ref"), sources)];
-    return whyForeign(stringAt(value, "repoURL") ?? "", stringAt(value, "targetRevision") ?? "", paths, context);
+    const at = () => entry.locate([...path, "targetRevision"]);
+    return whyForeign(
+      { url: stringAt(value, "repoURL") ?? "", revision: stringAt(value, "targetRevision") ?? "", paths, at },
+      context,
+    );
   });
   return verdicts.find((verdict) => verdict);
 }
@@ -116,7 +127,7 @@ function missingFolder({ value, path }: ArgoSource, entry: Document, { repositor
   const fix =
     adviceOnFolder(folder, repository.paths) ??
     "Correct the path. If repoURL is another repository, list this one's URLs under spec.repository in fleetwright.yaml.";
-  const message = `the folder ${quote(folder)} does not exist`;
+  const message = `the folder ${quote(stringAt(value, "path") ?? "")} does not exist`;
   const findings = [finding(FOLLOWING.broken, { at: entry.locate([...path, "path"]), message, fix })];
   return joinReadings([{ findings, partial: true }]);
 }
@@ -153,15 +164,22 @@ function ignoredFields({ value, locate }: Document): Finding[] {
 }
 
 /** Only an Application with Argo CD's finalizer takes its objects along when it goes. */
-function policyOf(value: Document["value"]): Policy {
+function policyOf(value: Document["value"], isEmpty: boolean): Policy {
   const finalizers = listAt(value, "metadata", "finalizers").map(String);
   const cascades = finalizers.some((name) => name.startsWith("resources-finalizer.argocd.argoproj.io"));
+  const automated = objectAt(value, "spec", "syncPolicy", "automated");
+  const options = listAt(value, "spec", "syncPolicy", "syncOptions");
+  const confirm = ["Prune=confirm", "Delete=confirm"].find((option) => options.includes(option));
+  const isRefusedAsEmpty = isEmpty && automated.allowEmpty !== true;
+  const isSkipped = stringAt(value, "metadata", "annotations", SKIP_RECONCILE) === "true";
   return {
     dependsOn: [],
     awaits: "all",
-    keepsDropped: valueAt(value, "spec", "syncPolicy", "automated", "prune") !== true,
-    keepsOrphans: !cascades || isMarkedToKeep(value as KubeObject),
-    isSuspended: stringAt(value, "metadata", "annotations", "argocd.argoproj.io/skip-reconcile") === "true",
+    keepsDropped: automated.prune !== true || automated.enabled === false || options.includes("Prune=false"),
+    keepsOrphans: !cascades || options.includes("Delete=false") || isMarkedToKeep(value as KubeObject),
+    ...(confirm && { asksBeforePruning: `has the sync option ${confirm}` }),
+    ...(isRefusedAsEmpty && { asksBeforePruning: "has no object left, and does not set allowEmpty" }),
+    ...(isSkipped && { suspension: `has the annotation ${SKIP_RECONCILE} in git. Remove that to have this applied` }),
   };
 }
 

@@ -46,7 +46,7 @@ export function createChartRenderer(tools: HelmTools): RenderChart {
     const { inputs, remotes, isMissing, run } = await prepareChart(request, repository, tools);
     // Once a repository has stored any chart, a missing one is a slip. Until then, nobody has asked us to render one.
     if (isMissing && !snapshot.has(VENDOR_LOCK)) {
-      const fix = "Run `fleetwright vendor` to have the chart rendered and checked.";
+      const fix = "Run `fleetwright vendor --follow` to have the chart rendered and checked.";
       return { because: "its chart is not in this repository", at: request.at(), fix, remotes };
     }
     const key = digest([source.value, request.release, request.namespace ?? ""]);

@@ -14,7 +14,7 @@ import type { Document } from "../../model/document.ts";
 import { type Finding, finding } from "../../model/finding.ts";
 import { VENDOR_FOLDER } from "../../model/remote.ts";
 import type { Source } from "../kustomize/edited-build.ts";
-import { repositoryBehind, sourceIdOf } from "./source.ts";
+import { type FluxSource, repositoryBehind, sourceIdOf } from "./source.ts";
 
 const GENERATOR = "ArtifactGenerator.source.extensions.fluxcd.io";
 /** Captures the alias and the path of `@alias/path`. */
@@ -23,7 +23,7 @@ const LOCATION = /^@([^/]+)\/?(.*)$/;
 const artifactsOf = memoized((_repository: RepositoryView) => new Map<string, Source>());
 
 /** `id` is that of the ExternalArtifact. */
-export async function artifactBehind(id: string, context: FollowContext): Promise<Source | Left | Finding> {
+export async function artifactBehind(id: string, context: FollowContext): Promise<FluxSource | Left | Finding> {
   const { namespace, name } = parseId(id);
   for (const generator of context.ofKind(GENERATOR).filter((each) => context.namespaceOf(each) === namespace)) {
     const index = listAt(generator.value, "spec", "artifacts").findIndex((each) => stringAt(each, "name") === name);
@@ -32,8 +32,13 @@ export async function artifactBehind(id: string, context: FollowContext): Promis
   return { because: `no ArtifactGenerator in git names its source, the artifact ${namespace}/${name}` };
 }
 
-async function copyTogether(generator: Document, path: Path, context: FollowContext): Promise<Source | Left | Finding> {
+async function copyTogether(
+  generator: Document,
+  path: Path,
+  context: FollowContext,
+): Promise<FluxSource | Left | Finding> {
   const realPaths = new Map<string, string>();
+  const sources: FluxSource[] = [];
   for (const [index, copy] of listAt(generator.value, ...path).entries()) {
     const at = (field: string) => generator.locate([...path, index, field]);
     const strategy = stringAt(copy, "strategy") ?? "Overwrite";
@@ -48,15 +53,17 @@ async function copyTogether(generator: Document, path: Path, context: FollowCont
     const sourceId = sourceIdOf(reference, context.namespaceOf(generator));
     const source = await repositoryBehind(sourceId, fromRoot(picomatch.scan(pattern).base), context);
     if ("because" in source) return source;
+    sources.push(source);
 
-    const copies = copiesOf(copy, pattern, source);
+    const copies = copiesOf(copy, pattern, source.files);
     const isOptional = valueAt(copy, "optional") === true;
     if (copies.length === 0 && !isOptional)
       return finding(FOLLOWING.broken, { at: at("from"), message: `${quote(from)} matches no file` });
     for (const [to, real] of copies) realPaths.set(to, real);
   }
   const { repository } = context;
-  return remember(artifactsOf(repository), canonicalJson([...realPaths]), () => asSource(realPaths, repository));
+  const files = remember(artifactsOf(repository), canonicalJson([...realPaths]), () => asSource(realPaths, repository));
+  return { ...sources.find(({ suspension }) => suspension), files };
 }
 
 /** Pairs each path in the artifact with the file that it is a copy of. It works like `cp -r`. */

@@ -49,15 +49,19 @@ export async function followKustomization(
   const folder = folderOf(entry.value);
   const sourceId = sourceIdOf(spec.sourceRef, namespace);
   const isArtifact = stringAt(spec, "sourceRef", "kind") === "ExternalArtifact";
-  const source = await (isArtifact ? artifactBehind(sourceId, context) : repositoryBehind(sourceId, folder, context));
-  if ("because" in source) return source;
-  const about = { policy: policyOf(entry, namespace), cluster: clusterOf(spec, namespace) };
-  const failedWith = (found: Finding) => ({
+  const found = await (isArtifact ? artifactBehind(sourceId, context) : repositoryBehind(sourceId, folder, context));
+  if ("because" in found) return found;
+  const about = {
+    policy: policyOf(entry, namespace, "rule" in found ? undefined : found.suspension),
+    cluster: clusterOf(spec, namespace),
+  };
+  const failedWith = (error: Finding) => ({
     ...about,
     sources: [],
-    ...joinReadings([{ findings: [found], partial: true }]),
+    ...joinReadings([{ findings: [error], partial: true }]),
   });
-  if ("rule" in source) return failedWith(source);
+  if ("rule" in found) return failedWith(found);
+  const { files: source, warning } = found;
 
   const files = source.filesIn(folder);
   const [firstFile] = files;
@@ -70,14 +74,18 @@ export async function followKustomization(
   const left = spec.decryption ? encryptedWhole(built) : undefined;
   if (left) return left;
   const realFolder = source.realPath(firstFile).slice(0, -posix.relative(folder, firstFile).length);
-  return { ...about, sources: [fromRoot(realFolder)], ...afterBuild(built, entry, context) };
+  return {
+    ...about,
+    sources: [fromRoot(realFolder)],
+    ...joinReadings([afterBuild(built, entry, context), { findings: warning ? [warning] : [] }]),
+  };
 }
 
 function missingFolder(entry: Document, source: Source): Finding {
   const folder = folderOf(entry.value);
   return finding(FOLLOWING.broken, {
     at: entry.locate(["spec", "path"]),
-    message: `the folder ${quote(folder)} does not exist in its source`,
+    message: `the folder ${quote(stringAt(entry.value, "spec", "path") ?? "")} does not exist in its source`,
     fix:
       adviceOnFolder(folder, source.snapshot.keys()) ??
       "Correct the path. Check also that no .sourceignore leaves the folder out.",
@@ -136,7 +144,7 @@ function ignoredFields({ value, locate }: Document): Finding[] {
   );
 }
 
-function policyOf({ value }: Document, namespace: string): Policy {
+function policyOf({ value }: Document, namespace: string, sourceSuspension: string | undefined): Policy {
   const spec = objectAt(value, "spec");
   const idOf = (kind: string, reference: Json) =>
     formatId({
@@ -152,13 +160,15 @@ function policyOf({ value }: Document, namespace: string): Policy {
   });
   const deletion = stringAt(spec, "deletionPolicy") ?? "MirrorPrune";
   const isOrphaning = deletion === "MirrorPrune" ? spec.prune !== true : deletion === "Orphan";
+  const suspension =
+    spec.suspend === true ? "is suspended in git. Resume it there to have this applied" : sourceSuspension;
   const account = stringAt(spec, "serviceAccountName");
   return {
     dependsOn: listAt(spec, "dependsOn").map((each) => idOf(KUSTOMIZATION_KIND, each)),
     awaits: spec.wait === true ? "all" : checked,
     keepsDropped: spec.prune !== true,
     keepsOrphans: isOrphaning || spec.suspend === true || isMarkedToKeep(value as KubeObject),
-    isSuspended: spec.suspend === true,
+    ...(suspension && { suspension }),
     ...(account && { user: `system:serviceaccount:${namespace}:${account}` }),
   };
 }

@@ -1,15 +1,23 @@
 // Finds the files that a Kustomization's source stands for, if that source is this repository.
 
 import { memoized, remember } from "../../lib/collections.ts";
-import { type Json, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { type Json, listAt, stringAt, valueAt } from "../../lib/json.ts";
 import { formatId, parseId } from "../../lib/kube/object.ts";
+import { FOLLOWING } from "../../manifest/follow-rules.ts";
 import type { FollowContext, Left } from "../../manifest/follower.ts";
 import type { RepositoryView } from "../../manifest/renderer.ts";
-import { isListedRepository, isOurBranch, repositoryKey } from "../../manifest/repository-url.ts";
+import { isListedRepository, isOurBranch, OTHER_REVISION_FIX, repositoryKey } from "../../manifest/repository-url.ts";
 import { ignoreRules, sourceIgnored } from "../../manifest/selection.ts";
 import type { Document } from "../../model/document.ts";
+import type { Policy } from "../../model/entry-point.ts";
+import { type Finding, finding } from "../../model/finding.ts";
 import { showableUrl, VENDOR_FOLDER } from "../../model/remote.ts";
 import type { Source } from "../kustomize/edited-build.ts";
+
+export interface FluxSource extends Pick<Policy, "suspension"> {
+  files: Source;
+  warning?: Finding;
+}
 
 const SOURCES = "source.toolkit.fluxcd.io";
 const BOOTSTRAP_SOURCE = `GitRepository.${SOURCES}/flux-system/flux-system`;
@@ -53,7 +61,7 @@ export function sourceIdOf(reference: Json | undefined, namespace: string): stri
 }
 
 /** `folder` is a folder that is asked of the source. Where nothing else decides, it does: by existing here or not. */
-export async function repositoryBehind(id: string, folder: string, context: FollowContext): Promise<Source | Left> {
+export async function repositoryBehind(id: string, folder: string, context: FollowContext): Promise<FluxSource | Left> {
   const document = context.find(id);
   const { kind, namespace, name } = parseId(id);
   const label = `${kind.split(".")[0]} ${namespace}/${name}`;
@@ -65,7 +73,9 @@ export async function repositoryBehind(id: string, folder: string, context: Foll
       };
     }
     const revision = otherRevision(document, context);
-    if (revision) return { because: `its source ${label} reads ${revision}, and not this branch` };
+    const at = document?.locate(["spec", "ref"], "key");
+    if (revision && at)
+      return { because: `its source ${label} reads ${revision}, and not this branch`, at, fix: OTHER_REVISION_FIX };
   }
   if (document && listAt(document.value, "spec", "include").length > 0) {
     return {
@@ -73,7 +83,31 @@ export async function repositoryBehind(id: string, folder: string, context: Foll
       at: document.locate(["spec", "include"], "key"),
     };
   }
-  return packed(context.repository, stringAt(document?.value, "spec", "ignore"));
+  const source = await packed(context.repository, stringAt(document?.value, "spec", "ignore"));
+  return { files: source, ...(document && freezeOf(document, label, context)) };
+}
+
+/** People freeze a cluster by suspending or pinning its source.  */
+function freezeOf(document: Document, label: string, { fleet }: FollowContext): Omit<FluxSource, "files"> {
+  if (valueAt(document.value, "spec", "suspend") === true) {
+    return { suspension: `has the source ${label}, which is suspended in git. Resume that to have this applied` };
+  }
+  const revision = document.value.kind === "GitRepository" ? revisionOf(document) : "";
+  if (isOurBranch(revision, fleet.branch)) return {};
+  const at = { ...document.locate(["spec", "ref"], "key"), entryPoint: undefined };
+  return {
+    suspension: `has the source ${label}, which reads ${revision}. ${OTHER_REVISION_FIX.replace(/\.$/, "")}`,
+    warning: finding(FOLLOWING.pinnedRoot, {
+      at,
+      message: `${label} reads ${revision}, so nothing from it is applied`,
+    }),
+  };
+}
+
+/** The first of these fields that is set decides. */
+function revisionOf(document: Document | undefined): string {
+  const fields = ["commit", "name", "semver", "tag", "branch"];
+  return fields.map((field) => stringAt(document?.value, "spec", "ref", field)).find(Boolean) ?? "";
 }
 
 function rootSourceOf({ root, namespaceOf }: FollowContext): string {
@@ -98,11 +132,7 @@ function isThisRepository(id: string, folder: string, context: FollowContext): b
 
 /** Says which revision a GitRepository reads, if it is not ours. */
 function otherRevision(document: Document | undefined, context: FollowContext): string | undefined {
-  const ref = objectAt(document?.value, "spec", "ref");
-  const rootRef = objectAt(context.find(rootSourceOf(context))?.value, "spec", "ref");
-  const revisionIn = (each: Json) =>
-    ["commit", "name", "semver", "tag", "branch"].map((field) => stringAt(each, field)).find(Boolean);
-  const revision = revisionIn(ref) ?? "";
-  const ours = revisionIn(rootRef)?.replace(/^refs\/heads\//, "") ?? context.fleet.branch;
+  const revision = revisionOf(document);
+  const ours = revisionOf(context.find(rootSourceOf(context))).replace(/^refs\/heads\//, "") || context.fleet.branch;
   return isOurBranch(revision, ours) ? undefined : revision;
 }

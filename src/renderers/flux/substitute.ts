@@ -1,7 +1,7 @@
 // Substitutes a Kustomization's variables in one object, and notes which fields have become secret or stay unknown.
 
 import { isObject, type Json, mapChildren, type Path, valueAt } from "../../lib/json.ts";
-import { SHORTEST_SECRET, toPointer } from "../../lib/json-pointer.ts";
+import { toPointer } from "../../lib/json-pointer.ts";
 import { censorFor } from "../../manifest/censor.ts";
 import type { Document } from "../../model/document.ts";
 import { type Finding, finding } from "../../model/finding.ts";
@@ -13,7 +13,7 @@ import { mentioned, type Variables } from "./variables.ts";
 export interface Substitution {
   /** Undefined if nothing is substituted. */
   variables: Variables | undefined;
-  /** Its patches may bring in what is secret or unknown in its own document. */
+  /** Its patches may bring in what is unknown in its own document. */
   entry: Document;
   /** An unset variable is empty, and does not keep the object from being applied. */
   allowsUnset: boolean;
@@ -40,7 +40,7 @@ export function substituted(
   );
   const own = isExempt ? { ...substitution, variables: undefined } : substitution;
   const { entry, variables } = own;
-  if (!variables && !entry.unknownVariables && !entry.encryption) return { document, findings: [] };
+  if (!variables && !entry.unknownVariables) return { document, findings: [] };
   const notes: Notes = { findings: [], unknown: new Set(), secrets: [], marks: new Map() };
 
   function walk(value: Json, path: Path): Json {
@@ -62,7 +62,7 @@ function substituteString(
 ): Json {
   const { document, notes, entry, variables } = context;
   const unknown = new Set(mentioned(entry.unknownVariables ?? [], text));
-  const secrets: Json[] = inheritedSecrets(entry, text);
+  const secrets: Json[] = [];
   let usesSecret = false;
 
   function lookup(name: string, hasDefault: boolean): string | undefined {
@@ -96,13 +96,6 @@ function substituteString(
   if (secrets.length > 0) notes.secrets.push(...secrets.filter((secret) => secret !== ""), ...scalarsIn(result));
   if (unknown.size > 0 || secrets.length > 0) notes.marks.set(toPointer(path), unknown.size > 0 ? "unknown" : "secret");
   return result;
-}
-
-function inheritedSecrets({ encryption }: Document, text: string): Json[] {
-  if (!encryption?.isDecrypted) return [];
-  return encryption.values.filter(
-    (value) => value === text || (typeof value === "string" && value.length >= SHORTEST_SECRET && text.includes(value)),
-  );
 }
 
 function scalarsIn(value: Json): Json[] {

@@ -102,8 +102,13 @@ export function createEditedBuilder(
       return { ...contents, documents, inputs, withCharts: chain.find(({ hasCharts }) => hasCharts)?.file };
     });
     const findings = built.findings.map((found) => {
-      if (found.file === file && !existing) return { ...found, ...request.at() };
-      return { ...found, file: source.realPath(found.file) };
+      // Running kustomize by hand would leave out what the entry point adds.
+      const isOfTheBuild = found.fix.startsWith("Run kustomize build") && (isEdited || !existing);
+      const fix = isOfTheBuild
+        ? "Check the folder's files, and the patches and other edits of the entry point."
+        : found.fix;
+      if (found.file === file && !existing) return { ...found, ...request.at(), fix };
+      return { ...found, file: source.realPath(found.file), fix };
     });
     return { ...built, findings };
   };

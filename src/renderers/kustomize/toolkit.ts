@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { memoized, remember } from "../../lib/collections.ts";
-import { isObject } from "../../lib/json.ts";
+import { isObject, stringAt } from "../../lib/json.ts";
 import { kindOf } from "../../lib/kube/object.ts";
 import { mayBeEncrypted } from "../../manifest/encrypted.ts";
 import { readText } from "../../manifest/files.ts";
@@ -71,7 +71,11 @@ export function createToolkit(programs: Pick<BuildTools, "command" | "helm">): T
     const { documents, findings } = await readYaml(file, snapshot);
     const entries = documents.flatMap(({ value }) => (isTyped(value) && kinds.includes(kindOf(value)) ? [value] : []));
     if (findings.some(isError)) return TEMPLATE_MARK.test(content.text) ? undefined : { file, entries };
-    return entries.length > 0 ? { file, entries } : undefined;
+    // Something else fills such a file in. If that is Flux, the file is reached from another one.
+    const isTemplate = entries.every((entry) =>
+      /\$\{|\{\{/.test(`${stringAt(entry, "metadata", "name")}${stringAt(entry, "metadata", "namespace")}`),
+    );
+    return isTemplate ? undefined : { file, entries };
   }
 
   const buildersByFile = memoized(async (repository: RepositoryView) => {

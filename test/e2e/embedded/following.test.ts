@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { fleetwright } from "../../support/cli.ts";
 import { application, bootstrap, gitRepository, kustomization, PRUNING } from "../../support/entry-points.ts";
 import { fleetInDirectory } from "../../support/in-directory.ts";
-import { configMap, secret, settings } from "../../support/objects.ts";
+import { annotated, configMap, secret, settings } from "../../support/objects.ts";
 import { programs, scratch } from "../../support/programs.ts";
 import { createRepo, git, writeFiles } from "../../support/repo.ts";
 
@@ -119,6 +119,9 @@ describe.runIf(programs.kustomize)("entry points", () => {
       kept: [{ object: EXTRA }],
       held: [],
     });
+    expect((await fleetwright(["plan", "--follow", "--base", "HEAD", repo.work])).stdout).toContain(
+      '/data/host: "a" -> "b"',
+    );
     expect((await plan(files("b", { suspend: true }))).waiting).toMatchObject([
       { object: WEB, reason: expect.stringContaining("is suspended in git") },
     ]);
@@ -155,6 +158,13 @@ describe.runIf(programs.kustomize)("entry points", () => {
     ],
     ["nor when it goes to another cluster", flux(), flux({ kubeConfig: { secretRef: { name: "edge" } } }), "kept"],
     ["nor while it is suspended", flux(), { ...flux({ suspend: true }), ...DROP_OBJECT }, "waiting"],
+    ["nor while its source is", flux(), { ...bootstrap("site", { suspend: true }), ...DROP_OBJECT }, "waiting"],
+    [
+      "nor while its source is pinned",
+      flux(),
+      { ...bootstrap("site", { ref: { tag: "v1" } }), ...DROP_OBJECT },
+      "waiting",
+    ],
     ["nor when its folder is gone", flux(), { app: null }, "invalid"],
     [
       "nor when the target follows something else",
@@ -163,7 +173,29 @@ describe.runIf(programs.kustomize)("entry points", () => {
       "held",
     ],
     ["Argo CD prunes if that is automated", argo(PRUNING, []), DROP_OBJECT, "gone"],
-    ["and otherwise not", argo({}, []), DROP_OBJECT, "kept"],
+    [
+      "unless that is switched off",
+      argo({ syncPolicy: { automated: { prune: true, enabled: false } } }, []),
+      DROP_OBJECT,
+      "kept",
+    ],
+    [
+      "or has to be confirmed",
+      argo({ syncPolicy: { ...PRUNING.syncPolicy, syncOptions: ["Prune=confirm"] } }, []),
+      DROP_OBJECT,
+      "held",
+    ],
+    ["or nothing would be left", argo(PRUNING, []), { ...DROP_OBJECT, "app/web.yaml": "" }, "held"],
+    [
+      "an object with Delete=false outlives its Application",
+      {
+        ...argo(PRUNING, ["resources-finalizer.argocd.argoproj.io"]),
+        "app/extra.yaml": annotated(APP["app/extra.yaml"], { "argocd.argoproj.io/sync-options": "Delete=false" }),
+      },
+      DROP_ENTRY,
+      "kept",
+    ],
+    ["without automation, it does not prune", argo({}, []), DROP_OBJECT, "kept"],
     ["an Application without the finalizer leaves its objects", argo(PRUNING, []), DROP_ENTRY, "kept"],
     ["one with it takes them along", argo({}, ["resources-finalizer.argocd.argoproj.io"]), DROP_ENTRY, "gone"],
   ])("%s", async (...[, files, change, fate]) => {
@@ -246,6 +278,9 @@ describe.runIf(programs.kustomize)("entry points", () => {
       [EXTRA, WEB],
       { host: "aMARK2" },
     ]);
+
+    const retired = await fleet.change({ ...flux(), "app/web.yaml": configMap("web", "shop", { host: "plain" }) });
+    expect([retired.stdout.includes("MARK2"), fleet.live(WEB).data]).toEqual([false, { host: "plain" }]);
   });
 
   test("a service account is never replaced by our own rights", async () => {

@@ -115,7 +115,7 @@ describe("entry-point-order", () => {
 });
 
 describe("suspended-entry-point", () => {
-  const suspended = point("one", { isSuspended: true });
+  const suspended = point("one", { suspension: "is suspended in git" });
   const facts = world({ [A]: suspended, [B]: point("child", { origin: { entryPoint: suspended } }) });
   const WAITS = /^wait: Point ns\/one is suspended in git/;
 
