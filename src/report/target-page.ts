@@ -92,7 +92,8 @@ function openRollout(rollout: Rollout, names: Names, linkTo: CommitLinker): Mark
     text(group.waves),
     text(names.list(group.names, MOST_NAMES)),
     group.state === "failed" ? md`**failed**` : text(group.state),
-    prose(group.reason),
+    // The message above the table has the advice on a halt.
+    prose(rollout.state === "halted" && group.state === "waiting" ? group.reason.replace(/\. .*/, ".") : group.reason),
   ]);
   return [
     md`${commitInFull(rollout, linkTo)}: **${text(rollout.state)}**, ${text(started)}<br>${prose(rollout.message)}`,
