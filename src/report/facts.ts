@@ -50,9 +50,12 @@ export function unexplainedWaits({ waiting, held, failed, rollouts = [] }: Targe
   return asUnits(waiting).filter(({ object, reason }) => !stopped.has(object) && !told.has(reason));
 }
 
-/** All objects of a unit wait together, so a list of what waits names the units. */
+/** All objects of a unit wait together, so a list of what waits names the units. An object may wait for its own. */
 export function asUnits(waiting: readonly Obstacle[]): Obstacle[] {
-  return waiting.map((obstacle) => ({ ...obstacle, object: obstacle.unit ?? obstacle.object }));
+  return waiting.map((obstacle) => {
+    const { unit, reason } = obstacle;
+    return unit && !reason.includes(unit) ? { ...obstacle, object: unit } : obstacle;
+  });
 }
 
 /** Whether the release that wrote a status recorded authors, running versions and where each unit was applied from. */
