@@ -43,8 +43,10 @@ runs:
       env:
         FLEET: ${{ inputs.path }}
         STATUS: ${{ steps.status.outputs.ref }}
-        FOLLOW: ${{ inputs.follow == 'true' && 'yes' || '' }}
-      run: node "$GITHUB_ACTION_PATH/dist/cli.js" validate --format github ${GITHUB_BASE_REF:+--base "origin/$GITHUB_BASE_REF"} ${STATUS:+"--status=$STATUS"} ${FOLLOW:+--follow} -- "$FLEET"
+        FOLLOW: ${{ inputs.follow }}
+      run: |
+        [ "$FOLLOW" = true ] || FOLLOW=
+        node "$GITHUB_ACTION_PATH/dist/cli.js" validate --format github ${GITHUB_BASE_REF:+--base "origin/$GITHUB_BASE_REF"} ${STATUS:+"--status=$STATUS"} ${FOLLOW:+--follow} -- "$FLEET"
     # A fork's token cannot write comments.
     - name: Comment
       if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request.head.repo.full_name == github.repository }}
@@ -52,6 +54,8 @@ runs:
       env:
         FLEET: ${{ inputs.path }}
         STATUS: ${{ steps.status.outputs.ref }}
-        FOLLOW: ${{ inputs.follow == 'true' && 'yes' || '' }}
+        FOLLOW: ${{ inputs.follow }}
         FLEETWRIGHT_FORGE_TOKEN: ${{ inputs.token }}
-      run: node "$GITHUB_ACTION_PATH/dist/cli.js" comment ${STATUS:+"--status=$STATUS"} ${FOLLOW:+--follow} -- "$FLEET"
+      run: |
+        [ "$FOLLOW" = true ] || FOLLOW=
+        node "$GITHUB_ACTION_PATH/dist/cli.js" comment ${STATUS:+"--status=$STATUS"} ${FOLLOW:+--follow} -- "$FLEET"

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { createRenderRunner } from "../../src/desired/render.ts";
 import { createSelector } from "../../src/manifest/selection.ts";
-import { createRenderers } from "../../src/renderers/index.ts";
+import { createFollowers, createRenderers } from "../../src/renderers/index.ts";
 import { check } from "../support/check.ts";
 import { configMap } from "../support/objects.ts";
 import { ROOT } from "../support/programs.ts";
@@ -15,11 +15,13 @@ const SAMPLES = {
   kustomize: { "app/kustomization.yaml": { resources: ["a.yaml"] }, "app/a.yaml": configMap("a") },
   helm: { "app/Chart.yaml": { name: "app" }, "app/templates/a.yaml": configMap("a") },
 };
-const renderers = createRenderers({ kustomize: () => undefined });
+const NO_PROGRAMS = { kustomize: () => undefined, helm: () => undefined };
+const renderers = createRenderers(NO_PROGRAMS);
 
-test("every folder of renderers/ is in the list", () => {
+test("every folder of renderers/ is in a list", () => {
   const folders = readdirSync(join(ROOT, "src", "renderers")).filter((name) => name !== "index.ts");
-  expect(renderers.map(({ name }) => name).sort()).toEqual(folders.sort());
+  const followers = createFollowers(NO_PROGRAMS).map(({ tool }) => tool.toLowerCase().replace(" ", "-"));
+  expect([...renderers.map(({ name }) => name), ...followers].sort()).toEqual(folders.sort());
 });
 
 describe.each(renderers.map(({ name }) => name))("renderer %s", (name) => {

@@ -35,12 +35,13 @@ test("through any edits, the cache never changes a verdict, and it spares every 
   );
   const property = fc.asyncProperty(fc.array(edit, { minLength: 4, maxLength: 8 }), async (edits) => {
     const [folder, context] = [scratch(), { packageRoot: ROOT, env: { XDG_CACHE_HOME: scratch() } }];
-    const cached = async (check) => cachedVerdict(folder, await readWorkingTree(folder), context, check);
+    const cached = async (check) => cachedVerdict({ folder }, await readWorkingTree(folder), context, check);
     for (const [path, content] of edits) {
       if (content !== null || existsSync(join(folder, path))) writeFiles(folder, { [path]: content });
       const { findings, counts } = await checkFolder(folder);
-      expect(await cached(loader.load)).toEqual({ findings, counts });
-      expect(await cached(() => expect.unreachable())).toEqual({ findings, counts });
+      const verdict = { findings, counts, unfollowed: 0 };
+      expect(await cached(loader.load)).toEqual(verdict);
+      expect(await cached(() => expect.unreachable())).toEqual(verdict);
     }
   });
   await fc.assert(property, { seed: 8, numRuns: 25 });

@@ -6,7 +6,9 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { CLI } from "../../support/cli.ts";
+import { bootstrap, kustomization } from "../../support/entry-points.ts";
 import { FORGE_TOKEN, startForge } from "../../support/forge.ts";
+import { configMap } from "../../support/objects.ts";
 import { ROOT, scratch } from "../../support/programs.ts";
 import { createRepo, GIT_ENV, git, writeFiles } from "../../support/repo.ts";
 import { CHAIN, OTHERS, runningChain, storesAt } from "../../support/stores.ts";
@@ -22,7 +24,7 @@ function bash(script, cwd, env) {
 }
 
 /** Returns whether every step has passed. */
-async function runAction(checkout, { origin, api }) {
+async function runAction(checkout, { origin, api }, follow) {
   const { inputs, runs } = readYaml("action.yml");
   const output = join(writeFiles(scratch(), { output: "" }), "output");
   const job = {
@@ -38,6 +40,7 @@ async function runAction(checkout, { origin, api }) {
   for (const { run, env } of runs.steps.filter(({ name }) => name !== "Build fleetwright")) {
     const values = {
       "inputs.path": inputs.path.default,
+      "inputs.follow": follow ?? inputs.follow.default,
       "inputs.status-branch": inputs["status-branch"].default,
       "inputs.token": FORGE_TOKEN,
       "steps.status.outputs.ref": /^ref=(.*)/m.exec(readFileSync(output, "utf8"))?.[1] ?? "",
@@ -85,4 +88,15 @@ describe.each([
     expect(forge.comments.at(-1).body).toContain("**8 clusters: upgrade cancelled.**");
     expect(await passes(checkoutOf(fleet, storesAt("1.33")), forge)).toBe(false);
   });
+});
+
+test("the action follows entry points only if it is asked to", async () => {
+  const forge = await startForge("github");
+  const fleet = createRepo({
+    ...bootstrap("clusters/a"),
+    "clusters/a/app.yaml": kustomization("app", "./app"),
+    "app/a.yaml": configMap("a"),
+  });
+  const checkout = checkoutOf(fleet, { "unused/broken.yaml": "apiVersion: v1\nkind: [" });
+  expect([await runAction(checkout, forge), await runAction(checkout, forge, "true")]).toEqual([false, true]);
 });

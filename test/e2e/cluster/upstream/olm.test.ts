@@ -49,6 +49,13 @@ describe.runIf(hasCluster)("public operator bundles on a real API server", () =>
     await cluster.remove(`/apis/apps/v1/namespaces/${ns}/deployments`);
   });
 
+  /** We drop a null as the server does on a plain create. Server-side apply would refuse it. */
+  function tryOut(csv, hasNull) {
+    const url = "/apis/operators.coreos.com/v1alpha1/namespaces/default/clusterserviceversions";
+    if (hasNull) return cluster.call("POST", `${url}?fieldValidation=Strict&dryRun=All`, csv);
+    return cluster.call("PATCH", `${url}/a?fieldManager=test&dryRun=All`, csv, "application/apply-patch+yaml");
+  }
+
   test("our schema gives the verdict of OLM's CRD, on broken files too", { timeout: 180_000 }, async () => {
     await install(cluster, upstreamCrds("olm"));
     const breaks = [
@@ -69,9 +76,7 @@ describe.runIf(hasCluster)("public operator bundles on a real API server", () =>
       });
       for (const [path, change] of [[["spec"], (same) => same], ...choices]) {
         const object = withField(csv, path, change(valueAt(csv, ...path)));
-        const url =
-          "/apis/operators.coreos.com/v1alpha1/namespaces/default/clusterserviceversions/a?fieldManager=test&dryRun=All";
-        const reply = await cluster.call("PATCH", url, object, "application/apply-patch+yaml");
+        const reply = await tryOut(object, valueAt(object, ...path) === null);
         const ours = (await errors({ "csv.json": JSON.stringify(object) })).filter(({ rule }) =>
           rule.startsWith("schema/"),
         );
