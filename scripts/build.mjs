@@ -12,6 +12,7 @@ import standalone from "ajv/dist/standalone/index.js";
 import { build } from "esbuild";
 import { bundleOptions, importSource, root } from "./bundle.mjs";
 
+const OWN_SCHEMAS = ["fleetwright.json", "cluster-set.json", "status.json"];
 const { PROVIDERS, createAjv, validatorPath, OBJECT_META, compile } = await importSource(
   "providers/index.ts",
   "validate/ajv.ts",
@@ -33,8 +34,8 @@ const options = {
 
 async function validatorSources() {
   const ajv = createAjv({ source: true, formats: _`formats` });
-  const wanted = [["fleetwright.json"], ["status.json"]];
-  for (const file of ["fleetwright.json", "status.json", ...PROVIDERS.flatMap((provider) => provider.schemas ?? [])]) {
+  const wanted = OWN_SCHEMAS.map((file) => [file]);
+  for (const file of [...OWN_SCHEMAS, ...PROVIDERS.flatMap((provider) => provider.schemas ?? [])]) {
     const schema = JSON.parse(await readFile(join(root, "schemas", file), "utf8"));
     ajv.addSchema(schema, file);
     for (const [name, definition] of Object.entries(schema.$defs ?? {})) {

@@ -19,6 +19,7 @@ const ARROWS = {
   report: [],
   preflight: [],
   vendor: ["desired", "manifest", "source"],
+  edit: ["desired", "manifest"],
   desired: ["manifest", "validate"],
   publish: ["source", "report"],
   reconcile: ["desired", "plan", "validate", "report"],

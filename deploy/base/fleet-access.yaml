@@ -7,6 +7,7 @@ rules:
   - { apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list] }
   # Deleting a namespace takes the right to list all that it may hold, so that is left to people.
   - { apiGroups: [""], resources: [namespaces], verbs: [get, list, watch, create, patch] }
+  # Add-ons need get on each cluster and on its kubeconfig Secret. That kubeconfig gives the rights in the cluster itself.
   - apiGroups: [""]
     resources: [configmaps, secrets]
     verbs: &manage [get, list, watch, create, patch, delete]
@@ -26,7 +27,9 @@ rules:
   - apiGroups: [controlplane.cluster.x-k8s.io, bootstrap.cluster.x-k8s.io, infrastructure.cluster.x-k8s.io]
     resources: ["*"]
     verbs: *manage
-  - { apiGroups: [cluster.x-k8s.io], resources: [machinesets, machines], verbs: [list, watch] }
+  - { apiGroups: [cluster.x-k8s.io], resources: [machinesets], verbs: [list, watch] }
+  # A Machine is deleted only for a replace approval.
+  - { apiGroups: [cluster.x-k8s.io], resources: [machines], verbs: [get, list, watch, delete] }
   - { apiGroups: [""], resources: [events], verbs: [list, watch] }
   # Tinkerbell and EKS Anywhere
   - { apiGroups: [tinkerbell.org], resources: [hardware], verbs: *manage }

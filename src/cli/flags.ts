@@ -26,6 +26,7 @@ export interface ClusterFlags extends TargetFlag {
   directory?: string;
   sopsKeys?: string[];
   adopt?: boolean;
+  allowNetwork?: string[];
 }
 
 export interface RepoFlags {
@@ -126,13 +127,19 @@ export function follow(): Option {
   return new Option("--follow", "read what Flux or Argo CD would apply, if fleetwright.yaml lists no targets");
 }
 
-export function allowNetwork(): Option {
-  return new Option("--allow-network <cidr>", "contact only addresses in this range; repeat it for more")
-    .argParser((range: string, earlier: string[] = []) => {
-      if (!isCidr(range)) throw new InvalidArgumentError("Write a range such as 10.20.8.0/24.");
-      return [...earlier, range];
-    })
-    .makeOptionMandatory();
+export function allowNetwork(what = "addresses"): Option {
+  return new Option(
+    "--allow-network <cidr>",
+    `contact only ${what} in this range; repeat it, or separate ranges with commas`,
+  ).argParser((text: string, earlier: string[] = []) => {
+    const ranges = parseList(text);
+    if (!ranges.every(isCidr)) throw new InvalidArgumentError("Write a range such as 10.20.8.0/24.");
+    return [...earlier, ...ranges];
+  });
+}
+
+export function dir(): Option {
+  return new Option("--dir <dir>", "the folder that holds the fleet").default(".");
 }
 
 export function vendor(): Option[] {
@@ -162,6 +169,7 @@ export function cluster(): Option[] {
       "--sops-keys <kinds>",
       `the kinds of key to decrypt with, of ${SOPS_KEY_KINDS.join(", ")}; default: age, if its key is in the environment`,
     ).argParser(parseKeyKinds),
+    allowNetwork("workload clusters"),
     new Option("--adopt", "take over from another fleet, Flux or Argo CD"),
   ];
 }
@@ -188,11 +196,8 @@ export function branch(): Option {
 }
 
 /** For the commands that only read the status branch. */
-export function statusSource(): Option[] {
-  return [
-    new Option("--repo <url|path>", "the config repository; default: this checkout's origin"),
-    ...statusBranchAccess(),
-  ];
+export function statusSource(fallback = "this checkout's origin"): Option[] {
+  return [new Option("--repo <url|path>", `the config repository; default: ${fallback}`), ...statusBranchAccess()];
 }
 
 export function since(): Option {
@@ -239,12 +244,16 @@ export function gitCaFile(): Option {
   return new Option("--git-ca-file <file>", "the CA certificates to trust for the repository");
 }
 
+export function path(): Option {
+  return new Option("--path <folder>", "the repository's sub-folder that holds the fleet")
+    .argParser(parseFolder)
+    .default("", "its root");
+}
+
 export function reconcile(): Option[] {
   return [
     ...repo(),
-    new Option("--path <folder>", "the repository's sub-folder that holds the fleet")
-      .argParser(parseFolder)
-      .default("", "its root"),
+    path(),
     ...cluster(),
     new Option("--cache-dir <dir>", "where to keep the clone; default: ~/.cache/fleetwright"),
     ...forge(),

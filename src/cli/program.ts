@@ -60,7 +60,7 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
   });
 
   command("preflight [dir]", "check BMC credentials and power state, and that new addresses are free", [
-    flags.allowNetwork(),
+    flags.allowNetwork().makeOptionMandatory(),
     new Option("--base <rev>", "check only what is new since this git revision"),
     flags.follow(),
     flags.target(),
@@ -159,6 +159,43 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     .action(async (name, given) => {
       const { history } = await import("./commands/history.ts");
       exit(await history(name, given, context));
+    });
+
+  command("kubeconfig", "print the kubeconfig of a cluster, which is a credential", [
+    flags.dir(),
+    ...withVariables([...flags.statusSource("the files in --dir"), flags.branch(), flags.path()]),
+    ...flags.kubeconfig(),
+  ])
+    .argument("<name>", "the end of a cluster's name, such as store-05")
+    .action(async (name, given) => {
+      const { kubeconfig } = await import("./commands/kubeconfig.ts");
+      exit(await kubeconfig(name, given, context));
+    });
+
+  const editingFlags = () => [flags.dir(), flags.status(), flags.target(), flags.follow(), flags.format()];
+
+  command("upgrade", "raise the version of clusters in the working tree, and print the plan", [
+    new Option("--to <version>", "the version of Kubernetes, such as v1.34.1").makeOptionMandatory(),
+    new Option("--base <rev>", "the git revision that the plan compares with; default: HEAD"),
+    ...editingFlags(),
+  ])
+    .argument("[names...]", "the clusters; default: all")
+    .action(async (names, given) => {
+      const { upgrade } = await import("./commands/upgrade.ts");
+      exit(await upgrade(names, given, context));
+    });
+
+  command("approve", "add the approvals that plan prints to fleetwright.yaml, or remove those that are spent", [
+    new Option("--base <rev>", "the git revision that it would merge into"),
+    new Option("--expedite", "add the approvals that skip stages, turns and windows instead"),
+    new Option("--prune", "remove the approvals that the status branch shows as spent").conflicts("expedite"),
+    ...editingFlags(),
+    ...withVariables(flags.statusSource()),
+  ])
+    .argument("[names...]", "the clusters, servers or objects, such as store-05 or shop/web")
+    .action(async (names, given) => {
+      const { approve } = await import("./commands/approve.ts");
+      exit(await approve(names, given, context));
     });
 
   command("init [dir]", "write a starter repository, or propose settings for one that has manifests", [

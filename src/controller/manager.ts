@@ -14,7 +14,7 @@ import { startStatusPublisher } from "./status-publisher.ts";
 import { createStatusStore } from "./status-store.ts";
 import { type LoopOptions, startTargetLoop, type TargetLoop } from "./target-loop.ts";
 import type { TargetSet } from "./target-set.ts";
-import { namesIn } from "./target-set.ts";
+import { namesIn, workloadsIn } from "./target-set.ts";
 import { reportingFailures, type Telemetry } from "./telemetry.ts";
 import { createWorker } from "./worker.ts";
 
@@ -75,6 +75,7 @@ export function startDaemon(options: DaemonOptions): Daemon {
       reconcilerOf: (name) => loops.get(name),
       statusOf: (name) => (loops.has(name) ? store.get(name) : publisher.lastRead(name)),
       reports: peerReports,
+      now: clock.now,
     },
     head: () => head,
     isStopping: () => fetching.signal.aborted,
@@ -101,13 +102,17 @@ export function startDaemon(options: DaemonOptions): Daemon {
       statuses,
       awaited: targets
         .declared()
-        .filter(isAwaited)
+        .filter((config) => !config.parent && isAwaited(config))
         .map(({ name }) => name),
     };
   }
 
   function wakeDependents(changed: string): void {
     for (const loop of loops.values()) {
+      if (loop.target.config.parent) {
+        if (loop.hasNewsOfItsTurn()) loop.request();
+        continue;
+      }
       const earlier = earlierStages(targets.declared(), loop.target.config);
       const mayAwaitIt = loop.isPolled && loop.target.config.name !== changed;
       if (mayAwaitIt || earlier.some(({ name }) => name === changed)) loop.request();
@@ -150,7 +155,8 @@ export function startDaemon(options: DaemonOptions): Daemon {
     // The branch remembers which clusters existed, so it is read before the first pass.
     if (!head) await publisher.open();
     if (latest === head || fetching.signal.aborted) return;
-    targets.update(latest.fleet);
+    const lastStatus = (name: string) => store.get(name) ?? publisher.atStart()?.get(name);
+    targets.update(latest.fleet, workloadsIn(latest, targets.declared(), lastStatus));
     telemetry.declare(targets.declared().map(({ name }) => name));
     if (latest.commit !== head?.commit) log.info({ revision: latest.commit }, "new commit");
     head = latest;
@@ -179,7 +185,7 @@ export function startDaemon(options: DaemonOptions): Daemon {
       fetcher.request();
       for (const loop of loops.values()) loop.requestFullPass();
     },
-    isReady: () => store.list().some(({ state }) => state !== "unreachable"),
+    isReady: () => store.list().some(({ state, awaitsCluster }) => state !== "unreachable" && !awaitsCluster),
     stalledMs: () => Math.max(...[fetcher, publisher, ...loops.values()].map((worker) => worker.stalledMs())),
     async stop(isAbrupt) {
       const reason = new Error("stopping");

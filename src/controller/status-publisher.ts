@@ -1,7 +1,7 @@
 // Keeps the status branch in step with the status store, and reads what other installations report there.
 
 import { isDeepStrictEqual } from "node:util";
-import { earlierStages } from "../model/fleet.ts";
+import { earlierStages, type TargetConfig } from "../model/fleet.ts";
 import type { Heartbeats } from "../model/heartbeat.ts";
 import type { TargetStatus } from "../model/status.ts";
 import { nextBeatAt, parseHeartbeats } from "../publish/heartbeat.ts";
@@ -55,6 +55,11 @@ type Due = { when: "never" } | { when: "now" } | { when: "later"; time: number }
 export const PUBLISH_PACING = { restMs: 1000, firstRetryMs: 1000, longestRetryMs: 60_000 };
 const FOREIGN_STAGE_POLL_MS = 3000;
 
+/** A workload cluster may wait for its parent, and for that one's other clusters. */
+function relativesOf({ parent }: TargetConfig, declared: readonly TargetConfig[]): TargetConfig[] {
+  return parent ? declared.filter((other) => (other.parent?.target ?? other.name) === parent.target) : [];
+}
+
 export function startStatusPublisher(options: PublisherOptions): StatusPublisher {
   const { statusBranch, site, targets, store, news, clock, signal } = options;
   let atStart: Map<string, TargetStatus> | undefined;
@@ -71,7 +76,7 @@ export function startStatusPublisher(options: PublisherOptions): StatusPublisher
     const ours = namesIn(targets);
     return declared
       .filter(({ name }) => store.get(name)?.waiting.length)
-      .flatMap((waiting) => earlierStages(declared, waiting))
+      .flatMap((waiting) => [...earlierStages(declared, waiting), ...relativesOf(waiting, declared)])
       .map(({ name }) => name)
       .filter((name) => !ours.includes(name));
   }

@@ -9,11 +9,12 @@ import type { TargetConfig } from "../model/fleet.ts";
 import { underAnyName } from "../model/fleet.ts";
 import { hasFailed, isUnderWay, latestStatus, type TargetStatus } from "../model/status.ts";
 import type { Plan } from "../plan/plan.ts";
+import { inTurnOrder, isCanary } from "../plan/workload-turns.ts";
 import type { Dependencies, Head, ReconcileRequest, Result } from "../reconcile/context.ts";
 import { isPolled } from "../reconcile/context.ts";
 import { createReconciler, type Reconciler } from "../reconcile/reconciler.ts";
 import { askPeers, mergedStatuses, type Peers } from "./peers.ts";
-import type { TargetSet } from "./target-set.ts";
+import { type TargetSet, workloadsIn } from "./target-set.ts";
 
 export interface SyncOptions {
   head: Head;
@@ -38,20 +39,24 @@ const POLL_MS = 250;
 export async function syncOnce(dependencies: Dependencies, options: SyncOptions): Promise<Result[]> {
   const { head, targets, published, waitMs, confirm, signal } = options;
   const { clock } = dependencies;
-  targets.update(head.fleet);
+  const statuses = new Map(published === "unreadable" ? [] : published);
+  targets.update(
+    head.fleet,
+    workloadsIn(head, [], (name) => statuses.get(name)),
+  );
   // A watch keeps the live objects fresh between passes. Only a command that waits needs that.
   const onChange = waitMs ? () => {} : undefined;
-  const runs = targets.current().map(({ config, open }): Run => {
-    return { config, reconciler: createReconciler(dependencies, { name: config.name, open }, onChange) };
+  const runs = targets.current().map(({ config, open, access }): Run => {
+    return { config, reconciler: createReconciler(dependencies, { name: config.name, open, access }, onChange) };
   });
   const reconcilers = new Map(runs.map(({ config, reconciler }) => [config.name, reconciler]));
-  const statuses = new Map(published === "unreadable" ? [] : published);
   const surveys = new Map<string, TargetStatus>();
   const peers: Peers = {
     targets,
     reconcilerOf: (name) => reconcilers.get(name),
     statusOf: (name) => statuses.get(name),
     reports: () => ({ statuses: mergedStatuses(surveys.values(), statuses.values(), dependencies.path), awaited: [] }),
+    now: clock.now,
   };
   const results = new Map<string, Result>();
   const deadline = clock.now().getTime() + (waitMs ?? 0);
@@ -85,27 +90,49 @@ export async function syncOnce(dependencies: Dependencies, options: SyncOptions)
     return result.status;
   }
 
-  async function runUntilDone(run: Run): Promise<void> {
-    for (;;) {
-      const status = await runPass(run);
+  async function runUntilDone(run: Run, first?: TargetStatus): Promise<void> {
+    for (let status = first ?? (await runPass(run)); ; status = await runPass(run)) {
       const isHalted = [...results.values()].some((result) => hasFailedRollout(result.status));
       if (!isUnderWay(status) || clock.now().getTime() >= deadline || isHalted) return;
       await sleep(clock, POLL_MS, signal);
     }
   }
 
+  /** A cluster may need its add-ons to become ready, so those run while its target waits for it. */
+  async function runWithWorkloads(run: Run): Promise<void> {
+    const first = await runPass(run);
+    const workloads = inTurnOrder(
+      runs.map(({ config }) => config),
+      run.config.name,
+    ).flatMap((config) => runs.filter((each) => each.config === config));
+    await Promise.all([runUntilDone(run, first), runWorkloads(workloads, run.config)]);
+  }
+
+  async function runWorkloads(workloads: readonly Run[], { rollout }: TargetConfig): Promise<void> {
+    // With `--wait` they all keep asking for their turn. Otherwise each gets one pass, after those that it may wait for.
+    if (waitMs && !confirm) {
+      await Promise.all(workloads.map((run) => runUntilDone(run)));
+      return;
+    }
+    const concurrency = confirm ? 1 : Math.min(rollout?.maxConcurrent ?? TARGETS_AT_ONCE, TARGETS_AT_ONCE);
+    for (const wave of groupBy(workloads, ({ config }) => config.parent && isCanary(config.parent)).values()) {
+      await pMap(wave, (run) => runUntilDone(run), { concurrency });
+    }
+  }
+
   try {
     // Questions on a terminal come one at a time.
     const concurrency = confirm ? 1 : TARGETS_AT_ONCE;
+    const leading = runs.filter(({ config }) => !config.parent || !reconcilers.has(config.parent.target));
     // Without a status, only a look at a target can tell whether it has a server that another is about to get.
-    const unreported = runs.filter(({ config }) => !underAnyName(config, (name) => statuses.get(name)));
-    if (runs.length > 1 && hasIdentities(head, dependencies))
+    const unreported = leading.filter(({ config }) => !underAnyName(config, (name) => statuses.get(name)));
+    if (leading.length > 1 && hasIdentities(head, dependencies))
       await pMap(unreported, survey, { concurrency: TARGETS_AT_ONCE });
 
-    for (const stage of inStages(runs)) await pMap(stage, runUntilDone, { concurrency });
+    for (const stage of inStages(leading)) await pMap(stage, runWithWorkloads, { concurrency });
     // A target that waited for another to give up a server may go on now.
     const awaiting = runs.filter(({ config }) => runs.length > 1 && isPolled(results.get(config.name)?.outcome));
-    for (const stage of inStages(awaiting)) await pMap(stage, runUntilDone, { concurrency });
+    for (const stage of inStages(awaiting)) await pMap(stage, (run) => runUntilDone(run), { concurrency });
     return runs.flatMap(({ config }) => results.get(config.name) ?? []);
   } finally {
     await Promise.all(runs.map(({ reconciler }) => reconciler.close()));

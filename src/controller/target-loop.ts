@@ -9,7 +9,7 @@ import type { Changed, Dependencies, Head, Outcome, Result } from "../reconcile/
 import { isPolled } from "../reconcile/context.ts";
 import { createReconciler } from "../reconcile/reconciler.ts";
 import { logStatusChange, logWrites } from "./log-result.ts";
-import { askPeers, type Peers } from "./peers.ts";
+import { askPeers, type Peers, waitOf } from "./peers.ts";
 import type { StatusPublisher } from "./status-publisher.ts";
 import type { StatusStore } from "./status-store.ts";
 import type { ResolvedTarget } from "./target-set.ts";
@@ -36,11 +36,15 @@ export interface TargetLoop extends Pick<Worker, "request" | "stalledMs" | "stop
   isPolled: boolean;
   /** Asks for a pass that lists everything again. */
   requestFullPass(): void;
+  /** For a workload cluster: whether what it waited for in its last pass has changed. */
+  hasNewsOfItsTurn(): boolean;
   address(): Promise<string | undefined>;
   /** Cuts the current pass short. The inventory is written ahead, so a pass may be cut anywhere. */
   abort(): void;
 }
 
+/** A new cluster is not ready until it has its add-ons, so no backoff may delay those. */
+const NEW_CLUSTER_POLL_MS = 2000;
 const PASS_PACING = { restMs: 20, firstRetryMs: 1000, longestRetryMs: 120_000 };
 
 export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): TargetLoop {
@@ -51,9 +55,10 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
   const { signal } = aborter;
   setMaxListeners(0, signal);
   let wantsFullPass = false;
+  let lastWait: string | undefined;
 
   const worker = createWorker(runPass, PASS_PACING, clock);
-  const reconciler = createReconciler(dependencies, { name, open: target.open }, (id) =>
+  const reconciler = createReconciler(dependencies, { name, open: target.open, access: target.access }, (id) =>
     worker.request(id === undefined ? undefined : { objects: [id] }),
   );
 
@@ -67,8 +72,10 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
     const previous = branch && (store.get(name) ?? latestStatus(config, branch));
     const started = clock.monotonicMs();
 
+    const fromPeers = await askPeers(options.peers, config, head);
+    lastWait = fromPeers.stageWait;
     const result = await reconciler.reconcile({
-      ...(await askPeers(options.peers, config, head)),
+      ...fromPeers,
       head,
       target: config,
       changed,
@@ -84,13 +91,17 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
     measure(result, head, previous, started);
     const isNews = report(result);
     if (refresh && !isNews) options.onUnchangedFullPass();
-    return scheduleNext(result);
+    return scheduleNext(result, fromPeers.stageWaitEnds);
   }
 
-  function scheduleNext(result: Result): Next {
+  function scheduleNext(result: Result, waitEnds: Date | undefined): Next {
+    if (result.status.awaitsCluster) {
+      worker.requestAt(clock.now().getTime() + NEW_CLUSTER_POLL_MS);
+      return "idle";
+    }
     loop.isPolled = isPolled(result.outcome);
     if (loop.isPolled) publisher.readSoon();
-    worker.requestAt(result.outcome && nextDeadline(result.outcome, result.status));
+    worker.requestAt(result.outcome && nextDeadline(result.outcome, result.status, waitEnds));
     return needsRetry(result) || loop.isPolled ? "retry" : "idle";
   }
 
@@ -117,6 +128,10 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
     request: worker.request,
     stalledMs: worker.stalledMs,
     address: reconciler.address,
+    hasNewsOfItsTurn() {
+      if (!store.get(name)?.waiting.length) return false;
+      return waitOf(options.peers, loop.target.config, options.head()?.commit)?.reason !== lastWait;
+    },
     requestFullPass() {
       wantsFullPass = true;
       worker.request();
@@ -132,8 +147,13 @@ function needsRetry({ status, outcome }: Result): boolean {
 }
 
 /** The first time at which a window opens or a deadline passes, or a suspension, a backoff, a soak or a grace period ends. */
-function nextDeadline({ plan, input }: Outcome, { units }: TargetStatus): number | undefined {
+function nextDeadline(
+  { plan, input }: Outcome,
+  { units }: TargetStatus,
+  waitEnds: Date | undefined,
+): number | undefined {
   const times = plan.steps.filter(isStop).flatMap(({ until }) => until?.getTime() ?? []);
+  if (waitEnds) times.push(waitEnds.getTime());
   for (const progress of plan.rolling.values()) {
     const ahead = turningPoints(input.target, progress).filter((time) => time > input.now);
     times.push(...ahead.map((time) => time.getTime()));

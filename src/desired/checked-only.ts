@@ -1,4 +1,4 @@
-// Forms the targets that are checked and never applied: other clusters of entry points, and the catalog.
+// Forms the targets that no settings list: the other clusters of entry points, and the catalog, which is never applied.
 
 import { posix } from "node:path";
 import { groupBy } from "../lib/collections.ts";
@@ -6,10 +6,12 @@ import { quote } from "../lib/text.ts";
 import type { FleetFile } from "../manifest/fleet-config.ts";
 import type { RepositoryView } from "../manifest/renderer.ts";
 import { READING } from "../manifest/rules.ts";
+import { kubeconfigsIn, type Trail } from "../model/entry-point.ts";
 import { type Finding, finding, type Location } from "../model/finding.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import { emptyPath, type TargetFiles } from "./target-files.ts";
 import { asTargetName } from "./target-names.ts";
+import { workloadConfig } from "./workload-targets.ts";
 
 /** Of its parent's settings, it has only what the checks need. */
 function checkedOnly({ fleet, backend, ownership, namespace, providers }: TargetConfig, name: string): TargetConfig {
@@ -19,16 +21,31 @@ function checkedOnly({ fleet, backend, ownership, namespace, providers }: Target
 
 type Clusters = ReadonlyMap<string, TargetFiles["files"]>;
 
-/** A cluster that a target of the settings has as its destination gets no second target. */
-export function otherClusters(config: TargetConfig, clusters: Clusters, { targets }: Fleet): TargetFiles[] {
+/**
+ * A cluster that a target of the settings has as its destination gets no second target.
+ * One without a kubeconfig on this target is only checked.
+ */
+export function otherClusters(
+  config: TargetConfig,
+  { clusters, trails }: { clusters: Clusters; trails: readonly Trail[] },
+  { targets }: Fleet,
+): TargetFiles[] {
   const taken = ["", ...targets.map(({ destination }) => destination)];
+  const secrets = kubeconfigsIn(trails);
   return [...(config.destination ? [] : clusters)]
     .filter(([cluster]) => !taken.includes(cluster))
-    .map(([cluster, files]) => ({
-      config: checkedOnly(config, asTargetName(`${config.name}.${cluster}`)),
-      files,
-      findings: [],
-    }));
+    .map(([cluster, files]) => {
+      const secret = secrets.get(cluster);
+      if (!secret)
+        return { config: checkedOnly(config, asTargetName(`${config.name}.${cluster}`)), files, findings: [] };
+      const own: TargetFiles = {
+        config: { ...workloadConfig(config, cluster, { secret }), destination: cluster },
+        files,
+        findings: [],
+        followed: { trails, liveIds: [], again: async () => own },
+      };
+      return own;
+    });
 }
 
 /** An entry point that cannot be read may be the one that sends objects to the destination. */

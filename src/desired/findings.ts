@@ -6,6 +6,7 @@ import { type Finding, markNew } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
 import { withConfiguredSeverity } from "../validate/run-rules.ts";
 import { counterpartIn, type DesiredFleet, type DesiredTarget, isReadable } from "./fleet.ts";
+import { withRowsJoined } from "./row-findings.ts";
 import { type ChangeFinding, withWaiverInFix } from "./waivers.ts";
 
 /** Runs the rules on the change that leads to `target`. */
@@ -44,5 +45,7 @@ export function markedAgainst(base: DesiredFleet | undefined, findings: Finding[
 export function sortedOnce(findings: readonly Finding[]): Finding[] {
   const keyOf = ({ file, line, column, message }: Finding) => [file, line, column, message].join("\0");
   const unique = new Map(findings.map((found) => [keyOf(found), found]));
-  return [...unique.values()].sort((a, b) => compareText(a.file, b.file) || a.line - b.line || a.column - b.column);
+  return [...withRowsJoined([...unique.values()])].sort(
+    (a, b) => compareText(a.file, b.file) || a.line - b.line || a.column - b.column,
+  );
 }

@@ -17,7 +17,7 @@ export interface DesiredFleet {
   snapshot: Snapshot;
   /** Undefined if `fleetwright.yaml` has errors. There are no targets then. */
   fleet: Fleet | undefined;
-  /** With the clusters that entry points send objects to, which the settings do not list. */
+  /** With the workload clusters, and the others that entry points send objects to, which the settings do not list. */
   targets: ReadonlyMap<string, DesiredTarget>;
   /** The alternatives under `spec.catalog`. Each is checked like a target, and none is applied. */
   catalog?: readonly DesiredTarget[];
@@ -64,12 +64,13 @@ export function hidesObjects(found: Finding): boolean {
  */
 export function counterpartIn(earlier: DesiredFleet, target: TargetConfig, fleet: Fleet): DesiredTarget | undefined {
   const named = underAnyName(target, (name) => earlier.targets.get(name));
-  if (named || target.isCheckedOnly) return named;
+  if (named || target.isCheckedOnly || target.parent) return named;
   const taken = new Set(fleet.targets.flatMap(namesOf));
   return [...earlier.targets.values()].find(
     ({ config }) =>
       !taken.has(config.name) &&
       !config.isCheckedOnly &&
+      !config.parent &&
       config.backend === target.backend &&
       config.context === target.context,
   );

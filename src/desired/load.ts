@@ -2,6 +2,7 @@
 
 import { lazy } from "../lib/collections.ts";
 import { createInterpreter, manifestFormat } from "../manifest/documents.ts";
+import type { Expander } from "../manifest/expander.ts";
 import { createFileReader, type ReadFile } from "../manifest/files.ts";
 import { type Backends, defaultFleet, type FleetFile, readFleetFile } from "../manifest/fleet-config.ts";
 import type { Follower } from "../manifest/follower.ts";
@@ -18,6 +19,7 @@ import { ajvFindings } from "../validate/ajv-findings.ts";
 import { openBundledSchemas } from "../validate/bundled.ts";
 import { createTargetChecker } from "../validate/check-target.ts";
 import { createRuleRunner } from "../validate/run-rules.ts";
+import { readWithClusterVariables } from "./cluster-variables.ts";
 import { findTargets } from "./find-targets.ts";
 import { asReported, type JudgeChange, judgeFrom, markedAgainst, sortedOnce, withAllFindings } from "./findings.ts";
 import type { DesiredFleet, DesiredTarget } from "./fleet.ts";
@@ -28,12 +30,15 @@ import { checkSettings, targetsOnOneCluster, unusedFollowFlag } from "./settings
 import type { TargetFiles } from "./target-files.ts";
 import { formUnits } from "./units.ts";
 import { withoutUnknowns } from "./unknowns.ts";
+import { unusedApprovals } from "./unused-approvals.ts";
 import { approvalsInAdvance, type ChangeFinding, withWaivers } from "./waivers.ts";
+import { withErrorOfParent, workloadTargetsOf } from "./workload-targets.ts";
 
 export interface LoaderOptions {
   providers: readonly Provider[];
   renderers: readonly Renderer[];
   followers: readonly Follower[];
+  expanders: readonly Expander[];
   /** `--follow`: where the settings list no targets, those that `propose` gives stand in. */
   follow?: boolean | undefined;
   /** The branch that is read, if that is known. */
@@ -72,19 +77,22 @@ export interface Loader {
 }
 
 export function createLoader(options: LoaderOptions): Loader {
-  const { providers, followers, backends, decrypt } = options;
+  const { providers, followers, expanders, backends, decrypt } = options;
   const interpret = createInterpreter(providers);
-  const formats = [manifestFormat(interpret), ...providers.flatMap((provider) => provider.formats ?? [])];
-  const readFile = createFileReader(formats, options.reuse, decrypt);
-  const readers = { readFile, openRenderers: createRenderRunner(options.renderers), followers, interpret, decrypt };
+  const formats = providers.flatMap((provider) => provider.formats ?? []);
+  const readFile = createFileReader([manifestFormat(interpret), ...formats], options.reuse, decrypt);
+  const addonFormat = manifestFormat(interpret, readWithClusterVariables);
+  const readAddonFile = createFileReader([addonFormat, ...formats], options.reuse, decrypt);
 
   const schemaFiles = providers.flatMap((provider) => provider.schemas ?? []);
   const schemas = openBundledSchemas(options.packageRoot, schemaFiles);
   const traits = combineTraits(providers);
   const checkSchemas = createTargetChecker(schemas, providers, traits);
   const rules = createRuleRunner(providers.flatMap((provider) => provider.rules));
-  const shape = (document: Document) =>
-    ajvFindings(schemas.load("fleetwright.json"), { document, value: document.value, base: [] });
+  const shape = (schema: string, document: Document) =>
+    ajvFindings(schemas.load(schema), { document, value: document.value, base: [] });
+  const openRenderers = createRenderRunner(options.renderers);
+  const readers = { readFile, readAddonFile, openRenderers, followers, expanders, interpret, decrypt, traits, shape };
 
   const withBranch = (fleet: Fleet) => ({ ...fleet, branch: fleet.branch ?? options.branch });
 
@@ -103,7 +111,7 @@ export function createLoader(options: LoaderOptions): Loader {
   async function readSettings(snapshot: Snapshot): Promise<FleetFile> {
     const standIn = async (fleet: Fleet) => asSettings(await propose(snapshot, fleet));
     const file = await readFleetFile(snapshot, {
-      shape,
+      shape: (document) => shape("fleetwright.json", document),
       rules: options.rules,
       backends,
       propose: options.follow ? standIn : undefined,
@@ -143,6 +151,20 @@ export function createLoader(options: LoaderOptions): Loader {
     return { ...files, ...checked, findings, units, pools, changeFrom, changeBetween };
   }
 
+  /** A target's workload clusters come right after it. They are known only once its own files are checked. */
+  async function checkTargets(all: readonly TargetFiles[], settings: Settings, snapshot: Snapshot) {
+    const checked: DesiredTarget[] = [];
+    for (const files of all.filter(({ config }) => !config.parent)) {
+      const target = await checkTarget(files, settings, snapshot);
+      const followed = all.filter(({ config }) => config.parent?.target === files.config.name);
+      checked.push(target);
+      for (const own of await workloadTargetsOf(target, followed, { fleet: settings.fleet, traits })) {
+        checked.push(await checkTarget(own, settings, snapshot));
+      }
+    }
+    return checked;
+  }
+
   async function load(
     snapshot: Snapshot,
     { base, judgeChange = judgeFrom(base) }: LoadOptions = {},
@@ -155,29 +177,35 @@ export function createLoader(options: LoaderOptions): Loader {
 
     const settings = { fleet, locate };
     const repository = await readRepository(snapshot, settings, readers);
-    const checked: DesiredTarget[] = [];
-    for (const files of repository.targets) checked.push(await checkTarget(files, settings, snapshot));
+    const checked = await checkTargets(repository.targets, settings, snapshot);
     const manifests = eachDocumentOnce(checked);
     const duplicates = checked.flatMap((target) => target.duplicates);
     const fleetWide = withoutUnknowns(manifests.map(({ document }) => document))(
       rules.onFleet(indexManifests(manifests), duplicates),
     );
-    const targets = withSettingsChecked(checked, settings).map((target): DesiredTarget => {
-      const { followed } = target;
-      const judged = withAllFindings(target, fleetWide, fleet, judgeChange);
-      if (!followed) return judged;
+    const targets = new Map<string, DesiredTarget>();
+    for (const target of withSettingsChecked(checked, settings)) {
+      const { followed, config } = target;
+      const parent = config.parent && targets.get(config.parent.target);
+      const judged = withErrorOfParent(withAllFindings(target, fleetWide, fleet, judgeChange), parent);
+      targets.set(config.name, judged);
+      if (!followed) continue;
       const withLive: DesiredTarget["withLive"] = async (live) =>
         withAllFindings(await checkTarget(await followed.again(live), settings, snapshot), fleetWide, fleet, () => []);
-      return { ...judged, withLive };
-    });
+      targets.set(config.name, { ...judged, withLive });
+    }
     // Alternatives may well share an address, so the rules on the whole fleet leave them out.
     const catalog: DesiredTarget[] = [];
     for (const files of repository.catalog) {
       catalog.push(withAllFindings(await checkTarget(files, settings, snapshot), [], fleet, () => []));
     }
-    const all = [...targets, ...catalog];
+    const all = [...targets.values(), ...catalog];
     const reviewOnly = asReported(
-      [...targetsOnOneCluster(fleet, locate), ...unusedFollowFlag(options.follow, settings)],
+      [
+        ...targetsOnOneCluster(fleet, locate),
+        ...unusedFollowFlag(options.follow, settings),
+        ...unusedApprovals(settings, targets, base),
+      ],
       fleet,
     );
     const isEntryPoint = ({ kind }: Manifest) => followers.some(({ kinds }) => kinds.includes(kind));
@@ -186,7 +214,7 @@ export function createLoader(options: LoaderOptions): Loader {
     return {
       snapshot,
       fleet,
-      targets: new Map(targets.map((target) => [target.config.name, target])),
+      targets,
       catalog,
       findings: markedAgainst(base, sortedOnce([...reviewOnly, ...all.flatMap((target) => target.findings)])),
       counts: {
@@ -223,7 +251,7 @@ function withSettingsChecked(targets: readonly DesiredTarget[], settings: Settin
   const unitsOf = (config: TargetConfig) => valid.get(config)?.units();
   return targets.map((target) => {
     const { config, manifests, findings } = target;
-    if (!valid.has(config) || config.isCheckedOnly) return target;
+    if (!valid.has(config) || config.isCheckedOnly || config.parent) return target;
     return {
       ...target,
       findings: [...findings, ...checkSettings({ ...settings, target: config, manifests, unitsOf })],

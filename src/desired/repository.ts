@@ -1,7 +1,8 @@
 // Sorts the files of a snapshot into targets, and reads or renders each file once.
 
-import { lazy } from "../lib/collections.ts";
-import { quote } from "../lib/text.ts";
+import { lazy, remember } from "../lib/collections.ts";
+import type { Path } from "../lib/json.ts";
+import { didYouMean, quote } from "../lib/text.ts";
 import type { ReadFile } from "../manifest/files.ts";
 import { FLEET_TYPE, type FleetFile } from "../manifest/fleet-config.ts";
 import type { Follower } from "../manifest/follower.ts";
@@ -13,7 +14,9 @@ import { finding, startOf } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet, PULLED_SCHEMAS, type TargetConfig } from "../model/fleet.ts";
 import { VENDOR_FOLDER } from "../model/remote.ts";
 import type { Snapshot } from "../model/snapshot.ts";
+import { addonPathsOf, emptyAddonPaths, onlyForAddons } from "./addon-paths.ts";
 import { alternativesIn, destinationFindings, otherClusters } from "./checked-only.ts";
+import { createSetReader, type Expanders, expanderOf } from "./expand.ts";
 import { followEntryPoints, type LiveObjects } from "./follow.ts";
 import { followedFiles } from "./followed-files.ts";
 import type { OpenRenderers } from "./render.ts";
@@ -29,8 +32,10 @@ export interface Repository {
   skipped: number;
 }
 
-export interface Readers extends Pick<RepositoryView, "interpret" | "decrypt"> {
+export interface Readers extends Pick<RepositoryView, "interpret" | "decrypt">, Expanders {
   readFile: ReadFile;
+  /** It also reads a file that has a cluster's variables in it. */
+  readAddonFile: ReadFile;
   openRenderers: OpenRenderers;
   followers: readonly Follower[];
 }
@@ -53,20 +58,29 @@ export async function readRepository(snapshot: Snapshot, settings: Settings, rea
   const ignored = await sourceIgnored(snapshot, select);
   const ignoreFindings = ignored instanceof Set ? [] : [ignored];
   const excluded = new Set([...view.excluded, ...(ignored instanceof Set ? ignored : [])]);
-  const readPaths = createPathReader({ ...view, excluded }, readers);
+  const readUnexpanded = createPathReader({ ...view, excluded }, readers);
+  const sets = createSetReader(readers, view);
+  const readPaths = async (...selection: Parameters<typeof readUnexpanded>) =>
+    sets.expand(await readUnexpanded(...selection));
+  const readAddonPaths = createPathReader({ ...view, excluded }, { ...readers, readFile: readers.readAddonFile });
+  const addonFiles = new Map<string, Promise<TargetFiles["files"]>>();
+  const readAddons = (paths: readonly string[]) =>
+    remember(addonFiles, paths.join("\0"), () => readAddonPaths(paths.flatMap(select), paths));
   const inCatalog = new Set(fleet.catalog.flatMap(select));
 
   async function readTarget(config: TargetConfig, index: number, live?: LiveObjects): Promise<TargetFiles[]> {
-    const at = (field: string, item: number) => locate(["spec", "targets", index, field, item]);
+    const at = (...path: Path) => locate(["spec", "targets", index, ...path]);
     const findings = (config.paths ?? []).flatMap((path, item) =>
       select(path).length > 0
         ? []
         : emptyPath(snapshot, `${quote(path)} of target ${config.name}`, path, at("paths", item)),
     );
-    findings.push(...ignoreFindings);
-    const selected =
-      config.paths?.flatMap(select) ?? (config.follow ? [] : view.paths.filter((path) => !inCatalog.has(path)));
-    if (!config.follow) return [{ config, findings, files: await readPaths(selected, config.paths) }];
+    findings.push(...ignoreFindings, ...emptyAddonPaths(config, view, at));
+    const notItsOwn = onlyForAddons(config, view);
+    const selected = (
+      config.paths?.flatMap(select) ?? (config.follow ? [] : view.paths.filter((path) => !inCatalog.has(path)))
+    ).filter((path) => !notItsOwn.has(path));
+    if (!config.follow) return [{ config, findings, readAddons, files: await readPaths(selected, config.paths) }];
 
     const { namespace, destination: cluster = "" } = config;
     const paths = config.follow.map((path, item) => ({
@@ -82,17 +96,20 @@ export async function readRepository(snapshot: Snapshot, settings: Settings, rea
       selected.filter((path) => !reached.has(path)),
       config.paths,
     );
-    const files = new Map([...plain, ...(clusters.get(cluster) ?? [])]);
+    const files = new Map([...plain, ...(await sets.expand(clusters.get(cluster) ?? new Map()))]);
     if (cluster)
       findings.push(...destinationFindings(config, clusters, locate(["spec", "targets", index, "destination"])));
-    const again = async (objects: LiveObjects) => (await readTarget(config, index, objects))[0] as TargetFiles;
-    const own = { config, files, findings, followed: { trails, liveIds: walk.liveIds, again } };
-    return [own, ...otherClusters(config, clusters, fleet)];
+    const again = async (objects: LiveObjects) =>
+      withoutTemplates((await readTarget(config, index, objects))[0] as TargetFiles);
+    const own = { config, files, findings, readAddons, followed: { trails, liveIds: walk.liveIds, again } };
+    return [own, ...otherClusters(config, { clusters, trails }, fleet)];
   }
 
+  const withoutTemplates = (target: TargetFiles) => ({ ...target, files: sets.withoutTemplates(target.files) });
   const targets: TargetFiles[] = [];
   for (const [index, config] of fleet.targets.entries()) targets.push(...(await readTarget(config, index)));
   const taken = new Set(targets.flatMap(({ files }) => [...files.keys()]));
+  for (const path of fleet.targets.flatMap(addonPathsOf).flatMap(select)) taken.add(path);
   const catalogFiles = await readPaths(
     [...inCatalog].filter((path) => !taken.has(path)),
     fleet.catalog,
@@ -100,15 +117,15 @@ export async function readRepository(snapshot: Snapshot, settings: Settings, rea
   for (const path of catalogFiles.keys()) taken.add(path);
   const settingsFiles = snapshot.has(CONFIG_FILE) ? 1 : 0;
   return {
-    targets,
-    catalog: alternativesIn(catalogFiles, settings, view),
+    targets: targets.map(withoutTemplates),
+    catalog: alternativesIn(sets.withoutTemplates(catalogFiles), settings, view),
     excluded,
     skipped: snapshot.size - taken.size - settingsFiles,
   };
 }
 
 /** The reader takes the files that `patterns` have selected. */
-function createPathReader(view: RepositoryView, { readFile, openRenderers }: Readers) {
+function createPathReader(view: RepositoryView, { readFile, openRenderers, expanders }: Readers) {
   const { snapshot, excluded } = view;
   const renderers = lazy(() => openRenderers(view));
   const plainFiles = new Map<string, FileContents | undefined>();
@@ -122,7 +139,7 @@ function createPathReader(view: RepositoryView, { readFile, openRenderers }: Rea
     for (const path of own) {
       if (files.has(path)) continue;
       const entry = snapshot.get(path);
-      if (entry && !plainFiles.has(path)) plainFiles.set(path, withoutSettings(await readFile(path, entry)));
+      if (entry && !plainFiles.has(path)) plainFiles.set(path, withoutSettings(await readFile(path, entry), expanders));
       files.set(path, plainFiles.get(path));
     }
     return files;
@@ -130,10 +147,26 @@ function createPathReader(view: RepositoryView, { readFile, openRenderers }: Rea
 }
 
 /** Settings in any other file than `fleetwright.yaml` are an error. Otherwise they would be ignored in silence. */
-function withoutSettings(contents: FileContents | undefined): FileContents | undefined {
-  const settings = contents?.documents.find(({ value }) => value.apiVersion === FLEET_TYPE.apiVersion);
-  if (!settings) return contents;
-  const message = `settings are read only from ${CONFIG_FILE} at the root`;
-  const fix = "Move them there, or run fleetwright on this file's folder.";
-  return { documents: [], findings: [finding(READING.config, { at: settings.locate(["kind"]), message, fix })] };
+function withoutSettings(
+  contents: FileContents | undefined,
+  expanders: Readers["expanders"],
+): FileContents | undefined {
+  const stray = contents?.documents.find(
+    (each) => each.value.apiVersion === FLEET_TYPE.apiVersion && !expanderOf(expanders, each),
+  );
+  if (!stray) return contents;
+  const { kind } = stray.value;
+  const guess = didYouMean(
+    kind,
+    expanders.map((expander) => expander.kind),
+  );
+  const message = guess
+    ? `${FLEET_TYPE.apiVersion} has no kind ${quote(kind)}`
+    : `settings are read only from ${CONFIG_FILE} at the root`;
+  const fix = guess ?? "Move them there, or run fleetwright on this file's folder.";
+  return {
+    documents: [],
+    findings: [finding(READING.config, { at: stray.locate(["kind"]), message, fix })],
+    partial: true,
+  };
 }

@@ -15,6 +15,8 @@ export interface TargetFiles {
   /** Every file in the target's paths, or that its entry points reach. One that holds nothing of ours has no contents. */
   files: ReadonlyMap<string, FileContents | undefined>;
   findings: readonly Finding[];
+  /** For a target with `addons`: reads some of their paths together, with their variables still in them. */
+  readAddons?(paths: readonly string[]): Promise<TargetFiles["files"]>;
   /** For a target with `follow`. */
   followed?: {
     trails: readonly Trail[];

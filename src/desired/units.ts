@@ -4,7 +4,7 @@ import { lazy } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
 import { indexManifests, type Manifest, type Manifests } from "../model/document.ts";
 import { withEncryptedFields, withEncryption } from "../model/encrypted-fields.ts";
-import { allTrails } from "../model/entry-point.ts";
+import { allTrails, kubeconfigsIn } from "../model/entry-point.ts";
 import type { Fleet } from "../model/fleet.ts";
 import { neverAppliedMark } from "../model/marks.ts";
 import type { Provider, UnitContext } from "../model/provider.ts";
@@ -115,8 +115,9 @@ export function unmanagedIn(providers: readonly Provider[], manifests: Manifests
 /** The entry points whose objects go to a cluster that no target of the settings stands for. */
 export function sentElsewhere(target: DesiredTarget | undefined, { targets }: Fleet): UnitStatus[] {
   if (target?.config.destination) return [];
-  const reached = ["", ...targets.map(({ destination }) => destination)];
-  return allTrails(target?.followed?.trails ?? [])
+  const trails = target?.followed?.trails ?? [];
+  const reached = ["", ...targets.map(({ destination }) => destination), ...kubeconfigsIn(trails).keys()];
+  return allTrails(trails)
     .filter(({ entryPoint, cluster }) => entryPoint && !reached.includes(cluster))
     .map(({ id = "", cluster }) => ({
       name: id,

@@ -44,7 +44,7 @@ export function approvalsInAdvance({ fleet, target, units }: TargetApprovals, lo
 }
 
 /** Maps every name that an approval could use to the file that defines it. */
-function filesByName(units: readonly Unit[]): Map<string, string> {
+export function filesByName(units: readonly Unit[]): Map<string, string> {
   const files = new Map<string, string>();
   for (const { name, members, sources = [], machines } of units) {
     for (const { id, file, hasGuessedName } of members) {

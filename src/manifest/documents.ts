@@ -58,19 +58,22 @@ export function createInterpreter(providers: readonly Provider[]): Interpret {
     const findings = results.filter((result) => "rule" in result);
     const documents = results.filter((result) => "value" in result);
     const asTemplate = keepPlaceholders ? undefined : placeholderTemplate(documents);
-    if (asTemplate) return asTemplate;
     // A file that fails to decrypt is partial, because someone may have cut an object out of it.
     const decryptFailed = documents.some(({ encryption }) => encryption?.failure);
     const partial = findings.length > 0 || decryptFailed || candidates.length < readable.length;
-    return { documents, findings, partial, isProvisional: decryptFailed };
+    const contents = { documents, findings, partial, isProvisional: decryptFailed };
+    return asTemplate ? { ...asTemplate, unfilled: contents } : contents;
   };
 }
 
 /** Returns the format of Kubernetes manifests. It tells them from other tools' YAML and JSON files by their content. */
-export function manifestFormat(interpret: Interpret): FileFormat {
+export function manifestFormat(
+  interpret: Interpret,
+  readYaml: (file: TextFile) => YamlFile = readYamlFile,
+): FileFormat {
   function read(file: TextFile): FileContents | undefined {
     if (file.path.toLowerCase().endsWith(JSONNET_EXTENSION)) return jsonnetProgram(file);
-    const yaml = readYamlFile(file);
+    const yaml = readYaml(file);
     const hasErrors = yaml.findings.some(isError);
     if (hasErrors && isCommentedJson(file)) return undefined;
     const asTemplate = markedTemplate(file, yaml);

@@ -2,13 +2,14 @@
 
 import { repeats } from "../lib/collections.ts";
 import { isObject, type Json, type JsonObject, mapChildren, objectAt, valueAt } from "../lib/json.ts";
+import { checkRequirement } from "../lib/kube/selector.ts";
 import { didYouMean, quote } from "../lib/text.ts";
 import { parseDuration } from "../lib/time.ts";
 import type { Approval } from "../model/approvals.ts";
-import type { BackendDefinition } from "../model/backend.ts";
+import type { BackendDefinition, SettingProblem } from "../model/backend.ts";
 import type { Document } from "../model/document.ts";
 import { type Finding, finding, isError, type Problem, type RuleInfo, startOf } from "../model/finding.ts";
-import { CONFIG_FILE, type Fleet, namesOf, type TargetConfig } from "../model/fleet.ts";
+import { CONFIG_FILE, type Fleet, mayName, namesOf, type TargetConfig } from "../model/fleet.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { readText } from "./files.ts";
 import { READING } from "./rules.ts";
@@ -28,7 +29,16 @@ const TARGET_DEFAULTS = {
 const DEFAULT_DELETION_LIMIT = 10;
 
 /** Keys whose empty value is an error. Any other empty key is taken as absent. */
-const MUST_NOT_BE_EMPTY = ["suspend", "paths", "follow", "targets", "windows"];
+const MUST_NOT_BE_EMPTY = [
+  "suspend",
+  "paths",
+  "follow",
+  "targets",
+  "windows",
+  "selector",
+  "matchLabels",
+  "matchExpressions",
+];
 
 /** The back ends that a target may name. The first is the default. */
 export type Backends = readonly [BackendDefinition, ...BackendDefinition[]];
@@ -102,6 +112,7 @@ async function interpret(document: Document, checks: ConfigChecks): Promise<Flee
     ...takenFormerNames(fleet, locate),
     ...(await windowProblems(fleet, locate)),
     ...rolloutProblems(fleet, locate),
+    ...addonProblems(fleet, locate),
     ...approvalProblems(fleet, locate, checks.rules),
     ...ruleProblems(fleet, locate, checks.rules),
   ];
@@ -222,21 +233,48 @@ function* approvalProblems(fleet: Fleet, locate: Document["locate"], rules: read
   const names = fleet.targets.map((target) => target.name);
   for (const [index, approval] of fleet.approvals.entries()) {
     const at = (field: string) => locate(["spec", "approvals", index, field]);
-    if (!names.includes(approval.target)) {
+    if (!fleet.targets.some((target) => mayName(target, approval.target))) {
       const message = approval.target ? `there is no target ${quote(approval.target)}` : "the approval names no target";
       yield { at: at("target"), message, fix: `Set target to one of: ${names.join(", ")}.` };
     }
-    if ([approval.delete, approval.recreate, approval.waive, approval.expedite].filter(Boolean).length !== 1) {
-      yield { at: at("delete"), message: "an approval needs exactly one of delete, recreate, waive and expedite" };
-    } else if (approval.to !== undefined && !approval.waive && !approval.expedite) {
-      yield { at: at("to"), message: "to belongs only with waive or expedite", fix: "Remove it." };
-    }
+    const mistake = shapeOfApproval(approval);
+    if (mistake) yield { at: at(mistake.field), message: mistake.message, fix: mistake.fix };
     if (approval.waive && !ids.includes(approval.waive)) {
       yield {
         at: at("waive"),
         message: `there is no rule ${quote(approval.waive)}`,
         fix: didYouMean(approval.waive, ids),
       };
+    }
+  }
+}
+
+function shapeOfApproval(approval: Approval): SettingProblem | undefined {
+  const { recreate, waive, expedite, replace } = approval;
+  if ([approval.delete, recreate, waive, expedite, replace].filter(Boolean).length !== 1) {
+    const message = "an approval needs exactly one of delete, recreate, waive, expedite and replace";
+    return { field: "delete", message, fix: READING.config.fix };
+  }
+  if (approval.to !== undefined && !waive && !expedite) {
+    return { field: "to", message: "to belongs only with waive or expedite", fix: "Remove it." };
+  }
+  if (approval.was !== undefined && !recreate && !replace) {
+    return { field: "was", message: "was belongs only with recreate or replace", fix: "Remove it." };
+  }
+  return undefined;
+}
+
+function* addonProblems({ targets }: Fleet, locate: Document["locate"]): Iterable<Problem> {
+  for (const [index, { addons = [], ownership }] of targets.entries()) {
+    const path = ["spec", "targets", index, "addons"];
+    if (addons.length > 0 && ownership !== "inventory") {
+      const fix = "Remove addons, or apply these clusters to their management cluster.";
+      yield { at: locate(path, "key"), message: "this back end has no Secret with a cluster's kubeconfig", fix };
+    }
+    for (const [item, { selector }] of addons.entries()) {
+      for (const [each, message] of (selector?.matchExpressions ?? []).map(checkRequirement).entries()) {
+        if (message) yield { at: locate([...path, item, "selector", "matchExpressions", each]), message };
+      }
     }
   }
 }

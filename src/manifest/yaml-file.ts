@@ -47,10 +47,13 @@ const JSON_TOKEN = /"(?:[^"\\]+|\\.)*"|[{}]/g;
 /** Matches the paths of the fields that may be shown even in a document with secrets. */
 const PUBLIC_FIELD = /^(?:apiVersion|kind|metadata\/(?:name|namespace))$/;
 
-/** Reads YAML or JSON. Like kubectl, it first cuts the file into documents, and then parses each one alone. */
-export function readYamlFile({ path, text, undecodable }: TextFile, leniency: Leniency = {}): YamlFile {
+/**
+ * Reads YAML or JSON. Like kubectl, it first cuts the file into documents, and then parses each one alone.
+ * `shown` is what the user has written, if that is not the text. It must have the same length.
+ */
+export function readYamlFile({ path, text, undecodable }: TextFile, leniency: Leniency = {}, shown = text): YamlFile {
   if (undecodable) return { documents: [], findings: [undecodable] };
-  const locator = createLocator(path, text);
+  const locator = createLocator(path, shown);
   const conflict = CONFLICT_MARKER.exec(text);
   if (conflict) {
     const at = locator({ start: conflict.index, end: conflict.index + CONFLICT_MARKER_LENGTH }, "line");

@@ -79,6 +79,16 @@ export function parse(text: string, listener: Listener, allowsRepeatedKeys = fal
   return loadAll(text, undefined, options) as Json[];
 }
 
+/** The scalars that are written without quotes, and not as a block. It throws js-yaml's error. */
+export function plainScalarsIn(text: string): string[] {
+  const scalars: string[] = [];
+  const listener: Listener = (event, { tag, result }) => {
+    if (event === "close" && tag === PLAIN_TAG && typeof result === "string") scalars.push(result);
+  };
+  parse(text, listener, true);
+  return scalars;
+}
+
 export interface Leniency {
   /** Accepts a repeated key, for text that the user did not write and cannot correct. */
   lastKeyWins?: boolean;

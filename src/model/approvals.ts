@@ -1,6 +1,6 @@
 // Approvals: the lines under `spec.approvals` with which a person releases something that is held.
 
-/** Exactly one of `delete`, `recreate`, `waive` and `expedite` is set. */
+/** Exactly one of `delete`, `recreate`, `waive`, `expedite` and `replace` is set. */
 export interface Approval {
   target: string;
   /** An object, a unit, a pool (see `poolName`) or a glob. */
@@ -14,6 +14,13 @@ export interface Approval {
   to?: string;
   /** A unit whose one change, named by `to`, skips stages, its turn and windows. */
   expedite?: string;
+  /** A server that is out of service. Its machine, whose UID is `was`, is deleted. */
+  replace?: string;
+}
+
+/** The unit, object or glob that an approval is about. */
+export function subjectOf(approval: Approval): string {
+  return approval.delete ?? approval.recreate ?? approval.unit ?? approval.expedite ?? approval.replace ?? "";
 }
 
 /** An approval as a line to paste under `spec.approvals`. */

@@ -6,8 +6,9 @@ import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
 import { showableKey } from "../lib/kube/secrecy.ts";
 import type { Encryption, Plaintexts } from "./encryption.ts";
 import type { Origin } from "./entry-point.ts";
-import type { Finding, Location } from "./finding.ts";
+import type { Finding, Location, RowLabel } from "./finding.ts";
 import type { Remote } from "./remote.ts";
+import type { ValueSource } from "./text-edit.ts";
 import type { Member } from "./unit.ts";
 
 /** An object as it was written, not yet checked, that can point back at its lines. */
@@ -29,6 +30,17 @@ export interface Document {
   source?: string | undefined;
   /** A scalar as it is written. */
   sourceText?(path: Path): string;
+  /** Its namespace if it is namespaced and names none, in place of the target's. */
+  namespace?: string | undefined;
+  /** Set if it has been filled in for one row of a set. */
+  row?: RowLabel;
+  /** For such a document: the texts that a scalar is made of. */
+  sourcesOf?(path: Path): readonly ValueSource[];
+}
+
+/** The namespace that a document gets from its set or its entry point, if it names none. */
+export function inheritedNamespace({ namespace, origin }: Document): string | undefined {
+  return namespace ?? origin?.namespace;
 }
 
 /** A map in a YAML or JSON file that may be no Kubernetes object. */
@@ -65,6 +77,8 @@ export interface FileContents {
   consumedBy?: ConsumedBy;
   /** Reading it again may give a better result, even if it has not changed. */
   isProvisional?: boolean;
+  /** For a file that is skipped as a template, because a name has a placeholder: what it holds as it is. */
+  unfilled?: FileContents;
   /** What the rendering needs from outside the repository, whether or not `vendor` has stored it. */
   remotes?: readonly Remote[];
 }

@@ -1,5 +1,7 @@
 // Entry points: the objects by which Flux or Argo CD is told which folder goes where, and in which order.
 
+import type { KubeconfigSecret } from "./workload.ts";
+
 /** What an entry point asks for, beyond the objects themselves. */
 export type Policy = {
   /** The ids of the entry points that must be ready before any of its objects is changed. */
@@ -16,6 +18,8 @@ export type Policy = {
   suspension?: string;
   /** Its objects are written with the rights of this user, a service account, and never with ours. */
   user?: string;
+  /** Its objects go to the cluster that this Secret, on its own cluster, has the kubeconfig of. */
+  kubeconfig?: KubeconfigSecret;
 };
 
 export type EntryPoint = Policy & {
@@ -76,4 +80,14 @@ export function originsAbove(origin: Origin | undefined): Origin[] {
 /** These trails, and all that they lead to. */
 export function allTrails(trails: readonly Trail[]): Trail[] {
   return trails.flatMap((trail) => [trail, ...allTrails(trail.children)]);
+}
+
+/** By cluster, its kubeconfig, if an entry point on the target's own cluster names one. */
+export function kubeconfigsIn(trails: readonly Trail[]): Map<string, KubeconfigSecret> {
+  const entries = allTrails(trails)
+    .filter(({ cluster }) => cluster === "")
+    .flatMap(({ children }) => children);
+  return new Map(
+    entries.flatMap(({ cluster, entryPoint }) => (entryPoint?.kubeconfig ? [[cluster, entryPoint.kubeconfig]] : [])),
+  );
 }

@@ -16,8 +16,27 @@ export interface Location {
   isUnknown?: boolean;
   /** The label of the entry point that has reached this place. `finding` adds it to the message. */
   entryPoint?: string | undefined;
+  /** Set if this place has been filled in for one row of a set, or for one cluster. `finding` adds it to the message. */
+  row?: RowLabel | undefined;
   /** Masks in a message what is secret at this place. `finding` applies it, so that no rule has to. */
   censor?: (message: string) => string;
+}
+
+/** One of several rows or clusters that a template is filled in for. */
+export interface RowLabel {
+  /** "row" or "cluster". */
+  noun: string;
+  name: string;
+  /** What they all belong to, such as "ClusterSet stores". */
+  group: string;
+  /** How many the group has. */
+  size: number;
+  /** The template's line, if the place is the cell with the row's name. */
+  template?: Location;
+}
+
+export function rowPhrase({ noun, name, group }: RowLabel): string {
+  return `${noun} ${name} of ${group}`;
 }
 
 /**
@@ -90,9 +109,9 @@ export function finding(rule: RuleInfo, problem: Problem): Finding {
     severity: severity ?? rule.severity,
     rule: rule.id,
     ...place,
-    message: withEntryPoint(censor(message), entryPoint),
+    message: withEntryPoint(censor(message), at.row ? rowPhrase(at.row) : entryPoint),
     fix: fix === undefined ? rule.fix : censor(fix),
-    related: related.map(({ censor: _censor, entryPoint: _entryPoint, ...other }) => other),
+    related: related.map(({ censor: _censor, entryPoint: _entryPoint, row: _row, ...other }) => other),
   };
   if (rule.hidesObjects) found.hidesObjects = true;
   if (refused) found.refused = refused;

@@ -3,6 +3,7 @@
 import type { JsonObject } from "../lib/json.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import type { Approval } from "./approvals.ts";
+import type { Addons, ClusterRef, KubeconfigSecret } from "./workload.ts";
 
 export const CONFIG_FILE = "fleetwright.yaml";
 
@@ -24,6 +25,10 @@ export interface TargetConfig {
   destination?: string;
   /** No settings name this target, and nothing is applied to it. It is a cluster that an entry point sends objects to. */
   isCheckedOnly?: boolean;
+  /** What goes into the clusters that it builds. */
+  addons?: readonly Addons[];
+  /** Set for a workload cluster. No settings name it: it comes and goes with its add-ons or entry points. */
+  parent?: Parent;
   context?: string;
   /** The name of a back end. */
   backend: string;
@@ -47,6 +52,20 @@ export interface TargetConfig {
   providers: Readonly<Record<string, JsonObject>>;
   /** False for the target that stands in when `fleetwright.yaml` lists none. */
   declared: boolean;
+}
+
+/** The target through which a workload cluster is reached. */
+export interface Parent {
+  target: string;
+  /** Set if that target builds the cluster. Its provider then knows where the kubeconfig is. */
+  cluster?: ClusterRef;
+  /** Set if an entry point names the kubeconfig. */
+  secret?: KubeconfigSecret;
+  rollout?: RolloutSettings | undefined;
+  /** The add-ons use a value that can change with the cluster, so they must not get ahead of it. */
+  readsCluster?: boolean;
+  /** The cluster gets nothing. It is a target only while something from earlier is left on it. */
+  getsNothing?: boolean;
 }
 
 export interface RolloutSettings {
@@ -103,6 +122,11 @@ export function ownerIn({ metadata }: KubeObject, missing: Owner): Owner {
     fleet: metadata.labels?.[FLEET_LABEL] ?? missing.fleet,
     target: metadata.labels?.[TARGET_LABEL] ?? missing.target,
   };
+}
+
+/** Whether the name is that of the target, or one that a workload cluster of it could have. */
+export function mayName({ name, addons, follow }: TargetConfig, given: string): boolean {
+  return given === name || ((addons ?? follow) !== undefined && given.startsWith(`${name}.`));
 }
 
 /** The targets that a commit must reach before it reaches this one. */

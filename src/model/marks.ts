@@ -5,6 +5,8 @@ import { findFields, withField } from "../lib/json-pointer.ts";
 import { isReferenceOnly, type KubeObject, PRUNE_ANNOTATION, REFERENCE_ANNOTATION } from "../lib/kube/object.ts";
 
 export const CREATE_ONLY_ANNOTATION = "fleetwright.dev/create-only";
+/** On a template whose name has a suffix from its content: its name without that. */
+export const ROTATED_ANNOTATION = "fleetwright.dev/rotated-from";
 export const GENERATED_ANNOTATION = "fleetwright.dev/generated-fields";
 const FLUX_PRUNE = "kustomize.toolkit.fluxcd.io/prune";
 const FLUX_APPLY = "kustomize.toolkit.fluxcd.io/ssa";

@@ -2,6 +2,7 @@
 
 import type { Json, JsonObject, Path } from "../lib/json.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
+import type { Approval } from "./approvals.ts";
 import type { Live, ServedKinds } from "./backend.ts";
 import type { Document, FileFormat, Manifest, Manifests, UntypedDocument } from "./document.ts";
 import type { Finding, Problem, RuleInfo } from "./finding.ts";
@@ -12,6 +13,7 @@ import type { Probe } from "./probe.ts";
 import type { Running } from "./running.ts";
 import type { Step } from "./step.ts";
 import type { Health, Unit } from "./unit.ts";
+import type { ClusterFacts, KubeconfigSecret } from "./workload.ts";
 
 /** A schema that an object holds, in a CRD's dialect. */
 export interface EmbeddedSchema {
@@ -105,6 +107,16 @@ export interface KindTraits {
   /** The section of the status pages that lists its units. `isCluster` implies "cluster". */
   category?: "cluster" | "server" | "operator";
   embedsSchemas?: boolean;
+  /** Machines are built from it, and an edit reaches them only under a new name. */
+  isImmutableTemplate?: boolean;
+  /** For a cluster, or what one is rendered from. */
+  clusterFacts?(object: KubeObject, find: FindObject): ClusterFacts;
+  /** For a live cluster. Undefined while its controller has not said. */
+  kubeconfigSecret?(live: KubeObject): KubeconfigSecret | undefined;
+  /** The fields that set the version of Kubernetes. `upgrade` raises them. */
+  versionFields?: readonly string[];
+  /** The fields that name a machine's image, which may have the version in it. */
+  imageFields?(object: KubeObject): readonly Path[];
   /** For an offline plan: git's object, with what controllers have put on it according to its unit's `details`. */
   asReported?(object: KubeObject, details: Readonly<Record<string, string>>): KubeObject;
 }
@@ -134,6 +146,24 @@ export interface StepContext {
   target: TargetConfig;
   live: Live;
   now: Date;
+}
+
+export interface RepairContext extends Pick<StepContext, "units" | "target" | "live"> {
+  /** The target's own. */
+  approvals: readonly Approval[];
+}
+
+/** A machine that has to leave its server. Git does not have the machine, so no diff proposes this. */
+export interface Repair {
+  /** The deletion of the machine, or why there is none. */
+  step: Step;
+  /** The names of the server's unit and the cluster's. */
+  server: string;
+  cluster?: string | undefined;
+  /** The machine's UID. Undefined if it cannot be read. */
+  uid?: string | undefined;
+  /** It still does its work, so its deletion waits for a window. */
+  isRunning?: boolean;
 }
 
 /** An API group of a provider's system. Knowing its kinds lets us tell a slip from a kind that only lacks a schema. */
@@ -185,6 +215,8 @@ export interface Provider {
   observes?: readonly ObservedKind[];
   /** Amends the default steps of one of its units, which git may have dropped. The deletion guards come afterwards. */
   steps?(proposed: readonly Step[], context: StepContext): readonly Step[];
+  /** Asked in each round, whether or not anything differs from git. The guards do not see these steps. */
+  repairs?(context: RepairContext): readonly Repair[];
   /** Asked only while the unit's root exists and is not being deleted. */
   health(root: KubeObject, unit: Unit, live: Live, now: Date): Health;
   /** What a cluster really runs. Asked only for a unit whose root `isCluster` and exists. */

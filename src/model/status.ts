@@ -1,6 +1,7 @@
 // The status of a target, as stored in `targets/<name>/status.json`. schemas/status.json describes it for users.
 
 import type { JsonObject } from "../lib/json.ts";
+import type { Approval } from "./approvals.ts";
 import type { Severity } from "./finding.ts";
 import { namesOf, type TargetConfig } from "./fleet.ts";
 import type { Identity } from "./identity.ts";
@@ -115,6 +116,14 @@ export interface TargetStatus {
   message: string;
   /** The target is no longer in `fleetwright.yaml`. */
   retired?: true;
+  /** For a workload cluster: the target that it is reached through. */
+  parent?: string;
+  /** The workload cluster is still being built, and has never been reached. */
+  awaitsCluster?: true;
+  /** For a workload cluster whose add-ons must soak: since when all of them have been ready and unchanged. */
+  settledAt?: string;
+  /** The approvals in git that have nothing left to release. */
+  spentApprovals?: readonly Approval[];
   units: readonly UnitStatus[];
   /** On a target with a stage or a rollout: the units that have been changed and have not been ready since. */
   settling?: readonly string[];

@@ -1,6 +1,7 @@
 // The planner. `plan`, `diff`, `sync` and the daemon all get their steps from `planTarget`.
 
 import type { Removal } from "../model/inventory.ts";
+import type { Repair } from "../model/provider.ts";
 import { type Create, comesFromGit, isDriftCorrection, isStop, type Step, type Update } from "../model/step.ts";
 import type { ObjectDiff } from "./diff.ts";
 import { rolledUnits } from "./effects.ts";
@@ -9,6 +10,7 @@ import { originOf } from "./guards/entry-points.ts";
 import type { PlanInput } from "./input.ts";
 import type { Lookups } from "./lookups.ts";
 import { proposePruning } from "./prune.ts";
+import { proposeRepairs } from "./repairs.ts";
 
 export interface Plan {
   diffs: ReadonlyMap<string, ObjectDiff>;
@@ -28,6 +30,8 @@ export interface Plan {
   changedInGit: ReadonlySet<string>;
   /** By each of those units: the clusters whose machines its writes replace. */
   rolls: ReadonlyMap<string, readonly string[]>;
+  /** The machines that must leave their servers. Their steps are among `steps`. */
+  repairs: readonly Repair[];
   /** The service account as which an object must be written, if its entry point names one. */
   userOf(id: string): string | undefined;
 }
@@ -66,12 +70,17 @@ export async function planTarget(
 
   const changedInGit = new Set(notes.proposed.filter(comesFromGit).map(({ id }) => input.unitOf(id).unit));
   const rolls = new Map([...changedInGit].map((unit) => [unit, rolledUnits(notes.effects.get(unit) ?? [])]));
+  // A machine that git itself has is judged by the guards alone.
+  const repairs = proposeRepairs(input).filter(
+    ({ step }) => !input.desired.has(step.id) && !input.inventory?.entries.has(step.id),
+  );
   return {
+    repairs,
     changedInGit,
     rolls,
     userOf: (id) => originOf(id, input, notes)?.entryPoint.user,
     diffs,
-    steps,
+    steps: [...steps, ...repairs.map(({ step }) => step)],
     stoppedBy,
     drift: differences.filter(isDriftCorrection),
     forget: pruning.forget,

@@ -1,16 +1,18 @@
 // Proposes what to do with each object that is in the inventory and no longer in git. The guards come afterwards.
 
-import { groupBy } from "../lib/collections.ts";
+import { groupBy, lazy } from "../lib/collections.ts";
 import { type KubeObject, kindOfId } from "../lib/kube/object.ts";
 import { someOf } from "../lib/text.ts";
 import { presentObject } from "../model/backend.ts";
 import type { Entry } from "../model/inventory.ts";
 import { isMarkedToKeep } from "../model/marks.ts";
 import type { Step } from "../model/step.ts";
+import { firstUsers } from "./guards/dependents.ts";
 import { managedElsewhere } from "./guards/ownership.ts";
 import type { PlanInput } from "./input.ts";
 import type { Lookups, RemovalHistory, RemovedObject } from "./lookups.ts";
 import { isOurs, terminating, unreadable } from "./preconditions.ts";
+import { createSupersededCheck } from "./rotated.ts";
 
 export interface Pruning {
   steps: Step[];
@@ -36,7 +38,7 @@ export async function proposePruning(input: PlanInput, lookups: Lookups): Promis
   for (const entry of entries) removed.set(entry.id, await lookups.removed(entry));
   const propose = proposer(input, removed);
   for (const members of groupBy(entries, ({ unit }) => unit).values()) {
-    for (const proposal of waitForUnknownMember(holdForKeptMachines(input, members.map(propose)))) {
+    for (const proposal of waitForUnknownMember(holdForKeptMachines(input, members.flatMap(propose)))) {
       if (proposal.action === "forget") pruning.forget.push(proposal.id);
       else pruning.steps.push(proposal);
     }
@@ -44,11 +46,13 @@ export async function proposePruning(input: PlanInput, lookups: Lookups): Promis
   return pruning;
 }
 
-function proposer(input: PlanInput, removed: RemovalHistory): (entry: Entry) => Proposal {
+function proposer(input: PlanInput, removed: RemovalHistory): (entry: Entry) => Proposal | [] {
   const { live, desired } = input;
   const liveObject = (id: string) => presentObject(live.get(id));
   // One object can be served under two groups, as Events are. Its UID is the same under both.
   const desiredUids = new Set([...desired.keys()].map((id) => liveObject(id)?.metadata.uid));
+  const isSuperseded = createSupersededCheck(input);
+  const users = lazy(() => firstUsers(input));
 
   function isKept(id: string): boolean {
     if (desired.has(id)) return false;
@@ -57,6 +61,13 @@ function proposer(input: PlanInput, removed: RemovalHistory): (entry: Entry) => 
       (object) => typeof object === "object" && isMarkedToKeep(object),
     );
     return isMarked || history?.isKept === true;
+  }
+
+  function deletion(id: string, object: KubeObject): Proposal | [] {
+    const step = { action: "delete", id, live: object, exact: false } as const;
+    if (!isSuperseded(object)) return step;
+    // An old MachineSet may keep its template for good. That is nothing to wait for, and the entry stays.
+    return users().has(id) ? [] : { ...step, routine: true };
   }
 
   return (entry) => {
@@ -68,7 +79,7 @@ function proposer(input: PlanInput, removed: RemovalHistory): (entry: Entry) => 
     const mayBeOurs = isOurs(entry, object) || (entry.recovered && isUnclaimed(input, id, object));
     if (!mayBeOurs || desiredUids.has(object.metadata.uid)) return { action: "forget", id };
     if (isKept(id) || isKept(entry.unit)) return { action: "forget", id };
-    return terminating(id, object) ?? { action: "delete", id, live: object, exact: false };
+    return terminating(id, object) ?? deletion(id, object);
   };
 }
 

@@ -28,6 +28,8 @@ export interface Publication {
 
 const HEARTBEAT_MESSAGE = "heartbeat: the daemon is running, and nothing has changed\n";
 const REQUIRED_LISTS = ["units", "drift", "held", "failed", "waiting", "pending", "findings"];
+const RETIRED_CLUSTER_MESSAGE =
+  "Git no longer has this cluster, or has nothing for it. Nothing in it was deleted, and nothing is watched. You may delete this folder.";
 const RETIRED_MESSAGE =
   "No longer a target in fleetwright.yaml. Nothing was deleted, and nothing is watched. You may delete this folder.";
 
@@ -98,7 +100,15 @@ function saysTheSame(status: TargetStatus, published: TargetStatus | undefined):
 }
 
 /** An older release did not write these. They come with the next real news, so that they alone cause no commit. */
-function withoutLaterDetails({ identities, author, committedAt, appliedFrom, units, ...status }: TargetStatus) {
+function withoutLaterDetails({
+  identities,
+  author,
+  committedAt,
+  appliedFrom,
+  spentApprovals,
+  units,
+  ...status
+}: TargetStatus) {
   const withoutUnit = (entries: readonly (Obstacle | Drift)[]) => entries.map(({ unit, ...entry }) => entry);
   return {
     ...status,
@@ -118,9 +128,18 @@ function removedTargets(
   if (!declared) return [];
   const ourPath = statuses[0]?.path;
   const names = new Set(declared.map(({ name }) => name));
-  return [...published.values()].filter(({ target, path }) => path === ourPath && !names.has(target));
+  // A commit with errors does not tell which clusters a target has.
+  const unclear = new Set(statuses.filter(({ state }) => state === "invalid").map(({ target }) => target));
+  return [...published.values()].filter(
+    ({ target, path, parent = "" }) => path === ourPath && !names.has(target) && !unclear.has(parent),
+  );
 }
 
 function asRetired(status: TargetStatus): TargetStatus {
-  return { ...status, state: "suspended", message: RETIRED_MESSAGE, retired: true };
+  return {
+    ...status,
+    state: "suspended",
+    message: status.parent ? RETIRED_CLUSTER_MESSAGE : RETIRED_MESSAGE,
+    retired: true,
+  };
 }

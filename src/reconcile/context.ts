@@ -84,6 +84,10 @@ export interface ReconcileRequest {
   twin: string | undefined;
   /** Why the commit may not reach this target yet, if an earlier stage is not done. */
   stageWait: string | undefined;
+  /** When that wait ends by itself. */
+  stageWaitEnds?: Date | undefined;
+  /** For a workload cluster: it has never been ready, so it is no surprise if it does not answer. */
+  isBeingBuilt?: boolean;
   /** Write nothing, as with `--report-only`. */
   isSurvey?: boolean;
   /** Once this returns true, no further write is started. */

@@ -2,6 +2,7 @@
 
 import { counterpartIn, type DesiredTarget } from "../desired/fleet.ts";
 import { quote, shortRevision, someOf } from "../lib/text.ts";
+import { isApproved } from "../model/approvals.ts";
 import { CONFIG_FILE, type Fleet, namesOf, type TargetConfig } from "../model/fleet.ts";
 import { describeId } from "../model/short-names.ts";
 import { downgradesIn } from "./offline-blame.ts";
@@ -14,7 +15,7 @@ const MAY_NOT_HAVE_MOVED =
 
 export function notesOf(revisions: Revisions, merges: readonly TargetMerge[]): string[] {
   const { head, reports } = revisions;
-  const notes = notesOnTargets(revisions);
+  const notes = [...notesOnTargets(revisions), ...notesOnWorkloads(revisions), ...notesOnRepairs(revisions)];
   if (reports) notes.push(...merges.flatMap((merge) => notesOnStatus(merge, reports)));
   else if (downgradesIn(head.findings).length > 0) notes.push(MAY_NOT_HAVE_MOVED);
   if (merges.some(({ changes }) => changes.length > 0)) {
@@ -61,6 +62,29 @@ export function missingFormerNames(
   if (!namesOf(fleet).includes(oldFleet)) missing.push(`formerNames: [${quote(oldFleet)}] under spec`);
   if (!namesOf(config).includes(oldName)) missing.push(`formerNames: [${quote(oldName)}] to target ${config.name}`);
   return missing.length > 0 ? `Add ${missing.join(" and ")}, or run once with --adopt.` : undefined;
+}
+
+function notesOnWorkloads({ base, head }: Revisions): string[] {
+  const continued = new Set([...head.targets.values()].flatMap(({ config }) => namesOf(config)));
+  const gone = [...base.targets.values()]
+    .map(({ config }) => config)
+    .filter(({ name, parent }) => parent && !parent.getsNothing && !continued.has(name));
+  return gone.length > 0
+    ? [
+        `These workload clusters stop being targets, and nothing in them is pruned: ${someOf(gone.map(({ name }) => name))}.`,
+      ]
+    : [];
+}
+
+/** Git does not have the machines, so this cannot be played. */
+function notesOnRepairs({ base, fleet }: Revisions): string[] {
+  const added = fleet.approvals.filter(
+    (approval) => approval.replace && !(base.fleet && isApproved(base.fleet, approval)),
+  );
+  return added.map(
+    ({ replace = "" }) =>
+      `The machine on ${describeId(replace)} is deleted and built anew, if the server is out of service, a spare is free, and etcd keeps its quorum.`,
+  );
 }
 
 function notesOnTargets({ base, fleet }: Revisions): string[] {

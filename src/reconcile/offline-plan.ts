@@ -37,7 +37,10 @@ export async function planOffline(
     reports,
     reportedHolders: async (identity) => holders().get(identity) ?? [],
   };
-  const targets = [...head.targets.values()];
+  // A cluster that gets nothing is planned only if it got something before.
+  const targets = [...head.targets.values()].filter(
+    ({ config }) => !config.parent?.getsNothing || base.targets.get(config.name)?.units().length,
+  );
   const merges: TargetMerge[] = [];
   for (const target of targets.filter(canBePlanned)) merges.push(await planMerge(revisions, target));
   const schedule = { fleet, now, workloads: new Map(merges.map((merge) => [merge.config.name, merge])) };

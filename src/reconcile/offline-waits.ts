@@ -9,13 +9,14 @@ import { earlierStages, type Fleet, type TargetConfig } from "../model/fleet.ts"
 import { rollsMachines } from "../model/machines.ts";
 import type { Change, PlannedRollout, Wait } from "../model/offline-plan.ts";
 import { type TurnState, wavesOf } from "../model/rollout.ts";
-import { describeId } from "../model/short-names.ts";
+import { bareName, describeId } from "../model/short-names.ts";
 import { hasFailed, type TargetStatus } from "../model/status.ts";
 import { nextOpening } from "../model/windows.ts";
 import { type Candidate, delays, type RolloutState } from "../plan/guards/delays.ts";
 import { suspensionBy } from "../plan/guards/entry-points.ts";
 import type { Delay } from "../plan/health.ts";
 import { soakEndOf } from "../plan/under-way.ts";
+import { inTurnOrder, isCanary as isCanaryCluster } from "../plan/workload-turns.ts";
 import { isFromEarlierRelease } from "./offline-reports.ts";
 
 /** What a target would have to do after the merge. */
@@ -54,7 +55,7 @@ export function waitsOf(workload: Workload, schedule: Schedule): Wait[] {
   const inOrder = delays(changes.map(asCandidate), { ...idle, target: { ...config, windows: [] } });
   const waits = delays([...changes, ...earlier].map(asCandidate), {
     ...idle,
-    stageWait: stageWaitOf(config, schedule),
+    stageWait: stageWaitOf(config, schedule) ?? canaryWaitOf(workload, schedule),
     ...(status && { ...underWay(status, config), stuck }),
   });
   const suspensions = suspensionsIn(status);
@@ -133,6 +134,17 @@ function stageWaitOf(config: TargetConfig, schedule: Schedule): string | undefin
   }
   if (busy.length === 0) return undefined;
   return `It waits until what changes on ${someOf(busy.map((each) => each.config.name))} is ready, in an earlier stage.`;
+}
+
+/** A cluster that gets its first add-ons may be new, and then waits for no other. */
+function canaryWaitOf({ config: { parent }, changes }: Workload, { workloads }: Schedule): string | undefined {
+  if (!parent?.rollout?.first || isCanaryCluster(parent) || changes.every(({ action }) => action === "create"))
+    return undefined;
+  const canaries = inTurnOrder(
+    [...workloads.values()].filter((each) => each.changes.length > 0).map(({ config }) => config),
+    parent.target,
+  ).flatMap((each) => (each.parent?.cluster && isCanaryCluster(each.parent) ? bareName(each.parent.cluster.unit) : []));
+  return canaries.length > 0 ? `It waits for the canary ${someOf(canaries)} to be ready.` : undefined;
 }
 
 function asCandidate({ unit, machines, groups, expedited }: Change): Candidate {

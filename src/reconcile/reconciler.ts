@@ -8,6 +8,7 @@ import { messageOf, OperationalError } from "../lib/errors.ts";
 import { logStack } from "../lib/log.ts";
 import type { Backend, OnLiveChange } from "../model/backend.ts";
 import type { Unit } from "../model/unit.ts";
+import type { Access } from "../model/workload.ts";
 import { approvalsFor } from "../plan/input.ts";
 import { redactStatus } from "../report/redact.ts";
 import { findChanges } from "./authorship.ts";
@@ -19,6 +20,7 @@ import { createCompleter } from "./live-variables.ts";
 import { runPass } from "./pass.ts";
 import { type StatusContext, statusOf, statusWithoutPass } from "./status.ts";
 import { createWatchFilter } from "./watch-filter.ts";
+import { createAccessCheck, statusOutOfReach } from "./workload-access.ts";
 
 export interface Reconciler {
   /** Undefined if the target cannot be opened. The next pass then says why. */
@@ -31,6 +33,8 @@ export interface Reconciler {
 export interface Connectable {
   name: string;
   open(onChange: OnLiveChange | undefined): Promise<Backend>;
+  /** For a workload cluster: looks for its kubeconfig, which `open` then uses. */
+  access?: ((signal: AbortSignal) => Promise<Access>) | undefined;
 }
 
 /** With `onChange`, the target is watched, and `onChange` hears of each change that calls for a pass. */
@@ -45,6 +49,7 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
   const historyOf = createHistory(shared.loader, shared.loadCommit);
   const completerFor = createCompleter(shared.redactor);
   const connection = createConnection(() => target.open(onChange && watchFilter.around(onChange)));
+  const checkAccess = createAccessCheck(target.access, connection);
 
   async function attempt(dependencies: Dependencies, request: ReconcileRequest): Promise<Omit<Result, "passId">> {
     const context = statusContext(dependencies, request, connection.current);
@@ -53,6 +58,8 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
       return { status: statusWithoutPass(context, "blocked", message) };
     }
     try {
+      const access = await checkAccess(request.signal);
+      if (access) return { status: statusOutOfReach(context, request, access) };
       const backend = await connection.open();
       restoreCarriedInventory(backend, request);
       const complete = completerFor(backend, request);
@@ -65,8 +72,11 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
     } catch (error) {
       request.signal.throwIfAborted();
       logStack(dependencies.log, error);
-      const state = error instanceof OperationalError ? "unreachable" : "failed";
-      const status = statusWithoutPass(context, state, messageOf(error));
+      const reason = messageOf(error);
+      const status =
+        error instanceof OperationalError
+          ? statusOutOfReach(context, request, { state: "silent", reason })
+          : statusWithoutPass(context, "failed", reason);
       // The next pass connects again, and so reads the credentials again.
       await connection.close();
       return { status };
@@ -89,7 +99,7 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
         "pass started",
       );
 
-      const result = await attempt({ ...shared, log }, request);
+      const result = await attempt({ ...shared, log }, withoutFormerCluster(request));
 
       const ms = Math.round(shared.clock.monotonicMs() - started);
       log.debug({ state: result.status.state, writes: result.outcome?.written.length ?? 0, ms }, "pass ended");
@@ -97,6 +107,14 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
     },
     close: connection.close,
   };
+}
+
+/** A retired status may be that of an earlier cluster with the same name. If it is not, the inventory knows enough. */
+function withoutFormerCluster(request: ReconcileRequest): ReconcileRequest {
+  const { target, published } = request;
+  return target.parent && published !== "unreadable" && published?.retired
+    ? { ...request, published: undefined }
+    : request;
 }
 
 /** Opens a back end on first use. If that fails, the next use tries again. */
@@ -143,6 +161,7 @@ function statusContext(
     fleet: head.fleet.name,
     target: target.name,
     path,
+    parent: target.parent?.target,
     commit: head.info ?? { revision: head.commit ?? "" },
     changes: new Map(),
     refusal: head.desired.refusal,

@@ -6,13 +6,15 @@ import { formatTime } from "../lib/time.ts";
 import type { Backend } from "../model/backend.ts";
 import type { CommitInfo, Rollout } from "../model/rollout.ts";
 import { type Obstacle, STATUS_FORMAT, type TargetState, type TargetStatus, type UnitStatus } from "../model/status.ts";
-import { changesNothing, isApply, isStop, isWrite, type Stop } from "../model/step.ts";
+import { changesNothing, comesFromGit, isApply, isStop, isWrite, type Stop } from "../model/step.ts";
 import { leftoverHolds } from "../plan/leftovers.ts";
+import { isCanary } from "../plan/workload-turns.ts";
 import { publicFinding } from "../report/findings-json.ts";
 import type { Outcome } from "./context.ts";
 import { driftLog } from "./drift-log.ts";
 import { nextMemory, unchangedMemory } from "./memory.ts";
 import { nextRollouts } from "./rollouts.ts";
+import { spentApprovals } from "./spent-approvals.ts";
 import { stateOf } from "./state-message.ts";
 import type { UnitStatusContext } from "./unit-status.ts";
 import { asUnseen, unitStatuses } from "./unit-status.ts";
@@ -21,6 +23,7 @@ export interface StatusContext extends UnitStatusContext {
   fleet: string;
   target: string;
   path: string;
+  parent?: string | undefined;
   commit: CommitInfo;
   pools: NonNullable<TargetStatus["pools"]>;
   /** The reason, while the target is suspended. */
@@ -56,6 +59,7 @@ export function statusWithoutPass(context: StatusContext, state: TargetState, me
     pending: [],
     findings: context.findings.map(publicFinding),
     ...aboutCommit,
+    ...(context.parent && { parent: context.parent }),
     ...(lastApplied !== revision && { appliedFrom: lastApplied ?? null }),
     ...(previous?.rollouts && { rollouts: previous.rollouts }),
     ...(pools.length > 0 && { pools }),
@@ -98,6 +102,7 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
   } = statusWithoutPass(context, state, message);
   const units = unitStatuses(context, outcome);
   const warnings = nextWarnings(earlierWarnings, outcome);
+  const spent = spentApprovals(outcome);
   const rollouts = rolloutsOf(context, outcome, units);
   const appliedFrom = (outcome.foreignOwner ? undefined : input.inventory?.header.revision) ?? null;
   return {
@@ -109,6 +114,8 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
     units,
     ...(rollouts.length > 0 && { rollouts }),
     ...(settling.length > 0 && { settling }),
+    ...(spent.length > 0 && { spentApprovals: spent }),
+    ...soakOf(context, outcome, units),
     drift: driftLog(context.previous?.drift ?? [], context.backend(), outcome),
     held: obstaclesOf("block", "hold"),
     failed: obstaclesOf("fail"),
@@ -134,6 +141,18 @@ function rolloutsOf(
     isHealingOnly: input.isHealingOnly,
     now,
   });
+}
+
+/** The add-ons of a canary soak from when they are all ready. A change, or a loss of readiness, starts that anew. */
+function soakOf(
+  { previous, now }: StatusContext,
+  { input, written }: Outcome,
+  units: readonly UnitStatus[],
+): Pick<TargetStatus, "settledAt"> {
+  const { parent } = input.target;
+  const isUnready = units.some(({ health }) => ["progressing", "degraded", "failed"].includes(health));
+  if (!parent?.rollout?.soak || !isCanary(parent) || isUnready) return {};
+  return { settledAt: (!written.some(comesFromGit) && previous?.settledAt) || formatTime(now) };
 }
 
 type Warnings = NonNullable<TargetStatus["warnings"]>;

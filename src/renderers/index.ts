@@ -1,8 +1,10 @@
-// The lists of renderers and of followers.
+// The lists of renderers, followers and expanders.
 
+import type { Expander } from "../manifest/expander.ts";
 import type { Follower } from "../manifest/follower.ts";
 import type { Renderer } from "../manifest/renderer.ts";
 import { createArgoCd } from "./argo-cd/index.ts";
+import { createClusterSets } from "./cluster-set/index.ts";
 import { createFlux } from "./flux/index.ts";
 import { helm } from "./helm/index.ts";
 import { createKustomize } from "./kustomize/index.ts";
@@ -23,4 +25,8 @@ export function createRenderers(programs: Programs): Renderer[] {
 export function createFollowers(programs: Programs): Follower[] {
   const toolkit = createToolkit({ command: programs.kustomize, helm: programs.helm });
   return [createFlux(toolkit), createArgoCd(toolkit, programs)];
+}
+
+export function createExpanders(programs: Programs): Expander[] {
+  return [createClusterSets(createToolkit({ command: programs.kustomize, helm: programs.helm }))];
 }

@@ -75,14 +75,18 @@ export function hasTrouble(status: TargetStatus): boolean {
   return concernsOf(status).some(isTrouble);
 }
 
-function targetConcerns({ state, message, findings, waiting }: TargetStatus): Concern[] {
+function targetConcerns({ state, message, findings, waiting, awaitsCluster }: TargetStatus): Concern[] {
   const concerns = findings
     .filter(isError)
     .map(({ file, line, message }): Concern => ({ kind: "error", subjects: [`${file}:${line}`], cause: message }));
   const kind = TARGET_KINDS[state];
   if (kind) concerns.push({ kind, subjects: [], cause: message });
   if (state === "waiting" && waiting.length === 0) {
-    concerns.push({ kind: "waiting", subjects: [], cause: "Some changes are still being applied." });
+    concerns.push({
+      kind: "waiting",
+      subjects: [],
+      cause: awaitsCluster ? message : "Some changes are still being applied.",
+    });
   }
   return concerns;
 }

@@ -43,7 +43,12 @@ export function candidatesOfEvents(events: readonly DatedEvent[]): Candidate[] {
 }
 
 /** Fails with a message that says how to choose, or what may have been meant. `hint` is for a name that is like none. */
-export function findByName<Found extends Candidate>(name: string, candidates: readonly Found[], hint: string): Found {
+export function findByName<Found extends Candidate>(
+  name: string,
+  candidates: readonly Found[],
+  hint: string,
+  absent = "The status branch has no unit or target",
+): Found {
   const matches = bestMatches(name, candidates);
   const [first, second] = matches;
   if (first && !second) return first;
@@ -55,7 +60,7 @@ export function findByName<Found extends Candidate>(name: string, candidates: re
     name,
     ids.map((id) => id.split("/").slice(-segments).join("/")),
   );
-  throw new OperationalError(`The status branch has no unit or target ${quote(name)}. ${guess ?? hint}`.trim());
+  throw new OperationalError(`${absent} ${quote(name)}. ${guess ?? hint}`.trim());
 }
 
 function bestMatches<Found extends Candidate>(name: string, candidates: readonly Found[]): Found[] {

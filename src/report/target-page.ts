@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import { count } from "../lib/text.ts";
+import { approvalLine } from "../model/approvals.ts";
 import type { Severity } from "../model/finding.ts";
 import { isOpen, type Rollout } from "../model/rollout.ts";
 import type { Drift, TargetStatus, UnitStatus } from "../model/status.ts";
@@ -39,6 +40,7 @@ export function targetPage(status: TargetStatus, site: Site | undefined): string
     section("Errors", findingsOfSeverity(status, "error", site)),
     section("Could not be applied", obstacleTable(status.failed)),
     heldSection(status.held),
+    section("Spent approvals", spentApprovals(status)),
     section("Rollouts", ...rolloutBlocks(status, names, linkTo)),
     section("Clusters", ...clusterTables(unitsOf("cluster"), linkTo)),
     section("Waiting", obstacleTable(unexplainedWaits(status))),
@@ -50,6 +52,11 @@ export function targetPage(status: TargetStatus, site: Site | undefined): string
     section("Warnings", findingsOfSeverity(status, "warning", site)),
     section("Warnings from the target", table(["What", "Warning"], warningRows)),
   );
+}
+
+function spentApprovals({ spentApprovals: spent = [] }: TargetStatus): Markdown {
+  const rows = spent.map((approval) => [code(approvalLine(approval).slice("- ".length))]);
+  return table(["Remove these from fleetwright.yaml, or run fleetwright approve --prune"], rows);
 }
 
 /** Every other kind of trouble has a section of its own. */

@@ -4,7 +4,7 @@ import { groupBy, lazy, remember } from "../lib/collections.ts";
 import { stringAt } from "../lib/json.ts";
 import { CRD, idOf, kindOf } from "../lib/kube/object.ts";
 import type { ServedKinds } from "../model/backend.ts";
-import { type Document, indexManifests, type Manifest, type Manifests } from "../model/document.ts";
+import { type Document, indexManifests, inheritedNamespace, type Manifest, type Manifests } from "../model/document.ts";
 import { type Finding, finding } from "../model/finding.ts";
 import type { TargetConfig } from "../model/fleet.ts";
 import type { Context, Provider } from "../model/provider.ts";
@@ -162,7 +162,8 @@ function createNamespaceFinder(
   const targetDefault = { namespace: fallback, isFromProvider: false };
   return (document) => {
     if (stringAt(document.value, "metadata", "namespace")) return targetDefault;
-    if (document.origin?.namespace) return { namespace: document.origin.namespace, isFromProvider: false };
+    const inherited = inheritedNamespace(document);
+    if (inherited) return { namespace: inherited, isFromProvider: false };
     const sameFile = () => byFile().get(document.file) ?? [];
     for (const provider of providers) {
       const namespace = provider.namespaceOf?.(document, fallback, sameFile);
@@ -217,7 +218,7 @@ export function withLiveScopes(manifests: Manifests, served: ServedKinds, fallba
     const object = withNamespace(
       manifest.object,
       served(manifest.kind)?.namespaced,
-      manifest.document.origin?.namespace ?? fallback,
+      inheritedNamespace(manifest.document) ?? fallback,
     );
     return object === manifest.object ? manifest : { ...manifest, object, id: idOf(object) };
   });

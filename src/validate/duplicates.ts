@@ -4,7 +4,7 @@ import { repeats } from "../lib/collections.ts";
 import { changedPaths, formatPath, sameJson } from "../lib/json.ts";
 import { formatId } from "../lib/kube/object.ts";
 import { secrecyOf } from "../lib/kube/secrecy.ts";
-import { indexManifests, type Manifest, type Manifests } from "../model/document.ts";
+import { indexManifests, inheritedNamespace, type Manifest, type Manifests } from "../model/document.ts";
 import { type Finding, finding, type Problem } from "../model/finding.ts";
 import { SHAPE } from "./rules.ts";
 
@@ -85,7 +85,7 @@ export function withoutEchoes(
 function comparableId({ id, kind, scoped, object, document }: Manifest, defaultNamespace: string): string {
   if (scoped) return id;
   const { namespace, name } = object.metadata;
-  return formatId({ kind, namespace: namespace ?? document.origin?.namespace ?? defaultNamespace, name });
+  return formatId({ kind, namespace: namespace ?? inheritedNamespace(document) ?? defaultNamespace, name });
 }
 
 /** Entry points may share an object, so it is the difference that makes a duplicate. */

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { createRenderRunner } from "../../src/desired/render.ts";
 import { createSelector } from "../../src/manifest/selection.ts";
-import { createFollowers, createRenderers } from "../../src/renderers/index.ts";
+import { createExpanders, createFollowers, createRenderers } from "../../src/renderers/index.ts";
 import { check } from "../support/check.ts";
 import { configMap } from "../support/objects.ts";
 import { ROOT } from "../support/programs.ts";
@@ -21,7 +21,8 @@ const renderers = createRenderers(NO_PROGRAMS);
 test("every folder of renderers/ is in a list", () => {
   const folders = readdirSync(join(ROOT, "src", "renderers")).filter((name) => name !== "index.ts");
   const followers = createFollowers(NO_PROGRAMS).map(({ tool }) => tool.toLowerCase().replace(" ", "-"));
-  expect([...renderers.map(({ name }) => name), ...followers].sort()).toEqual(folders.sort());
+  const expanders = createExpanders(NO_PROGRAMS).map(({ schema }) => schema.replace(".json", ""));
+  expect([...renderers.map(({ name }) => name), ...followers, ...expanders].sort()).toEqual(folders.sort());
 });
 
 describe.each(renderers.map(({ name }) => name))("renderer %s", (name) => {

@@ -2,7 +2,7 @@ import { BACKENDS } from "../../src/backends/index.ts";
 import { allRules } from "../../src/cli/wiring/rules.ts";
 import { createLoader } from "../../src/desired/load.ts";
 import { PROVIDERS } from "../../src/providers/index.ts";
-import { createFollowers, createRenderers } from "../../src/renderers/index.ts";
+import { createExpanders, createFollowers, createRenderers } from "../../src/renderers/index.ts";
 import { readWorkingTree } from "../../src/source/working-tree.ts";
 import { programs, ROOT, scratch } from "./programs.ts";
 import { textOf, writeFiles } from "./repo.ts";
@@ -19,6 +19,7 @@ export function loaderWith({
     providers,
     renderers: createRenderers({ kustomize, helm }),
     followers: createFollowers({ kustomize, helm }),
+    expanders: createExpanders({ kustomize, helm }),
     follow,
     backends: BACKENDS,
     rules: allRules(),

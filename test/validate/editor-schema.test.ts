@@ -13,7 +13,7 @@ import { tanzuFiles } from "../support/tanzu.ts";
 
 test("one schema serves an editor for every kind of file", () => {
   const ajv = new Ajv({ strict: false, validateFormats: false, code: { optimize: false } });
-  for (const file of ["all.json", "fleetwright.json", ...PROVIDERS.map(({ schemas }) => schemas)])
+  for (const file of ["all.json", "fleetwright.json", "cluster-set.json", ...PROVIDERS.map(({ schemas }) => schemas)])
     ajv.addSchema(JSON.parse(readFileSync(join(ROOT, "schemas", file), "utf8")), file);
   for (const document of [
     deployment("a"),

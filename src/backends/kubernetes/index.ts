@@ -17,13 +17,13 @@ import {
   servedKinds,
 } from "./discovery.ts";
 import { createInventoryStore } from "./inventory.ts";
-import { type ClusterAccess, loadCredentials } from "./kubeconfig.ts";
+import { type ClusterAccess, type Credentials, loadCredentials } from "./kubeconfig.ts";
 import { createLiveCache } from "./live.ts";
 import { whoChanged } from "./managers.ts";
 import { createWrites, type Writes } from "./writes.ts";
 
 export interface KubernetesOptions {
-  access: ClusterAccess;
+  access: ClusterAccess | Credentials;
   /** If this is given, the back end watches the kinds that it observes. */
   onChange?: OnLiveChange | undefined;
   hooks?: RequestHooks | undefined;
@@ -35,7 +35,7 @@ const NEW_CRD_POLL_MS = 100;
 
 /** Reads the kubeconfig and returns the back end. No request is sent until a method is called. */
 export function openKubernetesBackend({ access, onChange, hooks, watchSeconds = 60 }: KubernetesOptions): Backend {
-  const credentials = loadCredentials(access);
+  const credentials = "server" in access ? access : loadCredentials(access);
   const client = createClient(credentials, hooks);
   const cache = createLiveCache(client, onChange ? { onChange, seconds: watchSeconds } : undefined);
   const inventoryStore = createInventoryStore(client);

@@ -96,6 +96,7 @@ function isSame({ status: { state, held, failed, waiting }, changes }: Compared)
 function targetLines(compared: Compared, { paint }: Context): string[] {
   const { status, outcome, changes } = compared;
   const name = paint("bold", status.target);
+  if (status.parent && !outcome) return [`${name}: not compared. ${paint("yellow", status.message)}`];
   if (status.state === "invalid") return [`${name}: not compared, because its files have errors.`];
   const needsNotice = !outcome || outcome.foreignOwner || status.state === "suspended";
   const notice = needsNotice ? ` ${paint("yellow", status.message)}` : "";

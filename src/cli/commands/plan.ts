@@ -34,6 +34,7 @@ export async function planFolder(folder: string, flags: PastFlags, context: Cont
     result,
     findings,
     counts,
+    reports,
     unfollowed: head.unfollowed,
     exit: findings.some(isError) || result.held.length > 0 ? EXIT.problems : EXIT.fine,
   };

@@ -124,9 +124,9 @@ function report({ status, outcome }: Result, context: Context): void {
   ]);
 }
 
-/** Whether nothing differs between git and the target. */
+/** Whether nothing differs between git and the target. A cluster that is still being built has nothing to differ. */
 function isDone({ status, outcome }: Result): boolean {
   const { state, held, failed, waiting, pending } = status;
   const isQuiet = [held, failed, waiting, pending, outcome?.plan.drift ?? []].every((list) => list.length === 0);
-  return state === "synced" || (state === "suspended" && isQuiet);
+  return state === "synced" || status.awaitsCluster || (state === "suspended" && isQuiet);
 }

@@ -5,13 +5,20 @@ import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { BACKENDS } from "../../backends/index.ts";
 import type { ClusterAccess } from "../../backends/kubernetes/kubeconfig.ts";
+import type { SecretKubeconfig } from "../../backends/kubernetes/secret-kubeconfig.ts";
 import { configuredTargets, type ResolvedTarget, type TargetSet } from "../../controller/target-set.ts";
+import { remember } from "../../lib/collections.ts";
+import { sha256 } from "../../lib/digest.ts";
+import { OperationalError } from "../../lib/errors.ts";
 import { backendNamed } from "../../manifest/fleet-config.ts";
 import type { Backend, OnLiveChange, RequestHooks } from "../../model/backend.ts";
-import type { TargetConfig } from "../../model/fleet.ts";
+import type { Parent, TargetConfig } from "../../model/fleet.ts";
 import { namesOf } from "../../model/fleet.ts";
+import { combineTraits } from "../../model/traits.ts";
+import { PROVIDERS } from "../../providers/index.ts";
 import type { Context } from "../context.ts";
 import type { ClusterFlags } from "../flags.ts";
+import { createObjectReader, findKubeconfig, type ReadObject } from "./workload-access.ts";
 
 /** What the daemon does around each request to any target. */
 export interface Hooks extends Pick<RequestHooks, "beforeWrite"> {
@@ -54,21 +61,73 @@ async function openDirectory({ config, flags, onChange }: Opening): Promise<Back
 }
 
 export function targetSetFor(flags: BackendFlags, context: Context, shared?: Hooks): TargetSet {
+  const readers = new Map<string, ReadObject>();
+
+  function hooksOf({ name }: TargetConfig): RequestHooks | undefined {
+    return (
+      shared && {
+        beforeWrite: shared.beforeWrite,
+        onRequest: (method, status) => shared.onRequest(name, method, status),
+      }
+    );
+  }
+
   function resolveTarget(config: TargetConfig): ResolvedTarget {
     const backend = backendNamed(BACKENDS, config.backend);
     const open = flags.directory ? openDirectory : OPENERS[backend.name];
     if (!open) throw new Error(`the back end ${backend.name} has no entry in OPENERS`);
-    const hooks: RequestHooks | undefined = shared && {
-      beforeWrite: shared.beforeWrite,
-      onRequest: (method, status) => shared.onRequest(config.name, method, status),
-    };
     return {
       config,
       connectionKey: `${backend.name} ${backend.connectionKey(config)}`,
-      open: (onChange) => open({ config, flags, context, hooks, onChange }),
+      open: (onChange) => open({ config, flags, context, hooks: hooksOf(config), onChange }),
     };
   }
-  return configuredTargets(resolveTarget, flags.target);
+
+  return configuredTargets((config, parentConfig) => {
+    if (!config.parent || !parentConfig || flags.directory) return resolveTarget(config);
+    const { connectionKey, open } = resolveTarget(parentConfig);
+    const read = remember(readers, `${parentConfig.name} ${connectionKey}`, () =>
+      createObjectReader(() => open(undefined)),
+    );
+    return {
+      config,
+      connectionKey: JSON.stringify([connectionKey, config.parent.cluster, config.parent.secret]),
+      ...throughParent(config.parent, read, { flags, context, hooks: hooksOf(config) }),
+    };
+  }, flags.target);
+}
+
+/** Reaches a workload cluster with the kubeconfig that its management cluster has. */
+function throughParent(
+  parent: Parent,
+  read: ReadObject,
+  { flags, context, hooks }: Pick<Opening, "flags" | "context" | "hooks">,
+): Pick<ResolvedTarget, "open" | "access"> {
+  const networks = flags.allowNetwork ?? [];
+  let latest: SecretKubeconfig | undefined;
+  return {
+    async access(signal) {
+      const { readSecretKubeconfig } = await import("../../backends/kubernetes/secret-kubeconfig.ts");
+      const { whyHostNotAllowed } = await import("../../backends/kubernetes/allowed-networks.ts");
+      const found = await findKubeconfig(parent, read, combineTraits(PROVIDERS), signal);
+      latest = undefined;
+      if ("missing" in found) return { state: "missing", reason: found.missing };
+      const kubeconfig = readSecretKubeconfig(found.text);
+      if (typeof kubeconfig === "string")
+        return { state: "refused", reason: `The kubeconfig in ${found.id} ${kubeconfig}.` };
+      for (const secret of kubeconfig.secrets) context.redactor.learn(secret);
+      const forbidden = whyHostNotAllowed(kubeconfig.server, networks);
+      if (forbidden) return { state: "refused", reason: `The cluster is not contacted: ${forbidden}.` };
+      latest = kubeconfig;
+      return { state: "found", key: sha256(found.text) };
+    },
+    async open(onChange) {
+      const { credentialsFrom } = await import("../../backends/kubernetes/secret-kubeconfig.ts");
+      const { openKubernetesBackend } = await import("../../backends/kubernetes/index.ts");
+      if (!latest) throw new OperationalError("The cluster has no kubeconfig that can be used.");
+      return openKubernetesBackend({ access: credentialsFrom(latest, networks), onChange, hooks });
+    },
+  };
 }
 
 /** The context that a target names wins over `--context`. */

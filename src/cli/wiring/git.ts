@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import type { FollowOptions } from "../../controller/commits.ts";
 import { followCommits } from "../../controller/commits.ts";
+import type { Loader } from "../../desired/load.ts";
 import { sha256 } from "../../lib/digest.ts";
 import type { Log } from "../../lib/log.ts";
 import { GUARDS } from "../../plan/guards/index.ts";
@@ -82,6 +83,18 @@ export function wireReconciler(flags: ReconcileFlags, context: Context, log: Log
     site: siteFrom(flags),
     notifiers: wireNotifiers(flags, context),
   };
+}
+
+/** The newest commit of the config branch, for a command that applies nothing. */
+export async function loadTip(loader: Loader, flags: RepoFlags & Pick<ReconcileFlags, "path">, context: Context) {
+  const remote = remoteOf(flags, context);
+  const { configBranch } = branchesOf(
+    remote,
+    join(cacheFolderFor(remote, { ...flags, target: [] }, context), "asking"),
+    flags,
+  );
+  return (await followCommits(loader, configBranch, { path: flags.path, clock: context.clock }).latest(context.signal))
+    .desired;
 }
 
 function cacheFolderFor(remote: Remote, flags: ReconcileFlags, context: Context): string {

@@ -5,7 +5,7 @@ import { createLoader, type Loader, type LoaderOptions } from "../../desired/loa
 import { lazy } from "../../lib/collections.ts";
 import { createDecryptor, type Decrypt } from "../../manifest/sops.ts";
 import { PROVIDERS } from "../../providers/index.ts";
-import { createFollowers, createRenderers } from "../../renderers/index.ts";
+import { createExpanders, createFollowers, createRenderers } from "../../renderers/index.ts";
 import type { Context } from "../context.ts";
 import type { ClusterFlags } from "../flags.ts";
 import { findHelm } from "./helm-program.ts";
@@ -27,6 +27,7 @@ export function loaderFor(
     providers: PROVIDERS,
     renderers: createRenderers(programs),
     followers: createFollowers(programs),
+    expanders: createExpanders(programs),
     follow,
     branch,
     backends: BACKENDS,

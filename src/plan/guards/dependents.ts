@@ -56,7 +56,7 @@ function waitForUnmanaged(id: string, relation: string): Stop {
 }
 
 /** Maps the id of each object that is needed to the id of the first object that needs it. */
-function firstUsers({ traits, live, desired }: PlanInput): Map<string, string> {
+export function firstUsers({ traits, live, desired }: PlanInput): Map<string, string> {
   const liveObjects = traits.needingKinds.flatMap((kind) => live.list(kind) ?? []);
   const desiredObjects = [...desired.values()].map(({ object }) => object);
   const users = new Map<string, string>();

@@ -11,14 +11,21 @@ export function stageWait(
   commit: string,
   statusOf: (target: string) => TargetStatus | undefined,
 ): string | undefined {
-  for (const { name, stage } of earlier) {
+  for (const { name, stage, parent } of earlier) {
+    if (parent && isOutOfReach(statusOf(name))) continue;
     const cause = whyNotDone(statusOf(name), commit);
     if (cause) return `It waits for stage ${stage}: target ${name} ${cause}.`;
   }
   return undefined;
 }
 
-function whyNotDone(status: TargetStatus | undefined, commit: string): string | undefined {
+/** Among hundreds of workload clusters, one is always down or still being built. It delays no other. */
+export function isOutOfReach(status: TargetStatus | undefined): boolean {
+  const isRefused = status?.state === "blocked" && status.held.length === 0;
+  return isRefused || status?.state === "unreachable" || status?.awaitsCluster === true;
+}
+
+export function whyNotDone(status: TargetStatus | undefined, commit: string): string | undefined {
   if (status?.revision !== commit) return "has not reported on this commit";
   const { units, settling = [], state, appliedRevision } = status;
   const failed = units.find((unit) => hasFailed(unit) && settling.includes(unit.name));

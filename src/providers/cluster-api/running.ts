@@ -80,7 +80,7 @@ function seenGroup(name: string, part: KubeObject | undefined, objects: readonly
   };
 }
 
-function machineStatus(machine: KubeObject): MachineStatus {
+export function machineStatus(machine: KubeObject): MachineStatus {
   const phase = machine.metadata.deletionTimestamp ? "Deleting" : stringAt(machine, "status", "phase");
   const unmet = firstUnmet(machine, MACHINE_CONDITIONS);
   const saysReady = phase ? phase === "Running" : findCondition(machine, "Ready")?.status === "True";

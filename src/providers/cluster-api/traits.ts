@@ -19,10 +19,13 @@ import { groupsOfObject } from "./machines.ts";
 import { needs } from "./references.ts";
 import { normalize } from "./shape.ts";
 import { isAutoscaled } from "./topology.ts";
+import { clusterFacts, imageFieldsBelow, kubeconfigSecretOf } from "./workload.ts";
 
 // Cluster API's contract gives the kinds of all its providers names like these.
 const ANY_CONTROL_PLANE = /ControlPlane\.controlplane\.cluster\.x-k8s\.io$/;
 const ANY_TEMPLATE = /Template\.\w+\.cluster\.x-k8s\.io$/;
+const ANY_MACHINE_TEMPLATE = /MachineTemplate\.(?:\w+\.)?infrastructure\.cluster\.x-k8s\.io$/;
+const ANY_BOOTSTRAP_TEMPLATE = /Template\.bootstrap\.cluster\.x-k8s\.io$/;
 const ANY_INFRASTRUCTURE_CLUSTER = /Cluster\.infrastructure\.cluster\.x-k8s\.io$/;
 const ANY_INFRASTRUCTURE_POOL = /MachinePool\.infrastructure\.cluster\.x-k8s\.io$/;
 
@@ -54,6 +57,7 @@ const WORKER: KindTraits = {
   machineGroups: groupsOfObject,
   mayUse: [TEMPLATES],
   controlledFields: autoscaledFields,
+  versionFields: ["/spec/template/spec/version"],
   replacingFields: ["version", "infrastructureRef", "bootstrap", "failureDomain"].map(
     (field) => `/spec/template/spec/${field}`,
   ),
@@ -64,6 +68,10 @@ const PARTICULAR: Readonly<Record<string, KindTraits>> = {
     isCluster: true,
     machineGroups: groupsOfObject,
     identities: identitiesOfCluster,
+    clusterFacts,
+    kubeconfigSecret: ({ metadata }) => kubeconfigSecretOf(metadata.name, metadata.namespace),
+    versionFields: ["/spec/topology/version"],
+    imageFields: (cluster) => imageFieldsBelow(cluster, ["spec", "topology"]),
     mayUse: [CLUSTER_CLASS, "*.infrastructure.cluster.x-k8s.io", "*.controlplane.cluster.x-k8s.io"],
     replacingFields: [
       "version",
@@ -107,8 +115,18 @@ export function traitsByName(kind: string): KindTraits | undefined {
 }
 
 function traitsByContract(kind: string): KindTraits | undefined {
-  if (ANY_CONTROL_PLANE.test(kind)) return { holdsMachines: true, machineGroups: groupsOfObject };
-  if (ANY_TEMPLATE.test(kind)) return { readBy: [CLUSTER, CLUSTER_CLASS] };
+  if (ANY_CONTROL_PLANE.test(kind))
+    return { holdsMachines: true, machineGroups: groupsOfObject, versionFields: ["/spec/version"] };
+  const readBy = [CLUSTER, CLUSTER_CLASS];
+  if (ANY_BOOTSTRAP_TEMPLATE.test(kind)) return { readBy, isImmutableTemplate: true };
+  if (ANY_MACHINE_TEMPLATE.test(kind)) {
+    return {
+      readBy,
+      isImmutableTemplate: true,
+      imageFields: (template) => imageFieldsBelow(template, ["spec", "template", "spec"]),
+    };
+  }
+  if (ANY_TEMPLATE.test(kind)) return { readBy };
   if (ANY_INFRASTRUCTURE_POOL.test(kind)) return { readBy: [MACHINE_POOL] };
   if (ANY_INFRASTRUCTURE_CLUSTER.test(kind)) return { identities: endpointOf };
   return undefined;

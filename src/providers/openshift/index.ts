@@ -18,6 +18,7 @@ import { siteRules } from "./rules/sites.ts";
 import { running } from "./running.ts";
 import { steps } from "./steps.ts";
 import { poolGroups, units, unmanaged } from "./units.ts";
+import { factsOfDeployment, factsOfInstallConfig, kubeconfigSecret } from "./workload.ts";
 
 const HIVE_KINDS = [
   ...["ClusterClaim", "ClusterDeployment", "ClusterDeprovision", "ClusterPool", "ClusterProvision", "ClusterState"],
@@ -71,8 +72,16 @@ export const openshift: Provider = {
     ...changeRules,
   ],
   kinds: {
-    [INSTALL_CONFIG]: { readLoosely: true, category: "cluster" },
-    [CLUSTER_DEPLOYMENT]: { isCluster: true, needs, mayUse: ["Secret", IMAGE_SET], controlledFields, identities },
+    [INSTALL_CONFIG]: { readLoosely: true, category: "cluster", clusterFacts: factsOfInstallConfig },
+    [CLUSTER_DEPLOYMENT]: {
+      isCluster: true,
+      needs,
+      mayUse: ["Secret", IMAGE_SET],
+      controlledFields,
+      identities,
+      clusterFacts: factsOfDeployment,
+      kubeconfigSecret,
+    },
     [HIVE_POOL]: {
       comesLate: true,
       holdsMachines: true,

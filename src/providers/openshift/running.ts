@@ -10,7 +10,7 @@ import { raised, readyWorkers, versionOf } from "./health.ts";
 import { HIVE_POOL } from "./kinds.ts";
 
 /** Image sets are usually named after their release, as in "img4.19.3-x86-64". */
-const RELEASE_IN_NAME = /\d+\.\d+(?:\.\d+)?/;
+export const RELEASE_IN_NAME = /\d+\.\d+(?:\.\d+)?/;
 
 export function running(deployment: KubeObject, unit: Unit, live: Live): Running {
   const isInstalled = valueAt(deployment, "spec", "installed") === true;

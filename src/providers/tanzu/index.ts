@@ -2,6 +2,7 @@ import { TMC_CLUSTER } from "../../backends/tmc/objects.ts";
 import type { Provider } from "../../model/provider.ts";
 import { GENERATED_KINDS } from "../cluster-api/generated.ts";
 import { CLUSTER_CLASS } from "../cluster-api/kinds.ts";
+import { imageFieldsBelow } from "../cluster-api/workload.ts";
 import { health } from "./health.ts";
 import { recognize, TANZU_CLUSTER } from "./manifest.ts";
 import { groupsOfTmcCluster } from "./mission-control/machines.ts";
@@ -19,7 +20,11 @@ export const tanzu: Provider = {
   rules: [...clusterRules, ...changeRules],
   kinds: {
     // Mission Control's class, with its schemas, comes from the server.
-    [TANZU_CLUSTER]: { embedsSchemas: true },
+    [TANZU_CLUSTER]: {
+      embedsSchemas: true,
+      versionFields: ["/spec/topology/version"],
+      imageFields: (cluster) => imageFieldsBelow(cluster, ["spec", "topology", "variables"]),
+    },
     [TMC_CLUSTER]: {
       isCluster: true,
       machineGroups: groupsOfTmcCluster,

@@ -12,7 +12,7 @@ import { editTimes, GRACE_MS, grace, waiting } from "../shared/grace.ts";
 import { HANDS_OFF } from "./cluster-steps.ts";
 import { inSystemNamespace, installsOf } from "./installs.ts";
 import { BMC_MACHINE, EKSA_CLUSTER, HARDWARE } from "./kinds.ts";
-import { bmcOf, claimantOf } from "./servers.ts";
+import { bmcOf, claimantOf, outOfService } from "./servers.ts";
 
 const SKIP_CONTACT = "bmc.tinkerbell.org/skip-contact-check";
 
@@ -40,7 +40,9 @@ export function health(root: KubeObject, unit: Unit, live: Live, now: Date): Hea
 /** Hardware has no readiness of its own: only its BMC can be in trouble. */
 function serverHealth(hardware: KubeObject, live: Live): Health {
   const claimant = claimantOf(hardware);
-  const use = claimant ? `claimed by ${claimant}` : "free";
+  const reason = outOfService(hardware);
+  const claim = claimant ? `claimed by ${claimant}` : "free";
+  const use = reason === undefined ? claim : `out of service (${reason}); ${claim}`;
   const [bmc] = bmcOf(hardware).map((id) => presentObject(live.get(id)));
   const contact = bmc && conditionOf(bmc, "Contactable");
   const power = stringAt(bmc, "status", "powerState");

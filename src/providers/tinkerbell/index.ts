@@ -1,9 +1,11 @@
 // The provider for EKS Anywhere and its bare-metal servers.
 
-import { idMatcher, parseId } from "../../lib/kube/object.ts";
+import { type Path, stringAt } from "../../lib/json.ts";
+import { idMatcher, type KubeObject, parseId } from "../../lib/kube/object.ts";
 import type { KindTraits, Provider } from "../../model/provider.ts";
 import { GENERATED_KINDS } from "../cluster-api/generated.ts";
 import { MACHINE_SET } from "../cluster-api/kinds.ts";
+import { imageFieldsBelow, kubeconfigSecretOf, networksOf } from "../cluster-api/workload.ts";
 import { API_GROUPS } from "./api-groups.ts";
 import { nativeSteps, renderedSteps } from "./cluster-steps.ts";
 import { settingsOf } from "./clusters.ts";
@@ -16,6 +18,7 @@ import {
   DATACENTER_CONFIG,
   EKSA_CLUSTER,
   EKSA_KINDS,
+  EKSA_NAMESPACE,
   HARDWARE,
   MACHINE_CONFIG,
   TEMPLATE_CONFIG,
@@ -26,6 +29,7 @@ import { groupsOfCluster } from "./machines.ts";
 import { normalize } from "./normalize.ts";
 import { poolReports, poolsIn } from "./pools.ts";
 import { probes } from "./probes.ts";
+import { repairs } from "./repairs.ts";
 import { addressRules } from "./rules/addresses.ts";
 import { capacityRules } from "./rules/capacity.ts";
 import { changeRules } from "./rules/changes.ts";
@@ -51,6 +55,13 @@ function eksa(replacing: readonly string[]): KindTraits {
     needs: configsOf,
     replacingFields: replacing.map((field) => `/spec/${field}`),
   };
+}
+
+/** The images of Tinkerbell's own boot system and of its actions have versions of their own. */
+function imagesOfConfig(config: KubeObject): Path[] {
+  const isOfTheMachine = (path: Path) =>
+    !/^hook/.test(String(path[1])) && (!path.includes("tasks") || path.at(-1) === "IMG_URL");
+  return imageFieldsBelow(config, ["spec"]).filter(isOfTheMachine);
 }
 
 const OF_GROUPS = ["controlPlaneConfiguration", "workerNodeGroupConfigurations/*"].flatMap((group) =>
@@ -107,6 +118,13 @@ export const tinkerbell: Provider = {
       identities: identitiesOfCluster,
       mayUse: [ANY_CONFIG],
       secretFields: ["/spec/licenseToken"],
+      clusterFacts: (cluster) => ({
+        ...networksOf(cluster),
+        version: stringAt(cluster, "spec", "kubernetesVersion"),
+        endpoint: stringAt(cluster, "spec", "controlPlaneConfiguration", "endpoint", "host"),
+      }),
+      kubeconfigSecret: ({ metadata }) => kubeconfigSecretOf(metadata.name, EKSA_NAMESPACE),
+      versionFields: ["/spec/kubernetesVersion", "/spec/workerNodeGroupConfigurations/*/kubernetesVersion"],
     },
     [DATACENTER_CONFIG]: eksa(["osImageURL", "isoBoot"]),
     [MACHINE_CONFIG]: {
@@ -115,7 +133,7 @@ export const tinkerbell: Provider = {
     },
     [TEMPLATE_CONFIG]: eksa(["template"]),
   },
-  traitsByName: (kind) => (isConfig(kind) ? { readBy: [EKSA_CLUSTER] } : undefined),
+  traitsByName: (kind) => (isConfig(kind) ? { readBy: [EKSA_CLUSTER], imageFields: imagesOfConfig } : undefined),
   carriesMachines: [`${HARDWARE}/*`, `${EKSA_CLUSTER}/*`],
   namespaceOf,
   sites: (manifests, target) => poolsIn(manifests, target).sites,
@@ -127,6 +145,7 @@ export const tinkerbell: Provider = {
     if (kind === HARDWARE) return serverSteps(proposed, context);
     return kind === EKSA_CLUSTER ? nativeSteps(proposed, context) : renderedSteps(proposed, context);
   },
+  repairs,
   health,
   running,
   pools: poolReports,

@@ -2,6 +2,7 @@ import { stringAt } from "../../lib/json.ts";
 import { formatId, type KubeObject, withMetadata } from "../../lib/kube/object.ts";
 import { BMC_MACHINE } from "./kinds.ts";
 
+export const OUT_OF_SERVICE = "fleetwright.dev/out-of-service";
 const OWNER_LABEL = "v1alpha1.tinkerbell.org/ownerName";
 const PROVISIONED = "v1alpha1.tinkerbell.org/provisioned";
 const FINALIZERS = [
@@ -15,6 +16,11 @@ export function claimantOf({ metadata }: KubeObject): string | undefined {
   const hasFinalizer = metadata.finalizers?.some((finalizer) => FINALIZERS.includes(finalizer));
   const isClaimed = owner !== undefined || hasFinalizer || metadata.annotations?.[PROVISIONED] === "true";
   return isClaimed ? owner || "a cluster" : undefined;
+}
+
+/** Why a server must not be used. Undefined if it is in service. */
+export function outOfService({ metadata }: KubeObject): string | undefined {
+  return metadata.annotations?.[OUT_OF_SERVICE];
 }
 
 /** Puts on a Hardware the claim that its status reports. */

@@ -163,7 +163,12 @@ function policyOf({ value }: Document, namespace: string, sourceSuspension: stri
   const suspension =
     spec.suspend === true ? "is suspended in git. Resume it there to have this applied" : sourceSuspension;
   const account = stringAt(spec, "serviceAccountName");
+  const secret = objectAt(spec, "kubeConfig", "secretRef");
+  const keys = typeof secret.key === "string" ? [secret.key] : ["value", "value.yaml"];
   return {
+    ...(secret.name && {
+      kubeconfig: { id: formatId({ kind: "Secret", namespace, name: String(secret.name) }), keys },
+    }),
     dependsOn: listAt(spec, "dependsOn").map((each) => idOf(KUSTOMIZATION_KIND, each)),
     awaits: spec.wait === true ? "all" : checked,
     keepsDropped: spec.prune !== true,

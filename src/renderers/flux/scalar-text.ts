@@ -1,8 +1,8 @@
 // Flux writes an object as YAML, substitutes in that text, and parses it again. This does the same for one string.
 
+import { BadExpression } from "../../lib/envsubst.ts";
 import { type Json, valueAt } from "../../lib/json.ts";
 import { MAX_EXPANSION, readYaml } from "../../manifest/yaml.ts";
-import { BadExpression } from "./envsubst.ts";
 
 /** Matches what Go's YAML library writes only as an escape: tabs, controls, and all beyond the first plane. */
 const NEEDS_ESCAPE = /[^\n\x20-\x7e\xa0-\ud7ff\ue000-\ufffd]|[\ufeff\u2028\u2029]/u;

@@ -1,11 +1,11 @@
 // Substitutes a Kustomization's variables in one object, and notes which fields have become secret or stay unknown.
 
+import { BadExpression, envsubst } from "../../lib/envsubst.ts";
 import { isObject, type Json, mapChildren, type Path, valueAt } from "../../lib/json.ts";
 import { toPointer } from "../../lib/json-pointer.ts";
 import { censorFor } from "../../manifest/censor.ts";
 import type { Document } from "../../model/document.ts";
 import { type Finding, finding } from "../../model/finding.ts";
-import { BadExpression, envsubst } from "./envsubst.ts";
 import { VARIABLES } from "./rules.ts";
 import { throughYaml } from "./scalar-text.ts";
 import { mentioned, type Variables } from "./variables.ts";

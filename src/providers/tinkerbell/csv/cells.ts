@@ -54,6 +54,10 @@ const CHECKS: Partial<Record<Column, Check>> = {
   ),
   bmc_ip: optional(address),
   bmc_secret: optional(checkDnsSubdomain),
+  out_of_service: (cell) =>
+    /^(?:no?|false|0|-|n\/a)$/i.test(cell)
+      ? "would take the server out of service. Give a reason, or leave the cell empty"
+      : undefined,
   vlan_id: optional((cell) =>
     /^\d+$/.test(cell) && Number(cell) >= 1 && Number(cell) <= 4094
       ? undefined

@@ -16,17 +16,10 @@ export const COLUMNS = [
   "bmc_password",
   "bmc_secret",
   "vlan_id",
+  "out_of_service",
 ] as const;
 
 export type Column = (typeof COLUMNS)[number];
 
 /** A row's cells by column, trimmed but for the password. A column that the file lacks is empty. */
 export type Cells = Record<Column, string>;
-
-/** `IP Address` is `ip_address`. */
-export function columnName(header: string): string {
-  return header
-    .trim()
-    .toLowerCase()
-    .replace(/[\s-]+/g, "_");
-}

@@ -1,14 +1,23 @@
 import { posix } from "node:path";
 import { repeats } from "../../../lib/collections.ts";
+import {
+  CONFLICT_MARKER,
+  cellStart,
+  columnName,
+  DELIMITERS,
+  findHeader,
+  LINE_BREAK,
+  type Row,
+  readRows,
+} from "../../../lib/csv-table.ts";
 import { canonicalAddress, canonicalMac } from "../../../lib/ip.ts";
 import { count, quote } from "../../../lib/text.ts";
 import type { FileContents, FileFormat, TextFile } from "../../../model/document.ts";
 import { type Finding, finding, isError, startOf } from "../../../model/finding.ts";
-import { COLUMNS, columnName, REQUIRED_COLUMNS } from "./columns.ts";
+import { COLUMNS, REQUIRED_COLUMNS } from "./columns.ts";
 import { headerFindings } from "./header.ts";
 import { CSV } from "./rules.ts";
-import { cellStart, readServer, type Server, type Sheet } from "./sheet.ts";
-import { DELIMITERS, findHeader, type Row, readRows } from "./table.ts";
+import { readServer, type Server, type Sheet } from "./sheet.ts";
 
 /** So many required names make a header ours, whatever the file is called. A damaged one is then still reported. */
 const TELLING_COLUMNS = 5;
@@ -16,8 +25,8 @@ const TELLING_COLUMNS = 5;
 export const hardwareCsv: FileFormat = { extensions: [".csv"], read };
 
 function read(file: TextFile): FileContents | undefined {
-  const lines = file.text.split(/\r\n?|\n/);
-  const header = findHeader(lines);
+  const lines = file.text.split(LINE_BREAK);
+  const header = findHeader(lines, REQUIRED_COLUMNS);
   if (!/^hardware/i.test(posix.basename(file.path)) && (header?.score ?? 0) < TELLING_COLUMNS) return undefined;
   if (file.undecodable) return refused([file.undecodable]);
   const [top, ...rows] = header?.score ? readRows(lines, header) : [];
@@ -56,7 +65,7 @@ function isHeader({ names }: Sheet, cells: readonly string[]): boolean {
 function unreadableRow({ file, names, lines }: Sheet, { line, cells }: Row): Finding {
   const at = { file, line, column: 1 };
   if (!cells) return finding(CSV.syntax, { at, message: "the row has a broken quote" });
-  if (/^(?:<{7}|={7}|>{7})/.test(lines[line - 1] ?? "")) {
+  if (CONFLICT_MARKER.test(lines[line - 1] ?? "")) {
     return finding(CSV.syntax, {
       at,
       message: "unresolved git merge conflict",

@@ -2,6 +2,7 @@ import { canonicalMac } from "../../../lib/ip.ts";
 import type { Path } from "../../../lib/json.ts";
 import type { KubeObject } from "../../../lib/kube/object.ts";
 import { EKSA_NAMESPACE as namespace } from "../kinds.ts";
+import { OUT_OF_SERVICE } from "../servers.ts";
 import { splitLabels } from "./cells.ts";
 import type { Cells, Column } from "./columns.ts";
 
@@ -13,6 +14,7 @@ export function objectsOf(cells: Cells): KubeObject[] {
 
 const COLUMN_OF_FIELD: Readonly<Record<string, Column>> = {
   labels: "labels",
+  annotations: "out_of_service",
   mac: "mac",
   id: "mac",
   address: "ip_address",
@@ -59,7 +61,10 @@ function hardware(cells: Cells): KubeObject {
     metadata: {
       name: hostname,
       namespace,
-      ...(cells.labels && { labels: Object.fromEntries(splitLabels(cells.labels)) }),
+      // Tinkerbell picks servers by their labels, and knows no other way to set one aside.
+      ...(cells.out_of_service
+        ? { annotations: { [OUT_OF_SERVICE]: cells.out_of_service } }
+        : cells.labels && { labels: Object.fromEntries(splitLabels(cells.labels)) }),
     },
     spec: {
       ...(cells.bmc_ip && { bmcRef: { kind: "Machine", name: `bmc-${hostname}` } }),

@@ -1,3 +1,4 @@
+import { cellStart } from "../../../lib/csv-table.ts";
 import { MASK } from "../../../lib/json-pointer.ts";
 import { quote } from "../../../lib/text.ts";
 import type { Document } from "../../../model/document.ts";
@@ -21,16 +22,6 @@ export interface Server {
   documents: Document[];
   findings: Finding[];
   at(column: Column): Location;
-}
-
-/** The 1-based column at which a cell starts on its line. */
-export function cellStart(
-  { lines, delimiter }: Pick<Sheet, "lines" | "delimiter">,
-  line: number,
-  index: number,
-): number {
-  const unquoted = (lines[line - 1] ?? "").replace(/"[^"]*"/g, (quoted) => "_".repeat(quoted.length));
-  return unquoted.split(delimiter, index).reduce((column, cell) => column + cell.length + 1, 1);
 }
 
 /** Reads one row that has as many cells as the header. */
@@ -86,5 +77,6 @@ const PLAUSIBLE: Partial<Record<Column, RegExp>> = {
   nameservers: /^[\d.|,; ]+$/,
   labels: /=/,
   disk: /^\/|^(?:sd|vd|nvme)\w+$/,
+  out_of_service: /^.{1,5}$/,
   vlan_id: /^-?[\d.,]{1,6}$/,
 };

@@ -5,6 +5,7 @@ import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { type Cluster, type Group, termsOf } from "../clusters.ts";
 import { type Claim, claimName, type ServerPool } from "../pools.ts";
+import { outOfService } from "../servers.ts";
 import { error, onPool, warning } from "./define.ts";
 
 /** What EKS Anywhere's own check goes by: each required term's labels, without its expressions. */
@@ -98,10 +99,26 @@ export const capacityRules: Rule[] = [
   ),
 
   onPool(
+    error(
+      "out-of-service-selected",
+      "Tinkerbell picks any free server that a selector matches, so a server that is out of service must match none.",
+      "Remove the server's labels, and give the group a selector that requires one.",
+    ),
+    function* ({ servers, claims }) {
+      for (const [index, { object, document }] of servers.entries()) {
+        const claim = outOfService(object) !== undefined && claims().find(({ candidates }) => candidates.has(index));
+        if (!claim) continue;
+        const message = `server ${object.metadata.name} is out of service, but ${claimName(claim)} would still pick it`;
+        yield { at: document.locate(["metadata", "annotations"]), message };
+      }
+    },
+  ),
+
+  onPool(
     warning("unused-server", "A server that no selector matches is often a slip in its labels.", "Check its labels."),
     function* ({ name, servers, claims }) {
       for (const [index, { object, document }] of claims().length > 0 ? servers.entries() : []) {
-        if (claims().some(({ candidates }) => candidates.has(index))) continue;
+        if (outOfService(object) !== undefined || claims().some(({ candidates }) => candidates.has(index))) continue;
         yield {
           at: document.locate(["metadata", "labels"]),
           message: `server ${object.metadata.name} matches no selector in pool ${name}`,
@@ -119,7 +136,7 @@ function needsPhrase(claim: Claim): string {
   return `${claimName(claim)} needs ${count(claim.count, "server")}`;
 }
 
-function tooFewMatches({ name, matching }: ServerPool, claim: Claim): Problem | undefined {
+function tooFewMatches({ name, matching, servers }: ServerPool, claim: Claim): Problem | undefined {
   const { group, candidates } = claim;
   const tooNarrow = plainSelectors(group).find((selector) => matching([selector]).size < claim.count);
   const [text, matches] = tooNarrow
@@ -128,7 +145,12 @@ function tooFewMatches({ name, matching }: ServerPool, claim: Claim): Problem | 
   if (matches >= claim.count) return undefined;
   const selector = group.machine?.at(group.machine.spec.hardwareAffinity ? "hardwareAffinity" : "hardwareSelector");
   const message = `${needsPhrase(claim)}, but the selector ${text} matches ${matches} in the hardware of pool ${name}`;
-  return { at: atCount(claim), message, related: selector ? [selector] : [] };
+  const unusable = servers
+    .filter(({ object }) => outOfService(object) !== undefined)
+    .map(({ object }) => object.metadata.name);
+  const fix =
+    unusable.length > 0 ? `Add a spare server, or lower the count. Out of service: ${someOf(unusable)}.` : undefined;
+  return { at: atCount(claim), message, fix, related: selector ? [selector] : [] };
 }
 
 function crowdedOut({ name, claims, allocation }: ServerPool, claim: Claim, index: number): Problem | undefined {

@@ -1,5 +1,6 @@
+// Reads a table as spreadsheets save it and as people type it, and knows where each cell stands.
+
 import { CsvError, parse } from "csv-parse/sync";
-import { columnName, REQUIRED_COLUMNS } from "./columns.ts";
 
 export interface Row {
   line: number;
@@ -11,7 +12,7 @@ export interface Header {
   /** Counted from 0. */
   lineIndex: number;
   delimiter: string;
-  /** How many of the required columns it names. */
+  /** How many of the expected columns it names. */
   score: number;
 }
 
@@ -20,12 +21,34 @@ export const DELIMITERS: Readonly<Record<string, string>> = { ",": "commas", ";"
 const TITLE_LINES = 50;
 const MOST_BROKEN_ROWS = 100;
 
+export const LINE_BREAK = /\r\n?|\n/;
+/** Matches the lines that git writes into a file whose merge has failed. */
+export const CONFLICT_MARKER = /^(?:<{7}|={7}|>{7})/;
+
+/** `IP Address` is `ip_address`. */
+export function columnName(header: string): string {
+  return header
+    .trim()
+    .toLowerCase()
+    .replace(/[\s-]+/g, "_");
+}
+
+/** The 1-based column at which a cell starts on its line. */
+export function cellStart(
+  { lines, delimiter }: { lines: readonly string[]; delimiter: string },
+  line: number,
+  index: number,
+): number {
+  const unquoted = (lines[line - 1] ?? "").replace(/"[^"]*"/g, (quoted) => "_".repeat(quoted.length));
+  return unquoted.split(delimiter, index).reduce((column, cell) => column + cell.length + 1, 1);
+}
+
 /** The line near the top that looks most like the header. Titles and comments may stand above it. */
-export function findHeader(lines: readonly string[]): Header | undefined {
+export function findHeader(lines: readonly string[], expected: readonly string[]): Header | undefined {
   const candidates = lines.slice(0, TITLE_LINES).flatMap((line, lineIndex) =>
     Object.keys(line.trim() === "" ? {} : DELIMITERS).map((delimiter) => {
       const names = line.split(delimiter).map((name) => columnName(name.replaceAll('"', "")));
-      return { lineIndex, delimiter, score: REQUIRED_COLUMNS.filter((column) => names.includes(column)).length };
+      return { lineIndex, delimiter, score: expected.filter((column) => names.includes(column)).length };
     }),
   );
   const isComment = ({ lineIndex }: Header) => Number(/^\s*#(?![,;\t])/.test(lines[lineIndex] ?? ""));

@@ -1,4 +1,4 @@
-// Flux's language for variables: `${NAME}`, its defaults and its string operators. It differs from bash in places.
+// The language for variables of Flux and clusterctl: `${NAME}`, its defaults and its string operators. It differs from bash in places.
 
 /** Undefined leaves the expression as it is written. `hasDefault` is true if it copes with an unset variable. */
 export type Lookup = (name: string, hasDefault: boolean) => string | undefined;
@@ -6,7 +6,7 @@ export type Lookup = (name: string, hasDefault: boolean) => string | undefined;
 /** Its message names the mistake, and quotes nothing of the text. */
 export class BadExpression extends Error {}
 
-interface Expression {
+export interface Expression {
   written: string;
   name: string;
   operator: string;
@@ -17,6 +17,8 @@ const LONGEST_RESULT = 1024 * 1024;
 const DEEPEST = 32;
 const DEFAULTS = ["=", ":=", ":-", ":?", ":+"];
 const NAME = /[\p{L}\p{Nd}_]+/uy;
+/** Matches `$$`, a `$` that starts no expression, or text without any. */
+const LITERAL = /\$\$|\$(?!\{)|[^$]+/y;
 const OPERATOR = /:[=?+-]?|=|[,^]{1,2}|\/[/#%]?|#{1,2}|%{1,2}/y;
 
 /** `onResult` hears what each expression has become. It throws BadExpression. */
@@ -31,7 +33,25 @@ export function envsubst(text: string, lookup: Lookup, onResult: (text: string) 
 }
 
 function parse(text: string): (string | Expression)[] {
-  let position = 0;
+  const parts: (string | Expression)[] = [];
+  for (let position = 0; position < text.length; ) {
+    LITERAL.lastIndex = position;
+    const [literal] = LITERAL.exec(text) ?? [];
+    const part = literal ?? expressionAt(text, position);
+    position += typeof part === "string" ? part.length : part.written.length;
+    parts.push(part === "$$" ? "$" : part);
+  }
+  return parts;
+}
+
+/** The variables that an expression reads, with those in its arguments. */
+export function variablesIn({ name, parameters }: Expression): string[] {
+  return [name, ...parameters.flatMap((each) => (typeof each === "string" ? [] : variablesIn(each)))];
+}
+
+/** Parses the expression whose `${` stands at this offset. It throws BadExpression. */
+export function expressionAt(text: string, offset: number): Expression {
+  let position = offset;
 
   function take(pattern: RegExp): string | undefined {
     pattern.lastIndex = position;
@@ -86,19 +106,15 @@ function parse(text: string): (string | Expression)[] {
     return { written: text.slice(start, position), name, operator, parameters };
   }
 
-  const parts: (string | Expression)[] = [];
-  while (position < text.length) {
-    if (text.startsWith("${", position)) parts.push(expression(0));
-    else parts.push(take(/\$\$?/y) ? "$" : (take(/[^$]+/y) ?? ""));
-  }
-  return parts;
+  return expression(0);
 }
 
 function unescaped(parameter: string | Expression): string | Expression {
   return typeof parameter === "string" ? parameter.replace(/\$(\$)|\\([/\\])/g, "$1$2") : parameter;
 }
 
-function evaluate({ name, operator, parameters }: Expression, lookup: Lookup): string | undefined {
+/** It throws BadExpression. */
+export function evaluate({ name, operator, parameters }: Expression, lookup: Lookup): string | undefined {
   const evaluated = parameters.map((each) => (typeof each === "string" ? each : evaluate(each, lookup)));
   const value = lookup(name, DEFAULTS.includes(operator));
   const known = evaluated.filter((each) => each !== undefined);

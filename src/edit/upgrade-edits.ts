@@ -1,0 +1,146 @@
+// Works out the edits that raise the version of some clusters, wherever it is written.
+
+import { groupBy } from "../lib/collections.ts";
+import { isObject, type Json, type Path } from "../lib/json.ts";
+import { quote } from "../lib/text.ts";
+import type { Manifest } from "../model/document.ts";
+import { ROTATED_ANNOTATION } from "../model/marks.ts";
+import { bareName } from "../model/short-names.ts";
+import { replaceText, type TextEdit, type ValueSource } from "../model/text-edit.ts";
+import type { Traits } from "../model/traits.ts";
+import { type ClusterInGit, type Field, imagesOf, versionsOf } from "./cluster-fields.ts";
+import { CannotEdit } from "./edited-files.ts";
+import { compareWritten, inFormOf, readVersion, type WrittenVersion, withVersion } from "./version-text.ts";
+
+export interface Raise {
+  cluster: ClusterInGit;
+  from: WrittenVersion;
+  /** In the form that the cluster's fields have. */
+  to: WrittenVersion;
+  /** The fields that have `from`. A pool that trails its cluster is pinned on purpose, and stays. */
+  fields: readonly Field[];
+  pinned: readonly Field[];
+}
+
+/** `because` ends a sentence. */
+export type Verdict = Raise | { cluster: ClusterInGit; because: string; isDone?: true; isUnversioned?: boolean };
+
+export function verdictOn(cluster: ClusterInGit, wanted: WrittenVersion, traits: Traits): Verdict {
+  const versions = versionsOf(cluster, traits).map((field) => ({ field, version: readVersion(field.text) }));
+  const known = versions.flatMap(({ version }) => version ?? []).sort((a, b) => compareWritten(b, a));
+  const [newest] = known;
+  if (!newest) return { cluster, because: "git does not set its version", isUnversioned: versions.length === 0 };
+  const to = inFormOf(newest, wanted);
+  if (typeof to === "string") return { cluster, because: to };
+  if (compareWritten(to, newest) < 0)
+    return { cluster, because: `it has ${newest.text}, and a cluster cannot go back` };
+  const from = known.find(({ text }) => text !== to.text);
+  if (!from) return { cluster, because: `it has ${to.text} already`, isDone: true };
+  const fieldsWith = (has: (text: string | undefined) => boolean) =>
+    versions.filter(({ version }) => has(version?.text)).map(({ field }) => field);
+  return {
+    cluster,
+    from,
+    to,
+    fields: fieldsWith((text) => text === from.text),
+    pinned: fieldsWith((text) => text !== from.text && text !== to.text),
+  };
+}
+
+/** `notes` say what is left for a person to look at. It throws CannotEdit. */
+export function upgradeEdits(
+  raises: readonly Raise[],
+  wanted: WrittenVersion,
+  traits: Traits,
+): { edits: TextEdit[]; notes: string[] } {
+  const bySet = groupBy(raises, ({ cluster }) => setOf(cluster.manifests[0]));
+  const edits = raises.flatMap((raise) => {
+    const [root] = raise.cluster.manifests;
+    const isWholeSet = bySet.get(setOf(root))?.length === root?.document.row?.size;
+    return newTexts(raise, wanted, traits, isWholeSet).flatMap(([source, text]) =>
+      editOf(source, text, isWholeSet, raise.cluster),
+    );
+  });
+  return { edits, notes: [...new Set(raises.flatMap((raise) => notesOn(raise, wanted, traits)))] };
+}
+
+type NewText = [source: ValueSource, text: string];
+
+function newTexts(
+  { cluster, from, to, fields }: Raise,
+  wanted: WrittenVersion,
+  traits: Traits,
+  isWholeSet: boolean,
+): NewText[] {
+  const rewritten = ({ manifest, path, text }: Field, version: WrittenVersion) =>
+    sourcesOf(manifest, path, text).map((source): NewText => [source, withVersion(source.text, from, version)]);
+  const images = imagesOf(cluster, traits).filter(({ text }) => withVersion(text, from, wanted) !== text);
+  // Rows share a template that is the same in each. Its document is that of the first, whose cells are not ours.
+  const isOwn = ({ manifest: { document } }: Field) =>
+    isWholeSet || !document.row || document.row === cluster.manifests[0]?.document.row;
+  // A set renames its own templates.
+  const toRename = [...new Set(images.map(({ manifest }) => manifest))].filter(
+    ({ kind, object }) => traits.of(kind).isImmutableTemplate && !object.metadata.annotations?.[ROTATED_ANNOTATION],
+  );
+  return [
+    ...fields.flatMap((field) => rewritten(field, to)),
+    ...images.filter(isOwn).flatMap((field) => rewritten(field, wanted)),
+    ...toRename
+      .flatMap((template) => namesOf(template, cluster))
+      .map((source): NewText => [source, nextName(source.text, from, wanted)]),
+  ];
+}
+
+function notesOn({ cluster, from, to, pinned }: Raise, wanted: WrittenVersion, traits: Traits): string[] {
+  const notes = pinned.map((field) => `${placeOf(field)} stays at ${field.text}, because it trails its cluster.`);
+  const images = imagesOf(cluster, traits);
+  const [first] = images;
+  if (!first || images.some(({ text }) => withVersion(text, from, wanted) !== text)) return notes;
+  return [
+    ...notes,
+    `${placeOf(first)} names an image without ${from.text} in it, so that stays. Check that it fits ${to.text}.`,
+  ];
+}
+
+function setOf(manifest: Manifest | undefined): string {
+  return `${manifest?.file} ${manifest?.document.row?.group}`;
+}
+
+function placeOf({ manifest, path }: Field): string {
+  const { file, line } = manifest.document.locate(path);
+  return `${file}:${line}`;
+}
+
+function sourcesOf({ document }: Manifest, path: Path, text: string): readonly ValueSource[] {
+  return document.sourcesOf?.(path) ?? [{ text, at: document.locate(path) }];
+}
+
+function editOf(source: ValueSource, text: string, isWholeSet: boolean, { id }: ClusterInGit): TextEdit[] {
+  if (text === source.text) return [];
+  if (!source.isShared || isWholeSet) return [replaceText(source, text)];
+  if (source.override) return [source.override(text)];
+  const { file, line } = source.at;
+  throw new CannotEdit(
+    `${file}:${line} has ${quote(source.text)} for every row, so ${bareName(id)} cannot be upgraded alone. Make it a variable, or upgrade all of the set.`,
+  );
+}
+
+/** Where the template's name ends: in its own manifest, and in each reference to it. */
+function namesOf(template: Manifest, { manifests }: ClusterInGit): ValueSource[] {
+  const { kind, metadata } = template.object;
+  function referencesIn(value: Json, path: Path): Path[] {
+    if (isObject(value) && value.kind === kind && value.name === metadata.name) return [[...path, "name"]];
+    const children = Array.isArray(value) ? [...value.entries()] : Object.entries(isObject(value) ? value : {});
+    return children.flatMap(([key, child]) => referencesIn(child, [...path, key]));
+  }
+  const endOf = (manifest: Manifest, path: Path) => sourcesOf(manifest, path, metadata.name).slice(-1);
+  return [
+    ...endOf(template, ["metadata", "name"]),
+    ...manifests.flatMap((each) => referencesIn(each.object, []).flatMap((path) => endOf(each, path))),
+  ];
+}
+
+function nextName(name: string, from: WrittenVersion, to: WrittenVersion): string {
+  const renamed = withVersion(name, from, to);
+  return renamed === name ? `${name}-v${[to.major, to.minor, to.patch].filter(Boolean).join("-")}` : renamed;
+}

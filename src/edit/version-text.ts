@@ -1,0 +1,47 @@
+// Writes a version of Kubernetes as a field has it, and replaces one inside the name of an image.
+
+/** A version as a person or a field gives it. */
+export interface WrittenVersion {
+  /** Without a leading "v". */
+  text: string;
+  major: string;
+  minor: string;
+  patch: string | undefined;
+  /** A vendor's part, such as "+vmware.1". */
+  suffix: string;
+}
+
+const VERSION = /^v?((\d+)\.(\d+)(?:\.(\d+))?([-+][\w.+-]+)?)$/;
+
+export function readVersion(written: string): WrittenVersion | undefined {
+  const [, text, major, minor, patch, suffix = ""] = VERSION.exec(written) ?? [];
+  return text && major && minor ? { text, major, minor, patch, suffix } : undefined;
+}
+
+/** What a field that has `from` must get. If `to` does not tell, this is the end of a sentence that says why. */
+export function inFormOf(from: WrittenVersion, to: WrittenVersion): WrittenVersion | string {
+  if (from.patch === undefined) return { ...to, text: `${to.major}.${to.minor}`, patch: undefined, suffix: "" };
+  if (to.patch === undefined) return `it needs a full version, as ${from.text} is`;
+  return from.suffix && !to.suffix ? `it needs a version with its vendor's part, as ${from.text} has` : to;
+}
+
+/** Positive if `a` is newer. Of two that differ only in their suffix, `a` counts as newer. */
+export function compareWritten(a: WrittenVersion, b: WrittenVersion): number {
+  const parts = ["major", "minor", "patch"] as const;
+  return (
+    parts.map((part) => Number(a[part] ?? 0) - Number(b[part] ?? 0)).find(Boolean) ?? Number(a.suffix !== b.suffix)
+  );
+}
+
+/** Finds 1.33.4, 1-33-4, 1_33, and 133. A name that needs a patch which `to` lacks stays as it is. */
+export function withVersion(text: string, from: WrittenVersion, to: WrittenVersion): string {
+  if (from.suffix && text.includes(from.text)) return text.replaceAll(from.text, to.text);
+  // A number of more than two digits is a date or a build, and no patch.
+  const spelt = new RegExp(`(?<!\\d|\\d\\.)${from.major}([._-])${from.minor}(\\1\\d{1,2})?(?!\\d)`, "g");
+  if (!spelt.test(text))
+    return text.replace(new RegExp(`(?<=[a-z][_-]?)${from.major}${from.minor}(?![\\da-z])`, "g"), to.major + to.minor);
+  return text.replace(spelt, (found, separator, patch) => {
+    if (patch === undefined) return [to.major, to.minor].join(separator);
+    return to.patch === undefined ? found : [to.major, to.minor, to.patch].join(separator);
+  });
+}

@@ -1,0 +1,29 @@
+// What add-ons must know about an OpenShift cluster.
+
+import { stringAt } from "../../lib/json.ts";
+import { formatId, type KubeObject } from "../../lib/kube/object.ts";
+import type { ClusterFacts, KubeconfigSecret } from "../../model/workload.ts";
+import { RELEASE_IN_NAME } from "./running.ts";
+
+/** Hive names the Secret only once the install has begun. */
+export function kubeconfigSecret(deployment: KubeObject): KubeconfigSecret | undefined {
+  const name = stringAt(deployment, "spec", "clusterMetadata", "adminKubeconfigSecretRef", "name");
+  if (!name) return undefined;
+  return { id: formatId({ kind: "Secret", namespace: deployment.metadata.namespace, name }), keys: ["kubeconfig"] };
+}
+
+export function factsOfDeployment({ spec }: KubeObject): ClusterFacts {
+  const [name, baseDomain] = [stringAt(spec, "clusterName"), stringAt(spec, "baseDomain")];
+  return {
+    version: RELEASE_IN_NAME.exec(stringAt(spec, "provisioning", "imageSetRef", "name") ?? "")?.[0],
+    endpoint: name && baseDomain && `api.${name}.${baseDomain}`,
+  };
+}
+
+/** Where it names no network, the installer's own holds. */
+export function factsOfInstallConfig({ networking }: KubeObject): ClusterFacts {
+  return {
+    podCidr: stringAt(networking, "clusterNetwork", 0, "cidr") ?? "10.128.0.0/14",
+    serviceCidr: stringAt(networking, "serviceNetwork", 0) ?? "172.30.0.0/16",
+  };
+}
