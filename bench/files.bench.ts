@@ -10,7 +10,7 @@ import { configMap, deployment } from "../test/support/objects.ts";
 import { OVER_LIMITS } from "../test/support/over-limits.ts";
 import { programs, ROOT, scratch } from "../test/support/programs.ts";
 import { createRepo, writeFiles } from "../test/support/repo.ts";
-import { cloudClusters, sites } from "./fleets.ts";
+import { cloudClusters, setAndWrittenOut, sites } from "./fleets.ts";
 import { compare, median, ours, oursWithMemory, RUNS, timed } from "./measure.ts";
 
 /** Our own schemas, one self-contained file for each kind: kubeconform checks the same fields, and downloads nothing. */
@@ -106,4 +106,10 @@ test("limits", async () => {
     while (times.length < RUNS) times.push((await timed([node, "--max-old-space-size=512", ...args], 1)).seconds);
     console.log(`  ${limit.padEnd(32)} ${median(times).toFixed(3)} s`);
   }
+});
+
+test("a cluster set", async () => {
+  const { set, writtenOut } = setAndWrittenOut(1000);
+  const validate = (files) => ours("validate", "--no-cache", writeFiles(scratch(), files));
+  await compare("1,000 clusters", { "written out": validate(writtenOut), "as a set": validate(set) });
 });

@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { envsubst } from "../src/lib/envsubst.ts";
 import { configMap, deployment, namespace } from "../test/support/objects.ts";
 import { ROOT } from "../test/support/programs.ts";
 
@@ -10,16 +11,40 @@ const repeat = (count, files) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => Object.entries(files(index))).flat());
 const hex = (number) => number.toString(16).padStart(4, "0").replace(/../, "$&:");
 
+const GOOGLE_VALUES = {
+  KUBERNETES_VERSION: "v1.33.4",
+  GCP_PROJECT: "example-reports",
+  WORKER_MACHINE_COUNT: "2",
+  POD_CIDR: "10.130.0.0/16",
+  NODE_CIDR: "10.30.0.0/22",
+};
+
+function googleCluster(name) {
+  return envsubst(example("templates/google.yaml"), (variable) => ({ ...GOOGLE_VALUES, CLUSTER_NAME: name })[variable]);
+}
+
+/** The same clusters twice: as a set, and with a file for each. */
+export function setAndWrittenOut(count) {
+  const names = Array.from({ length: count }, (_, index) => `store-${index}`);
+  const spec = { template: "template.yaml", table: "stores.csv", variables: GOOGLE_VALUES };
+  const set = {
+    "set.yaml": { apiVersion: "fleetwright.dev/v1", kind: "ClusterSet", metadata: { name: "stores" }, spec },
+    "template.yaml": example("templates/google.yaml"),
+    "stores.csv": ["CLUSTER_NAME", ...names].join("\n"),
+  };
+  return { set, writtenOut: Object.fromEntries(names.map((name) => [`${name}.yaml`, googleCluster(name)])) };
+}
+
 /** Clusters on Google Cloud, each of 8 objects in 4 files. */
 export function cloudClusters(count) {
-  const google = example("cloud/google.yaml");
+  const google = googleCluster("reports");
   return repeat(count, (index) => {
     const team = `team-${index}`;
     const [cluster, infra, control, workers, bootstrap, template] = google
       .replaceAll("namespace: clusters", `namespace: ${team}`)
       .replaceAll("example-reports", `example-${team}`)
       .split("---\n");
-    const small = (text) => text.replace("reports-1", "reports-small-1");
+    const small = (text) => text.replace(/(?<=GCPMachineTemplate(?:, |\nmetadata: \{ )name: "reports)/, "-small");
     return {
       [`${team}/namespace.yaml`]: namespace(team),
       [`${team}/cluster.yaml`]: [cluster, infra].join("---\n"),

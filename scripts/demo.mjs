@@ -1,7 +1,7 @@
 // `npm start`: the real daemon on a temporary git copy of example-repo/, with a folder in place of the clusters.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdtempSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, mkdtempSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -63,7 +63,16 @@ async function tour(first) {
   const { drift } = await statusWhere("ams", (status) => status.drift[0]?.corrected);
   console.log(indent(`drift at ${drift[0].fields[0].path} was corrected; the live object has ${liveLevel()} again`));
 
-  console.log("4. A bad commit: one server gets another's MAC, and LOG_LEVEL becomes warn");
+  console.log("4. A new row in cloud/google.csv: the cluster search");
+  appendFileSync(join(work, "cloud", "google.csv"), "search,10.131.0.0/16,10.31.0.0/22,4\n");
+  const row = push("Add a cluster for search");
+  const { units } = await statusWhere("ams", (status) => status.appliedRevision === row);
+  const { name, machines } = units.find((unit) => unit.name.endsWith("/search"));
+  console.log(indent(`${name} exists, and wants ${machines.wanted} machines`));
+  const addons = await statusWhere("ams.clusters.search", (status) => status.appliedRevision === row);
+  console.log(indent(`it is the target ${addons.target}, and has its add-on ${addons.units[0].name}`));
+
+  console.log("5. A bad commit: one server gets another's MAC, and LOG_LEVEL becomes warn");
   edit(join(work, "sites", "ams", "hardware.csv"), "02:00:00:10:00:22", "02:00:00:10:00:21");
   edit(siteFile, "LOG_LEVEL: debug", "LOG_LEVEL: warn");
   const bad = push("Replace a network card");

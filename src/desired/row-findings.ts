@@ -16,8 +16,14 @@ export function withRowsJoined(findings: readonly Finding[]): readonly Finding[]
 }
 
 function keyOf({ rule, message, row }: OfRow, { file, line, column }: Location): string {
-  const withoutName = withoutRow(message, row).replaceAll(row.name, "");
+  const withoutName = withoutRow(message, row).replace(wordFor(row.name), "");
   return [rule, row.group, file, line, column, withoutName].join("\0");
+}
+
+/** Matches a name that is no part of a word. A single letter before a space is more likely the article. */
+function wordFor(name: string): RegExp {
+  const literal = name.replace(/[^\w-]/g, "\\$&");
+  return new RegExp(`(?<![a-z\\d])${literal}(?![a-z\\d${name.length === 1 ? " " : ""}])`, "g");
 }
 
 function withoutRow(message: string, row: RowLabel): string {

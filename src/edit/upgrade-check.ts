@@ -2,7 +2,7 @@
 
 import type { DesiredFleet } from "../desired/fleet.ts";
 import { sameJson } from "../lib/json.ts";
-import { someOf } from "../lib/text.ts";
+import { count, someOf } from "../lib/text.ts";
 import { isError } from "../model/finding.ts";
 import { bareName } from "../model/short-names.ts";
 import type { Traits } from "../model/traits.ts";
@@ -13,7 +13,7 @@ import { readVersion } from "./version-text.ts";
 
 const keyOf = ({ target, id }: ClusterInGit) => `${target.config.name} ${id}`;
 
-/** `after` must be loaded with `before` as its base. It throws CannotEdit. */
+/** `after` must be loaded with a base. It throws CannotEdit. */
 export function checkUpgrade(
   raises: readonly Raise[],
   before: DesiredFleet,
@@ -36,7 +36,7 @@ export function checkUpgrade(
   const errors = after.findings.filter(isError);
   const [first] = errors;
   if (first) {
-    const more = errors.length > 1 ? ` There would be ${errors.length - 1} more.` : "";
+    const more = errors.length > 1 ? ` There would be ${count(errors.length - 1, "more error")}.` : "";
     throw new CannotEdit(
       `The upgrade would be refused: ${first.file}:${first.line}: ${first.message}. ${first.fix}${more}`,
     );

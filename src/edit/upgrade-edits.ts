@@ -29,13 +29,13 @@ export function verdictOn(cluster: ClusterInGit, wanted: WrittenVersion, traits:
   const versions = versionsOf(cluster, traits).map((field) => ({ field, version: readVersion(field.text) }));
   const known = versions.flatMap(({ version }) => version ?? []).sort((a, b) => compareWritten(b, a));
   const [newest] = known;
-  if (!newest) return { cluster, because: "git does not set its version", isUnversioned: versions.length === 0 };
+  if (!newest) return { cluster, because: "git does not set the version", isUnversioned: versions.length === 0 };
   const to = inFormOf(newest, wanted);
   if (typeof to === "string") return { cluster, because: to };
   if (compareWritten(to, newest) < 0)
-    return { cluster, because: `it has ${newest.text}, and a cluster cannot go back` };
+    return { cluster, because: `git has ${newest.text}, and a cluster cannot go back` };
   const from = known.find(({ text }) => text !== to.text);
-  if (!from) return { cluster, because: `it has ${to.text} already`, isDone: true };
+  if (!from) return { cluster, because: `git has ${to.text} already`, isDone: true };
   const fieldsWith = (has: (text: string | undefined) => boolean) =>
     versions.filter(({ version }) => has(version?.text)).map(({ field }) => field);
   return {
@@ -49,11 +49,16 @@ export function verdictOn(cluster: ClusterInGit, wanted: WrittenVersion, traits:
 
 /** `notes` say what is left for a person to look at. It throws CannotEdit. */
 export function upgradeEdits(
-  raises: readonly Raise[],
+  verdicts: readonly Verdict[],
   wanted: WrittenVersion,
   traits: Traits,
 ): { edits: TextEdit[]; notes: string[] } {
-  const bySet = groupBy(raises, ({ cluster }) => setOf(cluster.manifests[0]));
+  const raises = verdicts.filter((verdict) => "from" in verdict);
+  // A canary that has the version already does not keep the set's own variable from being raised.
+  const bySet = groupBy(
+    verdicts.filter((verdict) => "from" in verdict || verdict.isDone),
+    ({ cluster }) => setOf(cluster.manifests[0]),
+  );
   const edits = raises.flatMap((raise) => {
     const [root] = raise.cluster.manifests;
     const isWholeSet = bySet.get(setOf(root))?.length === root?.document.row?.size;

@@ -21,8 +21,8 @@ export function readVersion(written: string): WrittenVersion | undefined {
 /** What a field that has `from` must get. If `to` does not tell, this is the end of a sentence that says why. */
 export function inFormOf(from: WrittenVersion, to: WrittenVersion): WrittenVersion | string {
   if (from.patch === undefined) return { ...to, text: `${to.major}.${to.minor}`, patch: undefined, suffix: "" };
-  if (to.patch === undefined) return `it needs a full version, as ${from.text} is`;
-  return from.suffix && !to.suffix ? `it needs a version with its vendor's part, as ${from.text} has` : to;
+  if (to.patch === undefined) return `--to needs a full version, like ${from.text}`;
+  return from.suffix && !to.suffix ? `--to needs the vendor's part too, like ${from.text}` : to;
 }
 
 /** Positive if `a` is newer. Of two that differ only in their suffix, `a` counts as newer. */

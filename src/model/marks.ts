@@ -7,6 +7,8 @@ import { isReferenceOnly, type KubeObject, PRUNE_ANNOTATION, REFERENCE_ANNOTATIO
 export const CREATE_ONLY_ANNOTATION = "fleetwright.dev/create-only";
 /** On a template whose name has a suffix from its content: its name without that. */
 export const ROTATED_ANNOTATION = "fleetwright.dev/rotated-from";
+/** On a server that must not be used: the reason. */
+export const OUT_OF_SERVICE = "fleetwright.dev/out-of-service";
 export const GENERATED_ANNOTATION = "fleetwright.dev/generated-fields";
 const FLUX_PRUNE = "kustomize.toolkit.fluxcd.io/prune";
 const FLUX_APPLY = "kustomize.toolkit.fluxcd.io/ssa";

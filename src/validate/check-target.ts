@@ -163,13 +163,12 @@ function createNamespaceFinder(
   return (document) => {
     if (stringAt(document.value, "metadata", "namespace")) return targetDefault;
     const inherited = inheritedNamespace(document);
-    if (inherited) return { namespace: inherited, isFromProvider: false };
     const sameFile = () => byFile().get(document.file) ?? [];
     for (const provider of providers) {
-      const namespace = provider.namespaceOf?.(document, fallback, sameFile);
+      const namespace = provider.namespaceOf?.(document, inherited ?? fallback, sameFile);
       if (namespace) return { namespace, isFromProvider: true };
     }
-    return targetDefault;
+    return inherited ? { namespace: inherited, isFromProvider: false } : targetDefault;
   };
 }
 

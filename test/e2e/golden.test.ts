@@ -50,7 +50,8 @@ const STEPS = {
     rmSync(live("lis/Hardware.tinkerbell.org/eksa-system/lis-cp-04.yaml"));
   },
   "4-removals-are-held": ({ work }) => {
-    for (const file of ["sites/lis/cluster.yaml", "sites/lis/machines.yaml", "sites/ams/site.yaml"]) rmSync(work(file));
+    replaceIn(work("sites/lis/clusters.csv"), "lis-shop,10.20.0.200,10.120.0.0/16,2\n", "");
+    rmSync(work("sites/ams/site.yaml"));
     replaceIn(work("common/namespaces.yaml"), "name: platform", "name: tools");
   },
   "5-approved-teardown": ({ work }) => {

@@ -30,6 +30,7 @@ export function startFleet(cluster, files) {
   });
   return {
     stop,
+    work: repo.work,
     status: repo.status,
     log: () => readFileSync(join(folder, "node.log"), "utf8"),
     push(changes) {

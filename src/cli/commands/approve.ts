@@ -36,6 +36,8 @@ const NO_SETTINGS = `apiVersion: ${FLEET_TYPE.apiVersion}\nkind: ${FLEET_TYPE.ki
 export function approve(names: readonly string[], flags: ApproveFlags, context: Context): Promise<ExitCode> {
   const { base, prune } = flags;
   if (prune && names.length === 0) return editFolder(flags, context, () => removeSpent(flags, context));
+  if (!prune && names.length > 0 && base === undefined)
+    throw new OperationalError("Give --base, the branch that this would merge into, such as origin/main.");
   if (prune || names.length === 0 || base === undefined) {
     throw new OperationalError(
       "Give either some names and --base, or --prune. `fleetwright approve --help` has examples.",
@@ -67,7 +69,10 @@ async function addFor(
       !isApproved(fleet, approval) && (flags.target.length === 0 || flags.target.includes(approval.target)),
   );
   const advice = flags.status ? "" : " For something that an earlier commit left held, add --status.";
-  if (offers.length === 0) throw new CannotEdit(`The plan against ${flags.base} has nothing to approve.${advice}`);
+  if (offers.length === 0)
+    throw new CannotEdit(
+      `The plan against ${flags.base} has nothing ${flags.expedite ? "that waits for a stage, a turn or a window" : "to approve"}.${advice}`,
+    );
 
   const candidates = offers.flatMap(({ unit, approval }) =>
     [unit, subjectOf(approval)].map((id): Candidate => {
@@ -75,13 +80,21 @@ async function addFor(
       return { id, target: approval.target, kind: isCluster || category ? "unit" : "plain" };
     }),
   );
+  // A workload cluster's name stands for its add-ons, unless the cluster itself has something to approve.
+  const workloads = offers.filter(({ approval }) => !fleet.targets.some(({ name }) => name === approval.target));
+  for (const {
+    approval: { target },
+  } of workloads)
+    candidates.push({ id: asPath(target), target, kind: "object" });
   const hint = `These can be approved: ${someOf([...new Set(offers.map(({ approval }) => bareName(subjectOf(approval))))], 8)}.${advice}`;
   const approvals = names.flatMap((name) => {
     // A part of a name, as "5" is of "store-15", is too easy a slip for a deletion.
     const whole = candidates.filter(({ id }) => id === name || id.endsWith(`/${name}`));
     const { id, target } = findByName(name, whole, hint, "The plan has no approval for");
     return offers
-      .filter(({ unit, approval }) => approval.target === target && [unit, subjectOf(approval)].includes(id))
+      .filter(
+        ({ unit, approval }) => approval.target === target && [unit, subjectOf(approval), asPath(target)].includes(id),
+      )
       .map(({ approval }) => approval);
   });
   const distinct = new Map(approvals.map((approval) => [approvalLine(approval), approval]));
@@ -89,6 +102,10 @@ async function addFor(
     files: new Map([[CONFIG_FILE, withApprovals(text, [...distinct.values()])]]),
     notes: [...distinct.keys()].map((line) => `Added ${line.slice("- ".length)}`),
   };
+}
+
+function asPath(target: string): string {
+  return target.replaceAll(".", "/");
 }
 
 /** Skipping a window or a canary is a decision of its own, so it has to be asked for. */

@@ -80,6 +80,7 @@ function writeStarter(
   { packageRoot, print, paint }: Context,
 ): ExitCode {
   const paths = [".github", "common/namespaces.yaml", ...STARTERS[provider]];
+  const addons = paths.includes("addons") ? "\n      addons:\n        - paths: [addons]" : "";
   save(() => {
     for (const path of paths)
       cpSync(join(packageRoot, "example-repo", path), join(folder, path), { recursive: true, force: false });
@@ -87,7 +88,7 @@ function writeStarter(
       join(folder, CONFIG_FILE),
       settingsText({ targets: [] }).replace(
         "spec: {}",
-        "spec:\n  targets:\n    - name: default\n      # context: a context of your kubeconfig; without it, the current one",
+        `spec:\n  targets:\n    - name: default\n      # context: a context of your kubeconfig; without it, the current one${addons}`,
       ),
     );
   });

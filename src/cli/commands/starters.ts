@@ -1,11 +1,13 @@
 // By provider, the parts of example-repo/ that `init` copies.
 
+const GOOGLE = ["cloud/google.yaml", "cloud/google.csv", "templates/google.yaml", "addons"];
+
 export const STARTERS = {
   kubernetes: ["common/image-server.yaml"],
-  tinkerbell: ["sites/ams"],
-  "cluster-api": ["cloud/google.yaml"],
-  gcp: ["cloud/google.yaml"],
-  tanzu: ["cloud/tanzu.yaml"],
-  openshift: ["cloud/openshift"],
+  tinkerbell: ["sites/lis", "templates/bare-metal.yaml", "addons"],
+  "cluster-api": GOOGLE,
+  gcp: GOOGLE,
+  tanzu: ["cloud/tanzu.yaml", "addons"],
+  openshift: ["cloud/openshift", "addons"],
   olm: ["common/backup-operator.yaml"],
 };

@@ -12,8 +12,10 @@ import { quote, someOf } from "../../lib/text.ts";
 import { isError } from "../../model/finding.ts";
 import { bareName } from "../../model/short-names.ts";
 import { findByName } from "../../report/find-name.ts";
+import { headOf } from "../../source/checkout.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import type { Context, ExitCode } from "../context.ts";
+import { loadBase } from "../wiring/base.ts";
 import { loaderFor } from "../wiring/loader.ts";
 import { type EditFlags, editFolder } from "./editing.ts";
 
@@ -43,9 +45,14 @@ export function upgrade(
     if (failed.length > 0 && (names.length > 0 || raises.length === 0))
       throw new CannotEdit(sentencesOn(failed).join(" "));
 
-    const { edits, notes } = upgradeEdits(raises, wanted, traits);
+    const { edits, notes } = upgradeEdits(verdicts, wanted, traits);
     const files = await applyEdits(edits, snapshot);
-    checkUpgrade(raises, before, await loader.load(withEdits(snapshot, files), { base: before }), traits);
+    const edited = withEdits(snapshot, files);
+    // An earlier upgrade may not be committed yet, and the two together must not skip a version.
+    const base = flags.base ?? (await headOf(flags.dir));
+    for (const earlier of [before, ...(base ? [await loadBase(loader, flags.dir, base)] : [])]) {
+      checkUpgrade(raises, before, await loader.load(edited, { base: earlier }), traits);
+    }
     return { files, notes: [...sentencesOn(verdicts), ...notes], isPartial: failed.length > 0 };
   });
 }

@@ -148,10 +148,16 @@ function measureBatch(candidates: readonly Entry[], isApproved: (entry: Entry) =
 }
 
 /** Says why we are not sure that a person meant to remove the object from git. */
-function doubtAboutRemoval({ desired, live }: PlanInput, entry: Entry, removed: RemovalHistory): string | undefined {
+function doubtAboutRemoval(
+  { desired, live, target }: PlanInput,
+  entry: Entry,
+  removed: RemovalHistory,
+): string | undefined {
   const { before, stillIn, doubt } = removed.get(entry.id) ?? { before: "lost" };
   if (entry.recovered) return "The inventory had lost it. Git no longer has it, and it is still live.";
   if (doubt) return doubt;
+  if (stillIn && target.parent)
+    return `${stillIn} still exists, but is no longer selected for this cluster. Check its labels.`;
   if (stillIn) return mayHaveMoved(stillIn);
   if (before === "lost") return "The commit that it was applied from is lost, so nothing shows that git removed it.";
   if (!before && entry.settled) {

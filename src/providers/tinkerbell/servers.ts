@@ -1,8 +1,8 @@
 import { stringAt } from "../../lib/json.ts";
 import { formatId, type KubeObject, withMetadata } from "../../lib/kube/object.ts";
+import { OUT_OF_SERVICE } from "../../model/marks.ts";
 import { BMC_MACHINE } from "./kinds.ts";
 
-export const OUT_OF_SERVICE = "fleetwright.dev/out-of-service";
 const OWNER_LABEL = "v1alpha1.tinkerbell.org/ownerName";
 const PROVISIONED = "v1alpha1.tinkerbell.org/provisioned";
 const FINALIZERS = [

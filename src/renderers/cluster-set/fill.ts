@@ -80,7 +80,16 @@ function fillSlot(slot: Slot, filling: Filling): Json {
     return value?.text ?? "";
   }
   try {
-    return scalarValue(textOf(slot, lookup), slot);
+    const text = textOf(slot, lookup);
+    const doubt = slot.isUnquoted && !slot.isKey && cellVariable(slot, filling) ? doubtAbout(text) : undefined;
+    if (doubt)
+      report(
+        slot,
+        filling,
+        `${cellVariable(slot, filling)} ${doubt}`,
+        "Correct the cell, or put the variable in quotes in the template.",
+      );
+    return scalarValue(text, slot);
   } catch (error) {
     if (!(error instanceof BadExpression)) throw error;
     report(
@@ -92,11 +101,17 @@ function fillSlot(slot: Slot, filling: Filling): Json {
   }
 }
 
-function report(slot: Slot, filling: Filling, message: string): void {
+/** YAML reads these in a way that whoever fills a cell does not expect. */
+function doubtAbout(cell: string): string | undefined {
+  if (/^0\d+$/.test(cell)) return "starts with a zero, and would be read as an octal number";
+  return /^(?:null|~)$/i.test(cell) ? "would be read as null, and remove its field" : undefined;
+}
+
+function report(slot: Slot, filling: Filling, message: string, fix?: string): void {
   const inTemplate = slot.document.locate(slot.path);
   const [ofSet] = slot.variables.flatMap((name) => filling.variables.get(name) ?? []);
   const at = cellPlace(slot, filling, false) ?? { ...(ofSet?.at() ?? inTemplate), row: filling.label };
-  filling.findings.push(finding(SET.value, { at, message, related: [inTemplate] }));
+  filling.findings.push(finding(SET.value, { at, message, fix, related: [inTemplate] }));
 }
 
 function reportUnset(name: string, slot: Slot, { row, label, findings, unset }: Filling): void {

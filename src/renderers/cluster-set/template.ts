@@ -116,7 +116,8 @@ function builtPart(documents: readonly Document[]): TemplatePart {
         pieces.push(text.slice(position, placeholder.start), { ...placeholder, fillsList: false });
         position = placeholder.end;
       }
-      const isUnquoted = !text.includes("\n") && !/^["'|>]/.test(sourceText?.(path) ?? "");
+      // What a generator has made has no source text, and is always a string.
+      const isUnquoted = !text.includes("\n") && /^[^"']/.test(sourceText?.(path) ?? "");
       return { pieces: [...pieces, text.slice(position)].filter((piece) => piece !== ""), isUnquoted };
     },
     interpret: (filled) => ({ documents: filled as Document[], findings: [] }),

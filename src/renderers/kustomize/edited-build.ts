@@ -143,6 +143,7 @@ function edited(file: string, written: YamlDocument | undefined, { resources, en
       if (origin && entry) return entry.locate([...origin.from, ...path.slice(origin.path.length)], part);
       return written?.locate(path, part) ?? startOf(file);
     },
+    sourceText: (path) => (origins.length === 0 && written?.sourceText?.(path)) || "",
   };
   return { document, isEdited: origins.length > 0 };
 }

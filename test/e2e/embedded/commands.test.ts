@@ -254,7 +254,7 @@ test("the example is clean, and the demo runs to its end", async () => {
     env: { ...process.env, TMPDIR: scratch() },
   });
   expect(output).toMatch(
-    /has LOG_LEVEL: debug again.*refused: sites\/ams\/hardware\.csv:\d+.*still has LOG_LEVEL: debug/s,
+    /has LOG_LEVEL: debug again.*search exists, and wants 7 machines.*has its add-on.*refused: sites\/ams\/hardware\.csv:\d+.*still has LOG_LEVEL: debug/s,
   );
 });
 

@@ -1,7 +1,13 @@
 import { checkDnsLabel, checkDnsSubdomain, longerThan, type NameCheck } from "../../../lib/kube/names.ts";
-import { PRUNE_ANNOTATION, REFERENCE_ANNOTATION, SYSTEM_NAMESPACE } from "../../../lib/kube/object.ts";
+import { type KubeObject, PRUNE_ANNOTATION, REFERENCE_ANNOTATION, SYSTEM_NAMESPACE } from "../../../lib/kube/object.ts";
 import { didYouMean, quote } from "../../../lib/text.ts";
-import { CREATE_ONLY_ANNOTATION, GENERATED_ANNOTATION, generatedFields } from "../../../model/marks.ts";
+import {
+  CREATE_ONLY_ANNOTATION,
+  GENERATED_ANNOTATION,
+  generatedFields,
+  OUT_OF_SERVICE,
+  ROTATED_ANNOTATION,
+} from "../../../model/marks.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { metadataProblems } from "../../../validate/metadata.ts";
 import { POD_PATHS } from "./pods.ts";
@@ -69,7 +75,7 @@ export const metadataRules: Rule[] = [
         ...(object.kind === "ClusterClass" ? [REFERENCE_ANNOTATION] : []),
       ];
       for (const [key, value] of Object.entries(object.metadata.annotations ?? {})) {
-        if (key === GENERATED_ANNOTATION && generatedFields(object).length > 0) continue;
+        if (takesText(key, object)) continue;
         const path = ["metadata", "annotations", key];
         if (known.includes(key) && value !== "false" && value !== "true") {
           yield { at: document.locate(path), message: `${key} must be "false" or "true", not ${quote(value)}` };
@@ -99,3 +105,10 @@ export const metadataRules: Rule[] = [
     },
   },
 ];
+
+/** Whether this is one of our annotations whose value is text, on an object where it means something. */
+function takesText(key: string, object: KubeObject): boolean {
+  if (key === GENERATED_ANNOTATION) return generatedFields(object).length > 0;
+  if (key === ROTATED_ANNOTATION) return object.kind.endsWith("Template");
+  return key === OUT_OF_SERVICE && object.kind === "Hardware";
+}

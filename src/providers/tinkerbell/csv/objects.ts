@@ -1,8 +1,8 @@
 import { canonicalMac } from "../../../lib/ip.ts";
 import type { Path } from "../../../lib/json.ts";
 import type { KubeObject } from "../../../lib/kube/object.ts";
+import { OUT_OF_SERVICE } from "../../../model/marks.ts";
 import { EKSA_NAMESPACE as namespace } from "../kinds.ts";
-import { OUT_OF_SERVICE } from "../servers.ts";
 import { splitLabels } from "./cells.ts";
 import type { Cells, Column } from "./columns.ts";
 

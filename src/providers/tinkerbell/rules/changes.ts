@@ -15,6 +15,7 @@ import { DATACENTER_CONFIG, HARDWARE, MACHINE_CONFIG } from "../kinds.ts";
 import { machineGroup } from "../machines.ts";
 import { normalize } from "../normalize.ts";
 import { claimName, poolsIn } from "../pools.ts";
+import { outOfService } from "../servers.ts";
 import { atCount, selectorText } from "./capacity.ts";
 import { error, warning } from "./define.ts";
 
@@ -271,7 +272,7 @@ export const changeRules: Rule[] = [
         const now = find(id, file);
         if (!now) yield { ...removalOf(old, file, newcomers()), subjects: [id] };
         for (const [label, path] of now && now.object !== old ? Object.entries(SERVER_FIELDS) : []) {
-          if (!now || sameJson(valueAt(now.object, ...path), valueAt(old, ...path))) continue;
+          if (!now || isUnchanged(path, now.object, old)) continue;
           yield {
             at: now.document.locate(path),
             message: `server ${old.metadata.name} changes its ${label}, and may be in use`,
@@ -282,6 +283,12 @@ export const changeRules: Rule[] = [
     },
   },
 ];
+
+/** A server's labels go and come back with `out_of_service`, which is how it is retired. */
+function isUnchanged(path: Path, now: KubeObject, old: KubeObject): boolean {
+  const isSetAside = path.includes("labels") && (outOfService(now) ?? outOfService(old)) !== undefined;
+  return isSetAside || sameJson(valueAt(now, ...path), valueAt(old, ...path));
+}
 
 function macsOf(hardware: KubeObject): Identity[] {
   return identitiesOfHardware(hardware).filter((identity) => identity.startsWith("MAC "));
