@@ -1,5 +1,7 @@
 // Entry points: the objects by which Flux or Argo CD is told which folder goes where, and in which order.
 
+import { groupBy } from "../lib/collections.ts";
+import { sameJson } from "../lib/json.ts";
 import type { KubeconfigSecret } from "./workload.ts";
 
 /** What an entry point asks for, beyond the objects themselves. */
@@ -87,7 +89,11 @@ export function kubeconfigsIn(trails: readonly Trail[]): Map<string, KubeconfigS
   const entries = allTrails(trails)
     .filter(({ cluster }) => cluster === "")
     .flatMap(({ children }) => children);
-  return new Map(
-    entries.flatMap(({ cluster, entryPoint }) => (entryPoint?.kubeconfig ? [[cluster, entryPoint.kubeconfig]] : [])),
-  );
+  const secrets = new Map<string, KubeconfigSecret>();
+  for (const [cluster, own] of groupBy(entries, (entry) => entry.cluster)) {
+    const secret = own[0].entryPoint?.kubeconfig;
+    // Two kubeconfigs that give one name may be of different clusters, so neither is used.
+    if (secret && own.every(({ entryPoint }) => sameJson(entryPoint?.kubeconfig, secret))) secrets.set(cluster, secret);
+  }
+  return secrets;
 }

@@ -84,6 +84,7 @@ function hasAilingUnits({ units }: TargetStatus): boolean {
 
 /** Decides the exit code, so it counts waiting too: a script must not take a rollout for finished. */
 export function needsAttention(status: TargetStatus): boolean {
+  if (status.awaitsCluster) return false;
   if (status.retired) return false;
   return status.state !== "synced" || hasAilingUnits(status);
 }

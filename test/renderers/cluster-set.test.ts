@@ -1,11 +1,13 @@
 // What a ClusterSet makes of its template and its rows, and what it says about bad ones.
 
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { planOffline } from "../../src/reconcile/offline-plan.ts";
 import { check, errors, findings, loader, objects } from "../support/check.ts";
 import { capiCluster, configMap, namespace, settings } from "../support/objects.ts";
-import { programs } from "../support/programs.ts";
+import { programs, ROOT } from "../support/programs.ts";
 import { textOf } from "../support/repo.ts";
 import { clusterSet, stores, storeTemplate } from "../support/sets.ts";
 
@@ -195,6 +197,21 @@ test.runIf(programs.kustomize)("a kustomization is a template too", async () => 
     "t/kustomization.yaml": { resources: ["all.yaml"] },
   };
   expect(await objects(files)).toEqual(expect.arrayContaining(await objects(stores(TWO))));
+});
+
+test("an install-config is a template too", async () => {
+  const written = readFileSync(join(ROOT, "example-repo/cloud/openshift/install-config.yaml"), "utf8");
+  const set = {
+    "template.yaml": written.replaceAll("payments", "${CLUSTER_NAME}"),
+    "set.yaml": clusterSet({ rows: [{ CLUSTER_NAME: "payments" }] }),
+  };
+  const made = async (files) =>
+    (await check(files)).targets
+      .get("default")
+      .units()
+      .flatMap(({ members }) => members.map(({ object }) => object));
+  expect(await made(set)).toEqual(await made({ "install-config.yaml": written }));
+  expect((await made(set))[0].kind).toBe("ClusterDeployment");
 });
 
 describe("rotation", () => {

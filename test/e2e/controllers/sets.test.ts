@@ -50,7 +50,7 @@ describe.runIf(hasControllers)("a set under real Cluster API", () => {
     const built = fleet.push(table("shop,1s"));
     await until(() => runs(built, "v1.33.1"));
     const before = await templates();
-    const { stdout } = await fleetwright([
+    const { stdout, stderr } = await fleetwright([
       "kubeconfig",
       "shop",
       "--dir",
@@ -58,7 +58,7 @@ describe.runIf(hasControllers)("a set under real Cluster API", () => {
       "--kubeconfig",
       cluster.kubeconfig,
     ]);
-    expect(stdout).toContain("client-key-data");
+    expect(stdout, stderr).toContain("client-key-data");
 
     await inWork("upgrade", "--to", "v1.33.2");
     const upgraded = fleet.push(table("shop,2s"));

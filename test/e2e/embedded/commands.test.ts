@@ -122,7 +122,7 @@ test.each([
   [["validate", "/no/such/folder"], /does not exist/],
   [["validate", ".", "--format", "xml"], /xml/],
   [["validate", ROOT, "--base", "--no-such"], /base revision/],
-  [["render", join(ROOT, "example-repo"), "--target", "x"], /ams, lis/],
+  [["render", join(ROOT, "example-repo"), "--target", "x"], /are: ams, .* lis, /],
   [["diff", join(ROOT, "example-repo"), "--target", "ams"], /No kubeconfig/],
   [["sync"], /--repo/],
   [["sync", "--repo", "/no/such/repo", "--directory", "x"], /not the root of a git repository/],
