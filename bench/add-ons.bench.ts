@@ -7,7 +7,7 @@ import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { createFleet } from "../test/support/cli.ts";
 import { install, startControlPlane, TOKENS } from "../test/support/control-plane.ts";
-import { CAPI, CAPI_CRDS, configMap, custom, deployment, namespace, settings } from "../test/support/objects.ts";
+import { CAPI_CRDS, capiCluster, configMap, deployment, namespace, settings } from "../test/support/objects.ts";
 import { certificate, listen, scratch } from "../test/support/programs.ts";
 import { clusterSet, kubeconfigSecret } from "../test/support/sets.ts";
 
@@ -59,7 +59,7 @@ test("add-ons", async () => {
       ...settings({ targets: [{ name: "ams", addons: [{ paths: ["addons"] }] }] }),
       ...addons("a"),
       "set.yaml": clusterSet({ rows: NAMES.map((name) => ({ CLUSTER_NAME: name })) }),
-      "template.yaml": custom(CAPI, "Cluster", ["${CLUSTER_NAME}"], { paused: false }),
+      "template.yaml": capiCluster("${CLUSTER_NAME}", "default"),
     },
     ["--kubeconfig", real.kubeconfig, "--allow-network", "127.0.0.1/32"],
   );
@@ -74,7 +74,7 @@ test("add-ons", async () => {
     "one change": () => fleet.push(addons("b")),
   })) {
     const [started, commit] = [performance.now(), push()];
-    await expect.poll(() => applied(commit), { interval: 1000 }).toBe(String(NAMES.length + 1));
+    await expect.poll(() => applied(commit), { interval: 1000, timeout: 120_000 }).toBe(String(NAMES.length + 1));
     const peak = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${daemon.pid}/status`, "utf8"))[1] / 1024;
     console.log(
       `200 clusters, ${work}: ${((performance.now() - started) / 1000).toFixed(0)} s, at most ${peak.toFixed(0)} MB so far`,

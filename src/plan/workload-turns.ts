@@ -38,11 +38,17 @@ function clusterStatus({ target, cluster }: Parent, statusOf: StatusOf): UnitSta
   return status && cluster && unitsByName(status).get(cluster.unit);
 }
 
-/** Whether the cluster has never been ready. It may need its add-ons for that, so those wait for no other cluster. */
+/** Whether the cluster has never been ready. It may not answer yet, and may need its add-ons to become ready. */
 export function isBeingBuilt({ parent }: TargetConfig, statusOf: StatusOf): boolean {
   if (!parent?.cluster) return false;
   const unit = clusterStatus(parent, statusOf);
   return !unit?.readyWith && unit?.health !== "ready";
+}
+
+/** A new cluster's first add-ons wait for no other cluster. Every later change does. */
+function isFirstInstall(target: TargetConfig, statusOf: StatusOf): boolean {
+  const status = statusOf(target.name);
+  return (!status?.appliedRevision || status.retired === true) && isBeingBuilt(target, statusOf);
 }
 
 export function workloadWait(target: TargetConfig, facts: TurnFacts): Delay | undefined {
@@ -51,7 +57,7 @@ export function workloadWait(target: TargetConfig, facts: TurnFacts): Delay | un
   if (!parent) return undefined;
   const reason = waitForCluster(parent, facts);
   if (reason) return { reason };
-  if (isBeingBuilt(target, statusOf)) return undefined;
+  if (isFirstInstall(target, statusOf)) return undefined;
   const forStage = stageWait(earlierStages(declared, target), commit, statusOf);
   if (forStage) return { reason: forStage };
   if (!parent.rollout) return undefined;
@@ -98,7 +104,7 @@ function waitForTurn(
   // One that is under way has its place already, so a fix for it goes at once.
   if (isUnderWay(target)) return undefined;
   const others = line.filter(
-    (each) => each.name !== target.name && !isOutOfReach(statusOf(each.name)) && !isBeingBuilt(each, statusOf),
+    (each) => each.name !== target.name && !isOutOfReach(statusOf(each.name)) && !isFirstInstall(each, statusOf),
   );
   const failed = others.find(({ name }) => hasFailedChange(statusOf(name)));
   if (failed)

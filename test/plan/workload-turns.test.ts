@@ -7,6 +7,7 @@ const NOW = new Date("2030-01-01T12:00:00Z");
 const unitOf = (name) => `Cluster.cluster.x-k8s.io/shops/${name}`;
 const DONE = { revision: "new", appliedRevision: "new", state: "synced", units: [], held: [] };
 const BEHIND = { ...DONE, revision: "old", appliedRevision: "old" };
+const NEW = { ...BEHIND, appliedRevision: null };
 const UNDER_WAY = { ...DONE, settling: ["x"], units: [{ name: "x", health: "progressing" }] };
 const FAILED = { ...UNDER_WAY, units: [{ name: "x", health: "failed" }] };
 const DOWN = { ...BEHIND, revision: "new", state: "unreachable" };
@@ -45,8 +46,18 @@ test.each([
   ["another is down", { a: DOWN }, "goes"],
   ["another has failed", { a: FAILED, rollout: { maxConcurrent: 2 } }, "has halted"],
   ["it has failed itself", { a: UNDER_WAY, b: FAILED }, "goes"],
-  ["it has never been ready", { z: BEHIND, cluster: { health: "progressing" } }, "goes"],
-  ["it is being upgraded", { z: BEHIND, cluster: { health: "progressing", readyWith: {} } }, "for the canary z"],
+  ["it is new", { z: BEHIND, b: NEW, cluster: { health: "progressing" } }, "goes"],
+  ["it runs, and gets its first add-ons", { z: BEHIND, b: NEW }, "for the canary z"],
+  [
+    "it has its add-ons, and has never been ready",
+    { z: BEHIND, cluster: { health: "progressing" } },
+    "for the canary z",
+  ],
+  [
+    "it is being upgraded",
+    { z: BEHIND, b: NEW, cluster: { health: "progressing", readyWith: {} } },
+    "for the canary z",
+  ],
   ["the cluster has never been applied", { cluster: { appliedFrom: null } }, "has applied the cluster b"],
   ["the cluster's own change waits", { cluster: { appliedFrom: "old" } }, "goes"],
   [

@@ -32,6 +32,10 @@ const inPlace = {
   [`${CP}/upgradeRolloutStrategy`]: { type: "InPlace" },
   [`${WEB}/upgradeRolloutStrategy`]: { type: "InPlace" },
 };
+const lastOutOfService = servers(RACK)
+  .replace("\n", ",out_of_service\n")
+  .replaceAll("login\n", "login,\n")
+  .replace(/\n$/, "dead disk\n");
 const affinity = (...selectors) => ({
   "web/hardwareSelector": undefined,
   "web/hardwareAffinity": { required: selectors.map((labelSelector) => ({ labelSelector })) },
@@ -163,6 +167,14 @@ const covered = testCases("tinkerbell", SITE, [
     "ambiguous-server",
   ],
   [affinity({ matchExpressions: [{ key: "type", operator: "Exists" }] }), ""],
+  [
+    {
+      ...affinity({ matchExpressions: [{ key: "type", operator: "NotIn", values: ["cp"] }] }),
+      "hardware.csv": lastOutOfService,
+    },
+    "out-of-service-selected",
+  ],
+  [{ "hardware.csv": lastOutOfService }, "", true],
   [rendered, ""],
   [{ ...rendered, "cluster/registryMirrorConfiguration": { endpoint: "mirror.example.com" } }, "not-renderable"],
   [{ ...rendered, ...inPlace }, "not-renderable"],
