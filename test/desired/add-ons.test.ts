@@ -66,6 +66,21 @@ test.runIf(programs.kustomize)("what kustomize builds is filled in too", async (
   ]);
 });
 
+test.runIf(programs.helm && programs.kustomize)("a chart takes a cluster's variable as a value", async () => {
+  const chart = {
+    "addons/base/kustomization.yaml": {
+      helmCharts: [{ name: "cni", releaseName: "cni", valuesInline: { cluster: "${cluster.name}" } }],
+    },
+    "addons/base/charts/cni/Chart.yaml": { apiVersion: "v2", name: "cni", version: "1.0.0" },
+    "addons/base/charts/cni/values.yaml": { cluster: "" },
+    "addons/base/charts/cni/templates/a.yaml": withData("{ name: {{ .Values.cluster | quote }} }").replace(
+      "for-${cluster.name}",
+      "cni",
+    ),
+  };
+  expect(await objects({ ...fleet(), ...chart }, "ams.shops.b")).toMatchObject([{ data: { name: "b" } }]);
+});
+
 test.each([
   ["${cluster.nme}", 'there is no variable "cluster.nme"'],
   ["${cluster.labels.zone}", "git has no value for ${cluster.labels.zone} (in every cluster of target ams)"],
