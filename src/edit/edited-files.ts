@@ -3,6 +3,7 @@
 import { isUtf8 } from "node:buffer";
 import { groupBy } from "../lib/collections.ts";
 import { sha256 } from "../lib/digest.ts";
+import { mayBeEncrypted } from "../manifest/encrypted.ts";
 import type { Snapshot, SourceFile } from "../model/snapshot.ts";
 import type { TextEdit } from "../model/text-edit.ts";
 
@@ -24,7 +25,11 @@ export async function applyEdits(edits: readonly TextEdit[], snapshot: Snapshot)
   const distinct = new Map(edits.map((edit) => [edit.key, edit]));
   const files = new Map<string, string>();
   for (const [path, own] of groupBy(distinct.values(), ({ at }) => at.file)) {
-    files.set(path, editedText(await textOf(path, snapshot), own));
+    const text = await textOf(path, snapshot);
+    // SOPS's checksum covers the plain values too, and nothing offline would show that it is broken.
+    if (mayBeEncrypted(text))
+      throw new CannotEdit(`${path} has encrypted values, so an edit would break its checksum. Edit it with sops.`);
+    files.set(path, editedText(text, own));
   }
   return files;
 }

@@ -6,11 +6,12 @@ import { checkRequirement } from "../lib/kube/selector.ts";
 import { didYouMean, quote } from "../lib/text.ts";
 import { parseDuration } from "../lib/time.ts";
 import type { Approval } from "../model/approvals.ts";
-import type { BackendDefinition, SettingProblem } from "../model/backend.ts";
+import type { BackendDefinition } from "../model/backend.ts";
 import type { Document } from "../model/document.ts";
 import { type Finding, finding, isError, type Problem, type RuleInfo, startOf } from "../model/finding.ts";
-import { CONFIG_FILE, type Fleet, mayName, namesOf, type TargetConfig } from "../model/fleet.ts";
+import { CONFIG_FILE, type Fleet, namesOf, type TargetConfig } from "../model/fleet.ts";
 import type { Snapshot } from "../model/snapshot.ts";
+import { approvalProblems } from "./approval-problems.ts";
 import { readText } from "./files.ts";
 import { READING } from "./rules.ts";
 import { readYamlFile } from "./yaml-file.ts";
@@ -226,42 +227,6 @@ function* takenFormerNames({ targets }: Fleet, locate: Document["locate"]): Iter
       };
     }
   }
-}
-
-function* approvalProblems(fleet: Fleet, locate: Document["locate"], rules: readonly RuleInfo[]): Iterable<Problem> {
-  const ids = rules.map(({ id }) => id);
-  const names = fleet.targets.map((target) => target.name);
-  for (const [index, approval] of fleet.approvals.entries()) {
-    const at = (field: string) => locate(["spec", "approvals", index, field]);
-    if (!fleet.targets.some((target) => mayName(target, approval.target))) {
-      const message = approval.target ? `there is no target ${quote(approval.target)}` : "the approval names no target";
-      yield { at: at("target"), message, fix: `Set target to one of: ${names.join(", ")}.` };
-    }
-    const mistake = shapeOfApproval(approval);
-    if (mistake) yield { at: at(mistake.field), message: mistake.message, fix: mistake.fix };
-    if (approval.waive && !ids.includes(approval.waive)) {
-      yield {
-        at: at("waive"),
-        message: `there is no rule ${quote(approval.waive)}`,
-        fix: didYouMean(approval.waive, ids),
-      };
-    }
-  }
-}
-
-function shapeOfApproval(approval: Approval): SettingProblem | undefined {
-  const { recreate, waive, expedite, replace } = approval;
-  if ([approval.delete, recreate, waive, expedite, replace].filter(Boolean).length !== 1) {
-    const message = "an approval needs exactly one of delete, recreate, waive, expedite and replace";
-    return { field: "delete", message, fix: READING.config.fix };
-  }
-  if (approval.to !== undefined && !waive && !expedite) {
-    return { field: "to", message: "to belongs only with waive or expedite", fix: "Remove it." };
-  }
-  if (approval.was !== undefined && !recreate && !replace) {
-    return { field: "was", message: "was belongs only with recreate or replace", fix: "Remove it." };
-  }
-  return undefined;
 }
 
 function* addonProblems({ targets }: Fleet, locate: Document["locate"]): Iterable<Problem> {

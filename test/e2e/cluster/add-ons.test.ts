@@ -119,6 +119,15 @@ describe.runIf(hasCluster)("add-ons", () => {
     await fleet.giveKubeconfig("a", proxy.access, { exec: { command: "false" } });
     expect(await messageAfter(...LOOPBACK)).toContain("names a program");
     expect(proxy.connections).toBe(0);
+    const printed = await fleetwright([
+      "kubeconfig",
+      "a",
+      "--repo",
+      fleet.origin,
+      "--kubeconfig",
+      management.kubeconfig,
+    ]);
+    expect(printed).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining("names a program") });
   });
 
   test("a change waits for the canary, and not for a cluster that is down", async () => {

@@ -6,8 +6,10 @@ import { expect, test } from "vitest";
 import { fleetwright } from "../../support/cli.ts";
 import { SITE } from "../../support/eksa.ts";
 import { capiCluster } from "../../support/objects.ts";
+import { programs } from "../../support/programs.ts";
 import { createRepo, git, textOf } from "../../support/repo.ts";
 import { stores, storeTemplate } from "../../support/sets.ts";
+import { ageKey } from "../../support/sops.ts";
 
 async function run(files, ...args) {
   const { work } = createRepo(files);
@@ -115,6 +117,16 @@ test.each([
   ],
 ])("%s changes no file", async (_, files, args, cause) => {
   expect(await upgrade(files, ...args)).toMatchObject({ code: 1, edited: {}, stderr: expect.stringContaining(cause) });
+});
+
+test.runIf(programs.sops)("a file with encrypted values is left to sops", async () => {
+  const cluster = { ...SITE["cluster.yaml"], spec: { ...SITE["cluster.yaml"].spec, licenseToken: "a-license" } };
+  const files = { ...SITE, "cluster.yaml": ageKey().encrypt(cluster, "^licenseToken$") };
+  expect(await upgrade(files, "1.33")).toMatchObject({
+    code: 1,
+    edited: {},
+    stderr: expect.stringContaining("with sops"),
+  });
 });
 
 test("approve adds the line for the name that it is given, and for no other", async () => {
