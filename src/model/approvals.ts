@@ -1,5 +1,7 @@
 // Approvals: the lines under `spec.approvals` with which a person releases something that is held.
 
+import { parseId } from "../lib/kube/object.ts";
+
 /** Exactly one of `delete`, `recreate`, `waive`, `expedite` and `replace` is set. */
 export interface Approval {
   target: string;
@@ -23,10 +25,20 @@ export function subjectOf(approval: Approval): string {
   return approval.delete ?? approval.recreate ?? approval.unit ?? approval.expedite ?? approval.replace ?? "";
 }
 
+/** An approval as a YAML map on one line. */
+export function approvalText(approval: Approval): string {
+  const fields = Object.entries(approval).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
+  return `{ ${fields.join(", ")} }`;
+}
+
 /** An approval as a line to paste under `spec.approvals`. */
 export function approvalLine(approval: Approval): string {
-  const fields = Object.entries(approval).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
-  return `- { ${fields.join(", ")} }`;
+  return `- ${approvalText(approval)}`;
+}
+
+/** A `replace` approval may name its server in full, or by its name alone. */
+export function namesServer({ replace }: Approval, id: string): boolean {
+  return replace === id || replace === parseId(id).name;
 }
 
 /** Whether some approval in git has all the fields of `wanted`. */

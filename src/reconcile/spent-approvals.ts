@@ -1,7 +1,7 @@
 // Finds the approvals in git that have nothing left to release on a target.
 
-import { idMatcher, parseId } from "../lib/kube/object.ts";
-import { type Approval, subjectOf } from "../model/approvals.ts";
+import { idMatcher } from "../lib/kube/object.ts";
+import { type Approval, namesServer, subjectOf } from "../model/approvals.ts";
 import { presentObject } from "../model/backend.ts";
 import { comesFromGit } from "../model/step.ts";
 import { approvalsFor } from "../plan/input.ts";
@@ -19,8 +19,8 @@ export function spentApprovals({ input, plan }: Outcome): Approval[] {
     const { replace, recreate, was } = approval;
     if (replace) {
       return (
-        plan.repairs.some(({ server, uid = was }) => uid === was && [server, parseId(server).name].includes(replace)) ||
-        plan.steps.some(({ id }) => [id, parseId(id).name].includes(replace))
+        plan.repairs.some(({ server, uid = was }) => uid === was && namesServer(approval, server)) ||
+        plan.steps.some(({ id }) => namesServer(approval, id))
       );
     }
     // A pool goes with a write to its cluster.

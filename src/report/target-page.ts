@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { count } from "../lib/text.ts";
-import { approvalLine } from "../model/approvals.ts";
+import { approvalText } from "../model/approvals.ts";
 import type { Severity } from "../model/finding.ts";
 import { isOpen, type Rollout } from "../model/rollout.ts";
 import type { Drift, TargetStatus, UnitStatus } from "../model/status.ts";
@@ -55,7 +55,7 @@ export function targetPage(status: TargetStatus, site: Site | undefined): string
 }
 
 function spentApprovals({ spentApprovals: spent = [] }: TargetStatus): Markdown {
-  const rows = spent.map((approval) => [code(approvalLine(approval).slice("- ".length))]);
+  const rows = spent.map((approval) => [code(approvalText(approval))]);
   return table(["Remove these from fleetwright.yaml, or run fleetwright approve --prune"], rows);
 }
 

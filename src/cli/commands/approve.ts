@@ -7,7 +7,7 @@ import { OperationalError } from "../../lib/errors.ts";
 import { kindOfId } from "../../lib/kube/object.ts";
 import { someOf } from "../../lib/text.ts";
 import { FLEET_TYPE } from "../../manifest/fleet-config.ts";
-import { type Approval, approvalLine, isApproved, subjectOf } from "../../model/approvals.ts";
+import { type Approval, approvalText, isApproved, subjectOf } from "../../model/approvals.ts";
 import { CONFIG_FILE } from "../../model/fleet.ts";
 import { bareName } from "../../model/short-names.ts";
 import { type Candidate, findByName } from "../../report/find-name.ts";
@@ -97,10 +97,10 @@ async function addFor(
       )
       .map(({ approval }) => approval);
   });
-  const distinct = new Map(approvals.map((approval) => [approvalLine(approval), approval]));
+  const distinct = new Map(approvals.map((approval) => [approvalText(approval), approval]));
   return {
     files: new Map([[CONFIG_FILE, withApprovals(text, [...distinct.values()])]]),
-    notes: [...distinct.keys()].map((line) => `Added ${line.slice("- ".length)}`),
+    notes: [...distinct.keys()].map((line) => `Added ${line}`),
   };
 }
 
@@ -153,6 +153,6 @@ async function removeSpent(flags: ApproveFlags, context: Context): Promise<Edite
         ),
       ],
     ]),
-    notes: spent.map(([, approval]) => `Removed ${approvalLine(approval).slice("- ".length)}`),
+    notes: spent.map(([, approval]) => `Removed ${approvalText(approval)}`),
   };
 }

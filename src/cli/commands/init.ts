@@ -3,12 +3,12 @@
 import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Proposal } from "../../desired/propose.ts";
+import { withEdits } from "../../edit/edited-files.ts";
 import { OperationalError } from "../../lib/errors.ts";
 import type { Json } from "../../lib/json.ts";
 import { shellWord } from "../../lib/text.ts";
 import { FLEET_TYPE } from "../../manifest/fleet-config.ts";
 import { CONFIG_FILE } from "../../model/fleet.ts";
-import type { SourceFile } from "../../model/snapshot.ts";
 import { summaryLine } from "../../report/findings-text.ts";
 import { printableYaml } from "../../report/printable-yaml.ts";
 import { createPaint, printable } from "../../report/terminal.ts";
@@ -41,13 +41,7 @@ export async function init(folder: string, flags: InitFlags, context: Context): 
 
   // The proposal is tried on a copy of the snapshot, so that the user sees its result before anything is saved.
   const text = settingsText(proposal);
-  const file: SourceFile = {
-    type: "file",
-    realPath: CONFIG_FILE,
-    contentId: () => text,
-    read: async () => Buffer.from(text),
-  };
-  const { findings, counts } = await loader.load(new Map([...snapshot, [CONFIG_FILE, file]]));
+  const { findings, counts } = await loader.load(withEdits(snapshot, new Map([[CONFIG_FILE, text]])));
   if (flags.write) save(() => writeFileSync(join(folder, CONFIG_FILE), text));
   context.print([text.trimEnd()]);
   context.complain(`With these settings: ${summaryLine(findings, counts, createPaint(false))}`);

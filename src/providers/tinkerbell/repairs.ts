@@ -4,7 +4,7 @@ import { listAt, objectAt, stringAt } from "../../lib/json.ts";
 import { conditionOf } from "../../lib/kube/conditions.ts";
 import { idOf, type KubeObject, kindOfId, parseId } from "../../lib/kube/object.ts";
 import { type LabelSelector, selects } from "../../lib/kube/selector.ts";
-import { approvalLine } from "../../model/approvals.ts";
+import { approvalLine, namesServer } from "../../model/approvals.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import type { Repair, RepairContext } from "../../model/provider.ts";
 import { CONTROL_PLANE_GROUP } from "../../model/running.ts";
@@ -72,7 +72,7 @@ function strandedOn(hardware: KubeObject, { live, units }: RepairContext): Stran
     (each) => stringAt(each, "spec", "infrastructureRef", "name") === installName,
   );
   if (!machine) return undefined;
-  const clusterName = stringAt(machine, "spec", "clusterName") ?? machine.metadata.labels?.[CLUSTER_LABEL];
+  const clusterName = clusterNameOf(machine);
   const cluster = units.find(
     ({ name, provider, machines }) => provider === "tinkerbell" && machines && parseId(name).name === clusterName,
   );
@@ -81,6 +81,10 @@ function strandedOn(hardware: KubeObject, { live, units }: RepairContext): Stran
   const ownTerms = termsOfInstall(install);
   const terms = ownTerms.length > 0 || !group ? ownTerms : termsOf(group.builtFrom as unknown as MachineSpec);
   return { hardware, machine, terms, cluster };
+}
+
+function clusterNameOf(machine: KubeObject): string | undefined {
+  return stringAt(machine, "spec", "clusterName") ?? machine.metadata.labels?.[CLUSTER_LABEL];
 }
 
 function termsOfInstall(install: KubeObject | undefined): LabelSelector[] {
@@ -95,9 +99,7 @@ function repairOf(
   const { hardware, machine, cluster } = stranded;
   const [server, id, { uid = "" }] = [idOf(hardware), idOf(machine), machine.metadata];
   const about = { server, uid, cluster: cluster?.name, isRunning: isHealthy(machine) };
-  const isApproved = approvals.some(
-    ({ replace, was }) => was === uid && (replace === server || replace === hardware.metadata.name),
-  );
+  const isApproved = approvals.some((each) => each.was === uid && namesServer(each, server));
   const obstacle =
     whyLeftAlone(stranded, live) ?? whyNoQuorum(stranded, leaving, live) ?? whyNoSpare(stranded, leaving, live);
   if (isApproved && !obstacle) return { ...about, step: { action: "delete", id, live: machine, exact: false } };
@@ -142,10 +144,8 @@ function isHealthy(machine: KubeObject): boolean {
 /** The other members must be a majority of all, or etcd cannot even agree to remove this one. */
 function whyNoQuorum({ machine }: Stranded, leaving: readonly Stranded[], live: Live): Obstacle | undefined {
   if (groupNameOfMachine(machine) !== CONTROL_PLANE_GROUP) return undefined;
-  const clusterOf = (each: KubeObject) =>
-    stringAt(each, "spec", "clusterName") ?? each.metadata.labels?.[CLUSTER_LABEL];
   const members = inSystemNamespace(live, MACHINE).filter(
-    (each) => groupNameOfMachine(each) === CONTROL_PLANE_GROUP && clusterOf(each) === clusterOf(machine),
+    (each) => groupNameOfMachine(each) === CONTROL_PLANE_GROUP && clusterNameOf(each) === clusterNameOf(machine),
   );
   const others = members.filter((each) => each.metadata.uid !== machine.metadata.uid);
   const isLeaving = (each: KubeObject) =>

@@ -2,7 +2,7 @@
 
 import { sha256 } from "../../lib/digest.ts";
 import { canonicalJson, isObject, type Json, mapChildren, objectAt, stringAt } from "../../lib/json.ts";
-import { withField } from "../../lib/json-pointer.ts";
+import { findFields, toPointer, withField } from "../../lib/json-pointer.ts";
 import { kindOf } from "../../lib/kube/object.ts";
 import type { Document } from "../../model/document.ts";
 import { findEncrypted } from "../../model/encrypted-fields.ts";
@@ -41,15 +41,8 @@ export function withRotatedTemplates(documents: readonly Document[], traits: Tra
  * Encrypted values are left out: a command without the key must get the same name, and a hash would help to guess them.
  */
 function suffixOf({ value, encryption }: Document): string {
-  const encrypted = encryption ? findEncrypted(value.spec ?? null, encryption.values) : [];
-  const spec = encrypted.reduce<Json>(
-    (rest, path) =>
-      withField(
-        rest,
-        path.map((step) => (/^\d+$/.test(String(step)) ? Number(step) : step)),
-        "",
-      ),
-    value.spec ?? null,
-  );
+  const written = value.spec ?? null;
+  const pointers = encryption ? findEncrypted(written, encryption.values).map(toPointer) : [];
+  const spec = findFields(written, pointers).reduce<Json>((rest, path) => withField(rest, path, ""), written);
   return sha256(canonicalJson(spec)).slice(0, SUFFIX_LENGTH);
 }
