@@ -4,4 +4,5 @@
   entry: fleetwright validate
   language: node
   pass_filenames: false
-  files: (?i)\.(ya?ml|json|csv)$
+  # pre-commit does not count a deleted file as changed, and a deletion can break what refers to it.
+  always_run: true

@@ -29,9 +29,11 @@ COPY --from=tools /tmp/tools/bin/kustomize /tmp/tools/bin/helm /tmp/tools/bin/so
 WORKDIR /opt/fleetwright
 COPY package.json LICENSE ./
 COPY schemas schemas
+# `init` copies its starters from here.
+COPY example-repo example-repo
 COPY --from=build /src/dist dist
 # Only /tmp is written to.
-ENV FLEETWRIGHT_CACHE_DIR=/tmp/cache FLEETWRIGHT_LISTEN=0.0.0.0:8080
+ENV FLEETWRIGHT_CACHE_DIR=/tmp/cache FLEETWRIGHT_LISTEN=:8080
 USER 65532:65532
 EXPOSE 8080
 ENTRYPOINT ["fleetwright"]

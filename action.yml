@@ -21,8 +21,16 @@ runs:
   steps:
     - name: Build fleetwright
       shell: bash
-      working-directory: ${{ github.action_path }}
-      run: npm ci --ignore-scripts --no-audit --no-fund && node scripts/build.mjs
+      # In a container job, github.action_path is the path outside the container. The variable is right in both.
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        node scripts/install.mjs
+        node scripts/build.mjs
+    # In a container job, the checkout belongs to another user, and git would refuse to read it.
+    - name: Trust the checkout
+      if: ${{ job.container.id != '' }}
+      shell: bash
+      run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
     - name: Find the status branch
       id: status
       if: ${{ inputs.status-branch != '' && github.base_ref != '' }}

@@ -1,6 +1,6 @@
 # Copy this job into .gitlab-ci.yml. Set two CI/CD variables:
 #   FLEETWRIGHT_IMAGE        an image built from fleetwright's Dockerfile
-#   FLEETWRIGHT_FORGE_TOKEN  a masked project token with the scope api; a job's own token cannot write notes
+#   FLEETWRIGHT_FORGE_TOKEN  a masked project token with the role Reporter and the scope api; a job's own token cannot write notes
 fleetwright:
   image:
     name: $FLEETWRIGHT_IMAGE
@@ -24,9 +24,13 @@ fleetwright:
         STATUS=""
         echo "Branch $STATUS_BRANCH was not fetched, so the base is taken for what is live."
       fi
-    - fleetwright validate --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" $STATUS --format junit > fleetwright.xml || true
+    # A pipeline for merged results has the target's tip checked out too.
+    - BASE="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
+    - fleetwright validate --base "$BASE" $STATUS --format junit > fleetwright.xml || true
+    - fleetwright validate --base "$BASE" $STATUS --format gitlab > fleetwright.json || true
     - fleetwright comment $STATUS
   artifacts:
     when: always
     reports:
       junit: fleetwright.xml
+      codequality: fleetwright.json

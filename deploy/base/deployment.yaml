@@ -8,6 +8,8 @@ spec:
   template:
     metadata:
       labels: { app.kubernetes.io/name: fleetwright }
+      # For a Prometheus that finds pods by their annotations. deploy/pod-monitor.yaml is for its operator.
+      annotations: { prometheus.io/scrape: "true", prometheus.io/port: "8080" }
     spec:
       serviceAccountName: fleetwright
       # A Service named fleetwright would set FLEETWRIGHT_PORT and more.

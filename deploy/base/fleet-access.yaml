@@ -40,6 +40,10 @@ rules:
   - apiGroups: [hive.openshift.io]
     resources: [clusterdeployments, machinepools, clusterimagesets]
     verbs: *manage
+  # Operators through OLM
+  - apiGroups: [operators.coreos.com]
+    resources: [clusterserviceversions, operatorgroups, subscriptions, catalogsources]
+    verbs: *manage
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -23,6 +23,8 @@ export interface Context {
   clock: Clock;
   /** FLEETWRIGHT_DEBUG is on: passes log each step, and an internal error shows its stack. */
   isDebug: boolean;
+  /** A person is at the terminal, and can answer a question. */
+  isInteractive: boolean;
   /** Writes results to stdout. Nothing in them can give a command to a CI runner. */
   print(lines: readonly string[]): void;
   /** Writes our own commands for a CI runner to stdout. */

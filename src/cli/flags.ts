@@ -49,6 +49,9 @@ export const SHELLS = ["bash", "zsh", "fish"] as const;
 export interface ReconcileFlags extends RepoFlags, ClusterFlags {
   forge?: ForgeKind;
   forgeUrl?: string;
+  forgeApiUrl?: string;
+  statusAuthor?: { name: string; email: string };
+  statusSigningKey?: string;
   commitStatus?: boolean;
   trustedKeys?: string;
   path: string;
@@ -80,8 +83,22 @@ function parseAge(text: string): number {
 
 function parseListen(text: string): { host: string; port: number } {
   const [, host, port] = HOST_AND_PORT.exec(text) ?? [];
-  if (!host || Number(port) > 65_535) throw new InvalidArgumentError("Write HOST:PORT, such as 127.0.0.1:8080.");
+  if (host === undefined || Number(port) > 65_535) {
+    throw new InvalidArgumentError("Write HOST:PORT, such as 127.0.0.1:8080, or :8080 for every address.");
+  }
   return { host, port: Number(port) };
+}
+
+function parseAuthor(text: string): { name: string; email: string } {
+  const [, name, email] = /^\s*([^<>\n]*[^<>\s])\s*<([^<>\s]+)>\s*$/.exec(text) ?? [];
+  if (name && email) return { name, email };
+  throw new InvalidArgumentError('Write a name and an address, such as "Fleet <fleet@example.com>".');
+}
+
+function parseHttpUrl(text: string): string {
+  const url = /^https?:\/\//i.test(text) ? URL.parse(text) : undefined;
+  if (!url) throw new InvalidArgumentError("Write an http(s) URL.");
+  return url.origin + url.pathname.replace(/\/+$/, "");
 }
 
 function parseList(text: string): string[] {
@@ -221,6 +238,9 @@ export function forge(): Option[] {
   return [
     new Option("--forge <kind>", "default: told from the host's name; Forgejo is gitea").choices(FORGES),
     new Option("--forge-url <url>", "the repository's page, where that does not follow from --repo"),
+    new Option("--forge-api-url <url>", "the root of its API, such as https://example.com/gitlab/api/v4").argParser(
+      parseHttpUrl,
+    ),
   ];
 }
 
@@ -261,6 +281,8 @@ export function reconcile(): Option[] {
       "--commit-status",
       "set a commit status for each target, and post each rollout's outcome on its pull request",
     ),
+    new Option("--status-author <name-and-email>", "the author of status commits").argParser(parseAuthor),
+    new Option("--status-signing-key <file>", "sign status commits with this private SSH or PGP key"),
     new Option("--trusted-keys <file>", "apply only a commit that one of these SSH or PGP keys has signed"),
     new Option("--report-only", "write the status branch, never the cluster"),
   ];

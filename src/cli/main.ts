@@ -3,6 +3,7 @@
 import { setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { isatty } from "node:tty";
 import { CommanderError } from "commander";
 import { codeOf, messageOf, OperationalError } from "../lib/errors.ts";
 import { SYSTEM_CLOCK } from "../lib/io/system-clock.ts";
@@ -34,6 +35,7 @@ const context: Context = {
   redactor: createRedactor(),
   clock: SYSTEM_CLOCK,
   isDebug: /^(?:true|1)$/i.test(env.FLEETWRIGHT_DEBUG ?? ""),
+  isInteractive: isatty(0) && stderr.isTTY === true,
   print: (lines) => stdout.write(withoutCiCommands(asText(lines))),
   printCiCommands: (lines) => stdout.write(asText(lines)),
   complain: (message) =>

@@ -27,7 +27,7 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
     new Option("--base <rev>", "also check the change from this git revision"),
     flags.status(),
     flags.follow(),
-    flags.format("github", "sarif", "junit", "markdown"),
+    flags.format("github", "sarif", "junit", "gitlab", "markdown"),
     new Option("--strict", "fail on warnings too"),
     new Option("--watch", "check again whenever a file changes"),
     new Option("--no-cache", "reuse nothing from an earlier check"),
@@ -62,6 +62,7 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
   command("preflight [dir]", "check BMC credentials and power state, and that new addresses are free", [
     flags.allowNetwork().makeOptionMandatory(),
     new Option("--base <rev>", "check only what is new since this git revision"),
+    flags.duration("--timeout <duration>", "how long one BMC may take", "1m"),
     flags.follow(),
     flags.target(),
     flags.format(),

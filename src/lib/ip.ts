@@ -135,3 +135,12 @@ export function compareAddresses(a: string, b: string): number {
 export function isPort(port: string | number | undefined): boolean {
   return /^\d+$/.test(String(port)) && Number(port) >= 1 && Number(port) <= 65_535;
 }
+
+/** The host of a URL, without the brackets in which an IPv6 address stands there. */
+export function hostOf({ hostname }: URL): string {
+  return hostname.replace(/^\[|\]$/g, "");
+}
+
+export function isLoopback({ hostname }: URL): boolean {
+  return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
+}

@@ -2,32 +2,31 @@
 
 import { codeOf, messageOf } from "../lib/errors.ts";
 import { deadline } from "../lib/io/deadline.ts";
-import type { HttpReply } from "../lib/io/http.ts";
+import { basicAuthorization, ConnectionError, type HttpReply } from "../lib/io/http.ts";
 import { type Json, listAt, stringAt } from "../lib/json.ts";
 import type { BmcProbe, ProbeResult } from "../model/probe.ts";
 import { type Connection, connectTo, ForeignLinkError } from "./connection.ts";
 
-type Login = NonNullable<BmcProbe["login"]>;
 /** Sends a GET request with our credentials. */
 type Get = (link: string) => Promise<HttpReply>;
 
 const MOST_SYSTEMS = 32;
-const LOGOUT_TIMEOUT_MS = 5000;
+const LOGOUT_TIMEOUT_MS = 20_000;
 /** Matches the codes that Node gives to the errors of a TLS handshake. */
 const TLS_ERROR_CODE = /^(?:EPROTO|ERR_SSL|ERR_TLS)/;
 
 /** Reads the power state, and changes nothing. It logs in at most once, because failed logins can lock the account. */
 export async function checkBmc(probe: BmcProbe, timeoutMs: number, signal: AbortSignal): Promise<ProbeResult> {
-  const connection = connectTo(probe.host, probe.port);
+  const connection = connectTo(probe.host, probe.port, timeoutMs);
   const limit = deadline(signal, timeoutMs);
   try {
     return await inspect(connection, probe, limit.signal);
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof ForeignLinkError) return { result: "no-redfish", detail: error.message };
-    const isTlsError = TLS_ERROR_CODE.test(String(codeOf(error)));
+    const cause = error instanceof ConnectionError ? error.cause : error;
+    const isTlsError = TLS_ERROR_CODE.test(String(codeOf(cause)));
     if (isTlsError) return { result: "tls-failure", detail: "the TLS handshake failed" };
-    const cause = limit.signal.aborted ? limit.signal.reason : error;
     return { result: "unreachable", detail: messageOf(cause) };
   } finally {
     limit.release();
@@ -48,7 +47,7 @@ async function inspect(connection: Connection, probe: BmcProbe, signal: AbortSig
   if (!login) return { result: "skipped", detail: "it answers, but its credentials are not in the repository" };
 
   if (basicAuth) {
-    const headers = { authorization: basicAuthorization(login) };
+    const headers = { authorization: basicAuthorization(login.username, login.password) };
     return readPower((link) => connection.send("GET", link, { headers, signal }), systemsLink, systemName);
   }
 
@@ -64,11 +63,6 @@ async function inspect(connection: Connection, probe: BmcProbe, signal: AbortSig
   }
 }
 
-function basicAuthorization({ username, password }: Login): string {
-  const encoded = Buffer.from(`${username}:${password}`).toString("base64");
-  return `Basic ${encoded}`;
-}
-
 /**
  * A BMC allows few sessions, and one that is left open takes long to expire. So the logout has its own timeout, and
  * is sent even after the time for the check is up.
@@ -76,8 +70,10 @@ function basicAuthorization({ username, password }: Login): string {
 async function logOut(connection: Connection, session: HttpReply, headers: Record<string, string>): Promise<void> {
   const sessionLink = session.headers.location ?? linkAt(session.body);
   if (!sessionLink) return;
+  // A BMC may name itself there by its host name. The session is on the BMC that we are talking to all the same.
+  const path = URL.parse(sessionLink)?.pathname ?? sessionLink;
   try {
-    await connection.send("DELETE", sessionLink, { headers, signal: AbortSignal.timeout(LOGOUT_TIMEOUT_MS) });
+    await connection.send("DELETE", path, { headers, signal: AbortSignal.timeout(LOGOUT_TIMEOUT_MS) });
   } catch {
     // A failed logout does not change the result of the check.
   }

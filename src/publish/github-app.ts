@@ -1,11 +1,9 @@
 // Gets installation tokens for a GitHub App, and renews them before they expire.
 
 import { sign } from "node:crypto";
-import { OperationalError } from "../lib/errors.ts";
-import type { Http } from "../lib/io/http.ts";
+import { ApiError, OperationalError, orApiError } from "../lib/errors.ts";
 import { type Json, numberAt, stringAt } from "../lib/json.ts";
-import type { Site } from "../report/links.ts";
-import { apiRoot, repositoryName } from "./forge.ts";
+import { callForge, type ForgeAccess, repositoryPath } from "./forge-api.ts";
 
 export interface GitHubApp {
   id: string;
@@ -28,21 +26,20 @@ const JWT_LIFETIME_SECONDS = 600;
 const CLOCK_SKEW_SECONDS = 60;
 
 /** Returns a function that supplies a valid token. Callers that ask at the same time share one request. */
-export function appTokens(app: GitHubApp, site: Site, http: Http): (signal: AbortSignal) => Promise<string> {
+export function appTokens(app: GitHubApp, forge: Omit<ForgeAccess, "token">): (signal: AbortSignal) => Promise<string> {
+  const access: ForgeAccess = { ...forge, kind: "github", token: async () => createJwt(app) };
   let cached: CachedToken | undefined;
 
   async function callAsApp(method: "GET" | "POST", path: string, signal: AbortSignal): Promise<Json> {
-    const url = new URL(apiRoot({ ...site, kind: "github" }) + path);
-    const headers = { authorization: `Bearer ${createJwt(app)}` };
-    const { status, body } = await http({ method, url, headers }, signal);
-    if (status < 300) return body;
+    const reply = await orApiError(callForge(access, { method, path }, signal));
+    if (!(reply instanceof ApiError)) return reply.body;
     throw new OperationalError(
-      `GitHub gave the app no token (HTTP ${status}). Check its id and key, and that it is installed on the repository.`,
+      `GitHub gave the app no token. Check its id and key, and that it is installed on the repository. ${reply.message}`,
     );
   }
 
   async function lookUpInstallation(signal: AbortSignal): Promise<number | undefined> {
-    const body = await callAsApp("GET", `/repos/${repositoryName(site)}/installation`, signal);
+    const body = await callAsApp("GET", `${repositoryPath(access)}/installation`, signal);
     return numberAt(body, "id");
   }
 

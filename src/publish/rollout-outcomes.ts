@@ -6,7 +6,8 @@ import { isOpen, type Rollout, type RolloutState } from "../model/rollout.ts";
 import type { TargetStatus } from "../model/status.ts";
 import { fileUrl, type Site } from "../report/links.ts";
 import { rolloutOutcome } from "../report/rollout-outcome.ts";
-import { type Forge, PERMISSION_STATUSES } from "./forge.ts";
+import type { Forge } from "./forge.ts";
+import { PERMISSION_STATUSES } from "./forge-api.ts";
 import type { Announce } from "./notifiers.ts";
 
 type States = Map<string, RolloutState>;

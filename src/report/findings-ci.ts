@@ -1,5 +1,6 @@
-// Formats findings for CI systems: as GitHub annotations, as SARIF, or as JUnit XML.
+// Formats findings for CI systems: as GitHub annotations, GitLab's code quality report, SARIF or JUnit XML.
 
+import { sha256 } from "../lib/digest.ts";
 import { type Finding, isError, type Location, type RuleInfo } from "../model/finding.ts";
 import { encodePath, escapeXml } from "./escapes.ts";
 import { printable } from "./terminal.ts";
@@ -43,6 +44,27 @@ function githubAnnotation(found: Finding, prefix: string): string {
 
 function percentEncode(text: string, special: RegExp): string {
   return printable(text).replace(special, encodeURIComponent);
+}
+
+/**
+ * Returns GitLab's code quality report. GitLab tells new findings from old ones by their fingerprints, and shows equal
+ * fingerprints once. So one has no line in it, which an edit above would move, but counts the equal findings before it.
+ */
+export function codeQuality({ findings, prefix }: CiReport) {
+  const seen = new Map<string, number>();
+  return findings.map((found) => {
+    const path = prefix + found.file;
+    const identity = JSON.stringify([found.rule, path, found.message]);
+    const earlier = seen.get(identity) ?? 0;
+    seen.set(identity, earlier + 1);
+    return {
+      description: printable(`${found.message}. ${found.fix}`),
+      check_name: found.rule,
+      fingerprint: sha256(identity + earlier),
+      severity: isError(found) ? "major" : "minor",
+      location: { path, lines: { begin: found.line } },
+    };
+  });
 }
 
 /** Returns a SARIF 2.1.0 log. It describes only the rules that have findings. */

@@ -21,9 +21,9 @@ const FORGE_HOSTS: readonly { hostname: RegExp; kind: ForgeKind }[] = [
 ];
 
 /** Matches `ssh://user@host:port/`, where the user and the port are optional. It captures the host. */
-const SSH_URL_START = /^ssh:\/\/(?:[^@/]+@)?([^:/]+)(?::\d+)?\//;
+const SSH_URL_START = /^(?:ssh|git\+ssh|ssh\+git):\/\/(?:[^/]+@)?([^:/]+)(?::\d*)?\//;
 /** Matches git's short form `user@host:`, where the user is optional, but not `scheme://`. It captures the host. */
-const SCP_STYLE_START = /^(?:[^@/:]+@)?([^/:]+):(?!\/\/)\/?/;
+const SCP_STYLE_START = /^(?:[^/:]+@)?([^/:]+):(?!\/\/)\/?/;
 const HTTP_URL_START = /^https?:\/\//i;
 /** Matches an optional `.git` and any slashes at the end of a path. */
 const GIT_SUFFIX = /(?:\.git)?\/*$/;

@@ -30,7 +30,8 @@ export async function serve({ host, port }: { host: string; port: number }, sour
     const reply = await route(request, sources).catch((): Reply => ({ status: 500, body: "that failed" }));
     send(response, reply);
   });
-  server.listen(port, host);
+  // Without a host, Node listens on IPv6 and IPv4, or on IPv4 alone where there is no IPv6.
+  server.listen(port, host || undefined);
   try {
     await once(server, "listening");
   } catch (cause) {

@@ -2,11 +2,12 @@
 
 import fs from "node:fs";
 import { join } from "node:path";
-import git, { type PromiseFsClient } from "isomorphic-git";
+import git, { Errors, type PromiseFsClient } from "isomorphic-git";
 import { messageOf, OperationalError } from "../lib/errors.ts";
 import { deadline } from "../lib/io/deadline.ts";
-import { explainGitError, isLocalDamage } from "./git-errors.ts";
-import { type Connection, PLACEHOLDER_URL, type Remote } from "./remote.ts";
+import { type Connection, PLACEHOLDER_URL } from "./connection.ts";
+import { CloneError, explainGitError, explainRefusedPush, isLocalDamage } from "./git-errors.ts";
+import type { Remote } from "./remote.ts";
 
 /** Each fetch adds a pack. isomorphic-git never repacks, and gets slower with each one. */
 const MAX_PACKS = 200;
@@ -148,8 +149,13 @@ export function openClone(remote: Remote, gitdir: string, { shallow, mostPacks =
     const ref = `refs/heads/${branch}`;
     await git.writeRef({ ...store, ref, value: commit, force: true });
     pushCount++;
+    const serverLines: string[] = [];
+    const onMessage = (line: string) => void serverLines.push(line);
     await callRemote(remote, `push ${branch} to`, signal, (connection) =>
-      git.push({ ...store, ...connection, ref, remoteRef: ref, remote: "origin" }),
+      git.push({ ...store, ...connection, ref, remoteRef: ref, remote: "origin", onMessage }).catch((cause) => {
+        if (!(cause instanceof Errors.GitPushError)) throw cause;
+        throw new Error(explainRefusedPush(cause, serverLines), { cause });
+      }),
     );
     // Each push leaves objects behind. After many, forgetting the tip makes the next fetch clean them up.
     knownTip = pushCount < mostPacks ? commit : undefined;
@@ -164,17 +170,27 @@ export function openClone(remote: Remote, gitdir: string, { shallow, mostPacks =
       // An OperationalError has a known cause, which a new clone would not remove.
       if (error instanceof OperationalError) throw error;
       await startOver();
-      return await work();
+      return await work().catch(blameRemote);
     } finally {
       runningRepairs--;
     }
+  }
+
+  /** With a new clone, what looks like damage comes from the server. */
+  function blameRemote(cause: unknown): never {
+    const isGitError = cause instanceof Error && "isIsomorphicGitError" in cause;
+    if (!isGitError && !(cause instanceof CloneError)) throw cause;
+    const detail = messageOf(cause.cause ?? cause);
+    throw new OperationalError(`Cannot use ${remote.address}: what it sent is damaged or incomplete (${detail}).`, {
+      cause,
+    });
   }
 
   function damaged(cause: unknown): never {
     if (cause instanceof OperationalError) throw cause;
     // A new clone lacks objects too while it is being fetched, and must not be discarded for that.
     if (runningRepairs === 0) fs.rmSync(configFile, { force: true });
-    throw new Error("The cached copy of the repository is damaged. The next fetch replaces it.", { cause });
+    throw new CloneError("The cached copy of the repository is damaged. The next fetch replaces it.", { cause });
   }
 
   return {
@@ -206,8 +222,11 @@ async function listBranches(remote: Remote, signal: AbortSignal): Promise<Branch
     const branch = branchNameOf(ref);
     if (branch) tips.set(branch, oid);
   }
-  const headTarget = refs.find(({ ref }) => ref === "HEAD")?.target;
-  return { head: branchNameOf(headTarget ?? ""), tips };
+  const head = refs.find(({ ref }) => ref === "HEAD");
+  // A server may not say which branch HEAD names. Any branch at the same commit has the same files.
+  const candidates = ["main", "master", ...tips.keys()];
+  const guess = head && candidates.find((branch) => tips.get(branch) === head.oid);
+  return { head: branchNameOf(head?.target ?? "") ?? guess, tips };
 }
 
 function branchNameOf(ref: string): string | undefined {
@@ -228,8 +247,8 @@ async function callRemote<Result>(
   } catch (error) {
     const cause = limit.signal.aborted ? limit.signal.reason : error;
     const message = `Cannot ${verb} ${remote.address}: ${explainGitError(cause)}`;
-    // A plain Error makes `repairing` try again on a new clone.
-    if (isLocalDamage(cause)) throw new Error(message, { cause });
+    // A CloneError makes `repairing` try again on a new clone.
+    if (isLocalDamage(cause)) throw new CloneError(message, { cause });
     throw new OperationalError(message, { cause });
   } finally {
     connection.close?.();

@@ -5,6 +5,7 @@ import { OperationalError } from "../lib/errors.ts";
 import { quote, shorten, shortRevision, someOf } from "../lib/text.ts";
 import { MAX_FILE_BYTES, type Snapshot } from "../model/snapshot.ts";
 import type { Clone } from "./clone.ts";
+import { CloneError } from "./git-errors.ts";
 import { SUBMODULE_MODE, SYMLINK_MODE } from "./git-modes.ts";
 import { type RawEntry, resolveLinks, SUBMODULE } from "./links.ts";
 import { createTreeLister, readBlob } from "./trees.ts";
@@ -72,7 +73,7 @@ export function openConfigBranch(clone: Clone, { branch, path, statusBranch }: B
     const found = await ifInClone(git.readCommit({ ...clone.store(), oid: commit }));
     if (!found) {
       // An older commit may be lost. The tip has been fetched, so its absence means that the clone is damaged.
-      if (commit === latest?.commit) throw new Error(`commit ${shortRevision(commit)} is missing from the cache`);
+      if (commit === latest?.commit) throw new CloneError(`commit ${shortRevision(commit)} is missing from the cache`);
       return undefined;
     }
     const raw = new Map<string, RawEntry>();

@@ -6,7 +6,7 @@ const LENGTH_DIGITS = 4;
 /** This packet has the length zero, and ends a list of packets. */
 export const FLUSH_PACKET = "0000";
 
-/** Wraps ASCII text in a packet. */
+/** Wraps text, whose every character is one byte, in a packet. */
 export function packetOf(text: string): string {
   const length = LENGTH_DIGITS + text.length;
   return length.toString(16).padStart(LENGTH_DIGITS, "0") + text;
@@ -18,7 +18,7 @@ export function hasFlushPacket(packets: Buffer): boolean {
   while (offset + LENGTH_DIGITS <= packets.length) {
     const length = Number.parseInt(packets.toString("latin1", offset, offset + LENGTH_DIGITS), 16);
     if (length === 0) return true;
-    if (Number.isNaN(length) || length < 0) throw new Error("the answer is not a git server's");
+    if (Number.isNaN(length) || length < LENGTH_DIGITS) throw new Error("the answer is not a git server's");
     offset += length;
   }
   return false;

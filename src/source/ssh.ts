@@ -3,9 +3,11 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
 import { codeOf } from "../lib/errors.ts";
 import type { Deadline } from "../lib/io/deadline.ts";
 import { shorten } from "../lib/text.ts";
+import type { Exchange } from "./connection.ts";
 import { FLUSH_PACKET, hasFlushPacket } from "./packets.ts";
 
 export interface SshAddress {
@@ -21,10 +23,9 @@ export interface SshAddress {
 export interface SshOptions {
   keyFile: string | undefined;
   knownHosts: string | undefined;
+  /** A shell command to run in place of ssh, as git's GIT_SSH_COMMAND. */
+  command?: string | undefined;
 }
-
-/** Sends `input` to a git service and returns the answer. Without `input`, it returns the service's list of refs. */
-export type Exchange = (service: string, input: Buffer | undefined) => Promise<Buffer>;
 
 /** One running ssh process. */
 interface SshProcess {
@@ -35,12 +36,17 @@ interface SshProcess {
   ended: Promise<void>;
 }
 
-/** Matches `[user@]host`. Neither may start with "-", which ssh could take for an option. */
-const LOGIN = String.raw`(?:(?<user>\w[\w.+-]*)@)?(?<host>\w[\w.-]*|\[[\da-f:]+\])`;
+/** The user may be an email address. Neither it nor the host may start with "-", which ssh could take for an option. */
+const USER = String.raw`(?:(?<user>\w[\w.+@%~$-]*)@)?`;
+const LOGIN = String.raw`${USER}(?<host>\w[\w.-]*|\[[\da-f:]+\])`;
 /** Matches `ssh://[user@]host[:port]/path`. */
-const URL_FORM = new RegExp(String.raw`^(?:git\+)?ssh://${LOGIN}(?::(?<port>\d+))?(?<path>/.+)$`, "i");
+const URL_FORM = new RegExp(String.raw`^(?:ssh|git\+ssh|ssh\+git)://${LOGIN}(?::(?<port>\d*))?(?<path>/.+)$`, "i");
 /** Matches `[user@]host:path`. */
-const SCP_FORM = new RegExp(`^${LOGIN}:(?!//|-)(?<path>[^@]+)$`, "i");
+const SCP_FORM = new RegExp(`^${LOGIN}:(?!//|-|:)(?<path>.+)$`, "i");
+/** Matches `[user@host:port]:path`. */
+const SCP_FORM_WITH_PORT = new RegExp(String.raw`^\[${USER}(?<host>\w[\w.-]*):(?<port>\d+)\]:(?!-)(?<path>.+)$`, "i");
+/** `user:password@host` is a URL that has lost its scheme. Taken for an SSH address, its password would be shown. */
+const PASSWORD_FIRST = /^[^/@:]+:[^/]*@/;
 const IPV6_BRACKETS = /[[\]]/g;
 
 /** With these, ssh never prompts, never trusts a new host key, and forwards nothing to the server. */
@@ -70,15 +76,17 @@ const ADVICE: readonly [RegExp, string][] = [
 
 /** Parses either of git's two forms of SSH address. It returns undefined for any other text. */
 export function parseSshAddress(shown: string): SshAddress | undefined {
-  const match = URL_FORM.exec(shown) ?? SCP_FORM.exec(shown);
-  const { user, host, port, path } = match?.groups ?? {};
+  if (PASSWORD_FIRST.test(shown)) return undefined;
+  const asUrl = URL_FORM.exec(shown);
+  const { user, host, port, path } = (asUrl ?? SCP_FORM.exec(shown) ?? SCP_FORM_WITH_PORT.exec(shown))?.groups ?? {};
   if (!host || !path) return undefined;
+  const decode = (text: string) => (asUrl ? percentDecode(text) : text);
   const bareHost = host.replace(IPV6_BRACKETS, "");
   return {
-    destination: user ? `${user}@${bareHost}` : bareHost,
-    port,
+    destination: user ? `${decode(user)}@${bareHost}` : bareHost,
+    port: port || undefined,
     // As in git, /~user/repo is relative to a home folder.
-    path: path.replace(/^\/~/, "~"),
+    path: decode(path).replace(/^\/~/, "~"),
     shown,
   };
 }
@@ -123,7 +131,7 @@ export function openSshConnection(
       await running.ended;
     } else {
       close();
-      running = startSsh(sshArguments(address, options, service), deadline);
+      running = startSsh(options.command, sshArguments(address, options, service), deadline);
       await waitForRefs(running);
     }
     const output = running.chunks.splice(0);
@@ -132,8 +140,10 @@ export function openSshConnection(
   return { exchange, close };
 }
 
-function startSsh(args: readonly string[], { signal, extend }: Deadline): SshProcess {
-  const child = spawn("ssh", args, { signal });
+function startSsh(command: string | undefined, args: readonly string[], { signal, extend }: Deadline): SshProcess {
+  const child = command
+    ? spawn("sh", ["-c", `${command} "$@"`, "ssh", ...args], { signal })
+    : spawn("ssh", args, { signal });
   const chunks: Buffer[] = [];
   let stderr = "";
   // If ssh exits early, the pipe breaks. That error is ignored, because `ended` reports the cause.

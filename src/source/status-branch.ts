@@ -28,6 +28,12 @@ export interface StatusBranch {
   update(change: StatusChange, signal: AbortSignal): Promise<void>;
 }
 
+export interface Committer {
+  author?: { name: string; email: string } | undefined;
+  /** Returns the armoured signature of a commit's text. */
+  sign?: ((payload: string) => Promise<string>) | undefined;
+}
+
 interface BranchState {
   /** The newest commit, or undefined if the branch does not exist yet. */
   tip: string | undefined;
@@ -36,12 +42,12 @@ interface BranchState {
 }
 
 const MAX_ATTEMPTS = 10;
-const AUTHOR = { name: "fleetwright", email: "fleetwright@noreply.invalid" };
+const DEFAULT_AUTHOR = { name: "fleetwright", email: "fleetwright@noreply.invalid" };
 const STATUS_FILE = /^targets\/[^/]+\/status\.json$/;
 /** Matches what a status branch may hold: README.md, the heartbeat, badges, dotfiles and anything under targets/. */
 const EXPECTED_FILE = /^(?:README\.md$|heartbeat\.json$|\w+\.svg$|\.|targets\/)/;
 
-export function openStatusBranch(clone: Clone, branch: string): StatusBranch {
+export function openStatusBranch(clone: Clone, branch: string, committer: Committer = {}): StatusBranch {
   const listTree = createTreeLister();
 
   async function remoteTip(signal: AbortSignal): Promise<string | undefined> {
@@ -79,10 +85,18 @@ export function openStatusBranch(clone: Clone, branch: string): StatusBranch {
       const oid = await git.writeBlob({ ...store, blob: Buffer.from(text) });
       newEntries.push({ mode: FILE_MODE, type: "blob", path, oid });
     }
-    const author = { ...AUTHOR, timestamp: Math.floor(Date.now() / 1000), timezoneOffset: 0 };
+    const author = {
+      ...(committer.author ?? DEFAULT_AUTHOR),
+      timestamp: Math.floor(Date.now() / 1000),
+      timezoneOffset: 0,
+    };
     const tree = await writeTree(store, newEntries);
     const parent = tip ? [tip] : [];
-    return git.writeCommit({ ...store, commit: { tree, parent, author, committer: author, message } });
+    const commit = { tree, parent, author, committer: author, message };
+    const unsigned = await git.writeCommit({ ...store, commit });
+    if (!committer.sign) return unsigned;
+    const { payload } = await git.readCommit({ ...store, oid: unsigned });
+    return git.writeCommit({ ...store, commit: { ...commit, gpgsig: await committer.sign(payload) } });
   }
 
   async function update(change: StatusChange, signal: AbortSignal): Promise<void> {

@@ -1,6 +1,7 @@
 // When the outcome of a rollout is posted on its pull request, against the stand-ins for GitHub and GitLab.
 
 import { describe, expect, test } from "vitest";
+import { createConnections } from "../../src/lib/io/connections.ts";
 import { createHttp } from "../../src/lib/io/http.ts";
 import { openForge } from "../../src/publish/forge.ts";
 import { rolloutOutcomes } from "../../src/publish/rollout-outcomes.ts";
@@ -22,7 +23,7 @@ describe.each(["github", "gitlab"])("on %s", (kind) => {
   async function connect(token = FORGE_TOKEN) {
     const server = Object.assign(await startForge(kind), { mergeCommit: MERGE });
     const site = { web: new URL(server.url), kind };
-    const forge = openForge({ ...site, token: async () => token, http: createHttp({ proxyFor: () => "" }) });
+    const forge = openForge({ ...site, token: async () => token, http: createHttp(createConnections({})) });
     const announce = rolloutOutcomes({ forge, site }, "fleet-status");
     return {
       server,

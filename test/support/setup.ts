@@ -35,6 +35,7 @@ const SERVER_PACKAGES = {
   "kube-controller-manager": "kubernetes-server=1.34",
   etcd: "etcd",
   gitea: "gitea",
+  "pre-commit": "pre-commit",
 };
 const TOOLS = join(import.meta.dirname, "..", "..", ".tools");
 const MEMORY = "/dev/shm";

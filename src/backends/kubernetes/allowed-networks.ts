@@ -3,7 +3,7 @@
 import { lookup } from "node:dns";
 import { isIP, type LookupFunction } from "node:net";
 import ipaddr from "ipaddr.js";
-import { inRange } from "../../lib/ip.ts";
+import { hostOf, inRange } from "../../lib/ip.ts";
 
 /** Returns the end of a sentence that says why an address must not be dialled, or undefined if it may be. */
 export function whyNotAllowed(written: string, networks: readonly string[]): string | undefined {
@@ -17,8 +17,8 @@ export function whyNotAllowed(written: string, networks: readonly string[]): str
 }
 
 /** The same for a URL's host. A name is judged only when it is looked up. */
-export function whyHostNotAllowed({ hostname }: URL, networks: readonly string[]): string | undefined {
-  const host = hostname.replace(/^\[|\]$/g, "");
+export function whyHostNotAllowed(url: URL, networks: readonly string[]): string | undefined {
+  const host = hostOf(url);
   if (isIP(host)) return whyNotAllowed(host, networks);
   return networks.length === 0
     ? `${host} is not contacted without --allow-network. Give the range of its address there`

@@ -64,10 +64,8 @@ function summarize(reason: string, fields: readonly string[], message: string): 
   return `${reason}${by} at ${fields.join(", ")}${immutable}`;
 }
 
-/** Tells whether the same request may succeed when it is sent again. */
-export function isTransient(status: number, body: Json): boolean {
-  // The server answers with a 500 when an apply has an unknown field or a wrong type. A retry cannot fix that.
+/** The server answers with a 500 when an apply has an unknown field or a wrong type. A retry cannot fix that. */
+export function isInvalidObject(body: Json): boolean {
   const message = stringAt(body, "message") ?? "";
-  const isInvalidObject = message.startsWith("failed to create typed") || TOO_LARGE.test(message);
-  return status === 429 || (status >= 500 && !isInvalidObject);
+  return message.startsWith("failed to create typed") || TOO_LARGE.test(message);
 }

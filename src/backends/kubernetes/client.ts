@@ -1,16 +1,17 @@
 // Sends HTTP requests to a Kubernetes API server, with timeouts and retries.
 
-import http, { type IncomingMessage } from "node:http";
-import https from "node:https";
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, OperationalError } from "../../lib/errors.ts";
-import { backoff, deadline } from "../../lib/io/deadline.ts";
-import { canonicalJson, type Json } from "../../lib/json.ts";
+import { OperationalError } from "../../lib/errors.ts";
+import { deadline, untilAborted } from "../../lib/io/deadline.ts";
+import { ConnectionError } from "../../lib/io/http.ts";
+import { withRetries } from "../../lib/io/retry.ts";
+import { canonicalJson, isObject, type Json, parseJson } from "../../lib/json.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
 import type { RequestHooks } from "../../model/backend.ts";
-import { apiErrorFrom, isTransient } from "./api-error.ts";
-import type { Credentials } from "./kubeconfig.ts";
+import { apiErrorFrom, isInvalidObject } from "./api-error.ts";
+import type { Credentials, Session } from "./credentials.ts";
 
 export interface Request {
   method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -24,6 +25,8 @@ export interface Request {
   user?: string;
   /** Gets the text of each `Warning` header, if the request succeeds. */
   onWarning?(text: string): void;
+  /** Tells whether a successful answer has the form that the caller relies on. By default, any JSON object has. */
+  expects?(body: Json): boolean;
 }
 
 export interface ApiClient {
@@ -40,51 +43,32 @@ export interface ApiClient {
 
 interface ApiResponse {
   status: number;
+  headers: IncomingHttpHeaders;
   body: Json;
-  retryAfterMs: number;
   warnings: readonly string[];
 }
 
-/** An attempt ends with a response, or with the error of a connection that broke. */
-type AttemptResult = ApiResponse | Error;
-
 /** This is longer than the 30 s that an admission webhook may take. */
 const TIMEOUT_MS = 40_000;
-const ATTEMPTS = 4;
-const THROTTLED_ATTEMPTS = 10;
-const FIRST_BACKOFF_MS = 100;
-const LONGEST_BACKOFF_MS = 5000;
-/** If the server asks for a longer wait than this, the request fails at once. */
-const LONGEST_RETRY_AFTER_MS = 60_000;
 
 export function createClient(credentials: Credentials, hooks?: RequestHooks): ApiClient {
   const { server } = credentials;
-  const pathPrefix = server.pathname.replace(/\/$/, "");
-  const address = server.origin + pathPrefix;
+  const address = server.origin + server.pathname.replace(/\/$/, "");
 
-  async function send(request: Request, signal: AbortSignal): Promise<IncomingMessage> {
+  function send(request: Request, session: Session, signal: AbortSignal): Promise<IncomingMessage> {
     const { method = "GET", path, accept = "application/json", contentType, body, user } = request;
-    // An exec plugin cannot be cancelled and may hang, so we stop waiting for it when the signal aborts.
-    const options = await Promise.race([credentials.options(), rejectOnAbort(signal)]);
-    const payload = body === undefined ? "" : asYamlSafeJson(body);
     const defaultContentType = method === "PATCH" ? "application/apply-patch+yaml" : "application/json";
     const headers = {
-      ...options.headers,
-      ...(user && { "Impersonate-User": user }),
+      ...session.headers,
+      // The kubeconfig's groups must not add to the rights of the user that this request is limited to.
+      ...(user ? { "impersonate-user": user } : session.impersonation),
       accept,
-      "user-agent": "fleetwright",
       "content-type": contentType ?? defaultContentType,
-      "content-length": Buffer.byteLength(payload),
     };
+    const payload = body === undefined ? undefined : asYamlSafeJson(body);
 
     if (method !== "GET") hooks?.beforeWrite();
-    const response = new Promise<IncomingMessage>((resolve, reject) => {
-      const transport = server.protocol === "http:" ? http : https;
-      transport
-        .request(server, { ...options, method, path: pathPrefix + path, headers, signal }, resolve)
-        .on("error", reject)
-        .end(payload);
-    });
+    const response = session.connections.open({ method, url: new URL(address + path), headers, body: payload }, signal);
     const verb = path.includes("watch=1") ? "WATCH" : method;
     response.then(
       ({ statusCode = 0 }) => hooks?.onRequest(verb, statusCode),
@@ -93,49 +77,51 @@ export function createClient(credentials: Credentials, hooks?: RequestHooks): Ap
     return response;
   }
 
-  function unreachable(cause: unknown): OperationalError {
-    return new OperationalError(`Cannot reach the cluster at ${address}: ${messageOf(cause)}.`, { cause });
-  }
-
-  /** An error that is worth a retry is returned. Any other error, such as a timeout, is thrown. */
-  async function attempt(request: Request, signal: AbortSignal): Promise<AttemptResult> {
+  async function attempt(request: Request, signal: AbortSignal): Promise<ApiResponse> {
+    // The time that a person takes to log in does not count against the request.
+    const session = await untilAborted(credentials.session(), signal);
     const limit = deadline(signal, request.timeoutMs ?? TIMEOUT_MS);
     try {
-      return await readResponse(await send(request, limit.signal));
+      const response = await readResponse(await send(request, session, limit.signal), request);
+      if (response.status === 401) credentials.expire(session);
+      return response;
     } catch (error) {
       if (error instanceof OperationalError) throw error;
-      if (limit.signal.aborted) throw unreachable(limit.signal.reason);
-      return unreachable(error);
+      const { aborted, reason } = limit.signal;
+      throw new ConnectionError(`the cluster at ${address}`, aborted ? reason : error, aborted);
     } finally {
       limit.release();
     }
   }
 
-  function errorFor(result: AttemptResult): Error {
-    if (result instanceof Error) return result;
-    if (result.status !== 401) return apiErrorFrom(result.status, result.body);
+  /** The token may have expired, so one more attempt is made at once, with new credentials. */
+  async function attemptWithValidToken(request: Request, signal: AbortSignal): Promise<ApiResponse> {
+    const first = await attempt(request, signal);
+    return first.status === 401 ? attempt(request, signal) : first;
+  }
+
+  function errorFor({ status, body }: ApiResponse): Error {
+    if (status !== 401) return apiErrorFrom(status, body);
     return new OperationalError(`The cluster at ${address} refused our credentials (HTTP 401). Check the kubeconfig.`);
   }
 
   return {
     address,
     async call<Reply>(request: Request, signal: AbortSignal) {
-      for (let attempts = 1; ; attempts++) {
-        const result = await attempt(request, signal);
-        const isResponse = !(result instanceof Error);
-        if (isResponse && result.status < 300) return accepted(request, result) as Reply;
-        if (isResponse && result.status === 401) credentials.expire();
-        const delayMs = retryDelay(result, attempts);
-        if (delayMs === undefined) throw errorFor(result);
-        await sleep(delayMs, undefined, { signal });
-      }
+      const isFinal = ({ body }: ApiResponse) => isInvalidObject(body);
+      const response = await withRetries(() => attemptWithValidToken(request, signal), signal, isFinal);
+      if (response.status >= 300) throw errorFor(response);
+      for (const warning of response.warnings) request.onWarning?.(warning);
+      return response.body as Reply;
     },
     async *stream(request, signal) {
+      const session = await untilAborted(credentials.session(), signal);
       const limit = deadline(signal, request.timeoutMs ?? TIMEOUT_MS);
       let response: IncomingMessage | undefined;
       try {
-        response = await send(request, limit.signal);
-        if (response.statusCode !== 200) throw errorFor(await readResponse(response));
+        response = await send(request, session, limit.signal);
+        if (response.statusCode === 401) credentials.expire(session);
+        if (response.statusCode !== 200) throw errorFor(await readResponse(response, request));
         for await (const line of createInterface({ input: response })) {
           limit.extend();
           yield JSON.parse(line);
@@ -148,36 +134,21 @@ export function createClient(credentials: Credentials, hooks?: RequestHooks): Ap
   };
 }
 
-function accepted({ onWarning }: Request, { body, warnings }: ApiResponse): Json {
-  for (const warning of warnings) onWarning?.(warning);
-  return body;
+export function callForObject(client: ApiClient, request: Request, signal: AbortSignal): Promise<KubeObject> {
+  return client.call<KubeObject>({ ...request, expects: isApiObject }, signal);
 }
 
-/** Returns the milliseconds to wait before the next attempt, or undefined if there should be none. */
-function retryDelay(result: AttemptResult, attempts: number): number | undefined {
-  const backoffMs = backoff(attempts, FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS);
-  if (result instanceof Error) return attempts < ATTEMPTS ? backoffMs : undefined;
-  // The token may have expired, so one more attempt is made at once, with new credentials.
-  if (result.status === 401) return attempts === 1 ? 0 : undefined;
-  if (!isTransient(result.status, result.body)) return undefined;
-
-  const mostAttempts = result.status === 429 ? THROTTLED_ATTEMPTS : ATTEMPTS;
-  if (attempts >= mostAttempts || result.retryAfterMs > LONGEST_RETRY_AFTER_MS) return undefined;
-  return Math.max(backoffMs, result.retryAfterMs);
+/** Whether an answer is one object of the API. */
+export function isApiObject(body: Json): boolean {
+  return isObject(body) && isObject(body.metadata) && typeof body.metadata.name === "string";
 }
 
-async function readResponse(response: IncomingMessage): Promise<ApiResponse> {
-  const status = response.statusCode ?? 0;
-  const content = await text(response);
-  const retryAfterMs = parseRetryAfter(response.headers["retry-after"] ?? "0");
-  const warnings = (response.headersDistinct.warning ?? []).flatMap(warningsIn);
-  try {
-    return { status, body: JSON.parse(content), retryAfterMs, warnings };
-  } catch {
-    // The parser's message would quote the body, which may hold a Secret.
-    if (status < 300) throw new Error("its answer is not JSON");
-    return { status, body: null, retryAfterMs, warnings };
-  }
+async function readResponse(response: IncomingMessage, { expects = isObject }: Request): Promise<ApiResponse> {
+  const { statusCode = 0, headers, headersDistinct } = response;
+  const warnings = (headersDistinct.warning ?? []).flatMap(warningsIn);
+  const body = parseJson(await text(response)) ?? null;
+  if (statusCode < 300 && !expects(body)) throw new Error("its answer is not an API server's");
+  return { status: statusCode, headers, body, warnings };
 }
 
 /** The server reads an apply as YAML, which folds some of these characters as line breaks, and refuses the others. */
@@ -190,19 +161,4 @@ function asYamlSafeJson(body: Json): string {
 function warningsIn(header: string): string[] {
   const text = Buffer.from(header, "latin1").toString();
   return [...text.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)].map(([, quoted = ""]) => quoted.replace(/\\(.)/g, "$1"));
-}
-
-/** The header holds a number of seconds or an HTTP date. The result is in milliseconds, and 0 for anything else. */
-function parseRetryAfter(header: string): number {
-  const seconds = Number(header);
-  if (seconds) return seconds * 1000;
-  // Date.parse also accepts a bare number such as "0", but an HTTP date always has letters.
-  const hasLetters = /[a-z]/i.test(header);
-  if (!hasLetters) return 0;
-  const date = Date.parse(header);
-  return Number.isNaN(date) ? 0 : date - Date.now();
-}
-
-function rejectOnAbort(signal: AbortSignal): Promise<never> {
-  return new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
 }

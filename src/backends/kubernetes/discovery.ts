@@ -2,7 +2,7 @@
 
 import { groupBy } from "../../lib/collections.ts";
 import { ApiError, OperationalError, orApiError } from "../../lib/errors.ts";
-import { stringAt } from "../../lib/json.ts";
+import { isObject, type Json, stringAt, valueAt } from "../../lib/json.ts";
 import { apiVersionOf, groupKind, groupOf, kindOf, type ObjectType } from "../../lib/kube/object.ts";
 import type { ServedKind, ServedKinds } from "../../model/backend.ts";
 import type { ApiClient } from "./client.ts";
@@ -25,7 +25,7 @@ export interface Discovery {
 interface DiscoveredResource {
   resource: string;
   scope: string;
-  verbs: string[];
+  verbs?: string[];
   responseKind?: { kind: string };
   subresources?: { subresource: string }[];
 }
@@ -64,7 +64,7 @@ export async function discover(client: ApiClient, signal: AbortSignal): Promise<
 }
 
 async function listGroups(client: ApiClient, path: string, signal: AbortSignal): Promise<DiscoveredGroup[]> {
-  const request = { path, accept: ACCEPT_AGGREGATED_DISCOVERY, timeoutMs: TIMEOUT_MS };
+  const request = { path, accept: ACCEPT_AGGREGATED_DISCOVERY, timeoutMs: TIMEOUT_MS, expects: isDiscovery };
   const result = await orApiError(client.call<{ items?: DiscoveredGroup[] }>(request, signal));
   if (result instanceof ApiError) {
     throw new OperationalError(`Cannot use the cluster at ${client.address}: ${result.message}`, { cause: result });
@@ -78,12 +78,23 @@ async function listGroups(client: ApiClient, path: string, signal: AbortSignal):
   return items;
 }
 
+/** An old server answers without `items`, which gets a message of its own. */
+function isDiscovery(body: Json): boolean {
+  const allIn = (parent: Json, field: string, holds: (item: Json) => boolean) => {
+    const list = valueAt(parent, field);
+    return isObject(parent) && (list === undefined || (Array.isArray(list) && list.every(holds)));
+  };
+  const isResource = (resource: Json) => allIn(resource, "subresources", isObject) && allIn(resource, "verbs", Boolean);
+  const isVersion = (version: Json) => allIn(version, "resources", isResource);
+  return allIn(body, "items", (group) => isObject(valueAt(group, "metadata")) && allIn(group, "versions", isVersion));
+}
+
 function toResources(apiVersion: string, discovered: readonly DiscoveredResource[]): Resource[] {
   const resources: Resource[] = [];
   // Several resources may answer with one kind, as OpenShift's `processedtemplates` does. Only one of them stores it.
-  const storingFirst = discovered.toSorted((a, b) => b.verbs.length - a.verbs.length);
+  const storingFirst = discovered.toSorted((a, b) => (b.verbs?.length ?? 0) - (a.verbs?.length ?? 0));
   const seen = new Set<string>();
-  for (const { resource, scope, verbs, responseKind, subresources } of storingFirst) {
+  for (const { resource, scope, verbs = [], responseKind, subresources } of storingFirst) {
     if (!responseKind?.kind || seen.has(responseKind.kind)) continue;
     seen.add(responseKind.kind);
     resources.push({

@@ -5,8 +5,9 @@ import { ApiError, ifFound } from "../../lib/errors.ts";
 import { conditionOf } from "../../lib/kube/conditions.ts";
 import { CRD, type KubeObject, kindDefinedBy, kindOf, parseId, typeOfId } from "../../lib/kube/object.ts";
 import type { Backend, OnLiveChange, RequestHooks } from "../../model/backend.ts";
-import { type ApiClient, createClient } from "./client.ts";
+import { type ApiClient, callForObject, createClient } from "./client.ts";
 import { contentsOf, objectsOfKind } from "./contents.ts";
+import { type ClusterAccess, type Credentials, loadCredentials } from "./credentials.ts";
 import {
   type Discovery,
   discover,
@@ -17,7 +18,6 @@ import {
   servedKinds,
 } from "./discovery.ts";
 import { createInventoryStore } from "./inventory.ts";
-import { type ClusterAccess, type Credentials, loadCredentials } from "./kubeconfig.ts";
 import { createLiveCache } from "./live.ts";
 import { whoChanged } from "./managers.ts";
 import { createWrites, type Writes } from "./writes.ts";
@@ -82,7 +82,7 @@ export function openKubernetesBackend({ access, onChange, hooks, watchSeconds = 
 
   /** Gets the object from the server and updates the cache. The result is undefined if the object is gone. */
   async function reread(object: KubeObject, resource: Resource, signal: AbortSignal): Promise<KubeObject | undefined> {
-    const latest = await ifFound(client.call<KubeObject>({ path: pathOf(resource, object.metadata) }, signal));
+    const latest = await ifFound(callForObject(client, { path: pathOf(resource, object.metadata) }, signal));
     cache.update(object, latest);
     return latest;
   }
@@ -137,7 +137,7 @@ export function openKubernetesBackend({ access, onChange, hooks, watchSeconds = 
       const { namespace, name } = parseId(id);
       const object = { ...typeOfId(id, apiVersion), metadata: { name, ...(namespace && { namespace }) } };
       return ifFound(
-        client.call<KubeObject>({ path: pathOf(await resourceFor(object, signal), object.metadata) }, signal),
+        callForObject(client, { path: pathOf(await resourceFor(object, signal), object.metadata) }, signal),
       );
     },
     address: client.address,

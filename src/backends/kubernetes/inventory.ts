@@ -5,7 +5,7 @@ import { ifFound } from "../../lib/errors.ts";
 import { canonicalJson, stringAt } from "../../lib/json.ts";
 import { FIELD_MANAGER, type KubeObject, type ObjectMeta, parseId, SYSTEM_NAMESPACE } from "../../lib/kube/object.ts";
 import { type Entry, type Inventory, parseInventory } from "../../model/inventory.ts";
-import type { ApiClient, Request } from "./client.ts";
+import { type ApiClient, callForObject, type Request } from "./client.ts";
 import { list } from "./list.ts";
 import { ensureSystemNamespace } from "./system-namespace.ts";
 
@@ -49,7 +49,7 @@ export function createInventoryStore(client: ApiClient): InventoryStore {
   let cached: StoredInventory | undefined;
 
   async function read(signal: AbortSignal): Promise<StoredInventory> {
-    const header = await ifFound(client.call<KubeObject>({ path: `${CONFIG_MAPS_PATH}/${HEADER_NAME}` }, signal));
+    const header = await ifFound(callForObject(client, { path: `${CONFIG_MAPS_PATH}/${HEADER_NAME}` }, signal));
     // Every save changes the header, so this one request tells whether our copy is still current.
     if (cached && header && cached.header.resourceVersion === header.metadata.resourceVersion) return cached;
     const request = { type: CONFIG_MAP, path: CONFIG_MAPS_PATH, labelSelector: `${LABEL}=entries` };
@@ -164,7 +164,7 @@ async function writeConfigMap(
   const request: Request = resourceVersion
     ? { method: "PUT", path: `${CONFIG_MAPS_PATH}/${name}?${query}`, body }
     : { method: "POST", path: `${CONFIG_MAPS_PATH}?${query}`, body };
-  const written = await client.call<KubeObject>(request, signal);
+  const written = await callForObject(client, request, signal);
   return { name, resourceVersion: written.metadata.resourceVersion };
 }
 

@@ -4,8 +4,8 @@ import { ApiError, ifFound, orApiError } from "../../lib/errors.ts";
 import { type JsonObject, numberAt, objectAt, stringAt } from "../../lib/json.ts";
 import { type KubeObject, type ObjectMeta, SYSTEM_NAMESPACE } from "../../lib/kube/object.ts";
 import type { LeaseRecord, LeaseStore } from "../../model/lease.ts";
-import { createClient, type Request } from "./client.ts";
-import { type ClusterAccess, loadCredentials } from "./kubeconfig.ts";
+import { callForObject, createClient, type Request } from "./client.ts";
+import { type ClusterAccess, loadCredentials } from "./credentials.ts";
 import { ensureSystemNamespace } from "./system-namespace.ts";
 
 const LEASES_PATH = `/apis/coordination.k8s.io/v1/namespaces/${SYSTEM_NAMESPACE}/leases`;
@@ -20,7 +20,7 @@ export function openLease(access: ClusterAccess, name: string): LeaseStore {
 
   return {
     async read(signal) {
-      lease = await ifFound(client.call<KubeObject>({ path }, signal));
+      lease = await ifFound(callForObject(client, { path }, signal));
       if (!lease) return undefined;
       return {
         holder: stringAt(lease, "spec", "holderIdentity") ?? "",
@@ -32,7 +32,7 @@ export function openLease(access: ClusterAccess, name: string): LeaseStore {
       if (!lease) await ensureSystemNamespace(client, signal);
       const body = nextLease(name, lease, record, seconds);
       const request: Request = lease ? { method: "PUT", path, body } : { method: "POST", path: LEASES_PATH, body };
-      const result = await orApiError(client.call<KubeObject>(request, signal));
+      const result = await orApiError(callForObject(client, request, signal));
       if (result instanceof ApiError) {
         if (result.status === 409) return false;
         throw result;

@@ -1,8 +1,9 @@
 // Lists the objects of one resource, page by page.
 
 import { ApiError } from "../../lib/errors.ts";
+import { isObject, type Json } from "../../lib/json.ts";
 import type { KubeObject, ObjectType } from "../../lib/kube/object.ts";
-import type { ApiClient, Request } from "./client.ts";
+import { type ApiClient, isApiObject, type Request } from "./client.ts";
 
 export interface ListRequest {
   type: ObjectType;
@@ -52,7 +53,7 @@ async function readPages(
 
   const objects: KubeObject[] = [];
   while (true) {
-    const request: Request = { path: `${path}?${query}` };
+    const request: Request = { path: `${path}?${query}`, expects: isPage };
     if (metadataOnly) request.accept = ACCEPT_METADATA_ONLY;
     const page = await client.call<Page>(request, signal);
     for (const item of page.items ?? []) {
@@ -64,4 +65,11 @@ async function readPages(
     if (!page.metadata.continue) return { objects, resourceVersion: page.metadata.resourceVersion };
     query.set("continue", page.metadata.continue);
   }
+}
+
+/** An answer without `items` must not pass for an empty list. */
+function isPage(body: Json): boolean {
+  if (!isObject(body) || !isObject(body.metadata)) return false;
+  const { items } = body;
+  return items === null || (Array.isArray(items) && items.every(isApiObject));
 }

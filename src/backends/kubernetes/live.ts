@@ -17,7 +17,7 @@ import {
   parseId,
 } from "../../lib/kube/object.ts";
 import type { Live, Observed, ObservedType } from "../../model/backend.ts";
-import type { ApiClient } from "./client.ts";
+import { type ApiClient, callForObject } from "./client.ts";
 import {
   crdName,
   type Discovery,
@@ -187,7 +187,7 @@ class StillStarting extends OperationalError {
 
 /** A CRD that has only just been established may be newer than the discovery that we have. */
 async function shouldBeServed(client: ApiClient, name: string, signal: AbortSignal): Promise<boolean> {
-  const crd = await orApiError(client.call<KubeObject>({ path: `${ALL_CRDS.path}/${name}` }, signal));
+  const crd = await orApiError(callForObject(client, { path: `${ALL_CRDS.path}/${name}` }, signal));
   if (crd instanceof ApiError || crd.metadata.deletionTimestamp) return false;
   const established = conditionOf(crd, "Established");
   const isOld = Date.now() - Date.parse(established?.lastTransitionTime ?? "") > NEW_CRD_MS;

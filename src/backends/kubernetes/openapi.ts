@@ -5,8 +5,8 @@ import { ApiError, ifFound, OperationalError } from "../../lib/errors.ts";
 import { type Json, type JsonObject, listAt, objectAt, stringAt } from "../../lib/json.ts";
 import { apiVersionOf, type KubeObject, kindDefinedBy, type ObjectType } from "../../lib/kube/object.ts";
 import { type ApiClient, createClient } from "./client.ts";
+import { type ClusterAccess, loadCredentials } from "./credentials.ts";
 import { apiPathOf, type Discovery, discover, type Resource } from "./discovery.ts";
-import { type ClusterAccess, loadCredentials } from "./kubeconfig.ts";
 import { ALL_CRDS, list } from "./list.ts";
 
 type PublishedKind = {

@@ -1,11 +1,10 @@
 // Reads a kubeconfig that comes from a Secret. Whoever wrote that must not choose a program, a file or a proxy.
 
-import http from "node:http";
-import https from "node:https";
 import { parse } from "yaml";
+import { createConnections } from "../../lib/io/connections.ts";
 import { type Json, type JsonObject, listAt, objectAt, stringAt } from "../../lib/json.ts";
 import { lookupWithin } from "./allowed-networks.ts";
-import type { Credentials } from "./kubeconfig.ts";
+import type { Credentials } from "./credentials.ts";
 
 export interface SecretKubeconfig {
   server: URL;
@@ -63,21 +62,16 @@ function parsed(text: string): Json | undefined {
 /** They stay in memory. A host that is an address has to be checked by the caller, as it is never looked up. */
 export function credentialsFrom({ server, cluster, user }: SecretKubeconfig, networks: readonly string[]): Credentials {
   const decoded = (data: Json | undefined) => (typeof data === "string" ? Buffer.from(data, "base64") : undefined);
-  const shared = { keepAlive: true, lookup: lookupWithin(networks) };
-  const servername = stringAt(cluster, "tls-server-name");
-  const agent =
-    server.protocol === "http:"
-      ? new http.Agent(shared)
-      : new https.Agent({
-          ...shared,
-          ...(servername && { servername }),
-          ca: decoded(cluster["certificate-authority-data"]),
-          cert: decoded(user["client-certificate-data"]),
-          key: decoded(user["client-key-data"]),
-          rejectUnauthorized: cluster["insecure-skip-tls-verify"] !== true,
-        });
+  const connections = createConnections({
+    lookup: lookupWithin(networks),
+    servername: stringAt(cluster, "tls-server-name") || undefined,
+    ca: decoded(cluster["certificate-authority-data"]),
+    cert: decoded(user["client-certificate-data"]),
+    key: decoded(user["client-key-data"]),
+    skipsVerification: cluster["insecure-skip-tls-verify"] === true,
+  });
   const token = stringAt(user, "token")?.trim();
-  const options = { agent, headers: token ? { Authorization: `Bearer ${token}` } : {} };
+  const session = { connections, headers: token ? { authorization: `Bearer ${token}` } : {} };
   // The next pass reads the Secret again, so there is nothing to expire.
-  return { server, options: async () => options, expire() {}, close: () => agent.destroy() };
+  return { server, session: async () => session, expire() {}, close: connections.close };
 }

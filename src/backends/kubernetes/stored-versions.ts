@@ -5,7 +5,7 @@ import { ApiError, ifFound } from "../../lib/errors.ts";
 import { type Json, listAt, objectAt, sameJson, stringAt, valueAt } from "../../lib/json.ts";
 import { withField, withoutFields } from "../../lib/json-pointer.ts";
 import { apiVersionOf, FIELD_MANAGER, idOf, type KubeObject } from "../../lib/kube/object.ts";
-import type { ApiClient } from "./client.ts";
+import { type ApiClient, callForObject } from "./client.ts";
 import { pathOf, type Resource } from "./discovery.ts";
 import { ALL_CRDS, list } from "./list.ts";
 
@@ -92,7 +92,7 @@ export async function migrateStorage(
 
   const path = `${ALL_CRDS.path}/${crd.metadata.name}/status?fieldManager=${FIELD_MANAGER}-migration`;
   const body = { status: { storedVersions: [nameOf(storage)] } };
-  return client.call<KubeObject>({ method: "PATCH", path, contentType: MERGE_PATCH, body }, signal);
+  return callForObject(client, { method: "PATCH", path, contentType: MERGE_PATCH, body }, signal);
 }
 
 function requireNoLoss(before: readonly KubeObject[], after: readonly KubeObject[]): void {

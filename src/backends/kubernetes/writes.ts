@@ -5,7 +5,7 @@ import { ApiError, orApiError } from "../../lib/errors.ts";
 import type { Json } from "../../lib/json.ts";
 import { CRD, FIELD_MANAGER, type KubeObject, kindOf, withMetadata } from "../../lib/kube/object.ts";
 import { type Backend, staleWrite } from "../../model/backend.ts";
-import type { ApiClient, Request } from "./client.ts";
+import { type ApiClient, callForObject, type Request } from "./client.ts";
 import { pathOf, type Resource } from "./discovery.ts";
 import type { LiveCache } from "./live.ts";
 import { managedFieldsAfterClaim, managedFieldsAfterTakeOver } from "./managers.ts";
@@ -108,7 +108,7 @@ export function createWrites({ client, cache, warnings: warningsByResult, resour
     signal: AbortSignal,
   ): Promise<KubeObject> {
     try {
-      return await client.call<KubeObject>({ method: "PATCH", ...request }, signal);
+      return await callForObject(client, { method: "PATCH", ...request }, signal);
     } catch (error) {
       if (!isFailedPrecondition(error)) throw error;
       await reread(object, resource, signal);

@@ -1,10 +1,9 @@
 // Sends requests to Mission Control's REST API, and takes care of sign-in, retries and paging.
 
 import { posix } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, ifFound, OperationalError } from "../../lib/errors.ts";
-import { backoff } from "../../lib/io/deadline.ts";
 import type { Http, HttpReply, HttpRequest } from "../../lib/io/http.ts";
+import { withRetries } from "../../lib/io/retry.ts";
 import { canonicalJson, isObject, type Json, type JsonObject, listAt, stringAt, valueAt } from "../../lib/json.ts";
 import { shorten } from "../../lib/text.ts";
 import type { Session, SignIn } from "./sign-in.ts";
@@ -31,12 +30,9 @@ export interface TmcClient {
 
 interface Request extends Pick<HttpRequest, "method" | "body"> {
   path: string;
-  /** This is called before each retry. If it returns true, the request is not sent again. */
-  hasTakenEffect?(): Promise<boolean>;
+  /** This is read before each retry. If something is there, the request has taken effect, and is not sent again. */
+  creates?: string;
 }
-
-/** An attempt ends with a reply, or with the error of a connection that failed. */
-type AttemptResult = HttpReply | OperationalError;
 
 interface CachedSession {
   headers: Promise<Session["headers"]>;
@@ -45,11 +41,6 @@ interface CachedSession {
   hasFailed: boolean;
 }
 
-const ATTEMPTS = 4;
-const THROTTLED_ATTEMPTS = 8;
-const FIRST_BACKOFF_MS = 250;
-const LONGEST_BACKOFF_MS = 8000;
-const LONGEST_WAIT_MS = 30_000;
 const LONGEST_MESSAGE = 1000;
 const PAGE_SIZE = "100";
 /** We sign in again after this share of a token's lifetime. */
@@ -76,39 +67,31 @@ export function createTmcClient({ endpoint, signIn, http }: TmcAccess): TmcClien
     return fresh;
   }
 
-  async function send(
-    { path, method = "GET", body }: Request,
-    { headers }: CachedSession,
-    signal: AbortSignal,
-  ): Promise<AttemptResult> {
-    const request = { url: new URL(path, endpoint), method, body, headers: await headers };
-    return http(request, signal).catch((error: OperationalError) => error);
+  async function send({ path, method = "GET", body }: Request, { headers }: CachedSession, signal: AbortSignal) {
+    return http({ url: new URL(path, endpoint), method, body, credentials: await headers }, signal);
   }
 
   /** If the server rejects our token, this signs in again and repeats the request once. */
-  async function attempt(request: Request, signal: AbortSignal): Promise<AttemptResult> {
+  async function attempt(request: Request, signal: AbortSignal): Promise<HttpReply> {
     const firstSession = currentSession(signal);
     const first = await send(request, firstSession, signal);
-    if (!isUnauthorized(first)) return first;
+    if (first.status !== 401) return first;
 
     // Another request may already have replaced the rejected session.
     if (session === firstSession) session = undefined;
     const second = await send(request, currentSession(signal), signal);
-    if (!isUnauthorized(second)) return second;
+    if (second.status !== 401) return second;
     throw new OperationalError(
       `Mission Control at ${endpoint.origin} refused a token that was just issued (HTTP 401). Check that the account belongs to TMC_ENDPOINT.`,
     );
   }
 
-  /** Retries transient failures. The result is undefined if `hasTakenEffect` made a retry unnecessary. */
-  async function call(request: Request, signal: AbortSignal): Promise<HttpReply | undefined> {
-    for (let attempts = 1; ; attempts++) {
-      const result = await attempt(request, signal);
-      const delayMs = retryDelay(result, attempts);
-      if (delayMs === undefined) return requireSuccess(result, endpoint);
-      await sleep(delayMs, undefined, { signal });
-      if (await request.hasTakenEffect?.()) return undefined;
+  async function call(request: Request, signal: AbortSignal): Promise<HttpReply> {
+    async function attemptUnlessDone(isRetry: boolean): Promise<HttpReply> {
+      const created = isRetry && request.creates ? await get(request.creates, signal) : undefined;
+      return created ?? attempt(request, signal);
     }
+    return requireSuccess(await withRetries(attemptUnlessDone, signal), endpoint);
   }
 
   function get(path: string, signal: AbortSignal): Promise<HttpReply | undefined> {
@@ -120,9 +103,9 @@ export function createTmcClient({ endpoint, signIn, http }: TmcAccess): TmcClien
     const items: JsonObject[] = [];
     while (true) {
       const reply = await call({ path: pagePath(url, items.length) }, signal);
-      const page = listAt(reply?.body, field).filter(isObject);
+      const page = listAt(reply.body, field).filter(isObject);
       items.push(...page);
-      const totalCount = valueAt(reply?.body, "totalCount") ?? 0;
+      const totalCount = valueAt(reply.body, "totalCount") ?? 0;
       const hasMore = page.length > 0 && items.length < Number(totalCount);
       if (hasMore) continue;
 
@@ -137,8 +120,7 @@ export function createTmcClient({ endpoint, signIn, http }: TmcAccess): TmcClien
     get,
     list,
     async create(path, body, signal) {
-      const hasTakenEffect = async () => (await get(path, signal)) !== undefined;
-      await call({ method: "POST", path: posix.dirname(path), body, hasTakenEffect }, signal);
+      await call({ method: "POST", path: posix.dirname(path), body, creates: path }, signal);
     },
     async replace(path, body, signal) {
       await call({ method: "PUT", path, body }, signal);
@@ -160,21 +142,7 @@ function pagePath(url: URL, offset: number): string {
   return `${url.pathname}?${query}`;
 }
 
-function isUnauthorized(result: AttemptResult): boolean {
-  return !(result instanceof OperationalError) && result.status === 401;
-}
-
-/** Returns the milliseconds to wait before the next attempt, or undefined if there should be none. */
-function retryDelay(result: AttemptResult, attempts: number): number | undefined {
-  const backoffMs = backoff(attempts, FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS);
-  if (result instanceof OperationalError || result.status >= 500) return attempts < ATTEMPTS ? backoffMs : undefined;
-  if (result.status !== 429 || attempts >= THROTTLED_ATTEMPTS) return undefined;
-  const retryAfterSeconds = Number(result.headers["retry-after"]) || 0;
-  return Math.min(LONGEST_WAIT_MS, Math.max(backoffMs, retryAfterSeconds * 1000));
-}
-
-function requireSuccess(result: AttemptResult, { origin }: URL): HttpReply {
-  if (result instanceof OperationalError) throw result;
+function requireSuccess(result: HttpReply, { origin }: URL): HttpReply {
   const { status, body } = result;
   // A 404 from some other server, such as a proxy, must not be taken to mean that a cluster is gone.
   if (!isObject(body)) {

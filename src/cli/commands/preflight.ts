@@ -22,9 +22,8 @@ import { loaderFor } from "../wiring/loader.ts";
 export interface PreflightFlags extends FormatFlag, TargetFlag {
   allowNetwork: string[];
   base?: string;
+  timeout: number;
 }
-
-const BMC_TIMEOUT_MS = 15_000;
 
 export async function preflight(folder: string, flags: PreflightFlags, context: Context): Promise<ExitCode> {
   const { signal, paint } = context;
@@ -44,7 +43,7 @@ export async function preflight(folder: string, flags: PreflightFlags, context: 
   const checks = await runPreflight(probes, {
     allowed: flags.allowNetwork,
     run: (probe: Probe) =>
-      probe.type === "bmc" ? checkBmc(probe, BMC_TIMEOUT_MS, signal) : checkAddress(probe.host, signal),
+      probe.type === "bmc" ? checkBmc(probe, flags.timeout, signal) : checkAddress(probe.host, signal),
     onProgress: (done, total) => progress.show("Checking", done, total),
   }).finally(progress.clear);
 

@@ -3,10 +3,9 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { setFlagsFromString } from "node:v8";
-import { validateCronExpression } from "cron";
 import { type Daemon, startDaemon } from "../../controller/manager.ts";
 import { startReplica } from "../../controller/replica.ts";
-import { onSchedule } from "../../controller/schedule.ts";
+import { onSchedule, problemWithSchedule } from "../../controller/schedule.ts";
 import { sha256 } from "../../lib/digest.ts";
 import { messageOf, OperationalError } from "../../lib/errors.ts";
 import type { Log } from "../../lib/log.ts";
@@ -33,13 +32,14 @@ export interface RunFlags extends ReconcileFlags {
   heartbeat: number;
 }
 
-export async function run(flags: RunFlags, context: Context): Promise<ExitCode> {
-  if (!validateCronExpression(flags.schedule).valid) {
-    throw new OperationalError(`--schedule ${quote(flags.schedule)} is not a cron expression, such as "*/10 * * * *".`);
-  }
+export async function run(flags: RunFlags, given: Context): Promise<ExitCode> {
+  const problem = problemWithSchedule(flags.schedule, given.clock);
+  if (problem) throw new OperationalError(`--schedule ${quote(flags.schedule)} ${problem}, such as "*/10 * * * *".`);
   // By default the heap grows to four times what is in use before it is collected.
   setFlagsFromString("--heap-growing-percent=25");
-  const log = createLog(context.isDebug ? "debug" : flags.logLevel, context);
+  const log = createLog(given.isDebug ? "debug" : flags.logLevel, given);
+  // A daemon asks nobody, and all that it says is in its log.
+  const context = { ...given, isInteractive: false, complain: (message: string) => log.warn(message) };
   const telemetry = createMetrics();
   let daemon: (Daemon & { isLeading?(): boolean }) | undefined;
   const isLeading = () => daemon?.isLeading?.() ?? !flags.leaderElect;

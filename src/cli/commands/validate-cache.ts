@@ -9,8 +9,7 @@ import type { Snapshot, SourceFile } from "../../model/snapshot.ts";
 import { prefixOf } from "../../source/checkout.ts";
 import { type Context, defaultCacheDir } from "../context.ts";
 import type { FollowFlag } from "../flags.ts";
-import { findHelm } from "../wiring/helm-program.ts";
-import { findKustomize } from "../wiring/kustomize-program.ts";
+import { findHelm, findKustomize } from "../wiring/programs.ts";
 
 export type Verdict = Pick<DesiredFleet, "findings" | "counts" | "unfollowed" | "isProvisional">;
 
@@ -63,11 +62,8 @@ async function cacheFileOf(folder: string, context: Context): Promise<string | u
 
 /** Identifies the installed fleetwright, Node, kustomize and helm. */
 function programsOf({ packageRoot, env }: Context) {
-  const files = [
-    join(packageRoot, "dist", "cli.js"),
-    ...(findKustomize(env)?.slice(0, 1) ?? []),
-    ...(findHelm(env) ?? []),
-  ];
+  const tools = [findKustomize(env), findHelm(env)].flatMap((program) => program?.path ?? []);
+  const files = [join(packageRoot, "dist", "cli.js"), ...tools];
   return [process.version, ...files.map((file) => [file, statSync(file).ctimeMs])];
 }
 

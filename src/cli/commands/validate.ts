@@ -3,7 +3,7 @@
 import { messageOf, OperationalError } from "../../lib/errors.ts";
 import { isError } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { githubAnnotations, junit, sarif } from "../../report/findings-ci.ts";
+import { codeQuality, githubAnnotations, junit, sarif } from "../../report/findings-ci.ts";
 import { findingsJson } from "../../report/findings-json.ts";
 import { findingLines, followHint, summaryLine } from "../../report/findings-text.ts";
 import { printableJson } from "../../report/printable-json.ts";
@@ -15,7 +15,7 @@ import type { FormatFlag, StatusFlag } from "../flags.ts";
 import { cachedVerdict, type Verdict } from "./validate-cache.ts";
 
 export interface ValidateFlags extends StatusFlag {
-  format: FormatFlag["format"] | "github" | "sarif" | "junit" | "markdown";
+  format: FormatFlag["format"] | "github" | "sarif" | "junit" | "gitlab" | "markdown";
   base?: string;
   strict?: boolean;
   watch?: boolean;
@@ -65,11 +65,25 @@ async function report(
   { findings, counts, unfollowed }: Verdict,
   folder: string,
   flags: ValidateFlags,
-  { paint, version, print, printCiCommands }: Context,
+  { env, paint, version, print, printCiCommands }: Context,
 ): Promise<void> {
   async function forCi() {
     const { allRules } = await import("../wiring/rules.ts");
     return { findings, version, rules: allRules(), prefix: await prefixOf(folder) };
+  }
+  /** A forge shows these on the request's own commit, even if the job has checked out a merge. */
+  async function onRequestLines() {
+    const { ciJobIn } = await import("../wiring/ci-job.ts");
+    const { requestLines } = await import("../../source/request-lines.ts");
+    const { prefix, ...rest } = await forCi();
+    const paths = findings.map(({ file }) => prefix + file);
+    const request = await requestLines(folder, ciJobIn(env).head, paths);
+    const placed = findings.map((found) => {
+      const place = { path: prefix + found.file, line: found.line };
+      const { path, line } = request?.locate(place) ?? place;
+      return { ...found, file: path, line };
+    });
+    return { ...rest, findings: placed, prefix: "" };
   }
   switch (flags.format) {
     case "text":
@@ -77,12 +91,14 @@ async function report(
     case "json":
       return print([printableJson(findingsJson(findings, counts), flags.watch ? 0 : 2)]);
     case "github":
-      printCiCommands(githubAnnotations(await forCi()));
+      printCiCommands(githubAnnotations(await onRequestLines()));
       return print([summaryLine(findings, counts, paint)]);
     case "sarif":
       return print(toJson(sarif(await forCi())));
     case "junit":
       return print(junit(await forCi(), flags.strict ?? false));
+    case "gitlab":
+      return print(toJson(codeQuality(await onRequestLines())));
     case "markdown":
       return print([findingsMarkdown(findings, counts)]);
   }

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { BACKENDS } from "../../backends/index.ts";
-import type { ClusterAccess } from "../../backends/kubernetes/kubeconfig.ts";
+import type { ClusterAccess } from "../../backends/kubernetes/credentials.ts";
 import type { SecretKubeconfig } from "../../backends/kubernetes/secret-kubeconfig.ts";
 import { configuredTargets, type ResolvedTarget, type TargetSet } from "../../controller/target-set.ts";
 import { remember } from "../../lib/collections.ts";
@@ -18,6 +18,7 @@ import { combineTraits } from "../../model/traits.ts";
 import { PROVIDERS } from "../../providers/index.ts";
 import type { Context } from "../context.ts";
 import type { ClusterFlags } from "../flags.ts";
+import { networkIn } from "./network.ts";
 import { createObjectReader, findKubeconfig, type ReadObject } from "./workload-access.ts";
 
 /** What the daemon does around each request to any target. */
@@ -134,8 +135,9 @@ function throughParent(
 export function clusterAccess(
   flags: Pick<ClusterFlags, "kubeconfig" | "context" | "target">,
   target: Pick<TargetConfig, "context" | "declared">,
-  { env }: Context,
+  context: Context,
 ): ClusterAccess {
+  const { env } = context;
   const usualFiles = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), ".kube", "config")];
   const files = flags.kubeconfig ? [flags.kubeconfig] : usualFiles.filter((file) => existsSync(file));
   // If KUBECONFIG is set and names no file, we must not fall back to the cluster that we run in.
@@ -143,5 +145,11 @@ export function clusterAccess(
   // `--follow` only guesses a context. Whoever picks one such target may say where it is, or run inside it.
   const isOverruled =
     !target.declared && flags.target.length === 1 && (Boolean(flags.context) || (inPod && files.length === 0));
-  return { files, inPod, context: (isOverruled ? undefined : target.context) ?? (flags.context || undefined) };
+  return {
+    files,
+    inPod,
+    context: (isOverruled ? undefined : target.context) ?? (flags.context || undefined),
+    network: networkIn(env),
+    plugins: { env, isInteractive: context.isInteractive, tell: context.complain },
+  };
 }

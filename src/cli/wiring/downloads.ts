@@ -3,13 +3,13 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { getProxyForUrl } from "proxy-from-env";
 import { OperationalError } from "../../lib/errors.ts";
 import { isObject, objectAt, parseJson, stringAt } from "../../lib/json.ts";
 import { archiveProblem } from "../../renderers/helm/load-chart.ts";
 import { filesUsedBy } from "../../renderers/kustomize/files-used.ts";
 import { createDownloader, type DownloadRemote } from "../../vendor/download.ts";
 import type { Context } from "../context.ts";
+import { httpOn, networkIn, readCaFile } from "./network.ts";
 import { readSetting } from "./secrets.ts";
 
 export interface DownloadFlags {
@@ -21,7 +21,7 @@ export interface DownloadFlags {
 export function downloaderFor({ allowHost, credentials, caFile }: DownloadFlags, context: Context): DownloadRemote {
   const logins = readLogins(credentials, context);
   const access = {
-    network: { ca: caFile && readSetting("--ca-file", caFile), proxyFor: getProxyForUrl },
+    http: httpOn({ ...networkIn(context.env), ca: readCaFile("--ca-file", caFile) }),
     allowedHosts: allowHost,
     caFile,
     loginFor: (host: string) => logins.get(host),

@@ -1,32 +1,34 @@
 // Connects to the forge and to the notification URL, with the credentials that the environment gives.
 
-import { getProxyForUrl } from "proxy-from-env";
 import type { Notifier } from "../../controller/status-notifier.ts";
 import { OperationalError } from "../../lib/errors.ts";
-import type { Network } from "../../lib/io/http.ts";
-import { createHttp } from "../../lib/io/http.ts";
 import type { Json } from "../../lib/json.ts";
 import type { Forge } from "../../publish/forge.ts";
 import { openForge } from "../../publish/forge.ts";
+import type { ForgeAccess } from "../../publish/forge-api.ts";
 import { appTokens } from "../../publish/github-app.ts";
 import { notifications } from "../../publish/notifications.ts";
 import { commitStatuses } from "../../publish/notifiers.ts";
+import { deliver } from "../../publish/receiver.ts";
 import { rolloutOutcomes } from "../../publish/rollout-outcomes.ts";
 import type { ForgeKind, Site } from "../../report/links.ts";
 import { FORGES, fileUrl, siteOf } from "../../report/links.ts";
 import type { Context } from "../context.ts";
 import type { ReconcileFlags } from "../flags.ts";
-import { readSetting, secretSetting } from "./secrets.ts";
+import { gitNetwork } from "./git-network.ts";
+import { httpOn, networkIn } from "./network.ts";
+import { secretSetting } from "./secrets.ts";
 
 export interface ForgeFlags {
   repo: string;
   forge?: ForgeKind;
   forgeUrl?: string;
+  forgeApiUrl?: string | undefined;
   gitCaFile?: string;
 }
 
-export function networkOf({ gitCaFile }: Pick<ForgeFlags, "gitCaFile">): Network {
-  return { ca: gitCaFile && readSetting("--git-ca-file", gitCaFile), proxyFor: getProxyForUrl };
+function accessTo(site: Site, flags: ForgeFlags, context: Context): Omit<ForgeAccess, "token"> {
+  return { ...site, api: flags.forgeApiUrl, http: httpOn(gitNetwork(site.web, flags, context).network) };
 }
 
 export function siteFrom({ repo, forge, forgeUrl }: ForgeFlags): Site | undefined {
@@ -39,11 +41,7 @@ export function gitTokens(flags: ForgeFlags, context: Context): (signal: AbortSi
   const site = siteFrom(flags);
   if (!id || !site) return async () => secretSetting("FLEETWRIGHT_GIT_TOKEN", context);
   const privateKey = () => secretSetting("FLEETWRIGHT_GITHUB_APP_KEY", context) ?? "";
-  const tokens = appTokens(
-    { id, installation: installation || undefined, privateKey },
-    site,
-    createHttp(networkOf(flags)),
-  );
+  const tokens = appTokens({ id, installation: installation || undefined, privateKey }, accessTo(site, flags, context));
   return async (signal) => {
     const token = await tokens(signal);
     context.redactor.learn(token);
@@ -51,7 +49,7 @@ export function gitTokens(flags: ForgeFlags, context: Context): (signal: AbortSi
   };
 }
 
-export function wireForge(flags: ForgeFlags, context: Context, api?: string): { forge: Forge; site: Site } {
+export function wireForge(flags: ForgeFlags, context: Context): { forge: Forge; site: Site } {
   const site = siteFrom(flags);
   if (!site) throw new OperationalError("The repository is on no forge. Give its page as --forge-url.");
   if (!site.kind)
@@ -63,7 +61,7 @@ export function wireForge(flags: ForgeFlags, context: Context, api?: string): { 
       throw new OperationalError("Set FLEETWRIGHT_FORGE_TOKEN to a token that may write comments and commit statuses.");
     return given;
   }
-  return { site, forge: openForge({ ...site, kind: site.kind, api, token, http: createHttp(networkOf(flags)) }) };
+  return { site, forge: openForge({ ...accessTo(site, flags, context), kind: site.kind, token }) };
 }
 
 export function wireNotifiers(flags: ReconcileFlags, context: Context): Notifier[] {
@@ -84,16 +82,6 @@ export function wireNotifiers(flags: ReconcileFlags, context: Context): Notifier
 }
 
 function posterFor(context: Context): (body: Json, signal: AbortSignal) => Promise<void> {
-  const http = createHttp({ ca: undefined, proxyFor: getProxyForUrl });
-  return async (body, signal) => {
-    // The URL is the credential, so no message repeats it.
-    const url = secretSetting("FLEETWRIGHT_NOTIFY_URL", context) ?? "";
-    if (!/^https?:/.test(url) || !URL.canParse(url)) {
-      throw new OperationalError("FLEETWRIGHT_NOTIFY_URL is not an http(s) URL.");
-    }
-    const { status } = await http({ method: "POST", url: new URL(url), body }, signal);
-    if (status >= 300) {
-      throw new OperationalError(`The notification was refused (HTTP ${status}). Check FLEETWRIGHT_NOTIFY_URL.`);
-    }
-  };
+  const http = httpOn(networkIn(context.env));
+  return (body, signal) => deliver(http, secretSetting("FLEETWRIGHT_NOTIFY_URL", context) ?? "", body, signal);
 }

@@ -10,29 +10,47 @@ import { GUARDS } from "../../plan/guards/index.ts";
 import type { Dependencies } from "../../reconcile/context.ts";
 import { openClone } from "../../source/clone.ts";
 import { openConfigBranch } from "../../source/config-branch.ts";
+import { rewrittenUrl, storedLogin } from "../../source/git-settings.ts";
 import { openRemote, type Remote } from "../../source/remote.ts";
 import { distrustOf, parseTrustedKeys } from "../../source/signatures.ts";
-import type { StatusBranch } from "../../source/status-branch.ts";
+import { signCommit } from "../../source/signing.ts";
+import type { HttpAccess } from "../../source/smart-http.ts";
+import type { Committer, StatusBranch } from "../../source/status-branch.ts";
 import { openStatusBranch } from "../../source/status-branch.ts";
 import type { Context } from "../context.ts";
 import { defaultCacheDir } from "../context.ts";
 import type { ReconcileFlags, RepoFlags } from "../flags.ts";
 import type { Hooks } from "./backends.ts";
 import { targetSetFor } from "./backends.ts";
-import { gitTokens, networkOf, siteFrom, wireNotifiers } from "./forge.ts";
+import { gitTokens, siteFrom, wireNotifiers } from "./forge.ts";
+import { gitNetwork, sshOptions } from "./git-network.ts";
 import { decryptorFor, loaderFor } from "./loader.ts";
+import { httpOn } from "./network.ts";
 import { readSetting } from "./secrets.ts";
 
 export function remoteOf(flags: RepoFlags, context: Context): Remote {
-  const { env, redactor } = context;
-  const remote = openRemote(flags.repo, {
-    token: gitTokens(flags, context),
-    ssh: { keyFile: flags.sshKeyFile, knownHosts: flags.sshKnownHosts },
-    username: env.FLEETWRIGHT_GIT_USERNAME || undefined,
-    ...networkOf(flags),
+  const remote = openRemote(rewrittenUrl(flags.repo), {
+    http: (url) => httpAccess(url, flags, context),
+    ssh: () => sshOptions(flags, context),
   });
-  for (const secret of remote.secrets) redactor.learn(secret);
+  for (const secret of remote.secrets) context.redactor.learn(secret);
   return remote;
+}
+
+function httpAccess(url: URL, flags: RepoFlags, context: Context): HttpAccess {
+  const { env, redactor } = context;
+  const { network, extraHeaders } = gitNetwork(url, flags, context);
+  return {
+    http: httpOn(network),
+    extraHeaders,
+    token: gitTokens(flags, context),
+    username: env.FLEETWRIGHT_GIT_USERNAME || undefined,
+    async storedLogin(address, username, signal) {
+      const login = await storedLogin(address, { username, env }, signal);
+      redactor.learn(login?.password ?? "");
+      return login;
+    },
+  };
 }
 
 /** Each branch has its own clone, so that a push that hangs cannot delay a fetch. */
@@ -40,6 +58,7 @@ export function branchesOf(
   remote: Remote,
   cache: string,
   { branch, statusBranch, path = "" }: RepoFlags & { path?: string },
+  committer?: Committer,
 ) {
   return {
     configBranch: openConfigBranch(openClone(remote, join(cache, "config.git"), { shallow: false }), {
@@ -47,7 +66,11 @@ export function branchesOf(
       path,
       statusBranch,
     }),
-    statusBranch: openStatusBranch(openClone(remote, join(cache, "status.git"), { shallow: true }), statusBranch),
+    statusBranch: openStatusBranch(
+      openClone(remote, join(cache, "status.git"), { shallow: true }),
+      statusBranch,
+      committer,
+    ),
   };
 }
 
@@ -55,7 +78,12 @@ export function wireReconciler(flags: ReconcileFlags, context: Context, log: Log
   const { clock, redactor } = context;
   const { path } = flags;
   const remote = remoteOf(flags, context);
-  const { configBranch, statusBranch } = branchesOf(remote, cacheFolderFor(remote, flags, context), flags);
+  const { configBranch, statusBranch } = branchesOf(
+    remote,
+    cacheFolderFor(remote, flags, context),
+    flags,
+    committerOf(flags),
+  );
   const loader = loaderFor(context, {
     decrypt: decryptorFor(flags, context),
     follow: flags.follow,
@@ -101,6 +129,14 @@ function cacheFolderFor(remote: Remote, flags: ReconcileFlags, context: Context)
   // Installations that run side by side differ in one of these, and must not share a clone.
   const identity = [remote.address, flags.branch, flags.statusBranch, flags.path, flags.target];
   return join(flags.cacheDir || defaultCacheDir(context), sha256(JSON.stringify(identity)).slice(0, 16));
+}
+
+function committerOf({ statusAuthor: author, statusSigningKey: keyFile }: ReconcileFlags): Committer {
+  if (!keyFile) return { author };
+  const readKey = () => readSetting("--status-signing-key", keyFile);
+  // Reading it now reports a missing file before anything is applied.
+  readKey();
+  return { author, sign: (payload) => signCommit(payload, keyFile, readKey()) };
 }
 
 /** The file of keys is read for each commit, so that a key can be added without a restart. */

@@ -8,8 +8,7 @@ import { PROVIDERS } from "../../providers/index.ts";
 import { createExpanders, createFollowers, createRenderers } from "../../renderers/index.ts";
 import type { Context } from "../context.ts";
 import type { ClusterFlags } from "../flags.ts";
-import { findHelm } from "./helm-program.ts";
-import { findKustomize } from "./kustomize-program.ts";
+import { findHelm, findKustomize } from "./programs.ts";
 import { allRules } from "./rules.ts";
 
 /** Only a command that talks to a cluster gives `decrypt`. */
@@ -22,7 +21,7 @@ export function loaderFor(
     branch,
   }: Partial<Pick<LoaderOptions, "reuse" | "decrypt" | "follow" | "branch">> = {},
 ): Loader {
-  const programs = { kustomize: lazy(() => findKustomize(env)), helm: lazy(() => findHelm(env)) };
+  const programs = { kustomize: lazy(() => findKustomize(env)?.command), helm: lazy(() => findHelm(env)?.command) };
   return createLoader({
     providers: PROVIDERS,
     renderers: createRenderers(programs),

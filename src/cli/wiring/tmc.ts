@@ -1,14 +1,13 @@
 // Reads the address and the credentials of Tanzu Mission Control from the environment.
 
-import { getProxyForUrl } from "proxy-from-env";
 import type { TmcAccess } from "../../backends/tmc/client.ts";
 import { saasSignIn, selfManagedSignIn } from "../../backends/tmc/sign-in.ts";
 import { OperationalError } from "../../lib/errors.ts";
 import type { Http, HttpReply } from "../../lib/io/http.ts";
-import { createHttp } from "../../lib/io/http.ts";
 import type { RequestHooks } from "../../model/backend.ts";
 import type { Context } from "../context.ts";
-import { readSetting, secretSetting } from "./secrets.ts";
+import { httpOn, networkIn, readCaFile } from "./network.ts";
+import { secretSetting } from "./secrets.ts";
 
 const DEFAULT_CLOUD = "console.tanzu.broadcom.com";
 
@@ -17,8 +16,16 @@ export function tmcAccess(context: Context, hooks: RequestHooks | undefined): Tm
   const { env } = context;
   const endpoint = hostIn("TMC_ENDPOINT", env.TMC_ENDPOINT);
   const signIn = signInFor(context);
-  const ca = env.CA_FILE ? readSetting("CA_FILE", env.CA_FILE) : undefined;
-  return { endpoint, signIn, http: withHooks(createHttp({ ca, proxyFor: getProxyForUrl }), hooks) };
+  const network = {
+    ...networkIn(env),
+    ca: readCaFile("CA_FILE", env.CA_FILE) ?? (env.CA_CERT || undefined),
+    cert: secretSetting("CLIENT_AUTH_CERT", context),
+    key: secretSetting("CLIENT_AUTH_KEY", context),
+  };
+  if (Boolean(network.cert) !== Boolean(network.key)) {
+    throw new OperationalError("Set both CLIENT_AUTH_CERT_FILE and CLIENT_AUTH_KEY_FILE, or neither.");
+  }
+  return { endpoint, signIn, http: withHooks(httpOn(network), hooks) };
 }
 
 /** A self-managed installation has its own issuer. Without one, it is the hosted service. */

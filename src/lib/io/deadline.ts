@@ -38,3 +38,13 @@ export function backoff(failures: number, firstMs: number, maxMs: number): numbe
   const jitter = 0.75 + Math.random() / 4;
   return delay * jitter;
 }
+
+/** Stops waiting for work that others share, and that therefore goes on. */
+export function untilAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}

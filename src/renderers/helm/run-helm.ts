@@ -60,7 +60,7 @@ export async function runHelm(release: Release, tools: HelmTools, timeZone = "UT
   return withFiles([...filesForHelm(chart, path), ...valuesFiles], async (home) => {
     const { code, stdout, stderr } = await runProgram(program, [...firstArguments, "template", ...args], {
       cwd: home,
-      env: { HOME: home, PATH: "", KUBECONFIG: join(home, "none"), HELM_NO_PLUGINS: "1", TZ: timeZone },
+      env: { ...homesIn(home), PATH: "", KUBECONFIG: join(home, "none"), HELM_NO_PLUGINS: "1", TZ: timeZone },
       timeout: TIMEOUT_MS,
       maxBuffer: MAX_OUTPUT_BYTES,
     });
@@ -74,6 +74,11 @@ export async function runHelm(release: Release, tools: HelmTools, timeZone = "UT
     }
     return { findings: [explain(stderr.replaceAll(`${home}/`, ""), release)], isProvisional: false };
   });
+}
+
+/** A shim gets the user's own HOME back, so helm's folders are named one by one. */
+function homesIn(home: string): NodeJS.ProcessEnv {
+  return { HOME: home, HELM_CONFIG_HOME: home, HELM_DATA_HOME: home, HELM_CACHE_HOME: home };
 }
 
 function flagsFor({ namespace, includeCrds, skipHooks, kubeVersion, apiVersions, parameters }: ChartRequest): string[] {

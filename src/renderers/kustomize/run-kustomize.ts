@@ -26,7 +26,8 @@ const ANY_SAFE_MESSAGE = new RegExp(SAFE_MESSAGES.map(({ source }) => source).jo
 
 /**
  * Returns the YAML that kustomize prints, or file contents that hold only a finding about its failure.
- * kustomize runs in a folder that holds only its inputs. Its PATH is empty, so it can find neither git nor a plugin.
+ * kustomize sees only a copy of its inputs, and git may fetch nothing for it. It starts outside that copy, in which a
+ * version manager could find a file that chooses the program.
  */
 export async function runKustomize(
   { file, folder }: Kustomization,
@@ -42,9 +43,9 @@ export async function runKustomize(
   }
   const copies = [...files].map(([path, content]) => [`repo/${path}`, content] as const);
   return withFiles(copies, async (home) => {
-    const { code, stdout, stderr } = await runProgram(program, [...args, "."], {
-      cwd: join(home, "repo", folder),
-      env: { HOME: home, PATH: "" },
+    const { code, stdout, stderr } = await runProgram(program, [...args, join(home, "repo", folder)], {
+      cwd: home,
+      env: { HOME: home, PATH: "", GIT_ALLOW_PROTOCOL: "none" },
       timeout: TIMEOUT_MS,
       maxBuffer: MAX_OUTPUT_BYTES,
     });

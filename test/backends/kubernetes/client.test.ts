@@ -3,7 +3,7 @@
 import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../../src/backends/kubernetes/client.ts";
-import { loadCredentials } from "../../../src/backends/kubernetes/kubeconfig.ts";
+import { loadCredentials } from "../../../src/backends/kubernetes/credentials.ts";
 import { writeKubeconfig } from "../../support/control-plane.ts";
 import { listen } from "../../support/programs.ts";
 

@@ -4,6 +4,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { httpOn } from "../../../src/cli/wiring/network.ts";
 import { openClone } from "../../../src/source/clone.ts";
 import { openRemote } from "../../../src/source/remote.ts";
 import { startGitServer } from "../../support/git-server.ts";
@@ -16,7 +17,7 @@ const { signal } = new AbortController();
 async function followed() {
   const [repo, gitdir] = [createRepo({ "first.txt": "first" }), scratch()];
   const server = await startGitServer(repo.origin);
-  const remote = openRemote(server.url, { token: async () => undefined, proxyFor: () => "" });
+  const remote = openRemote(server.url, { http: () => ({ http: httpOn({}), token: async () => undefined }) });
   const open = () => openClone(remote, gitdir, { shallow: false, mostPacks: MOST_PACKS });
   let clone = open();
   let commits = 0;
