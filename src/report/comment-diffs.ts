@@ -10,20 +10,21 @@ import { type Label, placesOf } from "./plan-phrases.ts";
 const MOST_DIFF_LINES = 40;
 const LONGEST_DIFF_LINE = 200;
 
-type FieldEdits = NonNullable<Change["objects"][number]["fields"]>;
+type EditGroup = ReturnType<typeof editGroups>[number];
 
 export function fieldDiffs(changes: readonly Change[], label: Label, mostDiffs: number): Markdown {
   const groups = editGroups(changes);
   const blocks = groups
     .slice(0, mostDiffs)
-    .flatMap((same) => [md`For ${text(label(placesOf(same)))}:`, objectDiff(same[0].fields)]);
+    .flatMap((same) => [md`For ${text(label(placesOf(same)))}:`, objectDiff(same)]);
   if (groups.length > mostDiffs) blocks.push(md`And ${groups.length - mostDiffs} more, which the JSON report lists.`);
   const objects = new Set(groups.flat().map(({ object }) => object));
   return folded(`Field changes in ${count(objects.size, "object")}`, ...blocks);
 }
 
-function objectDiff(fields: FieldEdits): Markdown {
-  const lines: DiffLine[] = [];
+/** The diff of a single object starts with its full name, which is what an approval or a search needs. */
+function objectDiff([{ object, fields }, ...others]: EditGroup): Markdown {
+  const lines: DiffLine[] = others.length === 0 ? [{ sign: "#", content: object }] : [];
   for (const { path, from, to } of fields) {
     const { removed, added } = differingLines(from, to);
     lines.push({ sign: "#", content: path });

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { onSchedule } from "../../src/controller/schedule.ts";
+import { onSchedule, problemWithSchedule } from "../../src/controller/schedule.ts";
 import { SYSTEM_CLOCK } from "../../src/lib/io/system-clock.ts";
 
 function ticksOf(expression) {
@@ -29,4 +29,12 @@ test("a wait longer than a timer can hold does not fire early", () => {
   expect(ticks).toHaveLength(0);
   vi.advanceTimersByTime(100 * 86_400_000);
   expect(ticks).toHaveLength(1);
+});
+
+test.each([
+  ["0 0 30 2 *", "names a day that never comes. Give another"],
+  ["often", "is not a cron expression"],
+  ["0 0 29 2 *", undefined],
+])("the schedule %s: %s", (expression, problem) => {
+  expect(problemWithSchedule(expression, { now: () => new Date("2030-01-01") })).toBe(problem);
 });

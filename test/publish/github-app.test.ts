@@ -8,8 +8,8 @@ import { siteOf } from "../../src/report/links.ts";
 test("a GitHub App's token is asked for with a signed JWT, and replaced before it expires", async () => {
   const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   let issued = 0;
-  async function github({ url, headers }) {
-    const [head, claims, signature] = headers.authorization.slice("Bearer ".length).split(".");
+  async function github({ url, credentials }) {
+    const [head, claims, signature] = credentials.authorization.slice("Bearer ".length).split(".");
     const isValid =
       createVerify("sha256").update(`${head}.${claims}`).verify(publicKey, signature, "base64url") &&
       JSON.parse(Buffer.from(claims, "base64url")).iss === "7";
@@ -20,15 +20,14 @@ test("a GitHub App's token is asked for with a signed JWT, and replaced before i
         expires_at: new Date(Date.now() + 3_600_000).toISOString(),
       }),
     };
-    return { status: isValid ? 201 : 401, body: replies[url]() };
+    return { status: isValid ? 201 : 401, headers: {}, body: replies[url]() };
   }
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
   const tokenOf = (id) =>
     appTokens(
       { id, privateKey: () => privateKey.export({ type: "pkcs1", format: "pem" }) },
-      siteOf("https://github.com/ops/fleet.git"),
-      github,
+      { ...siteOf("https://github.com/ops/fleet.git"), http: github },
     );
   const [token, seen] = [tokenOf("7"), []];
   for (const minutes of [0, 50, 6]) seen.push((await vi.advanceTimersByTime(minutes * 60_000)) && (await token()));

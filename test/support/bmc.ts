@@ -13,8 +13,16 @@ export async function serve(server) {
   return listen(server);
 }
 
+function answerGet({ url, headers }, response, page) {
+  const isLoggedIn =
+    headers["x-auth-token"] === "token" || headers.authorization === `Basic ${btoa(`admin:${PASSWORD}`)}`;
+  if (url !== "/redfish/v1/" && !isLoggedIn) return response.writeHead(401).end();
+  if (page.movedTo) return response.writeHead(308, { location: page.movedTo }).end();
+  return page === "hang" ? undefined : response.end(JSON.stringify(page));
+}
+
 /** `pages` replace what it would answer. */
-export async function startBmc(pages = {}) {
+export async function startBmc(pages = {}, location = "/sessions/1") {
   const link = (path) => ({ "@odata.id": path });
   const all = {
     "/redfish/v1/": { Systems: link("/systems"), Links: { Sessions: link("/sessions") } },
@@ -25,18 +33,13 @@ export async function startBmc(pages = {}) {
   };
   const calls = [];
   const server = createServer(certificate(scratch(), "bmc"), async (request, response) => {
-    const { method, url, headers } = request;
+    const { method, url } = request;
     calls.push(`${method} ${url}`);
     if (method === "POST") {
       const isRight = JSON.parse(await text(request)).Password === PASSWORD;
-      return response
-        .writeHead(isRight ? 201 : 401, isRight ? { "x-auth-token": "token", location: "/sessions/1" } : {})
-        .end();
+      return response.writeHead(isRight ? 201 : 401, isRight ? { "x-auth-token": "token", location } : {}).end();
     }
-    const isLoggedIn =
-      headers["x-auth-token"] === "token" || headers.authorization === `Basic ${btoa(`admin:${PASSWORD}`)}`;
-    if (url !== "/redfish/v1/" && !isLoggedIn) return response.writeHead(401).end();
-    return all[url] === "hang" ? undefined : response.end(JSON.stringify(all[url] ?? {}));
+    return answerGet(request, response, all[url] ?? {});
   });
   return { port: await serve(server), calls };
 }

@@ -6,6 +6,7 @@ import { request } from "node:https";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { beforeAll, expect, vi } from "vitest";
+import { lazy } from "../../src/lib/collections.ts";
 import { startEtcd } from "./etcd.ts";
 import { certificate, freePort, lastingScratch, programs, scratch, startProgram, THRIFTY_GO } from "./programs.ts";
 
@@ -14,6 +15,10 @@ const DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscov
 const PATIENCE = { timeout: 90_000, interval: 100 };
 
 export const TOKENS = { tool: "token-of-the-tool", human: "token-of-a-human", nobody: "token-without-rights" };
+
+export const serverMinor = lazy(() =>
+  Number(/v1\.(\d+)/.exec(execFileSync(programs["kube-apiserver"], ["--version"]))[1]),
+);
 
 export function writeKubeconfig(cluster, user = { token: TOKENS.tool }, context = "local", folder = scratch()) {
   const file = join(folder, "kubeconfig");
@@ -56,6 +61,8 @@ export async function startControlPlane(env = {}) {
     "service-account-key-file": serving.certFile,
     "service-account-signing-key-file": serving.keyFile,
     "disable-admission-plugins": "ServiceAccount",
+    // An old server would also listen without TLS.
+    ...(serverMinor() < 20 && { "insecure-port": 0 }),
   };
   let killServer = null;
   const server = `https://127.0.0.1:${port}`;
@@ -92,12 +99,21 @@ export async function startControlPlane(env = {}) {
   /** As "group/version/plural", from the same discovery document that fleetwright reads. */
   async function servedResources() {
     const { body } = await send("GET", "/apis", undefined, { accept: DISCOVERY });
+    if (!body.items) return servedByOldServer(body.groups);
     const served = body.items.flatMap(({ metadata, versions }) =>
       versions.flatMap(({ version, resources = [] }) =>
         resources.map(({ resource }) => `${metadata.name}/${version}/${resource}`),
       ),
     );
     return served.sort();
+  }
+
+  async function servedByOldServer(groups) {
+    const versions = groups.flatMap((group) => group.versions.map(({ groupVersion }) => groupVersion));
+    const lists = await Promise.all(versions.map((version) => succeed("GET", `/apis/${version}`)));
+    return lists
+      .flatMap(({ groupVersion, resources }) => resources.map(({ name }) => `${groupVersion}/${name}`))
+      .sort();
   }
 
   async function startServer() {

@@ -4,7 +4,14 @@ import { relative, sep } from "node:path";
 import { BaseSequencer } from "vitest/node";
 
 /** `npm run test:quick` leaves these out. */
-export const SERVER_FOLDERS = ["test/e2e/cluster", "test/e2e/faults", "test/e2e/gitea", "test/e2e/stand-ins"];
+export const SERVER_FOLDERS = [
+  "test/e2e/installing",
+  "test/e2e/cluster",
+  "test/e2e/faults",
+  "test/e2e/gitea",
+  "test/e2e/peers",
+  "test/e2e/stand-ins",
+];
 
 /** Only `npm run test:controllers` runs this one. */
 export const CONTROLLERS_FOLDER = "test/e2e/controllers";

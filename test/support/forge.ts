@@ -38,17 +38,21 @@ const ROUTES = {
 };
 const STATES = {
   github: ["pending", "success", "failure", "error"],
-  gitlab: ["pending", "running", "success", "failed"],
+  gitlab: ["pending", "running", "success", "failed", "canceled"],
 };
 
-export async function startForge(kind) {
-  const { root, repo, list, edit, author, limit, me, pullsOf, pulls } = ROUTES[kind];
-  const forge = { comments: [], statuses: [], hangs: false, mergeCommit: undefined };
+/** `under` is the path at which the forge is served. */
+export async function startForge(kind, under = "") {
+  const root = under + ROUTES[kind].root;
+  const { repo, list, edit, author, limit, me, pullsOf, pulls } = ROUTES[kind];
+  const forge = { comments: [], statuses: [], hangs: false, mergeCommit: undefined, intercept: undefined };
   forge.add = (body, by = { id: 1, type: "User" }) =>
     forge.comments.push({ id: forge.comments.length + 1, body, [author]: by });
 
   function addStatus(commit, json) {
-    return STATES[kind].includes(json.state) && json.description.length <= 140
+    return STATES[kind].includes(json.state) &&
+      json.description.length <= 140 &&
+      !/[\u{10000}-\u{10ffff}]/u.test(json.description)
       ? [201, forge.statuses.push({ commit, ...json })]
       : [422, {}];
   }
@@ -76,11 +80,13 @@ export async function startForge(kind) {
       : [404, {}];
   }
 
+  // `intercept` may replace the answer to a request, which has then taken effect all the same.
   const server = createServer(async (request, response) => {
     const [status, body] = serve(request, JSON.parse((await text(request)) || "{}"));
+    if (forge.intercept?.(request, response)) return;
     if (!forge.hangs) response.writeHead(status).end(JSON.stringify(body));
   });
   onTestFinished(() => server.close().closeAllConnections());
   const origin = `http://127.0.0.1:${await listen(server)}`;
-  return Object.assign(forge, { origin, api: origin + root, url: `${origin}/ops/fleet` });
+  return Object.assign(forge, { origin, api: origin + root, url: `${origin}${under}/ops/fleet` });
 }

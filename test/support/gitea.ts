@@ -16,17 +16,19 @@ async function succeed(url, request = {}) {
   return text;
 }
 
-/** Makes the user through the running server, as each `gitea admin` command costs a second. Returns a token. */
+/** Makes the user through the running server, as each `gitea admin` command costs a second. Returns a function that issues tokens. */
 async function signUp(url) {
   const password = randomUUID();
   const form = new URLSearchParams({ user_name: USER, email: "ops@example.com", password, retype: password });
   await succeed(`${url}/user/sign_up`, { method: "POST", body: form, redirect: "manual" });
-  const issued = await succeed(`${url}/api/v1/users/${USER}/tokens`, {
-    method: "POST",
-    headers: { authorization: `Basic ${btoa(`${USER}:${password}`)}`, "content-type": "application/json" },
-    body: JSON.stringify({ name: "tests", scopes: ["all"] }),
-  });
-  return JSON.parse(issued).sha1;
+  return async (...scopes) => {
+    const issued = await succeed(`${url}/api/v1/users/${USER}/tokens`, {
+      method: "POST",
+      headers: { authorization: `Basic ${btoa(`${USER}:${password}`)}`, "content-type": "application/json" },
+      body: JSON.stringify({ name: randomUUID(), scopes }),
+    });
+    return JSON.parse(issued).sha1;
+  };
 }
 
 /** A real Gitea on loopback, for all the tests of a suite. */
@@ -50,7 +52,8 @@ export function useGitea() {
     stop = startProgram("gitea", [...flags, "web"], folder, { ...THRIFTY_GO, HOME: folder });
     const url = `http://127.0.0.1:${port}`;
     await vi.waitFor(() => succeed(`${url}/api/healthz`), { timeout: 60_000, interval: 200 });
-    gitea.token = await signUp(url);
+    gitea.tokenWith = await signUp(url);
+    gitea.token = await gitea.tokenWith("all");
   });
   afterAll(() => stop?.());
 

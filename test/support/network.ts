@@ -23,8 +23,8 @@ function splice(socket, port) {
   return upstream;
 }
 
-/** An HTTP proxy that leads only to the given loopback URLs. */
-export async function startForwardProxy(allowed) {
+/** An HTTP proxy that leads only to the loopback ports of the given URLs. With `login`, a tunnel needs that. */
+export async function startForwardProxy(allowed, login) {
   const seen = [];
   const portOf = (host) => allowed.map((url) => new URL(url)).find((url) => url.host === host)?.port;
   const server = createServer((incoming, response) => {
@@ -33,13 +33,31 @@ export async function startForwardProxy(allowed) {
     const relay = (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers));
     return incoming.pipe(request(incoming.url, { method: incoming.method, headers: incoming.headers }, relay));
   });
-  server.on("connect", ({ url }, socket) => {
-    if (!portOf(url)) return socket.destroy();
+  server.on("connect", ({ url, headers }, socket) => {
+    if (login && headers["proxy-authorization"] !== `Basic ${btoa(login)}`)
+      return socket.end(
+        "HTTP/1.1 407 Proxy Authentication Required\r\nProxy-Authenticate: Basic\r\nConnection: close\r\n\r\n",
+      );
+    if (!portOf(url)) return socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
     seen.push(url);
     socket.write("HTTP/1.1 200 OK\r\n\r\n");
     return splice(socket, Number(portOf(url))).pipe(socket);
   });
   return { url: `http://127.0.0.1:${await serveForThisTest(server)}`, seen };
+}
+
+/** A SOCKS 5 proxy without a login, which leads to one loopback port whatever it is asked for. */
+export async function startSocksProxy(port) {
+  const server = createTcpServer((socket) =>
+    socket.once("data", () => {
+      socket.write(Buffer.from([5, 0]));
+      socket.once("data", () => {
+        socket.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+        splice(socket, port).pipe(socket);
+      });
+    }),
+  );
+  return `127.0.0.1:${await serveForThisTest(server)}`;
 }
 
 /** Puts TLS in front of a loopback port, and returns its own. */

@@ -1,8 +1,8 @@
 // Scratch folders, loopback ports, and the outside programs that the tests start.
 
-import { execFileSync, spawn } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { basename, join } from "node:path";
 import { inject } from "vitest";
@@ -83,6 +83,43 @@ export function certificate(folder, name, subject = `/CN=${name}`) {
   const output = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certFile, "-keyout", keyFile];
   execFileSync(programs.openssl, [...request, ...output], { stdio: "pipe" });
   return { certFile, keyFile, cert: readFileSync(certFile), key: readFileSync(keyFile) };
+}
+
+/** A root, an issuing authority under it, and the options of a server that sends its own certificate and the issuer's. */
+export function certificateChain() {
+  const folder = scratch();
+  const file = (name) => join(folder, name);
+  function issue(name, issuer, extension) {
+    const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", `${name}.key`];
+    const signer = issuer ? ["-CA", `${issuer}.pem`, "-CAkey", `${issuer}.key`] : [];
+    const subject = ["-subj", `/CN=${name}`, "-config", "/dev/null", "-addext", extension, "-days", "2"];
+    execFileSync(programs.openssl, ["req", "-x509", ...key, ...subject, ...signer, "-out", `${name}.pem`], {
+      cwd: folder,
+      stdio: "pipe",
+    });
+  }
+  issue("root", undefined, "basicConstraints=critical,CA:TRUE");
+  issue("issuer", "root", "basicConstraints=critical,CA:TRUE");
+  issue("server", "issuer", "subjectAltName=IP:127.0.0.1,DNS:localhost,DNS:server.invalid");
+  const cert = ["server.pem", "issuer.pem"].map((name) => readFileSync(file(name), "utf8")).join("");
+  return {
+    root: file("root.pem"),
+    issuer: file("issuer.pem"),
+    server: { cert, key: readFileSync(file("server.key")) },
+  };
+}
+
+/** Resolves when the program has ended. Unlike execFileSync, it lets the test's own servers answer meanwhile. */
+export function runProgram(file, args, options) {
+  return new Promise((resolve) => {
+    const done = (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr });
+    execFile(file, args, options, done).stdin.end();
+  });
+}
+
+export function script(name, body, folder = scratch()) {
+  writeFileSync(join(folder, name), `#!/usr/bin/env bash\n${body}\n`, { mode: 0o755 });
+  return join(folder, name);
 }
 
 export function sshKey() {

@@ -1,11 +1,12 @@
 // Asks the API server which kinds it serves, and builds the URL paths of their objects.
 
 import { groupBy } from "../../lib/collections.ts";
-import { ApiError, OperationalError, orApiError } from "../../lib/errors.ts";
-import { isObject, type Json, stringAt, valueAt } from "../../lib/json.ts";
+import { ApiError, orApiError } from "../../lib/errors.ts";
+import { stringAt } from "../../lib/json.ts";
 import { apiVersionOf, groupKind, groupOf, kindOf, type ObjectType } from "../../lib/kube/object.ts";
 import type { ServedKind, ServedKinds } from "../../model/backend.ts";
 import type { ApiClient } from "./client.ts";
+import { type DiscoveredResource, listGroups } from "./served-groups.ts";
 
 /** One kind in one API version, as the server serves it. */
 export interface Resource extends ObjectType, ServedKind {
@@ -22,28 +23,7 @@ export interface Discovery {
   version?: string | undefined;
 }
 
-interface DiscoveredResource {
-  resource: string;
-  scope: string;
-  verbs?: string[];
-  responseKind?: { kind: string };
-  subresources?: { subresource: string }[];
-}
-
-interface DiscoveredGroup {
-  metadata: { name?: string };
-  versions?: { version: string; freshness?: string; resources?: DiscoveredResource[] }[];
-}
-
-const ACCEPT_AGGREGATED_DISCOVERY = [
-  "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList",
-  "application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList",
-  "application/json",
-].join(",");
-/** Discovery is the first call of a pass. Its timeout is short, so that we soon notice a cluster that is down. */
-const TIMEOUT_MS = 15_000;
-
-/** Reads the server's aggregated discovery and its version. Nothing is cached here. */
+/** Reads the server's discovery and its version. Nothing is cached here. */
 export async function discover(client: ApiClient, signal: AbortSignal): Promise<Discovery> {
   const groups = await Promise.all([listGroups(client, "/api", signal), listGroups(client, "/apis", signal)]);
   const served: Resource[] = [];
@@ -61,32 +41,6 @@ export async function discover(client: ApiClient, signal: AbortSignal): Promise<
     kinds: groupBy(served, kindOf),
     brokenGroups,
   };
-}
-
-async function listGroups(client: ApiClient, path: string, signal: AbortSignal): Promise<DiscoveredGroup[]> {
-  const request = { path, accept: ACCEPT_AGGREGATED_DISCOVERY, timeoutMs: TIMEOUT_MS, expects: isDiscovery };
-  const result = await orApiError(client.call<{ items?: DiscoveredGroup[] }>(request, signal));
-  if (result instanceof ApiError) {
-    throw new OperationalError(`Cannot use the cluster at ${client.address}: ${result.message}`, { cause: result });
-  }
-  const { items } = result;
-  if (!items) {
-    throw new OperationalError(
-      `The cluster at ${client.address} has no aggregated discovery: Kubernetes 1.27 or later is needed.`,
-    );
-  }
-  return items;
-}
-
-/** An old server answers without `items`, which gets a message of its own. */
-function isDiscovery(body: Json): boolean {
-  const allIn = (parent: Json, field: string, holds: (item: Json) => boolean) => {
-    const list = valueAt(parent, field);
-    return isObject(parent) && (list === undefined || (Array.isArray(list) && list.every(holds)));
-  };
-  const isResource = (resource: Json) => allIn(resource, "subresources", isObject) && allIn(resource, "verbs", Boolean);
-  const isVersion = (version: Json) => allIn(version, "resources", isResource);
-  return allIn(body, "items", (group) => isObject(valueAt(group, "metadata")) && allIn(group, "versions", isVersion));
 }
 
 function toResources(apiVersion: string, discovered: readonly DiscoveredResource[]): Resource[] {

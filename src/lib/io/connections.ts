@@ -75,7 +75,7 @@ function send({ method, url, headers, body }: RawRequest, options: RequestOption
   return new Promise((resolve, reject) => {
     const request = start(url.origin + url.pathname + url.search, { ...options, method, headers: allHeaders }, resolve);
     // The agent would pass the proxy's refusal on as if it were the server's answer.
-    request.on("proxyConnect", ({ statusCode }) => {
+    request.on("proxyConnect", ({ statusCode = 200 }) => {
       if (statusCode === 200) return;
       const advice = statusCode === PROXY_NEEDS_LOGIN ? ", which asks for a login in the proxy's URL" : "";
       reject(new Error(`the tunnel was refused with HTTP ${statusCode}${advice}`));

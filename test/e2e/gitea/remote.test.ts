@@ -47,7 +47,7 @@ describe.runIf(hasGitea)("a real Gitea", () => {
       commit,
       new Set([new URL(url).host]),
     ]);
-    expect((await repo.sync([], { http_proxy: proxy.url })).code).toBe(0);
+    expect(await repo.sync([], { http_proxy: proxy.url })).toMatchObject({ code: 0, stderr: "" });
     expect(proxy.seen.at(-1)).toContain(repo.url);
   });
 

@@ -54,6 +54,21 @@ describe.runIf(programs.openssl)("against a stand-in BMC on loopback", () => {
     expect([(await check(bmc)).result, other.calls]).toEqual(["no-redfish", []]);
   });
 
+  test("a redirect is followed on the same BMC, and to no other", async () => {
+    const other = await startBmc();
+    const moved = (to) =>
+      startBmc({ "/systems": { movedTo: to }, "/systems/": { Members: [{ "@odata.id": "/systems/a" }] } });
+    expect((await check(await moved("/systems/"))).result).toBe("ok");
+    expect((await check(await moved(`https://127.0.0.1:${other.port}/systems`))).result).toBe("no-redfish");
+    expect(other.calls).toEqual([]);
+  });
+
+  test("a session that the BMC names by its host name is closed on the BMC itself", async () => {
+    const bmc = await startBmc({}, "https://bmc.invalid/sessions/1");
+    await check(bmc);
+    expect(bmc.calls.at(-1)).toBe("DELETE /sessions/1");
+  });
+
   test("it tells apart a closed port, plain HTTP, no Redfish and silence, and still logs out", async () => {
     const hanging = await startBmc({ "/systems": "hang" });
     const results = [

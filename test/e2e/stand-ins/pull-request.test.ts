@@ -59,6 +59,20 @@ describe("findings for CI", () => {
     expect(report.runs[0].results.map(({ baselineState }) => baselineState)).toEqual(["new", "unchanged"]);
   });
 
+  test("GitLab's report gives equal findings their own fingerprints, which survive a move down the file", async () => {
+    const reportOn = async (start) => {
+      const folder = writeFiles(scratch(), {
+        "a.yaml": `${start}kind: A\napiVersion: v1\n---\nkind: A\napiVersion: v1\n`,
+      });
+      return JSON.parse((await fleetwright(["validate", folder, "--format", "gitlab"])).stdout);
+    };
+    const [before, after] = [await reportOn(""), await reportOn("# A comment\n")];
+    const fingerprints = (report) => report.map(({ fingerprint }) => fingerprint);
+    expect(before[0]).toMatchObject({ severity: "major", location: { path: "a.yaml", lines: { begin: 1 } } });
+    expect(new Set(fingerprints(before)).size).toBe(before.length);
+    expect(fingerprints(after)).toEqual(fingerprints(before));
+  });
+
   test("JUnit and Markdown keep users' text as text", async () => {
     const tags = (text) => new Set(text.match(/(?<=(?<!\\)<)\w+/g));
     expect(tags(await validate("junit"))).toEqual(new Set(["testsuites", "testsuite", "testcase", "failure"]));
