@@ -11,7 +11,7 @@ import { startEtcd } from "./etcd.ts";
 import { certificate, freePort, lastingScratch, programs, scratch, startProgram, THRIFTY_GO } from "./programs.ts";
 
 const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-const DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+const DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 const PATIENCE = { timeout: 90_000, interval: 100 };
 
 export const TOKENS = { tool: "token-of-the-tool", human: "token-of-a-human", nobody: "token-without-rights" };

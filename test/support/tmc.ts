@@ -32,7 +32,7 @@ function stored(list = [], added = []) {
   return [...own, ...added.filter(({ name }) => !own.some((each) => each.name === name))].reverse();
 }
 
-export async function startTmc() {
+export async function startTmc(tlsOptions = {}) {
   const tls = tlsOnce();
   const tokens = new Set();
   const challenges = new Map();
@@ -208,7 +208,7 @@ export async function startTmc() {
     return tmc.intercept(request, () => serveApi(request));
   }
 
-  const server = createServer(tls, async (request, response) => {
+  const server = createServer({ ...tls, ...tlsOptions }, async (request, response) => {
     const [status, body, headers] = await answer(request, await text(request));
     response.writeHead(status, headers).end(JSON.stringify(body));
   });

@@ -1,7 +1,7 @@
 // Asks the API server which kinds it serves, and builds the URL paths of their objects.
 
 import { groupBy } from "../../lib/collections.ts";
-import { ApiError, orApiError } from "../../lib/errors.ts";
+import { ApiError, OperationalError, orApiError } from "../../lib/errors.ts";
 import { stringAt } from "../../lib/json.ts";
 import { apiVersionOf, groupKind, groupOf, kindOf, type ObjectType } from "../../lib/kube/object.ts";
 import type { ServedKind, ServedKinds } from "../../model/backend.ts";
@@ -23,6 +23,9 @@ export interface Discovery {
   version?: string | undefined;
 }
 
+/** The guards rest on server-side apply and its dry runs. In old releases those miss owners of fields, and refusals. */
+const OLDEST_MINOR = 25;
+
 /** Reads the server's discovery and its version. Nothing is cached here. */
 export async function discover(client: ApiClient, signal: AbortSignal): Promise<Discovery> {
   const groups = await Promise.all([listGroups(client, "/api", signal), listGroups(client, "/apis", signal)]);
@@ -36,8 +39,15 @@ export async function discover(client: ApiClient, signal: AbortSignal): Promise<
     }
   }
   const versionInfo = await orApiError(client.call({ path: "/version" }, signal));
+  const version = versionInfo instanceof ApiError ? undefined : stringAt(versionInfo, "gitVersion");
+  const minor = Number(/^v1\.(\d+)/.exec(version ?? "")?.[1]);
+  if (minor < OLDEST_MINOR) {
+    throw new OperationalError(
+      `The cluster at ${client.address} runs Kubernetes 1.${minor}. Upgrade it: 1.${OLDEST_MINOR} or later is needed.`,
+    );
+  }
   return {
-    version: versionInfo instanceof ApiError ? undefined : stringAt(versionInfo, "gitVersion"),
+    version,
     kinds: groupBy(served, kindOf),
     brokenGroups,
   };

@@ -86,6 +86,13 @@ describe.runIf(hasCluster)("reaching a real API server", () => {
     expect(stderr.trimEnd().split("\n")).toEqual([expect.stringMatching(message)]);
   });
 
+  test("a cluster that is too old is refused before anything is written", async () => {
+    const fleet = await oneObject();
+    fleet.proxy.intercept = ({ url }, response) =>
+      url === "/version" && Boolean(response.end('{"gitVersion": "v1.17.2"}'));
+    expect(await fleet.sync()).toMatchObject({ code: 2, writes: [], stderr: expect.stringContaining("1.25 or later") });
+  });
+
   test("hazard: a secret reaches no output, status, inventory or file of ours, whatever the server repeats", async () => {
     const [first, edited, refused, byHand] = ["first", "edited", "refused", "by-hand"].map(
       (word) => `MARKER-${word}-value`,

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { fleetwright, start, startDaemon } from "../../support/cli.ts";
 import { edited } from "../../support/editing.ts";
 import { configMap, settings } from "../../support/objects.ts";
-import { freePort, programs, scratch } from "../../support/programs.ts";
+import { certificate, freePort, programs, scratch } from "../../support/programs.ts";
 import { createRepo, git } from "../../support/repo.ts";
 import { POOL, tanzuFiles, withTop } from "../../support/tanzu.ts";
 import { refusal, startTmc } from "../../support/tmc.ts";
@@ -15,8 +15,8 @@ const cluster = (edits = {}) => edited(tanzuFiles(), { class: undefined, ...edit
 const pool = (name) => ({ info: { name }, spec: { class: "node-pool", replicas: 1 } });
 const LOGIN = { "cluster/topology/variables/1": { name: "login", value: { password: "first" } } };
 
-async function setUp(files = cluster()) {
-  const [tmc, repo] = [await startTmc(), createRepo({ ...onTmc(), ...files })];
+async function setUp(files = cluster(), tlsOptions = {}) {
+  const [tmc, repo] = [await startTmc(tlsOptions), createRepo({ ...onTmc(), ...files })];
   const flags = ["--repo", repo.origin, "--cache-dir", scratch()];
   async function sync(env = {}, ...more) {
     tmc.requests.length = 0;
@@ -182,6 +182,14 @@ describe.runIf(programs.openssl)("a target with backend tmc", () => {
     expect((await sync()).status.message).toContain("does not answer as Mission Control does");
     tmc.intercept = (_, serve) => serve();
     expect((await sync({}, "--target", "default")).writes).toEqual(["DELETE orders"]);
+  });
+
+  test("shows its client certificate to a gateway that asks for one", async () => {
+    const { cert, certFile, keyFile } = certificate(scratch(), "client");
+    const { sync } = await setUp(cluster(), { requestCert: true, ca: cert });
+    expect((await sync()).code).toBe(2);
+    expect((await sync({ CLIENT_AUTH_CERT_FILE: certFile })).stderr).toContain("Set both");
+    expect((await sync({ CLIENT_AUTH_CERT_FILE: certFile, CLIENT_AUTH_KEY_FILE: keyFile })).code).toBe(0);
   });
 
   test("removes a variable that git drops, and sends a withheld one only when git changes it", async () => {
