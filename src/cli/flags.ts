@@ -66,7 +66,7 @@ const LONGEST_MS = 24 * 24 * 3_600_000;
 const HOST_AND_PORT = /^\[?(.*?)\]?:(\d{1,5})$/;
 
 /** What `git check-ref-format` refuses in a branch's name. */
-const BAD_BRANCH_NAME = /^$|^[-./]|[\s~^:?*[\\]|\.\.|\/[./]|@\{|[./]$|\.lock$/;
+const BAD_BRANCH_NAME = /^(?:HEAD)?$|^[-./]|[\s~^:?*[\\]|\.\.|\/[./]|@\{|[./]$|\.lock$/;
 
 function parseDelay(text: string): number {
   const milliseconds = parseDuration(text);

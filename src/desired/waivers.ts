@@ -74,15 +74,23 @@ export function withWaivers({ fleet, target, units }: TargetApprovals, findings:
     const waivers = names.map((unit) => ({ target, waive: found.rule, unit, to: found.to ?? digest(found.message) }));
     const offered = isError(found) && !isRefusedAnyway(found, rendered) ? waivers[0] : undefined;
     const result = { ...found, units: names, waiver: offered ? approvalLine(offered) : "" };
+    if (isRecreated(found, fleet, target))
+      return { ...result, severity: "warning", message: `${found.message}, so it is created anew (approved)` };
     const isWaived = isError(found) && waivers.some((waiver) => isApproved(fleet, waiver));
     return isWaived ? { ...result, severity: "warning", message: `${found.message} (waived)`, waiver: "" } : result;
   });
 }
 
+/** The approval names the object's UID, which only the daemon can check. */
+function isRecreated({ refused, subjects = [] }: Finding, { approvals }: Fleet, target: string): boolean {
+  const isFor = (id: string) => approvals.some((each) => each.target === target && each.recreate === id);
+  return refused === "unless-recreated" && subjects.some(isFor);
+}
+
 /** `rendered` are the ids of the manifests that are not applied as they are. */
 function isRefusedAnyway({ refused, subjects = [] }: Finding, rendered: ReadonlySet<string>): boolean {
   if (refused === "unless-rendered") return !subjects.some((id) => rendered.has(id));
-  return refused === "always";
+  return refused !== undefined;
 }
 
 export function withWaiverInFix(found: ChangeFinding): Finding {

@@ -14,6 +14,8 @@ export type Policy = {
   keepsDropped: boolean;
   /** Its objects stay live when git drops the entry point itself. */
   keepsOrphans: boolean;
+  /** Its own controller creates an object anew if it cannot be changed. We ask for an approval instead. */
+  forces?: boolean;
   /** Why an object that it no longer has is deleted only with an approval. It follows the label in a sentence. */
   asksBeforePruning?: string;
   /** Why its objects are only reported on, and how to go on. It follows the label too. */

@@ -41,9 +41,11 @@ export function rowPhrase({ noun, name, group }: RowLabel): string {
 
 /**
  * The system itself refuses such a change, so no waiver is offered for it. With "unless-rendered", the refusal comes
- * from the webhook of the kind that is written in git, which never sees a unit that we render into other kinds.
+ * from the webhook of the kind that is written in git, which never sees a unit that we render into other kinds. With
+ * "unless-recreated", a new object would take the change. The daemon leaves that to the server's dry run, which knows
+ * the live object, and offers to create it anew.
  */
-export type Refused = "always" | "unless-rendered";
+export type Refused = "always" | "unless-rendered" | "unless-recreated";
 
 export interface RuleInfo {
   id: string;

@@ -86,6 +86,12 @@ export function isHook(object: KubeObject): boolean {
   return [ARGO_HOOK, HELM_HOOK].some((key) => valuesOf(object, key).length > 0);
 }
 
+/** Whether Flux or Argo CD is told to delete the object and create it anew, if it cannot be changed. */
+export function isMarkedToForce(object: KubeObject): boolean {
+  const options = valuesOf(object, "argocd.argoproj.io/sync-options");
+  return options.includes("force=true") || valuesOf(object, "kustomize.toolkit.fluxcd.io/force").includes("enabled");
+}
+
 /** The annotation of a hook that neither an install nor an upgrade runs. */
 export function hookForOtherOccasions(object: KubeObject): string | undefined {
   // Where an object has both, Argo CD reads only its own annotation.

@@ -58,6 +58,8 @@ export interface KindTraits {
   controlledFields?(object: KubeObject): readonly string[];
   /** Fields that a server works out from the others. They are never shown as a difference. */
   derivedFields?: readonly string[];
+  /** The server keeps these in one spelling, so `1000m` and `1` are no difference. */
+  quantityFields?: readonly string[];
   /** Changing one of these may replace or remove machines, so it is held unless a commit asked for it. */
   replacingFields?: readonly string[];
   /** The ids of objects that must not be pruned while this live object exists. */

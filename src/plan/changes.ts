@@ -1,6 +1,8 @@
 // Compares two versions of a target's units, and says what changes in each: objects, machines and permissions.
 
 import { sameJson } from "../lib/json.ts";
+import { kindOf } from "../lib/kube/object.ts";
+import { withEarlierSpelling } from "../lib/kube/quantity.ts";
 import { impactOf, totalOf } from "../model/machines.ts";
 import { withEarlierGenerated } from "../model/marks.ts";
 import type { Action, Change } from "../model/offline-plan.ts";
@@ -77,7 +79,8 @@ function writeOf(
   traits: Traits,
 ): ObjectChange | undefined {
   if (!old) return { object: id, action: "create" };
-  const object = withEarlierGenerated(rendered, old.object);
+  const quantities = traits.of(kindOf(rendered)).quantityFields ?? [];
+  const object = withEarlierSpelling(withEarlierGenerated(rendered, old.object), old.object, quantities);
   if (old.object === object || sameJson(traits.normalize(old.object), traits.normalize(object))) return undefined;
   const changes = fieldChanges(object, old.object, {
     secret: [old, now].flatMap(traits.secretFields),

@@ -47,7 +47,10 @@ export async function callForge(access: ForgeAccess, call: ForgeCall, signal: Ab
   const { method = "GET", path, body, earlierResult } = call;
   const url = URL.parse(apiRoot(access) + path);
   if (!url) throw new ApiError(400, "The root of the forge's API is no URL. Give it as --forge-api-url.");
-  const credentials = { authorization: `Bearer ${await access.token(signal)}` };
+  const token = await access.token(signal);
+  if (/[^ -~]/.test(token))
+    throw new ApiError(401, "The forge's token has a line break, or a character outside ASCII.");
+  const credentials = { authorization: `Bearer ${token}` };
   // A forge redirects the calls for a repository that has been renamed.
   const request = { method, url, credentials, body, follows: (next: URL) => mayShareCredentials(url, next) };
   const attempt = async (isRetry: boolean) =>
@@ -56,13 +59,14 @@ export async function callForge(access: ForgeAccess, call: ForgeCall, signal: Ab
   if (reply.status < 300) return reply;
 
   const status = isThrottled(reply) ? 429 : reply.status;
-  const reason = reasonIn(reply) ?? "no reason given";
+  const movedTo = URL.parse(reply.headers.location ?? "")?.origin;
+  const reason = movedTo ? `it redirects to ${movedTo}` : (reasonIn(reply) ?? "no reason given");
   const refusal = `${access.web.host} refused ${method} ${path} (HTTP ${reply.status}): ${reason}.`;
   throw new ApiError(status, refusal + adviceOn(status, access));
 }
 
 function adviceOn(status: number, { kind, api }: ForgeAccess): string {
-  if (status < 400) return " It redirects to another host, where the token is not sent. Give that as --forge-url.";
+  if (status < 400) return " The token is not sent to another host: give the right one as --forge-url.";
   if (!PERMISSION_STATUSES.includes(status)) return "";
   const mayBeUnderPath = status === 404 && kind === "gitlab" && !api;
   return ` Check the token, and that it may write there.${mayBeUnderPath ? " If GitLab is served under a path, give --forge-api-url." : ""}`;

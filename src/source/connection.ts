@@ -3,7 +3,7 @@
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import type { HttpClient } from "isomorphic-git";
-import { FLUSH_PACKET, packetOf } from "./packets.ts";
+import { errorIn, FLUSH_PACKET, packetOf } from "./packets.ts";
 
 /** Sends `input` to a git service and returns the answer. Without `input`, it returns the service's list of refs. */
 export type Exchange = (service: string, input: Buffer | undefined) => Promise<Buffer>;
@@ -22,7 +22,9 @@ export const PLACEHOLDER_URL = "http://local.invalid/repo";
 const SERVICE_HEADER = /^[\da-f]{4}# service=[\w-]+\n?(?:0000)?/;
 /** Captures the first ref, and the capabilities that follow it in the same packet. */
 const FIRST_REF = /^[\da-f]{4}([\da-f]{40,64} [^\0\n]+)\0/;
-const SERVER_ERROR = /^[\da-f]{4}ERR ([^\n]*)/;
+/** What a server lists for a repository without commits. Some versions of git list nothing at all. */
+const NO_REFS = packetOf(`${"0".repeat(40)} capabilities^{}\0ofs-delta\n`) + FLUSH_PACKET;
+const NOT_GIT = "the answer is not a git server's. Check the URL";
 
 export function connectionOver(exchange: Exchange): Connection {
   const request: HttpClient["request"] = async ({ url, method = "GET", body }) => {
@@ -30,7 +32,9 @@ export function connectionOver(exchange: Exchange): Connection {
     // A GET asks for the list of refs, which git calls the advertisement.
     const isAdvertisement = method === "GET";
     const output = await exchange(service, isAdvertisement ? undefined : await buffer(Readable.from(body ?? [])));
-    throwServerError(output.toString("utf8", 0, 1000));
+    const reason = errorIn(output);
+    if (reason !== undefined) throw new Error(`the server says: ${reason}`);
+    if (!isAdvertisement && !/^[\da-f]{4}/.test(output.toString("latin1", 0, 4))) throw new Error(NOT_GIT);
     return {
       url,
       statusCode: 200,
@@ -42,22 +46,17 @@ export function connectionOver(exchange: Exchange): Connection {
   return { url: PLACEHOLDER_URL, http: { request } };
 }
 
-function throwServerError(start: string): void {
-  const reason = SERVER_ERROR.exec(start.replace(SERVICE_HEADER, ""))?.[1];
-  if (reason !== undefined) throw new Error(`the server says: ${reason}`);
-}
-
 function readableAdvertisement(service: string, output: Buffer): Buffer {
   const refs = output.toString("latin1").replace(SERVICE_HEADER, "");
   const isEmpty = refs === "" || refs === FLUSH_PACKET;
   const header = packetOf(`# service=git-${service}\n`) + FLUSH_PACKET;
-  return Buffer.from(header + (isEmpty ? FLUSH_PACKET : withKnownHead(refs)), "latin1");
+  return Buffer.from(header + (isEmpty ? NO_REFS : withKnownHead(refs)), "latin1");
 }
 
 /** isomorphic-git refuses to fetch unless the server has a HEAD. One that names a missing branch is not listed. */
 function withKnownHead(refs: string): string {
   const [start, firstRef] = FIRST_REF.exec(refs) ?? [];
-  if (!start || !refs.endsWith(FLUSH_PACKET)) throw new Error("the answer is not a git server's. Check the URL");
+  if (!start || !refs.endsWith(FLUSH_PACKET)) throw new Error(NOT_GIT);
   const end = Number.parseInt(refs.slice(0, 4), 16);
   const capabilities = refs.slice(start.length, end).trim().split(" ");
   if (capabilities.includes("object-format=sha256")) {

@@ -27,6 +27,7 @@ export function explainGitError(error: unknown): string {
   if (message.includes("does not appear to be a git repository")) {
     return "it is not the root of a git repository. For a sub-folder, give the root and --path.";
   }
+  if (message.includes("invalid gitfile format")) return "it is a file, such as a bundle, and not a repository.";
   return message.endsWith(".") ? message : `${message}.`;
 }
 

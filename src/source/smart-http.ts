@@ -15,6 +15,8 @@ export interface HttpAccess {
   username?: string | undefined;
   /** git's `http.extraHeader`. It may hold a secret. */
   extraHeaders?: OutgoingHttpHeaders;
+  /** git's `http.followRedirects` is off. */
+  refusesRedirects?: boolean;
   /** Is asked if the server wants a login, and we have none for it. */
   storedLogin?(url: URL, username: string, signal: AbortSignal): Promise<Login | undefined>;
 }
@@ -66,7 +68,7 @@ export function smartHttp(given: URL, access: HttpAccess): (deadline: Deadline) 
       const root = base.href.replace(/\/$/, "");
       const specific = input
         ? ({ method: "POST", url: new URL(`${root}/git-${service}`), body: input } as const)
-        : { url: new URL(`${root}${REFS_PATH}?service=git-${service}`), follows: () => true };
+        : { url: new URL(`${root}${REFS_PATH}?service=git-${service}`), follows: () => !access.refusesRedirects };
       const accepted = input ? { "content-type": `${type}-request`, accept: `${type}-result` } : { accept: "*/*" };
       const request = {
         ...specific,
@@ -107,9 +109,10 @@ function explainRefusal(reply: HttpReply, movedTo: URL | undefined): string {
   const { status } = reply;
   const reason = reasonIn(reply);
   const answer = `HTTP ${status}${reason ? `: ${reason}` : ""}`;
+  if (status >= 300 && status < 400) return `it redirects (${answer}), and that was not followed. Check the URL`;
   if (![401, 403, 404].includes(status)) return answer;
   if (movedTo)
     return `it has moved to ${movedTo}, where the token is not sent (${answer}). Give that address as --repo`;
   if (status === 404) return `not found (${answer}). Check the URL and FLEETWRIGHT_GIT_TOKEN`;
-  return `access denied (${answer}). Check FLEETWRIGHT_GIT_TOKEN`;
+  return `access denied (${answer}). Check the login, or give a token in FLEETWRIGHT_GIT_TOKEN`;
 }

@@ -8,10 +8,10 @@ import {
   ParseError,
   type ParseResult,
 } from "@marcbachmann/cel-js";
-import { RE2JS } from "re2js";
 import { remember } from "../lib/collections.ts";
-import { isAddress, isCidr } from "../lib/ip.ts";
 import type { Json } from "../lib/json.ts";
+import { addKubernetesLibrary } from "./cel-library/index.ts";
+import { FUNCTION_FAILED } from "./cel-library/values.ts";
 import { celName, sameIgnoringOrder, toCel } from "./cel-values.ts";
 import type { CelRule, Schema } from "./schema.ts";
 
@@ -27,7 +27,7 @@ interface Values {
   oldSelf: Json | undefined;
 }
 
-/** A rule is skipped if we cannot evaluate it, for example because it calls a function that only Kubernetes has. */
+/** A rule is skipped if we cannot evaluate it, for example because it uses a macro with two variables. */
 export type CelOutcome = { result: "passed" } | { result: "failed"; message: string } | { result: "skipped" };
 
 const PASSED: CelOutcome = { result: "passed" };
@@ -91,6 +91,9 @@ export function createCel(): Cel {
         const message = `${failureMessage(rule, variables)} (the rule reads a field that is not set)`;
         return { result: "failed", message };
       }
+      if (value instanceof EvaluationError && value.code === FUNCTION_FAILED) {
+        return { result: "failed", message: `${failureMessage(rule, variables)} (${value.summary})` };
+      }
       return value instanceof Error ? SKIPPED : PASSED;
     },
   };
@@ -104,19 +107,8 @@ function variablesFor(rule: CelRule, schema: Schema, { self, oldSelf }: Values):
 }
 
 function createEnvironment(): Environment {
-  const patterns = new Map<string, RE2JS>();
-  function matchesRe2(text: string, source: string): boolean {
-    const pattern = remember(patterns, source, () => RE2JS.compile(source));
-    return pattern.test(text);
-  }
-  return new Environment({
-    unlistedVariablesAreDyn: true,
-    enableOptionalTypes: true,
-    homogeneousAggregateLiterals: false,
-  })
-    .registerFunction("string.matchesRe2(string): bool", matchesRe2)
-    .registerFunction("isIP(string): bool", isAddress)
-    .registerFunction("isCIDR(string): bool", isCidr);
+  const options = { unlistedVariablesAreDyn: true, enableOptionalTypes: true, homogeneousAggregateLiterals: false };
+  return addKubernetesLibrary(new Environment(options));
 }
 
 /** Returns a message for the first access in a syntax tree, such as `self.a.b`, to a field that the schema lacks. */

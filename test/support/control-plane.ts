@@ -54,6 +54,7 @@ export async function startControlPlane(env = {}) {
     "tls-private-key-file": serving.keyFile,
     "client-ca-file": clientCertificate.certFile,
     "token-auth-file": join(folder, "tokens.csv"),
+    "allow-privileged": true,
     "authorization-mode": "RBAC",
     "endpoint-reconciler-type": "none",
     "service-cluster-ip-range": "10.96.0.0/16",

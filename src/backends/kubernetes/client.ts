@@ -7,8 +7,9 @@ import { OperationalError } from "../../lib/errors.ts";
 import { deadline, untilAborted } from "../../lib/io/deadline.ts";
 import { ConnectionError } from "../../lib/io/http.ts";
 import { withRetries } from "../../lib/io/retry.ts";
-import { canonicalJson, isObject, type Json, parseJson } from "../../lib/json.ts";
+import { canonicalJson, isObject, type Json, parseJson, stringAt } from "../../lib/json.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
+import { shorten } from "../../lib/text.ts";
 import type { RequestHooks } from "../../model/backend.ts";
 import { apiErrorFrom, isInvalidObject } from "./api-error.ts";
 import type { Credentials, Session } from "./credentials.ts";
@@ -50,6 +51,7 @@ interface ApiResponse {
 
 /** This is longer than the 30 s that an admission webhook may take. */
 const TIMEOUT_MS = 40_000;
+const LONGEST_REASON = 300;
 
 export function createClient(credentials: Credentials, hooks?: RequestHooks): ApiClient {
   const { server } = credentials;
@@ -102,7 +104,9 @@ export function createClient(credentials: Credentials, hooks?: RequestHooks): Ap
 
   function errorFor({ status, body }: ApiResponse): Error {
     if (status !== 401) return apiErrorFrom(status, body);
-    return new OperationalError(`The cluster at ${address} refused our credentials (HTTP 401). Check the kubeconfig.`);
+    const reason = shorten(stringAt(body, "message") ?? "", LONGEST_REASON);
+    const answer = ["", "Unauthorized"].includes(reason) ? "HTTP 401" : `HTTP 401: ${reason}`;
+    return new OperationalError(`The cluster at ${address} refused our credentials (${answer}). Check the kubeconfig.`);
   }
 
   return {
@@ -146,9 +150,17 @@ export function isApiObject(body: Json): boolean {
 async function readResponse(response: IncomingMessage, { expects = isObject }: Request): Promise<ApiResponse> {
   const { statusCode = 0, headers, headersDistinct } = response;
   const warnings = (headersDistinct.warning ?? []).flatMap(warningsIn);
-  const body = parseJson(await text(response)) ?? null;
+  const content = await text(response);
+  const body = parseJson(content) ?? (statusCode < 300 ? null : gatewayStatus(content, headers));
   if (statusCode < 300 && !expects(body)) throw new Error("its answer is not an API server's");
   return { status: statusCode, headers, body, warnings };
+}
+
+/** A gateway in front of the server refuses in plain text, or redirects to its login. */
+function gatewayStatus(content: string, { location, "content-type": type }: IncomingHttpHeaders): Json {
+  const origin = URL.parse(location ?? "")?.origin;
+  if (location) return { message: `it redirects to ${origin ?? "another page"}, perhaps for a login.` };
+  return type?.startsWith("text/plain") ? { message: content.replace(/\s+/g, " ").trim() } : null;
 }
 
 /** The server reads an apply as YAML, which folds some of these characters as line breaks, and refuses the others. */

@@ -20,6 +20,8 @@ export interface ClusterAccess {
   /** The environment's proxies, and the system's authorities. */
   network?: Network;
   plugins?: PluginHost;
+  /** Is told each credential, because a server or a gateway may repeat it in an error. */
+  onSecret?(secret: string): void;
 }
 
 export interface Session {
@@ -59,6 +61,9 @@ export function loadCredentials(access: ClusterAccess): Credentials {
 
   async function openSession(): Promise<Session> {
     const identity = sendsCredentials(server, context) ? await fetchIdentity(closing.signal) : undefined;
+    const credential = identity?.headers.authorization?.replace(/^\w+ /, "") ?? "";
+    if (/[^ -~]/.test(credential)) throw new Error("its token has a line break, or a character outside ASCII");
+    for (const secret of [credential, stringAt(context.user, "password") ?? ""]) access.onSecret?.(secret);
     const session = {
       connections: connectionsWith(identity?.tls ?? {}),
       headers: identity?.headers ?? {},

@@ -80,5 +80,9 @@ export function impersonationOf(user: JsonObject): OutgoingHttpHeaders {
       listAt(extra, key).map(String),
     ]),
   ];
-  return Object.fromEntries(headers.filter(([, value]) => value?.length));
+  // Node sends each character of a header as one byte, and the server reads those as UTF-8.
+  const asBytes = (text: string) => Buffer.from(text).toString("latin1");
+  return Object.fromEntries(
+    headers.flatMap(([name, value]) => (value?.length ? [[name, [value].flat().map(asBytes)]] : [])),
+  );
 }

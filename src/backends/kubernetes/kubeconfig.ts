@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { parse } from "yaml";
+import { parse, YAMLError } from "yaml";
 import { codeOf, messageOf, OperationalError } from "../../lib/errors.ts";
 import { isObject, type Json, type JsonObject, listAt, objectAt, stringAt } from "../../lib/json.ts";
 import { quote, someOf } from "../../lib/text.ts";
@@ -54,7 +54,8 @@ function readKubeconfig(file: string): Json {
   } catch (cause) {
     // The message of a parser error quotes the file, which holds tokens. Only a file system error is safe to show.
     const isSystemError = SYSTEM_ERROR_CODE.test(String(codeOf(cause)));
-    const reason = isSystemError ? messageOf(cause) : "it is not a valid kubeconfig";
+    const place = cause instanceof YAMLError && cause.linePos ? ` at line ${cause.linePos[0].line}` : "";
+    const reason = isSystemError ? messageOf(cause) : `it is not a valid kubeconfig${place}`;
     throw new OperationalError(`Cannot read the kubeconfig ${file}: ${reason}.`, { cause });
   }
 }

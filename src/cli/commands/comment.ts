@@ -1,5 +1,6 @@
 // `fleetwright comment`: posts the plan on a pull request, or updates the comment that is there.
 
+import { posix } from "node:path";
 import { digest } from "../../lib/digest.ts";
 import { ApiError, OperationalError, orApiError } from "../../lib/errors.ts";
 import { commitLabel, type Links } from "../../report/comment-parts.ts";
@@ -36,21 +37,31 @@ export async function comment(folder: string, flags: CommentFlags, context: Cont
   const checkedOut = (await headOf(folder)) ?? "HEAD";
 
   const { result, findings, exit } = await planFolder(folder, { base, status, follow: flags.follow }, context);
-  const paths = findings.flatMap((found) => [found, ...found.related]).map(({ file }) => prefix + file);
-  const request = await requestLines(folder, job.head, paths);
+  const request = await requestLines(
+    folder,
+    job.head,
+    findings.map(({ file }) => prefix + file),
+  );
   const head = request?.commit ?? checkedOut;
+  /** The places that only the merge has. */
+  const merged = new Set<string>();
+  const placed = findings.map((found) => {
+    const place = request?.locate({ path: prefix + found.file, line: found.line });
+    if (place?.isInRequest) return { ...found, file: posix.relative(`/${prefix}`, `/${place.path}`), line: place.line };
+    merged.add(`${found.file}:${found.line}`);
+    return found;
+  });
   const links: Links = {
     source(file, line) {
-      const found = request?.locate({ path: prefix + file, line });
-      if (found?.isInRequest) return `${fileUrl(site, head, found.path)}#L${found.line}`;
-      return `${fileUrl(site, checkedOut, prefix + file)}#L${line}`;
+      const commit = merged.has(`${file}:${line}`) ? checkedOut : head;
+      return `${fileUrl(site, commit, posix.join(prefix, file))}#L${line}`;
     },
     commit: (revision) => commitUrl(site, revision),
   };
   const footer = md`<sub>fleetwright plan at ${commitLabel(head, links)}. This comment is updated on each push.</sub>`;
   // One comment for each fleet in the repository.
   const marker = `<!-- fleetwright plan ${digest(prefix)} -->`;
-  const body = `${offlinePlanMarkdown(result, findings, links, COMMENT_LIMIT - FRAME - footer.length)}\n\n${footer}`;
+  const body = `${offlinePlanMarkdown(result, placed, links, COMMENT_LIMIT - FRAME - footer.length)}\n\n${footer}`;
   const done = await orApiError(forge.upsertComment(pr, marker, body, context.signal));
   if (done instanceof ApiError) throw new OperationalError(done.message);
   context.print([

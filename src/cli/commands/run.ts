@@ -18,7 +18,7 @@ import { watchBranches } from "../../source/watch.ts";
 import { type Context, EXIT, type ExitCode, untilStopped } from "../context.ts";
 import type { ReconcileFlags } from "../flags.ts";
 import { clusterAccess } from "../wiring/backends.ts";
-import { wireReconciler } from "../wiring/git.ts";
+import { checkSigningKey, wireReconciler } from "../wiring/git.ts";
 import { createLog } from "../wiring/log.ts";
 import { secretSetting } from "../wiring/secrets.ts";
 
@@ -35,6 +35,7 @@ export interface RunFlags extends ReconcileFlags {
 export async function run(flags: RunFlags, given: Context): Promise<ExitCode> {
   const problem = problemWithSchedule(flags.schedule, given.clock);
   if (problem) throw new OperationalError(`--schedule ${quote(flags.schedule)} ${problem}, such as "*/10 * * * *".`);
+  await checkSigningKey(flags);
   // By default the heap grows to four times what is in use before it is collected.
   setFlagsFromString("--heap-growing-percent=25");
   const log = createLog(given.isDebug ? "debug" : flags.logLevel, given);

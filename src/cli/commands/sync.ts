@@ -17,7 +17,7 @@ import { capped, detailLines, headline } from "../../report/status-text.ts";
 import { ailingUnits } from "../../report/tally.ts";
 import { type Context, debugLog, EXIT, type ExitCode } from "../context.ts";
 import type { ReconcileFlags } from "../flags.ts";
-import { wireReconciler } from "../wiring/git.ts";
+import { checkSigningKey, wireReconciler } from "../wiring/git.ts";
 
 export interface SyncFlags extends ReconcileFlags {
   wait?: boolean;
@@ -26,6 +26,7 @@ export interface SyncFlags extends ReconcileFlags {
 }
 
 export async function sync(flags: SyncFlags, context: Context): Promise<ExitCode> {
+  await checkSigningKey(flags);
   const progress = createProgress(process.stderr);
   const { results, unpublished } = await syncAndPublish(flags, context, progress).finally(progress.clear);
   for (const result of results) report(result, context);

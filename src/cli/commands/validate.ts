@@ -80,8 +80,9 @@ async function report(
     const request = await requestLines(folder, ciJobIn(env).head, paths);
     const placed = findings.map((found) => {
       const place = { path: prefix + found.file, line: found.line };
-      const { path, line } = request?.locate(place) ?? place;
-      return { ...found, file: path, line };
+      const { path, line, isInRequest } = request?.locate(place) ?? { ...place, isInRequest: true };
+      const note = isInRequest ? "" : " (near here, in lines that the base branch adds)";
+      return { ...found, file: path, line, message: found.message + note };
     });
     return { ...rest, findings: placed, prefix: "" };
   }
@@ -96,7 +97,7 @@ async function report(
     case "sarif":
       return print(toJson(sarif(await forCi())));
     case "junit":
-      return print(junit(await forCi(), flags.strict ?? false));
+      return print(junit(await onRequestLines(), flags.strict ?? false));
     case "gitlab":
       return print(toJson(codeQuality(await onRequestLines())));
     case "markdown":

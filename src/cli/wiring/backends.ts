@@ -150,6 +150,7 @@ export function clusterAccess(
     inPod,
     context: (isOverruled ? undefined : target.context) ?? (flags.context || undefined),
     network: networkIn(env),
+    onSecret: context.redactor.learn,
     plugins: { env, isInteractive: context.isInteractive, tell: context.complain },
   };
 }

@@ -1,5 +1,6 @@
 // Gives the connections to the git server and its forge the settings that git itself would use.
 
+import { OperationalError } from "../../lib/errors.ts";
 import type { Network } from "../../lib/io/connections.ts";
 import { proxyFor } from "../../lib/proxies.ts";
 import { configuredSshCommand, httpSettings } from "../../source/git-settings.ts";
@@ -12,6 +13,11 @@ import { readSetting } from "./secrets.ts";
 /** A flag wins over git's variables, and those win over git's configuration. */
 export function gitNetwork(url: URL, { gitCaFile }: Pick<RepoFlags, "gitCaFile">, { env, redactor }: Context) {
   const settings = httpSettings(url);
+  if (settings.has("http.pinnedpubkey")) {
+    throw new OperationalError(
+      "git's http.pinnedPubkey is not supported. Unset it, and give the server's certificate as --git-ca-file.",
+    );
+  }
   const setting = (variable: string, key: string) => env[variable] || settings.get(key);
   const authorities = [setting("GIT_SSL_CAINFO", "http.sslcainfo"), setting("GIT_SSL_CAPATH", "http.sslcapath")];
   const certFile = setting("GIT_SSL_CERT", "http.sslcert");
@@ -27,7 +33,11 @@ export function gitNetwork(url: URL, { gitCaFile }: Pick<RepoFlags, "gitCaFile">
 
   const [, name, value = ""] = /^([\w-]+):\s*(.*)/.exec(settings.get("http.extraheader") ?? "") ?? [];
   redactor.learn(value.split(" ").at(-1) ?? "");
-  return { network, extraHeaders: name ? { [name.toLowerCase()]: value } : {} };
+  return {
+    network,
+    extraHeaders: name ? { [name.toLowerCase()]: Buffer.from(value).toString("latin1") } : {},
+    refusesRedirects: /^(?:false|no|off|0)$/i.test(settings.get("http.followredirects") ?? ""),
+  };
 }
 
 /** With one of our own flags, git's command is not used: it could name another key, or accept any host. */

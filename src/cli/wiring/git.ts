@@ -39,10 +39,10 @@ export function remoteOf(flags: RepoFlags, context: Context): Remote {
 
 function httpAccess(url: URL, flags: RepoFlags, context: Context): HttpAccess {
   const { env, redactor } = context;
-  const { network, extraHeaders } = gitNetwork(url, flags, context);
+  const { network, ...settings } = gitNetwork(url, flags, context);
   return {
     http: httpOn(network),
-    extraHeaders,
+    ...settings,
     token: gitTokens(flags, context),
     username: env.FLEETWRIGHT_GIT_USERNAME || undefined,
     async storedLogin(address, username, signal) {
@@ -133,10 +133,12 @@ function cacheFolderFor(remote: Remote, flags: ReconcileFlags, context: Context)
 
 function committerOf({ statusAuthor: author, statusSigningKey: keyFile }: ReconcileFlags): Committer {
   if (!keyFile) return { author };
-  const readKey = () => readSetting("--status-signing-key", keyFile);
-  // Reading it now reports a missing file before anything is applied.
-  readKey();
-  return { author, sign: (payload) => signCommit(payload, keyFile, readKey()) };
+  return { author, sign: (payload) => signCommit(payload, keyFile, readSetting("--status-signing-key", keyFile)) };
+}
+
+/** Reports a key that cannot sign before anything is applied. */
+export async function checkSigningKey(flags: ReconcileFlags): Promise<void> {
+  await committerOf(flags).sign?.("a trial");
 }
 
 /** The file of keys is read for each commit, so that a key can be added without a restart. */

@@ -1,10 +1,10 @@
 // Opens the status branch for the commands that only read it: `status`, `get`, `describe` and `history`.
 
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { compareText } from "../../lib/collections.ts";
 import { OperationalError } from "../../lib/errors.ts";
+import { makeTemporaryFolder } from "../../lib/io/exec.ts";
 import { didYouMean, quote, someOf } from "../../lib/text.ts";
 import type { Heartbeats } from "../../model/heartbeat.ts";
 import type { TargetStatus } from "../../model/status.ts";
@@ -51,7 +51,7 @@ export async function withStatusReader<Result>(
   const flags = { ...given, repo: given.repo || (await originOfCheckout()) };
   const remote = remoteOf(flags, context);
   const parse = statusParser(context);
-  const cache = mkdtempSync(join(tmpdir(), "fleetwright-"));
+  const cache = makeTemporaryFolder();
   const { configBranch, statusBranch } = branchesOf(remote, cache, flags);
 
   async function poll(): Promise<Reports> {

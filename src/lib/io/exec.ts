@@ -55,20 +55,32 @@ export async function withFiles<Result>(
   files: Iterable<readonly [path: string, Uint8Array | string]>,
   work: (folder: string) => Promise<Result>,
 ): Promise<Result> {
-  let folder: string | undefined;
+  const folder = makeTemporaryFolder();
   try {
     try {
-      folder = mkdtempSync(join(tmpdir(), "fleetwright-"));
       for (const [path, content] of files) {
         mkdirSync(dirname(join(folder, path)), { recursive: true });
         writeFileSync(join(folder, path), content);
       }
     } catch (cause) {
-      const message = `Cannot write a temporary folder: ${messageOf(cause)}. Set TMPDIR to a writable one.`;
-      throw new OperationalError(message, { cause });
+      throw unwritable(cause);
     }
     return await work(folder);
   } finally {
-    if (folder) rmSync(folder, { recursive: true, force: true });
+    rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** The caller must remove it. */
+export function makeTemporaryFolder(): string {
+  try {
+    return mkdtempSync(join(tmpdir(), "fleetwright-"));
+  } catch (cause) {
+    throw unwritable(cause);
+  }
+}
+
+function unwritable(cause: unknown): OperationalError {
+  const message = `Cannot write a temporary folder: ${messageOf(cause)}. Set TMPDIR to a writable one.`;
+  return new OperationalError(message, { cause });
 }

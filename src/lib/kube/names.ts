@@ -20,6 +20,11 @@ export function checkDnsLabel(name: string): string | undefined {
   return "may have only lower-case letters, digits and '-', and must start and end with a letter or digit";
 }
 
+/** The older rule, which the names of Services follow. */
+export function checkDns1035Label(name: string): string | undefined {
+  return checkDnsLabel(name) ?? (/^\d/.test(name) ? "must start with a letter" : undefined);
+}
+
 export function checkDnsSubdomain(name: string): string | undefined {
   const tooLong = longerThan(253, name);
   if (tooLong) return tooLong;

@@ -1,4 +1,7 @@
-// Parses Kubernetes resource quantities, such as `250m` or `1Gi`.
+// Parses and compares Kubernetes resource quantities, such as `250m` or `1Gi`.
+
+import { type Json, valueAt } from "../json.ts";
+import { findFields, withField } from "../json-pointer.ts";
 
 /** Captures the amount, and then at most one of a binary suffix, a decimal suffix and an exponent. */
 const QUANTITY = /^([+-]?(?:\d+(?:\.\d*)?|\.\d+))(?:([KMGTPE]i)|([numkMGTPE])|[eE]([+-]?\d+))?$/;
@@ -14,4 +17,14 @@ export function parseQuantity(text: string): number | undefined {
   const power = decimalSuffix ? POWERS_OF_TEN[decimalSuffix as keyof typeof POWERS_OF_TEN] : exponent;
   // Multiplying would round twice, and then two spellings of one quantity could give different numbers.
   return Number(`${amount}e${power}`);
+}
+
+/** Returns `now`, with each quantity that has kept its value written as `before` has it. */
+export function withEarlierSpelling<Value extends Json>(now: Value, before: Json, pointers: readonly string[]): Value {
+  return findFields(now, pointers).reduce((result, path) => {
+    const [written, earlier] = [valueAt(now, ...path), valueAt(before, ...path)];
+    const amount = parseQuantity(String(written));
+    const isRespelt = written !== earlier && amount !== undefined && amount === parseQuantity(String(earlier));
+    return isRespelt ? withField(result, path, earlier) : result;
+  }, now);
 }

@@ -69,7 +69,7 @@ async function errorsOf(
   const hasPast = input.live.get(rootOf(unit)).state === "present" || updatesIn(writes).length > 0;
   if (!hasPast || !writes.some(({ cause }) => cause === "git")) return [];
   const baselines = await Promise.all(commitsBeforeEdit(input, change).map((commit) => lookups.baseline(unit, commit)));
-  const errors = baselines.flatMap((baseline) => baseline.errors);
+  const errors = baselines.flatMap((baseline) => baseline.errors).filter(isUndecided);
   if (errors.length > 0) return errors;
 
   const updates = updatesIn(writes).filter(({ fields }) => fields.length > 0);
@@ -77,7 +77,12 @@ async function errorsOf(
     input.inventory?.entries.get(id)?.settled?.live === diffs.get(id)?.digests?.live;
   const hasHistory = baselines.length > 0 && baselines.every((baseline) => baseline.unit);
   if (updates.length === 0 || (hasHistory && updates.every(isAsWeLeftIt))) return [];
-  return lookups.errorsAgainstLive(unit, updates);
+  return lookups.errorsAgainstLive(unit, updates).filter(isUndecided);
+}
+
+/** A write that has come this far has passed its dry run, so the live object can take it. */
+function isUndecided({ refused }: ChangeError): boolean {
+  return refused !== "unless-recreated";
 }
 
 /** Any field that the former owner set on a cluster or server may be what keeps its machines as they are. */

@@ -6,7 +6,10 @@ import { BUILT_IN_SCHEMAS } from "../../validate/schema.ts";
 import { health, STORAGE_CLASS } from "./health.ts";
 import { dataRules } from "./rules/data.ts";
 import { definitionRules } from "./rules/definitions.ts";
+import { immutableRules } from "./rules/immutable.ts";
 import { metadataRules } from "./rules/metadata.ts";
+import { serverRules } from "./rules/server-checks.ts";
+import { unitRules } from "./rules/units.ts";
 import { workloadRules } from "./rules/workloads.ts";
 import { KINDS } from "./traits.ts";
 
@@ -16,7 +19,15 @@ export const kubernetes: Provider = {
   schemas: BUILT_IN_SCHEMAS,
   // These are no objects. The subjects of a binding name them as kinds.
   apiGroups: [{ name: "rbac.authorization.k8s.io", kinds: ["User", "Group"] }],
-  rules: [...metadataRules, ...dataRules, ...workloadRules, ...definitionRules],
+  rules: [
+    ...metadataRules,
+    ...dataRules,
+    ...workloadRules,
+    ...serverRules,
+    ...unitRules,
+    ...immutableRules,
+    ...definitionRules,
+  ],
   kinds: KINDS,
   protects: [
     NAMESPACE,

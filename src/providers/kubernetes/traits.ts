@@ -6,6 +6,7 @@ import { CRD, type KubeObject, kindDefinedBy } from "../../lib/kube/object.ts";
 import type { KindTraits } from "../../model/provider.ts";
 import { aggregatedRules, emptyTlsKeys, injectedBundles, injectedTrust } from "./placeholders.ts";
 import { POD_SPECS, REFERRED_KINDS, usedByAccount, usedByIngress, usedByPods } from "./pod-references.ts";
+import { QUANTITY_FIELDS } from "./quantities.ts";
 
 const RBAC = ".rbac.authorization.k8s.io";
 const ADMISSION = ".admissionregistration.k8s.io";
@@ -55,7 +56,7 @@ const WEBHOOKS: KindTraits = {
 const ROLE: KindTraits = { mayRunController: true, isPlainData: true, showsControllerOf: grantsAccessTo };
 const PLUMBING: KindTraits = { mayRunController: true, isPlainData: true };
 
-export const KINDS: Readonly<Record<string, KindTraits>> = {
+const TRAITS: Readonly<Record<string, KindTraits>> = {
   ...Object.fromEntries(WORKLOADS),
   Secret: {
     secretFields: ["/data/*", "/stringData/*"],
@@ -86,4 +87,11 @@ export const KINDS: Readonly<Record<string, KindTraits>> = {
   [`ValidatingWebhookConfiguration${ADMISSION}`]: WEBHOOKS,
   [`ValidatingAdmissionPolicy${ADMISSION}`]: { isAdmission: true },
   [`ValidatingAdmissionPolicyBinding${ADMISSION}`]: { isAdmission: true },
+};
+
+export const KINDS: Readonly<Record<string, KindTraits>> = {
+  ...TRAITS,
+  ...Object.fromEntries(
+    Object.entries(QUANTITY_FIELDS).map(([kind, quantityFields]) => [kind, { ...TRAITS[kind], quantityFields }]),
+  ),
 };

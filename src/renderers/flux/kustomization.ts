@@ -173,6 +173,7 @@ function policyOf({ value }: Document, namespace: string, sourceSuspension: stri
     awaits: spec.wait === true ? "all" : checked,
     keepsDropped: spec.prune !== true,
     keepsOrphans: isOrphaning || spec.suspend === true || isMarkedToKeep(value as KubeObject),
+    ...(spec.force === true && { forces: true }),
     ...(suspension && { suspension }),
     ...(account && { user: `system:serviceaccount:${namespace}:${account}` }),
   };

@@ -72,7 +72,7 @@ describe.runIf(hasCluster)("a kubeconfig", () => {
     "as-groups, as-uid and as-user-extra": () =>
       withUser({
         token,
-        as: "deployer",
+        as: "dépløyer ☃",
         "as-groups": ["a", "system:masters"],
         "as-uid": "7",
         "as-user-extra": { "a/b": ["c"] },
@@ -176,12 +176,24 @@ describe.runIf(hasCluster)("a kubeconfig", () => {
     }),
     "a line break in its token": () => ({
       ...withUser({ token: "MARKER\nMARKER" }),
-      says: "Invalid character in header",
+      says: "its token has a line break",
     }),
     "a proxy of an unknown kind": () => ({
       file: writeKubeconfig({ ...cluster.access, "proxy-url": "ftp://a:MARKER@127.0.0.1:1" }),
       says: "proxy-url must be",
     }),
+    "a gateway that repeats the token": async () => {
+      const chain = certificateChain();
+      const server = await serveForTest(
+        ({ headers }, response) =>
+          response.writeHead(403, { "content-type": "text/plain" }).end(`bad ${headers.authorization}`),
+        chain.server,
+      );
+      return {
+        file: writeKubeconfig({ server, "certificate-authority": chain.root }, { token: "MARKER-token" }),
+        says: "bad Bearer (hidden)",
+      };
+    },
     "a list in place of a map": () => ({ file: fileWith("- MARKER"), says: "not a valid kubeconfig" }),
   };
 

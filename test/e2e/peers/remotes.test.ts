@@ -233,6 +233,16 @@ const REFUSED = {
     env: { FLEETWRIGHT_GIT_TOKEN: TOKEN },
     says: "Token (hidden) lacks single sign-on",
   }),
+  "http.followRedirects=false": async (origin) => ({
+    url: `${await redirectTo((await startGitServer(origin)).root)}/fleet.git`,
+    env: gitConfig("[http]\nfollowRedirects = false\n"),
+    says: "was not followed",
+  }),
+  "an error in the middle of a pack": async (origin) => {
+    const rewrite = (output, { method }) => (method === "GET" ? output : Buffer.from("0008NAK\n0011\x03disk on fire"));
+    return { ...(await startGitServer(origin, { rewrite })), says: "the server says: disk on fire" };
+  },
+  "no commit": () => ({ url: createRepo().origin, says: "Push a first commit" }),
   "a stray % in the password": async (origin) => ({
     url: (await startGitServer(origin, { intercept: needsLogin })).url.replace("//", "//ops:100%@"),
     says: "access denied",

@@ -49,7 +49,7 @@ test("a forge that redirects to another host is not followed", async () => {
   const old = await serveForTest(({ url }, response) =>
     response.writeHead(307, { location: other.origin + url }).end(),
   );
-  await expect(comment(`${old}/ops/fleet`)).rejects.toThrow("where the token is not sent");
+  await expect(comment(`${old}/ops/fleet`)).rejects.toThrow(`it redirects to ${other.origin}`);
   expect(other.comments).toEqual([]);
 });
 

@@ -1,17 +1,12 @@
+// Checks the keys and the size of a ConfigMap or Secret.
+
 import { objectAt } from "../../../lib/json.ts";
-import { longerThan } from "../../../lib/kube/names.ts";
 import { quote } from "../../../lib/text.ts";
 import { safeKey } from "../../../model/document.ts";
 import type { Rule } from "../../../model/provider.ts";
+import { checkDataKey } from "../checks/values.ts";
 
 const MAX_DATA_BYTES = 1_048_576;
-
-function checkDataKey(key: string): string | undefined {
-  if (key === "." || key.startsWith("..")) return "may not be '.' or start with '..'";
-  return (
-    longerThan(253, key) ?? (/^[\w.-]+$/.test(key) ? undefined : "may have only letters, digits, '-', '_' and '.'")
-  );
-}
 
 export const dataRules: Rule[] = [
   {

@@ -1,3 +1,6 @@
+// Checks a CRD's names and versions.
+
+import { repeats } from "../../../lib/collections.ts";
 import { CRD } from "../../../lib/kube/object.ts";
 import { quote } from "../../../lib/text.ts";
 import { specOf } from "../../../model/document.ts";
@@ -29,6 +32,9 @@ export const definitionRules: Rule[] = [
       if (!group.includes(".")) yield { at: locate(["spec", "group"]), message: `group ${quote(group)} needs a dot` };
       if (scope !== "Namespaced" && scope !== "Cluster") {
         yield { at: locate(["spec", "scope"]), message: `scope must be Namespaced or Cluster, not ${quote(scope)}` };
+      }
+      for (const [[index, { name }]] of repeats(versions.entries(), ([, version]) => version.name)) {
+        yield { at: locate(["spec", "versions", index, "name"]), message: `version ${name} is listed twice` };
       }
       if (versions.filter((version) => version.storage).length !== 1) {
         yield { at: locate(["spec", "versions"]), message: "exactly one version must have storage: true" };

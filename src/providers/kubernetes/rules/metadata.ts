@@ -1,4 +1,12 @@
-import { checkDnsLabel, checkDnsSubdomain, longerThan, type NameCheck } from "../../../lib/kube/names.ts";
+// Checks names, labels and annotations, of any kind.
+
+import {
+  checkDns1035Label,
+  checkDnsLabel,
+  checkDnsSubdomain,
+  longerThan,
+  type NameCheck,
+} from "../../../lib/kube/names.ts";
 import { type KubeObject, PRUNE_ANNOTATION, REFERENCE_ANNOTATION, SYSTEM_NAMESPACE } from "../../../lib/kube/object.ts";
 import { didYouMean, quote } from "../../../lib/text.ts";
 import {
@@ -10,11 +18,8 @@ import {
 } from "../../../model/marks.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { metadataProblems } from "../../../validate/metadata.ts";
+import { checkPathSegment } from "../checks/values.ts";
 import { POD_PATHS } from "./pods.ts";
-
-function checkPathSegment(name: string): string | undefined {
-  return /[/%]|^\.\.?$/.test(name) ? "may not have '/' or '%', or be '.' or '..'" : undefined;
-}
 
 const FREELY_NAMED = [
   ...["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"].map((kind) => `${kind}.rbac.authorization.k8s.io`),
@@ -31,7 +36,7 @@ const NAME_CHECKS = new Map<string, NameCheck>([
   ...FREELY_NAMED.map((kind) => [kind, checkPathSegment] as const),
   ["Namespace", checkDnsLabel],
   ["StatefulSet.apps", checkDnsLabel],
-  ["Service", (name) => checkDnsLabel(name) ?? (/^\d/.test(name) ? "must start with a letter" : undefined)],
+  ["Service", checkDns1035Label],
   ["CronJob.batch", (name) => longerThan(52, name) ?? checkDnsSubdomain(name)],
   ["Job.batch", (name) => longerThan(63, name) ?? checkDnsSubdomain(name)],
 ]);

@@ -1,3 +1,5 @@
+// Says where each workload kind keeps its pod.
+
 import type { Path } from "../../../lib/json.ts";
 
 /** Where each workload kind keeps its pod: the object with `metadata` and `spec`. */

@@ -1,6 +1,8 @@
+// Checks a workload's selector, and the names and file modes in its pod.
+
 import { formatPath, numberAt, objectAt, type Path, stringAt } from "../../../lib/json.ts";
 import { findFields, toPointer } from "../../../lib/json-pointer.ts";
-import { checkDnsLabel, longerThan } from "../../../lib/kube/names.ts";
+import { checkDnsLabel } from "../../../lib/kube/names.ts";
 import {
   checkRequirement,
   formatRequirement,
@@ -12,6 +14,7 @@ import {
 import { quote } from "../../../lib/text.ts";
 import type { Manifest } from "../../../model/document.ts";
 import type { Rule } from "../../../model/provider.ts";
+import { checkPortName } from "../checks/values.ts";
 import { POD_PATHS } from "./pods.ts";
 
 const SELECTING = ["Deployment.apps", "ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps"];
@@ -33,11 +36,6 @@ function podFields({ kind, object }: Manifest, pointers: readonly string[]): Pat
     object,
     pointers.map((pointer) => spec + pointer),
   );
-}
-
-function checkPortName(name: string): string | undefined {
-  const shape = /[a-z]/.test(name) && !name.includes("--") ? undefined : "needs a letter, and may not have '--'";
-  return name === "" ? undefined : (longerThan(15, name) ?? checkDnsLabel(name) ?? shape);
 }
 
 export const workloadRules: Rule[] = [
@@ -64,7 +62,8 @@ export const workloadRules: Rule[] = [
     id: "kubernetes/selector-changed",
     refused: "always",
     severity: "error",
-    reason: "The selector of an existing workload is immutable, and fleetwright never deletes to get round that.",
+    reason:
+      "The selector of an existing workload is immutable, and fleetwright never deletes unasked to get round that.",
     fix: "Keep the selector, or give the workload a new name.",
     kinds: SELECTING,
     *edit(manifest, before) {
@@ -101,7 +100,11 @@ export const workloadRules: Rule[] = [
       const named = [
         ["container", checkDnsLabel, ["/containers/*/name", "/initContainers/*/name"]],
         ["volume", checkDnsLabel, ["/volumes/*/name"]],
-        ["port", checkPortName, ["/containers/*/ports/*/name", "/initContainers/*/ports/*/name"]],
+        [
+          "port",
+          (name: string) => name && checkPortName(name),
+          ["/containers/*/ports/*/name", "/initContainers/*/ports/*/name"],
+        ],
       ] as const;
       for (const [what, check, pointers] of named) {
         for (const path of podFields(manifest, pointers)) {

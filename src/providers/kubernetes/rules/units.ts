@@ -1,0 +1,43 @@
+// Warns of amounts that the API server accepts, and that are surely in the wrong unit.
+
+import { formatPath, valueAt } from "../../../lib/json.ts";
+import { findFields } from "../../../lib/json-pointer.ts";
+import type { Rule } from "../../../model/provider.ts";
+import { quantityOf } from "../checks/values.ts";
+import { QUANTITY_FIELDS } from "../quantities.ts";
+
+const IN_BYTES = /(?:^|\.)(?:memory|storage|ephemeral-storage|sizeLimit)$/;
+const IN_CORES = /(?:^|\.)cpu$/;
+const MEBIBYTE = 2 ** 20;
+/** No machine has this many, so it is a count of millicores or of bytes. A quota may well be higher. */
+const MOST_CORES = 10_000;
+
+function slipIn(name: string, written: string): { message: string; fix: string } | undefined {
+  const [amount, digits] = [quantityOf(written), Number.parseFloat(written)];
+  if (IN_CORES.test(name) && amount > MOST_CORES && /[A-Za-z]/.test(written)) {
+    return {
+      message: `is ${written}, which means ${amount} cores`,
+      fix: `For thousandths of a core, write ${digits}m.`,
+    };
+  }
+  const hasNoUnit = name.endsWith("memory") && /^\d+$/.test(written);
+  if (!IN_BYTES.test(name) || !(amount > 0 && amount < MEBIBYTE) || !(hasNoUnit || written.endsWith("m")))
+    return undefined;
+  return { message: `is ${written}, which means ${amount} bytes`, fix: `For mebibytes, write ${digits}Mi.` };
+}
+
+export const unitRules: Rule[] = [
+  {
+    id: "kubernetes/unit",
+    severity: "warning",
+    reason: "In a quantity, m means thousandths and M millions. The API server accepts a slip, and no pod can start.",
+    fix: "Write memory as 128Mi, and CPU as 250m.",
+    kinds: Object.keys(QUANTITY_FIELDS),
+    *object({ kind, object, document }) {
+      for (const path of findFields(object, QUANTITY_FIELDS[kind] ?? [])) {
+        const slip = slipIn(String(path.at(-1)), String(valueAt(object, ...path)));
+        if (slip) yield { at: document.locate(path), message: `${formatPath(path)} ${slip.message}`, fix: slip.fix };
+      }
+    },
+  },
+];
