@@ -128,7 +128,7 @@ const LIMIT = fields(
   {
     type: strictText((type) =>
       /^(?:Pod|Container|PersistentVolumeClaim)$|\//.test(type)
-        ? undefined
+        ? checkLabelKey(type)
         : "is not Pod, Container or PersistentVolumeClaim",
     ),
     maxLimitRequestRatio: each(when((ratio) => quantityOf(ratio) < 1, refuse("", "may not be less than 1"))),

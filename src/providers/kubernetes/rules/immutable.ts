@@ -156,7 +156,7 @@ export const immutableRules: Rule[] = [
       const { kind, document, origin } = manifest;
       if (isHook(manifest.object) || !isComparable(manifest) || !isComparable(before)) return;
       // While Flux or Argo CD still applies the repository, it gets round the refusal where it is told to.
-      const severity = origin?.forces || isMarkedToForce(manifest.object) ? "warning" : "error";
+      const severity = origin?.entryPoint.forces || isMarkedToForce(manifest.object) ? "warning" : "error";
       const now = withEarlierSpelling(manifest.object, before.object, QUANTITY_FIELDS[kind] ?? []);
       for (const pointer of new Set(IMMUTABLE[kind]?.(now, before.object))) {
         const field = parsePointer(pointer);
