@@ -33,6 +33,16 @@ export function columnName(header: string): string {
     .replace(/[\s-]+/g, "_");
 }
 
+/** Whether a cell holds what a spreadsheet shows for a formula that has failed. */
+export function isFormulaError(cell: string): boolean {
+  return /^(?:#(?:DIV\/0!|N\/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|ERROR!)|Err:5\d\d)$/.test(cell);
+}
+
+/** Whether a spreadsheet seems to have formatted a number: with groups of thousands, or rounded to an exponent. */
+export function isFormattedNumber(cell: string): boolean {
+  return /^-?[1-9]\d{0,2}(?:\.\d{3}|(?:[,'\s]\d{3})+)$|^\d[.,]\d+E\+\d\d$/.test(cell);
+}
+
 /** The 1-based column at which a cell starts on its line. */
 export function cellStart(
   { lines, delimiter }: { lines: readonly string[]; delimiter: string },
@@ -44,10 +54,14 @@ export function cellStart(
 }
 
 /** The line near the top that looks most like the header. Titles and comments may stand above it. */
-export function findHeader(lines: readonly string[], expected: readonly string[]): Header | undefined {
+export function findHeader(
+  lines: readonly string[],
+  expected: readonly string[],
+  nameOf = columnName,
+): Header | undefined {
   const candidates = lines.slice(0, TITLE_LINES).flatMap((line, lineIndex) =>
     Object.keys(line.trim() === "" ? {} : DELIMITERS).map((delimiter) => {
-      const names = line.split(delimiter).map((name) => columnName(name.replaceAll('"', "")));
+      const names = line.split(delimiter).map((name) => nameOf(name.replaceAll('"', "")));
       return { lineIndex, delimiter, score: expected.filter((column) => names.includes(column)).length };
     }),
   );

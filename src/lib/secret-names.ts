@@ -30,6 +30,8 @@ export function isHarmlessValue(value: string): boolean {
 const PRIVATE_KEY = /(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----).*?(?:-----END [A-Z ]*-----|$)/gs;
 /** Captures a URL up to the colon before its password. */
 const URL_PASSWORD = /(:\/\/[^\s/:@]*:)[^\s/]+(?=@)/g;
+/** Captures a header up to the login in it, which is only encoded. */
+const BASIC_LOGIN = /(authorization["']?[ \t]*[:=][ \t]*["']?Basic )[A-Za-z0-9+/]+=*/gi;
 /** Matches `name: `, `"name":`, `name=` and `--name `, and captures the name. */
 const ASSIGNMENT = /(?<![\w.-])(?:([\w.-]+)["']?[ \t]*[:=][ \t]*|--([\w.-]+)[ \t]+(?!-))/g;
 /** Matches the value in a command: a quoted text, a placeholder or one word. */
@@ -43,7 +45,10 @@ const BLOCK_SCALAR_HEADER = /^[|>][\d+-]*$/;
 
 /** Masks the secrets in a text that is itself a file or a command, such as cloud-init's or a ConfigMap's. */
 export function maskSecretsInText(text: string): string {
-  const withoutKeys = text.replace(PRIVATE_KEY, `$1${MASK}`).replace(URL_PASSWORD, `$1${MASK}`);
+  const withoutKeys = text
+    .replace(PRIVATE_KEY, `$1${MASK}`)
+    .replace(URL_PASSWORD, `$1${MASK}`)
+    .replace(BASIC_LOGIN, `$1${MASK}`);
   const withoutPieces = withoutKeys.replace(XML_ELEMENT, maskIfSecret).replace(VALUE_ON_NEXT_LINE, maskIfSecret);
   const lines: string[] = [];
   // Set while the lines are the value of a secret setting above them.

@@ -98,6 +98,8 @@ export interface KindTraits {
   isCluster?: boolean;
   /** Its own tools read a bare number or boolean in a string field as the text written, and null as absent. */
   readLoosely?: boolean;
+  /** Its own tools match keys in any letter case. They are respelt before they are checked and sent. */
+  readsKeysInAnyCase?: boolean;
   /** Drops what its own tools accept and never read, before its schema is checked. */
   withoutUnread?(value: Json): Json;
   /** It is applied after clusters, because it depends on objects that it does not list in `needs`. */

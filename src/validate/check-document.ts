@@ -14,6 +14,7 @@ import type { Compiled, KindSchema } from "./bundled.ts";
 import type { Lookup } from "./catalog.ts";
 import type { CrdSupport } from "./crds.ts";
 import { resolveNulls, withDefaults, withoutForbiddenNulls, withRoundedIntegers } from "./defaults.ts";
+import { withSchemasKeys } from "./key-case.ts";
 import { readLoosely } from "./loose.ts";
 import { SHAPE } from "./rules.ts";
 import { structureFindings } from "./structure.ts";
@@ -51,11 +52,13 @@ export const PASSED_OVER: Checked = { manifest: undefined, findings: [] };
 
 /** `lookup` is what the catalog knows about the document's apiVersion and kind. */
 export function checkDocument(
-  document: Document,
+  source: Document,
   lookup: Lookup,
   defaultNamespace: DefaultNamespace,
   checker: Checker,
 ): Checked {
+  const isRespelt = lookup.found === "schema" && checker.traits.of(kindOf(source.value)).readsKeysInAnyCase;
+  const document = isRespelt ? withSchemasKeys(source, lookup.kind.compiled().schema) : source;
   if (isSettings(document, lookup)) return PASSED_OVER;
   if (!stringAt(document.value, "metadata", "name")) {
     return { manifest: undefined, findings: missingNameFindings(document, lookup) };

@@ -21,7 +21,9 @@ const ours = openBundledSchemas(
   // Tanzu's manifest and OpenShift's install-config have no CRD.
   .filter(({ apiVersion }) => !apiVersion.includes("fleetwright.dev"))
   // The reference folder has no CRDs of Flux or Argo CD. test/providers/flux.test.ts gets Flux's from its program.
-  .filter(({ apiVersion }) => !/(?:fluxcd|argoproj)\.io\//.test(apiVersion));
+  .filter(({ apiVersion }) => !/(?:fluxcd|argoproj)\.io\//.test(apiVersion))
+  // Nor does it have the CRDs of EKS Anywhere's two GitOps configs.
+  .filter(({ kind }) => kind !== "FluxConfig" && kind !== "GitOpsConfig");
 
 /** Where OLM embeds a built-in type, ours is the built-in schema, which also knows its choices. */
 const BUILT_IN =

@@ -1,14 +1,27 @@
+// Reads an EKS Anywhere cluster, with its defaults filled in and its references followed.
+
 import { memoized } from "../../lib/collections.ts";
 import type { Path } from "../../lib/json.ts";
 import { formatId, groupKind, groupOf, type KubeObject } from "../../lib/kube/object.ts";
 import type { LabelSelector } from "../../lib/kube/selector.ts";
 import { parseSshKey } from "../../lib/ssh-key.ts";
+import { parseLooseVersion } from "../../lib/versions.ts";
 import { type Manifest, type Manifests, specOf } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
 import type { TargetConfig } from "../../model/fleet.ts";
 import { nearestFinder } from "../shared/nearest.ts";
 import { EKSA_CLUSTER } from "./kinds.ts";
-import type { ClusterSpec, DatacenterSpec, GroupSpec, MachineSpec, Ref, Settings, Workflow } from "./types.ts";
+import type {
+  AwsIamSpec,
+  ClusterSpec,
+  DatacenterSpec,
+  GroupSpec,
+  MachineSpec,
+  OidcSpec,
+  Ref,
+  Settings,
+  Workflow,
+} from "./types.ts";
 
 /** A well-typed manifest with its typed spec. Paths are within `spec`. */
 export interface Config<Spec> {
@@ -37,6 +50,10 @@ export interface Cluster extends Config<ClusterSpec> {
   management: string;
   isSelfManaged: boolean;
   datacenter: Config<DatacenterSpec> | undefined;
+  oidc: Config<OidcSpec> | undefined;
+  awsIam: Config<AwsIamSpec> | undefined;
+  /** A FluxConfig or a GitOpsConfig. */
+  gitOps: Config<unknown> | undefined;
   /** The control plane first. */
   groups: [Group, ...Group[]];
 }
@@ -77,10 +94,9 @@ export function resolveCluster(manifest: Manifest, find: (id: string | undefined
   const { spec } = cluster;
   function follow<Spec>(ref: Ref | undefined): Config<Spec> | undefined {
     const found = find(idOfRef(manifest.object, ref));
-    return found?.wellTyped && (!isTinkerbell || found.object.kind.startsWith("Tinkerbell"))
-      ? configOf<Spec>(found)
-      : undefined;
+    return found?.wellTyped ? configOf<Spec>(found) : undefined;
   }
+  const identityRef = (kind: string) => spec.identityProviderRefs?.find((ref) => ref.kind === kind);
   const isTinkerbell = spec.datacenterRef?.kind === "TinkerbellDatacenterConfig";
 
   function group(own: GroupSpec, name: string, path: Path): Group {
@@ -112,14 +128,21 @@ export function resolveCluster(manifest: Manifest, find: (id: string | undefined
     management,
     isSelfManaged: management === cluster.name,
     datacenter: follow(spec.datacenterRef),
+    oidc: follow(identityRef("OIDCConfig")),
+    awsIam: follow(identityRef("AWSIamConfig")),
+    gitOps: follow(spec.gitOpsRef),
     groups: [group(spec.controlPlaneConfiguration ?? {}, "control plane", ["controlPlaneConfiguration"]), ...workers],
   };
 }
 
 /** The ids of a cluster and of the configs that it uses. */
-export function sourcesOf({ manifest, datacenter, groups }: Cluster): string[] {
-  const configs = [datacenter, ...groups.flatMap(({ machine, template }) => [machine, template])];
+export function sourcesOf({ manifest, datacenter, oidc, awsIam, groups }: Cluster): string[] {
+  const configs = [datacenter, oidc, awsIam, ...groups.flatMap(({ machine, template }) => [machine, template])];
   return [...new Set([manifest.id, ...configs.flatMap((config) => config?.manifest.id ?? [])])];
+}
+
+export function minorOf(version: string): number {
+  return parseLooseVersion(version)?.minor ?? Number.NaN;
 }
 
 export function imageOf({ datacenter }: Cluster, { machine }: Group): string | undefined {

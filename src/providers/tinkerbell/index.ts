@@ -14,13 +14,17 @@ import { CSV } from "./csv/rules.ts";
 import { health } from "./health.ts";
 import { identitiesOfBmc, identitiesOfCluster, identitiesOfHardware } from "./identities.ts";
 import {
+  AWS_IAM_CONFIG,
   BMC_MACHINE,
   DATACENTER_CONFIG,
   EKSA_CLUSTER,
   EKSA_KINDS,
   EKSA_NAMESPACE,
+  FLUX_CONFIG,
+  GITOPS_CONFIG,
   HARDWARE,
   MACHINE_CONFIG,
+  OIDC_CONFIG,
   TEMPLATE_CONFIG,
   TINKERBELL_MACHINE,
   WORKFLOW,
@@ -34,11 +38,15 @@ import { addressRules } from "./rules/addresses.ts";
 import { capacityRules } from "./rules/capacity.ts";
 import { changeRules } from "./rules/changes.ts";
 import { clusterRules } from "./rules/cluster.ts";
+import { companionRules } from "./rules/companions.ts";
 import { configRules } from "./rules/configs.ts";
 import { groupRules } from "./rules/groups.ts";
 import { hardwareRules } from "./rules/hardware.ts";
 import { installRules } from "./rules/installs.ts";
+import { nodeRules } from "./rules/nodes.ts";
+import { referenceRules } from "./rules/references.ts";
 import { renderingRules } from "./rules/rendering.ts";
+import { serverChangeRules } from "./rules/server-changes.ts";
 import { running } from "./running.ts";
 import { serverSteps } from "./server-steps.ts";
 import { bmcOf, credentialsOf, withClaim } from "./servers.ts";
@@ -51,6 +59,7 @@ const isConfig = idMatcher([ANY_CONFIG]);
 function eksa(replacing: readonly string[]): KindTraits {
   return {
     readLoosely: true,
+    readsKeysInAnyCase: true,
     normalize,
     needs: configsOf,
     replacingFields: replacing.map((field) => `/spec/${field}`),
@@ -81,12 +90,16 @@ export const tinkerbell: Provider = {
     hardwareRules,
     clusterRules,
     groupRules,
+    nodeRules,
+    referenceRules,
     configRules,
+    companionRules,
     installRules,
     addressRules,
     capacityRules,
     renderingRules,
     changeRules,
+    serverChangeRules,
   ].flat(),
   kinds: {
     [HARDWARE]: {
@@ -132,6 +145,10 @@ export const tinkerbell: Provider = {
       mayUse: [TEMPLATE_CONFIG],
     },
     [TEMPLATE_CONFIG]: eksa(["template"]),
+    [OIDC_CONFIG]: eksa([]),
+    [AWS_IAM_CONFIG]: eksa([]),
+    [FLUX_CONFIG]: eksa([]),
+    [GITOPS_CONFIG]: eksa([]),
   },
   traitsByName: (kind) => (isConfig(kind) ? { readBy: [EKSA_CLUSTER], imageFields: imagesOfConfig } : undefined),
   carriesMachines: [`${HARDWARE}/*`, `${EKSA_CLUSTER}/*`],

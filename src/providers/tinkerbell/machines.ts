@@ -40,6 +40,7 @@ export function machineGroup(cluster: Cluster, group: Group): MachineGroup {
       group.path,
     ),
     ...fields(cluster, ["identityProviderRefs", "podIamConfig"]),
+    OIDCConfig: field(cluster.oidc),
     // The control plane's taints and load balancer depend on it.
     "having workers": cluster.groups.length > 1,
   };
@@ -50,6 +51,7 @@ export function machineGroup(cluster: Cluster, group: Group): MachineGroup {
     builtFrom: {
       kubernetesVersion: group.version,
       ...fields(cluster, ["eksaVersion", "bundlesRef", "registryMirrorConfiguration", "proxyConfiguration"]),
+      ...fields(cluster, ["dns"], ["clusterNetwork"]),
       ...fields(cluster, ["kubeletConfiguration", "labels", "taints"], group.path),
       ...(group.isControlPlane && ofControlPlane),
       ...(cluster.isTinkerbell

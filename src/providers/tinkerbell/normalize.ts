@@ -1,3 +1,5 @@
+// Gives two spellings of one EKS Anywhere object the same value.
+
 import { memoized } from "../../lib/collections.ts";
 import { isObject, type Json, listAt, mapChildren, type Path, stringAt, valueAt } from "../../lib/json.ts";
 import { findFields, withField } from "../../lib/json-pointer.ts";
@@ -6,9 +8,27 @@ import { bareKey } from "./clusters.ts";
 
 const GROUPS = "workerNodeGroupConfigurations";
 
+/** By kind, what the webhooks of the companion configs fill in. */
+const DEFAULTS: Readonly<Record<string, Defaults>> = {
+  AWSIamConfig: [[["partition"], "aws"]],
+  FluxConfig: [
+    [["branch"], "main"],
+    [["systemNamespace"], "flux-system"],
+  ],
+  GitOpsConfig: [
+    [["flux", "github", "branch"], "main"],
+    [["flux", "github", "fluxSystemNamespace"], "flux-system"],
+  ],
+};
+
+type Defaults = [Path, Json | undefined][];
+
 /** An EKS Anywhere object with what its webhook fills in, and without fields that say nothing. */
 export const normalize = memoized((object: KubeObject): Json => {
-  const spec = object.kind === "Cluster" ? withClusterDefaults(object) : (object.spec ?? {});
+  const spec =
+    object.kind === "Cluster"
+      ? withClusterDefaults(object)
+      : withDefaults(object.spec ?? {}, DEFAULTS[object.kind] ?? []);
   const keys = findFields(spec, ["/users/*/sshAuthorizedKeys/*"]);
   const bare = keys.reduce(
     (result, path) => withField(result, path, bareKey(stringAt(spec, ...path)) ?? valueAt(spec, ...path)),
@@ -17,9 +37,16 @@ export const normalize = memoized((object: KubeObject): Json => {
   return { ...object, spec: withoutBlanks(bare) };
 });
 
+function withDefaults(spec: Json, defaults: Defaults): Json {
+  return defaults.reduce(
+    (result, [path, value]) => ((valueAt(result, ...path) ?? "") === "" ? withField(result, path, value) : result),
+    spec,
+  );
+}
+
 function withClusterDefaults({ spec = {}, metadata }: KubeObject): Json {
   const groups = listAt(spec, GROUPS);
-  const defaults: [Path, Json | undefined][] = [
+  const defaults: Defaults = [
     [["managementCluster", "name"], metadata.name],
     [["clusterNetwork", "nodes", "cidrMaskSize"], 24],
     [["registryMirrorConfiguration", "port"], valueAt(spec, "registryMirrorConfiguration") && "443"],
@@ -36,10 +63,7 @@ function withClusterDefaults({ spec = {}, metadata }: KubeObject): Json {
       ],
     ),
   ];
-  const filled = defaults.reduce(
-    (result, [path, value]) => ((valueAt(result, ...path) ?? "") === "" ? withField(result, path, value) : result),
-    spec,
-  );
+  const filled = withDefaults(spec, defaults);
   // `cni: cilium` is `cniConfig: { cilium: {} }`, and an empty map is dropped below.
   return stringAt(spec, "clusterNetwork", "cni") === "cilium"
     ? withField(filled, ["clusterNetwork", "cni"], undefined)

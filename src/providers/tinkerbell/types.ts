@@ -1,7 +1,7 @@
+// Types for the fields of EKS Anywhere's kinds that rules and rendering read.
+
 import type { JsonObject } from "../../lib/json.ts";
 import type { LabelSelector, Labels } from "../../lib/kube/selector.ts";
-
-// The fields of EKS Anywhere's kinds that rules and rendering read.
 
 export type Ref = { kind?: string; name?: string };
 export type Taint = { key: string; effect: string; value?: string };
@@ -20,6 +20,7 @@ export interface GroupSpec {
   endpoint?: { host: string };
   certSans?: string[];
   auditPolicyContent?: string;
+  skipAdmissionForSystemResources?: boolean;
   apiServerExtraArgs?: Record<string, string>;
   skipLoadBalancerDeployment?: boolean;
 }
@@ -45,6 +46,7 @@ export interface ClusterSpec {
     };
     pods?: { cidrBlocks?: string[] };
     services?: { cidrBlocks?: string[] };
+    dns?: { resolvConf?: { path?: string } };
     nodes?: { cidrMaskSize?: number };
   };
   controlPlaneConfiguration?: GroupSpec;
@@ -53,8 +55,44 @@ export interface ClusterSpec {
   etcdEncryption?: JsonObject[];
   packages?: { controller?: JsonObject; cronjob?: JsonObject };
   podIamConfig?: { serviceAccountIssuer: string };
-  proxyConfiguration?: { httpProxy?: string; httpsProxy?: string };
-  registryMirrorConfiguration?: { endpoint?: string; port?: string };
+  proxyConfiguration?: { httpProxy?: string; httpsProxy?: string; noProxy?: string[] };
+  registryMirrorConfiguration?: MirrorSpec;
+}
+
+export interface MirrorSpec {
+  endpoint?: string;
+  port?: string;
+  ociNamespaces?: { registry: string; namespace: string }[];
+  caCertContent?: string;
+  authenticate?: boolean;
+  insecureSkipVerify?: boolean;
+}
+
+export interface OidcSpec {
+  clientId?: string;
+  issuerUrl?: string;
+  groupsClaim?: string;
+  groupsPrefix?: string;
+  usernameClaim?: string;
+  usernamePrefix?: string;
+  requiredClaims?: { claim?: string; value?: string }[];
+}
+
+export interface AwsIamSpec {
+  awsRegion: string;
+  backendMode: string[];
+  mapRoles?: { roleARN: string; username: string }[];
+  mapUsers?: { userARN: string; username: string }[];
+}
+
+export interface FluxSpec {
+  branch?: string;
+  git?: { repositoryUrl: string; sshKeyAlgorithm?: string };
+  github?: { owner: string; repository: string };
+}
+
+export interface GitOpsSpec {
+  flux?: { github?: { owner: string; repository: string; branch?: string } };
 }
 
 export interface DatacenterSpec {
@@ -78,7 +116,7 @@ export interface MachineSpec {
   users?: { name: string; sshAuthorizedKeys: string[] }[];
   hostOSConfiguration?: {
     ntpConfiguration?: { servers: string[] };
-    certBundles?: JsonObject[];
+    certBundles?: { name: string; data: string }[];
     bottlerocketConfiguration?: JsonObject;
   };
 }
@@ -105,6 +143,8 @@ export interface Release {
   etcdImage: string;
   corednsImage: string;
   kubeVipImage: string;
+  pauseImage?: string;
+  bottlerocketBootstrapImage?: string;
 }
 
 /** `providers.tinkerbell` of a target. */

@@ -35,6 +35,12 @@ export const SET = {
     "A value fills its own field. It cannot add a key or a document.",
     "Give the variable one value, and write the structure in the template.",
   ),
+  formattedNumber: rule(
+    "formatted-number",
+    "warning",
+    "A spreadsheet may save fifteen hundred as 1.500, which a manifest reads as one and a half.",
+    "Write the number in plain digits, or format the column as text.",
+  ),
   unused: rule(
     "unused-variable",
     "warning",

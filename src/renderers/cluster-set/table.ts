@@ -7,6 +7,8 @@ import {
   cellStart,
   columnName,
   findHeader,
+  isFormattedNumber,
+  isFormulaError,
   LINE_BREAK,
   readRows,
 } from "../../lib/csv-table.ts";
@@ -67,7 +69,11 @@ export function tableRows(file: TextFile, variables: readonly string[]): Rows {
     columns: new Map(
       names.flatMap((name, index) => (isInUse(index) ? [[name, () => placeOf(table, header, index)]] : [])),
     ),
-    findings: [...repeated, ...filled.filter((record) => !fits(record)).map((record) => unreadableRow(table, record))],
+    findings: [
+      ...repeated,
+      ...filled.filter(fits).flatMap((record) => cellFindings(table, record, variables)),
+      ...filled.filter((record) => !fits(record)).map((record) => unreadableRow(table, record)),
+    ],
   };
 }
 
@@ -102,6 +108,21 @@ function rowOf(table: Table, record: CsvRow, variables: readonly string[]): Row 
     fillCell: (variable, text) =>
       cellEdit({ file: table.file, line: record.line, column: 0 }, variables, variable, text),
   };
+}
+
+/** Finds what a spreadsheet has made of a cell. The value is not shown, as it may be a secret. */
+function cellFindings(table: Table, record: CsvRow, variables: readonly string[]): Finding[] {
+  return table.names.flatMap((name, index) => {
+    if (!variables.includes(name)) return [];
+    const text = record.cells?.[index]?.trim() ?? "";
+    const at = () => placeOf(table, record, index);
+    if (isFormulaError(text)) {
+      const message = `${name} holds the error of a spreadsheet's formula`;
+      return finding(SET.table, { at: at(), message, fix: "Correct the formula, and save the table again." });
+    }
+    const message = `${name} looks like a number that a spreadsheet has formatted, and is taken as written`;
+    return isFormattedNumber(text) ? finding(SET.formattedNumber, { at: at(), message }) : [];
+  });
 }
 
 /** It shows no excerpt: without its columns, nobody can tell which part of the line is a secret. */

@@ -1,3 +1,6 @@
+// Checks the cells of one row of hardware.csv.
+
+import { isFormattedNumber, isFormulaError } from "../../../lib/csv-table.ts";
 import { canonicalMac, isAddress, prefixLength } from "../../../lib/ip.ts";
 import { checkDnsSubdomain, checkLabelKey, checkLabelValue } from "../../../lib/kube/names.ts";
 import type { Cells, Column } from "./columns.ts";
@@ -25,6 +28,12 @@ function required(check: Check): Check {
 
 export function splitLabels(cell: string): string[][] {
   return cell === "" ? [] : cell.split("|").map((pair) => pair.split("=").map((part) => part.trim()));
+}
+
+/** People also put commas, semicolons, spaces and line breaks between addresses. */
+export function splitNameservers(cell: string): string[] {
+  const entries = cell.split(/\s*[|,;]\s*|\s+/);
+  return entries.every(isAddress) ? entries : cell.split("|");
 }
 
 function labels(cell: string): string | undefined {
@@ -59,7 +68,7 @@ const CHECKS: Partial<Record<Column, Check>> = {
       ? "would take the server out of service. Give a reason, or leave the cell empty"
       : undefined,
   vlan_id: optional((cell) =>
-    /^\d+$/.test(cell) && Number(cell) >= 1 && Number(cell) <= 4094
+    /^\d+(?:\.0{1,2})?$/.test(cell) && Number(cell) >= 1 && Number(cell) <= 4094
       ? undefined
       : "is not a whole number from 1 to 4094",
   ),
@@ -67,7 +76,7 @@ const CHECKS: Partial<Record<Column, Check>> = {
 
 export function cellFaults(cells: Cells): CellFault[] {
   const faults = (Object.entries(CHECKS) as [Column, Check][]).flatMap(([column, check]) => {
-    const fault = check(cells[column]);
+    const fault = isFormulaError(cells[column]) ? "is the error of a spreadsheet's formula" : check(cells[column]);
     return fault ? [{ column, fault }] : [];
   });
   return [...faults, ...bmcFaults(cells)];
@@ -87,12 +96,20 @@ function bmcFaults(cells: Cells): CellFault[] {
 /** What is legal, but probably a slip. */
 export function cellDoubts(cells: Cells): CellFault[] {
   const doubts: CellFault[] = [];
-  if (!cells.nameservers.split("|").every(isAddress)) {
+  if (!splitNameservers(cells.nameservers).every(isAddress)) {
     const fix = "List addresses with | between them, and no spaces.";
     doubts.push({ column: "nameservers", fault: "has an entry that is not an IP address", fix });
   }
   if (cells.bmc_password !== cells.bmc_password.trim()) {
     doubts.push({ column: "bmc_password", fault: "starts or ends with a space, and is taken as written" });
+  }
+  if (isFormulaError(cells.bmc_password) || isFormattedNumber(cells.bmc_password)) {
+    const fix = "Format the column as text, and enter the password again.";
+    doubts.push({
+      column: "bmc_password",
+      fault: "looks as if a spreadsheet has taken it for a number or a formula",
+      fix,
+    });
   }
   return doubts;
 }

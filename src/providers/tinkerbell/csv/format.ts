@@ -1,3 +1,5 @@
+// Reads hardware.csv into the objects of its servers.
+
 import { posix } from "node:path";
 import { repeats } from "../../../lib/collections.ts";
 import {
@@ -14,8 +16,10 @@ import { canonicalAddress, canonicalMac } from "../../../lib/ip.ts";
 import { count, quote } from "../../../lib/text.ts";
 import type { FileContents, FileFormat, TextFile } from "../../../model/document.ts";
 import { type Finding, finding, isError, startOf } from "../../../model/finding.ts";
+import { splitNameservers } from "./cells.ts";
 import { COLUMNS, REQUIRED_COLUMNS } from "./columns.ts";
-import { headerFindings } from "./header.ts";
+import { headerFindings, unreadSheetFinding } from "./header.ts";
+import { columnNames, looseColumnName } from "./headings.ts";
 import { CSV } from "./rules.ts";
 import { readServer, type Server, type Sheet } from "./sheet.ts";
 
@@ -26,8 +30,13 @@ export const hardwareCsv: FileFormat = { extensions: [".csv"], read };
 
 function read(file: TextFile): FileContents | undefined {
   const lines = file.text.split(LINE_BREAK);
-  const header = findHeader(lines, REQUIRED_COLUMNS);
-  if (!/^hardware/i.test(posix.basename(file.path)) && (header?.score ?? 0) < TELLING_COLUMNS) return undefined;
+  const literal = findHeader(lines, REQUIRED_COLUMNS);
+  if (!/^hardware/i.test(posix.basename(file.path)) && (literal?.score ?? 0) < TELLING_COLUMNS) {
+    const unread = unreadSheetFinding(file.path, lines);
+    return unread && { documents: [], findings: [unread] };
+  }
+  const isPlain = literal?.score === REQUIRED_COLUMNS.length;
+  const header = isPlain ? literal : findHeader(lines, REQUIRED_COLUMNS, looseColumnName);
   if (file.undecodable) return refused([file.undecodable]);
   const [top, ...rows] = header?.score ? readRows(lines, header) : [];
   if (!header || !top) {
@@ -35,7 +44,7 @@ function read(file: TextFile): FileContents | undefined {
     const fix = `Start it with the header ${REQUIRED_COLUMNS.join(",")}`;
     return refused([finding(CSV.header, { at: startOf(file.path), message, fix })]);
   }
-  const sheet: Sheet = { file: file.path, lines, delimiter: header.delimiter, names: top.cells?.map(columnName) ?? [] };
+  const sheet: Sheet = { file: file.path, lines, delimiter: header.delimiter, names: columnNames(top.cells ?? []) };
   const inHeader = (index: number) => ({ file: file.path, line: top.line, column: cellStart(sheet, top.line, index) });
   const early = top.cells ? headerFindings(sheet.names, inHeader) : [unreadableRow(sheet, top)];
   if (early.some(isError)) return refused(early);
@@ -58,7 +67,7 @@ function refused(findings: Finding[]): FileContents {
 }
 
 function isHeader({ names }: Sheet, cells: readonly string[]): boolean {
-  return cells.length === names.length && cells.every((cell, index) => columnName(cell) === names[index]);
+  return cells.length === names.length && columnNames(cells).every((name, index) => name === names[index]);
 }
 
 /** No excerpt: without its columns, nobody can tell which part of the line is the password. */
@@ -95,12 +104,19 @@ function dialectFindings(file: TextFile, sheet: Sheet, [top, ...rows]: [Row, ...
   const isPadded = (cell: string, index: number) =>
     cell !== cell.trim() && isOurs(index) && sheet.names[index] !== "bmc_password";
   const isBare = ({ cells = [] }: Row) => cells.join(",") !== "" && cells.every((cell) => !cell.trim());
+  const renamed = (top.cells ?? []).flatMap((cell, index) =>
+    columnName(cell) === sheet.names[index] ? [] : `${quote(cell)} is read as ${sheet.names[index]}`,
+  );
   const quirks = {
     "a byte-order mark": file.hasByteOrderMark,
     [`${DELIMITERS[sheet.delimiter]} as separators`]: sheet.delimiter !== ",",
     "title or comment lines above the header": sheet.lines.slice(0, top.line - 1).some((line) => line !== ""),
     "headers in another case or with spaces": top.cells?.some(
-      (cell, index) => isOurs(index) && cell !== sheet.names[index],
+      (cell, index) => isOurs(index) && cell !== sheet.names[index] && columnName(cell) === sheet.names[index],
+    ),
+    [`headers of its own (${renamed.join(", ")})`]: renamed.length > 0,
+    "nameservers without | between them": servers.some(
+      ({ cells: { nameservers } }) => splitNameservers(nameservers).join("|") !== nameservers,
     ),
     "a repeated header row": rows.some(({ cells }) => cells && isHeader(sheet, cells)),
     "empty rows": rows.some(isBare),

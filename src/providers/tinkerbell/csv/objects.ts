@@ -1,9 +1,11 @@
+// Turns a row of hardware.csv into its Hardware, BMC Machine and Secret.
+
 import { canonicalMac } from "../../../lib/ip.ts";
 import type { Path } from "../../../lib/json.ts";
 import type { KubeObject } from "../../../lib/kube/object.ts";
 import { OUT_OF_SERVICE } from "../../../model/marks.ts";
 import { EKSA_NAMESPACE as namespace } from "../kinds.ts";
-import { splitLabels } from "./cells.ts";
+import { splitLabels, splitNameservers } from "./cells.ts";
 import type { Cells, Column } from "./columns.ts";
 
 /** The objects that a valid row becomes: the same that `eksctl anywhere` makes of it. */
@@ -43,7 +45,7 @@ function hardware(cells: Cells): KubeObject {
     hostname,
     uefi: true,
     lease_time: 4_294_967_294,
-    name_servers: cells.nameservers.split("|"),
+    name_servers: splitNameservers(cells.nameservers),
     ...(cells.vlan_id && { vlan_id: String(Number(cells.vlan_id)) }),
     ip,
   };

@@ -1,6 +1,7 @@
+// The rules that reading a hardware.csv can break.
+
 import type { RuleInfo } from "../../../model/finding.ts";
 
-/** The rules that reading a hardware.csv can break. */
 export const CSV = {
   syntax: {
     id: "syntax/csv",
@@ -39,5 +40,11 @@ export const CSV = {
     reason: "fleetwright reads the file as a spreadsheet saves it, but eksctl anywhere does not.",
     fix: "If eksctl anywhere must read this file too, save it as plain comma-separated text.",
     hidesObjects: true,
+  },
+  unread: {
+    id: "tinkerbell/csv-unread",
+    severity: "warning",
+    reason: "A sheet with its own headers is read only under a name that starts with hardware.",
+    fix: "Rename the file, or exclude it.",
   },
 } satisfies Record<string, RuleInfo>;

@@ -1,3 +1,5 @@
+// Reads one server's row, and decides which of its cells a finding may show.
+
 import { cellStart } from "../../../lib/csv-table.ts";
 import { MASK } from "../../../lib/json-pointer.ts";
 import { quote } from "../../../lib/text.ts";
@@ -34,7 +36,11 @@ export function readServer(sheet: Sheet, line: number, row: readonly string[]): 
     }),
   ) as Cells;
   const faults = cellFaults(cells);
-  const mayShow = (column: Column) => isSafeToShow(column, cells[column], faults.length);
+  // Cells that shift bring the password only into a column beside its own.
+  const isFarFromPassword = indexOf("bmc_password") < 0 || Math.abs(indexOf("hostname") - indexOf("bmc_password")) > 1;
+  const isHostnamePlain = isFarFromPassword && LIKE_A_HOSTNAME.test(cells.hostname);
+  const mayShow = (column: Column) =>
+    (column === "hostname" && isHostnamePlain) || isSafeToShow(column, cells[column], faults.length);
 
   function at(column: Column): Location {
     const shown = column === "hostname" ? [column] : (["hostname", column] as const);
@@ -71,8 +77,10 @@ function isSafeToShow(column: Column, cell: string, faultsInRow: number): boolea
   return faultsInRow === 0 || (PLAUSIBLE[column]?.test(cell) ?? false);
 }
 
+const LIKE_A_HOSTNAME = /^#?[\w. -]+$/;
+
 const PLAUSIBLE: Partial<Record<Column, RegExp>> = {
-  hostname: /^#?[\w. -]+$/,
+  hostname: LIKE_A_HOSTNAME,
   netmask: /^\/?\d{1,2}$/,
   nameservers: /^[\d.|,; ]+$/,
   labels: /=/,

@@ -1,3 +1,5 @@
+// Renders an EKS Anywhere cluster as Cluster API objects, in v1beta2.
+
 import { type JsonObject, valueAt } from "../../../lib/json.ts";
 import type { KubeObject, ObjectMeta } from "../../../lib/kube/object.ts";
 import { CLUSTER_LABEL, MAX_SIZE, MIN_SIZE } from "../../cluster-api/kinds.ts";
@@ -5,9 +7,8 @@ import type { Cluster, Group } from "../clusters.ts";
 import { EKSA_NAMESPACE } from "../kinds.ts";
 import type { Release, Settings } from "../types.ts";
 import { controlPlaneConfig, workerConfig } from "./kubeadm.ts";
-import { workflowOf, yamlText } from "./workflow.ts";
-
-// The Cluster API objects of an EKS Anywhere cluster, in v1beta2.
+import { withMirroredImages } from "./mirror.ts";
+import { firstTinkerbell, workflowOf, yamlText } from "./workflow.ts";
 
 const CORE = "cluster.x-k8s.io";
 const [CONTROL_PLANE, BOOTSTRAP, INFRASTRUCTURE] = [
@@ -95,15 +96,18 @@ function machineTemplate({ cluster, settings }: Rendering, group: Group, name: s
   const [hardwareSelector = {}, hardwareAffinity] = ["hardwareSelector", "hardwareAffinity"].map((field) =>
     valueAt(group.machine?.manifest.object, "spec", field),
   );
-  const { isoBoot, tinkerbellIP } = cluster.datacenter?.spec ?? {};
   const spec = {
     hardwareAffinity: hardwareAffinity ?? { required: [{ labelSelector: { matchLabels: hardwareSelector } }] },
-    bootOptions: isoBoot
-      ? { bootMode: "iso", isoURL: `http://${tinkerbellIP}:7171/iso/hook.iso` }
+    bootOptions: cluster.datacenter?.spec.isoBoot
+      ? { bootMode: "iso", isoURL: `http://${firstTinkerbell(cluster, settings)}:7171/iso/hook.iso` }
       : { bootMode: "netboot" },
-    templateOverride: yamlText(workflowOf(cluster, group, settings)),
+    templateOverride: withMirroredImages(yamlText(workflowOf(cluster, group, settings)), cluster),
   };
   return object([INFRASTRUCTURE, "TinkerbellMachineTemplate"], { name }, { template: { spec } });
+}
+
+function rolloutOf({ rollout }: Group, rollingUpdate: JsonObject = {}): JsonObject {
+  return { strategy: rollout === "InPlace" ? { type: rollout } : { type: "RollingUpdate", rollingUpdate } };
 }
 
 function renderControlPlane(rendering: Rendering, group: Group): [KubeObject, KubeObject] {
@@ -121,7 +125,7 @@ function renderControlPlane(rendering: Rendering, group: Group): [KubeObject, Ku
         metadata: { labels: { "node-role.kubernetes.io/control-plane": "" } },
         spec: { infrastructureRef: referenceTo(template), deletion: DELETION },
       },
-      rollout: { strategy: { type: "RollingUpdate", rollingUpdate: { maxSurge: group.maxSurge } } },
+      rollout: rolloutOf(group, { maxSurge: group.maxSurge }),
       kubeadmConfigSpec: controlPlaneConfig(cluster, release),
     },
   );
@@ -134,8 +138,13 @@ function renderWorkers(rendering: Rendering, group: Group): KubeObject[] {
   const name = `${cluster.name}-${group.name}`;
   const user = { kind: `MachineDeployment.${CORE}`, name };
   const machines = place(machineTemplate(rendering, group, name), user);
+  const release = releaseOf(rendering, group);
   const bootstrap = place(
-    object([BOOTSTRAP, "KubeadmConfigTemplate"], { name }, { template: { spec: workerConfig(group) } }),
+    object(
+      [BOOTSTRAP, "KubeadmConfigTemplate"],
+      { name },
+      { template: { spec: workerConfig(cluster, group, release) } },
+    ),
     user,
   );
   const labels = { [CLUSTER_LABEL]: cluster.name, pool: group.name };
@@ -145,11 +154,12 @@ function renderWorkers(rendering: Rendering, group: Group): KubeObject[] {
   };
   const machine = {
     clusterName: cluster.name,
-    version: releaseOf(rendering, group).version,
+    version: release.version,
     bootstrap: { configRef: referenceTo(bootstrap) },
     infrastructureRef: referenceTo(machines),
     deletion: DELETION,
   };
+  const hasStrategy = group.rollout === "InPlace" || strategy?.rollingUpdate !== undefined;
   const deployment = object(
     [CORE, "MachineDeployment"],
     { name, labels, ...(annotations && { annotations }) },
@@ -158,9 +168,7 @@ function renderWorkers(rendering: Rendering, group: Group): KubeObject[] {
       ...(autoscaling ? {} : { replicas: group.count }),
       selector: { matchLabels: {} },
       template: { metadata: { labels }, spec: machine },
-      ...(strategy?.rollingUpdate && {
-        rollout: { strategy: { type: "RollingUpdate", rollingUpdate: strategy.rollingUpdate } },
-      }),
+      ...(hasStrategy && { rollout: rolloutOf(group, strategy?.rollingUpdate) }),
     },
   );
   return [deployment, machines, bootstrap];

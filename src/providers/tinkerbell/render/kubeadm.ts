@@ -1,77 +1,76 @@
+// Puts together the kubeadm configuration of the control plane and of a worker group.
+
 import { compareText } from "../../../lib/collections.ts";
 import type { JsonObject } from "../../../lib/json.ts";
-import { parseLooseVersion } from "../../../lib/versions.ts";
-import { bareKey, type Cluster, firstKey, type Group } from "../clusters.ts";
+import { bareKey, type Cluster, firstKey, type Group, minorOf } from "../clusters.ts";
 import type { Release } from "../types.ts";
+import { apiServer, apiServerFiles } from "./api-server.ts";
+import { bottlerocketControlPlane, bottlerocketFields, isBottlerocket } from "./bottlerocket.ts";
+import { containerdAdditions } from "./containerd.ts";
+import { kubeVipAdditions } from "./kube-vip.ts";
+import { type Additions, file, imageAndTag, named } from "./node-parts.ts";
 import { yamlText } from "./workflow.ts";
 
-const ADMIN_CONF = "/etc/kubernetes/admin.conf";
-const AUDIT_POLICY = "/etc/kubernetes/audit-policy.yaml";
-const KUBE_VIP = "/etc/kubernetes/manifests/kube-vip.yaml";
 const PATCHES = "/etc/kubernetes/patches";
+const CIPHER = "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256";
+const NOTHING: Additions = { files: [], commands: [] };
 
-/** Who did what, without the bodies, and without the chatter of probes, events and leases. */
-const DEFAULT_AUDIT_POLICY = {
-  apiVersion: "audit.k8s.io/v1",
-  kind: "Policy",
-  omitStages: ["RequestReceived"],
-  rules: [
-    { level: "None", nonResourceURLs: ["/healthz*", "/livez*", "/readyz*", "/version"] },
-    {
-      level: "None",
-      resources: [
-        { group: "", resources: ["events"] },
-        { group: "coordination.k8s.io", resources: ["leases"] },
-      ],
-    },
-    { level: "Metadata" },
-  ],
-};
-
-function named(values: Readonly<Record<string, string>>): JsonObject[] {
-  return Object.entries(values).map(([name, value]) => ({ name, value }));
+/** Bottlerocket takes its kubelet's settings from its machine config. */
+function kubeletSettings(group: Group): JsonObject | undefined {
+  return isBottlerocket(group) ? undefined : group.spec.kubeletConfiguration;
 }
 
-function file(path: string, content: string): JsonObject {
-  return { path, owner: "root:root", content };
+function resolvConfOf({ spec }: Cluster): string | undefined {
+  return spec.clusterNetwork?.dns?.resolvConf?.path;
 }
 
-function registration({ spec }: Group, taints = spec.taints): JsonObject {
-  const labels = Object.entries(spec.labels ?? {}).sort(([a], [b]) => compareText(a, b));
-  const hardening = {
+function registration(cluster: Cluster, group: Group, taints = group.spec.taints): JsonObject {
+  const labels = Object.entries(group.spec.labels ?? {}).sort(([a], [b]) => compareText(a, b));
+  const resolvConf = resolvConfOf(cluster);
+  const defaults = {
     "read-only-port": "0",
     "anonymous-auth": "false",
-    "tls-cipher-suites": "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256",
+    ...(resolvConf && { "resolv-conf": resolvConf }),
+    "tls-cipher-suites": CIPHER,
   };
   const kubeletExtraArgs = named({
     // Literally: the Tinkerbell provider puts the server's id in its place.
     "provider-id": "PROVIDER_ID",
-    ...(spec.kubeletConfiguration ? {} : hardening),
+    // An argument would overrule the group's own settings.
+    ...(kubeletSettings(group) ? {} : defaults),
     ...(labels.length > 0 && { "node-labels": labels.map((pair) => pair.join("=")).join(",") }),
   });
   return { kubeletExtraArgs, ...(taints && { taints }) };
 }
 
-function patches({ spec }: Group): JsonObject {
-  return spec.kubeletConfiguration ? { patches: { directory: PATCHES } } : {};
+function patches(group: Group): JsonObject {
+  return kubeletSettings(group) ? { patches: { directory: PATCHES } } : {};
 }
 
-function everyNode({ spec, machine }: Group, ownFiles: readonly JsonObject[]): JsonObject {
-  const kubelet = spec.kubeletConfiguration && {
+function kubeletFiles(cluster: Cluster, group: Group): JsonObject[] {
+  const own = kubeletSettings(group);
+  if (!own) return [];
+  const resolvConf = resolvConfOf(cluster);
+  const settings = {
     apiVersion: "kubelet.config.k8s.io/v1beta1",
     kind: "KubeletConfiguration",
-    ...spec.kubeletConfiguration,
+    tlsCipherSuites: [CIPHER],
+    ...(resolvConf && { resolvConf }),
+    ...own,
   };
-  const files = [
-    ...(kubelet
-      ? [{ ...file(`${PATCHES}/kubeletconfiguration0+strategic.yaml`, yamlText(kubelet)), permissions: "0644" }]
-      : []),
-    ...ownFiles,
-  ];
+  return [{ ...file(`${PATCHES}/kubeletconfiguration0+strategic.yaml`, yamlText(settings)), permissions: "0644" }];
+}
+
+function everyNode(cluster: Cluster, group: Group, own: Additions): JsonObject {
+  const { machine } = group;
+  const containerd = isBottlerocket(group) ? NOTHING : containerdAdditions(cluster);
+  const files = [...kubeletFiles(cluster, group), ...own.files, ...containerd.files];
+  const commands = [...containerd.commands, ...own.commands];
   const servers = machine?.spec.hostOSConfiguration?.ntpConfiguration?.servers;
   const key = machine && bareKey(firstKey(machine.spec));
   return {
-    format: "cloud-config",
+    ...(commands.length > 0 && { preKubeadmCommands: commands }),
+    format: isBottlerocket(group) ? "bottlerocket" : "cloud-config",
     ...(key && {
       users: [{ name: machine.spec.users?.[0]?.name ?? "", sshAuthorizedKeys: [key], sudo: "ALL=(ALL) NOPASSWD:ALL" }],
     }),
@@ -80,100 +79,44 @@ function everyNode({ spec, machine }: Group, ownFiles: readonly JsonObject[]): J
   };
 }
 
-export function workerConfig(group: Group): JsonObject {
-  return { joinConfiguration: { nodeRegistration: registration(group), ...patches(group) }, ...everyNode(group, []) };
+export function workerConfig(cluster: Cluster, group: Group, release: Release): JsonObject {
+  return {
+    joinConfiguration: {
+      nodeRegistration: registration(cluster, group),
+      ...patches(group),
+      ...bottlerocketFields(cluster, group, release),
+    },
+    ...everyNode(cluster, group, NOTHING),
+  };
 }
 
 export function controlPlaneConfig(cluster: Cluster, release: Release): JsonObject {
   const [group, ...workers] = cluster.groups;
-  const { spec } = group;
-  const minor = parseLooseVersion(group.version)?.minor ?? 0;
-  const nodeRegistration = registration(group, spec.taints ?? (workers.length === 0 ? [] : undefined));
-  const hasKubeVip = !spec.skipLoadBalancerDeployment;
-  const files = [
-    ...(hasKubeVip ? [file(KUBE_VIP, yamlText(kubeVip(cluster, release)))] : []),
-    file(AUDIT_POLICY, spec.auditPolicyContent ?? yamlText(DEFAULT_AUDIT_POLICY)),
-  ];
-  // From 1.29, admin.conf has no rights until kubeadm has finished, which needs the endpoint that kube-vip brings up.
-  const firstNode = `test ! -f /run/kubeadm/kubeadm.yaml || sed -i 's|path: ${ADMIN_CONF}|path: /etc/kubernetes/super-admin.conf|' ${KUBE_VIP}`;
+  const minor = minorOf(group.version);
+  const nodeRegistration = registration(cluster, group, group.spec.taints ?? (workers.length === 0 ? [] : undefined));
+  const kubeVip = kubeVipAdditions(cluster, release);
+  const bottlerocket = bottlerocketFields(cluster, group, release);
   return {
     clusterConfiguration: {
       imageRepository: release.imageRepository,
-      etcd: { local: imageFields(release.etcdImage) },
-      dns: imageFields(release.corednsImage),
-      apiServer: apiServer(group),
+      etcd: { local: folderAndTag(release.etcdImage) },
+      dns: folderAndTag(release.corednsImage),
+      apiServer: apiServer(cluster),
       ...(minor >= 29 && minor <= 32 && { featureGates: { EtcdLearnerMode: false } }),
+      ...bottlerocket,
+      ...bottlerocketControlPlane(group),
     },
     initConfiguration: { nodeRegistration, ...patches(group) },
     joinConfiguration: {
       nodeRegistration: { ...nodeRegistration, ignorePreflightErrors: ["DirAvailable--etc-kubernetes-manifests"] },
       ...patches(group),
+      ...bottlerocket,
     },
-    ...(hasKubeVip && minor >= 29 && { preKubeadmCommands: [firstNode] }),
-    ...everyNode(group, files),
+    ...everyNode(cluster, group, { files: [...kubeVip.files, ...apiServerFiles(cluster)], commands: kubeVip.commands }),
   };
 }
 
 /** kubeadm adds the image's own name to the repository. */
-function imageFields(image: string): JsonObject {
-  return { imageRepository: image.slice(0, image.lastIndexOf("/")), imageTag: image.slice(image.lastIndexOf(":") + 1) };
-}
-
-function apiServer({ spec }: Group): JsonObject {
-  const audit = {
-    "audit-policy-file": AUDIT_POLICY,
-    "audit-log-path": "/var/log/kubernetes/api-audit.log",
-    "audit-log-maxage": "30",
-    "audit-log-maxbackup": "10",
-    "audit-log-maxsize": "512",
-  };
-  const extra = Object.entries(spec.apiServerExtraArgs ?? {}).sort(([a], [b]) => compareText(a, b));
-  const mount = (name: string, path: string, pathType: string) => ({
-    name,
-    hostPath: path,
-    mountPath: path,
-    pathType,
-    readOnly: pathType === "File",
-  });
-  return {
-    ...(spec.certSans?.length && { certSANs: spec.certSans }),
-    extraArgs: named({ ...audit, ...Object.fromEntries(extra) }),
-    extraVolumes: [
-      mount("audit-policy", AUDIT_POLICY, "File"),
-      mount("audit-log-dir", "/var/log/kubernetes", "DirectoryOrCreate"),
-    ],
-  };
-}
-
-function kubeVip({ groups, datacenter }: Cluster, release: Release): JsonObject {
-  const servesServices = groups.length === 1 && !datacenter?.spec.skipLoadBalancerDeployment;
-  const env = named({
-    address: groups[0].spec.endpoint?.host ?? "",
-    port: "6443",
-    vip_cidr: "32",
-    cp_enable: "true",
-    cp_namespace: "kube-system",
-    vip_arp: "true",
-    vip_ddns: "false",
-    vip_leaderelection: "true",
-    vip_leaseduration: "15",
-    vip_renewdeadline: "10",
-    vip_retryperiod: "2",
-    ...(servesServices && { svc_enable: "true", svc_election: "true" }),
-  });
-  const container = {
-    name: "kube-vip",
-    image: release.kubeVipImage,
-    imagePullPolicy: "IfNotPresent",
-    args: ["manager"],
-    env,
-    securityContext: { capabilities: { add: ["NET_ADMIN", "NET_RAW"] } },
-    volumeMounts: [{ name: "kubeconfig", mountPath: ADMIN_CONF }],
-  };
-  const spec = {
-    hostNetwork: true,
-    containers: [container],
-    volumes: [{ name: "kubeconfig", hostPath: { path: ADMIN_CONF } }],
-  };
-  return { apiVersion: "v1", kind: "Pod", metadata: { name: "kube-vip", namespace: "kube-system" }, spec };
+function folderAndTag(image: string): JsonObject {
+  return { ...imageAndTag(image), imageRepository: image.slice(0, image.lastIndexOf("/")) };
 }

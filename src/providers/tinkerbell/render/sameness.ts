@@ -1,17 +1,36 @@
-import { load } from "js-yaml";
-import { compareText } from "../../../lib/collections.ts";
-import { isObject, type Json, mapChildren, sameJson, stringAt, valueAt } from "../../../lib/json.ts";
-
 // Compares our rendering with what another tool rendered, by meaning: its text differs, and a rotation reinstalls servers.
 
+import { load } from "js-yaml";
+import { compareText } from "../../../lib/collections.ts";
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  mapChildren,
+  objectAt,
+  sameJson,
+  stringAt,
+  valueAt,
+} from "../../../lib/json.ts";
+import { splitOffLogin } from "./containerd.ts";
+
 /** A live object may have more than we render, but not more of these. */
-const ALL_OR_NOTHING = ["taints", "kubeletExtraArgs", "files", "ntp"];
+const ALL_OR_NOTHING = [
+  "taints",
+  "kubeletExtraArgs",
+  "files",
+  "ntp",
+  "proxy",
+  "registryMirror",
+  "bottlerocket",
+  "certBundles",
+];
 
 function parsed(text: string): Json {
   try {
     return (load(text) ?? null) as Json;
   } catch {
-    return text;
+    return text.trimEnd();
   }
 }
 
@@ -21,13 +40,23 @@ export function opened(value: Json, key?: string | number): Json {
     const inner = key === "CONTENTS" && value.includes("{{") ? null : parsed(value);
     return typeof inner === "string" ? inner : opened(inner);
   }
+  if (typeof value === "string" && (key === "caCert" || key === "data")) return value.trim();
   const inner = mapChildren(value, (child, name) =>
     name === "name" && valueAt(value, "timeout") ? undefined : opened(child, name),
   );
+  // The names that an admission exclusion lists are a set.
+  if (key === "name" && Array.isArray(inner)) return [...new Set(inner.map(String))].sort(compareText);
   const isNamed = Array.isArray(inner) && ["env", "extraArgs", "kubeletExtraArgs"].includes(String(key));
   // YAML 1.2 reads cloud-init's `off` as text.
   if (inner === "off") return false;
   return isNamed ? inner.toSorted((a, b) => compareText(stringAt(a, "name") ?? "", stringAt(b, "name") ?? "")) : inner;
+}
+
+/** Takes two kubeadm configurations. If both log in to the mirror, each in its own way, it leaves that out. */
+export function withLoginsAlike(wanted: Json | undefined, live: Json | undefined): [JsonObject, JsonObject] {
+  const [ours, theirs] = [splitOffLogin(wanted), splitOffLogin(live)];
+  const differInForm = ours.login === "from-secret" && theirs.login === "written-out";
+  return differInForm ? [ours.rest, theirs.rest] : [objectAt(wanted), objectAt(live)];
 }
 
 export function isContained(wanted: Json | undefined, live: Json | undefined): boolean {

@@ -1,3 +1,5 @@
+// Makes the unit of a cluster in rendered mode, whose members depend on what is live.
+
 import { lazy } from "../../../lib/collections.ts";
 import { sameJson } from "../../../lib/json.ts";
 import { formatId, idOf, type KubeObject } from "../../../lib/kube/object.ts";
@@ -10,8 +12,10 @@ import { type Cluster, type Group, settingsOf, sourcesOf } from "../clusters.ts"
 import { EKSA_NAMESPACE as namespace } from "../kinds.ts";
 import { machineGroup } from "../machines.ts";
 import type { Settings } from "../types.ts";
+import { isBottlerocket } from "./bottlerocket.ts";
 import { releaseFor, renderCluster } from "./cluster.ts";
-import { isNumbered, placeAmong, placeFirst, withLiveText } from "./names.ts";
+import { withLiveText } from "./live-text.ts";
+import { isNumbered, placeAmong, placeFirst } from "./names.ts";
 import { inV1beta1 } from "./v1beta1.ts";
 
 export function renderedUnit(cluster: Cluster, { target, served }: UnitContext): Unit {
@@ -52,14 +56,12 @@ export function renderedUnit(cluster: Cluster, { target, served }: UnitContext):
 /** In this mode a group has an object of its own, and the target's settings go into its machines too. */
 function renderedGroup(cluster: Cluster, group: Group, settings: Settings): MachineGroup {
   const { builtFrom, ...rest } = machineGroup(cluster, group);
-  const { version, ...images } = releaseFor(settings, group.version) ?? {};
+  const { version, pauseImage, bottlerocketBootstrapImage, ...images } = releaseFor(settings, group.version) ?? {};
   const own = group.isControlPlane
     ? { kind: CONTROL_PLANE, name: cluster.name }
     : { kind: MACHINE_DEPLOYMENT, name: `${cluster.name}-${group.name}` };
-  const ofWorkflow = !group.template && {
-    metadataPort: settings.metadataPort ?? 7172,
-    bootstrapIP: cluster.isSelfManaged ? settings.bootstrapIP : undefined,
-  };
+  const ofWorkflow = !group.template && { metadataPort: settings.metadataPort ?? 7172 };
+  const usesBootstrapIP = cluster.isSelfManaged && (!group.template || cluster.datacenter?.spec.isoBoot);
   const ofControlPlane = group.isControlPlane && {
     "the release's images": images,
     "the service load balancer": cluster.datacenter?.spec.skipLoadBalancerDeployment ?? false,
@@ -67,6 +69,13 @@ function renderedGroup(cluster: Cluster, group: Group, settings: Settings): Mach
   return {
     ...rest,
     id: formatId({ ...own, namespace }),
-    builtFrom: { ...builtFrom, release: version, ...ofWorkflow, ...ofControlPlane },
+    builtFrom: {
+      ...builtFrom,
+      release: version,
+      ...ofWorkflow,
+      ...(usesBootstrapIP && { bootstrapIP: settings.bootstrapIP }),
+      ...(isBottlerocket(group) && { pauseImage, bottlerocketBootstrapImage }),
+      ...ofControlPlane,
+    },
   };
 }

@@ -1,30 +1,19 @@
-import { lazy } from "../../../lib/collections.ts";
+// Checks a change to a cluster: what is immutable, how versions may move, and what gets reinstalled.
+
 import { changedPaths, formatPath, type Path, sameJson, valueAt } from "../../../lib/json.ts";
-import type { KubeObject } from "../../../lib/kube/object.ts";
 import { count } from "../../../lib/text.ts";
 import { minorsBetween, parseLooseVersion } from "../../../lib/versions.ts";
-import type { Manifest, Manifests } from "../../../model/document.ts";
-import { type Problem, pinAt, type RuleInfo, startOf } from "../../../model/finding.ts";
-import type { Identity } from "../../../model/identity.ts";
+import { type Problem, pinAt } from "../../../model/finding.ts";
 import { impactOf } from "../../../model/machines.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { nearestFinder } from "../../shared/nearest.ts";
-import { type Cluster, type Config, clustersIn, configOf, type Group, sourcesOf } from "../clusters.ts";
-import { identitiesOfHardware } from "../identities.ts";
-import { DATACENTER_CONFIG, HARDWARE, MACHINE_CONFIG } from "../kinds.ts";
+import { type Cluster, type Config, configOf, type Group, sourcesOf } from "../clusters.ts";
+import { DATACENTER_CONFIG, MACHINE_CONFIG } from "../kinds.ts";
 import { machineGroup } from "../machines.ts";
 import { normalize } from "../normalize.ts";
 import { claimName, poolsIn } from "../pools.ts";
-import { outOfService } from "../servers.ts";
 import { atCount, selectorText } from "./capacity.ts";
+import { type Change, changesBetween, onChange } from "./cluster-change.ts";
 import { error, warning } from "./define.ts";
-
-interface Change {
-  now: Cluster;
-  old: Cluster;
-  /** The groups that both have. A group is known by its name. */
-  kept: [now: Group, old: Group][];
-}
 
 const NETWORK = ["pods", "services", "dns", "nodes"].map((field) => ["clusterNetwork", field]);
 const ENDPOINT = ["controlPlaneConfiguration", "endpoint"];
@@ -39,35 +28,6 @@ const FROZEN_ON_CONFIG: Readonly<Record<string, Path[]>> = {
   [DATACENTER_CONFIG]: [["tinkerbellIP"], ["hookImagesURLPath"], ["skipLoadBalancerDeployment"]],
   [MACHINE_CONFIG]: [["osFamily"], ["users", 0, "name"], ["users", 0, "sshAuthorizedKeys", 0]],
 };
-const SERVER_FIELDS: Readonly<Record<string, Path>> = {
-  MAC: ["spec", "interfaces", 0, "dhcp", "mac"],
-  address: ["spec", "interfaces", 0, "dhcp", "ip", "address"],
-  disk: ["spec", "disks"],
-  labels: ["metadata", "labels"],
-};
-
-function changesBetween(manifests: Manifests, before: Manifests): Change[] {
-  const olds = new Map(clustersIn(before).map((cluster) => [cluster.manifest, cluster]));
-  const find = nearestFinder([...olds.keys()]);
-  return clustersIn(manifests).flatMap((now) => {
-    const manifest = find(now.manifest.id, now.manifest.file);
-    const old = manifest && olds.get(manifest);
-    const kept = now.groups.flatMap((group) =>
-      (old?.groups ?? []).filter(({ name }) => name === group.name).map((was): [Group, Group] => [group, was]),
-    );
-    return old ? { now, old, kept } : [];
-  });
-}
-
-function onChange(info: RuleInfo, check: (change: Change) => Iterable<Problem>): Rule {
-  return {
-    ...info,
-    change: (manifests, before) =>
-      changesBetween(manifests, before).flatMap((change) =>
-        [...check(change)].map((problem) => ({ subjects: sourcesOf(change.now), ...problem })),
-      ),
-  };
-}
 
 function specAt({ manifest }: Config<unknown>, path: Path) {
   return valueAt(normalize(manifest.object), "spec", ...path);
@@ -258,69 +218,7 @@ export const changeRules: Rule[] = [
         message: `group ${group.name} is removed or renamed, which deletes its ${count(group.count, "machine")}`,
       })),
   ),
-
-  {
-    ...warning(
-      "server-changed",
-      "The server may be in use, and removing its row does not choose which node leaves.",
-      "Retire the node first, if the server is claimed.",
-    ),
-    *change(manifests, before) {
-      const find = nearestFinder(manifests.all.filter(({ kind }) => kind === HARDWARE));
-      const newcomers = lazy(() => newServersByMac(manifests, before));
-      for (const { id, object: old, file } of before.ofKind(HARDWARE)) {
-        const now = find(id, file);
-        if (!now) yield { ...removalOf(old, file, newcomers()), subjects: [id] };
-        for (const [label, path] of now && now.object !== old ? Object.entries(SERVER_FIELDS) : []) {
-          if (!now || isUnchanged(path, now.object, old)) continue;
-          yield {
-            at: now.document.locate(path),
-            message: `server ${old.metadata.name} changes its ${label}, and may be in use`,
-            subjects: [id],
-          };
-        }
-      }
-    },
-  },
 ];
-
-/** A server's labels go and come back with `out_of_service`, which is how it is retired. */
-function isUnchanged(path: Path, now: KubeObject, old: KubeObject): boolean {
-  const isSetAside = path.includes("labels") && (outOfService(now) ?? outOfService(old)) !== undefined;
-  return isSetAside || sameJson(valueAt(now, ...path), valueAt(old, ...path));
-}
-
-function macsOf(hardware: KubeObject): Identity[] {
-  return identitiesOfHardware(hardware).filter((identity) => identity.startsWith("MAC "));
-}
-
-/** The servers that have a MAC which their name did not have before. */
-function newServersByMac(manifests: Manifests, before: Manifests): Map<Identity, Manifest> {
-  const byMac = new Map<Identity, Manifest>();
-  for (const server of manifests.ofKind(HARDWARE)) {
-    const old = before.get(server.id);
-    const oldMacs = old ? macsOf(old.object) : [];
-    for (const mac of macsOf(server.object)) {
-      if (!oldMacs.includes(mac)) byMac.set(mac, server);
-    }
-  }
-  return byMac;
-}
-
-function removalOf(old: KubeObject, file: string, newcomers: ReadonlyMap<Identity, Manifest>): Problem {
-  const { name } = old.metadata;
-  const successor = macsOf(old)
-    .map((mac) => newcomers.get(mac))
-    .find((server) => server !== undefined);
-  if (!successor) return { at: startOf(file), message: `server ${name} is removed, and may be in use` };
-  const { metadata } = successor.object;
-  const newName = metadata.name === name ? `${metadata.namespace}/${name}` : metadata.name;
-  return {
-    at: successor.document.locate(["metadata", "name"]),
-    message: `server ${name} is renamed to ${newName}, which has the same MAC: it would count as a new, free server, though it may be in use`,
-    fix: "Keep the old name. To rename a claimed server, retire its node first.",
-  };
-}
 
 function removedFrom({ now, old }: Pick<Change, "now" | "old">): Group[] {
   return old.groups.filter(({ name }) => !now.groups.some((group) => group.name === name));

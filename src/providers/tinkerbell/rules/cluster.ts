@@ -1,5 +1,7 @@
+// Checks a cluster's own settings: its name, version, control plane and network.
+
 import { load } from "js-yaml";
-import { isAddress, isCidr, isPort, rangesOverlap } from "../../../lib/ip.ts";
+import { isAddress, isCidr, rangesOverlap } from "../../../lib/ip.ts";
 import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
 import { quote } from "../../../lib/text.ts";
 import { parseVersion } from "../../../lib/versions.ts";
@@ -8,6 +10,8 @@ import type { Rule } from "../../../model/provider.ts";
 import type { Cluster } from "../clusters.ts";
 import { settingsOf } from "../clusters.ts";
 import { error, onCluster, warning } from "./define.ts";
+import { GITOPS_KINDS, IDENTITY_KINDS } from "./references.ts";
+import { mirrorProblems, proxyProblems } from "./registries.ts";
 
 const CONTROL_PLANE = "controlPlaneConfiguration";
 const NEWEST_MINOR = 36;
@@ -128,7 +132,8 @@ export const clusterRules: Rule[] = [
     error("cluster-setting", "EKS Anywhere refuses a cluster with this setting.", "Correct the setting."),
     function* (cluster) {
       yield* certificateProblems(cluster);
-      yield* registryProblems(cluster);
+      yield* proxyProblems(cluster);
+      yield* mirrorProblems(cluster);
       yield* referenceProblems(cluster);
     },
   ),
@@ -189,24 +194,6 @@ function* certificateProblems({ spec, at, groups: [{ spec: own }] }: Cluster): I
     yield { at: at("podIamConfig", "serviceAccountIssuer"), message: "podIamConfig needs a serviceAccountIssuer" };
 }
 
-function* registryProblems({
-  spec: { proxyConfiguration: proxy, registryMirrorConfiguration: mirror },
-  at,
-}: Cluster): Iterable<Problem> {
-  for (const field of proxy ? (["httpProxy", "httpsProxy"] as const) : []) {
-    // The value is not repeated: it may hold a password.
-    if (!isPort(/[^/:]:(\d+)\/?$/.exec(proxy?.[field] ?? "")?.[1]))
-      yield { at: at("proxyConfiguration", field), message: `a proxy needs ${field}, with a host and a port` };
-  }
-  if (mirror && !mirror.endpoint)
-    yield { at: at("registryMirrorConfiguration"), message: "the registry mirror needs an endpoint" };
-  if (mirror?.port && !isPort(mirror.port))
-    yield {
-      at: at("registryMirrorConfiguration", "port"),
-      message: `the registry mirror's port ${quote(mirror.port)} is not valid`,
-    };
-}
-
 function* referenceProblems({ spec, at, isSelfManaged }: Cluster): Iterable<Problem> {
   if (spec.eksaVersion !== undefined && !parseVersion(spec.eksaVersion))
     yield { at: at("eksaVersion"), message: `eksaVersion ${quote(spec.eksaVersion)} is not a semantic version` };
@@ -216,9 +203,9 @@ function* referenceProblems({ spec, at, isSelfManaged }: Cluster): Iterable<Prob
     ...(spec.identityProviderRefs ?? []).map((ref, index) => ({
       ref,
       path: ["identityProviderRefs", index],
-      kinds: ["OIDCConfig", "AWSIamConfig"],
+      kinds: IDENTITY_KINDS,
     })),
-    ...(spec.gitOpsRef ? [{ ref: spec.gitOpsRef, path: ["gitOpsRef"], kinds: ["GitOpsConfig", "FluxConfig"] }] : []),
+    ...(spec.gitOpsRef ? [{ ref: spec.gitOpsRef, path: ["gitOpsRef"], kinds: GITOPS_KINDS }] : []),
   ];
   for (const { path, kinds } of references.filter(({ ref, kinds }) => !ref.name || !kinds.includes(ref.kind ?? ""))) {
     yield { at: at(...path, "kind"), message: `${path[0]} needs a name, and the kind ${kinds.join(" or ")}` };

@@ -1,45 +1,20 @@
+// Checks the datacenter config and the machine configs, alone and against their cluster.
+
 import { isAddress } from "../../../lib/ip.ts";
-import type { Path } from "../../../lib/json.ts";
 import { checkRequirement } from "../../../lib/kube/selector.ts";
 import { didYouMean, quote } from "../../../lib/text.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { bareKey, type Cluster, type Config, clustersIn, configOf, firstKey, idOfRef } from "../clusters.ts";
+import { bareKey, type Config, configOf, firstKey, minorOf } from "../clusters.ts";
 import { DATACENTER_CONFIG, MACHINE_CONFIG } from "../kinds.ts";
-import type { DatacenterSpec, MachineSpec, Ref } from "../types.ts";
+import type { DatacenterSpec, MachineSpec } from "../types.ts";
 import { error, onCluster, warning } from "./define.ts";
-import { minorOf } from "./groups.ts";
+import { hostProblems } from "./host-os.ts";
 
 const OS_FAMILIES = ["ubuntu", "redhat", "bottlerocket"];
 const LAST_BOTTLEROCKET_MINOR = 28;
 
 export const configRules: Rule[] = [
-  {
-    ...error(
-      "missing-config",
-      "A cluster cannot be built without the configs that it refers to.",
-      "Add the config in the Cluster's namespace, or correct the reference.",
-    ),
-    *target(manifests) {
-      for (const cluster of clustersIn(manifests)) {
-        for (const { from, path, ref, kind } of referencesOf(cluster)) {
-          const id = idOfRef(cluster.manifest.object, ref);
-          if (ref?.kind !== kind || !id)
-            yield { at: from.at(...path, "kind"), message: `${path.at(-1)} needs a name, and the kind ${kind}` };
-          else if (!manifests.get(id)) {
-            const names = manifests.all
-              .filter(({ object }) => object.kind === kind && object.metadata.name !== ref.name)
-              .map(({ object }) => object.metadata.name);
-            yield {
-              at: from.at(...path, "name"),
-              message: `${id} is not in the repository`,
-              fix: didYouMean(ref.name ?? "", names),
-            };
-          }
-        }
-      }
-    },
-  },
   {
     ...error("datacenter", "Servers boot from these addresses.", "Correct the datacenter config."),
     kinds: [DATACENTER_CONFIG],
@@ -84,6 +59,7 @@ export const configRules: Rule[] = [
       const config = configOf<MachineSpec>(manifest);
       yield* selectorProblems(config);
       yield* systemProblems(config);
+      yield* hostProblems(config);
       yield* urlProblems(config, ["osImageURL"]);
       const key = firstKey(config.spec);
       if (key && !bareKey(key))
@@ -124,25 +100,6 @@ export const configRules: Rule[] = [
     },
   ),
 ];
-
-function referencesOf(cluster: Cluster): { from: Config<unknown>; path: Path; ref: Ref | undefined; kind: string }[] {
-  return [
-    { from: cluster, path: ["datacenterRef"], ref: cluster.spec.datacenterRef, kind: "TinkerbellDatacenterConfig" },
-    ...cluster.groups.flatMap(({ path, spec, machine }) => [
-      { from: cluster, path: [...path, "machineGroupRef"], ref: spec.machineGroupRef, kind: "TinkerbellMachineConfig" },
-      ...(machine?.spec.templateRef?.name
-        ? [
-            {
-              from: machine,
-              path: ["templateRef"],
-              ref: { kind: "TinkerbellTemplateConfig", ...machine.spec.templateRef },
-              kind: "TinkerbellTemplateConfig",
-            },
-          ]
-        : []),
-    ]),
-  ];
-}
 
 function* urlProblems<Field extends string>(
   { spec, at }: Config<{ [Key in Field]?: string }>,
@@ -192,22 +149,12 @@ function* selectorProblems({
   }
 }
 
-function* systemProblems({
-  spec: { osFamily, hostOSConfiguration: host },
-  at,
-}: Config<MachineSpec>): Iterable<Problem> {
+function* systemProblems({ spec: { osFamily }, at }: Config<MachineSpec>): Iterable<Problem> {
   if (!OS_FAMILIES.includes(osFamily)) {
     yield {
       at: at("osFamily"),
       message: `osFamily must be ubuntu, redhat or bottlerocket, not ${quote(osFamily)}`,
       fix: didYouMean(osFamily, OS_FAMILIES),
     };
-  }
-  if (host?.ntpConfiguration?.servers.length === 0)
-    yield { at: at("hostOSConfiguration", "ntpConfiguration", "servers"), message: "the list of NTP servers is empty" };
-  for (const field of (["certBundles", "bottlerocketConfiguration"] as const).filter(
-    (each) => host?.[each] && osFamily !== "bottlerocket",
-  )) {
-    yield { at: at("hostOSConfiguration", field), message: `${field} is only for osFamily bottlerocket` };
   }
 }

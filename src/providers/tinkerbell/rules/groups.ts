@@ -1,20 +1,17 @@
+// Checks the control plane and the worker groups: their names, sizes, rollouts and versions.
+
 import { repeats } from "../../../lib/collections.ts";
 import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
-import { didYouMean, quote } from "../../../lib/text.ts";
+import { quote } from "../../../lib/text.ts";
 import { minorsBetween, parseLooseVersion } from "../../../lib/versions.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { labelProblems } from "../../../validate/metadata.ts";
-import type { Cluster, Group } from "../clusters.ts";
+import { type Cluster, type Group, minorOf } from "../clusters.ts";
 import { error, onCluster } from "./define.ts";
-import { KUBELET_FIELDS } from "./kubelet-fields.ts";
 
 const STRATEGY = "upgradeRolloutStrategy";
 const MOST_MINORS_BEHIND = 2;
-
-export function minorOf(version: string): number {
-  return parseLooseVersion(version)?.minor ?? Number.NaN;
-}
 
 export const groupRules: Rule[] = [
   onCluster(
@@ -92,30 +89,6 @@ export const groupRules: Rule[] = [
         if (behind >= 0 && behind <= MOST_MINORS_BEHIND) continue;
         const message = `version skew: group ${name} at ${version} is ${behind < 0 ? "newer" : `${behind} minors older`} than the cluster at ${groups[0].version}`;
         yield { at: at(...path, "kubernetesVersion"), message };
-      }
-    },
-  ),
-
-  onCluster(
-    error(
-      "kubelet",
-      "A kubelet with an unknown setting would not start, and Cluster API sets providerID itself.",
-      "Remove the field.",
-    ),
-    function* ({ groups, manifest }) {
-      for (const { spec, path } of groups) {
-        for (const key of Object.keys(spec.kubeletConfiguration ?? {}).filter(
-          (each) => each === "providerID" || !KUBELET_FIELDS.includes(each),
-        )) {
-          const at = manifest.document.locate(["spec", ...path, "kubeletConfiguration", key], "key");
-          if (key === "providerID") yield { at, message: "kubeletConfiguration cannot set providerID" };
-          else
-            yield {
-              at,
-              message: `unknown field ${quote(key)} in kubeletConfiguration`,
-              fix: didYouMean(key, KUBELET_FIELDS),
-            };
-        }
       }
     },
   ),

@@ -1,3 +1,5 @@
+// Checks what is written to a server's disk: the image, and the workflow that writes it.
+
 import { repeats } from "../../../lib/collections.ts";
 import type { Path } from "../../../lib/json.ts";
 import { isImageReference } from "../../../lib/kube/names.ts";
@@ -16,7 +18,20 @@ function namesVersion(url: string, version: string): boolean {
   return squeezed(url).includes(squeezed(version));
 }
 
-/** What is written to a server's disk: the image, and the workflow that writes it. */
+/** Captures the minor of a Kubernetes version, such as `1.32` or `1-32`, that is no part of a longer number. */
+const VERSION_IN_NAME = /(?<!\d)1[-._]([1-4]\d)(?!\d)/g;
+
+/**
+ * The version that an image is named for, if that is another. Upstream's comparison also finds `1.33` in the address
+ * 10.0.1.33, or in a build number.
+ */
+function otherVersionIn(url: string, version: string): string | undefined {
+  const path = URL.canParse(url) ? new URL(url).pathname : url;
+  const named = [...path.matchAll(VERSION_IN_NAME)].map(([, minor]) => `1.${minor}`);
+  const hasShortForm = path.split(/\D+/).includes(version.replace(".", ""));
+  return hasShortForm || named.includes(version) ? undefined : named.at(-1);
+}
+
 export const installRules: Rule[] = [
   onCluster(
     error(
@@ -26,6 +41,25 @@ export const installRules: Rule[] = [
     ),
     function* (cluster) {
       for (const group of cluster.groups) yield* imageProblems(cluster, group);
+    },
+  ),
+  onCluster(
+    warning(
+      "old-image",
+      "An image holds one kubelet. Servers would be wiped, and come back with the wrong version.",
+      "Use an image that was built for the new version.",
+    ),
+    function* (cluster) {
+      for (const group of cluster.groups.filter(({ template }) => !template)) {
+        const url = imageOf(cluster, group) ?? "";
+        const other = namesVersion(url, group.version) && otherVersionIn(url, group.version);
+        const config = group.machine?.spec.osImageURL ? group.machine : cluster.datacenter;
+        if (!other || !config) continue;
+        yield {
+          at: config.at("osImageURL"),
+          message: `the image in osImageURL is named for Kubernetes ${other}, but is to run ${group.version}`,
+        };
+      }
     },
   ),
   onCluster(
@@ -110,7 +144,7 @@ function* mismatches({ datacenter }: Cluster, { template, version }: Group): Ite
   const address = datacenter?.spec.tinkerbellIP;
   for (const { environment: { IMG_URL, CONTENTS } = {}, path } of template ? (actions ?? []) : []) {
     const at = (field: string) => (template as Config<unknown>).at(...path, field);
-    if (IMG_URL && !IMG_URL.includes("{{") && !namesVersion(IMG_URL, version))
+    if (IMG_URL && !IMG_URL.includes("{{") && (!namesVersion(IMG_URL, version) || otherVersionIn(IMG_URL, version)))
       yield { at: at("IMG_URL"), message: `the template's IMG_URL does not contain the version ${version}` };
     if (address && CONTENTS?.includes("metadata_urls") && !CONTENTS.split(/[^\w.]+/).includes(address)) {
       yield { at: at("CONTENTS"), message: `the template's metadata_urls lack the tinkerbellIP ${address}` };

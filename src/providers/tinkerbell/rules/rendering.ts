@@ -1,27 +1,28 @@
+// Checks that a cluster in rendered mode can be rendered, and says what the management cluster must then have.
+
+import { repeats } from "../../../lib/collections.ts";
 import { formatPath } from "../../../lib/json.ts";
 import { findFields } from "../../../lib/json-pointer.ts";
+import { formatId } from "../../../lib/kube/object.ts";
+import type { Manifests } from "../../../model/document.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { allClusters, type Cluster, type Config, settingsOf } from "../clusters.ts";
+import { allClusters, type Cluster, type Config, clustersIn, imageOf, settingsOf } from "../clusters.ts";
+import { EKSA_NAMESPACE } from "../kinds.ts";
+import { isBottlerocket } from "../render/bottlerocket.ts";
 import { releaseFor } from "../render/cluster.ts";
+import { authenticatorSecret } from "../render/identity.ts";
+import { CORE_REGISTRY, MIRROR_LOGIN, mirrorOf } from "../render/mirror.ts";
 import { error, onCluster, warning } from "./define.ts";
 
 const GROUPS = ["/controlPlaneConfiguration", "/workerNodeGroupConfigurations/*"];
 
 /** What only EKS Anywhere's controller carries out. */
 const NOT_RENDERED = [
-  ...["eksaVersion", "bundlesRef", "licenseToken", "gitOpsRef", "identityProviderRefs", "podIamConfig", "packages"].map(
-    (field) => `/${field}`,
-  ),
-  ...[
-    "proxyConfiguration",
-    "registryMirrorConfiguration",
-    "machineHealthCheck",
-    "clusterNetwork/cniConfig/cilium/*",
-  ].map((field) => `/${field}`),
-  ...["/clusterNetwork/dns/*", "/clusterNetwork/nodes/*"],
+  ...["/eksaVersion", "/bundlesRef", "/licenseToken", "/gitOpsRef", "/packages", "/machineHealthCheck"],
+  ...["/clusterNetwork/cniConfig/cilium/*", "/clusterNetwork/nodes/*"],
   ...GROUPS.flatMap((group) =>
-    ["machineHealthCheck", "skipAdmissionForSystemResources", "failureDomains"].map((field) => `${group}/${field}`),
+    ["machineHealthCheck", "failureDomains"].map((field) => `${group}/${field}`),
   ),
 ];
 
@@ -40,14 +41,57 @@ function* unrenderable(cluster: Cluster): Iterable<Problem> {
   if (!cluster.isTinkerbell)
     yield { at: cluster.at("datacenterRef", "kind"), message: "only Tinkerbell clusters can be rendered" };
   yield* fieldsIn(cluster, NOT_RENDERED, "cannot be rendered");
-  for (const { machine, rollout, path } of cluster.groups) {
-    if (machine?.spec.osFamily === "bottlerocket")
-      yield { at: machine.at("osFamily"), message: "osFamily bottlerocket cannot be rendered for stock Cluster API" };
-    if (rollout === "InPlace")
-      yield {
-        at: cluster.at(...path, "upgradeRolloutStrategy", "type"),
-        message: "InPlace cannot be rendered for stock Cluster API",
-      };
+  for (const [[index, { kind }]] of repeats(
+    (cluster.spec.identityProviderRefs ?? []).entries(),
+    ([, ref]) => ref.kind,
+  )) {
+    yield { at: cluster.at("identityProviderRefs", index), message: `a second ${kind} cannot be rendered` };
+  }
+  const mirror = mirrorOf(cluster);
+  if (mirror && cluster.groups.some(isBottlerocket) && !mirror.folders.has(CORE_REGISTRY))
+    yield {
+      at: cluster.at("registryMirrorConfiguration", "ociNamespaces"),
+      message: `for Bottlerocket, ociNamespaces cannot be rendered without ${CORE_REGISTRY}`,
+    };
+  for (const group of cluster.groups.filter(isBottlerocket)) {
+    if (!group.machine || group.template || imageOf(cluster, group)) continue;
+    yield {
+      at: group.machine.at("osFamily"),
+      message: "osFamily bottlerocket cannot be rendered without osImageURL",
+      fix: "Set osImageURL: only EKS Anywhere knows the image of its release.",
+    };
+  }
+}
+
+/** What a rendered cluster needs, and neither fleetwright nor stock Cluster API provides. */
+function* prerequisites(cluster: Cluster, manifests: Manifests): Iterable<Problem> {
+  const {
+    at,
+    spec,
+    groups: [controlPlane],
+  } = cluster;
+  const build = "needs EKS Anywhere's build of Cluster API on the management cluster";
+  if (controlPlane.machine && isBottlerocket(controlPlane))
+    yield { at: controlPlane.machine.at("osFamily"), message: `osFamily bottlerocket ${build}` };
+  if (controlPlane.rollout === "InPlace")
+    yield {
+      at: at(...controlPlane.path, "upgradeRolloutStrategy", "type"),
+      message: `InPlace ${build}, and its upgrade controllers`,
+    };
+  const lacks = (name: string) => !manifests.get(formatId({ kind: "Secret", namespace: EKSA_NAMESPACE, name }));
+  if (spec.registryMirrorConfiguration?.authenticate && lacks(MIRROR_LOGIN))
+    yield {
+      at: at("registryMirrorConfiguration", "authenticate"),
+      message: `the mirror's login comes from the Secret ${EKSA_NAMESPACE}/${MIRROR_LOGIN}, which is not in the repository`,
+      fix: "Add it with the keys username and password, or deliver it another way.",
+    };
+  if (cluster.awsIam) {
+    const secret = authenticatorSecret(cluster);
+    const keys = lacks(secret) ? `, and the Secret ${EKSA_NAMESPACE}/${secret} with cert.pem and key.pem` : "";
+    yield {
+      at: at("identityProviderRefs"),
+      message: `IAM logins need aws-iam-authenticator on the cluster, with the AWSIamConfig's roles and users${keys}`,
+    };
   }
 }
 
@@ -75,15 +119,30 @@ export const renderingRules: Rule[] = [
     },
     function* ({ groups, at }, { target }) {
       const settings = settingsOf(target);
-      for (const { version, path, spec } of settings.mode === "rendered" ? groups : []) {
-        if (!releaseFor(settings, version))
+      for (const group of settings.mode === "rendered" ? groups : []) {
+        const { version, path, spec } = group;
+        const release = releaseFor(settings, version);
+        const where = () => at(...(spec.kubernetesVersion ? path : []), "kubernetesVersion");
+        if (!release) yield { at: where(), message: `target ${target.name} has no release for ${version}` };
+        else if (isBottlerocket(group) && !release.bottlerocketBootstrapImage)
           yield {
-            at: at(...(spec.kubernetesVersion ? path : []), "kubernetesVersion"),
-            message: `target ${target.name} has no release for ${version}`,
+            at: where(),
+            message: `Bottlerocket needs bottlerocketBootstrapImage in target ${target.name}'s release for ${version}`,
           };
       }
     },
   ),
+  {
+    ...warning(
+      "prerequisite",
+      "Rendered mode makes Cluster API objects, and installs nothing else.",
+      "Install it first, or use native mode.",
+    ),
+    target: (manifests, { target }) =>
+      settingsOf(target).mode === "rendered"
+        ? clustersIn(manifests).flatMap((cluster) => [...prerequisites(cluster, manifests)])
+        : [],
+  },
   onCluster(
     warning(
       "stack-setting",
