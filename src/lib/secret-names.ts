@@ -13,6 +13,8 @@ const SECRET_VARIABLE = /(?:^|_)(?:SECRET(?:_KEY)?|PASS|PSK)$/;
 const WORD_SEPARATORS = /[.-]/g;
 
 export function isSecretName(name: string): boolean {
+  // This word of a sudo rule says that there is no password.
+  if (name === "NOPASSWD") return false;
   const words = name.replace(WORD_SEPARATORS, "_");
   return SECRET_NAME.test(words) || SECRET_VARIABLE.test(words);
 }

@@ -6,6 +6,8 @@ import { check, errors, findings, objects } from "../support/check.ts";
 import { CSV_HEADER, csv, row, settings } from "../support/objects.ts";
 
 const CLEAN = csv(row(1), row(2));
+const OWN_HEADER =
+  "Host Name,iDRAC IP,iDRAC User,iDRAC Password,MAC Address,IP Address,Subnet Mask,Default Gateway,DNS Servers,Labels,Boot Disk,VLAN";
 const file = (content) => ({ "hardware.csv": content });
 const formatFindings = async (content) =>
   (await findings(file(content))).filter(({ rule }) => /csv|^syntax/.test(rule));
@@ -96,6 +98,9 @@ test.each([
     CLEAN.replace("hostname", " Hostname ").replace("ip_address", "IP Address"),
     /headers/,
   ],
+  ["headers of a sheet's own", CLEAN.replace(CSV_HEADER, OWN_HEADER), /"iDRAC Password" is read as bmc_password/],
+  ["commas between name servers", CLEAN.replaceAll("10.20.1.53|10.20.2.53", '"10.20.1.53, 10.20.2.53"'), /nameservers/],
+  ["a VLAN saved as a decimal", CLEAN.replace(",120\n", ",120.0\n"), null],
   ["titles and comments", `Rack 19" plan,,\n# ${CSV_HEADER}\n${CLEAN}`, /title/],
   ["empty rows", `${CLEAN},,,,,,,,,,,\n , \n`, /empty rows/],
   ["two files joined", csv(row(1)) + csv(row(2)), /repeated header/],
@@ -145,6 +150,8 @@ test.each([
   { bmc_password: "" },
   { vlan_id: "4095" },
   { vlan_id: "0" },
+  { vlan_id: "1.200" },
+  { nameservers: "#REF!" },
 ])("%j is an error at its cell", async (change) => {
   const [column] = Object.keys(change);
   const start = row(2, change)
@@ -181,6 +188,7 @@ test("every fault is reported at its row, and no password is shown, wherever it 
 
 test.each([
   ["a name server that is a name", csv(row(1, { nameservers: "dns.example.com" }))],
+  ["a password that has become a number", csv(row(1, { bmc_password: "1.23457E+11" }))],
   ["a repeated column", `${CSV_HEADER},disk\n${row(1)},/dev/sdb\n`],
   ["a misspelt optional column", CLEAN.replace("vlan_id", "vlan")],
 ])("%s is a warning", async (_, content) => {
@@ -190,6 +198,40 @@ test.each([
 test("a file of any name is known by its header, even a damaged one", async () => {
   expect((await check({ "rack-a.csv": CLEAN, "empty.csv": csv() })).counts.documents).toBe(6);
   expect(await errors({ "rack-a.csv": CLEAN.replace("mac", "hw") })).toMatchObject([{ rule: "tinkerbell/csv-header" }]);
+});
+
+test.each([
+  ["a slip", "netmask", "netmsk", 'Rename "netmsk" to netmask.'],
+  ["another name", "ip_address", "ip_addr", 'Rename "ip_addr" to ip_address.'],
+  ["an unrelated column", "mac", "rack", "Add the column to the header and to every row."],
+])("the fix for a missing column, beside %s", async (_, column, heading, fix) => {
+  expect(await errors(file(CLEAN.replace(column, heading)))).toMatchObject([{ fix }]);
+});
+
+test("two headings for one column are not guessed between", async () => {
+  const content = `${OWN_HEADER},PXE MAC\n${row(1)},02:00:00:20:0b:01\n`;
+  expect(await errors(file(content))).toMatchObject([{ message: "the header has no column mac" }]);
+});
+
+test("a sheet with its own headers and another name is reported, and not applied", async () => {
+  const files = { "inventory.csv": `Rack 4\n${CLEAN.replace(CSV_HEADER, OWN_HEADER)}` };
+  const found = await findings(files);
+  expect(found).toMatchObject([
+    { rule: "tinkerbell/csv-unread", line: 2, message: expect.stringContaining("passwords in clear text") },
+  ]);
+  expect(JSON.stringify(found)).not.toContain("pass-word");
+  expect(await objects(files)).toEqual([]);
+});
+
+test("a sheet about something else is passed over", async () => {
+  expect(await findings({ "dns.csv": "Host Name,IP Address,Gateway,DNS\na,10.0.0.2,10.0.0.1,10.0.0.53\n" })).toEqual(
+    [],
+  );
+});
+
+test("a row with several faults still shows its host name", async () => {
+  const found = await errors(file(csv(row(1, { disk: "sda", netmask: "24" }))));
+  expect(found.map(({ excerpt }) => excerpt.text.split(",")[0])).toEqual(["node-1", "node-1"]);
 });
 
 test("a MAC is unique across targets, and stops both", async () => {

@@ -176,8 +176,9 @@ const covered = testCases("tinkerbell", SITE, [
   ],
   [{ "hardware.csv": lastOutOfService }, "", true],
   [rendered, ""],
-  [{ ...rendered, "cluster/registryMirrorConfiguration": { endpoint: "mirror.example.com" } }, "not-renderable"],
-  [{ ...rendered, ...inPlace }, "not-renderable"],
+  [{ ...rendered, "cluster/registryMirrorConfiguration": { endpoint: "mirror.example.com" } }, ""],
+  [{ ...rendered, "cluster/eksaVersion": "v0.24.0" }, "not-renderable"],
+  [{ ...rendered, ...inPlace }, "prerequisite?"],
   [{ ...rendered, ...upgradeTo("1.34") }, "no-release"],
   [{ ...rendered, "dc/loadBalancerInterface": "eth0" }, "stack-setting?"],
   [upgradeTo("1.33"), "machines-replaced?", true],
@@ -206,10 +207,14 @@ const covered = testCases("tinkerbell", SITE, [
   [hardware(RACK.slice(0, 7), { 1: { disk: "/dev/sdb" } }), "server-changed?", true],
 ]);
 
-test("every rule has a case, here or beside hardware.csv's", () => {
+/** These have their cases in tinkerbell-nodes.test.ts and tinkerbell-companions.test.ts. */
+const ELSEWHERE =
+  /^(?:csv|node-|kubelet-value|ignored-by-|old-image|datacenter-kind|oidc-|iam-|gitops-|immutable-companion)/;
+
+test("every rule has a case, here or in a file beside this one", () => {
   const uncovered = tinkerbell.rules
     .map(({ id }) => id.split("/")[1])
-    .filter((name) => !covered.includes(name) && !name.startsWith("csv"));
+    .filter((name) => !covered.includes(name) && !ELSEWHERE.test(name));
   expect(uncovered).toEqual(["incomplete-hardware", "duplicate-mac", "missing-bmc"]);
 });
 

@@ -126,6 +126,24 @@ describe("bad input is an error at its place, and nothing passes for removed", (
   });
 });
 
+test.each([
+  ["#REF!", ["cluster-set/table"]],
+  ["1.500", ["cluster-set/formatted-number"]],
+  ['"1,500"', ["cluster-set/formatted-number"]],
+  ["1.23457E+11", ["cluster-set/formatted-number"]],
+  ["10.100.200.100", []],
+  ["1.33", []],
+])("the cell %s, as a spreadsheet may save it, gives %j", async (cell, rules) => {
+  const files = { ...stores(`CLUSTER_NAME,V\na,${cell}\n`, { variables: {} }), "template.yaml": `${WIDGET}v: "\${V}"` };
+  const found = (await findings(files)).filter(({ rule }) => rule.startsWith("cluster-set/"));
+  expect(found.map(({ rule }) => rule)).toEqual(rules);
+});
+
+test("a set's table of servers is not taken for a sheet that nothing reads", async () => {
+  const table = "CLUSTER_NAME,Host Name,MAC Address,IP Address,Gateway\na,node-1,02:00:00:00:00:01,10.0.0.2,10.0.0.1\n";
+  expect((await findings(stores(table))).map(({ rule }) => rule)).not.toContain("tinkerbell/csv-unread");
+});
+
 test("a finding names its row, and one that all rows have is shown once, at the template", async () => {
   const [own] = await errors(stores(`${TWO}c,many\n`));
   expect(own.message).toContain("(in row c of ClusterSet stores)");

@@ -52,6 +52,27 @@ export const SITE = {
 export const WEB = "cluster/workerNodeGroupConfigurations/0";
 export const upgradeTo = (version) => ({ "cluster/kubernetesVersion": version, "dc/osImageURL": image(version) });
 
+export const CP = "cluster/controlPlaneConfiguration";
+
+/** The edits that give the cluster one companion config. */
+export const withOidc = (spec = {}) => ({
+  oidc: eksa("OIDCConfig", "staff", { clientId: "shop", issuerUrl: "https://login.example.com", ...spec }),
+  "cluster/identityProviderRefs": [{ kind: "OIDCConfig", name: "staff" }],
+});
+export const withIam = (spec = {}) => ({
+  iam: eksa("AWSIamConfig", "staff", { awsRegion: "eu-central-1", backendMode: ["CRD"], ...spec }),
+  "cluster/identityProviderRefs": [{ kind: "AWSIamConfig", name: "staff" }],
+});
+
+export const withProxy = (httpProxy = "http://proxy.example.com:3128") => ({
+  "cluster/proxyConfiguration": { httpProxy, httpsProxy: "10.20.1.30:3128", noProxy: [".example.com"] },
+  "dc/hookImagesURLPath": "https://images.example.com/hook",
+});
+export const withMirror = (spec = {}) => ({
+  "cluster/registryMirrorConfiguration": { endpoint: "mirror.example.com", ...spec },
+});
+export const ON_BOTTLEROCKET = { ...upgradeTo("1.28"), "cp/osFamily": "bottlerocket", "web/osFamily": "bottlerocket" };
+
 export function release(version) {
   const [imageRepository, etcdImage, corednsImage, kubeVipImage] = [
     "kubernetes",

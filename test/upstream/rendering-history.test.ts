@@ -48,8 +48,16 @@ const CASES = [
   ].map((name) => [`cluster_${name}`, suffixed(name)]),
   ["cluster_bottlerocket_kernel_settings_config", suffixed("bottlerocket_kernel_config")],
   // It refers to an AWSIamConfig that it lacks, which eksctl passes over and the controller does not.
-["cluster_osimage_machine_config", ["expected_results_cp_template", "expected_results_md_template"], { "cluster/identityProviderRefs": undefined }],
-  [input("worker_version"), [result("cp_node_labels"), result("md_node_worker_version")], { [`${WEB}/kubernetesVersion`]: "1.20" }],
+  [
+    "cluster_osimage_machine_config",
+    ["expected_results_cp_template", "expected_results_md_template"],
+    { "cluster/identityProviderRefs": undefined },
+  ],
+  [
+    input("worker_version"),
+    [result("cp_node_labels"), result("md_node_worker_version")],
+    { [`${WEB}/kubernetesVersion`]: "1.20" },
+  ],
   [input("multiple_node_groups"), ["expected_results_tinkerbell_md_multiple_node_groups"]],
   [input("stacked_upgrade_registry_mirror"), [result("upgrade_registry_mirror")]],
   [input("disable_kube_vip"), [result("disable_kube_vip")]],
@@ -74,11 +82,7 @@ const CASES = [
     ["expected_results_tinkerbell_pod_iam_config"],
     { "cluster/podIamConfig": { serviceAccountIssuer: "https://test" } },
   ],
-  [
-    input("api_server_cert_san_ip"),
-    ["expected_kcp"],
-    { [`${CP}/kubeletConfiguration`]: KUBELET, ...DNS },
-  ],
+  [input("api_server_cert_san_ip"), ["expected_kcp"], { [`${CP}/kubeletConfiguration`]: KUBELET, ...DNS }],
 ];
 
 function read(name) {
@@ -134,8 +138,14 @@ async function render(name, expected, edits = {}, settings = {}) {
 
 /** Undoes what upstream has changed since: the mirror's API path, a label, and a timeout. */
 function asUpstreamWasThen(object) {
-  const text = JSON.stringify(object).replace(/(:\d+)\/v2(\\?")/g, "$1$2").replaceAll("  override_path = true\\n", "");
-  return withoutFields(JSON.parse(text), ["/spec/machineTemplate/metadata", "/spec/machineTemplate/nodeDeletionTimeout", "/spec/template/spec/nodeDeletionTimeout"]);
+  const text = JSON.stringify(object)
+    .replace(/(:\d+)\/v2(\\?")/g, "$1$2")
+    .replaceAll("  override_path = true\\n", "");
+  return withoutFields(JSON.parse(text), [
+    "/spec/machineTemplate/metadata",
+    "/spec/machineTemplate/nodeDeletionTimeout",
+    "/spec/template/spec/nodeDeletionTimeout",
+  ]);
 }
 
 /** Empty fields, the default strategy and an object's own namespace mean the same as no field. */
@@ -182,7 +192,10 @@ describe.runIf(SOURCE)("EKS Anywhere's test inputs", () => {
   // Upstream's test makes up a machine config that no file could hold, so only the kubelet's part is compared.
   test("a worker's kubelet settings render as expected_kct", async () => {
     const expected = read("expected_kct");
-    const { objects } = await render(input("stacked_etcd"), expected, { [`${WEB}/kubeletConfiguration`]: KUBELET, ...DNS });
+    const { objects } = await render(input("stacked_etcd"), expected, {
+      [`${WEB}/kubeletConfiguration`]: KUBELET,
+      ...DNS,
+    });
     const kubeletOf = (all) => {
       const { files, joinConfiguration } = all.find(({ kind }) => kind === "KubeadmConfigTemplate").spec.template.spec;
       return opened({ files, joinConfiguration });
@@ -191,9 +204,14 @@ describe.runIf(SOURCE)("EKS Anywhere's test inputs", () => {
   });
 
   test("the admission exclusions are upstream's", async () => {
-    const { objects } = await render("admission_exclusion_enabled", [], { [`${CP}/skipAdmissionForSystemResources`]: true });
+    const { objects } = await render(input("stacked_etcd"), [], { [`${CP}/skipAdmissionForSystemResources`]: true });
+    const { apiServer } = kubeadmOf(read("admission_exclusion_enabled")).clusterConfiguration;
+    const { extraEnvs, extraVolumes } = kubeadmOf(objects).clusterConfiguration.apiServer;
+    expect({ extraEnvs, extraVolumes: extraVolumes.slice(-1) }).toEqual(apiServer);
     const { content } = kubeadmOf(objects).files.find(({ path }) => path.endsWith(".json"));
-    expect(opened(content, "content")).toEqual(opened(sourceText("common/config/admission-plugin-exclusion-rules.json"), "content"));
+    expect(opened(content, "content")).toEqual(
+      opened(sourceText("common/config/admission-plugin-exclusion-rules.json"), "content"),
+    );
   });
 
   test("Bottlerocket's boot settings, for which upstream has no result, reach the node unchanged", async () => {
@@ -208,11 +226,15 @@ describe.runIf(SOURCE)("EKS Anywhere's test inputs", () => {
     expect(unit.blockedBy()).toContain("has no user with an SSH key");
   });
 
-  test.each([input("external_etcd"), input("mismatched_external_etcd"), "cluster_osimage_machine_config_external_etcd"])("%s is refused, as upstream refuses it", async (name) => {
+  test.each([
+    input("external_etcd"),
+    input("mismatched_external_etcd"),
+    "cluster_osimage_machine_config_external_etcd",
+  ])("%s is refused, as upstream refuses it", async (name) => {
     expect((await render(name, [])).errors).toContain("tinkerbell/control-plane");
   });
 
-  test("machine configs of two operating systems are refused, as upstream refuses them", async () => {
-    expect((await render(input("mismatched_machine_config"), [])).errors).toContain("tinkerbell/operating-system");
+  test("a missing machine config is refused, as upstream refuses it", async () => {
+    expect((await render(input("mismatched_machine_config"), [])).errors).toContain("tinkerbell/missing-config");
   });
 });

@@ -32,11 +32,13 @@ test("our rendering means the same as EKS Anywhere's", async () => {
   );
   const [{ members }] = (await check(files)).targets.get("default").units();
   // Their sample has a blank for one name, and keeps the key's comment, which their controller strips.
+  // It was made without the annotation through which eksctl gives the bootstrap address to the ISO too.
   const meaning = (objects) =>
     objects
       .map((object) =>
         JSON.stringify(object)
           .replaceAll("<no value>", "test-control-plane-1")
+          .replace("5.6.7.8:7171", "0.0.0.0:7171")
           .replace(/(ssh-rsa [^ "]+) [^"]*/, "$1"),
       )
       // Go writes these empty fields into the kube-vip pod.

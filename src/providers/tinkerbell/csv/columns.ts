@@ -1,3 +1,5 @@
+// Names the columns of hardware.csv.
+
 export const REQUIRED_COLUMNS = [
   "hostname",
   "mac",

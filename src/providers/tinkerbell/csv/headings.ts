@@ -38,7 +38,7 @@ export function looseColumnName(heading: string): string {
 }
 
 /**
- * Gives each heading its column's name. A heading that two columns could go by is not guessed.
+ * Gives each heading its column's name. If two headings could mean one column, neither is chosen.
  * A header with all required names is taken literally: its other columns are notes, and must not start to count.
  */
 export function columnNames(headings: readonly string[]): string[] {
@@ -47,6 +47,8 @@ export function columnNames(headings: readonly string[]): string[] {
   const meant = headings.map(columnMeant);
   return literal.map((name, index) => {
     const column = meant[index];
-    return column && meant.indexOf(column) === meant.lastIndexOf(column) ? column : name;
+    // A heading in the style of our names, such as `ip_addr`, is a slip that eksctl anywhere would refuse too.
+    if (!column || /^[a-z_]+$/.test(headings[index] ?? "")) return name;
+    return meant.indexOf(column) === meant.lastIndexOf(column) ? column : name;
   });
 }

@@ -1,3 +1,5 @@
+// Respells rendered objects for a Cluster API that has no v1beta2 yet.
+
 import { isObject, type Json, mapChildren, objectAt, stringAt, valueAt } from "../../../lib/json.ts";
 import { withField } from "../../../lib/json-pointer.ts";
 import type { KubeObject } from "../../../lib/kube/object.ts";

@@ -1,15 +1,17 @@
 // Checks the configs that a cluster has beside its machines: for logging in, and for EKS Anywhere's own Flux.
 
-import { changedPaths, formatPath, type Path, valueAt } from "../../../lib/json.ts";
+import { compareText } from "../../../lib/collections.ts";
+import { changedPaths, formatPath, type Json, listAt, type Path, valueAt } from "../../../lib/json.ts";
+import { findFields, withField, withoutPaths } from "../../../lib/json-pointer.ts";
 import { didYouMean, quote } from "../../../lib/text.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { type Config, configOf } from "../clusters.ts";
+import { type Cluster, type Config, configOf } from "../clusters.ts";
 import { AWS_IAM_CONFIG, FLUX_CONFIG, GITOPS_CONFIG, OIDC_CONFIG } from "../kinds.ts";
 import { normalize } from "../normalize.ts";
 import { oidcFlags } from "../render/identity.ts";
 import type { AwsIamSpec, FluxSpec, GitOpsSpec, OidcSpec } from "../types.ts";
-import { onChange } from "./cluster-change.ts";
+import { type Change, onChange } from "./cluster-change.ts";
 import { error, onCluster } from "./define.ts";
 
 const IAM_BACKENDS = ["EKSConfigMap", "CRD", "DynamicFile"];
@@ -17,6 +19,7 @@ const KEY_ALGORITHMS = ["rsa", "ecdsa", "ed25519"];
 const REPOSITORY_NAME = /^[\w.-]+$/;
 /** EKS Anywhere is stricter than git: at most one dot or slash, and no dash before it. */
 const BRANCH_NAME = /^[\w+,]+\.?\/?[\w+,-]+$/;
+const CONFIG_FOLDERS = ["/clusterConfigPath", "/flux/github/clusterConfigPath"];
 const MANAGED_BY = "anywhere.eks.amazonaws.com/managed-by";
 
 export const companionRules: Rule[] = [
@@ -62,11 +65,12 @@ export const companionRules: Rule[] = [
       ),
       refused: "unless-rendered",
     },
-    function* ({ now, old }) {
-      yield* frozenProblems(now.gitOps, old.gitOps, [[]]);
-      yield* frozenProblems(now.awsIam, old.awsIam, [["awsRegion"], ["partition"], ["backendMode"]]);
+    function* (change) {
+      const { now, old } = change;
+      yield* frozenProblems(change, "gitOps", [[]]);
+      yield* frozenProblems(change, "awsIam", [["awsRegion"], ["partition"], ["backendMode"]]);
       if (old.oidc?.manifest.object.metadata.annotations?.[MANAGED_BY]) return;
-      for (const problem of frozenProblems(now.oidc, old.oidc, [[]])) {
+      for (const problem of frozenProblems(change, "oidc", [[]])) {
         // The live config of a workload cluster may have the annotation, although git lacks it.
         const message = `${problem.message}, unless the live config is annotated ${MANAGED_BY}`;
         yield now.isSelfManaged ? problem : { ...problem, message, severity: "warning" };
@@ -75,15 +79,27 @@ export const companionRules: Rule[] = [
   ),
 ];
 
+/** A config's spec as its webhook compares it. */
+function comparable({ manifest }: Config<unknown>, { management }: Cluster): Json {
+  const spec = valueAt(normalize(manifest.object), "spec") ?? {};
+  // eksctl fills in this folder.
+  const defaulted = findFields(spec, CONFIG_FOLDERS).filter(
+    (path) => valueAt(spec, ...path) === `clusters/${management}`,
+  );
+  const modes = listAt(spec, "backendMode").map(String).sort(compareText);
+  return withField(withoutPaths(spec, defaulted), ["backendMode"], modes);
+}
+
 function* frozenProblems(
-  now: Config<unknown> | undefined,
-  old: Config<unknown> | undefined,
+  change: Change,
+  which: "gitOps" | "awsIam" | "oidc",
   frozen: readonly Path[],
 ): Iterable<Problem> {
+  const [now, old] = [change.now[which], change.old[which]];
   if (!now || !old || now.manifest.id !== old.manifest.id) return;
+  const [spec, oldSpec] = [comparable(now, change.now), comparable(old, change.old)];
   for (const field of frozen) {
-    const [value, oldValue] = [now, old].map(({ manifest }) => valueAt(normalize(manifest.object), "spec", ...field));
-    const [path] = changedPaths(value, oldValue, field);
+    const [path] = changedPaths(valueAt(spec, ...field), valueAt(oldSpec, ...field), field);
     if (!path) continue;
     yield {
       at: now.at(...path),

@@ -1,3 +1,5 @@
+// Helpers that define the provider's rules, on each cluster or on each pool.
+
 import type { Problem, RuleInfo } from "../../../model/finding.ts";
 import { rulesOf } from "../../../model/finding.ts";
 import type { Context, Rule } from "../../../model/provider.ts";

@@ -6,7 +6,7 @@ import { isImageReference } from "../../../lib/kube/names.ts";
 import { quote } from "../../../lib/text.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { type Cluster, type Config, type Group, imageOf } from "../clusters.ts";
+import { type Cluster, type Config, type Group, imageOf, minorOf } from "../clusters.ts";
 import type { Workflow } from "../types.ts";
 import { error, onCluster, warning } from "./define.ts";
 
@@ -29,7 +29,7 @@ function otherVersionIn(url: string, version: string): string | undefined {
   const path = URL.canParse(url) ? new URL(url).pathname : url;
   const named = [...path.matchAll(VERSION_IN_NAME)].map(([, minor]) => `1.${minor}`);
   const hasShortForm = path.split(/\D+/).includes(version.replace(".", ""));
-  return hasShortForm || named.includes(version) ? undefined : named.at(-1);
+  return hasShortForm || named.includes(`1.${minorOf(version)}`) ? undefined : named.at(-1);
 }
 
 export const installRules: Rule[] = [

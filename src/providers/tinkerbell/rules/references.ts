@@ -1,6 +1,7 @@
 // Checks that a cluster's references lead to configs of the right kind.
 
 import type { Path } from "../../../lib/json.ts";
+import { isMisspeltName } from "../../../lib/spelling.ts";
 import { didYouMean, quote } from "../../../lib/text.ts";
 import type { Manifests } from "../../../model/document.ts";
 import type { Problem } from "../../../model/finding.ts";
@@ -43,7 +44,8 @@ export const referenceRules: Rule[] = [
     *target(manifests) {
       for (const { spec, at } of allClusters(manifests)) {
         const kind = spec.datacenterRef?.kind ?? "";
-        if (DATACENTER_KINDS.includes(kind)) continue;
+        // A slip of the fingers is reported by the rule on all misspelt references.
+        if (DATACENTER_KINDS.some((known) => isMisspeltName(kind, known))) continue;
         const fix = didYouMean(kind, DATACENTER_KINDS);
         const message = kind
           ? `EKS Anywhere has no provider with the datacenter kind ${quote(kind)}`

@@ -21,9 +21,7 @@ const GROUPS = ["/controlPlaneConfiguration", "/workerNodeGroupConfigurations/*"
 const NOT_RENDERED = [
   ...["/eksaVersion", "/bundlesRef", "/licenseToken", "/gitOpsRef", "/packages", "/machineHealthCheck"],
   ...["/clusterNetwork/cniConfig/cilium/*", "/clusterNetwork/nodes/*"],
-  ...GROUPS.flatMap((group) =>
-    ["machineHealthCheck", "failureDomains"].map((field) => `${group}/${field}`),
-  ),
+  ...GROUPS.flatMap((group) => ["machineHealthCheck", "failureDomains"].map((field) => `${group}/${field}`)),
 ];
 
 const OF_THE_STACK = ["/hookImagesURLPath", "/hookIsoURL", "/loadBalancerInterface"];
