@@ -99,6 +99,7 @@ test.each([
     /headers/,
   ],
   ["headers of a sheet's own", CLEAN.replace(CSV_HEADER, OWN_HEADER), /"iDRAC Password" is read as bmc_password/],
+  ["its own headers in lower case", CLEAN.replace(CSV_HEADER, OWN_HEADER.toLowerCase()), /"vlan" is read as vlan_id/],
   ["commas between name servers", CLEAN.replaceAll("10.20.1.53|10.20.2.53", '"10.20.1.53, 10.20.2.53"'), /nameservers/],
   ["a VLAN saved as a decimal", CLEAN.replace(",120\n", ",120.0\n"), null],
   ["titles and comments", `Rack 19" plan,,\n# ${CSV_HEADER}\n${CLEAN}`, /title/],
@@ -232,6 +233,11 @@ test("a sheet about something else is passed over", async () => {
 test("a row with several faults still shows its host name", async () => {
   const found = await errors(file(csv(row(1, { disk: "sda", netmask: "24" }))));
   expect(found.map(({ excerpt }) => excerpt.text.split(",")[0])).toEqual(["node-1", "node-1"]);
+});
+
+test("a BMC's name in place of its address is shown", async () => {
+  const [{ message }] = await errors(file(csv(row(1, { bmc_ip: "idrac-1.example.com" }))));
+  expect(message).toContain('"idrac-1.example.com" is not an IP address');
 });
 
 test("a MAC is unique across targets, and stops both", async () => {

@@ -44,11 +44,11 @@ export function looseColumnName(heading: string): string {
 export function columnNames(headings: readonly string[]): string[] {
   const literal = headings.map(columnName);
   if (REQUIRED_COLUMNS.every((column) => literal.includes(column))) return literal;
+  // In a header that is all in the style of our names, `ip_addr` is a slip that eksctl anywhere would refuse too.
+  if (headings.every((heading) => /^[a-z\d_]*$/.test(heading))) return literal;
   const meant = headings.map(columnMeant);
   return literal.map((name, index) => {
     const column = meant[index];
-    // A heading in the style of our names, such as `ip_addr`, is a slip that eksctl anywhere would refuse too.
-    if (!column || /^[a-z_]+$/.test(headings[index] ?? "")) return name;
-    return meant.indexOf(column) === meant.lastIndexOf(column) ? column : name;
+    return column && meant.indexOf(column) === meant.lastIndexOf(column) ? column : name;
   });
 }

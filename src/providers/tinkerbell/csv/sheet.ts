@@ -1,6 +1,7 @@
 // Reads one server's row, and decides which of its cells a finding may show.
 
 import { cellStart } from "../../../lib/csv-table.ts";
+import { isAddress } from "../../../lib/ip.ts";
 import { MASK } from "../../../lib/json-pointer.ts";
 import { quote } from "../../../lib/text.ts";
 import type { Document } from "../../../model/document.ts";
@@ -36,11 +37,8 @@ export function readServer(sheet: Sheet, line: number, row: readonly string[]): 
     }),
   ) as Cells;
   const faults = cellFaults(cells);
-  // Cells that shift bring the password only into a column beside its own.
-  const isFarFromPassword = indexOf("bmc_password") < 0 || Math.abs(indexOf("hostname") - indexOf("bmc_password")) > 1;
-  const isHostnamePlain = isFarFromPassword && LIKE_A_HOSTNAME.test(cells.hostname);
   const mayShow = (column: Column) =>
-    (column === "hostname" && isHostnamePlain) || isSafeToShow(column, cells[column], faults.length);
+    isHostName(sheet, column, cells) || isSafeToShow(column, cells[column], faults.length);
 
   function at(column: Column): Location {
     const shown = column === "hostname" ? [column] : (["hostname", column] as const);
@@ -66,6 +64,16 @@ export function readServer(sheet: Sheet, line: number, row: readonly string[]): 
     locate,
   }));
   return { cells, documents, findings: cellDoubts(cells).map(report(CSV.doubtful)), at };
+}
+
+/** A host's name is what people look for in a finding, so it is shown however much else is wrong with the row. */
+function isHostName({ names }: Sheet, column: Column, cells: Cells): boolean {
+  // Cells that shift bring the password only into a column beside its own.
+  const password = names.lastIndexOf("bmc_password");
+  if (password >= 0 && Math.abs(names.lastIndexOf(column) - password) <= 1) return false;
+  if (column === "hostname") return LIKE_A_HOSTNAME.test(cells.hostname);
+  const isSwapped = isAddress(cells.bmc_password);
+  return column === "bmc_ip" && !isSwapped && /^[a-z\d-]+(?:\.[a-z\d-]+){2,}$/.test(cells.bmc_ip);
 }
 
 /** Cells that are swapped or shifted put the password in another column, and make two cells wrong or a BMC cell odd. */
