@@ -1,3 +1,5 @@
+// Reads the network, subnets and ranges of a GCPCluster.
+
 import { memoized } from "../../lib/collections.ts";
 import type { Path } from "../../lib/json.ts";
 import type { Location } from "../../model/finding.ts";
@@ -36,10 +38,10 @@ export function networkName({ network }: InfraSpec): string {
 }
 
 export const subnetsOf = memoized((infra: Infra): PlacedSubnet[] =>
-  (infra.spec.network?.subnets ?? []).map(({ name, cidrBlock, secondaryCidrBlocks, region: own }, index) => {
-    const region = own || infra.spec.region;
+  (infra.spec.network?.subnets ?? []).map((subnet, index) => {
+    const region = subnet.region || infra.spec.region;
     const at = (...path: Path) => infra.at("network", "subnets", index, ...path);
-    return { name, cidrBlock, secondaryCidrBlocks, infra, region, key: `${region}/${name}`, at };
+    return { ...subnet, infra, region, key: `${region}/${subnet.name}`, at };
   }),
 );
 

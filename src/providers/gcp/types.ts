@@ -6,6 +6,8 @@ export interface Subnet {
   name?: string | undefined;
   cidrBlock?: string | undefined;
   region?: string;
+  purpose?: string | undefined;
+  enableFlowLogs?: boolean | undefined;
   secondaryCidrBlocks?: Labels | undefined;
 }
 

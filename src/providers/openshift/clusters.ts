@@ -1,3 +1,5 @@
+// Resolves an install-config into the cluster that rules and rendering read.
+
 import { memoized } from "../../lib/collections.ts";
 import type { Json, JsonObject, Path } from "../../lib/json.ts";
 import { canonicalJson, changedPaths, formatPath, objectAt, startsWith, valueAt } from "../../lib/json.ts";
@@ -16,6 +18,8 @@ import type { Config, Machine, MachinePool } from "./types.ts";
 export interface Pool extends MachinePool {
   path: Path;
   machine: Machine;
+  /** Without what it inherits. */
+  ownMachine: JsonObject;
   machinePath: Path;
 }
 
@@ -60,6 +64,7 @@ function resolve(manifest: Manifest): Cluster {
     ...pool,
     path,
     machine: pool.platform?.[platform] ?? {},
+    ownMachine: objectAt(converted.fields, ...path, "platform", platform),
     machinePath: [...path, "platform", platform],
   });
   const compute = config.compute.map((pool, index) => poolAt(pool, "compute", index));

@@ -1,3 +1,5 @@
+// Moves the old field names of an install-config to today's.
+
 import type { Json, JsonObject, Path } from "../../lib/json.ts";
 import { changedPaths, listAt, objectAt, sameJson, startsWith, valueAt } from "../../lib/json.ts";
 import { findFields, withField } from "../../lib/json-pointer.ts";
@@ -29,6 +31,7 @@ export interface Converted {
 
 const NETWORKING = ["/networking"];
 const OPENSTACK = ["/platform/openstack"];
+const BAREMETAL = ["/platform/baremetal"];
 const inList = (value: Json) => [value];
 const differs = (converted: Json, given: Json) => !sameJson(converted, given);
 const isUnlisted = (converted: Json, given: Json) => !listAt(given).includes(listAt(converted)[0] ?? null);
@@ -60,6 +63,7 @@ const RENAMES: readonly Rename[] = [
     clashes: () => true,
   },
   { within: ["/platform/aws"], old: "amiID", now: ["defaultMachinePlatform", "amiID"] },
+  { within: BAREMETAL, old: "provisioningHostIP", now: ["clusterProvisioningIP"], clashes: differs },
   { within: OPENSTACK, old: "lbFloatingIP", now: ["apiFloatingIP"], clashes: differs },
   { within: OPENSTACK, old: "computeFlavor", now: ["defaultMachinePlatform", "type"], clashes: differs },
   {

@@ -1,3 +1,5 @@
+// Fills in the installer's defaults.
+
 import { parseRange } from "../../lib/ip.ts";
 import type { Json, JsonObject } from "../../lib/json.ts";
 import { isObject, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
@@ -81,5 +83,6 @@ function platformDefaults(platform: string, fields: JsonObject, networking: Json
   const provisioningNetworkCIDR = stringAt(given, "provisioningNetworkCIDR") ?? "172.22.0.0/24";
   const range = parseRange(provisioningNetworkCIDR);
   const addresses = range && { bootstrapProvisioningIP: range.nth(2), clusterProvisioningIP: range.nth(3) };
-  return { baremetal: { hosts, provisioningNetwork: "Managed", provisioningNetworkCIDR, ...addresses } };
+  const provisioningNetwork = given.provisioningDHCPExternal ? "Unmanaged" : "Managed";
+  return { baremetal: { hosts, provisioningNetwork, provisioningNetworkCIDR, ...addresses } };
 }

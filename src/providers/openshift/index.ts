@@ -1,3 +1,5 @@
+// Puts the provider for OpenShift together.
+
 import { stringAt, valueAt } from "../../lib/json.ts";
 import { findFields } from "../../lib/json-pointer.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
@@ -6,15 +8,25 @@ import type { Identity } from "../../model/identity.ts";
 import type { Provider } from "../../model/provider.ts";
 import { health } from "./health.ts";
 import { CLUSTER_DEPLOYMENT, HIVE_POOL, IMAGE_SET, INSTALL_CONFIG } from "./kinds.ts";
+import { sites } from "./namesakes.ts";
 import { recognize } from "./reading.ts";
+import { awsRules } from "./rules/aws.ts";
+import { azureRules } from "./rules/azure.ts";
 import { changeRules } from "./rules/changes.ts";
 import { cloudRules } from "./rules/clouds.ts";
 import { credentialRules } from "./rules/credentials.ts";
 import { documentRules } from "./rules/document.ts";
+import { familyRules } from "./rules/families.ts";
+import { featureRules } from "./rules/features.ts";
 import { fleetRules } from "./rules/fleet.ts";
 import { generalRules } from "./rules/general.ts";
+import { mirrorRules } from "./rules/mirrors.ts";
 import { networkRules } from "./rules/networks.ts";
+import { openstackRules } from "./rules/openstack.ts";
+import { poolRules } from "./rules/pools.ts";
+import { provisioningRules } from "./rules/provisioning.ts";
 import { siteRules } from "./rules/sites.ts";
+import { vsphereRules } from "./rules/vsphere.ts";
 import { running } from "./running.ts";
 import { steps } from "./steps.ts";
 import { poolGroups, units, unmanaged } from "./units.ts";
@@ -64,10 +76,19 @@ export const openshift: Provider = {
   rules: [
     ...documentRules,
     ...generalRules,
+    ...poolRules,
+    ...mirrorRules,
+    ...featureRules,
     ...credentialRules,
     ...networkRules,
+    ...familyRules,
     ...cloudRules,
+    ...awsRules,
+    ...azureRules,
     ...siteRules,
+    ...openstackRules,
+    ...provisioningRules,
+    ...vsphereRules,
     ...fleetRules,
     ...changeRules,
   ],
@@ -94,6 +115,7 @@ export const openshift: Provider = {
     [CLUSTER_DEPLOYMENT, HIVE_POOL].includes(kindOf(value)) ? fallback : undefined,
   inputKinds: () => [INSTALL_CONFIG],
   observes: [{ kind: CLUSTER_DEPLOYMENT }],
+  sites,
   units,
   unmanaged,
   steps,

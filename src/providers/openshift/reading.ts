@@ -1,3 +1,5 @@
+// Recognizes an install-config, and reads its keys as the installer does.
+
 import { posix } from "node:path";
 import bundle from "../../../schemas/openshift.json" with { type: "json" };
 import type { Json, JsonObject, Path } from "../../lib/json.ts";

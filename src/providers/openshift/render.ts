@@ -1,3 +1,5 @@
+// Renders an install-config as the objects that Hive installs a cluster from.
+
 import type { Json, JsonObject } from "../../lib/json.ts";
 import { listAt, objectAt, valueAt } from "../../lib/json.ts";
 import { withField } from "../../lib/json-pointer.ts";
@@ -99,9 +101,11 @@ function configSecret(cluster: Cluster): KubeObject {
 }
 
 /** Undefined where Hive has no pools, or the install-config does not say enough for one. */
-export function poolPlatform({ platform, site, worker: { machine, architecture } }: Cluster): JsonObject | undefined {
+export function poolPlatform(cluster: Cluster): JsonObject | undefined {
+  const { platform, site } = cluster;
+  const { machine, architecture } = cluster.worker;
   const type = machine.type ?? DEFAULT_TYPES[platform]?.[architecture];
-  const { rootVolume, osDisk } = machine;
+  const { rootVolume } = machine;
   if (!type) return undefined;
   switch (platform) {
     case "aws": {
@@ -120,7 +124,7 @@ export function poolPlatform({ platform, site, worker: { machine, architecture }
         ...pick(site, "networkProjectID"),
       };
     case "azure":
-      return osDisk?.diskSizeGB ? { type, osDisk: pick(osDisk, "diskSizeGB"), ...pick(machine, "zones") } : undefined;
+      return azurePool(cluster, type);
     case "openstack":
       return {
         flavor: type,
@@ -130,6 +134,17 @@ export function poolPlatform({ platform, site, worker: { machine, architecture }
     default:
       return undefined;
   }
+}
+
+/**
+ * Keys count here only in their exact letter case. Clusters have been applied that way, and reading more would
+ * give them a pool that resizes their workers, or change one that is immutable.
+ */
+function azurePool({ worker: { machine, machinePath }, field }: Cluster, type: string): JsonObject | undefined {
+  const isExact = (...path: string[]) => field([...machinePath, ...path]).endsWith(`.${path.join(".")}`);
+  const diskSizeGB = machine.osDisk?.diskSizeGB;
+  if (!diskSizeGB || !isExact("type") || !isExact("osDisk", "diskSizeGB")) return undefined;
+  return { type, osDisk: { diskSizeGB }, ...(isExact("zones") && pick(machine, "zones")) };
 }
 
 export function workerPoolId({ manifest }: Cluster): string {

@@ -9,6 +9,9 @@ export type Machine = {
   rootVolume?: { type?: string; types?: string[]; zones?: string[]; size?: number; iops?: number; throughput?: number };
   osDisk?: { diskType?: string; diskSizeGB?: number };
   additionalSecurityGroupIDs?: string[];
+  amiID?: string;
+  cpuOptions?: JsonObject;
+  hostPlacement?: JsonObject;
 };
 
 export type MachinePool = {
@@ -17,9 +20,34 @@ export type MachinePool = {
   architecture: string;
   platform?: Record<string, Machine>;
   fencing?: { credentials?: JsonObject[] };
+  diskSetup?: JsonObject[];
+  management?: string;
 };
 
-export type Host = { name: string; role?: string; bootMACAddress: string; bmc: { address: string } };
+export type Host = { name: string; role?: string; bootMACAddress: string; bootMode?: string; bmc: { address: string } };
+
+export type Mirrors = { source?: string; mirrors?: string[]; sourcePolicy?: string };
+
+export type Topology = {
+  datacenter?: string;
+  computeCluster?: string;
+  datastore?: string;
+  folder?: string;
+  resourcePool?: string;
+  template?: string;
+  hostGroup?: string;
+  networks?: string[];
+};
+
+export type FailureDomain = {
+  name: string;
+  region: string;
+  zone: string;
+  server?: string;
+  regionType?: string;
+  zoneType?: string;
+  topology: Topology;
+};
 
 export type Config = {
   baseDomain: string;
@@ -42,7 +70,11 @@ export type Config = {
   credentialsMode?: string;
   proxy?: { httpProxy?: string; httpsProxy?: string; noProxy?: string };
   additionalTrustBundle?: string;
-  imageContentSources?: JsonObject[];
-  imageDigestSources?: JsonObject[];
+  imageContentSources?: Mirrors[];
+  imageDigestSources?: Mirrors[];
   operatorPublishingStrategy?: JsonObject;
+  bootstrapInPlace?: JsonObject;
+  capabilities?: { baselineCapabilitySet?: string; additionalEnabledCapabilities?: string[] };
+  featureSet?: string;
+  featureGates?: string[];
 };

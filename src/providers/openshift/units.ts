@@ -1,3 +1,5 @@
+// Forms a unit from each install-config, and from each of Hive's own objects.
+
 import { isDeepStrictEqual } from "node:util";
 import { groupBy } from "../../lib/collections.ts";
 import { numberAt, objectAt, parseJson, stringAt, valueAt } from "../../lib/json.ts";
@@ -13,6 +15,7 @@ import type { Health, Member, Unit } from "../../model/unit.ts";
 import type { Cluster } from "./clusters.ts";
 import { clustersIn, inlinePullSecret } from "./clusters.ts";
 import { CLUSTER_DEPLOYMENT, HIVE_POOL, IMAGE_SET, PREFIX, REQUIRED_SETTINGS } from "./kinds.ts";
+import { unappliedNamesakes } from "./namesakes.ts";
 import { ownObjects, workerPool, workerPoolId } from "./render.ts";
 
 /** Hive refuses to change these, and they matter only to an install. */
@@ -128,10 +131,11 @@ function keepingWhatWasBuilt([root, record, ...others]: readonly [Member, Member
 }
 
 export function unmanaged(manifests: Manifests): ({ name: string } & Health)[] {
+  const namesakes = new Set(unappliedNamesakes(manifests).map(({ manifest }) => manifest));
   return clustersIn(manifests)
     .filter(({ isApplied }) => !isApplied)
     .map(({ manifest, platform, domain }) => ({
-      name: manifest.id,
+      name: namesakes.has(manifest) ? `${manifest.id}@${domain}` : manifest.id,
       health: "unmanaged",
       message: `${domain} is validated only: Hive cannot install platform ${platform} from an install-config`,
       details: { domain },

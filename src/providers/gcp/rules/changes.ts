@@ -1,3 +1,5 @@
+// Checks edits of the objects of Google Cloud against what the provider refuses or ignores.
+
 import { digest } from "../../../lib/digest.ts";
 import {
   changedPaths,
@@ -92,7 +94,7 @@ export const changeRules: Rule[] = [
             .filter(({ field }) => LOOSE_IN_MACHINE.includes(field))
             .map(({ name, at }) => ({
               at,
-              message: `${name} changes no running VM, and older releases of the provider refuse the edit`,
+              message: `${name} changes no running VM, and the provider refuses the edit up to release 1.12 at least`,
               fix: WAY_OUT[GCP_MACHINE_TEMPLATE],
             })),
   },

@@ -1,3 +1,5 @@
+// Checks where VMs land: regions, zones and subnets.
+
 import { repeats } from "../../../lib/collections.ts";
 import { isCidr, overlapsAmong, rangesOverlap } from "../../../lib/ip.ts";
 import { didYouMean, quote } from "../../../lib/text.ts";
@@ -8,8 +10,7 @@ import { describeRange, isInRegion, rangesOf, subnetsOf } from "../networks.ts";
 import type { Fields } from "../specs.ts";
 import type { MachineSpec, Subnet } from "../types.ts";
 import { info, rule } from "./define.ts";
-
-// Where VMs land: regions, zones and subnets.
+import { subnetSettingProblems } from "./subnets.ts";
 
 const ZONE_SUFFIX = /-[a-z]$/;
 
@@ -74,6 +75,7 @@ export const placementRules: Rule[] = [
             related: [outer.at()],
             message: `${describeRange(inner)} overlaps ${describeRange(outer)}`,
           };
+        yield* subnetSettingProblems(infra);
       },
     },
   ),

@@ -1,3 +1,5 @@
+// Checks edits of install-configs and of Hive's objects.
+
 import { digest } from "../../../lib/digest.ts";
 import type { Json, Path } from "../../../lib/json.ts";
 import { canonicalJson, formatPath, sameJson, startsWith, valueAt } from "../../../lib/json.ts";
@@ -48,6 +50,7 @@ export const changeRules: Rule[] = [
     edit(manifest, before) {
       if (manifest.kind !== INSTALL_CONFIG) return hiveProblems(manifest, before);
       const [now, old] = [clusterOf(manifest), clusterOf(before)];
+      if (areNamesakes(now, old)) return [];
       return immutableFlaws(now, old).map((flaw) => ({ ...problemOf(now, flaw), ...(!old.isApplied && WARNING) }));
     },
   },
@@ -61,7 +64,7 @@ export const changeRules: Rule[] = [
     kinds: [INSTALL_CONFIG],
     edit(manifest, before) {
       const [now, old] = [clusterOf(manifest), clusterOf(before)];
-      return now.platform === old.platform
+      return now.platform === old.platform && !areNamesakes(now, old)
         ? installOnlyPaths(now, old).map((path) =>
             problemOf(now, [path, "is changed, which an installed cluster ignores", { at: now.at(path, "key") }]),
           )
@@ -89,6 +92,11 @@ export const changeRules: Rule[] = [
     },
   },
 ];
+
+/** Edits are paired by id, which two clusters that are not applied may share. */
+function areNamesakes(now: Cluster, old: Cluster): boolean {
+  return !now.isApplied && !old.isApplied && now.manifest.file !== old.manifest.file && now.domain !== old.domain;
+}
 
 function immutableFlaws(now: Cluster, old: Cluster): Flaw[] {
   if (now.platform !== old.platform)

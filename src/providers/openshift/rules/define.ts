@@ -1,8 +1,12 @@
+// Helps to write a rule on an install-config.
+
 import type { Path } from "../../../lib/json.ts";
+import { quote } from "../../../lib/text.ts";
 import type { Manifest } from "../../../model/document.ts";
 import type { Problem, RuleInfo } from "../../../model/finding.ts";
 import { rulesOf } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
+import { FORMATS } from "../../../validate/formats.ts";
 import type { Cluster } from "../clusters.ts";
 import { clusterOf } from "../clusters.ts";
 import { INSTALL_CONFIG } from "../kinds.ts";
@@ -35,4 +39,16 @@ export const WARNING = { severity: "warning" } as const;
 
 export function inSite({ platform }: Cluster, ...path: Path): Path {
   return ["platform", platform, ...path];
+}
+
+/** Places flaws whose paths start at a block. */
+export function under(block: Path, flaws: Iterable<Flaw>): Flaw[] {
+  return Array.from(flaws, ([path, ...rest]) => [[...block, ...path], ...rest]);
+}
+
+/** What keeps a text from being the MAC address of one interface. */
+export function macFault(text: string): string | undefined {
+  if (!FORMATS.mac?.validate(text)) return `${quote(text)} is not a MAC address`;
+  const isMulticast = Number.parseInt(text.slice(0, 2), 16) % 2 === 1;
+  return isMulticast ? `${quote(text)} is a multicast address: its first byte must be even` : undefined;
 }

@@ -1,3 +1,5 @@
+// Checks install-configs against each other, and against Hive's objects.
+
 import { repeats } from "../../../lib/collections.ts";
 import { canonicalAddress, canonicalMac } from "../../../lib/ip.ts";
 import type { Path } from "../../../lib/json.ts";
@@ -66,11 +68,6 @@ export const fleetRules: Rule[] = [
     fleet: (manifests) =>
       clashes(manifests, (cluster) => [
         { key: cluster.domain, what: `the cluster domain ${cluster.domain}`, path: ["metadata", "name"] },
-        {
-          key: cluster.manifest.id,
-          what: `the name ${cluster.name} in namespace ${cluster.manifest.object.metadata.namespace}`,
-          path: ["metadata", "name"],
-        },
         ...hostsOf(cluster).map(({ bootMACAddress: mac }, index) => ({
           key: canonicalMac(mac),
           what: `the boot MAC ${mac}`,

@@ -1,3 +1,5 @@
+// Checks the address ranges of an install-config.
+
 import { groupBy } from "../../../lib/collections.ts";
 import { canonicalAddress, overlapsAmong, parseRange, rangesOverlap } from "../../../lib/ip.ts";
 import type { Path } from "../../../lib/json.ts";
@@ -6,15 +8,13 @@ import type { Rule } from "../../../model/provider.ts";
 import type { Cluster } from "../clusters.ts";
 import type { Flaw } from "./define.ts";
 import { info, onCluster } from "./define.ts";
-import { PUBLIC_CLOUDS } from "./general.ts";
 
 const JOIN_SUBNET = "100.64.0.0/16";
 const OVN_RANGES = ["100.88.0.0/16", "169.254.0.0/17", "fd98::/64", "fd97::/64", "fd69::/112"];
 const DOCKER_BRIDGE = "172.17.0.0/16";
-const LISTS = ["machineNetwork", "serviceNetwork", "clusterNetwork"] as const;
-const DUAL_STACK = ["baremetal", "vsphere", "openstack", "none", "external", "nutanix", "ovirt", "aws", "azure"];
+export const LISTS = ["machineNetwork", "serviceNetwork", "clusterNetwork"] as const;
 
-interface Network {
+export interface Network {
   list: (typeof LISTS)[number];
   cidr: string;
   path: Path;
@@ -101,16 +101,7 @@ export const networkRules: Rule[] = [
       "Each node gets one subnet of the pod network.",
       "Use a larger pod network, or a longer hostPrefix.",
     ),
-    (cluster) => [...prefixFlaws(cluster), ...capacityFlaws(cluster)],
-  ),
-  onCluster(
-    info(
-      "ip-family",
-      "error",
-      "Dual stack and IPv6 work only on some platforms, and only if every network agrees.",
-      "Give each list one range of each family, or use IPv4 alone.",
-    ),
-    familyFlaws,
+    (cluster) => [...prefixFlaws(cluster), ...capacityFlaws(cluster), ...joinSubnetFlaws(cluster)],
   ),
   onCluster(
     info(
@@ -144,7 +135,7 @@ export const networkRules: Rule[] = [
   ),
 ];
 
-function cidrFault(cidr: string): string | undefined {
+export function cidrFault(cidr: string): string | undefined {
   const range = parseRange(cidr);
   if (!range) return "is not a CIDR";
   if (canonicalAddress(cidr.split("/")[0] ?? "") !== range.network)
@@ -197,28 +188,21 @@ function* capacityFlaws(cluster: Cluster): Iterable<Flaw> {
   }
 }
 
-function* familyFlaws(cluster: Cluster): Iterable<Flaw> {
-  const { platform, site } = cluster;
-  const lists = groupBy(networksOf(cluster), ({ list }) => list);
-  const families = (list: Network["list"]) =>
-    (lists.get(list) ?? []).map(({ cidr }) => (cidr.includes(":") ? "IPv6" : "IPv4"));
-  const [services, path] = [families("serviceNetwork"), ["networking", "serviceNetwork"]];
-  if (new Set(services).size < services.length) yield [path, "may have one entry, or one of each IP family"];
-  if (!services.includes("IPv4") && PUBLIC_CLOUDS.includes(platform))
-    yield [path, `is IPv6 alone, which ${platform} does not support`];
-  if (new Set(services).size < 2) return;
-
-  if (!DUAL_STACK.includes(platform)) yield [path, `is dual stack, which ${platform} does not support`];
-  if (["aws", "azure"].includes(platform) && !/^DualStackIPv[46]Primary$/.test(String(site.ipFamily)))
+/** Each node that the pod network has room for gets an address in OVNKubernetes' join subnet. */
+function* joinSubnetFlaws(cluster: Cluster): Iterable<Flaw> {
+  const { networkType, ovnKubernetesConfig } = cluster.config.networking;
+  const path = ["networking", "ovnKubernetesConfig"];
+  if (ovnKubernetesConfig && networkType !== "OVNKubernetes")
+    yield [path, `cannot be used with ${networkType}`, { fix: "Remove it." }];
+  const join = parseRange(ovnKubernetesConfig?.ipv4?.internalJoinSubnet ?? "");
+  if (!join || join.isIPv6) return;
+  const networks = podNetworks(cluster).filter(({ isIPv6 }) => !isIPv6);
+  const nodes = networks.reduce((sum, { bits, hostPrefix }) => sum + 2 ** (hostPrefix - bits), 0);
+  const reserved = 3;
+  if (nodes >= 2 ** (32 - join.bits) - reserved)
     yield [
-      path,
-      `is dual stack, which needs platform.${platform}.ipFamily`,
-      { fix: "Set it to DualStackIPv4Primary or DualStackIPv6Primary." },
+      [...path, "ipv4", "internalJoinSubnet"],
+      `is too small for the ${nodes} nodes that clusterNetwork has room for`,
+      { fix: "Use a larger range." },
     ];
-  for (const list of LISTS.filter((each) => each !== "machineNetwork" || platform !== "aws")) {
-    const own = families(list);
-    if (new Set(own).size < 2) yield [["networking", list], "needs both IP families, as serviceNetwork is dual stack"];
-    else if (own[0] !== "IPv4" && ["nutanix", "ovirt"].includes(platform))
-      yield [["networking", list], `must list IPv4 first on ${platform}`];
-  }
 }

@@ -1,28 +1,24 @@
+// Checks the virtual addresses and hosts of a cluster in the user's own data centre.
+
 import { repeats } from "../../../lib/collections.ts";
-import {
-  canonicalAddress,
-  canonicalMac,
-  compareAddresses,
-  inRange,
-  isAddress,
-  isCidr,
-  rangesOverlap,
-} from "../../../lib/ip.ts";
+import { canonicalAddress, canonicalMac, inRange, isAddress } from "../../../lib/ip.ts";
 import type { Path } from "../../../lib/json.ts";
-import { listAt, stringAt } from "../../../lib/json.ts";
+import { listAt, stringAt, valueAt } from "../../../lib/json.ts";
+import { findFields } from "../../../lib/json-pointer.ts";
 import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
 import { count, quote, someOf } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { FORMATS } from "../../../validate/formats.ts";
+import { isDisabled } from "../capabilities.ts";
 import type { Cluster } from "../clusters.ts";
 import type { Host } from "../types.ts";
 import type { Flaw } from "./define.ts";
-import { info, inSite, onCluster, WARNING } from "./define.ts";
-import { networksOf, overlapFlaw } from "./networks.ts";
+import { info, inSite, onCluster, under, WARNING } from "./define.ts";
 
-// The platforms that stand in the user's own data centre.
 export const VIP_LISTS = ["apiVIPs", "ingressVIPs"] as const;
 const ROLES = ["master", "arbiter", "worker"];
+/** Matches the BMC drivers that cannot turn secure boot on. An address without a scheme is IPMI's. */
+const WITHOUT_SECURE_BOOT = /^(?:ipmi|libvirt|idrac|ibmc)(?:\+https?)?:\/\/|^[^/]*$/;
 
 export const siteRules: Rule[] = [
   onCluster(
@@ -32,26 +28,8 @@ export const siteRules: Rule[] = [
       "The API and ingress each get an address that moves between the nodes.",
       "Choose free addresses in the machine network.",
     ),
-    vipFlaws,
+    (cluster) => [...vipFlaws(cluster), ...under(inSite(cluster), [...pairFlaws(cluster), ...vipOrderFlaws(cluster)])],
     ["baremetal", "openstack", "vsphere", "nutanix"],
-  ),
-  onCluster(
-    info("openstack", "error", "The installer or OpenStack would refuse it.", "Correct the setting."),
-    function* (cluster) {
-      for (const [index, server] of listAt(cluster.site, "externalDNS").entries()) {
-        if (!isAddress(String(server)))
-          yield [inSite(cluster, "externalDNS", index), `${quote(String(server))} is not an IP address`];
-      }
-      for (const {
-        machine: { rootVolume, zones },
-        machinePath,
-      } of cluster.pools) {
-        if (rootVolume && !rootVolume.types?.length) yield [[...machinePath, "rootVolume"], "needs types"];
-        if (rootVolume && zones?.length && !rootVolume.zones?.length)
-          yield [[...machinePath, "rootVolume"], "needs zones of its own, as its pool has zones"];
-      }
-    },
-    ["openstack"],
   ),
   onCluster(
     info("libvirt", "error", "The installer connects to this URI.", "Write it like qemu+tcp://192.168.122.1/system."),
@@ -63,13 +41,19 @@ export const siteRules: Rule[] = [
   onCluster(
     info("too-few-hosts", "error", "Every replica is installed on a host of its own.", "Add hosts, or lower replicas."),
     function* (cluster) {
+      // Without the Machine API, the installer does not count the hosts.
+      const severity = isDisabled(cluster.config, "MachineAPI") ? WARNING : {};
       const [hosts, path] = [hostsOf(cluster), inSite(cluster, "hosts")];
       let free = hosts.filter(({ role = "" }) => !ROLES.includes(role)).length;
       if (hosts.length === 0) yield [path, "is empty: only the agent-based installer can work without hosts", WARNING];
       for (const { name, replicas } of hosts.length > 0 ? cluster.pools : []) {
         const gap = Math.max(0, replicas - hosts.filter(({ role }) => role === name).length);
         if (gap > free)
-          yield [path, `has ${count(replicas - gap + free, "host")} for ${count(replicas, `${name} replica`)}`];
+          yield [
+            path,
+            `has ${count(replicas - gap + free, "host")} for ${count(replicas, `${name} replica`)}`,
+            severity,
+          ];
         free = Math.max(0, free - gap);
       }
     },
@@ -82,17 +66,7 @@ export const siteRules: Rule[] = [
       "A host is found by its MAC address and driven through its BMC. A wrong one reinstalls another server.",
       "Correct the host.",
     ),
-    hostFlaws,
-    ["baremetal"],
-  ),
-  onCluster(
-    info(
-      "provisioning-network",
-      "error",
-      "Hosts boot from this network, which must be apart from the machine network.",
-      "Correct the provisioning settings.",
-    ),
-    provisioningFlaws,
+    (cluster) => [...hostFlaws(cluster), ...under(inSite(cluster), hostSettingFlaws(cluster))],
     ["baremetal"],
   ),
 ];
@@ -118,6 +92,40 @@ function* vipFlaws(cluster: Cluster): Iterable<Flaw> {
       const fault = isAddress(vip) ? isManaged && placementFault(cluster, list, vip) : "is not an IP address";
       if (fault) yield [inSite(cluster, list, index), `${quote(vip)} ${fault}`];
     }
+  }
+}
+
+/** The settings that must agree with each other. */
+function* pairFlaws({ site, platform }: Cluster): Iterable<Flaw> {
+  const isManaged = stringAt(site, "loadBalancer", "type") !== "UserManaged";
+  if (site.dnsRecordsType === "External" && isManaged)
+    yield [
+      ["dnsRecordsType"],
+      "is External, which needs loadBalancer.type: UserManaged",
+      { fix: "Set that, or remove it." },
+    ];
+  // On baremetal, the installer looks a missing address up in DNS.
+  if (platform === "baremetal") return;
+  const missing = VIP_LISTS.filter((list) => listAt(site, list).length === 0);
+  const given = VIP_LISTS.find((list) => !missing.includes(list));
+  if (given && missing.length > 0) yield [[given], `needs ${missing[0]} too`];
+  if (!given && platform === "openstack" && !isManaged)
+    yield [["loadBalancer", "type"], "is UserManaged, which needs apiVIPs and ingressVIPs"];
+}
+
+/** With dual stack, the first address of each list is of the primary family. */
+function* vipOrderFlaws({ site, platform, config }: Cluster): Iterable<Flaw> {
+  const services = config.networking.serviceNetwork.map((cidr) => cidr.includes(":"));
+  const [isIPv6First] = services;
+  if (new Set(services).size < 2) return;
+  for (const list of VIP_LISTS) {
+    const vips = listAt(site, list).map(String);
+    if (vips.length === 0 || vips[0]?.includes(":") === isIPv6First) continue;
+    // On nutanix the installer moves IPv4 to the front, as older releases do everywhere.
+    const maySort = vips.length === 2 && !isIPv6First;
+    if (maySort && platform === "nutanix") continue;
+    const fault = `must start with an ${isIPv6First ? "IPv6" : "IPv4"} address, as serviceNetwork does`;
+    yield [[list], fault, { fix: "List the same IP family first everywhere.", ...(maySort && WARNING) }];
   }
 }
 
@@ -159,31 +167,13 @@ function* hostFlaws(cluster: Cluster): Iterable<Flaw> {
   }
 }
 
-function* provisioningFlaws(cluster: Cluster): Iterable<Flaw> {
-  const { site } = cluster;
-  const own = { cidr: String(site.provisioningNetworkCIDR), path: inSite(cluster, "provisioningNetworkCIDR") };
-  if (site.provisioningNetwork === "Disabled") return;
-  if (!isCidr(own.cidr)) return yield [own.path, `${quote(own.cidr)} is not a CIDR`];
-  for (const network of networksOf(cluster)) {
-    if (network.list === "machineNetwork" && rangesOverlap(network.cidr, own.cidr))
-      yield overlapFlaw(cluster, own, network);
+function* hostSettingFlaws(cluster: Cluster): Iterable<Flaw> {
+  for (const [index, { bootMode, bmc }] of hostsOf(cluster).entries()) {
+    if (bootMode === "UEFISecureBoot" && WITHOUT_SECURE_BOOT.test(bmc.address))
+      yield [["hosts", index, "bootMode"], "needs a BMC driver that can turn secure boot on, such as redfish"];
   }
-  yield* provisioningAddressFlaws(cluster, own.cidr);
-}
-
-function* provisioningAddressFlaws(cluster: Cluster, cidr: string): Iterable<Flaw> {
-  const { site } = cluster;
-  const ends = stringAt(site, "provisioningDHCPRange")
-    ?.split(",")
-    .map((end) => end.trim());
-  const [start = "", end = ""] = ends ?? [];
-  const hasRange = ends?.length === 2 && ends.every((each) => inRange(each, cidr));
-  if (ends && !hasRange)
-    yield [inSite(cluster, "provisioningDHCPRange"), `must be two addresses in ${cidr}, joined by a comma`];
-  for (const field of ["bootstrapProvisioningIP", "clusterProvisioningIP"]) {
-    const [address, path] = [String(site[field]), inSite(cluster, field)];
-    if (!inRange(address, cidr)) yield [path, `${quote(address)} is not an address in ${cidr}`];
-    else if (hasRange && compareAddresses(start, address) <= 0 && compareAddresses(address, end) <= 0)
-      yield [inSite(cluster, "provisioningDHCPRange"), `holds ${address}, which is the ${field}`];
+  for (const path of findFields(cluster.site, ["/hosts/*/networkConfig/interfaces/*/mtu"])) {
+    if (typeof valueAt(cluster.site, ...path) !== "number")
+      yield [path, "is not a number, which newer releases refuse", { ...WARNING, fix: "Write it without quotes." }];
   }
 }
