@@ -29,6 +29,10 @@ const template = (spec) => ({
 const single = { vm: google("GCPMachine", ["gpu", "retail"], VM) };
 const covered = [];
 
+const proxySubnet = (more) => ({
+  [`${NET}/subnets/1`]: { name: "proxies", cidrBlock: "10.50.0.0/26", purpose: "REGIONAL_MANAGED_PROXY", ...more },
+});
+
 describe("one cluster", () => {
   const cases = [
     [{}, ""],
@@ -69,6 +73,15 @@ describe("one cluster", () => {
     [{ [`${NET}/subnets/1`]: { cidrBlock: "10.50.0.0/24" } }, "subnet"],
     [{ [`${NET}/subnets/1`]: { name: "far", region: "us-east1", cidrBlock: "10.10.3.0/24" } }, "subnet"],
     [{ [`${NET}/subnets/0/cidrBlock`]: "10.10.0.0" }, "subnet"],
+    [{ [`${NET}/subnets/0/cidrBlock`]: "2001:db8::/64" }, "subnet"],
+    [{ [`${NET}/subnets/0/secondaryCidrBlocks/more`]: "2001:db8::/64" }, "subnet"],
+    [{ [`${NET}/subnets/0/cidrBlock`]: "169.254.8.0/24" }, "subnet"],
+    [{ [`${NET}/subnets/0/cidrBlock`]: "10.10.0.0/30" }, "subnet"],
+    [{ [`${NET}/subnets/0/cidrBlock`]: "10.10.0.0/29", [`${NET}/subnets/0/enableFlowLogs`]: true }, ""],
+    [{ [`${NET}/subnets/0/cidrBlock`]: "10.10.0.1/24" }, "subnet?"],
+    [proxySubnet({ enableFlowLogs: false }), ""],
+    [proxySubnet({ enableFlowLogs: true }), "subnet"],
+    [proxySubnet({ cidrBlock: "10.50.0.0/27" }), "subnet"],
     [{ [`${M}/subnet`]: undefined }, "machine-subnet"],
     [{ [`${M}/subnet`]: "regions/a/subnetworks/nodes" }, "machine-subnet"],
     [{ [`${NET}/subnets/0/region`]: "us-east1" }, "machine-subnet"],

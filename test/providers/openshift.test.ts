@@ -7,7 +7,7 @@ import { check, findings } from "../support/check.ts";
 import { condition } from "../support/controllers.ts";
 import { edited, testCases } from "../support/editing.ts";
 import { custom, secret } from "../support/objects.ts";
-import { ED25519, host, installConfig, PULL_SECRET } from "../support/openshift.ts";
+import { DUAL_STACK, ED25519, host, installConfig, PULL_SECRET } from "../support/openshift.ts";
 
 const on = (platform) => ({ "c.yaml": installConfig("shop", platform) });
 const net = (networking) => ({ "c/networking": networking });
@@ -15,11 +15,6 @@ const setting = (name) => `c/metadata/annotations/fleetwright.dev~1${name}`;
 const pods = (cidr, hostPrefix) => ({ cidr, hostPrefix });
 const pool = (name, spec) =>
   custom("hive.openshift.io/v1", "MachinePool", [name, "shop"], { clusterDeploymentRef: { name: "shop" }, ...spec });
-const DUAL = {
-  machineNetwork: [{ cidr: "10.0.0.0/16" }, { cidr: "fd00::/64" }],
-  serviceNetwork: ["172.30.0.0/16", "fd02::/112"],
-  clusterNetwork: [pods("10.128.0.0/14", 23), pods("fd01::/48", 64)],
-};
 const covered = [];
 
 describe("on aws", () => {
@@ -36,7 +31,7 @@ describe("on aws", () => {
         },
         "",
       ],
-      [{ "c/baseDomain": undefined, "c/BASEDOMAIN": "example.com.", "c/featureSet": 4 }, ""],
+      [{ "c/baseDomain": undefined, "c/BASEDOMAIN": "example.com.", "c/osImageStream": 4 }, ""],
       [{ "c/basedomain": "example.org" }, "unknown-field"],
       [{ "c/apiVersion": "v2" }, "api-version"],
       [{ "c/compute/0/replica": 1 }, "unknown-field?"],
@@ -85,8 +80,8 @@ describe("on aws", () => {
       [net({ clusterNetwork: [{ cidr: "10.128.0.0/14" }], networkType: "Cilium" }), ""],
       [net({ clusterNetwork: [pods("10.128.0.0/14", 23), pods("10.132.0.0/14", 24)] }), "host-prefix"],
       [net({ clusterNetwork: [pods("10.128.0.0/21", 23)] }), "host-prefix"],
-      [net(DUAL), "ip-family"],
-      [{ ...net({ ...DUAL, machineNetwork: [] }), [`${AWS}/ipFamily`]: "DualStackIPv4Primary" }, ""],
+      [net(DUAL_STACK), "ip-family"],
+      [{ ...net({ ...DUAL_STACK, machineNetwork: [] }), [`${AWS}/ipFamily`]: "DualStackIPv4Primary" }, ""],
       [net({ serviceNetwork: ["fd02::/112"] }), "ip-family"],
       [net({ clusterNetworkMTU: 9000 }), "mtu"],
       [net({ type: "openshiftsdn" }), "old-network-type?"],
@@ -99,6 +94,7 @@ describe("on aws", () => {
       [{ "c/compute/0/platform/aws/rootVolume/type": "gp2" }, "aws"],
       [{ [`${MACHINE}/rootVolume/throughput`]: 1001 }, "aws"],
       [{ other: installConfig("shop", "gcp") }, "kubernetes/duplicate-object"],
+      [{ other: installConfig("shop", "gcp", { baseDomain: "example.org" }) }, "kubernetes/duplicate-object"],
       [{ other: secret("shop-install-config", "shop", {}) }, "duplicate"],
       [{ other: installConfig("inner", "gcp", { baseDomain: "apps.shop.example.com" }) }, "nested-domain?"],
       [{ other: pool("gpu", { name: "gpu" }) }, "machine-pool"],
@@ -138,7 +134,7 @@ describe("on gcp", () => {
       [{ "c/platform/gcp/network": "shared" }, "gcp"],
       [{ "c/compute/0/platform/gcp/osDisk/diskType": "pd-standard" }, ""],
       [{ "c/platform/gcp/defaultMachinePlatform/osDisk/diskType": "pd-standard" }, "gcp"],
-      [{ "c/platform/gcp/defaultMachinePlatform/osDisk/DiskSizeGB": 8 }, "schema/value"],
+      [{ "c/platform/gcp/defaultMachinePlatform/osDisk/DiskSizeGB": 8 }, "gcp"],
     ]),
   );
 });
@@ -148,7 +144,7 @@ describe("on premises", () => {
   covered.push(
     ...testCases("openshift", on("baremetal"), [
       [{}, ""],
-      [net(DUAL), ""],
+      [net(DUAL_STACK), ""],
       [{ "c/controlPlane/replicas": 2, "c/arbiter": { replicas: 1 } }, ""],
       [{ "c/credentialsMode": "Manual" }, "unsupported-choice"],
       [{ [`${SITE}/apiVIP`]: "10.0.0.9" }, "two-spellings"],
@@ -175,13 +171,15 @@ describe("on premises", () => {
     ...testCases("openshift", on("libvirt"), [
       [{ "c/platform/libvirt/uri": "192.168.122.1" }, "libvirt not-applied?"],
       [{ "c/baseDomain": "example.org" }, "immutable? not-applied?", true],
-      [{ "c/platform": { vsphere: { anything: [1], apiVIP: "192.0.2.1" } } }, "not-applied?"],
+      [{ "c/platform": { nutanix: { anything: [1], apiVIP: "192.0.2.1", ingressVIP: "192.0.2.2" } } }, "not-applied?"],
     ]),
   );
 });
 
 test("every rule has a case", () => {
-  expect(openshift.rules.map(({ id }) => id.split("/")[1]).filter((name) => !covered.includes(name))).toEqual([]);
+  const inOtherFiles = ["fencing", "mirror", "capability", "feature-gate", "azure", "vsphere"];
+  const names = openshift.rules.map(({ id }) => id.split("/")[1]);
+  expect(names.filter((name) => !covered.includes(name))).toEqual(inOtherFiles);
 });
 
 test("a finding has the line and the name that the user wrote, and quotes no secret", async () => {

@@ -49,3 +49,14 @@ export function installConfig(name = "shop", platform = "aws", more = {}) {
     ...more,
   };
 }
+
+export const UUID = "3f2b8c1e-5d4a-4b6c-9e7f-0a1b2c3d4e5f";
+
+export const DUAL_STACK = {
+  machineNetwork: [{ cidr: "10.0.0.0/16" }, { cidr: "fd00::/56" }],
+  serviceNetwork: ["172.30.0.0/16", "fd02::/112"],
+  clusterNetwork: [
+    { cidr: "10.128.0.0/14", hostPrefix: 23 },
+    { cidr: "fd01::/48", hostPrefix: 64 },
+  ],
+};

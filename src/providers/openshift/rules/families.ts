@@ -23,11 +23,15 @@ export const familyRules: Rule[] = [
   ),
 ];
 
+/** Of an address or a range. */
+export function familyOf(text: string): "IPv4" | "IPv6" {
+  return text.includes(":") ? "IPv6" : "IPv4";
+}
+
 function* familyFlaws(cluster: Cluster): Iterable<Flaw> {
   const { platform, site } = cluster;
   const lists = groupBy(networksOf(cluster), ({ list }) => list);
-  const families = (list: Network["list"]) =>
-    (lists.get(list) ?? []).map(({ cidr }) => (cidr.includes(":") ? "IPv6" : "IPv4"));
+  const families = (list: Network["list"]) => (lists.get(list) ?? []).map(({ cidr }) => familyOf(cidr));
   const [services, path] = [families("serviceNetwork"), ["networking", "serviceNetwork"]];
   if (new Set(services).size < services.length) yield [path, "may have one entry, or one of each IP family"];
   if (!services.includes("IPv4") && PUBLIC_CLOUDS.includes(platform))
@@ -58,7 +62,7 @@ function* primaryFamilyFlaws(cluster: Cluster): Iterable<Flaw> {
     yield [inSite(cluster, "ipFamily"), "is dual stack, which needs a serviceNetwork of each IP family"];
   const wanted = platform === "azure" ? "IPv4" : primary;
   for (const [list, networks] of groupBy(networksOf(cluster), (network) => network.list)) {
-    const families = networks.map(({ cidr }) => (cidr.includes(":") ? "IPv6" : "IPv4"));
+    const families = networks.map(({ cidr }) => familyOf(cidr));
     if (new Set(families).size < 2 || (platform === "azure" && list !== "serviceNetwork")) continue;
     if (families[0] !== wanted)
       yield [

@@ -1,12 +1,12 @@
 // Checks the virtual addresses and hosts of a cluster in the user's own data centre.
 
-import { repeats } from "../../../lib/collections.ts";
+import { groupBy, repeats } from "../../../lib/collections.ts";
 import { canonicalAddress, canonicalMac, inRange, isAddress } from "../../../lib/ip.ts";
 import type { Path } from "../../../lib/json.ts";
 import { listAt, stringAt, valueAt } from "../../../lib/json.ts";
 import { findFields } from "../../../lib/json-pointer.ts";
 import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
-import { count, quote, someOf } from "../../../lib/text.ts";
+import { count, didYouMean, quote, someOf } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { FORMATS } from "../../../validate/formats.ts";
 import { isDisabled } from "../capabilities.ts";
@@ -14,9 +14,16 @@ import type { Cluster } from "../clusters.ts";
 import type { Host } from "../types.ts";
 import type { Flaw } from "./define.ts";
 import { info, inSite, onCluster, under, WARNING } from "./define.ts";
+import { familyOf } from "./families.ts";
+import { networksOf } from "./networks.ts";
 
 export const VIP_LISTS = ["apiVIPs", "ingressVIPs"] as const;
 const ROLES = ["master", "arbiter", "worker"];
+const BMC_DRIVERS = [
+  ...["ipmi", "libvirt", "ibmc", "irmc", "idrac", "ilo4", "ilo5"],
+  ...["redfish", "idrac-redfish", "ilo5-redfish"],
+  ...["redfish-virtualmedia", "idrac-virtualmedia", "ilo4-virtualmedia", "ilo5-virtualmedia"],
+];
 /** Matches the BMC drivers that cannot turn secure boot on. An address without a scheme is IPMI's. */
 const WITHOUT_SECURE_BOOT = /^(?:ipmi|libvirt|idrac|ibmc)(?:\+https?)?:\/\/|^[^/]*$/;
 
@@ -113,18 +120,19 @@ function* pairFlaws({ site, platform }: Cluster): Iterable<Flaw> {
     yield [["loadBalancer", "type"], "is UserManaged, which needs apiVIPs and ingressVIPs"];
 }
 
-/** With dual stack, the first address of each list is of the primary family. */
-function* vipOrderFlaws({ site, platform, config }: Cluster): Iterable<Flaw> {
-  const services = config.networking.serviceNetwork.map((cidr) => cidr.includes(":"));
-  const [isIPv6First] = services;
-  if (new Set(services).size < 2) return;
+/** With dual stack, the addresses and every list of networks start with the same family. */
+function* vipOrderFlaws(cluster: Cluster): Iterable<Flaw> {
+  const { site, platform, config } = cluster;
+  if (new Set(config.networking.serviceNetwork.map(familyOf)).size < 2) return;
+  const primaries = [...groupBy(networksOf(cluster), ({ list }) => list).values()].map(([first]) => first);
   for (const list of VIP_LISTS) {
-    const vips = listAt(site, list).map(String);
-    if (vips.length === 0 || vips[0]?.includes(":") === isIPv6First) continue;
+    const families = listAt(site, list).map((vip) => familyOf(String(vip)));
+    const other = primaries.find(({ cidr }) => familyOf(cidr) !== families[0]);
+    if (families.length === 0 || !other) continue;
     // On nutanix the installer moves IPv4 to the front, as older releases do everywhere.
-    const maySort = vips.length === 2 && !isIPv6First;
+    const maySort = families.length === 2 && families[0] === "IPv6";
     if (maySort && platform === "nutanix") continue;
-    const fault = `must start with an ${isIPv6First ? "IPv6" : "IPv4"} address, as serviceNetwork does`;
+    const fault = `starts with an ${families[0]} address, and ${other.list} with an ${familyOf(other.cidr)} range`;
     yield [[list], fault, { fix: "List the same IP family first everywhere.", ...(maySort && WARNING) }];
   }
 }
@@ -169,6 +177,13 @@ function* hostFlaws(cluster: Cluster): Iterable<Flaw> {
 
 function* hostSettingFlaws(cluster: Cluster): Iterable<Flaw> {
   for (const [index, { bootMode, bmc }] of hostsOf(cluster).entries()) {
+    const driver = /^([\w-]+)(?:\+https?)?:\/\//.exec(bmc.address)?.[1];
+    if (driver && !BMC_DRIVERS.includes(driver))
+      yield [
+        ["hosts", index, "bmc", "address"],
+        "has a scheme that names no BMC driver that we know",
+        { ...WARNING, fix: didYouMean(driver, BMC_DRIVERS) ?? "Use a driver such as redfish-virtualmedia or ipmi." },
+      ];
     if (bootMode === "UEFISecureBoot" && WITHOUT_SECURE_BOOT.test(bmc.address))
       yield [["hosts", index, "bootMode"], "needs a BMC driver that can turn secure boot on, such as redfish"];
   }
