@@ -49,6 +49,7 @@ describe("azure", () => {
     [STACK, ""],
     [site({ cloudName: "AzureStackCloud" }), "required on Azure Stack"],
     [{ ...STACK, ...worker({ "osDisk/diskSizeGB": 1024 }) }, "from 128 to 1023"],
+    [{ ...STACK, ...worker({ "osDisk/diskSizeGB": 120 }) }, "?from 128 to 1023"],
     [{ ...STACK, ...worker({ encryptionAtHost: true }) }, "cannot be set on Azure Stack"],
     [worker({ "osDisk/diskType": "Standard_LRS" }), ""],
     [site({ "defaultMachinePlatform/osDisk/diskType": "Standard_LRS" }), "for the control plane"],
@@ -104,7 +105,7 @@ describe("vsphere", () => {
     [site({ "vcenters/0/password": ["pw-marker"] }), "password must be"],
     [site({ "vcenters/0/password": undefined, "vcenters/0/user": undefined }), "?added before the install"],
     [site({ "vcenters/1": { ...vcenters[0], server: "https://a:pw-marker@vc" } }), "without a scheme"],
-    [site({ "failureDomains/1": { ...HALL, zone: "y" } }), "name is a duplicate"],
+    [site({ "failureDomains/1": { ...HALL, zone: "y" } }), "?name is a duplicate"],
     [site({ "failureDomains/1": { ...HALL, name: "b" } }), "?used twice"],
     [domain({ server: "other.example.com" }), "one of the vcenters"],
     [domain({ regionType: "ComputeCluster", zoneType: "HostGroup" }), "needs topology.hostGroup"],
@@ -143,6 +144,18 @@ describe("aws and gcp", () => {
     [site({ "userTags/team": "a&b", propagateUserTags: true }), "may have only letters"],
     [site({ region: "cn-north-1", defaultMachinePlatform: undefined }), "needs an amiID"],
     [dualStack("DualStackIPv4Primary"), ""],
+    [
+      {
+        ...dualStack("DualStackIPv6Primary"),
+        networking: {
+          ...DUAL_STACK,
+          machineNetwork: [{ cidr: "fd00::/56" }],
+          serviceNetwork: DUAL_STACK.serviceNetwork.toReversed(),
+          clusterNetwork: DUAL_STACK.clusterNetwork.toReversed(),
+        },
+      },
+      "needs an IPv4 range",
+    ],
     [{ ...dualStack("DualStackIPv4Primary"), ...site({ lbType: "Classic" }) }, "cannot be Classic"],
     [
       { ...dualStack("DualStackIPv4Primary"), "networking/serviceNetwork": ["fd02::/112", "172.30.0.0/16"] },

@@ -116,6 +116,7 @@ function* stackFlaws(machine: JsonObject): Iterable<Flaw> {
     yield [["bootDiagnostics", "type"], "cannot be Managed on Azure Stack"];
   const size = numberAt(machine, "osDisk", "diskSizeGB");
   const { least, most } = STACK_DISK_GB;
+  // Older releases accept a smaller disk. The upper limit is Azure Stack's own.
   if (size && (size < least || size > most))
-    yield [["osDisk", "diskSizeGB"], `must be from ${least} to ${most} on Azure Stack`];
+    yield [["osDisk", "diskSizeGB"], `must be from ${least} to ${most} on Azure Stack`, size < least ? WARNING : {}];
 }

@@ -60,6 +60,8 @@ function* primaryFamilyFlaws(cluster: Cluster): Iterable<Flaw> {
   if (!primary) return;
   if (platform === "aws" && config.networking.serviceNetwork.length < 2)
     yield [inSite(cluster, "ipFamily"), "is dual stack, which needs a serviceNetwork of each IP family"];
+  if (platform === "aws" && !config.networking.machineNetwork.some(({ cidr }) => familyOf(cidr) === "IPv4"))
+    yield [["networking", "machineNetwork"], "needs an IPv4 range on aws"];
   const wanted = platform === "azure" ? "IPv4" : primary;
   for (const [list, networks] of groupBy(networksOf(cluster), (network) => network.list)) {
     const families = networks.map(({ cidr }) => familyOf(cidr));

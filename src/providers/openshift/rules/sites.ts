@@ -153,7 +153,7 @@ function* hostFlaws(cluster: Cluster): Iterable<Flaw> {
     if (checkDnsSubdomain(name)) yield [at(index, "name"), `${quote(name)} ${checkDnsSubdomain(name)}`];
     if (!FORMATS.mac?.validate(bootMACAddress))
       yield [at(index, "bootMACAddress"), `${quote(bootMACAddress)} is not a MAC address`];
-    if (cluster.site.provisioningNetwork === "Disabled" && !/^[\w-]+-virtualmedia(?:\+https?)?:\/\//.test(bmc.address))
+    if (cluster.site.provisioningNetwork === "Disabled" && !/^[\w-]+-virtualmedia(?:\+https?)?:\/\//i.test(bmc.address))
       yield [
         at(index, "bmc", "address"),
         "needs a virtualmedia scheme, as provisioningNetwork is Disabled",
@@ -177,7 +177,7 @@ function* hostFlaws(cluster: Cluster): Iterable<Flaw> {
 
 function* hostSettingFlaws(cluster: Cluster): Iterable<Flaw> {
   for (const [index, { bootMode, bmc }] of hostsOf(cluster).entries()) {
-    const driver = /^([\w-]+)(?:\+https?)?:\/\//.exec(bmc.address)?.[1];
+    const driver = /^([\w-]+)(?:\+https?)?:\/\//.exec(bmc.address.toLowerCase())?.[1];
     if (driver && !BMC_DRIVERS.includes(driver))
       yield [
         ["hosts", index, "bmc", "address"],

@@ -69,7 +69,7 @@ export function* failureDomainFlaws(cluster: Cluster): Iterable<Flaw> {
     yield* under(at(index, "topology"), topologyFlaws(cluster, domain.topology));
   }
   for (const [[index]] of repeats(domains.entries(), ([, { name }]) => name))
-    yield [at(index, "name"), "is a duplicate"];
+    yield [at(index, "name"), "is a duplicate, which newer releases refuse", WARNING];
   for (const [[index]] of repeats(domains.entries(), ([, { region, zone }]) => `${region}\n${zone}`))
     yield [at(index, "zone"), "is used twice in its region, which newer releases refuse", WARNING];
 }

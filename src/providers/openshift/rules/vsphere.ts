@@ -78,7 +78,8 @@ function* zoneFlaws(cluster: Cluster, { ownMachine }: Pool): Iterable<Flaw> {
     if (checkDnsSubdomain(zone) || /^\d/.test(zone))
       yield [["zones", index], `${quote(zone)} must be a lower-case DNS name that starts with a letter`];
   }
-  for (const [[index]] of repeats(zones.entries(), ([, zone]) => zone)) yield [["zones", index], "is a duplicate"];
+  for (const [[index]] of repeats(zones.entries(), ([, zone]) => zone))
+    yield [["zones", index], "is a duplicate, which newer releases refuse", WARNING];
 }
 
 function* hostCountFlaws(cluster: Cluster): Iterable<Flaw> {
