@@ -51,6 +51,7 @@ export function followCommits(loader: Loader, branch: ConfigBranch, { path, cloc
   async function lastGoodFleet(first: string | undefined): Promise<Fleet> {
     let commit = first;
     for (let back = 0; commit !== undefined && back < MOST_COMMITS_BACK; back++) {
+      if (!(await branch.snapshot(commit))) break;
       const { parent, raw } = await branch.read(commit);
       const isTrusted = !(await distrust?.(raw));
       const fleet = isTrusted ? (await read(commit))?.fleet : undefined;

@@ -29,6 +29,8 @@ export interface ObservedType extends ObjectType {
   fieldSelector?: string | undefined;
   /** Only this namespace is needed. The back end need not read any other. */
   namespace?: string | undefined;
+  /** Only these objects are needed. Of the others, the back end need know no more than that they exist. */
+  onlyIds?: ReadonlySet<string> | undefined;
   /** Git has no object of this kind, so it is read and never written. */
   isOnlyRead?: boolean;
   /** If it cannot be read, it counts as not observed, and that is no failure. */

@@ -79,6 +79,8 @@ export interface KindTraits {
   showsControllerOf?(object: KubeObject, kind: string): boolean;
   /** No controller makes an object of this kind the owner of anything that matters. */
   isPlainData?: boolean;
+  /** Others keep many large objects of this kind, so only our own are read. */
+  isBulky?: boolean;
   /** It can refuse other writes, so it may be what stands in the way of its own repair. */
   isAdmission?: boolean;
   /** By field, another name under which the server keeps its value, and from which it restores it. */

@@ -164,11 +164,14 @@ function typesToObserve(
     const apiVersion = desired.has(id) || inventory?.entries.has(id) ? undefined : served(kindOfId(id))?.apiVersions[0];
     return apiVersion ? [{ id, apiVersion }] : [];
   });
+  const alsoRead = units.flatMap(({ reads = [] }) => reads);
   const types: ObservedType[] = [];
   for (const [kind, objects] of groupBy([...wanted, ...unwanted, ...forgotten], ({ id }) => kindOfId(id))) {
     const namespace = readEverywhere.has(kind) ? undefined : soleNamespace(objects);
+    const isOnlyOurs = traits.of(kind).isBulky && !readEverywhere.has(kind);
+    const onlyIds = isOnlyOurs ? new Set([...objects.map(({ id }) => id), ...alsoRead]) : undefined;
     for (const apiVersion of new Set(objects.map((each) => each.apiVersion))) {
-      types.push({ ...typeOfId(objects[0].id, apiVersion), namespace });
+      types.push({ ...typeOfId(objects[0].id, apiVersion), namespace, onlyIds });
     }
   }
   for (const { kind, fieldSelector } of observed) {

@@ -4,7 +4,7 @@ import git, { Errors, type TreeEntry } from "isomorphic-git";
 import { OperationalError } from "../lib/errors.ts";
 import { quote, shorten, shortRevision, someOf } from "../lib/text.ts";
 import { MAX_FILE_BYTES, type Snapshot } from "../model/snapshot.ts";
-import type { Clone } from "./clone.ts";
+import type { Clone } from "./clone-folder.ts";
 import { CloneError } from "./git-errors.ts";
 import { SUBMODULE_MODE, SYMLINK_MODE } from "./git-modes.ts";
 import { type RawEntry, resolveLinks, SUBMODULE } from "./links.ts";
@@ -31,7 +31,7 @@ export interface ConfigBranch {
    */
   snapshot(commit: string): Promise<Snapshot | undefined>;
   read(commit: string): Promise<CommitFacts>;
-  /** Returns the full commit id for HEAD, the branch's name or a short id, or undefined if there is none. */
+  /** This and `contains` need a clone with history. Returns the full commit id for HEAD, the branch's name or a short id, or undefined if there is none. */
   resolve(name: string): Promise<string | undefined>;
   /** Tells whether `ancestor` is the commit itself or is in its history. */
   contains(commit: string, ancestor: string): Promise<boolean>;
@@ -70,6 +70,7 @@ export function openConfigBranch(clone: Clone, { branch, path, statusBranch }: B
   }
 
   async function snapshot(commit: string): Promise<Snapshot | undefined> {
+    await clone.obtain?.(commit);
     const found = await ifInClone(git.readCommit({ ...clone.store(), oid: commit }));
     if (!found) {
       // An older commit may be lost. The tip has been fetched, so its absence means that the clone is damaged.
@@ -80,7 +81,7 @@ export function openConfigBranch(clone: Clone, { branch, path, statusBranch }: B
     for (const file of await listTree(clone.store(), found.commit.tree)) {
       if (!file.path.startsWith(prefix)) continue;
       const relativePath = file.path.slice(prefix.length);
-      raw.set(relativePath, await rawEntry(clone, file, relativePath));
+      raw.set(relativePath, await rawEntry(clone, commit, file, relativePath));
     }
     return resolveLinks(raw);
   }
@@ -104,6 +105,7 @@ export function openConfigBranch(clone: Clone, { branch, path, statusBranch }: B
 }
 
 async function readCommitFacts(clone: Clone, oid: string): Promise<CommitFacts> {
+  await clone.obtain?.(oid);
   const { commit } = await git.readCommit({ ...clone.store(), oid });
   const { object } = await git.readObject({ ...clone.store(), oid, format: "content" });
   const [firstLine = ""] = commit.message.trim().split("\n", 1);
@@ -116,13 +118,15 @@ async function readCommitFacts(clone: Clone, oid: string): Promise<CommitFacts> 
   };
 }
 
-async function rawEntry(clone: Clone, { mode, oid }: TreeEntry, path: string): Promise<RawEntry> {
+async function rawEntry(clone: Clone, commit: string, { mode, oid }: TreeEntry, path: string): Promise<RawEntry> {
   if (mode === SUBMODULE_MODE) return SUBMODULE;
   if (mode === SYMLINK_MODE) {
     const target = Buffer.from(await readBlob(clone.store(), oid)).toString();
     return { type: "link", target };
   }
   async function read() {
+    // The clone may have been started anew since the snapshot was listed.
+    await clone.obtain?.(commit).catch(clone.damaged);
     const bytes = await readBlob(clone.store(), oid).catch(clone.damaged);
     return bytes.length > MAX_FILE_BYTES ? undefined : bytes;
   }

@@ -3,6 +3,8 @@
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import type { HttpClient } from "isomorphic-git";
+import { OperationalError } from "../lib/errors.ts";
+import type { Deadline } from "../lib/io/deadline.ts";
 import { errorIn, FLUSH_PACKET, packetOf } from "./packets.ts";
 
 /** Sends `input` to a git service and returns the answer. Without `input`, it returns the service's list of refs. */
@@ -12,7 +14,22 @@ export type Exchange = (service: string, input: Buffer | undefined) => Promise<B
 export interface Connection {
   url: string;
   http: HttpClient;
+  /** For our own requests. It rejects with what the server says of an error. */
+  exchange: Exchange;
   close?(): void;
+}
+
+export interface Limits extends Pick<Deadline, "signal" | "extend"> {
+  /** The most that the server may send in one answer. */
+  maxBytes: number;
+}
+
+export class TooLargeError extends OperationalError {}
+
+export function answerTooLarge(maxBytes: number): TooLargeError {
+  return new TooLargeError(
+    `its files are over ${maxBytes / 2 ** 20} MiB, even compressed. Keep large files in another repository`,
+  );
 }
 
 /** isomorphic-git requires an HTTP URL. No request is ever sent to this one. */
@@ -26,15 +43,19 @@ const FIRST_REF = /^[\da-f]{4}([\da-f]{40,64} [^\0\n]+)\0/;
 const NO_REFS = packetOf(`${"0".repeat(40)} capabilities^{}\0ofs-delta\n`) + FLUSH_PACKET;
 const NOT_GIT = "the answer is not a git server's. Check the URL";
 
-export function connectionOver(exchange: Exchange): Connection {
+export function connectionOver(send: Exchange): Connection {
+  const exchange: Exchange = async (service, input) => {
+    const output = await send(service, input);
+    const reason = errorIn(output);
+    if (reason !== undefined) throw new Error(`the server says: ${reason}`);
+    if (input && !/^[\da-f]{4}/.test(output.toString("latin1", 0, 4))) throw new Error(NOT_GIT);
+    return output;
+  };
   const request: HttpClient["request"] = async ({ url, method = "GET", body }) => {
     const service = url.endsWith("git-receive-pack") ? "receive-pack" : "upload-pack";
     // A GET asks for the list of refs, which git calls the advertisement.
     const isAdvertisement = method === "GET";
     const output = await exchange(service, isAdvertisement ? undefined : await buffer(Readable.from(body ?? [])));
-    const reason = errorIn(output);
-    if (reason !== undefined) throw new Error(`the server says: ${reason}`);
-    if (!isAdvertisement && !/^[\da-f]{4}/.test(output.toString("latin1", 0, 4))) throw new Error(NOT_GIT);
     return {
       url,
       statusCode: 200,
@@ -43,7 +64,7 @@ export function connectionOver(exchange: Exchange): Connection {
       body: asBody(isAdvertisement ? readableAdvertisement(service, output) : output),
     };
   };
-  return { url: PLACEHOLDER_URL, http: { request } };
+  return { url: PLACEHOLDER_URL, http: { request }, exchange };
 }
 
 function readableAdvertisement(service: string, output: Buffer): Buffer {

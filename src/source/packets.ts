@@ -14,7 +14,7 @@ export function packetOf(text: string): string {
 }
 
 /** Yields where each packet's content starts and ends, and its length. It stops after one that has no valid length. */
-function* packetsIn(bytes: Buffer): Iterable<{ start: number; end: number; length: number }> {
+export function* packetsIn(bytes: Buffer): Iterable<{ start: number; end: number; length: number }> {
   for (let offset = 0; offset + LENGTH_DIGITS <= bytes.length; ) {
     const start = offset + LENGTH_DIGITS;
     const length = Number.parseInt(bytes.toString("latin1", offset, start), 16);

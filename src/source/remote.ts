@@ -3,9 +3,8 @@
 import { resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { OperationalError } from "../lib/errors.ts";
-import type { Deadline } from "../lib/io/deadline.ts";
-import { type Connection, connectionOver } from "./connection.ts";
-import { runGit } from "./git-program.ts";
+import { answerTooLarge, type Connection, connectionOver, type Limits } from "./connection.ts";
+import { OutputTooLarge, runGit } from "./git-program.ts";
 import { type HttpAccess, smartHttp } from "./smart-http.ts";
 import { openSshConnection, parseSshAddress, type SshAddress, type SshOptions } from "./ssh.ts";
 
@@ -22,7 +21,7 @@ export interface Remote {
   localPath?: string;
   /** The credentials that were part of its URL. They must be hidden in all output. */
   secrets: readonly string[];
-  connect(deadline: Deadline): Connection;
+  connect(limits: Limits): Connection;
 }
 
 const HTTP_URL = /^https?:\/\//i;
@@ -56,23 +55,25 @@ function httpRemote(url: URL, options: RemoteOptions): Remote {
   return {
     address: url.origin + url.pathname,
     secrets: [secret, percentDecode(secret)],
-    connect: (deadline) => connectionOver(start(deadline)),
+    connect: (limits) => connectionOver(start(limits)),
   };
 }
 
 function localRemote(path: string): Remote {
-  function connect({ signal }: Deadline): Connection {
+  function connect({ signal, maxBytes }: Limits): Connection {
     return connectionOver((service, input) => {
       const flags = input ? ["--stateless-rpc"] : ["--stateless-rpc", "--advertise-refs"];
-      return runGit([service, ...flags, path], { input, signal });
+      return runGit([service, ...flags, path], { input, signal, maxBuffer: maxBytes }).catch((error) => {
+        throw error instanceof OutputTooLarge ? answerTooLarge(maxBytes) : error;
+      });
     });
   }
   return { address: path, localPath: path, secrets: [], connect };
 }
 
 function sshRemote(address: SshAddress, options: SshOptions): Remote {
-  function connect(deadline: Deadline): Connection {
-    const { exchange, close } = openSshConnection(address, options, deadline);
+  function connect(limits: Limits): Connection {
+    const { exchange, close } = openSshConnection(address, options, limits);
     return { ...connectionOver(exchange), close };
   }
   return { address: address.shown, secrets: [], connect };

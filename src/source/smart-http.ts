@@ -2,10 +2,9 @@
 
 import type { OutgoingHttpHeaders } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
-import type { Deadline } from "../lib/io/deadline.ts";
 import { basicAuthorization, type Http, type HttpReply, mayShareCredentials, reasonIn } from "../lib/io/http.ts";
 import { withRetries } from "../lib/io/retry.ts";
-import type { Exchange } from "./connection.ts";
+import { answerTooLarge, type Exchange, type Limits } from "./connection.ts";
 import type { Login } from "./git-settings.ts";
 
 export interface HttpAccess {
@@ -22,7 +21,6 @@ export interface HttpAccess {
 }
 
 const SILENCE_MS = 60_000;
-const MAX_PACK_BYTES = 2 ** 31;
 const REFS_PATH = "/info/refs";
 /** Some servers speak git's protocol only to a client whose name starts like this. */
 const USER_AGENT = "git/fleetwright";
@@ -30,7 +28,7 @@ const USER_AGENT = "git/fleetwright";
 const DUMB_LISTING = /^[\da-f]{40,64}\trefs\//;
 
 /** Returns a function that starts one operation. As in git, only its first request may be redirected. */
-export function smartHttp(given: URL, access: HttpAccess): (deadline: Deadline) => Exchange {
+export function smartHttp(given: URL, access: HttpAccess): (limits: Limits) => Exchange {
   const start = new URL(given.origin + given.pathname.replace(/\/+$/, ""));
   const urlLogin = { username: percentDecode(given.username), password: percentDecode(given.password) };
   /** By origin: what a credential helper has given. */
@@ -60,8 +58,13 @@ export function smartHttp(given: URL, access: HttpAccess): (deadline: Deadline) 
     return login !== undefined;
   }
 
-  return ({ signal, extend }) => {
+  return ({ signal, extend, maxBytes }) => {
     let base = start;
+
+    function onData(bytesSoFar: number): void {
+      extend();
+      if (bytesSoFar > maxBytes) throw answerTooLarge(maxBytes);
+    }
 
     async function send(service: string, input: Buffer | undefined): Promise<HttpReply> {
       const type = `application/x-git-${service}`;
@@ -75,8 +78,8 @@ export function smartHttp(given: URL, access: HttpAccess): (deadline: Deadline) 
         headers: { "user-agent": USER_AGENT, ...accepted },
         credentials: await credentialsFor(base, signal),
         timeoutMs: SILENCE_MS,
-        maxBytes: MAX_PACK_BYTES,
-        onData: extend,
+        maxBytes,
+        onData,
       };
       // A push is not repeated here: the first may have got through, which its caller finds out.
       const isPush = input !== undefined && service === "receive-pack";

@@ -5,9 +5,8 @@ import { once } from "node:events";
 import { resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { codeOf } from "../lib/errors.ts";
-import type { Deadline } from "../lib/io/deadline.ts";
 import { shorten } from "../lib/text.ts";
-import type { Exchange } from "./connection.ts";
+import { answerTooLarge, type Exchange, type Limits } from "./connection.ts";
 import { FLUSH_PACKET, hasFlushPacket } from "./packets.ts";
 
 export interface SshAddress {
@@ -114,7 +113,7 @@ function fileSetting(file: string): string {
 export function openSshConnection(
   address: SshAddress,
   options: SshOptions,
-  deadline: Deadline,
+  limits: Limits,
 ): { exchange: Exchange; close(): void } {
   let running: SshProcess | undefined;
 
@@ -131,7 +130,7 @@ export function openSshConnection(
       await running.ended;
     } else {
       close();
-      running = startSsh(options.command, sshArguments(address, options, service), deadline);
+      running = startSsh(options.command, sshArguments(address, options, service), limits);
       await waitForRefs(running);
     }
     const output = running.chunks.splice(0);
@@ -140,16 +139,23 @@ export function openSshConnection(
   return { exchange, close };
 }
 
-function startSsh(command: string | undefined, args: readonly string[], { signal, extend }: Deadline): SshProcess {
+function startSsh(
+  command: string | undefined,
+  args: readonly string[],
+  { signal, extend, maxBytes }: Limits,
+): SshProcess {
   const child = command
     ? spawn("sh", ["-c", `${command} "$@"`, "ssh", ...args], { signal })
     : spawn("ssh", args, { signal });
   const chunks: Buffer[] = [];
+  let size = 0;
   let stderr = "";
   // If ssh exits early, the pipe breaks. That error is ignored, because `ended` reports the cause.
   child.stdin.on("error", () => {});
   child.stdout.on("data", (chunk) => {
-    chunks.push(chunk);
+    size += chunk.length;
+    if (size > maxBytes) child.stdout.destroy();
+    else chunks.push(chunk);
     extend();
   });
   child.stderr.on("data", (chunk) => {
@@ -157,6 +163,7 @@ function startSsh(command: string | undefined, args: readonly string[], { signal
   });
   const ended = once(child, "close").then(
     ([code]) => {
+      if (size > maxBytes) throw answerTooLarge(maxBytes);
       if (code !== 0) throw new Error(explainSsh(stderr));
     },
     (error) => {

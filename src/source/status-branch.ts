@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import git, { type TreeEntry } from "isomorphic-git";
 import { OperationalError } from "../lib/errors.ts";
 import { backoff } from "../lib/io/deadline.ts";
-import type { Clone } from "./clone.ts";
+import type { BranchClone } from "./clone.ts";
 import { FILE_MODE } from "./git-modes.ts";
 import { createTreeLister, readBlob, writeTree } from "./trees.ts";
 
@@ -47,7 +47,7 @@ const STATUS_FILE = /^targets\/[^/]+\/status\.json$/;
 /** Matches what a status branch may hold: README.md, the heartbeat, badges, dotfiles and anything under targets/. */
 const EXPECTED_FILE = /^(?:README\.md$|heartbeat\.json$|\w+\.svg$|\.|targets\/)/;
 
-export function openStatusBranch(clone: Clone, branch: string, committer: Committer = {}): StatusBranch {
+export function openStatusBranch(clone: BranchClone, branch: string, committer: Committer = {}): StatusBranch {
   const listTree = createTreeLister();
 
   async function remoteTip(signal: AbortSignal): Promise<string | undefined> {

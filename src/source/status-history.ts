@@ -2,7 +2,7 @@
 // It runs the git program, which reads thousands of versions of one file many times faster than isomorphic-git.
 
 import { messageOf, OperationalError } from "../lib/errors.ts";
-import type { Clone } from "./clone.ts";
+import type { Clone } from "./clone-folder.ts";
 import { runGit } from "./git-program.ts";
 
 export interface StatusRevision {

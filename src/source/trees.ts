@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import git, { type TreeEntry } from "isomorphic-git";
 import { groupBy } from "../lib/collections.ts";
 import { OperationalError } from "../lib/errors.ts";
-import type { Store } from "./clone.ts";
+import type { Store } from "./clone-folder.ts";
 import { FOLDER_MODE, SUBMODULE_MODE } from "./git-modes.ts";
 
 /** Lists the files below a tree, by their full paths. */

@@ -16,7 +16,8 @@ export async function startApiProxy(cluster) {
   const proxy = { requests: [], connections: 0, intercept: undefined };
   const server = createServer(async (incoming, response) => {
     const body = await buffer(incoming).catch(() => Buffer.alloc(0));
-    const seen = { method: incoming.method, url: incoming.url, body: body.toString(), at: Date.now() };
+    const { method, url, headers } = incoming;
+    const seen = { method, url, accept: headers.accept, body: body.toString(), at: Date.now() };
     proxy.requests.push(seen);
     if (await proxy.intercept?.(seen, response)) return;
     const upstream = request(cluster.server + incoming.url, {

@@ -8,16 +8,21 @@ import type { Json } from "../../lib/json.ts";
 import { idOf, type KubeObject } from "../../lib/kube/object.ts";
 import type { ObservedType, OnLiveChange } from "../../model/backend.ts";
 import { apiErrorFrom } from "./api-error.ts";
+import { readChosen } from "./chosen-objects.ts";
 import type { ApiClient } from "./client.ts";
 import { pathOf, type Resource } from "./discovery.ts";
 import { list } from "./list.ts";
 
-export type Scope = Pick<ObservedType, "fieldSelector" | "namespace">;
+export type Scope = Pick<ObservedType, "fieldSelector" | "namespace" | "onlyIds">;
 
 export interface Informer {
   /** The keys are object ids. */
   objects: ReadonlyMap<string, KubeObject>;
+  /** The ids of the objects that exist, and that are not kept because `onlyIds` lacks them. */
+  unread: ReadonlySet<string>;
   scope: Scope;
+  /** Changes `onlyIds`, and reads the objects that it has gained. */
+  choose(ids: ReadonlySet<string>, signal: AbortSignal): Promise<void>;
   /** A broken informer may have missed changes, for example because its watch failed. A new one must replace it. */
   broken: boolean;
   /** The server's reason, if it does not allow us to watch the resource. */
@@ -58,7 +63,13 @@ export async function openInformer(
 ): Promise<Informer> {
   const path = pathOf(resource, scope);
   const { fieldSelector } = scope;
-  const listing = await list(client, { type: resource, path, fieldSelector }, signal);
+  const unread = new Set<string>();
+  function noteOnly(object: KubeObject): boolean {
+    unread.add(idOf(object));
+    return false;
+  }
+  const onlyNames = { metadataOnly: true, keeps: noteOnly };
+  const listing = await list(client, { type: resource, path, fieldSelector, ...(scope.onlyIds && onlyNames) }, signal);
   const objects = new Map(listing.objects.map((object) => [idOf(object), object]));
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
@@ -66,11 +77,24 @@ export async function openInformer(
 
   const informer: Informer = {
     objects,
+    unread,
     scope,
+    async choose(onlyIds, signal) {
+      informer.scope = { ...scope, onlyIds };
+      const chosen = new Set([...unread].filter((id) => onlyIds.has(id)));
+      if (chosen.size === 0) return;
+      const existing = [...unread, ...objects.keys()];
+      for (const object of await readChosen(client, { resource, chosen, existing }, signal)) {
+        // Otherwise the watch has brought a later state of it in the meantime.
+        if (unread.has(idOf(object))) objects.set(idOf(object), object);
+      }
+      for (const id of chosen) unread.delete(id);
+    },
     broken: false,
     denial: earlierDenial,
     update(id, object) {
       const cached = objects.get(id);
+      unread.delete(id);
       if (!object) {
         objects.delete(id);
       } else if (isNewer(object, cached) || object.metadata.resourceVersion === cached?.metadata.resourceVersion) {
@@ -87,16 +111,24 @@ export async function openInformer(
     if (type === "BOOKMARK") return;
 
     const id = idOf(object);
+    const isKept = objects.has(id) || (informer.scope.onlyIds?.has(id) ?? true);
+    if (isKept || type === "DELETED") unread.delete(id);
+    else unread.add(id);
+    if (isKept && store(id, { type, object })) onChange(id);
+  }
+
+  /** Tells whether the event was news. */
+  function store(id: string, { type, object }: WatchEvent): boolean {
     const cached = objects.get(id);
     // An event may arrive after the response to a later request of ours. Such an event is out of date, and is ignored.
     if (type === "DELETED") {
-      if (!cached || isNewer(cached, object)) return;
+      if (!cached || isNewer(cached, object)) return false;
       objects.delete(id);
     } else {
-      if (!isNewer(object, cached)) return;
+      if (!isNewer(object, cached)) return false;
       objects.set(id, object);
     }
-    onChange(id);
+    return true;
   }
 
   async function watchOnce({ onChange, seconds }: WatchOptions): Promise<void> {

@@ -11,6 +11,8 @@ export interface ListRequest {
   labelSelector?: string;
   fieldSelector?: string | undefined;
   metadataOnly?: boolean;
+  /** Is asked of each object as its page arrives, so that the others are never all in memory. */
+  keeps?(object: KubeObject): boolean;
 }
 
 export interface Listing {
@@ -44,7 +46,7 @@ export async function list(client: ApiClient, request: ListRequest, signal: Abor
 
 async function readPages(
   client: ApiClient,
-  { type, path, labelSelector, fieldSelector, metadataOnly }: ListRequest,
+  { type, path, labelSelector, fieldSelector, metadataOnly, keeps }: ListRequest,
   signal: AbortSignal,
 ): Promise<Listing> {
   const query = new URLSearchParams({ limit: PAGE_SIZE });
@@ -60,7 +62,7 @@ async function readPages(
       // The server leaves out `apiVersion` and `kind` in the items of built-in kinds.
       item.apiVersion = type.apiVersion;
       item.kind = type.kind;
-      objects.push(item);
+      if (keeps?.(item) ?? true) objects.push(item);
     }
     if (!page.metadata.continue) return { objects, resourceVersion: page.metadata.resourceVersion };
     query.set("continue", page.metadata.continue);

@@ -88,7 +88,7 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
       }
     }
     const existing = informers.get(resource.apiVersion);
-    if (existing && !existing.broken && existing.scope.fieldSelector === scope.fieldSelector) return existing;
+    if (existing && !existing.broken && selectsAlike(existing.scope, scope)) return existing;
 
     const options = { resource, scope, earlierDenial: existing?.denial };
     const opened = await openInformer(client, options, watching && { ...watching, onChange }, signal);
@@ -117,7 +117,9 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
       try {
         const resource = findResourceInAnyVersion(discovery, type);
         if (!resource) return await viewOfUnservedKind(groupOf(type.apiVersion));
-        const { denial } = await ensureInformer(resource, type, signal);
+        const informer = await ensureInformer(resource, type, signal);
+        if (type.onlyIds) await informer.choose(type.onlyIds, signal);
+        const { denial } = informer;
         if (denial && !type.isOptional) denied.push({ kind, cause: denial });
         return { state: "cached", informers: informersOf(kind) };
       } catch (error) {
@@ -169,6 +171,10 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
       informersByKind.clear();
     },
   };
+}
+
+function selectsAlike(a: Scope, b: Scope): boolean {
+  return a.fieldSelector === b.fieldSelector && Boolean(a.onlyIds) === Boolean(b.onlyIds);
 }
 
 /** Returns the names of the CRDs that discovery does not show. Their objects still exist, but cannot be read. */
@@ -225,7 +231,7 @@ function liveFrom(views: ReadonlyMap<string, KindView>, discovery: Discovery): L
       const view = views.get(kind);
       if (view?.state !== "cached") return view?.state === "not-installed";
       const scope = pickInformer(view.informers)?.scope;
-      return scope !== undefined && !scope.namespace && !scope.fieldSelector;
+      return scope !== undefined && !scope.namespace && !scope.fieldSelector && !scope.onlyIds;
     },
     kinds: () =>
       preferredResources(discovery)
@@ -247,6 +253,7 @@ function pickInformer(informers: InformersByVersion, apiVersion = ""): Informer 
 function lookUp(informer: Informer | undefined, id: string): Observed {
   const object = informer?.objects.get(id);
   if (object) return { state: "present", object };
+  if (informer?.unread.has(id)) return { state: "unknown", cause: "it is not observed" };
   const observedNamespace = informer?.scope.namespace;
   if (observedNamespace && observedNamespace !== parseId(id).namespace) {
     return { state: "unknown", cause: "its namespace is not observed" };

@@ -9,6 +9,7 @@ import type { Log } from "../../lib/log.ts";
 import { GUARDS } from "../../plan/guards/index.ts";
 import type { Dependencies } from "../../reconcile/context.ts";
 import { openClone } from "../../source/clone.ts";
+import { openCommitStore } from "../../source/commit-store.ts";
 import { openConfigBranch } from "../../source/config-branch.ts";
 import { rewrittenUrl, storedLogin } from "../../source/git-settings.ts";
 import { openRemote, type Remote } from "../../source/remote.ts";
@@ -54,23 +55,12 @@ function httpAccess(url: URL, flags: RepoFlags, context: Context): HttpAccess {
 }
 
 /** Each branch has its own clone, so that a push that hangs cannot delay a fetch. */
-export function branchesOf(
-  remote: Remote,
-  cache: string,
-  { branch, statusBranch, path = "" }: RepoFlags & { path?: string },
-  committer?: Committer,
-) {
+function branchesOf(remote: Remote, cache: string, flags: RepoFlags & { path?: string }, committer?: Committer) {
+  const { branch, statusBranch, path = "" } = flags;
+  const statusClone = openClone(remote, join(cache, "status.git"), { shallow: true });
   return {
-    configBranch: openConfigBranch(openClone(remote, join(cache, "config.git"), { shallow: false }), {
-      branch,
-      path,
-      statusBranch,
-    }),
-    statusBranch: openStatusBranch(
-      openClone(remote, join(cache, "status.git"), { shallow: true }),
-      statusBranch,
-      committer,
-    ),
+    configBranch: openConfigBranch(openCommitStore(remote, join(cache, "config.git")), { branch, path, statusBranch }),
+    statusBranch: openStatusBranch(statusClone, statusBranch, committer),
   };
 }
 

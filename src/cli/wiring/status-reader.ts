@@ -14,11 +14,13 @@ import { type Daemon, stoppedDaemons, stoppedWarning } from "../../report/heartb
 import { originOf, topFolderOf } from "../../source/checkout.ts";
 import { openClone } from "../../source/clone.ts";
 import type { ConfigBranch } from "../../source/config-branch.ts";
+import { openConfigBranch } from "../../source/config-branch.ts";
+import { openStatusBranch } from "../../source/status-branch.ts";
 import { type StatusRevision, statusRevisions } from "../../source/status-history.ts";
 import { openBundledSchemas } from "../../validate/bundled.ts";
 import type { Context } from "../context.ts";
 import type { StatusSourceFlags } from "../flags.ts";
-import { branchesOf, remoteOf } from "./git.ts";
+import { remoteOf } from "./git.ts";
 
 export interface Reports {
   statuses: TargetStatus[];
@@ -52,7 +54,10 @@ export async function withStatusReader<Result>(
   const remote = remoteOf(flags, context);
   const parse = statusParser(context);
   const cache = makeTemporaryFolder();
-  const { configBranch, statusBranch } = branchesOf(remote, cache, flags);
+  const cloneAt = (name: string, shallow: boolean) => openClone(remote, join(cache, name), { shallow });
+  const statusBranch = openStatusBranch(cloneAt("status.git", true), flags.statusBranch);
+  // Only `status --wait` fetches it. That asks which commit descends from which, and so needs the history.
+  const configBranch = openConfigBranch(cloneAt("config.git", false), { ...flags, branch: flags.branch, path: "" });
 
   async function poll(): Promise<Reports> {
     const files = await statusBranch.read(signal);
@@ -80,11 +85,7 @@ export async function withStatusReader<Result>(
   }
 
   function revisions(): Promise<StatusRevision[]> {
-    return statusRevisions(
-      openClone(remote, join(cache, "history.git"), { shallow: false }),
-      flags.statusBranch,
-      signal,
-    );
+    return statusRevisions(cloneAt("history.git", false), flags.statusBranch, signal);
   }
 
   try {

@@ -21,7 +21,8 @@ export interface HttpRequest {
   /** How long the server may stay silent. */
   timeoutMs?: number;
   maxBytes?: number;
-  onData?(): void;
+  /** May throw an OperationalError, to give up. */
+  onData?(bytesSoFar: number): void;
 }
 
 export interface HttpReply {
@@ -115,8 +116,8 @@ async function requestOnce(connections: Connections, request: HttpRequest, signa
     let size = 0;
     for await (const chunk of response) {
       limit.extend();
-      request.onData?.();
       size += chunk.length;
+      request.onData?.(size);
       if (size > maxBytes) throw new ConnectionError(url.origin, `its answer is over ${maxBytes / 2 ** 20} MiB`, true);
       chunks.push(chunk);
     }

@@ -61,10 +61,11 @@ const TRAITS: Readonly<Record<string, KindTraits>> = {
   Secret: {
     secretFields: ["/data/*", "/stringData/*"],
     isPlainData: true,
+    isBulky: true,
     aliases: { "/stringData": "/data" },
     controlledFields: emptyTlsKeys,
   },
-  ConfigMap: { isPlainData: true, controlledFields: injectedTrust },
+  ConfigMap: { isPlainData: true, isBulky: true, controlledFields: injectedTrust },
   Service: {
     ...PLUMBING,
     allocatedFields: ["/spec/ports/*/nodePort", "/spec/healthCheckNodePort", "/spec/clusterIP", "/spec/clusterIPs/*"],
