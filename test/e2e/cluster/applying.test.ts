@@ -92,9 +92,9 @@ describe.runIf(hasCluster)("applying to a real API server", () => {
     ]);
 
     expect((await fleet.sync()).code).toBe(0);
-    expect(fleet.proxy.requests.filter(({ url }) => url.includes("continue="))).toHaveLength(2);
+    expect(fleet.proxy.requests.filter(({ url }) => url.includes("continue="))).toHaveLength(4);
     // An older server takes one more request for each API group.
-    if (serverMinor() >= 27) expect(fleet.proxy.requests).toHaveLength(8);
+    if (serverMinor() >= 27) expect(fleet.proxy.requests).toHaveLength(11);
     await fleet.change({ "README.md": "A commit that changes no object." });
     expect(fleet.proxy.writes({ inventory: true })).toEqual(["PUT inventory"]);
     await cluster.remove(fleet.path("configmaps"));
@@ -113,7 +113,8 @@ describe.runIf(hasCluster)("applying to a real API server", () => {
     const { uid } = (await fleet.live("deployments", "web", "apps/v1")).metadata;
     const template = { ...deployment("web").spec.template, metadata: { labels: { app: "other" } } };
     const edits = {
-      "spec.replicas": { replicas: -1 },
+      // Only the server knows this limit.
+      "spec.replicas": { replicas: 2 ** 32 - 1 },
       immutable: { selector: { matchLabels: { app: "other" } }, template },
     };
     for (const [cause, spec] of Object.entries(edits)) {
