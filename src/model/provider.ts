@@ -20,6 +20,8 @@ export interface EmbeddedSchema {
   /** Why the schema cannot be used. Such a schema accepts every value. */
   fault: string | undefined;
   withDefaults(value: Json): Json;
+  /** Why a CEL rule does not compile, with `self` being a value of this schema. */
+  celFault(rule: string): string | undefined;
   /** Checks the value at `base` of a document. With `before`, it runs only the CEL rules on a change. */
   check(subject: { document: Document; base: Path; value: Json; before?: Json }): Problem[];
 }
@@ -100,6 +102,8 @@ export interface KindTraits {
   readLoosely?: boolean;
   /** Drops what its own tools accept and never read, before its schema is checked. */
   withoutUnread?(value: Json): Json;
+  /** Does what its defaulting webhook does before the schema is checked. The result is checked, and never applied. */
+  withWebhookDefaults?(value: Json): Json;
   /** It is applied after clusters, because it depends on objects that it does not list in `needs`. */
   comesLate?: boolean;
   /** Deleting one deletes machines. */

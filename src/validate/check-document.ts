@@ -74,7 +74,7 @@ export function checkDocument(
       object: applied,
       file: document.file,
       document,
-      wellTyped: isWellTyped(lookup, findings, { document, value: applied, base: [] }),
+      wellTyped: isWellTyped(lookup, findings, { document, value: afterWebhook(applied, checker), base: [] }),
       scoped: namespaced !== undefined,
     },
     findings: [...unknownKindFindings(document, lookup), ...findings, ...exportedFieldFindings(document, object)],
@@ -104,6 +104,10 @@ function asItsToolsReadIt(document: Document, kind: KindSchema | undefined, trai
   const value = withoutUnread?.(cleaned) ?? cleaned;
   if (!kind || !isReadLoosely) return value;
   return readLoosely(document, kind.compiled().schema, value);
+}
+
+function afterWebhook(object: KubeObject, { traits }: Checker): Json {
+  return traits.of(kindOf(object)).withWebhookDefaults?.(object) ?? object;
 }
 
 /** Returns undefined if the scope of the kind is unknown. */
@@ -170,7 +174,7 @@ function checkCustom(document: Document, written: Json, kind: KindSchema | undef
   if (!kind) return { object, findings };
 
   const { schema } = kind.compiled();
-  const subject = { document, value: withDefaults(schema, object), base: [] };
+  const subject = { document, value: withDefaults(schema, afterWebhook(object, checker)), base: [] };
   findings.push(...shapeFindings(kind.compiled(), subject));
   // Like the API server, we run CEL rules only on a value that is well-typed.
   if (kind.origin !== "crd" || !checker.crds || hasTypeFinding(findings)) return { object, findings };

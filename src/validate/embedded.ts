@@ -20,7 +20,8 @@ export function createEmbeddedSchema(cel: Cel, compile: () => Compiled): Embedde
   try {
     compiled = compile();
   } catch (error) {
-    return { fault: messageOf(error).replace(UNREADABLE_VALUE, ""), withDefaults: (value) => value, check: () => [] };
+    const fault = messageOf(error).replace(UNREADABLE_VALUE, "");
+    return { fault, withDefaults: (value) => value, celFault: () => undefined, check: () => [] };
   }
   const { schema } = compiled;
 
@@ -35,6 +36,7 @@ export function createEmbeddedSchema(cel: Cel, compile: () => Compiled): Embedde
   return {
     fault: undefined,
     withDefaults: (value) => withDefaults(schema, value),
+    celFault: (rule) => cel.compileError({ rule }, schema),
     check: (subject) => findingsFor(subject).map(asProblem),
   };
 }

@@ -16,6 +16,8 @@ const CLUSTER_API_MANAGERS = ["capi-core", "capi-kcp", "capi-bootstrap", "capi-d
 const KUBERNETES_CONTROLLERS = ["garbagecollector", "namespace", "deployment", "replicaset", "clusterrole-aggregation"];
 /** Cluster API finds out from these labels which versions of another manager's kinds it can use. */
 const CONTRACT_LABELS = { "cluster.x-k8s.io/v1beta1": "v1beta1", "cluster.x-k8s.io/v1beta2": "v1beta2" };
+/** While one of these is off, the webhooks refuse its fields whatever they hold. */
+const ALPHA_GATES = ["RuntimeSDK", "KubeadmBootstrapFormatIgnition", "MachineTaintPropagation"];
 const OLM_PORT = 8080;
 const FEWER_COLLECTIONS = { GOGC: "400" };
 const START_MS = 600_000;
@@ -75,7 +77,7 @@ async function installWebhooks(cluster, { program, endpoint }) {
   }
 }
 
-async function startClusterApi(cluster, folder, run) {
+async function startClusterApi(cluster, folder, run, moreGates = []) {
   const { cert } = certificate(folder, "tls");
   const managers = [];
   for (const program of CLUSTER_API_MANAGERS) {
@@ -95,7 +97,7 @@ async function startClusterApi(cluster, folder, run) {
       "--diagnostics-address=0",
       // Some edits are noticed only at a resync, and the default is ten minutes.
       "--sync-period=1m",
-      "--feature-gates=ClusterTopology=true",
+      `--feature-gates=${["ClusterTopology", ...moreGates].map((gate) => `${gate}=true`).join(",")}`,
       "--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields",
     ];
     // No socket has this name, so the test provider cannot reach a real Docker.
@@ -115,11 +117,15 @@ async function startOlm(cluster, folder, run) {
   await untilListening(OLM_PORT, "olm", folder);
 }
 
-const STARTERS = { "cluster-api": startClusterApi, olm: startOlm };
+const STARTERS = {
+  "cluster-api": startClusterApi,
+  "cluster-api-with-alpha-features": (cluster, folder, run) => startClusterApi(cluster, folder, run, ALPHA_GATES),
+  olm: startOlm,
+};
 
 /**
- * A control plane for all the tests of a suite, with Kubernetes' own controllers and those of `systems`: "cluster-api",
- * "olm" or none. No pod runs. The result is that of `useControlPlane`, and `logs` is the folder of the controllers' logs.
+ * A control plane for all the tests of a suite, with Kubernetes' own controllers and those of `systems`, which are
+ * keys of `STARTERS`. No pod runs. The result is that of `useControlPlane`, and `logs` is the folder of the controllers' logs.
  */
 export function useRealControllers(...systems) {
   const cluster = {};

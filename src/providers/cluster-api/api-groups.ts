@@ -26,7 +26,7 @@ export const API_GROUPS: readonly ApiGroup[] = [
     // Kubermatic's machine-controller still serves Cluster API's first group.
     lookalikes: ["cluster.k8s.io/v1alpha1"],
   },
-  { name: "addons.cluster.x-k8s.io", kinds: ["ClusterResourceSet", "ClusterResourceSetBinding"], isShared: true },
+  { name: "addons.cluster.x-k8s.io", kinds: ["ClusterResourceSetBinding"], isShared: true },
   { name: "ipam.cluster.x-k8s.io", kinds: ["IPAddress", "IPAddressClaim"], isShared: true },
   { name: "runtime.cluster.x-k8s.io", kinds: ["ExtensionConfig"] },
   { name: "bootstrap.cluster.x-k8s.io", kinds: [], isShared: true },

@@ -7,12 +7,22 @@ import { GENERATED_KINDS } from "./generated.ts";
 import { health } from "./health.ts";
 import { CLUSTER, MACHINE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET } from "./kinds.ts";
 import { changeRules } from "./rules/changes.ts";
+import { classChangeRules } from "./rules/class-changes.ts";
 import { classRules } from "./rules/classes.ts";
+import { controlPlaneRules } from "./rules/control-plane.ts";
 import { editRules } from "./rules/edits.ts";
+import { imageRules } from "./rules/images.ts";
+import { kubeadmRules } from "./rules/kubeadm.ts";
+import { kubeletRules } from "./rules/kubelet.ts";
 import { linkRules } from "./rules/links.ts";
+import { machineRules } from "./rules/machines.ts";
+import { namingRules } from "./rules/naming.ts";
 import { objectRules } from "./rules/objects.ts";
+import { patchRules } from "./rules/patches.ts";
+import { resourceSetRules } from "./rules/resource-sets.ts";
 import { storedDefaultRules } from "./rules/stored-defaults.ts";
 import { topologyRules } from "./rules/topology.ts";
+import { variableSchemaRules } from "./rules/variable-schemas.ts";
 import { workerRules } from "./rules/workers.ts";
 import { running } from "./running.ts";
 import { steps } from "./steps.ts";
@@ -31,10 +41,20 @@ export const clusterApi: Provider = {
     ...objectRules,
     ...workerRules,
     ...classRules,
+    ...controlPlaneRules,
+    ...kubeadmRules,
+    ...kubeletRules,
+    ...namingRules,
+    ...machineRules,
+    ...variableSchemaRules,
+    ...patchRules,
+    ...resourceSetRules,
+    ...imageRules,
     ...linkRules,
     ...topologyRules,
     ...editRules,
     ...changeRules,
+    ...classChangeRules,
     ...storedDefaultRules,
   ],
   kinds: KINDS,

@@ -8,6 +8,7 @@ export const MACHINE_POOL = "MachinePool.cluster.x-k8s.io";
 export const MACHINE_SET = "MachineSet.cluster.x-k8s.io";
 export const MACHINE = "Machine.cluster.x-k8s.io";
 export const HEALTH_CHECK = "MachineHealthCheck.cluster.x-k8s.io";
+export const RESOURCE_SET = "ClusterResourceSet.addons.cluster.x-k8s.io";
 
 /** The kinds that name their cluster in `spec.clusterName`. */
 export const CLUSTER_PARTS = [MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET, MACHINE, HEALTH_CHECK];
@@ -23,6 +24,7 @@ export const ALL_KINDS = [CLUSTER, CLUSTER_CLASS, ...CLUSTER_PARTS, ...KUBEADM_K
 export const CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name";
 export const CONTROL_PLANE_LABEL = "cluster.x-k8s.io/control-plane";
 export const DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name";
+export const SKIP_PREFLIGHT = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 export const MIN_SIZE = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
 export const MAX_SIZE = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
 

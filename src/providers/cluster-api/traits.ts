@@ -14,11 +14,13 @@ import {
   MACHINE_DEPLOYMENT,
   MACHINE_POOL,
   MACHINE_SET,
+  RESOURCE_SET,
 } from "./kinds.ts";
 import { groupsOfObject } from "./machines.ts";
 import { needs } from "./references.ts";
 import { normalize } from "./shape.ts";
 import { isAutoscaled } from "./topology.ts";
+import { withWebhookDefaults } from "./webhook-defaults.ts";
 import { clusterFacts, imageFieldsBelow, kubeconfigSecretOf } from "./workload.ts";
 
 // Cluster API's contract gives the kinds of all its providers names like these.
@@ -111,7 +113,8 @@ const CONVERSION_DATA = "/metadata/annotations/cluster.x-k8s.io~1conversion-data
 
 export function traitsByName(kind: string): KindTraits | undefined {
   if (!kind.endsWith(".cluster.x-k8s.io")) return undefined;
-  return { derivedFields: [CONVERSION_DATA], ...traitsByContract(kind) };
+  const isOwn = ALL_KINDS.includes(kind) || kind === RESOURCE_SET;
+  return { derivedFields: [CONVERSION_DATA], ...(isOwn && { withWebhookDefaults }), ...traitsByContract(kind) };
 }
 
 function traitsByContract(kind: string): KindTraits | undefined {

@@ -1,7 +1,7 @@
+// The fields that Cluster API's rules read, as v1beta2 has them.
+
 import type { Json, JsonObject } from "../../lib/json.ts";
 import type { LabelSelector, Labels } from "../../lib/kube/selector.ts";
-
-// The fields that rules read, as v1beta2 has them.
 
 export interface Ref {
   apiGroup?: string;
@@ -17,13 +17,18 @@ export interface Meta {
 
 export interface Rollout {
   after?: string;
+  before?: { certificatesExpiryDays?: number };
   strategy?: { type?: string; rollingUpdate?: { maxSurge?: number | string; maxUnavailable?: number | string } };
 }
 
 export interface HealthCheck {
   enabled?: boolean;
   checks?: { nodeStartupTimeoutSeconds?: number };
-  remediation?: { triggerIf?: { unhealthyLessThanOrEqualTo?: number | string }; templateRef?: Ref };
+  remediation?: {
+    maxInFlight?: number | string;
+    triggerIf?: { unhealthyLessThanOrEqualTo?: number | string };
+    templateRef?: Ref;
+  };
 }
 
 export interface Variable {
@@ -62,9 +67,24 @@ export interface ClusterSpec {
   topology?: Topology;
 }
 
+interface KubeadmPhase {
+  timeouts?: { controlPlaneComponentHealthCheckSeconds?: number };
+  discovery?: { file?: { kubeConfig?: { user?: { authProvider?: JsonObject; exec?: JsonObject } } } };
+}
+
 export interface KubeadmSpec {
-  clusterConfiguration?: { etcd?: { local?: JsonObject; external?: JsonObject }; dns?: { imageTag?: string } };
-  files?: { path: string; content?: string; contentFrom?: JsonObject }[];
+  clusterConfiguration?: {
+    etcd?: { local?: { imageTag?: string }; external?: JsonObject };
+    dns?: { imageTag?: string };
+    certificateValidityPeriodDays?: number;
+    caCertificateValidityPeriodDays?: number;
+  };
+  initConfiguration?: KubeadmPhase;
+  joinConfiguration?: KubeadmPhase;
+  format?: string;
+  ignition?: { containerLinuxConfig?: JsonObject };
+  diskSetup?: { partitions?: { tableType?: string; diskLayout?: { percentage: number }[] }[] };
+  files?: { path: string; content?: string; contentFrom?: JsonObject; encoding?: string }[];
   users?: { passwd?: string; passwdFrom?: JsonObject }[];
 }
 
@@ -98,6 +118,12 @@ export interface HealthCheckSpec extends HealthCheck {
   selector: LabelSelector;
 }
 
+export interface ResourceSetSpec {
+  clusterSelector: LabelSelector;
+  resources?: { kind: string; name: string }[];
+  strategy?: string;
+}
+
 export interface TemplateHolder {
   templateRef?: Ref;
 }
@@ -120,6 +146,13 @@ export interface VariableDefinition {
   schema: { openAPIV3Schema: JsonObject };
 }
 
+export type Operation = {
+  op: string;
+  path: string;
+  value?: Json;
+  valueFrom?: { template?: string; variable?: string };
+};
+
 export interface PatchDefinition {
   selector: {
     apiVersion: string;
@@ -131,14 +164,18 @@ export interface PatchDefinition {
       machinePoolClass?: { names?: string[] };
     };
   };
-  jsonPatches: { op: string; path: string; value?: Json; valueFrom?: { template?: string; variable?: string } }[];
+  jsonPatches: Operation[];
 }
 
 export interface Patch {
   name: string;
   enabledIf?: string;
   definitions?: PatchDefinition[];
-  external?: { discoverVariablesExtension?: string; generatePatchesExtension?: string };
+  external?: {
+    discoverVariablesExtension?: string;
+    generatePatchesExtension?: string;
+    validateTopologyExtension?: string;
+  };
 }
 
 export interface ClassSpec {

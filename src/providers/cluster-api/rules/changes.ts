@@ -1,3 +1,5 @@
+// Rules on a change to clusters as a whole: their versions, variables and pools.
+
 import type { Path } from "../../../lib/json.ts";
 import { kindOfId, NAMESPACE } from "../../../lib/kube/object.ts";
 import { compareVersions, minorsBetween, parseVersion } from "../../../lib/versions.ts";
@@ -5,21 +7,20 @@ import type { Manifests } from "../../../model/document.ts";
 import { type Problem, pinAt, startOf } from "../../../model/finding.ts";
 import type { Context, Rule } from "../../../model/provider.ts";
 import { CLUSTER, CONTROL_PLANE, KUBEADM_CONFIG_TEMPLATE, MACHINE_DEPLOYMENT, WORKERS } from "../kinds.ts";
-import { clusterIdOf, idOfRef, kindOfRef } from "../references.ts";
+import { clusterIdOf, idOfRef } from "../references.ts";
 import { allShaped, findShaped, type Shaped } from "../shape.ts";
 import {
   definitionsOf,
   isAutoscaled,
   partsOf,
   type TopologyCluster,
-  templatesOf,
   topologyClusters,
   topologyOf,
   variableValue,
 } from "../topology.ts";
 import type { ClusterSpec, ControlPlaneSpec, WorkerSpec } from "../types.ts";
 import { differs, NEW_NAME } from "./edits.ts";
-import { definesHealthCheck, inVariable, variableLists } from "./topology.ts";
+import { inVariable, variableLists } from "./topology.ts";
 
 const NO_VERSION_CHECK = "unsafe.topology.cluster.x-k8s.io/disable-update-version-check";
 
@@ -78,26 +79,6 @@ export const changeRules: Rule[] = [
           message: `${now.name} is edited in place: there is no rollout, so existing machines keep the old settings`,
           subjects: [now.id],
         };
-      }
-    },
-  },
-  {
-    id: "cluster-api/class-incompatible",
-    refused: "always",
-    severity: "error",
-    reason: "A running cluster cannot move to other kinds of template, or lose what it uses of its class.",
-    fix: "Keep what the cluster uses, and make a new class for the rest.",
-    *change(manifests, before) {
-      for (const [now, old] of keptTopologies(manifests, before)) {
-        const subjects = [now.cluster.id, now.classId];
-        const at = () =>
-          now.classId === old.classId && now.clusterClass
-            ? now.clusterClass.at()
-            : now.cluster.at("topology", "classRef", "name");
-        if (now.classId === old.classId && old.clusterClass && !manifests.get(now.classId)) {
-          yield { at: at(), message: `${now.classId} is deleted while cluster ${now.cluster.name} uses it`, subjects };
-        }
-        for (const problem of incompatibilities(now, old)) yield { ...problem, subjects };
       }
     },
   },
@@ -200,7 +181,7 @@ function keptParts(manifests: Manifests, before: Manifests) {
   return [...keptTopologies(manifests, before)].flatMap(([now, old]) => pairedParts(now, old));
 }
 
-function pairedParts(now: TopologyCluster, old: TopologyCluster) {
+export function pairedParts(now: TopologyCluster, old: TopologyCluster) {
   return partsOf(now).flatMap((part) => {
     const was = partsOf(old).find(({ role, name }) => role === part.role && name === part.name);
     return was ? { cluster: now.cluster, part, was } : [];
@@ -242,42 +223,6 @@ function* versionChanges(manifests: Manifests, before: Manifests) {
     for (const found of change(cluster, ["topology", "version"], old.topology.version, topology.version)) {
       yield { ...found, isTopology: true, isChained, isUnchecked: NO_VERSION_CHECK in cluster.annotations };
     }
-  }
-}
-
-function* incompatibilities(now: TopologyCluster, old: TopologyCluster): Iterable<Problem> {
-  const [newClass, oldClass] = [now.clusterClass, old.clusterClass];
-  if (!newClass || !oldClass || newClass.manifest === oldClass.manifest) return;
-  const place = (...path: Path) =>
-    now.classId === old.classId ? newClass.at(...path) : now.cluster.at("topology", "classRef", "name");
-  for (const { role, purpose, workerClass, ref, path } of templatesOf(newClass.spec).filter(
-    (each) => each.purpose !== "bootstrap",
-  )) {
-    const was = templatesOf(oldClass.spec).find(
-      (each) => each.role === role && each.purpose === purpose && each.workerClass === workerClass,
-    )?.ref;
-    if (!was || kindOfRef(was) === kindOfRef(ref)) continue;
-    yield {
-      at: place(...path, "kind"),
-      message: `the ${purpose} template of cluster ${now.cluster.name} cannot change its kind from ${kindOfRef(was)} to ${kindOfRef(ref)}`,
-    };
-  }
-  for (const loss of now.classId === old.classId ? losses(now, old) : []) {
-    yield { at: place(), message: `${loss} is removed from the class while cluster ${now.cluster.name} uses it` };
-  }
-}
-
-function* losses(now: TopologyCluster, old: TopologyCluster): Iterable<string> {
-  const { version } = now.topology;
-  const [listed, wasListed] = [now, old].map(({ clusterClass }) =>
-    clusterClass?.spec.kubernetesVersions?.includes(version),
-  );
-  if (listed === false && wasListed) yield `version ${version}`;
-  for (const { part, was } of pairedParts(now, old).filter((pair) => pair.part.entry.class === pair.was.entry.class)) {
-    const needsCheck = part.entry.healthCheck?.enabled && !definesHealthCheck(part.entry);
-    if (was.inClass && !part.inClass) yield `worker class ${part.entry.class}`;
-    else if (needsCheck && definesHealthCheck(was.inClass) && !definesHealthCheck(part.inClass))
-      yield `the health check of ${part.name}`;
   }
 }
 

@@ -1,17 +1,14 @@
-import { repeats } from "../../../lib/collections.ts";
-import type { Path } from "../../../lib/json.ts";
-import { didYouMean, quote } from "../../../lib/text.ts";
-import { compareVersions, minorsBetween, parseVersion } from "../../../lib/versions.ts";
-import type { Problem } from "../../../model/finding.ts";
-import type { Context, Rule } from "../../../model/provider.ts";
+// The rule on the templates and versions that a ClusterClass names.
+
+import { quote } from "../../../lib/text.ts";
+import { compareVersions, minorsBetween, parseLooseVersion } from "../../../lib/versions.ts";
+import type { Rule } from "../../../model/provider.ts";
 import { CLUSTER_CLASS } from "../kinds.ts";
-import { type Shaped, shaped } from "../shape.ts";
-import { patchSelects, templatesOf } from "../topology.ts";
-import type { ClassSpec, PatchDefinition } from "../types.ts";
-
-type Fault = [path: Path, message: string, fix?: string | undefined];
-
-const BUILT_IN_VARIABLE = /^builtin(?:\.(?:cluster|controlPlane|machineDeployment|machinePool)(?:[.[].*)?)?$/;
+import { shaped } from "../shape.ts";
+import { templatesOf } from "../topology.ts";
+import type { ClassSpec, Ref } from "../types.ts";
+import { type Fault, problemsAt } from "./fault.ts";
+import { definesHealthCheck } from "./topology.ts";
 
 export const classRules: Rule[] = [
   {
@@ -21,14 +18,14 @@ export const classRules: Rule[] = [
     fix: "Correct the ClusterClass.",
     kinds: [CLUSTER_CLASS],
     *object(manifest) {
-      const { spec, at } = shaped<ClassSpec>(manifest);
+      const clusterClass = shaped<ClassSpec>(manifest);
+      const { spec, at } = clusterClass;
       for (const part of ["infrastructure", "controlPlane"] as const)
         if (!spec[part]) yield { at: at(), message: `spec.${part} is required` };
-      for (const { ref, path } of templatesOf(spec).filter((each) => !each.ref.kind?.endsWith("Template"))) {
-        yield {
-          at: at(...path, "kind"),
-          message: `kind ${quote(ref.kind ?? "")} is no template: it must end in Template`,
-        };
+      for (const { ref, path } of templatesOf(spec)) yield* problemsAt(clusterClass, path, referenceFaults(ref));
+      if (definesHealthCheck(spec.controlPlane) && !spec.controlPlane?.machineInfrastructure) {
+        const message = "a control plane without machineInfrastructure can have no health check";
+        yield { at: at("controlPlane", "healthCheck"), message };
       }
       const versions = spec.kubernetesVersions ?? [];
       for (const [index, text] of versions.entries()) {
@@ -37,124 +34,18 @@ export const classRules: Rule[] = [
       }
     },
   },
-  {
-    id: "cluster-api/class-variable",
-    severity: "error",
-    reason: "Each variable needs a name of its own, and a schema that its default satisfies.",
-    fix: "Correct the variable's definition.",
-    kinds: [CLUSTER_CLASS],
-    *object(manifest, context) {
-      const clusterClass = shaped<ClassSpec>(manifest);
-      const {
-        spec: { variables = [] },
-        at,
-      } = clusterClass;
-      for (const [[index, { name }]] of repeats(variables.entries(), ([, each]) => each.name)) {
-        yield { at: at("variables", index, "name"), message: `duplicate variable ${name}` };
-      }
-      for (const [index, { name }] of variables.entries()) {
-        const isReserved = name === "builtin" || name.includes(".");
-        if (isReserved)
-          yield {
-            at: at("variables", index, "name"),
-            message: `variable ${quote(name)} may not be called builtin, or have a dot in its name`,
-          };
-        yield* schemaProblems(clusterClass, index, context);
-      }
-    },
-  },
-  {
-    id: "cluster-api/class-patch",
-    severity: "error",
-    reason: "Cluster API refuses a patch that selects nothing, or that it cannot apply.",
-    fix: "Correct the patch.",
-    kinds: [CLUSTER_CLASS],
-    *object(manifest) {
-      const { spec, at } = shaped<ClassSpec>(manifest);
-      const { patches = [] } = spec;
-      for (const [[index, { name }]] of repeats(patches.entries(), ([, each]) => each.name))
-        yield { at: at("patches", index, "name"), message: `duplicate patch ${name}` };
-      for (const [index, { name, definitions, external }] of patches.entries()) {
-        if (!definitions === !external)
-          yield {
-            at: at("patches", index, "name"),
-            message: `patch ${name} needs exactly one of definitions and external`,
-          };
-        const faults = (definitions ?? []).flatMap((definition, number) => [
-          ...definitionFaults(spec, definition, ["definitions", number]),
-        ]);
-        for (const [path, message, fix] of faults)
-          yield { at: at("patches", index, ...path), message: `patch ${name}: ${message}`, fix };
-      }
-    },
-  },
 ];
 
+function* referenceFaults({ apiVersion = "", kind = "", name }: Ref): Iterable<Fault> {
+  if (!/.Template$/.test(kind)) yield [["kind"], `kind ${quote(kind)} is no template: it must end in Template`];
+  if (!name) yield [[], "the reference to a template needs a name"];
+  if (apiVersion === "" || apiVersion.split("/").length > 2)
+    yield [["apiVersion"], `apiVersion ${quote(apiVersion)} is no group and version`];
+}
+
 function orderFault(previous: string | undefined, text: string): string | undefined {
-  const [before, now] = [previous, text].map(parseVersion);
+  const [before, now] = [previous, text].map(parseLooseVersion);
   if (!before || !now) return undefined;
   if (compareVersions(before, now) > 0 || previous === text) return `must ascend, and ${text} follows ${previous}`;
   return minorsBetween(before, now) > 1 ? `skips a minor between ${previous} and ${text}` : undefined;
-}
-
-function* schemaProblems(
-  { spec, at, written, manifest }: Shaped<ClassSpec>,
-  index: number,
-  context: Context,
-): Iterable<Problem> {
-  const { name, schema } = spec.variables?.[index] ?? {};
-  const path = ["variables", index, "schema", "openAPIV3Schema"];
-  const embedded = context.embeddedSchema(schema?.openAPIV3Schema ?? {});
-  if (embedded.fault) yield { at: at(...path), message: `variable ${name} has an invalid schema: ${embedded.fault}` };
-  const value = schema?.openAPIV3Schema.default;
-  const problems =
-    value === undefined
-      ? []
-      : embedded.check({ document: manifest.document, base: written(...path, "default"), value });
-  for (const problem of problems) yield { ...problem, message: `the default of variable ${name}: ${problem.message}` };
-}
-
-function* definitionFaults(spec: ClassSpec, definition: PatchDefinition, path: Path): Iterable<Fault> {
-  const { kind, matchResources } = definition.selector;
-  const names = [matchResources.machineDeploymentClass, matchResources.machinePoolClass].flatMap(
-    (each) => each?.names ?? [],
-  );
-  const misplaced = names.find((name) => !/^\*?[^*]*$|^[^*]*\*$/.test(name));
-  if (misplaced)
-    yield [
-      [...path, "selector", "matchResources"],
-      `selector name ${quote(misplaced)} may have one * only, at its start or end`,
-    ];
-  else if (!templatesOf(spec).some((template) => patchSelects(definition, template))) {
-    yield [[...path, "selector", "kind"], `its selector for ${kind} matches no template of the class`];
-  }
-  for (const [index, operation] of definition.jsonPatches.entries()) {
-    for (const [field, ...rest] of operationFaults(spec, operation))
-      yield [[...path, "jsonPatches", index, ...field], ...rest];
-  }
-}
-
-function* operationFaults(
-  spec: ClassSpec,
-  { op, path, value, valueFrom }: PatchDefinition["jsonPatches"][number],
-): Iterable<Fault> {
-  const indexes = path.split("/").filter((step) => /^(?:\d+|-)$/.test(step));
-  if (!/^\/spec(?:\/|$)/.test(path)) yield [["path"], `path ${quote(path)} must start with /spec`];
-  if (indexes.some((index) => op !== "add" || (index !== "0" && index !== "-"))) {
-    yield [["path"], `path ${quote(path)} has a list index, which may only be 0 or -, and only for add`];
-  }
-  if (op !== "remove" && (value === undefined) === (valueFrom === undefined))
-    yield [["op"], `${op} needs exactly one of value and valueFrom`];
-  if (valueFrom && !valueFrom.template === !valueFrom.variable)
-    yield [["valueFrom"], "valueFrom needs exactly one of template and variable"];
-  const variable = valueFrom?.variable;
-  const defined = (spec.variables ?? []).map(({ name }) => name);
-  const [root = ""] = variable?.split(/[.[]/) ?? [];
-  if (variable && !BUILT_IN_VARIABLE.test(variable) && !defined.includes(root)) {
-    yield [
-      ["valueFrom", "variable"],
-      `variable ${variable} is neither defined by the class nor built in`,
-      didYouMean(root, defined),
-    ];
-  }
 }

@@ -1,19 +1,25 @@
-import { type Json, type Path, sameJson, stringAt, valueAt } from "../../../lib/json.ts";
+// Rules on an edit to one object: the fields that may not change, and those whose change has no effect.
+
+import { type Json, objectAt, type Path, sameJson, stringAt, valueAt } from "../../../lib/json.ts";
+import { withField } from "../../../lib/json-pointer.ts";
 import { compareVersions, parseLooseVersion } from "../../../lib/versions.ts";
 import type { Manifest } from "../../../model/document.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { CLUSTER, CONTROL_PLANE, CONTROL_PLANE_TEMPLATE, HEALTH_CHECK, WORKERS } from "../kinds.ts";
+import { CLUSTER, CONTROL_PLANE, CONTROL_PLANE_TEMPLATE, HEALTH_CHECK, MACHINE_SET, WORKERS } from "../kinds.ts";
+import { comparableConfig } from "../kubeadm.ts";
 import { plain, shaped } from "../shape.ts";
 import type { ClusterSpec } from "../types.ts";
 
 const CONFIGURATION = ["kubeadmConfigSpec", "clusterConfiguration"];
 const ADOPT_TOPOLOGY = "unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check";
+/** Older versions of Cluster API wrote this into each control plane template. */
+const FORMER_STRATEGY = { type: "RollingUpdate", rollingUpdate: { maxSurge: 1 } };
 export const NEW_NAME = "Copy the template under a new name, change the copy, and point the reference at it.";
 
 /** Whether a field of the converted spec says something else than it did. */
 export function differs(now: Manifest, before: Manifest, ...path: Path): boolean {
-  const [a, b] = [now, before].map((each): Json => valueAt(plain(shaped(each).json), ...path) ?? null);
+  const [a, b] = [now, before].map((each): Json => valueAt(plain(shaped(each).json), ...path) || null);
   return !sameJson(a, b);
 }
 
@@ -24,11 +30,12 @@ export const editRules: Rule[] = [
     severity: "error",
     reason: "Cluster API refuses to change these fields of an existing object.",
     fix: "Keep the old value, or make a new object under another name.",
-    kinds: [CLUSTER, CONTROL_PLANE, HEALTH_CHECK, ...WORKERS],
+    kinds: [CLUSTER, CONTROL_PLANE, HEALTH_CHECK, MACHINE_SET, ...WORKERS],
     *edit(manifest, before) {
       const { at, field } = shaped(manifest);
       if (manifest.kind === CLUSTER) yield* clusterEdits(manifest, before);
-      if (manifest.kind === CONTROL_PLANE) yield* etcdEdits(manifest, before);
+      if (manifest.kind === CONTROL_PLANE)
+        yield* [...etcdEdits(manifest, before), ...removedSections(manifest, before)];
       const frozen = ["controlPlaneEndpoint", "certificatesDir", "caCertificateValidityPeriodDays"].map((name) => [
         ...CONFIGURATION,
         name,
@@ -63,7 +70,7 @@ export const editRules: Rule[] = [
     fix: NEW_NAME,
     kinds: [CONTROL_PLANE_TEMPLATE],
     *edit(manifest, before) {
-      if (!differs(manifest, before, "template", "spec")) return;
+      if (isSameControlPlane(manifest, before)) return;
       const { name, at } = shaped(manifest);
       yield {
         at: at("template", "spec"),
@@ -115,6 +122,30 @@ function* clusterEdits(manifest: Manifest, before: Manifest): Iterable<Problem> 
       at: now.at("topology"),
       message: "topology cannot be added to an existing Cluster",
       fix: `To migrate on purpose, annotate it with ${ADOPT_TOPOLOGY}.`,
+    };
+  }
+}
+
+function isSameControlPlane(manifest: Manifest, before: Manifest): boolean {
+  const [now = {}, old = {}] = [manifest, before].map((each) => {
+    const spec = objectAt(shaped(each).json, "template", "spec");
+    return plain({ ...spec, kubeadmConfigSpec: comparableConfig(objectAt(spec, "kubeadmConfigSpec")) });
+  });
+  const strategy = ["rollout", "strategy"];
+  const dropsDefault = !valueAt(now, ...strategy) && sameJson(valueAt(old, ...strategy), FORMER_STRATEGY);
+  return sameJson(dropsDefault ? withField(now, strategy, FORMER_STRATEGY) : now, old);
+}
+
+/** The webhook lists the fields that may change. It takes the loss of a whole section for a change that is not listed. */
+function* removedSections(manifest: Manifest, before: Manifest): Iterable<Problem> {
+  const [now, old] = [manifest, before].map((each) => objectAt(plain(shaped(each).json), "kubeadmConfigSpec"));
+  const sections = ["clusterConfiguration", "initConfiguration", "joinConfiguration"];
+  const isEmptied = Object.keys(now ?? {}).length === 0 && Object.keys(old ?? {}).length > 0;
+  for (const name of isEmptied ? ["kubeadmConfigSpec"] : sections.filter((each) => old?.[each] && !now?.[each])) {
+    yield {
+      at: shaped(manifest).at("kubeadmConfigSpec"),
+      message: `${name} cannot be removed as a whole from an existing control plane`,
+      fix: "Keep at least one of its fields, if need be with its default value.",
     };
   }
 }

@@ -1,3 +1,5 @@
+// Rules on how the objects of a cluster refer to each other.
+
 import { groupBy, repeats } from "../../../lib/collections.ts";
 import { objectAt, stringAt } from "../../../lib/json.ts";
 import { formatId, isReferenceOnly, parseId } from "../../../lib/kube/object.ts";
@@ -17,6 +19,7 @@ import {
   HEALTH_CHECK,
   MACHINE,
   MACHINE_SET,
+  SKIP_PREFLIGHT,
   WORKERS,
 } from "../kinds.ts";
 import { clusterIdOf, idOfRef, referencesOf } from "../references.ts";
@@ -25,7 +28,6 @@ import { templatesOf } from "../topology.ts";
 import type { ClassSpec, ClusterSpec, ControlPlaneSpec, HealthCheckSpec, WorkerSpec } from "../types.ts";
 import { machineLabels } from "./workers.ts";
 
-const SKIP_PREFLIGHT = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 const GENERATED = "topology.cluster.x-k8s.io/owned";
 const MOST_MINORS_BEHIND = 3;
 /** Guessing costs a look at every object, so only the first few mistakes get one. */

@@ -1,24 +1,17 @@
-import { repeats } from "../../../lib/collections.ts";
+// Rules on the versions, durations, names and labels of any Cluster API object, and on a Cluster by itself.
+
 import { isCidr, rangesOverlap } from "../../../lib/ip.ts";
-import { formatPath, type Json, listAt, type Path, stringAt, valueAt } from "../../../lib/json.ts";
+import { formatPath, stringAt } from "../../../lib/json.ts";
 import { findFields } from "../../../lib/json-pointer.ts";
 import { checkLabelValue } from "../../../lib/kube/names.ts";
 import { quote } from "../../../lib/text.ts";
 import { parseLooseVersion, parseVersion } from "../../../lib/versions.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { metadataProblems } from "../../../validate/metadata.ts";
-import {
-  ALL_KINDS,
-  CLUSTER,
-  CONTROL_PLANE,
-  KUBEADM_CONFIG,
-  KUBEADM_CONFIG_TEMPLATE,
-  KUBEADM_KINDS,
-  MACHINE_DEPLOYMENT,
-} from "../kinds.ts";
+import { ALL_KINDS, CLUSTER, CLUSTER_PARTS, MACHINE_DEPLOYMENT } from "../kinds.ts";
 import { toSeconds } from "../moves.ts";
 import { convert, originOf, shaped } from "../shape.ts";
-import type { ClusterSpec, ControlPlaneSpec, KubeadmSpec } from "../types.ts";
+import type { ClusterSpec } from "../types.ts";
 
 const VERSIONS = ["/version", "/template/spec/version", "/topology/version", "/kubernetesVersions/*"];
 const TEMPLATE_METADATA = [
@@ -30,18 +23,7 @@ const TEMPLATE_METADATA = [
   "/topology/controlPlane",
   "/topology/workers/*/*",
 ].map((holder) => `${holder}/metadata`);
-const ARGUMENT_LISTS = [
-  "/clusterConfiguration/*/extraArgs",
-  "/clusterConfiguration/etcd/local/extraArgs",
-  "/*/nodeRegistration/kubeletExtraArgs",
-];
 const UPGRADE_CONCURRENCY = "topology.cluster.x-k8s.io/upgrade-concurrency";
-
-function kubeadmPath(kind: string): string[] {
-  if (kind === KUBEADM_CONFIG || kind === KUBEADM_CONFIG_TEMPLATE)
-    return kind === KUBEADM_CONFIG ? [] : ["template", "spec"];
-  return kind === CONTROL_PLANE ? ["kubeadmConfigSpec"] : ["template", "spec", "kubeadmConfigSpec"];
-}
 
 export const objectRules: Rule[] = [
   {
@@ -54,8 +36,15 @@ export const objectRules: Rule[] = [
       const { json, at, field } = shaped(manifest);
       for (const path of findFields(json, VERSIONS)) {
         const version = stringAt(json, ...path) ?? "";
-        if (!parseVersion(version))
-          yield { at: at(...path), message: `${field(...path)} ${quote(version)} is not a full semantic version` };
+        const isLeftOut = version === "" && path[0] === "template";
+        if (parseVersion(version) || isLeftOut) continue;
+        // A class may list v1.33, although no cluster can then choose it.
+        const isAccepted = path[0] === "kubernetesVersions" && parseLooseVersion(version);
+        yield {
+          at: at(...path),
+          message: `${field(...path)} ${quote(version)} is not a full semantic version`,
+          ...(isAccepted && { severity: "warning" }),
+        };
       }
     },
   },
@@ -88,32 +77,16 @@ export const objectRules: Rule[] = [
     },
   },
   {
-    id: "cluster-api/naming-template",
-    severity: "error",
-    reason: "Without a random part, all machines would get one name.",
-    fix: "Add {{ .random }} to the template.",
-    kinds: ALL_KINDS,
-    *object(manifest) {
-      const { json, at, field } = shaped(manifest);
-      for (const path of findFields(json, ["/machineNaming/template", "/template/spec/machineNaming/template"])) {
-        const template = stringAt(json, ...path);
-        if (template && !template.includes("{{ .random }}"))
-          yield { at: at(...path), message: `${field(...path)} lacks {{ .random }}` };
-      }
-    },
-  },
-  {
     id: "cluster-api/name",
     severity: "error",
     reason: "The names of clusters and worker pools are used as label values.",
     fix: "Choose a name of at most 63 characters.",
-    kinds: [CLUSTER, MACHINE_DEPLOYMENT],
+    kinds: [CLUSTER, ...CLUSTER_PARTS],
     *object(manifest) {
       const { json, written } = shaped(manifest);
-      for (const path of [
-        ["metadata", "name"],
-        ...findFields(json, ["/topology/workers/*/*/name"]).map((each) => written(...each)),
-      ]) {
+      const paths = findFields(json, ["/clusterName", "/topology/workers/*/*/name"]).map((each) => written(...each));
+      if (manifest.kind === CLUSTER || manifest.kind === MACHINE_DEPLOYMENT) paths.push(["metadata", "name"]);
+      for (const path of paths) {
         const name = stringAt(manifest.object, ...path) ?? "";
         const fault = checkLabelValue(name);
         if (fault)
@@ -136,7 +109,8 @@ export const objectRules: Rule[] = [
         yield { at: at(), message: "a Cluster needs at least one of controlPlaneRef, infrastructureRef and topology" };
       }
       const concurrency = annotations[UPGRADE_CONCURRENCY];
-      if (concurrency === undefined || (/^\+?\d+$/.test(concurrency) && Number(concurrency) >= 1)) return;
+      if (concurrency === undefined || !spec.topology || (/^\+?\d+$/.test(concurrency) && Number(concurrency) >= 1))
+        return;
       const message = `${UPGRADE_CONCURRENCY} must be an integer of at least 1, not ${quote(concurrency)}`;
       yield { at: manifest.document.locate(["metadata", "annotations", UPGRADE_CONCURRENCY]), message };
     },
@@ -163,75 +137,4 @@ export const objectRules: Rule[] = [
       }
     },
   },
-  {
-    id: "cluster-api/control-plane-size",
-    severity: "error",
-    reason:
-      "Stacked etcd needs an odd number of members, and keeps its quorum through a rollout without surge only from three.",
-    fix: "Use 1, 3 or 5 replicas, and a maxSurge of 1.",
-    kinds: [CONTROL_PLANE],
-    *object(manifest) {
-      const { spec, at } = shaped<ControlPlaneSpec>(manifest);
-      const { replicas = 1, kubeadmConfigSpec, rollout } = spec;
-      if (replicas <= 0) yield { at: at("replicas"), message: `replicas must be more than 0, not ${replicas}` };
-      else if (replicas % 2 === 0 && !kubeadmConfigSpec?.clusterConfiguration?.etcd?.external) {
-        yield { at: at("replicas"), message: `replicas must be odd unless etcd is external, and ${replicas} is even` };
-      }
-      const surge = String(rollout?.strategy?.rollingUpdate?.maxSurge ?? 1);
-      const fault =
-        surge === "0" ? replicas < 3 && "0 needs at least 3 replicas" : surge !== "1" && `must be 0 or 1, not ${surge}`;
-      if (fault) yield { at: at("rollout", "strategy", "rollingUpdate", "maxSurge"), message: `maxSurge ${fault}` };
-    },
-  },
-  {
-    id: "cluster-api/kubeadm",
-    severity: "error",
-    reason: "The kubeadm webhooks refuse settings that contradict each other.",
-    fix: "Keep one of the two, or correct the value.",
-    kinds: KUBEADM_KINDS,
-    *object(manifest) {
-      const { json, at } = shaped(manifest);
-      const root = kubeadmPath(manifest.kind);
-      const config = valueAt(json, ...root) ?? {};
-      for (const [path, message] of [...contradictions(config as KubeadmSpec), ...repeatedArguments(config)])
-        yield { at: at(...root, ...path), message };
-    },
-  },
 ];
-
-type Fault = [path: Path, message: string];
-
-function* contradictions({
-  files = [],
-  users = [],
-  clusterConfiguration: { etcd, dns } = {},
-}: KubeadmSpec): Iterable<Fault> {
-  for (const [[index, file]] of repeats(files.entries(), ([, { path }]) => path))
-    yield [["files", index, "path"], `duplicate file path ${quote(file.path)}`];
-  for (const [index, file] of files.entries()) {
-    if (file.content && file.contentFrom)
-      yield [["files", index, "contentFrom"], `file ${quote(file.path)} has both content and contentFrom`];
-  }
-  for (const [index, user] of users.entries()) {
-    if (user.passwd && user.passwdFrom)
-      yield [["users", index, "passwdFrom"], "the user has both passwd and passwdFrom"];
-  }
-  if (etcd?.local && etcd.external)
-    yield [["clusterConfiguration", "etcd", "external"], "etcd cannot be both local and external"];
-  if (dns?.imageTag && !parseLooseVersion(dns.imageTag.replace("_", "+"))) {
-    yield [["clusterConfiguration", "dns", "imageTag"], `dns.imageTag ${quote(dns.imageTag)} is not a version`];
-  }
-}
-
-function* repeatedArguments(config: Json): Iterable<Fault> {
-  for (const path of findFields(config, ARGUMENT_LISTS)) {
-    for (const [[index, argument]] of repeats(listAt(config, ...path).entries(), ([, each]) =>
-      stringAt(each, "name"),
-    )) {
-      yield [
-        [...path, index, "name"],
-        `${path.at(-1)} names must be unique, and ${stringAt(argument, "name")} is a duplicate`,
-      ];
-    }
-  }
-}

@@ -1,3 +1,5 @@
+// Rules on a Cluster against its ClusterClass.
+
 import { canonicalJson, type Json, type Path, valueAt } from "../../../lib/json.ts";
 import { findFields } from "../../../lib/json-pointer.ts";
 import { didYouMean, quote, someOf } from "../../../lib/text.ts";
@@ -39,6 +41,7 @@ export function definesHealthCheck(entry: Pick<ClassEntry, "healthCheck"> | unde
   return (
     Object.keys(checks ?? {}).length > 0 ||
     remediation?.triggerIf !== undefined ||
+    remediation?.maxInFlight !== undefined ||
     remediation?.templateRef !== undefined
   );
 }
@@ -155,6 +158,10 @@ function* partProblems(each: ClassedCluster): Iterable<Problem> {
         message: `${name} has replicas beside an autoscaler annotation`,
         fix: "Remove replicas, or the annotations.",
       };
+    }
+    if (role === "controlPlane" && definesHealthCheck(entry) && !inClass?.machineInfrastructure) {
+      const message = "the control plane can have no health check, as its class gives it no machineInfrastructure";
+      yield { at: cluster.at(...path, "healthCheck"), message };
     }
     if (entry.healthCheck?.enabled && !definesHealthCheck(entry) && !definesHealthCheck(inClass)) {
       yield {

@@ -1,6 +1,8 @@
+// Rules on worker pools and health checks, as objects of their own or as parts of a topology.
+
 import { type Json, numberAt, sameJson, valueAt } from "../../../lib/json.ts";
 import { findFields } from "../../../lib/json-pointer.ts";
-import { checkRequirement, formatSelector, type Labels, requirementsOf, selects } from "../../../lib/kube/selector.ts";
+import { formatSelector, type Labels, requirementsOf, selects } from "../../../lib/kube/selector.ts";
 import { quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
 import {
@@ -14,6 +16,7 @@ import {
   MIN_SIZE,
   WORKERS,
 } from "../kinds.ts";
+import { selectorFault } from "../selectors.ts";
 import { type Shaped, shaped } from "../shape.ts";
 import { autoscalerBounds } from "../topology.ts";
 import type { HealthCheckSpec, WorkerSpec } from "../types.ts";
@@ -21,6 +24,9 @@ import type { HealthCheckSpec, WorkerSpec } from "../types.ts";
 const ENTRIES = ["/topology/controlPlane", "/topology/workers/*/*", "/controlPlane", "/workers/*/*"];
 const HEALTH_CHECKS = ["", ...ENTRIES.map((entry) => `${entry}/healthCheck`)];
 const ROLLING_UPDATES = ["", ...ENTRIES].map((entry) => `${entry}/rollout/strategy/rollingUpdate`);
+const REPAIR_LIMITS = ["", "/topology/workers/*/*/healthCheck", "/workers/*/*/healthCheck"].map(
+  (holder) => `${holder}/remediation/maxInFlight`,
+);
 const SHORTEST_STARTUP_SECONDS = 30;
 
 /** The labels that a pool's machines get: its template's, and those that the webhook adds. */
@@ -29,7 +35,7 @@ export function machineLabels({ name, spec }: Shaped<WorkerSpec>): Labels {
 }
 
 function isCountOrPercentage(value: unknown): boolean {
-  return value === undefined || typeof value === "number" || /^\d+%$/.test(String(value));
+  return value === undefined || typeof value === "number" || /^[+-]?\d+%$/.test(String(value));
 }
 
 export const workerRules: Rule[] = [
@@ -38,10 +44,10 @@ export const workerRules: Rule[] = [
     severity: "error",
     reason: "A pool's machines must join the pool's own cluster, and need something to boot from.",
     fix: "Correct spec.template.spec.",
-    kinds: WORKERS,
+    kinds: [...WORKERS, MACHINE_SET],
     *object(manifest) {
       const { spec, at } = shaped<WorkerSpec>(manifest);
-      const machine = spec.template.spec;
+      const machine = spec.template?.spec;
       if (machine && machine.clusterName !== spec.clusterName) {
         const message = `the template's clusterName ${quote(machine.clusterName)} differs from spec.clusterName ${quote(spec.clusterName)}`;
         yield { at: at("template", "spec", "clusterName"), message };
@@ -83,7 +89,7 @@ export const workerRules: Rule[] = [
       const { selector = {}, clusterName, template } = pool.spec;
       // The webhook overwrites the cluster's label on both sides, and adds the pool's name only to an empty selector.
       const defaulted = { ...selector, matchLabels: { ...selector.matchLabels, [CLUSTER_LABEL]: clusterName } };
-      const malformed = requirementsOf(selector).map(checkRequirement).find(Boolean);
+      const malformed = selectorFault(defaulted);
       if (!malformed && selects(defaulted, { ...template.metadata?.labels, [CLUSTER_LABEL]: clusterName })) return;
       yield {
         at: pool.at("selector"),
@@ -103,9 +109,19 @@ export const workerRules: Rule[] = [
         const odd = ["maxSurge", "maxUnavailable"].filter((name) => !isCountOrPercentage(valueAt(json, ...path, name)));
         for (const name of odd)
           yield { at: at(...path, name), message: `${field(...path, name)} must be an integer or a percentage` };
-        if (valueAt(json, ...path, "maxSurge") === 0 && (valueAt(json, ...path, "maxUnavailable") ?? 0) === 0) {
-          yield { at: at(...path, "maxSurge"), message: "maxSurge and maxUnavailable cannot both be 0" };
-        }
+        // Only a MachineDeployment's own webhook fills in maxUnavailable.
+        const isDefaulted = path[0] === "rollout" && valueAt(json, "rollout", "strategy", "type") !== "OnDelete";
+        const unavailable = valueAt(json, ...path, "maxUnavailable");
+        if (valueAt(json, ...path, "maxSurge") !== 0 || (unavailable ?? 0) !== 0) continue;
+        yield {
+          at: at(...path, "maxSurge"),
+          message: "maxSurge and maxUnavailable cannot both be 0",
+          ...(unavailable === undefined && !isDefaulted && { severity: "warning" }),
+        };
+      }
+      for (const path of findFields(json, REPAIR_LIMITS)) {
+        if (!isCountOrPercentage(valueAt(json, ...path)))
+          yield { at: at(...path), message: `${field(...path)} must be an integer or a percentage` };
       }
     },
   },
@@ -137,11 +153,21 @@ export const workerRules: Rule[] = [
     fix: `Set both ${MIN_SIZE} and ${MAX_SIZE}, and leave replicas out.`,
     kinds: WORKERS,
     *object(manifest) {
-      const { spec, at } = shaped<WorkerSpec>(manifest);
+      const { spec, at, annotations } = shaped<WorkerSpec>(manifest);
       const { min, max } = autoscalerBounds(manifest.object.metadata);
       if (min === undefined && max === undefined) return;
       const annotation = manifest.document.locate(["metadata", "annotations", min === undefined ? MAX_SIZE : MIN_SIZE]);
-      if (min === undefined || max === undefined)
+      const unreadable = [MIN_SIZE, MAX_SIZE].find((key) => !/^[+-]?\d{1,9}$/.test(annotations[key] ?? "0"));
+      if (unreadable) {
+        // Without replicas, the webhook starts from the bounds, and refuses an object whose bounds it cannot read.
+        const isRefused = spec.replicas === undefined && min !== undefined && max !== undefined;
+        yield {
+          at: manifest.document.locate(["metadata", "annotations", unreadable]),
+          message: `${unreadable} must be an integer, not ${quote(annotations[unreadable] ?? "")}`,
+          fix: "Write a whole number, in quotes.",
+          ...(isRefused && { severity: "error" }),
+        };
+      } else if (min === undefined || max === undefined)
         yield {
           at: annotation,
           message: `the autoscaler's ${min === undefined ? "min" : "max"}-size annotation is missing`,
@@ -158,7 +184,7 @@ export const workerRules: Rule[] = [
 ];
 
 function* selectorProblems({ spec: { selector, clusterName }, at }: Shaped<HealthCheckSpec>) {
-  const malformed = requirementsOf(selector).map(checkRequirement).find(Boolean);
+  const malformed = selectorFault(selector);
   if (malformed || requirementsOf(selector).length === 0)
     yield { at: at("selector"), message: `the selector is ${malformed ? `malformed: ${malformed}` : "empty"}` };
   const other = selector.matchLabels?.[CLUSTER_LABEL] ?? clusterName;
