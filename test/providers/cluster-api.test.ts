@@ -3,7 +3,8 @@
 import { describe, expect, test } from "vitest";
 import { clusterApi } from "../../src/providers/cluster-api/index.ts";
 import { CLASSIC, TO_V1BETA2, TOPOLOGY } from "../support/capi.ts";
-import { findings } from "../support/check.ts";
+import { completed, SAMPLES } from "../support/capi-samples.ts";
+import { findings, objects } from "../support/check.ts";
 import { edited, testCases } from "../support/editing.ts";
 import { secret } from "../support/objects.ts";
 
@@ -29,7 +30,7 @@ describe("a classic cluster", () => {
     [{ "md/machineNamingStrategy": { template: "{{ .cluster.name }}" } }, "naming-template"],
     [{ "md/metadata/name": "a".repeat(64) }, "name"],
     [{ twin: twin({}) }, "cluster"],
-    [{ "cluster/metadata/annotations/topology.cluster.x-k8s.io~1upgrade-concurrency": "0" }, "cluster"],
+    [{ "cluster/metadata/annotations/topology.cluster.x-k8s.io~1upgrade-concurrency": "0" }, ""],
     [{ "cluster/clusterNetwork/pods/cidrBlocks": ["10.40.0.1/16", "fd00::/48"] }, ""],
     [{ "cluster/clusterNetwork/pods/cidrBlocks/0": "10.0.0.0/8" }, "network"],
     [{ "cp/replicas": 2 }, "control-plane-size"],
@@ -147,7 +148,10 @@ describe("a cluster with a class", () => {
       "",
     ],
     [
-      { "cluster/topology/variables": [], [`${WEB}/variables`]: { overrides: [{ name: "site", value: "ams" }] } },
+      {
+        "cluster/topology/variables": undefined,
+        [`${WEB}/variables`]: { overrides: [{ name: "site", value: "ams" }] },
+      },
       "variable",
     ],
     [set("site", "lis"), "schema/duplicate-item"],
@@ -220,6 +224,174 @@ describe("a cluster with a class", () => {
     ],
   ];
   covered.push(...testCases("cluster-api", TOPOLOGY, cases));
+});
+
+describe("objects that use most of their fields", () => {
+  const [NEW_CONFIG, JOIN] = ["cp/kubeadmConfigSpec", "join/template/spec"];
+  const FLAG = `${JOIN}/joinConfiguration/nodeRegistration/kubeletExtraArgs/3`;
+  const DEFINITION = "class/patches/0/definitions/0";
+  const OPERATION = `${DEFINITION}/jsonPatches/0`;
+  const schema = (openAPIV3Schema) => ({
+    "class/variables/5": { name: "extra", required: false, schema: { openAPIV3Schema } },
+  });
+  const object = (field) => schema({ type: "object", properties: { a: field } });
+  const FLAGS = "/spec/template/spec/joinConfiguration/nodeRegistration/kubeletExtraArgs";
+  const addFlag = (source) => ({
+    "class/patches/0/enabledIf": undefined,
+    [OPERATION]: { op: "add", path: `${FLAGS}/-`, ...source },
+  });
+  const labelsFromVariable = (value) => ({
+    ...schema({ type: "string" }),
+    ...addFlag({ valueFrom: { template: 'name: node-labels\nvalue: "{{ .extra }}"' } }),
+    "topology/topology/variables/3": { name: "extra", value },
+  });
+  const ROLE = { name: "node-labels", value: "node-role.kubernetes.io/worker=" };
+
+  const cases = [
+    [{}, ""],
+    [{ "md/selector": undefined, "md/rollout/strategy/type": undefined, "md/template/metadata": {} }, ""],
+    [{ "md/selector": { matchLabels: null } }, ""],
+    [{ "md/rollout": "fast" }, "schema/type"],
+    [{ "mp/replicas": -1 }, "schema/value"],
+    [{ "topology/metadata/annotations/topology.cluster.x-k8s.io~1upgrade-concurrency": "0" }, "cluster"],
+    [{ [`${JOIN}/ntp`]: {} }, "schema/value"],
+    [{ "cp/rollout/strategy/type": undefined }, ""],
+    [{ "cp/rollout/strategy/type": "OnDelete" }, "control-plane-size?"],
+    [{ "cp/rollout/strategy/rollingUpdate/maxSurge": "25%" }, "control-plane-size?"],
+    [{ "cp-template/template/spec/rollout/strategy/rollingUpdate/maxSurge": 2 }, "control-plane-size"],
+    [{ [`${CONFIG}/caCertificateValidityPeriodDays`]: 89 }, "certificate-days"],
+    [{ "cp/rollout/before/certificatesExpiryDays": 90 }, "certificate-days"],
+    [{ [`${NEW_CONFIG}/joinConfiguration`]: undefined }, "control-plane-timeout"],
+    [{ [`${CONFIG}/dns/imageTag`]: "v1.11.3+vendor.1" }, "kubeadm"],
+    [{ [`${CONFIG}/dns/imageTag`]: "v1.11.3_vendor.1" }, ""],
+    [{ [`${NEW_CONFIG}/initConfiguration/bootstrapTokens/0/token`]: "short" }, "kubeadm"],
+    [{ [`${JOIN}/files/0/content`]: "a".repeat(10_241) }, "kubeadm"],
+    [{ [`${JOIN}/diskSetup/partitions/1/diskLayout/1/percentage`]: 41 }, "kubeadm"],
+    [{ [`${JOIN}/format`]: "ignition" }, "kubeadm"],
+    [{ "config/format": undefined }, "kubeadm"],
+    [{ "md/machineNaming/template": "{{ .kubeadmControlPlane.name }}-{{ .random }}" }, "naming-template"],
+    [{ "md/machineNaming/template": "Web_{{ .random }}" }, "naming-template"],
+    [{ "md/machineNaming/template": '{{ printf "%.5s" .cluster.name }}-{{ .random }}' }, ""],
+    [{ "class/infrastructure/naming/template": "{{ .cluster.name | lower }}" }, "naming-template"],
+    [{ "md/template/spec/taints/0/key": "node.kubernetes.io/unreachable" }, "taint"],
+    [{ "md/template/spec/taints/0/key": "node.kubernetes.io/out-of-service" }, ""],
+    [{ "md/metadata/annotations/machineset.cluster.x-k8s.io~1skip-preflight-checks": "true" }, "preflight-checks"],
+    [{ [`md/${MIN}`]: "two" }, "autoscaler"],
+    [{ [`md/${MIN}`]: "two", "md/replicas": 2 }, "autoscaler?"],
+    [{ "md/remediation/maxInFlight": "some" }, "rollout"],
+    [{ "mhc/selector/matchLabels/tier": "a b" }, "health-check idle-health-check?"],
+    [{ "topology/topology/workers/machinePools/0/replicas": -1 }, "negative-replicas"],
+
+    [{ "class/controlPlane/machineInfrastructure": undefined }, "class"],
+    [{ [`${DEFINITION}/selector/apiVersion`]: "bootstrap.cluster.x-k8s.io/v1beta1" }, "class-patch"],
+    [{ [`${DEFINITION}/selector/matchResources/machinePoolClass/names/1`]: "gone" }, "class-patch"],
+    [{ "class/patches/2/name": "inline" }, "class-patch"],
+    [{ "class/patches/0/enabledIf": "{{ if .site }}true" }, "class-patch"],
+    [{ [`${OPERATION}/valueFrom`]: { variable: "builtin.cluster.nme" } }, "class-patch"],
+    [{ [`${OPERATION}/valueFrom/template`]: "{{ .builtin.cluster.nme }}" }, "patch-reads-nothing?"],
+    [{ [`${OPERATION}/valueFrom/template`]: "{{ .sight }}" }, "patch-reads-nothing?"],
+    [{ [`${OPERATION}/valueFrom/template`]: "{{ .builtin.cluster.metadata.labels.tier }}" }, ""],
+    [schema({ description: "anything" }), "class-variable"],
+    [schema({ "x-kubernetes-preserve-unknown-fields": true }), ""],
+    [schema({ type: "object", additionalProperties: true }), "class-variable"],
+    [schema({ type: "string", anyOf: [{ type: "string" }] }), "class-variable"],
+    [schema({ "x-kubernetes-int-or-string": true, anyOf: [{ type: "integer" }, { type: "string" }] }), ""],
+    [schema({ type: "string", "x-kubernetes-validations": [{ rule: "self ==" }] }), "class-variable"],
+    [schema({ type: "object", properties: { a: { type: "string" } }, example: { b: 1 } }), "class-variable?"],
+    [object({ type: "array" }), "class-variable"],
+    [object({ type: "integer", default: "x" }), "class-variable"],
+    [object({ type: "integer", example: "ten" }), "class-variable"],
+    [object({ type: "string", enum: [1] }), "class-variable"],
+
+    [{ "set/clusterSelector": {} }, "resource-set"],
+    [{ "set/resources/0/name": "network" }, "resource-set-source?"],
+    [
+      { "set/resources/0": { kind: "Secret", name: "plain" }, plain: secret("plain", "default", {}) },
+      "resource-set-source?",
+    ],
+    [{ "set/strategy": undefined }, "resource-set-changed", true],
+    [{ "set/strategy": "ApplyOnce" }, "", { "set/strategy": undefined }],
+    [{ "set/clusterSelector/matchLabels/cni": "other" }, "resource-set-changed", true],
+
+    [{ "cp-template/template/spec/kubeadmConfigSpec/format": undefined }, "", true],
+    [{ [`${NEW_CONFIG}/clusterConfiguration`]: undefined }, "immutable", { [CONFIG]: { imageRepository: "a" } }],
+    [{ [`${NEW_CONFIG}/preKubeadmCommands`]: undefined }, "", true],
+    [
+      { "class/controlPlane/machineInfrastructure": undefined },
+      "class-incompatible",
+      { topology: undefined, "class/controlPlane/healthCheck": undefined },
+    ],
+
+    [{ [FLAG]: { name: "eviction-hard", value: "memory.available<100MB" } }, "kubelet-arguments"],
+    [{ [FLAG]: { name: "system-reserved", value: "memory=128m" } }, "kubelet-units?"],
+    [addFlag({ value: ROLE }), "kubelet-arguments"],
+    [{ ...addFlag({ value: ROLE }), "class/patches/0/enabledIf": "{{ .site }}" }, "kubelet-arguments?"],
+    [addFlag({ valueFrom: { template: `name: node-labels\nvalue: ${ROLE.value}{{ .site }}` } }), "kubelet-arguments"],
+    [labelsFromVariable(ROLE.value), "kubelet-arguments"],
+    [labelsFromVariable("tier=web"), ""],
+    [
+      {
+        ...addFlag({ path: `${FLAGS}/node-labels`, valueFrom: { variable: "logs.folder" } }),
+        "topology/topology/variables/1/value/folder": ROLE.value,
+      },
+      "kubelet-arguments",
+    ],
+  ];
+  covered.push(...testCases("cluster-api", completed(SAMPLES.v1beta2), cases));
+
+  testCases("cluster-api", completed(SAMPLES.v1beta1), [
+    [{}, ""],
+    [{ "md/template/spec/failureDomain": "", "md/template/spec/taints": [] }, ""],
+    [{ "md/template": {} }, "schema/required"],
+    [{ [`${JOIN}/files/1/contentFrom/secret/key`]: "" }, "schema/value"],
+    [{ [`${NEW_CONFIG}/initConfiguration`]: undefined, [`${CONFIG}/apiServer`]: undefined }, "immutable?", true],
+  ]);
+
+  test("a webhook's defaults are checked, and not applied", async () => {
+    const files = edited(completed(SAMPLES.v1beta2), { "md/selector": undefined });
+    const pool = (await objects(files)).find(({ kind }) => kind === "MachineDeployment");
+    expect(pool.spec).toEqual(files["md.yaml"].spec);
+  });
+
+  test("a malformed bootstrap token is not repeated", async () => {
+    const token = "abcdef.0123456789abcdef-and-more";
+    const files = edited(completed(SAMPLES.v1beta2), {
+      [`${NEW_CONFIG}/initConfiguration/bootstrapTokens/0/token`]: token,
+    });
+    const messages = (await findings(files)).map(({ message }) => message).join("\n");
+    expect(messages).toContain("a bootstrap token must be");
+    expect(messages).not.toContain(token);
+  });
+});
+
+describe("a new version on an old image", () => {
+  const raised = { "cp/version": "v1.32.5" };
+  const image = (name) => ({ "machines/template/spec/image": name });
+  const installs = { "cp/kubeadmConfigSpec/preKubeadmCommands": ["apt-get install -y kubelet"] };
+  covered.push(
+    ...testCases("cluster-api", CLASSIC, [
+      [raised, "image-unchanged?", image("node-v1-32-4")],
+      [
+        { "md/template/spec/version": "v1.32.5" },
+        "image-unchanged?",
+        { "machines/template/spec/ami": { id: "ami-0f" } },
+      ],
+      [raised, "", image("node-v1-32")],
+      [raised, "", image("node-1.32.5")],
+      [raised, "", { ...image("ubuntu-2404"), ...installs }],
+      [raised, "", { "machines/template/spec/imageLookupBaseOS": "ubuntu" }],
+      [{ ...raised, ...image("node-next") }, "machine-template-edited?", image("node-v1-32-4")],
+    ]),
+  );
+
+  const pinned = { "small/template/spec/image": "node-v1.32.4" };
+  const byVersion = {
+    "class/patches/0/definitions/0/jsonPatches/0/valueFrom/variable": "builtin.machineDeployment.version",
+  };
+  testCases("cluster-api", TOPOLOGY, [
+    [{ "cluster/topology/version": "v1.33.0" }, "image-unchanged?", pinned],
+    [{ "cluster/topology/version": "v1.33.0" }, "", { ...pinned, ...byVersion }],
+  ]);
 });
 
 test("every rule has a case", () => {

@@ -301,3 +301,15 @@ export const INFRASTRUCTURE_TEMPLATES = [INFRA_TEMPLATE, MACHINES].map(({ kind, 
   metadata: { name },
   spec: { template: { spec: { backend: { inMemory: {} } } } },
 }));
+
+/** The samples of one API version, with the objects that they refer to. */
+export function completed(samples) {
+  const { apiVersion } = samples["cluster.yaml"];
+  const infrastructure = {
+    apiVersion: apiVersion.replace(CORE, INFRA),
+    kind: "DevCluster",
+    metadata: { name: "shop" },
+  };
+  const network = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "cni" } };
+  return { ...samples, "others.yaml": [...INFRASTRUCTURE_TEMPLATES, infrastructure, network] };
+}

@@ -2,6 +2,7 @@
 
 import fc from "fast-check";
 import { expect } from "vitest";
+import { remember } from "../../src/lib/collections.ts";
 import { withField } from "../../src/lib/json-pointer.ts";
 import { INFRASTRUCTURE_TEMPLATES, SAMPLES } from "./capi-samples.ts";
 import { loader, snapshotOf } from "./check.ts";
@@ -13,7 +14,7 @@ const STRICTER_CASES = {
   "a class that its clusters no longer fit": ({ isEdit, original }, { rule }) =>
     isEdit && original.kind === "ClusterClass" && rule === "cluster-api/variable",
   "a required field that the conversion fills with nothing": ({ api }, { message }) =>
-    api === "v1beta1" && /\.(?:timeout|infrastructureRef|endpoints) is required$/.test(message),
+    api === "v1beta1" && /\.(?:timeout|infrastructureRef|endpoints|value) is required$/.test(message),
 };
 const REFUSED_WHEN_NEW = "an edit that would be refused as a new object";
 
@@ -38,6 +39,9 @@ const COUNTS = {
 };
 /** The webhook asks the running control plane whether it is ready for a version. No file can tell. */
 const NOT_YET = /^[^[]*version cannot be changed: /;
+
+const BROKEN_REFERENCE =
+  /failed to get apiVersion for kind|machineTemplate\.infrastructure\.\w+: |Ref: Forbidden: cannot be removed/;
 
 function* textsOf(value, path = []) {
   if (typeof value === "string") yield { path, text: value };
@@ -113,21 +117,34 @@ async function refusalOf(cluster, { api, mutant, isEdit }) {
   return body.message;
 }
 
-/** Our errors on a trial. Beside the mutant, we get only the objects that its webhook would look up. */
-async function errorsOf({ api, original, mutant, isEdit }) {
-  const isClassEdit = isEdit && original.kind === "ClusterClass";
+/** Beside a sample, we get only the objects that its webhook would look up. */
+function load({ api, original, isEdit }, object, base) {
   const beside = {
     ...(original.spec.topology && { "class.yaml": SAMPLES[api]["class.yaml"] }),
-    ...(isClassEdit && { "topology.yaml": SAMPLES[api]["topology.yaml"] }),
+    ...(isEdit && original.kind === "ClusterClass" && { "topology.yaml": SAMPLES[api]["topology.yaml"] }),
   };
-  const load = (object, base) => loader.load(snapshotOf({ ...beside, "object.yaml": object }), { base });
-  const { findings } = await load(mutant, isEdit ? await load(original) : undefined);
-  return findings.filter(({ severity }) => severity === "error");
+  return loader.load(snapshotOf({ ...beside, "object.yaml": object }), { base });
+}
+
+const loadedOriginals = new Map();
+
+/** Our errors on a trial, without those about the objects that its original refers to, which we left out. */
+async function errorsOf(trial) {
+  const { api, original, mutant, isEdit } = trial;
+  const key = [api, original.kind, original.metadata.name, isEdit].join();
+  const before = await remember(loadedOriginals, key, () => load(trial, original));
+  const { findings } = await load(trial, mutant, isEdit ? before : undefined);
+  const isLeftOut = ({ rule, message }) =>
+    rule === "cluster-api/missing-reference" && before.findings.some((each) => each.message === message);
+  return findings.filter((found) => found.severity === "error" && !isLeftOut(found));
 }
 
 /** Both verdicts on a trial, as `tally` takes them. */
 export async function verdictOf(cluster, trial) {
   const [refusal, errors] = await Promise.all([refusalOf(cluster, trial), errorsOf(trial)]);
+  // In v1beta1 the server follows a reference too. There, our rules on references agree with it.
+  if (BROKEN_REFERENCE.test(refusal ?? ""))
+    return { label: trial.label, refusal, errors: errors.map((error) => ({ ...error, rule: "a broken reference" })) };
   if (refusal || errors.length === 0) return { label: trial.label, refusal, errors };
   const isRefusedWhenNew = trial.isEdit && (await refusalOf(cluster, { ...trial, isEdit: false }));
   const named = errors.map((error) => {

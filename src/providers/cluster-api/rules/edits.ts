@@ -146,6 +146,8 @@ function* removedSections(manifest: Manifest, before: Manifest): Iterable<Proble
       at: shaped(manifest).at("kubeadmConfigSpec"),
       message: `${name} cannot be removed as a whole from an existing control plane`,
       fix: "Keep at least one of its fields, if need be with its default value.",
+      // Older versions wrote defaults into these sections, which then keep them in place.
+      ...(manifest.object.apiVersion.endsWith("/v1beta1") && { severity: "warning" }),
     };
   }
 }

@@ -157,13 +157,13 @@ export const workerRules: Rule[] = [
       const { min, max } = autoscalerBounds(manifest.object.metadata);
       if (min === undefined && max === undefined) return;
       const annotation = manifest.document.locate(["metadata", "annotations", min === undefined ? MAX_SIZE : MIN_SIZE]);
-      const unreadable = [MIN_SIZE, MAX_SIZE].find((key) => !/^[+-]?\d{1,9}$/.test(annotations[key] ?? "0"));
+      const unreadable = [MIN_SIZE, MAX_SIZE].find((key) => !/^\+?\d{1,9}$/.test(annotations[key] ?? "0"));
       if (unreadable) {
         // Without replicas, the webhook starts from the bounds, and refuses an object whose bounds it cannot read.
         const isRefused = spec.replicas === undefined && min !== undefined && max !== undefined;
         yield {
           at: manifest.document.locate(["metadata", "annotations", unreadable]),
-          message: `${unreadable} must be an integer, not ${quote(annotations[unreadable] ?? "")}`,
+          message: `${unreadable} must be a number of machines, not ${quote(annotations[unreadable] ?? "")}`,
           fix: "Write a whole number, in quotes.",
           ...(isRefused && { severity: "error" }),
         };
