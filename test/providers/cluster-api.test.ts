@@ -251,6 +251,8 @@ describe("objects that use most of their fields", () => {
     [{}, ""],
     [{ "md/selector": undefined, "md/rollout/strategy/type": undefined, "md/template/metadata": {} }, ""],
     [{ "md/selector": { matchLabels: null } }, ""],
+    [{ "topology/topology/variables/3": { name: "maxPods" } }, ""],
+    [{ "topology/topology/variables/3": { name: "tags" } }, "variable"],
     [{ "md/rollout": "fast" }, "schema/type"],
     [{ "mp/replicas": -1 }, "schema/value"],
     [{ "topology/metadata/annotations/topology.cluster.x-k8s.io~1upgrade-concurrency": "0" }, "cluster"],
@@ -332,7 +334,7 @@ describe("objects that use most of their fields", () => {
     [
       {
         ...addFlag({ path: `${FLAGS}/node-labels`, valueFrom: { variable: "logs.folder" } }),
-        "topology/topology/variables/1/value/folder": ROLE.value,
+        "topology/topology/variables/0": { name: "logs", value: { folder: ROLE.value } },
       },
       "kubelet-arguments",
     ],

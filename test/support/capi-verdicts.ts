@@ -11,10 +11,12 @@ import { mutationsOf } from "./mutations.ts";
 /** Errors of a rule that is stricter than the webhooks only in this one case. */
 const STRICTER_CASES = {
   "overlapping networks": (_, { rule, message }) => rule === "cluster-api/network" && message.includes("overlaps"),
+  "a pool's name that is no label value": ({ original }, { rule }) =>
+    original.spec.topology && rule === "cluster-api/name",
   "a class that its clusters no longer fit": ({ isEdit, original }, { rule }) =>
     isEdit && original.kind === "ClusterClass" && rule === "cluster-api/variable",
   "a required field that the conversion fills with nothing": ({ api }, { message }) =>
-    api === "v1beta1" && /\.(?:timeout|infrastructureRef|endpoints|value) is required$/.test(message),
+    api === "v1beta1" && /\.(?:timeout|infrastructureRef|endpoints) is required$/.test(message),
 };
 const REFUSED_WHEN_NEW = "an edit that would be refused as a new object";
 

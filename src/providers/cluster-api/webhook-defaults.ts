@@ -1,7 +1,7 @@
 // Does to an object what Cluster API's defaulting webhooks do, as they run before the server checks the schema.
 
 import { isObject, type Json, mapChildren, sameJson, stringAt, valueAt } from "../../lib/json.ts";
-import { parsePointer, withField } from "../../lib/json-pointer.ts";
+import { findFields, parsePointer, withField } from "../../lib/json-pointer.ts";
 import { CLUSTER_LABEL } from "./kinds.ts";
 
 /** By pointer. Only the defaults that decide whether the schema is met are here. */
@@ -26,6 +26,10 @@ const V1BETA1: Readonly<Record<string, Defaults>> = {
   MachinePool: MACHINE,
   ClusterResourceSet: { "/spec/strategy": "ApplyOnce" },
 };
+
+const VARIABLES = ["/variables", "/controlPlane/variables/overrides", "/workers/*/*/variables/overrides"].map(
+  (list) => `/spec/topology${list}/*`,
+);
 
 /** If the webhook changes an object in v1beta1, that is converted there and back, and loses its empty fields. */
 const OFTEN_CHANGED = [
@@ -70,6 +74,15 @@ function withoutEmptyFields(value: Json): Json {
   });
 }
 
+/** A variable without a value gets its class's default, as one with a null does. */
+function withVariableValues(cluster: Json): Json {
+  const variables = findFields(cluster, VARIABLES).filter((path) => isObject(valueAt(cluster, ...path)));
+  return variables.reduce(
+    (all, path) => withField(all, [...path, "value"], valueAt(all, ...path, "value") ?? null),
+    cluster,
+  );
+}
+
 export function withWebhookDefaults(written: Json): Json {
   const spec = valueAt(written, "spec");
   if (!isObject(spec)) return written;
@@ -79,6 +92,7 @@ export function withWebhookDefaults(written: Json): Json {
   for (const [pointer, value] of Object.entries((isOld ? V1BETA1 : V1BETA2)[kind] ?? {}))
     object = withDefault(object, pointer, value);
 
+  if (kind === "Cluster") return withVariableValues(object);
   // A control plane has one strategy, and the webhook overwrites any other.
   if (kind === "KubeadmControlPlane")
     return withValue(object, isOld ? "/spec/rolloutStrategy/type" : "/spec/rollout/strategy/type", "RollingUpdate");

@@ -52,7 +52,7 @@ export const workerRules: Rule[] = [
         const message = `the template's clusterName ${quote(machine.clusterName)} differs from spec.clusterName ${quote(spec.clusterName)}`;
         yield { at: at("template", "spec", "clusterName"), message };
       }
-      if (!machine?.bootstrap.configRef && machine?.bootstrap.dataSecretName === undefined) {
+      if (!machine?.bootstrap.configRef?.name && machine?.bootstrap.dataSecretName === undefined) {
         yield { at: at("template", "spec", "bootstrap"), message: "bootstrap needs configRef or dataSecretName" };
       }
     },
