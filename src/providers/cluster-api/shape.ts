@@ -18,6 +18,7 @@ import type { Labels } from "../../lib/kube/selector.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
 import { MOVES, type Move, toSeconds } from "./moves.ts";
+import { withVariableValues } from "./webhook-defaults.ts";
 
 /** An object of either API version in v1beta2's shape. Paths are within `spec`, and lead back to what was written. */
 export interface Shaped<Spec> {
@@ -59,7 +60,7 @@ function kindAndName(reference: Json) {
 const OLD_VERSION = /^(?:bootstrap\.|controlplane\.)?cluster\.x-k8s\.io\/v1beta1$/;
 
 export const convert = memoized((object: KubeObject): Conversion => {
-  const result: Conversion = { spec: objectAt(object, "spec"), moved: [] };
+  const result: Conversion = { spec: objectAt(withVariableValues(object), "spec"), moved: [] };
   for (const move of OLD_VERSION.test(object.apiVersion) ? (MOVES[object.kind] ?? []) : []) apply(result, move);
   return result;
 });

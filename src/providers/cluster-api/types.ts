@@ -33,7 +33,7 @@ export interface HealthCheck {
 
 export interface Variable {
   name: string;
-  value?: Json;
+  value: Json;
 }
 
 /** The control plane or a worker entry of a topology. */

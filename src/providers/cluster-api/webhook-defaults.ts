@@ -75,12 +75,11 @@ function withoutEmptyFields(value: Json): Json {
 }
 
 /** A variable without a value gets its class's default, as one with a null does. */
-function withVariableValues(cluster: Json): Json {
-  const variables = findFields(cluster, VARIABLES).filter((path) => isObject(valueAt(cluster, ...path)));
-  return variables.reduce(
-    (all, path) => withField(all, [...path, "value"], valueAt(all, ...path, "value") ?? null),
-    cluster,
-  );
+export function withVariableValues(cluster: Json): Json {
+  const lacksValue = (variable: Json | undefined) => isObject(variable) && variable.value === undefined;
+  return findFields(cluster, VARIABLES)
+    .filter((path) => lacksValue(valueAt(cluster, ...path)))
+    .reduce((filled, path) => withField(filled, [...path, "value"], null), cluster);
 }
 
 export function withWebhookDefaults(written: Json): Json {

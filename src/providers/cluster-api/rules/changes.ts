@@ -231,7 +231,7 @@ function* variableTransitions(now: TopologyCluster, old: TopologyCluster, contex
   const { definitions } = definitionsOf(now.clusterClass);
   for (const { owner, path, variables } of variableLists(now)) {
     const earlier = variableLists(old).find((list) => list.owner === owner)?.variables ?? [];
-    for (const [index, { name, value = null }] of variables.entries()) {
+    for (const [index, { name, value }] of variables.entries()) {
       const definition = definitions.find((each) => each.name === name);
       // A default is written into the live Cluster, so it counts as an old value too.
       const before =

@@ -198,7 +198,7 @@ function* valueProblems(
   context: Context,
 ): Iterable<Problem> {
   const { definitions, isComplete } = definitionsOf(clusterClass);
-  for (const [index, { name, value = null }] of variables.entries()) {
+  for (const [index, { name, value }] of variables.entries()) {
     const definition = definitions.find((each) => each.name === name);
     if (!definition) {
       const message = `variable ${name} is not defined by class ${clusterClass.name}${isComplete ? "" : ", unless by its extension"}`;
