@@ -31,16 +31,8 @@ const VARIABLES = ["/variables", "/controlPlane/variables/overrides", "/workers/
   (list) => `/spec/topology${list}/*`,
 );
 
-/** If the webhook changes an object in v1beta1, that is converted there and back, and loses its empty fields. */
-const OFTEN_CHANGED = [
-  "Cluster",
-  "MachineDeployment",
-  "MachineSet",
-  "MachinePool",
-  "Machine",
-  "MachineHealthCheck",
-  "KubeadmControlPlane",
-];
+const ALWAYS_CHANGED = ["MachineDeployment", "MachineSet", "MachinePool", "Machine", "MachineHealthCheck"];
+const DEFAULTED_IN_CONTROL_PLANE = ["/replicas", "/rolloutStrategy/type", "/rolloutStrategy/rollingUpdate/maxSurge"];
 /** Empty values that mean something, or that come back from the conversion as they were. */
 const KEPT_WHEN_EMPTY = [
   "dataSecretName",
@@ -49,7 +41,10 @@ const KEPT_WHEN_EMPTY = [
   "matchLabels",
   "extraArgs",
   "kubeletExtraArgs",
-  "value",
+  "extraEnvs",
+  "variables",
+  "key",
+  "effect",
 ];
 
 /** The object is not checked yet, so a field on the way may have any type. Such a mistake is left for the schema. */
@@ -62,6 +57,14 @@ function withValue(object: Json, pointer: string, value: Json): Json {
 function withDefault(object: Json, pointer: string, value: Json): Json {
   const isUnset = (valueAt(object, ...parsePointer(pointer)) ?? "") === "";
   return isUnset ? withValue(object, pointer, value) : object;
+}
+
+/** If the webhook changes an object in v1beta1, that is converted there and back, and loses its empty fields. */
+function mayBeChanged(kind: string, spec: Json): boolean {
+  if (kind === "Cluster") return valueAt(spec, "topology") !== undefined;
+  if (kind !== "KubeadmControlPlane") return ALWAYS_CHANGED.includes(kind);
+  const hasAllDefaults = findFields(spec, DEFAULTED_IN_CONTROL_PLANE).length === DEFAULTED_IN_CONTROL_PLANE.length;
+  return !hasAllDefaults || !stringAt(spec, "version")?.startsWith("v");
 }
 
 function withoutEmptyFields(value: Json): Json {
@@ -87,7 +90,7 @@ export function withWebhookDefaults(written: Json): Json {
   if (!isObject(spec)) return written;
   const kind = stringAt(written, "kind") ?? "";
   const isOld = stringAt(written, "apiVersion")?.endsWith("/v1beta1");
-  let object = isOld && OFTEN_CHANGED.includes(kind) ? withField(written, ["spec"], withoutEmptyFields(spec)) : written;
+  let object = isOld && mayBeChanged(kind, spec) ? withField(written, ["spec"], withoutEmptyFields(spec)) : written;
   for (const [pointer, value] of Object.entries((isOld ? V1BETA1 : V1BETA2)[kind] ?? {}))
     object = withDefault(object, pointer, value);
 

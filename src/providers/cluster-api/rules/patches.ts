@@ -31,7 +31,11 @@ export const patchRules: Rule[] = [
       const { patches = [] } = spec;
       for (const [[index, { name }]] of repeats(patches.entries(), ([, each]) => each.name))
         yield { at: at("patches", index, "name"), message: `duplicate patch ${name}` };
-      for (const [index, patch] of patches.entries()) {
+      const isOld = manifest.object.apiVersion.endsWith("/v1beta1");
+      for (const [index, written] of patches.entries()) {
+        // The conversion from v1beta1 drops an empty list.
+        const { definitions, ...withoutDefinitions } = written;
+        const patch = isOld && definitions?.length === 0 ? withoutDefinitions : written;
         for (const problem of problemsAt(clusterClass, ["patches", index], patchFaults(spec, patch)))
           yield { ...problem, message: `patch ${patch.name}: ${problem.message}` };
       }

@@ -135,12 +135,24 @@ function* structureFaults({ schema, isCondition }: Node): Iterable<Fault> {
     yield [["additionalProperties"], "additionalProperties cannot stand beside properties"];
 }
 
+/** Two mistakes that parse, and that Kubernetes finds only when it checks the rule's types. */
+function celNameFault(rule: string, schema: JsonObject): string | undefined {
+  const code = rule.replace(/"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/g, '""');
+  if (!/\b(?:self|oldSelf)\b/.test(code)) {
+    const name = /^[-!( ]*([a-z_]\w*)\b(?![\w.]*\(|")/i.exec(code)?.[1];
+    return name && !["true", "false", "null"].includes(name) ? `${name} is not declared; the value is self` : undefined;
+  }
+  const field = /(?<![\w.])self\.(\w+)\b(?! *\()/.exec(code)?.[1];
+  const hasFields = schema.properties || schema.additionalProperties || !schema.type;
+  return field && !hasFields ? `self has no field ${field}` : undefined;
+}
+
 function* celFaults({ schema, path }: Node, context: Context): Iterable<Fault> {
   const isInList = path.some((step, index) => step === "items" && path[index - 1] !== "properties");
   for (const [index, entry] of listAt(schema, "x-kubernetes-validations").entries()) {
     const [rule = "", message = ""] = [stringAt(entry, "rule")?.trim(), stringAt(entry, "message")?.trim()];
     const at = (field: string) => ["x-kubernetes-validations", index, field];
-    const fault = context.embeddedSchema(schema).celFault(rule);
+    const fault = context.embeddedSchema(schema).celFault(rule) ?? celNameFault(rule, schema);
     if (fault) yield [at("rule"), `its CEL rule does not compile: ${fault}`];
     if (isInList && /\boldSelf\b/.test(rule))
       yield [at("rule"), "oldSelf cannot be used inside a list, as an item has no known earlier value"];

@@ -52,7 +52,10 @@ export const workerRules: Rule[] = [
         const message = `the template's clusterName ${quote(machine.clusterName)} differs from spec.clusterName ${quote(spec.clusterName)}`;
         yield { at: at("template", "spec", "clusterName"), message };
       }
-      if (!machine?.bootstrap.configRef?.name && machine?.bootstrap.dataSecretName === undefined) {
+      if (
+        !Object.values(machine?.bootstrap.configRef ?? {}).some(Boolean) &&
+        machine?.bootstrap.dataSecretName === undefined
+      ) {
         yield { at: at("template", "spec", "bootstrap"), message: "bootstrap needs configRef or dataSecretName" };
       }
     },
