@@ -65,11 +65,13 @@ function* replicaFaults({ replicas = 1, kubeadmConfigSpec }: ControlPlaneSpec): 
 
 function* strategyFaults({ replicas = 1, rollout }: ControlPlaneSpec, isTemplate: boolean): Iterable<Fault> {
   const { type, rollingUpdate: { maxSurge } = {} } = rollout?.strategy ?? {};
-  const typePath = ["rollout", "strategy", "type"];
-  if (isTemplate && !type && maxSurge !== undefined) yield [typePath, "a template's strategy needs type RollingUpdate"];
   if (!isTemplate && type && type !== "RollingUpdate") {
     const more = { severity: "warning", fix: "Write RollingUpdate, or remove the type." } as const;
-    yield [typePath, `strategy ${quote(type)} is ignored: a control plane always uses RollingUpdate`, more];
+    yield [
+      ["rollout", "strategy", "type"],
+      `strategy ${quote(type)} is ignored: a control plane always uses RollingUpdate`,
+      more,
+    ];
   }
 
   const path = ["rollout", "strategy", "rollingUpdate", "maxSurge"];
