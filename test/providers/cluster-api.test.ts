@@ -279,6 +279,7 @@ describe("objects that use most of their fields", () => {
     [{ "md/template/spec/taints/0/key": "node.kubernetes.io/out-of-service" }, ""],
     [{ "md/metadata/annotations/machineset.cluster.x-k8s.io~1skip-preflight-checks": "true" }, "preflight-checks"],
     [{ [`md/${MIN}`]: "two" }, "autoscaler"],
+    [{ [`md/${MAX}`]: "-1" }, "autoscaler?"],
     [{ [`md/${MIN}`]: "two", "md/replicas": 2 }, "autoscaler?"],
     [{ "md/remediation/maxInFlight": "some" }, "rollout"],
     [{ "mhc/selector/matchLabels/tier": "a b" }, "health-check idle-health-check?"],

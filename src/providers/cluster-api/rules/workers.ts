@@ -163,7 +163,8 @@ export const workerRules: Rule[] = [
       const unreadable = [MIN_SIZE, MAX_SIZE].find((key) => !/^\+?\d{1,9}$/.test(annotations[key] ?? "0"));
       if (unreadable) {
         // Without replicas, the webhook starts from the bounds, and refuses an object whose bounds it cannot read.
-        const isRefused = spec.replicas === undefined && min !== undefined && max !== undefined;
+        const isOnlyNegative = unreadable === MAX_SIZE && /^-\d+$/.test(max ?? "");
+        const isRefused = spec.replicas === undefined && min !== undefined && max !== undefined && !isOnlyNegative;
         yield {
           at: manifest.document.locate(["metadata", "annotations", unreadable]),
           message: `${unreadable} must be a number of machines, not ${quote(annotations[unreadable] ?? "")}`,
