@@ -2,11 +2,13 @@
 
 import fs from "node:fs";
 import { join } from "node:path";
-import git, { Errors } from "isomorphic-git";
+import git from "isomorphic-git";
 import { OperationalError } from "../lib/errors.ts";
 import { type Clone, MAX_PACKS, openCloneFolder } from "./clone-folder.ts";
 import { TooLargeError } from "./connection.ts";
-import { checkPack, MAX_PACK_BYTES, type PackReply, type PackRequest, requestPack } from "./packs.ts";
+import { ifInClone } from "./git-errors.ts";
+import { checkPack, checksumOf, countOf, type GitObject, MAX_PACK_BYTES, withObjects } from "./pack-file.ts";
+import { type PackReply, type PackRequest, requestPack } from "./pack-request.ts";
 import type { Remote } from "./remote.ts";
 import { callRemote } from "./remote-calls.ts";
 
@@ -35,35 +37,40 @@ export function openCommitStore(remote: Remote, gitdir: string, mostPacks = MAX_
 
   async function isHere(oid: string | undefined): Promise<boolean> {
     if (oid === undefined || present.has(oid)) return oid !== undefined;
-    try {
-      await git.readCommit({ ...folder.store(), oid });
-      present.add(oid);
-      return true;
-    } catch (error) {
-      if (error instanceof Errors.NotFoundError) return false;
-      throw error;
-    }
+    if (await ifInClone(git.readCommit({ ...folder.store(), oid }))) present.add(oid);
+    return present.has(oid);
   }
 
   async function download(request: Omit<PackRequest, "have">, signal: AbortSignal): Promise<Omit<PackReply, "pack">> {
     const last = await git.resolveRef({ ...folder.store(), ref: TIP_REF }).catch(() => undefined);
     const have = (await isHere(last)) ? last : undefined;
-    const { pack, ...reply } = await callRemote(
+    const { pack, bases, ...reply } = await callRemote(
       remote,
       { verb: "fetch", signal, maxBytes: MAX_PACK_BYTES },
       async ({ exchange }) => {
         const whole = await requestPack(exchange, { ...request, have });
-        checkPack(whole.pack);
-        return whole;
+        return { ...whole, bases: checkPack(whole.pack) };
       },
     );
-    const filepath = `objects/pack/pack-${pack.subarray(-20).toString("hex")}.pack`;
-    const isEmpty = pack.readUInt32BE(8) === 0;
-    if (isEmpty) return reply;
+    if (countOf(pack) > 0) await keep(withObjects(pack, await storedAmong(bases)));
+    return reply;
+  }
+
+  /** Those that are not here are in the new pack itself. */
+  async function storedAmong(ids: Iterable<string>): Promise<GitObject[]> {
+    const objects: GitObject[] = [];
+    for (const oid of ids) {
+      const found = await ifInClone(git.readObject({ ...folder.store(), oid, format: "content" }));
+      if (found) objects.push({ type: found.type, content: found.object as Uint8Array });
+    }
+    return objects;
+  }
+
+  async function keep(pack: Buffer): Promise<void> {
+    const filepath = `objects/pack/pack-${checksumOf(pack)}.pack`;
     fs.writeFileSync(join(gitdir, filepath), pack);
     await git.indexPack({ ...folder.store(), dir: gitdir, filepath });
     folder.releaseMemory();
-    return reply;
   }
 
   async function fetchTip(branch: string, expected: string, signal: AbortSignal): Promise<string> {

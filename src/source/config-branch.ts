@@ -1,11 +1,11 @@
 // Reads commits and their files from the branch that holds the desired state.
 
-import git, { Errors, type TreeEntry } from "isomorphic-git";
+import git, { type TreeEntry } from "isomorphic-git";
 import { OperationalError } from "../lib/errors.ts";
 import { quote, shorten, shortRevision, someOf } from "../lib/text.ts";
 import { MAX_FILE_BYTES, type Snapshot } from "../model/snapshot.ts";
 import type { Clone } from "./clone-folder.ts";
-import { CloneError } from "./git-errors.ts";
+import { CloneError, ifInClone } from "./git-errors.ts";
 import { SUBMODULE_MODE, SYMLINK_MODE } from "./git-modes.ts";
 import { type RawEntry, resolveLinks, SUBMODULE } from "./links.ts";
 import { createTreeLister, readBlob } from "./trees.ts";
@@ -131,14 +131,4 @@ async function rawEntry(clone: Clone, commit: string, { mode, oid }: TreeEntry, 
     return bytes.length > MAX_FILE_BYTES ? undefined : bytes;
   }
   return { type: "file", realPath: path, contentId: () => oid, read };
-}
-
-/** Resolves with undefined if the clone does not have the object. */
-async function ifInClone<Result>(lookup: Promise<Result>): Promise<Result | undefined> {
-  try {
-    return await lookup;
-  } catch (error) {
-    if (error instanceof Errors.NotFoundError) return undefined;
-    throw error;
-  }
 }

@@ -1,5 +1,6 @@
 // Classifies and explains the errors that a fetch or a push can end with.
 
+import { Errors } from "isomorphic-git";
 import { codeOf, messageOf } from "../lib/errors.ts";
 import { ConnectionError } from "../lib/io/http.ts";
 import { shorten } from "../lib/text.ts";
@@ -36,4 +37,14 @@ export function explainRefusedPush(error: Error, serverLines: readonly string[])
   const verdict = /refs\/heads\/\S+: (.*)/.exec(error.message)?.[1] ?? messageOf(error);
   const said = shorten(serverLines.join(" ").replace(/\s+/g, " ").trim(), LONGEST_HOOK_OUTPUT);
   return said ? `${verdict}. The server says: ${said}` : verdict;
+}
+
+/** Resolves with undefined if the clone does not have the object. */
+export async function ifInClone<Result>(lookup: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await lookup;
+  } catch (error) {
+    if (error instanceof Errors.NotFoundError) return undefined;
+    throw error;
+  }
 }

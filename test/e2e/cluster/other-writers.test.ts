@@ -223,9 +223,9 @@ describe.runIf(hasCluster)("other writers on a real API server", () => {
 
     test("an edit that no object could take gets no approval", async () => {
       const fleet = await synced((ns) => ({ "a.yaml": service("a", ns) }));
-      const { status } = await fleet.change({ "a.yaml": service("a", fleet.ns, { externalIPs: ["127.0.0.1"] }) });
+      const { status } = await fleet.change({ "a.yaml": service("a", fleet.ns, { ipFamilies: ["IPv6"] }) });
       expect(status.failed).toEqual([
-        { object: `Service/${fleet.ns}/a`, reason: expect.stringContaining("externalIPs") },
+        { object: `Service/${fleet.ns}/a`, reason: expect.stringContaining("ipFamilies") },
       ]);
     });
   });

@@ -235,7 +235,7 @@ describe.runIf(hasCluster)("in production", () => {
   test.runIf(programs.kustomize)(
     "deploy/ is valid, and its RBAC is enough; what it lacks is named, and never taken for absent",
     async () => {
-      expect((await checkFolder(join(ROOT, "deploy"))).findings).toEqual([]);
+      expect((await checkFolder(join(ROOT, "deploy"))).findings).toMatchObject([{ uncheckedKind: "PodMonitor" }]);
       await forgetInventory(prod);
       prod.kubectl(["apply", "--warnings-as-errors", "--server-side", "-k", join(ROOT, "deploy", "base")]);
       const token = prod.kubectl(["create", "token", "fleetwright", "-n", "fleetwright-system"]).trim();

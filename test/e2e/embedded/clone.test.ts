@@ -8,7 +8,7 @@ import { describe, expect, test } from "vitest";
 import { httpOn } from "../../../src/cli/wiring/network.ts";
 import { openCommitStore } from "../../../src/source/commit-store.ts";
 import { openConfigBranch } from "../../../src/source/config-branch.ts";
-import { MAX_OBJECT_BYTES } from "../../../src/source/packs.ts";
+import { MAX_OBJECT_BYTES } from "../../../src/source/pack-file.ts";
 import { openRemote } from "../../../src/source/remote.ts";
 import { startGitServer } from "../../support/git-server.ts";
 import { scratch, script } from "../../support/programs.ts";
@@ -89,8 +89,8 @@ test("a file over the limit is refused, until a commit removes it", async () => 
   expect([await branch.tip(), await branch.snapshot(repo.first)]).toEqual([tip, undefined]);
 });
 
-test("every commit of the branch reads right, through rewrites, restarts and new clones", async () => {
-  const text = (count) => `${"a line that stays, so that git sends a delta\n".repeat(50)}${count}`;
+test("every commit of the branch reads right, through reverts, rewrites, restarts and new clones", async () => {
+  const text = (count) => `${"a line that stays, so that git sends a delta\n".repeat(50)}${count % 3}`;
   const [repo, gitdir] = [createRepo({ "a.txt": text(0) }), scratch()];
   let history = [{ commit: repo.first, count: 0 }];
   let branch = branchAt(repo.origin, gitdir);

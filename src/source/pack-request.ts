@@ -1,7 +1,6 @@
-// Asks a git server for one commit without its history, and checks the size of what it sends before that is unpacked.
+// Asks a git server for one commit without its history.
 
-import { inflateSync, type Zlib } from "node:zlib";
-import { type Exchange, TooLargeError } from "./connection.ts";
+import type { Exchange } from "./connection.ts";
 import { FLUSH_PACKET, packetOf, packetsIn } from "./packets.ts";
 
 export interface PackRequest {
@@ -20,17 +19,9 @@ export interface PackReply {
   isCut: boolean;
 }
 
-/** What one fetch may bring, as git compresses it. */
-export const MAX_PACK_BYTES = 200 * 2 ** 20;
-/** The same as GitHub's limit. */
-export const MAX_OBJECT_BYTES = 100 * 2 ** 20;
-
 /** Without thin-pack, a server sends every file of a commit that has no history, even those that we have. */
 const CAPABILITIES = ["side-band-64k", "thin-pack", "ofs-delta", "no-progress", "shallow"];
 const DATA_BAND = 1;
-const PACK_HEADER_BYTES = 12;
-const [OFFSET_DELTA, ID_DELTA] = [6, 7];
-const ID_BYTES = 20;
 
 export async function requestPack(exchange: Exchange, { want, depth, have }: PackRequest): Promise<PackReply> {
   const refs = await exchange("upload-pack", undefined);
@@ -62,46 +53,4 @@ function replyIn(bytes: Buffer): Omit<PackReply, "commit"> {
     else isCut ||= bytes.toString("latin1", start, end).startsWith("shallow ");
   }
   return { pack: Buffer.concat(parts), isCut };
-}
-
-/** Throws if the pack is damaged, or an object in it is too large. An object states its size before its content. */
-export function checkPack(pack: Buffer): void {
-  if (pack.toString("latin1", 0, 4) !== "PACK") throw new Error("the server sent no pack");
-  let offset = PACK_HEADER_BYTES;
-  for (let left = pack.readUInt32BE(8); left > 0; left--) {
-    const type = (pack.readUInt8(offset) >> 4) & 7;
-    const header = numberAt(pack, offset, 4);
-    checkSize(header.value);
-    offset = header.end;
-    if (type === OFFSET_DELTA) offset = numberAt(pack, offset).end;
-    if (type === ID_DELTA) offset += ID_BYTES;
-    // Only inflating an object shows where it ends.
-    const options = { info: true, maxOutputLength: header.value + 1 };
-    const { buffer, engine } = inflateSync(pack.subarray(offset), options) as unknown as {
-      buffer: Buffer;
-      engine: Zlib;
-    };
-    // A delta starts with the size of its base, and then that of its result.
-    if (type >= OFFSET_DELTA) checkSize(numberAt(buffer, numberAt(buffer, 0).end).value);
-    offset += engine.bytesWritten;
-  }
-  if (offset + ID_BYTES !== pack.length) throw new Error("the pack is incomplete");
-}
-
-function checkSize(bytes: number): void {
-  if (bytes <= MAX_OBJECT_BYTES) return;
-  const size = `${Math.ceil(bytes / 2 ** 20)} MiB, and the limit is ${MAX_OBJECT_BYTES / 2 ** 20} MiB`;
-  throw new TooLargeError(
-    `a file in it has ${size}. Remove it in a new commit. To find it: git ls-tree -r --long HEAD`,
-  );
-}
-
-/** Each byte gives seven bits, the lowest first, and its top bit says that another follows. */
-function numberAt(bytes: Buffer, start: number, bitsInFirst = 7): { value: number; end: number } {
-  let value = bytes.readUInt8(start) % 2 ** bitsInFirst;
-  let end = start + 1;
-  for (let shift = bitsInFirst; bytes.readUInt8(end - 1) >= 0x80; shift += 7) {
-    value += (bytes.readUInt8(end++) & 0x7f) * 2 ** shift;
-  }
-  return { value, end };
 }
