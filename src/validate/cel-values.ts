@@ -1,7 +1,9 @@
 // Converts JSON values and field names into the form in which a CEL rule of Kubernetes sees them.
 
+import { evaluate } from "@marcbachmann/cel-js";
 import { compareText } from "../lib/collections.ts";
 import { isObject, type Json, type JsonObject, mapChildren, sameJson } from "../lib/json.ts";
+import { parseDuration } from "../lib/time.ts";
 import { childSchema, type Schema } from "./schema.ts";
 import { itemKey } from "./structure.ts";
 
@@ -24,9 +26,17 @@ export function toCel(schema: Schema | undefined, value: Json): unknown {
     const isInt = Number.isInteger(value) && schema?.type !== "number";
     return isInt ? BigInt(value) : value;
   }
-  if (typeof value === "string") return schema?.format === "date-time" ? new Date(value) : value;
+  if (typeof value === "string") return formatted(schema?.format, value);
   if (Array.isArray(value)) return value.map((item) => toCel(schema?.items, item));
   return isObject(value) ? objectToCel(schema, value) : value;
+}
+
+function formatted(format: string | undefined, text: string): unknown {
+  if (format === "date-time" || format === "date") return new Date(text);
+  if (format === "byte") return new Uint8Array(Buffer.from(text, "base64"));
+  const milliseconds = format === "duration" ? parseDuration(text) : Number.NaN;
+  // Only the library can make its own type of duration.
+  return Number.isNaN(milliseconds) ? text : evaluate("duration(text)", { text: `${milliseconds}ms` });
 }
 
 function objectToCel(schema: Schema | undefined, object: JsonObject): unknown {
@@ -52,7 +62,7 @@ export function sameIgnoringOrder(schema: Schema, a: Json, b: Json): boolean {
   return sameJson(withSortedLists(schema, a), withSortedLists(schema, b));
 }
 
-function withSortedLists(schema: Schema | undefined, value: Json): Json {
+export function withSortedLists(schema: Schema | undefined, value: Json): Json {
   const mapped = mapChildren(value, (child, key) => withSortedLists(childSchema(schema, key), child));
   if (!schema || !Array.isArray(mapped)) return mapped;
   // In any other list, the items have no key. The sort is stable, so they keep their order.

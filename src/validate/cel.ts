@@ -12,15 +12,18 @@ import { remember } from "../lib/collections.ts";
 import type { Json } from "../lib/json.ts";
 import { addKubernetesLibrary } from "./cel-library/index.ts";
 import { FUNCTION_FAILED } from "./cel-library/values.ts";
-import { celName, sameIgnoringOrder, toCel } from "./cel-values.ts";
+import { celName, sameIgnoringOrder, toCel, withSortedLists } from "./cel-values.ts";
 import type { CelRule, Schema } from "./schema.ts";
 
 /** Matches the library's codes for bad syntax. Its other parse errors may be about features that only it lacks. */
 const SYNTAX_ERROR_CODE = /^(?:unexpected_|unterminated_|expected_)/;
 /** Matches the library's codes for reading a field or a list item that does not exist. */
 const ABSENT_VALUE_CODE = /^(?:no_such_key|index_out_of_)/;
-/** Matches the start of a call such as `.matches(`. */
-const MATCHES_CALL = /\.\s*matches\s*\(/g;
+/**
+ * Matches the start of a call for which we have a function of our own. The library's `matches` uses JavaScript's
+ * patterns, which lack (?i) and can be made to hang. Its `lowerAscii` and `upperAscii` change other letters too.
+ */
+const REPLACED_CALL = /\.\s*(matches|lowerAscii|upperAscii)\s*\(/g;
 
 interface Values {
   self: Json;
@@ -47,8 +50,7 @@ export function createCel(): Cel {
   function compile(source: string): ParseResult | Error {
     return remember(programs, source, () => {
       try {
-        // The library's own `matches` uses JavaScript's patterns, which lack (?i) and can be made to hang.
-        return environment.parse(source.replace(MATCHES_CALL, ".matchesRe2("));
+        return environment.parse(source.replace(REPLACED_CALL, ".$1AsInGo("));
       } catch (error) {
         return error as Error;
       }
@@ -85,6 +87,9 @@ export function createCel(): Cel {
     run(rule, schema, values) {
       const variables = variablesFor(rule, schema, values);
       const value = evaluate(rule.rule, variables);
+      // The library compares lists in order, where Kubernetes ignores that of a set or a map.
+      const sorted = () => variablesFor(rule, schema, { ...values, self: withSortedLists(schema, values.self) });
+      if (value === false && evaluate(rule.rule, sorted()) === true) return PASSED;
       if (value === false) return { result: "failed", message: failureMessage(rule, variables) };
       // The API server also refuses an object when a rule reads something that the object does not have.
       if (value instanceof EvaluationError && ABSENT_VALUE_CODE.test(value.code)) {

@@ -12,7 +12,8 @@ export function resolveNulls(schema: Schema | undefined, value: Json): Json {
     if (child !== null) return resolveNulls(inner, child);
     // An unknown field stays, so that it is reported.
     if (!inner) return null;
-    if (schema.properties) return undefined;
+    // `cpu: null` is how people take a limit away. The server would read it as 0.
+    if (schema.properties || inner.format === "quantity") return undefined;
     return inner.type === "string" ? "" : null;
   });
 }

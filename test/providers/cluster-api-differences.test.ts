@@ -5,7 +5,7 @@ import { idOf } from "../../src/lib/kube/object.ts";
 import { impactOf, totalOf } from "../../src/model/machines.ts";
 import { compare, difference } from "../../src/plan/diff.ts";
 import { fieldRules } from "../../src/plan/field-rules.ts";
-import { withLiveText } from "../../src/providers/tinkerbell/render/names.ts";
+import { withLiveText } from "../../src/providers/tinkerbell/render/live-text.ts";
 import { loader } from "../support/check.ts";
 import { plainCluster, topologyCluster } from "../support/dev-clusters.ts";
 import { edited } from "../support/editing.ts";

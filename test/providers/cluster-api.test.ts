@@ -171,7 +171,10 @@ describe("a cluster with a class", () => {
       },
       "variable",
     ],
-    [{ "class/variables/0/schema/openAPIV3Schema/x-kubernetes-validations/0/rule": "isURL(self)" }, "variable?"],
+    [
+      { "class/variables/0/schema/openAPIV3Schema/x-kubernetes-validations/0/rule": "'%s'.format([self]) != ''" },
+      "variable?",
+    ],
     [{ "class/variables/2/required": true }, "variable"],
     [{ "cluster/topology/variables/0/value": "lis" }, "variable-changed", true],
     [{ "cluster/topology/version": "v1.32.4-rc.1" }, "", true],

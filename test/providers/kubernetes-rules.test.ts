@@ -1,7 +1,7 @@
 // Checks the rules on built-in kinds that no API server can judge for us: wording, units, approvals and plans.
 
 import { describe, expect, test } from "vitest";
-import { checkSchedule } from "../../src/providers/kubernetes/checks/schedule.ts";
+import { checkSchedule, checkTimeZone } from "../../src/providers/kubernetes/checks/schedule.ts";
 import { errors, findings } from "../support/check.ts";
 import { fleetwright } from "../support/cli.ts";
 import { settings } from "../support/objects.ts";
@@ -46,7 +46,8 @@ test.each([
   [{ cpu: "250Mi" }, "For thousandths of a core, write 250m."],
   [{ cpu: "250m", memory: "128M" }, undefined],
   [{ cpu: 2, memory: "1288490188800m" }, undefined],
-  [{ memory: 0 }, undefined],
+  [{ cpu: 500 }, "For thousandths of a core, write 500m."],
+  [{ memory: 0, cpu: null }, undefined],
 ])("the limits %j: %s", async (limits, fix) => {
   expect((await findings(pod({ resources: { limits } }))).map((found) => found.fix)).toEqual(fix ? [fix] : []);
 });
@@ -62,6 +63,18 @@ test.each([
   ["*/0 * * * *", false],
   ["CRON_TZ=UTC 0 0 * * *", false],
 ])("the schedule %s is valid: %s", (schedule, isValid) => expect(checkSchedule(schedule) === undefined).toBe(isValid));
+
+test.each([
+  ["Europe/London", true],
+  ["Asia/Kolkata", true],
+  ["UTC", true],
+  ["PST", false],
+  ["europe/london", false],
+])("the time zone %s is valid: %s", (zone, isValid) => expect(checkTimeZone(zone) === undefined).toBe(isValid));
+
+test("a claim with only metadata gets a warning", async () => {
+  expect(await findings(named("v1", "PersistentVolumeClaim"))).toMatchObject([{ severity: "warning" }]);
+});
 
 describe("an edit", () => {
   const HOOK = { annotations: { "argocd.argoproj.io/hook": "PreSync" } };

@@ -14,7 +14,7 @@ import { openClone } from "../../src/source/clone.ts";
 import { openRemote } from "../../src/source/remote.ts";
 import { openStatusBranch } from "../../src/source/status-branch.ts";
 import { loader, snapshotOf } from "../support/check.ts";
-import { annotated, capiCluster, configMap, custom, settings } from "../support/objects.ts";
+import { annotated, capiCluster, configMap, settings, volumeClaim } from "../support/objects.ts";
 import { scratch } from "../support/programs.ts";
 import { createRepo } from "../support/repo.ts";
 import { runs } from "../support/runs.ts";
@@ -86,7 +86,7 @@ test("through any commits and crashes: nothing wanted or protected is deleted, n
     ...Object.fromEntries(
       names.map((name) => [
         `${folder}/${name}.yaml`,
-        name.startsWith("claim") ? custom("v1", "PersistentVolumeClaim", [name]) : configMap(name, undefined, { mode }),
+        name.startsWith("claim") ? volumeClaim(name) : configMap(name, undefined, { mode }),
       ]),
     ),
     ...(broken && { "bad.yaml": "a: [" }),

@@ -14,6 +14,11 @@ export function configMap(name, ns, data = { mode: "a" }) {
   return { apiVersion: "v1", kind: "ConfigMap", metadata: metadata(name, ns), data };
 }
 
+export function volumeClaim(name, ns) {
+  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  return { apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: metadata(name, ns), spec };
+}
+
 export function secret(name, ns, stringData) {
   return { apiVersion: "v1", kind: "Secret", metadata: metadata(name, ns), stringData };
 }

@@ -29,7 +29,7 @@ test("hazard: an object in two files names both, whatever its version and howeve
   const scaler = (version, ns) =>
     custom(`autoscaling/${version}`, "HorizontalPodAutoscaler", ["a", ns], {
       maxReplicas: 1,
-      scaleTargetRef: { kind: "A", name: "a" },
+      scaleTargetRef: { apiVersion: "example.com/v1", kind: "A", name: "a" },
     });
   expect(await findings({ "a.yaml": scaler("v1"), "b.yaml": scaler("v2", "default") })).toMatchObject([
     { rule: "kubernetes/duplicate-object", file: "b.yaml", line: 4, column: 9, related: [{ file: "a.yaml", line: 4 }] },

@@ -1,7 +1,7 @@
 // Finds the null fields that a server has refused in a server-side apply, and that a plain apply would have dropped.
 
 import { ApiError, INVALID } from "../../lib/errors.ts";
-import { type Json, mapChildren } from "../../lib/json.ts";
+import { isObject, type Json, mapChildren } from "../../lib/json.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 
 /**
@@ -18,10 +18,17 @@ export function withoutRefusedNulls(object: KubeObject, error: unknown): KubeObj
     return mapChildren(value, (child, key) => {
       if (typeof key === "number") return drop(child, `${field}[${key}]`);
       const childField = field === "" ? key : `${field}.${key}`;
-      return child === null && refused.has(childField) ? undefined : drop(child, childField);
+      return (child === null || isEmptiedLabels(key, child)) && refused.has(childField)
+        ? undefined
+        : drop(child, childField);
     });
   }
 
   const cleaned = drop(object, "") as KubeObject;
   return cleaned === object ? undefined : cleaned;
+}
+
+/** When an apply takes the last key out of a map, the server makes a null of it. For these, none means the same. */
+function isEmptiedLabels(key: string, value: Json): boolean {
+  return ["labels", "annotations"].includes(key) && isObject(value) && Object.keys(value).length === 0;
 }

@@ -45,7 +45,9 @@ export function textFunctions() {
     return [parts.slice(0, count).join(replacement), ...parts.slice(count)].join(old);
   }
   return {
-    "string.matchesRe2(string): bool": (text: string, source: string) => pattern(source).test(text),
+    "string.lowerAsciiAsInGo(): string": (text: string) => text.replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
+    "string.upperAsciiAsInGo(): string": (text: string) => text.replace(/[a-z]/g, (letter) => letter.toUpperCase()),
+    "string.matchesAsInGo(string): bool": (text: string, source: string) => pattern(source).test(text),
     "string.find(string): string": (text: string, source: string) => findAll(text, source, 1n)[0] ?? "",
     "string.findAll(string): list<string>": findAll,
     "string.findAll(string, int): list<string>": findAll,

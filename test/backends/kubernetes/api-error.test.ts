@@ -1,7 +1,7 @@
 // What is made of an API server's refusal, and of its discovery.
 
 import { expect, test } from "vitest";
-import { apiErrorFrom, isTransient } from "../../../src/backends/kubernetes/api-error.ts";
+import { apiErrorFrom, isInvalidObject } from "../../../src/backends/kubernetes/api-error.ts";
 import { discover, findExactResource } from "../../../src/backends/kubernetes/discovery.ts";
 
 test.each([
@@ -9,7 +9,7 @@ test.each([
   [500, "rpc error: code = ResourceExhausted desc = trying to send message larger than max (2500000 vs. 2097152)"],
   [413, "Request entity too large: limit is 3145728"],
 ])("%i %s is not retried", (status, message) => {
-  expect(isTransient(status, { message })).toBe(false);
+  expect(isInvalidObject({ message })).toBe(true);
   expect(apiErrorFrom(status, { message })).toMatchObject({
     status: 413,
     message: expect.stringContaining("Split it"),

@@ -113,13 +113,10 @@ describe.runIf(hasCluster)("reaching a real API server", () => {
     ).toEqual(["(hidden)", "copied (hidden)"]);
     outputs.push(await fleet.change({ "s.yaml": secret("login", fleet.ns, { password: edited }) }));
 
-    const badPullSecret = {
-      ...secret("pull", fleet.ns, { ".dockerconfigjson": refused }),
-      type: "kubernetes.io/dockerconfigjson",
-    };
+    const refusedSecret = secret("bmc-pull", fleet.ns, { key: refused });
     fleet.proxy.intercept = ({ method, url, body }, response) =>
       method === "PATCH" && url.includes("bmc-") && answer(response, 422, `denied: ${body}`);
-    fleet.push({ "bad.yaml": badPullSecret, "hardware.csv": csv(row(1, { bmc_password: refused })) });
+    fleet.push({ "bad.yaml": refusedSecret, "hardware.csv": csv(row(1, { bmc_password: refused })) });
     const daemon = await fleet.run();
     await expect.poll(() => fleet.status().failed).toHaveLength(2);
     outputs.push(

@@ -29,7 +29,7 @@ const URLS = [
 ];
 const QUANTITIES = ["1Gi", "1024Mi", "100m", "-1", "1.5", "2e3", "1 Gi", "a"];
 const VERSIONS = ["1.2.3", "v1.2.3", "1.2", "01.2.3", "1.2.3-rc.1", "1.2.3+a", "2.0.0", "a"];
-const TEXTS = ["", "a", "a-", "1a", "A.b", "ab12cd345", "a,b,a"];
+const TEXTS = ["É", "", "a", "a-", "1a", "A.b", "ab12cd345", "a,b,a"];
 const LISTS = [[], [1], [1, 2, 3], [3, 1, 3]];
 
 const RULES = [
@@ -101,6 +101,7 @@ const RULES = [
       "self.replace('a', 'x') == 'x,b,x'",
       "self.replace('a', 'x', 1) == 'x,b,a'",
       "self.charAt(1) == '-'",
+      "self.lowerAscii() == self",
       "!format.dns1123Label().validate(self).hasValue()",
       "!format.dns1035LabelPrefix().validate(self).hasValue()",
       "!format.named('qualifiedName').value().validate(self).hasValue()",
@@ -120,10 +121,14 @@ const RULES = [
       "sets.equivalent(self, [1, 3])",
     ],
   ],
-].flatMap(([values, rules]) => rules.map((rule) => ({ rule, values })));
+  [["1h", "60m", "90s", "1.5h"], ["self == duration('1h')", "self > duration('2m')"], { format: "duration" }],
+  [["aGk=", "aGV5"], ["size(self) == 2"], { format: "byte" }],
+  [[[1, 3], [3, 1], [1]], ["self == [1, 3]"], { "x-kubernetes-list-type": "set" }],
+].flatMap(([values, rules, more]) => rules.map((rule) => ({ rule, values, more })));
 
-const schemaOf = ({ rule, values }) => ({
-  ...(values === LISTS
+const schemaOf = ({ rule, values, more }) => ({
+  ...more,
+  ...(Array.isArray(values[0])
     ? { type: "array", maxItems: 5, items: { type: "integer" } }
     : { type: "string", maxLength: 60 }),
   "x-kubernetes-validations": [{ rule }],

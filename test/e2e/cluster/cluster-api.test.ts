@@ -61,7 +61,11 @@ describe.runIf(hasCluster)("Cluster API on a real API server", () => {
     const { since, health } = unitOf(await fleet.sync(), fleet.unit);
     const established = { type: "Established", status: "True", lastTransitionTime: "2020-01-01T00:00:00Z" };
     fleet.proxy.intercept = ({ url }, response) => {
-      const oldCrd = { metadata: {}, spec: { versions: [{ served: true }] }, status: { conditions: [established] } };
+      const oldCrd = {
+        metadata: { name: url.split("/").at(-1) },
+        spec: { versions: [{ served: true }] },
+        status: { conditions: [established] },
+      };
       if (url === "/apis") return response.end(JSON.stringify({ items: [] }));
       return url.includes("/customresourcedefinitions/") && response.end(JSON.stringify(oldCrd));
     };

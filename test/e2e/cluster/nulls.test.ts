@@ -40,6 +40,16 @@ describe.runIf(hasCluster)("null fields", () => {
 
   const gadget = (ns, spec, name = "a") => custom(API, "Gadget", [name, ns], spec);
 
+  test("a map of labels that git empties is emptied", async () => {
+    const fleet = await fleetOn(cluster, (ns) => ({ "a.yaml": gadget(ns, { size: 1, labels: { tier: "web" } }) }));
+    await fleet.sync();
+    expect((await fleet.change({ "a.yaml": gadget(fleet.ns, { size: 1, labels: {} }) })).status).toMatchObject({
+      state: "synced",
+    });
+    expect((await fleet.live("gadgets", "a", API)).spec.labels ?? {}).toEqual({});
+    expect((await fleet.sync()).writes).toEqual([]);
+  });
+
   describe.each([
     ["in git", { "crd.yaml": GADGET_CRD }],
     ["only on the cluster", {}],

@@ -4,7 +4,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { fleetInDirectory } from "../../support/in-directory.ts";
-import { annotated, configMap, csv, custom, row, secret, settings } from "../../support/objects.ts";
+import { annotated, configMap, csv, custom, row, secret, settings, volumeClaim } from "../../support/objects.ts";
 import { heldNames } from "../../support/on-cluster.ts";
 
 const id = (name) => `ConfigMap/default/${name}`;
@@ -40,7 +40,7 @@ test("a glob covers what was up for deletion when it arrived, and nothing later"
 });
 
 test.each([
-  ["PersistentVolumeClaim/default/a", custom("v1", "PersistentVolumeClaim", ["a"])],
+  ["PersistentVolumeClaim/default/a", volumeClaim("a")],
   [
     "Kustomization.kustomize.toolkit.fluxcd.io/x/a",
     custom("kustomize.toolkit.fluxcd.io/v1", "Kustomization", ["a", "x"], {

@@ -6,7 +6,16 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { startDaemon } from "../../support/cli.ts";
 import { install, useControlPlane } from "../../support/control-plane.ts";
 import { startGitServer } from "../../support/git-server.ts";
-import { CAPI, CAPI_CRDS, capiCluster, configMap, custom, INFRA, secret, settings } from "../../support/objects.ts";
+import {
+  CAPI,
+  CAPI_CRDS,
+  capiCluster,
+  configMap,
+  INFRA,
+  secret,
+  settings,
+  volumeClaim,
+} from "../../support/objects.ts";
 import { fleetOn } from "../../support/on-cluster.ts";
 import { hasCluster } from "../../support/programs.ts";
 import { git } from "../../support/repo.ts";
@@ -44,14 +53,13 @@ function scheduleOf(seed) {
 }
 
 function filesOf(ns, { names, hasVolume, shop }, edition) {
-  const storage = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
   return {
     ...settings({ approvals: shop === "approved" ? [{ delete: `Cluster.cluster.x-k8s.io/${ns}/shop` }] : [] }),
     "all.yaml": [
       ...(shop === "wanted" ? capiCluster("shop", ns) : []),
       secret("login", ns, { password: `${MARKER}-${edition}` }),
       ...["always", ...names].map((name) => configMap(name, ns, { edition: `v${edition}` })),
-      ...(hasVolume ? [custom("v1", "PersistentVolumeClaim", ["volume", ns], storage)] : []),
+      ...(hasVolume ? [volumeClaim("volume", ns)] : []),
     ],
   };
 }

@@ -168,5 +168,6 @@ export const ACCESS: Readonly<Record<string, Check>> = {
   [`RoleBinding.${RBAC}`]: binding(["Role", "ClusterRole"]),
   [`ClusterRoleBinding.${RBAC}`]: binding(["ClusterRole"], required("namespace", "for a ServiceAccount")),
   [`ValidatingWebhookConfiguration.${ADMISSION}`]: fields({ webhooks: each(WEBHOOK) }),
+  [`ValidatingAdmissionPolicyBinding.${ADMISSION}`]: fields({ spec: required("policyName validationActions") }),
   [`MutatingWebhookConfiguration.${ADMISSION}`]: fields({ webhooks: each(WEBHOOK) }),
 };

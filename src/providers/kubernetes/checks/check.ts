@@ -3,11 +3,11 @@
 import { formatPath, isObject, type Json, listAt, type Path, valueAt } from "../../../lib/json.ts";
 import type { NameCheck } from "../../../lib/kube/names.ts";
 import { quote } from "../../../lib/text.ts";
-import type { Problem } from "../../../model/finding.ts";
+import type { Problem, Severity } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 
 /** `fault` is the rest of a sentence that starts with the field's path. */
-export type Report = (path: Path, fault: string, part?: "key") => void;
+export type Report = (path: Path, fault: string, more?: { part?: "key"; severity?: Severity }) => void;
 
 /** It is called only for a field that is present. The schema has confirmed its type. */
 export type Check = (value: Json, path: Path, report: Report) => void;
@@ -36,9 +36,11 @@ export function fields(byName: Readonly<Record<string, Check>>, ...whole: readon
   };
 }
 
-/** For a kind that is nothing without its `spec`. */
+/** For a kind that is nothing without its `spec`. Metadata alone can still be applied to an object that exists. */
 export function withSpec(...checks: readonly Check[]): Check {
-  return fields({ spec: all(...checks) }, required("spec"));
+  const warn: Check = (_, path, report) =>
+    report([...path, "spec"], "is missing, so this cannot create the object", { severity: "warning" });
+  return fields({ spec: all(...checks) }, unless(has("spec"), warn));
 }
 
 /** Gives several fields the same check. */
@@ -59,7 +61,7 @@ export function keys(check: NameCheck): Check {
   return (value, path, report) => {
     for (const key of Object.keys(value ?? {})) {
       const fault = check(key);
-      if (fault) report([...path, key], `has a key that ${fault}`, "key");
+      if (fault) report([...path, key], `has a key that ${fault}`, { part: "key" });
     }
   };
 }
@@ -191,9 +193,9 @@ export function checking(byKind: Readonly<Record<string, Check>>): Pick<Rule, "k
       const problems: Problem[] = [];
       // A value that we cannot see may be what another field refers to.
       if (document.unknownVariables?.length || document.encryption) return problems;
-      byKind[kind]?.(object, [], (path, fault, part) => {
+      byKind[kind]?.(object, [], (path, fault, { part, severity = "error" } = {}) => {
         const name = formatPath(part === "key" ? path.slice(0, -1) : path) || `the ${object.kind}`;
-        problems.push({ at: document.locate(path, part), message: `${name} ${fault}` });
+        problems.push({ at: document.locate(path, part), message: `${name} ${fault}`, severity });
       });
       return problems;
     },

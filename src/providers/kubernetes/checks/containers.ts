@@ -53,9 +53,15 @@ const wholeDevices: Check = (amounts, path, report) => {
   }
 };
 
+function hasOnlyHugePages(resources: Json): boolean {
+  const names = Object.keys({ ...objectAt(resources, "limits"), ...objectAt(resources, "requests") });
+  return names.some((name) => name.startsWith("hugepages-")) && !names.includes("cpu") && !names.includes("memory");
+}
+
 const RESOURCES = fields(
   named("limits requests", all(keys(checkResourceName), each(AMOUNT), wholeDevices)),
   requestsWithinLimits,
+  when(hasOnlyHugePages, refuse("", "needs cpu or memory beside huge pages")),
 );
 
 const HEADER_NAME = strictText((name) =>

@@ -100,6 +100,8 @@ const sleepsWithinGrace: Check = (spec, path, report) => {
   }
 };
 
+const NOT_ON_NETWORK = strictText((name) => (/^net[./]/.test(name) ? "may not be set beside hostNetwork" : undefined));
+
 /** All but `mountsExist`, which depends on the workload. */
 export const POD_SPEC = fields(
   {
@@ -146,6 +148,10 @@ export const POD_SPEC = fields(
   when(is("dnsPolicy", "None"), required("dnsConfig.nameservers", "with dnsPolicy: None")),
   when(is("hostPID", true), forbidden("shareProcessNamespace", "beside hostPID")),
   when(is("hostUsers", false), forbidden("hostNetwork hostPID hostIPC", "beside hostUsers: false")),
+  when(
+    is("hostNetwork", true),
+    fields({ securityContext: fields({ sysctls: each(fields({ name: NOT_ON_NETWORK })) }) }),
+  ),
   distinctContainers,
   hostPortsFit,
   sleepsWithinGrace,

@@ -84,12 +84,18 @@ const SCALING = fields({
   ),
 });
 
+const namesGroup = (target: Json) =>
+  is("kind", "ReplicationController")(target) || String(valueAt(target, "apiVersion")).includes("/");
+
 /** With a feature gate, an autoscaler that has such a metric may scale to zero. */
 const mayScaleToZero = (spec: Json) => listAt(spec, "metrics").some(is("type", "Object", "External"));
 
 const AUTOSCALER = fields(
   {
-    scaleTargetRef: REFERENCE,
+    scaleTargetRef: all(
+      REFERENCE,
+      unless(namesGroup, refuse("apiVersion", "must name the group of the target, as apps/v1 does")),
+    ),
     ...named("maxReplicas targetCPUUtilizationPercentage", POSITIVE),
     minReplicas: between(0),
     metrics: each(METRIC),

@@ -48,11 +48,21 @@ function isRange(range: string, { least, most, words = [] }: CronField): boolean
   return least <= numberOf(from) && numberOf(from) <= numberOf(to) && numberOf(to) <= most && Number(step) > 0;
 }
 
+/** Node also knows abbreviations such as PST. Of those, the time zone database has only these. */
+const SHORT_ZONES = "UTC UCT GMT EST MST HST CET EET MET WET PRC ROC ROK".split(" ");
+
 export function checkTimeZone(timeZone: string): string | undefined {
+  const known = canonicalZone(timeZone);
+  const isAbbreviation = /^[a-z]{3}$/i.test(timeZone) && !SHORT_ZONES.includes(timeZone);
+  if (!known || isAbbreviation) return "is no time zone such as Europe/Amsterdam";
+  const hasWrongCase = known !== timeZone && known.toLowerCase() === timeZone.toLowerCase();
+  return hasWrongCase ? `must be written ${known}` : undefined;
+}
+
+function canonicalZone(timeZone: string): string | undefined {
   try {
-    new Intl.DateTimeFormat("en", { timeZone });
-    return undefined;
+    return new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone;
   } catch {
-    return "is no time zone such as Europe/Amsterdam";
+    return undefined;
   }
 }

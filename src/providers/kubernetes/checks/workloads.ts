@@ -1,6 +1,6 @@
 // What the API server demands of the kinds that run pods.
 
-import { type Json, listAt, numberAt, stringAt, valueAt } from "../../../lib/json.ts";
+import { type Json, listAt, numberAt, objectAt, stringAt, valueAt } from "../../../lib/json.ts";
 import { checkLabelKey } from "../../../lib/kube/names.ts";
 import {
   all,
@@ -185,6 +185,13 @@ function onlyIfIndexed(field: string): Check {
 
 const NEEDS_COMPLETIONS = when(is("completionMode", "Indexed"), required("completions", "for an indexed Job"));
 
+/** Without `manualSelector`, a selector may ask only for what the server's own would: the labels that it adds. */
+const SELECTS_OWN_PODS = when(
+  (spec) =>
+    Object.keys(objectAt(spec, "selector", "matchLabels")).some((key) => !/(?:controller-uid|job-name)$/.test(key)),
+  unless(is("manualSelector", true), refuse("selector", "needs manualSelector: true")),
+);
+
 const CRON_JOB = fields({
   schedule: strictText(checkSchedule),
   timeZone: strictText(checkTimeZone),
@@ -204,6 +211,6 @@ export const WORKLOADS: Readonly<Record<string, Check>> = {
   "DaemonSet.apps": withSpec(DAEMON_SET),
   "StatefulSet.apps": withSpec(STATEFUL_SET),
   // Without parallelism, the server sets completions to 1.
-  "Job.batch": withSpec(JOB, when(has("parallelism"), NEEDS_COMPLETIONS)),
+  "Job.batch": withSpec(JOB, SELECTS_OWN_PODS, when(has("parallelism"), NEEDS_COMPLETIONS)),
   "CronJob.batch": withSpec(CRON_JOB),
 };

@@ -9,18 +9,18 @@ import { QUANTITY_FIELDS } from "../quantities.ts";
 const IN_BYTES = /(?:^|\.)(?:memory|storage|ephemeral-storage|sizeLimit)$/;
 const IN_CORES = /(?:^|\.)cpu$/;
 const MEBIBYTE = 2 ** 20;
-/** No machine has this many, so it is a count of millicores or of bytes. A quota may well be higher. */
-const MOST_CORES = 10_000;
+/** No container has this many, so it is a count of millicores or of bytes. */
+const MOST_CORES = 499;
 
-function slipIn(name: string, written: string): { message: string; fix: string } | undefined {
+function slipIn(name: string, written: string, isQuota: boolean): { message: string; fix: string } | undefined {
   const [amount, digits] = [quantityOf(written), Number.parseFloat(written)];
-  if (IN_CORES.test(name) && amount > MOST_CORES && /[A-Za-z]/.test(written)) {
+  if (IN_CORES.test(name) && amount > MOST_CORES && (!isQuota || /[MG]/.test(written))) {
     return {
       message: `is ${written}, which means ${amount} cores`,
       fix: `For thousandths of a core, write ${digits}m.`,
     };
   }
-  const hasNoUnit = name.endsWith("memory") && /^\d+$/.test(written);
+  const hasNoUnit = /^\d+$/.test(written);
   if (!IN_BYTES.test(name) || !(amount > 0 && amount < MEBIBYTE) || !(hasNoUnit || written.endsWith("m")))
     return undefined;
   return { message: `is ${written}, which means ${amount} bytes`, fix: `For mebibytes, write ${digits}Mi.` };
@@ -35,7 +35,7 @@ export const unitRules: Rule[] = [
     kinds: Object.keys(QUANTITY_FIELDS),
     *object({ kind, object, document }) {
       for (const path of findFields(object, QUANTITY_FIELDS[kind] ?? [])) {
-        const slip = slipIn(String(path.at(-1)), String(valueAt(object, ...path)));
+        const slip = slipIn(String(path.at(-1)), String(valueAt(object, ...path)), kind === "ResourceQuota");
         if (slip) yield { at: document.locate(path), message: `${formatPath(path)} ${slip.message}`, fix: slip.fix };
       }
     },

@@ -41,7 +41,7 @@ function mayMean(name: string, column: Column): boolean {
   if (meant) return meant === column;
   // A sheet may leave out whose login it is.
   const isBareLogin = column.startsWith("bmc_") && /^(?:username|password)$/.test(name) && column.endsWith(name);
-  return isBareLogin || isMisspeltName(name, column.replaceAll("_", ""));
+  return isBareLogin || new RegExp(`^${column}[^a-z]`).test(name) || isMisspeltName(name, column.replaceAll("_", ""));
 }
 
 /** Such a sheet is not applied on a guess: every server that is applied may be picked and wiped. */

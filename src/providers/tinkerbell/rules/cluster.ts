@@ -190,6 +190,10 @@ function* certificateProblems({ spec, at, groups: [{ spec: own }] }: Cluster): I
   }
   if (own.auditPolicyContent && !isYaml(own.auditPolicyContent))
     yield { at: at(CONTROL_PLANE, "auditPolicyContent"), message: "auditPolicyContent is not a valid YAML map" };
+  for (const flag of Object.keys(own.apiServerExtraArgs ?? {}).filter((name) => name.startsWith("-"))) {
+    const message = `kubeadm adds the dashes of ${flag} itself, so the API server would not start`;
+    yield { at: at(CONTROL_PLANE, "apiServerExtraArgs", flag), message, severity: "warning", fix: "Leave them out." };
+  }
   if (spec.podIamConfig?.serviceAccountIssuer === "")
     yield { at: at("podIamConfig", "serviceAccountIssuer"), message: "podIamConfig needs a serviceAccountIssuer" };
 }
