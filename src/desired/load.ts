@@ -32,7 +32,7 @@ import { formUnits } from "./units.ts";
 import { withoutUnknowns } from "./unknowns.ts";
 import { unusedApprovals } from "./unused-approvals.ts";
 import { approvalsInAdvance, type ChangeFinding, withWaivers } from "./waivers.ts";
-import { withErrorOfParent, workloadTargetsOf } from "./workload-targets.ts";
+import { withErrorOfParent, workloadClustersOf, workloadTargetsOf } from "./workload-targets.ts";
 
 export interface LoaderOptions {
   providers: readonly Provider[];
@@ -184,7 +184,7 @@ export function createLoader(options: LoaderOptions): Loader {
       rules.onFleet(indexManifests(manifests), duplicates),
     );
     const targets = new Map<string, DesiredTarget>();
-    for (const target of withSettingsChecked(checked, settings)) {
+    for (const target of withSettingsChecked(checked, settings, traits)) {
       const { followed, config } = target;
       const parent = config.parent && targets.get(config.parent.target);
       const judged = withErrorOfParent(withAllFindings(target, fleetWide, fleet, judgeChange), parent);
@@ -246,15 +246,16 @@ function contentsOf({ files }: TargetFiles): FileContents[] {
 }
 
 /** Until a target's files are right, it is unknown what a setting matches there. */
-function withSettingsChecked(targets: readonly DesiredTarget[], settings: Settings): DesiredTarget[] {
+function withSettingsChecked(targets: readonly DesiredTarget[], settings: Settings, traits: Traits): DesiredTarget[] {
   const valid = new Map(targets.filter(({ findings }) => !findings.some(isError)).map((each) => [each.config, each]));
   const unitsOf = (config: TargetConfig) => valid.get(config)?.units();
   return targets.map((target) => {
     const { config, manifests, findings } = target;
     if (!valid.has(config) || config.isCheckedOnly || config.parent) return target;
+    const clusters = () => workloadClustersOf(target, traits);
     return {
       ...target,
-      findings: [...findings, ...checkSettings({ ...settings, target: config, manifests, unitsOf })],
+      findings: [...findings, ...checkSettings({ ...settings, target: config, manifests, clusters, unitsOf })],
     };
   });
 }

@@ -11,6 +11,8 @@ import type { Location } from "../model/finding.ts";
 import { type Finding, finding, rulesOf } from "../model/finding.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import type { Unit } from "../model/unit.ts";
+import { nearMisses } from "./near-selectors.ts";
+import type { WorkloadCluster } from "./workload-targets.ts";
 
 const rule = rulesOf("config");
 
@@ -26,6 +28,12 @@ export const SETTINGS_RULES = {
     "warning",
     "A glob or a field that just misses protects or ignores nothing.",
     "Write the name as Kind.group/namespace/name, as `fleetwright render --list` shows it.",
+  ),
+  misspeltSelector: rule(
+    "misspelt-selector",
+    "warning",
+    "A cluster that a selector just misses does not get those add-ons.",
+    "Write the label in the same way in the cluster and in the selector.",
   ),
   windowDays: rule(
     "window-days",
@@ -51,6 +59,7 @@ export interface CheckedSettings extends Pick<FleetFile, "locate"> {
   fleet: Fleet;
   target: TargetConfig;
   manifests: Manifests;
+  clusters(): readonly WorkloadCluster[];
   /** The units of any target of the fleet. Undefined if its files have errors. */
   unitsOf(target: TargetConfig): readonly Unit[] | undefined;
 }
@@ -60,6 +69,7 @@ export function checkSettings(settings: CheckedSettings): Finding[] {
     ...unknownCanaries(settings),
     ...misspeltGlobs(settings),
     ...misspeltFields(settings),
+    ...misspeltSelectors(settings),
     ...windowDays(settings),
   ];
 }
@@ -141,6 +151,15 @@ function likelyPointer(pointer: string, objects: readonly KubeObject[]): string 
 function isSlipFor(written: string, kind: string): boolean {
   const bare = (text: string) => text.toLowerCase().replace(/s(?=\.|$)/, "");
   return bare(written) === bare(kind) || bare(written) === bare(kind.split(".")[0] ?? "");
+}
+
+function* misspeltSelectors(settings: CheckedSettings): Iterable<Finding> {
+  const { addons } = settings.target;
+  if (!addons) return;
+  for (const { index, message } of nearMisses(addons, settings.clusters())) {
+    const at = locateInTarget(settings, "addons", index, "selector");
+    yield finding(SETTINGS_RULES.misspeltSelector, { at, message });
+  }
 }
 
 function* windowDays(settings: CheckedSettings): Iterable<Finding> {

@@ -31,6 +31,29 @@ test("each cluster gets the paths that select it, and the management cluster get
   ]);
 });
 
+const misses = (difference) => [`the selector misses cluster a, which has ${difference}`];
+
+test.each([
+  ["a spreadsheet's TRUE", "a,TRUE\nb,true", GPU.selector, misses("gpu=TRUE, not gpu=true")],
+  ["one slip in many rows", "a,TRUE\nb,TRUE", GPU.selector, misses("gpu=TRUE, not gpu=true, and 1 more like it")],
+  ["a key in capitals", "a,true\nb,", { matchLabels: { GPU: "true" } }, misses("gpu=true, not GPU=true")],
+  [
+    "two swapped letters",
+    "a,true",
+    { matchExpressions: [{ key: "gup", operator: "Exists" }] },
+    misses("gpu=true, not gup Exists"),
+  ],
+  ["a value that no cluster has yet", "a,false", GPU.selector, []],
+  ["a value that differs by a digit", "a,rack-1", { matchLabels: { gpu: "rack-2" } }, []],
+  ["a key that no cluster has yet", "a,true", { matchLabels: { edge: "true" } }, []],
+  ["a cluster that is left out anyway", "a,TRUE", { matchLabels: { gpu: "true", edge: "true" } }, []],
+  ["an exclusion", "a,true", { matchExpressions: [{ key: "gpu", operator: "NotIn", values: ["true"] }] }, []],
+])("a selector and %s", async (_, rows, selector, messages) => {
+  const { findings } = await check(fleet(`CLUSTER_NAME,GPU\n${rows}\n`, [{ ...GPU, selector }]));
+  const warnings = findings.filter(({ rule }) => rule === "config/misspelt-selector");
+  expect(warnings.map(({ message }) => message)).toEqual(messages);
+});
+
 test.each(["native", "rendered"])(
   "the variables of EKS Anywhere in %s mode are filled in as text, even in braces",
   async (mode) => {
