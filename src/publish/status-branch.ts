@@ -1,18 +1,16 @@
-// Parses the statuses on the status branch, and commits the ones that have changed.
+// Commits the statuses that have changed to the status branch.
 
 import { isDeepStrictEqual } from "node:util";
-import { compareText } from "../lib/collections.ts";
-import { OperationalError } from "../lib/errors.ts";
-import { isObject, parseJson } from "../lib/json.ts";
 import type { TargetConfig } from "../model/fleet.ts";
 import type { Heartbeats } from "../model/heartbeat.ts";
-import { type Drift, type Obstacle, STATUS_FORMAT, type TargetStatus } from "../model/status.ts";
+import type { Drift, Obstacle, TargetStatus } from "../model/status.ts";
 import { commitMessage } from "../report/commit-message.ts";
 import type { Site } from "../report/links.ts";
 import { printableJson } from "../report/printable-json.ts";
 import { fleetFiles, targetPage } from "../report/status-pages.ts";
 import { HEARTBEAT_FILE, type StatusBranch, type StatusCommit, type StatusFiles } from "../source/status-branch.ts";
 import { type Beat, heartbeatFile, isBeatDue, parseHeartbeats, withBeat } from "./heartbeat.ts";
+import { parseStatuses } from "./status-files.ts";
 
 export interface Publication {
   statuses: readonly TargetStatus[];
@@ -27,29 +25,10 @@ export interface Publication {
 }
 
 const HEARTBEAT_MESSAGE = "heartbeat: the daemon is running, and nothing has changed\n";
-const REQUIRED_LISTS = ["units", "drift", "held", "failed", "waiting", "pending", "findings"];
 const RETIRED_CLUSTER_MESSAGE =
   "Git no longer has this cluster, or has nothing for it. Nothing in it was deleted, and nothing is watched. You may delete this folder.";
 const RETIRED_MESSAGE =
   "No longer a target in fleetwright.yaml. Nothing was deleted, and nothing is watched. You may delete this folder.";
-
-/** Returns the statuses by target name, in order of name. A damaged file is skipped, so that it is written again. */
-export function parseStatuses(files: StatusFiles): Map<string, TargetStatus> {
-  const statuses = [...files].map(([path, text]) => parseStatus(path, text)).filter((status) => status !== undefined);
-  statuses.sort((a, b) => compareText(a.target, b.target));
-  return new Map(statuses.map((status) => [status.target, status]));
-}
-
-function parseStatus(path: string, text: string): TargetStatus | undefined {
-  const value = parseJson(text);
-  if (!isObject(value)) return undefined;
-  if (Number(value.formatVersion) > STATUS_FORMAT) {
-    throw new OperationalError(`${path} was written by a newer fleetwright. Upgrade this one.`);
-  }
-  if (path !== `targets/${value.target}/status.json`) return undefined;
-  if (!REQUIRED_LISTS.every((field) => Array.isArray(value[field]))) return undefined;
-  return value as unknown as TargetStatus;
-}
 
 /**
  * Commits only if a status has changed, or the heartbeat is due. It rewrites the front page and the folders of the

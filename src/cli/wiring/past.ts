@@ -6,7 +6,7 @@ import type { Loader } from "../../desired/load.ts";
 import { OperationalError } from "../../lib/errors.ts";
 import { quote } from "../../lib/text.ts";
 import type { TargetStatus } from "../../model/status.ts";
-import { parseStatuses } from "../../publish/status-branch.ts";
+import { parseStatuses } from "../../publish/status-files.ts";
 import { judgeFromApplied } from "../../reconcile/offline-blame.ts";
 import { commitsNamedBy, isWellFormed, type ReportedCommit, type Reports } from "../../reconcile/offline-reports.ts";
 import { readBaseRevision } from "../../source/base-revision.ts";

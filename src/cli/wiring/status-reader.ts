@@ -9,7 +9,7 @@ import { didYouMean, quote, someOf } from "../../lib/text.ts";
 import type { Heartbeats } from "../../model/heartbeat.ts";
 import type { TargetStatus } from "../../model/status.ts";
 import { parseHeartbeats } from "../../publish/heartbeat.ts";
-import { parseStatuses } from "../../publish/status-branch.ts";
+import { parseStatuses } from "../../publish/status-files.ts";
 import { type Daemon, stoppedDaemons, stoppedWarning } from "../../report/heartbeats.ts";
 import { originOf, topFolderOf } from "../../source/checkout.ts";
 import { openClone } from "../../source/clone.ts";
