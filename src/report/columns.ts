@@ -1,4 +1,5 @@
 // Aligns a table in columns for the terminal.
+// string-width is slow to load, so `sync` and `plan` stay clear of this file.
 
 import stringWidth from "string-width";
 import { type Paint, printable, type Style } from "./terminal.ts";
@@ -6,17 +7,6 @@ import { type Paint, printable, type Style } from "./terminal.ts";
 export type Cell = string | { text: string; style: Style | undefined };
 
 const GAP = 2;
-
-const STYLES: ReadonlyMap<string, Style> = new Map([
-  ...["failed", "unreachable", "invalid", "halted"].map((word) => [word, "red"] as const),
-  ...["degraded", "blocked", "held", "drifted", "open"].map((word) => [word, "yellow"] as const),
-  ...["ready", "synced", "done"].map((word) => [word, "green"] as const),
-]);
-
-/** Colours a health or a state by how good it is. */
-export function styled(word: string): { text: string; style: Style | undefined } {
-  return { text: word, style: STYLES.get(word) };
-}
 
 /** An empty cell shows a dash, so that the columns after it can still be counted. The last column is left empty. */
 export function columns(headings: readonly string[], rows: readonly (readonly Cell[])[], paint: Paint): string[] {

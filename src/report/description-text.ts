@@ -7,7 +7,6 @@ import { type CommitInfo, isOpen, type Rollout } from "../model/rollout.ts";
 import type { ConditionStatus, GroupStatus, MachineStatus } from "../model/running.ts";
 import { bareName, describeId } from "../model/short-names.ts";
 import type { Drift, TargetStatus, UnitStatus } from "../model/status.ts";
-import { styled } from "./columns.ts";
 import { adviceOn, leadOf, sentences, summaryOf } from "./concern-text.ts";
 import { concernsOf, isTrouble } from "./concerns.ts";
 import type { UnitDescription } from "./description.ts";
@@ -26,6 +25,7 @@ import {
 import { type Names, namesAmong, namesIn } from "./names.ts";
 import type { Terminal } from "./rows-text.ts";
 import { byTrouble, healthTally } from "./tally.ts";
+import { styled } from "./terminal.ts";
 import { readableTime, timeAndAge } from "./times.ts";
 import { type Branch, treeLines } from "./tree.ts";
 

@@ -3,11 +3,9 @@
 import { groupBy } from "../lib/collections.ts";
 import { shortRevision } from "../lib/text.ts";
 import { formatValue } from "./changes.ts";
-import { columns } from "./columns.ts";
-import type { DatedEvent, Event, Versions } from "./events.ts";
+import type { Event, Versions } from "./events.ts";
 import { describeCommit, driftOutcome } from "./facts.ts";
-import { type Names, namesAmong, plainNounOf } from "./names.ts";
-import type { Paint } from "./terminal.ts";
+import { type Names, plainNounOf } from "./names.ts";
 
 export interface Telling {
   /** The units or objects. It is empty for an event of the whole target. */
@@ -96,18 +94,6 @@ function driftDetails({ fields, by }: Extract<Event, { type: "drift" }>): string
     .map(({ path, live, desired }) => `${path} to ${formatValue(live)} (git has ${formatValue(desired)})`);
   const rest = fields.length > MOST_FIELDS ? ` and ${fields.length - MOST_FIELDS} more` : "";
   return `${by} set ${changes.join(", ")}${rest}`;
-}
-
-/** Formats events as a table. Equal events that one commit recorded share a row. */
-export function historyLines(events: readonly DatedEvent[], paint: Paint): string[] {
-  const ids = events.flatMap((event) => ("name" in event ? [event.name] : []));
-  const names = namesAmong(ids);
-  const batches = groupBy(events, ({ statusCommit, target }) => `${statusCommit} ${target}`);
-  const rows = [...batches.values()].flatMap((batch) => {
-    const [{ at, target }] = batch;
-    return tell(batch).map((telling) => [at, target, sentenceOf(telling, names)]);
-  });
-  return columns(["TIME", "TARGET", "EVENT"], rows, paint);
 }
 
 export function sentenceOf({ ids, phrase }: Telling, names: Names): string {

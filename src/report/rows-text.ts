@@ -2,7 +2,7 @@
 
 import { shorten, shortRevision, someOf } from "../lib/text.ts";
 import { shortNamer } from "../model/short-names.ts";
-import { type Cell, columns, styled } from "./columns.ts";
+import { type Cell, columns } from "./columns.ts";
 import {
   applyingLabel,
   clustersDone,
@@ -15,6 +15,7 @@ import {
 import { namesAmong } from "./names.ts";
 import type { DriftRow, RolloutRow, TargetRow, UnitRow } from "./rows.ts";
 import type { Paint } from "./terminal.ts";
+import { styled } from "./terminal.ts";
 import { ageOf } from "./times.ts";
 
 export interface Terminal {

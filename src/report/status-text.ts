@@ -5,7 +5,6 @@ import { shortRevision } from "../lib/text.ts";
 import { isError } from "../model/finding.ts";
 import { isOpen, type Rollout } from "../model/rollout.ts";
 import type { Obstacle, TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
-import { styled } from "./columns.ts";
 import { adviceOn, summaryOf } from "./concern-text.ts";
 import { concernsOf, unitsToExplain } from "./concerns.ts";
 import {
@@ -22,6 +21,7 @@ import { findingLines } from "./findings-text.ts";
 import { type Names, namesAmong, namesIn, withShortIds } from "./names.ts";
 import { ailingUnits, groupByRunningVersion, healthTally, isAiling, UNKNOWN_VERSION } from "./tally.ts";
 import type { Paint, Style } from "./terminal.ts";
+import { styled } from "./terminal.ts";
 import { readableTime } from "./times.ts";
 
 const MOST_ROWS = 30;

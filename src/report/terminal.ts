@@ -37,3 +37,14 @@ export function createPaint(useColour: boolean): Paint {
     return styleText(style, safeText, { validateStream: false });
   };
 }
+
+const STYLES: ReadonlyMap<string, Style> = new Map([
+  ...["failed", "unreachable", "invalid", "halted"].map((word) => [word, "red"] as const),
+  ...["degraded", "blocked", "held", "drifted", "open"].map((word) => [word, "yellow"] as const),
+  ...["ready", "synced", "done"].map((word) => [word, "green"] as const),
+]);
+
+/** Colours a health or a state by how good it is. */
+export function styled(word: string): { text: string; style: Style | undefined } {
+  return { text: word, style: STYLES.get(word) };
+}

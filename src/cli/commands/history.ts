@@ -3,9 +3,9 @@
 import { count, shortRevision, someOf } from "../../lib/text.ts";
 import type { TargetStatus } from "../../model/status.ts";
 import { type History, readHistory } from "../../publish/history.ts";
-import { historyLines } from "../../report/event-text.ts";
 import { type DatedEvent, isAbout, isDriftEvent } from "../../report/events.ts";
 import { candidatesIn, candidatesOfEvents, findByName } from "../../report/find-name.ts";
+import { historyLines } from "../../report/history-text.ts";
 import { createProgress } from "../../report/progress.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
 import { ofTargets, warnIfStopped, withStatusReader } from "../wiring/status-reader.ts";
