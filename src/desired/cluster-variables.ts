@@ -6,7 +6,7 @@ import { didYouMean, quote } from "../lib/text.ts";
 import { readWithPlaceholders } from "../manifest/placeholders.ts";
 import { placeholderTemplate } from "../manifest/templates.ts";
 import { readYamlFile, type YamlFile } from "../manifest/yaml-file.ts";
-import type { Document, FileContents, TextFile } from "../model/document.ts";
+import { type Document, type FileContents, failedContents, type TextFile } from "../model/document.ts";
 import { type Finding, finding, type RowLabel, type RuleInfo } from "../model/finding.ts";
 
 export const CLUSTER_VARIABLE: RuleInfo = {
@@ -73,7 +73,7 @@ export function withClusterValues(given: FileContents | undefined, cluster: Clus
     return remember(filledForms(document), key, () => fill(document, cluster));
   });
   const findings = filled.flatMap((each) => each.findings);
-  if (findings.length > 0) return { documents: [], findings, partial: true };
+  if (findings.length > 0) return failedContents(findings);
   const documents = filled.map(({ document }) => document);
   return placeholderTemplate(documents) ?? { ...contents, documents };
 }

@@ -155,7 +155,7 @@ function isSlipFor(written: string, kind: string): boolean {
 
 function* misspeltSelectors(settings: CheckedSettings): Iterable<Finding> {
   const { addons } = settings.target;
-  if (!addons) return;
+  if (!addons?.some(({ selector }) => selector)) return;
   for (const { index, message } of nearMisses(addons, settings.clusters())) {
     const at = locateInTarget(settings, "addons", index, "selector");
     yield finding(SETTINGS_RULES.misspeltSelector, { at, message });

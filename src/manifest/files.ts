@@ -3,7 +3,7 @@
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import type { FileContents, FileFormat, TextFile } from "../model/document.ts";
+import { type FileContents, type FileFormat, failedContents, type TextFile } from "../model/document.ts";
 import { type Finding, finding, startOf } from "../model/finding.ts";
 import { MAX_FILE_BYTES, type SourceFile, type Unreadable } from "../model/snapshot.ts";
 import { createContentCache } from "./content-cache.ts";
@@ -28,7 +28,7 @@ export function createFileReader(
 ): ReadFile {
   const cached = createContentCache<FileContents | undefined>((contents) => !contents?.isProvisional);
   return async (path, entry) => {
-    if (entry.type === "unreadable") return failedWith(unreadable(path, entry.cause));
+    if (entry.type === "unreadable") return failedContents([unreadable(path, entry.cause)]);
     const extension = posix.extname(path).toLowerCase();
     const candidates = formats.filter((format) => format.extensions.includes(extension));
     if (candidates.length === 0) return undefined;
@@ -45,7 +45,7 @@ async function readContents(
   decrypt: Decrypt | undefined,
 ): Promise<FileContents | undefined> {
   const file = await readText(path, entry);
-  if ("rule" in file) return failedWith(file);
+  if ("rule" in file) return failedContents([file]);
   for (const format of formats) {
     const contents = format.read(file);
     if (!contents) continue;
@@ -57,10 +57,6 @@ async function readContents(
     return contents;
   }
   return undefined;
-}
-
-function failedWith(found: Finding): FileContents {
-  return { documents: [], findings: [found], partial: true };
 }
 
 function unreadable(path: string, message: string): Finding {

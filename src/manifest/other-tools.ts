@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import { isObject, stringAt } from "../lib/json.ts";
 import { isSettingsType } from "../lib/kube/tool-settings.ts";
-import type { FileContents, TextFile } from "../model/document.ts";
+import { type FileContents, failedContents, type TextFile } from "../model/document.ts";
 import { type Finding, finding, startOf } from "../model/finding.ts";
 import { READING } from "./rules.ts";
 import { readYamlFile, type YamlDocument, type YamlFile } from "./yaml-file.ts";
@@ -66,5 +66,5 @@ export function bundleFindings({ file, value, locate }: YamlDocument): Finding[]
 export function jsonnetProgram({ path }: TextFile): FileContents | undefined {
   if (posix.dirname(path).split("/").includes(LIBRARY_FOLDER)) return undefined;
   const message = "jsonnet is not run, so any objects that this file makes are neither checked nor applied";
-  return { documents: [], findings: [finding(READING.template, { at: startOf(path), message })], partial: true };
+  return failedContents([finding(READING.template, { at: startOf(path), message })]);
 }

@@ -83,6 +83,11 @@ export interface FileContents {
   remotes?: readonly Remote[];
 }
 
+/** The result for a file that gave no documents, and whose objects must not count as removed. */
+export function failedContents(findings: readonly Finding[]): FileContents {
+  return { documents: [], findings, partial: true };
+}
+
 export interface FileFormat {
   extensions: readonly string[];
   /** Undefined if the file is not of this format after all. */

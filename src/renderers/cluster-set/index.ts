@@ -10,7 +10,7 @@ import { readText } from "../../manifest/files.ts";
 import { joinReadings } from "../../manifest/follower.ts";
 import type { RepositoryView } from "../../manifest/renderer.ts";
 import { normalPattern } from "../../manifest/selection.ts";
-import type { Document, FileContents } from "../../model/document.ts";
+import { type Document, type FileContents, failedContents } from "../../model/document.ts";
 import { type Finding, finding, isError, type Location } from "../../model/finding.ts";
 import { isKustomization } from "../kustomize/inputs.ts";
 import type { Toolkit } from "../kustomize/toolkit.ts";
@@ -56,9 +56,7 @@ export function createClusterSets(toolkit: Toolkit): Expander {
     const ids = contentIdsOf([...inputs, set.locate([]).file], repository.snapshot);
     const key = `${set.file} ${canonicalJson([set.value.metadata ?? null, set.origin ?? null])}`;
     const contents = await cache(key, digest([set.value, ids]), async () => {
-      const filled = template.findings.some(isError)
-        ? { documents: [], findings: [], partial: true }
-        : await fillAll(set, template, context);
+      const filled = template.findings.some(isError) ? failedContents([]) : await fillAll(set, template, context);
       return joinReadings([template, filled]);
     });
     return { ...contents, consumed, inputs };
@@ -132,7 +130,7 @@ async function fillAll(
       finding(SET.invalid, { at: set.locate(["spec", "template"]), message, fix: "Split it into several sets." }),
     );
   }
-  if (findings.some(isError)) return { documents: [], findings, partial: true };
+  if (findings.some(isError)) return failedContents(findings);
   return joinReadings([{ findings }, objectsOfSet({ set, parts, variables, rows, traits })]);
 }
 

@@ -4,7 +4,7 @@ import { sameJson, stringAt } from "../../lib/json.ts";
 import { kindOf } from "../../lib/kube/object.ts";
 import { FLEET_TYPE } from "../../manifest/fleet-config.ts";
 import { joinReadings } from "../../manifest/follower.ts";
-import type { Document, FileContents } from "../../model/document.ts";
+import { type Document, type FileContents, failedContents } from "../../model/document.ts";
 import { finding } from "../../model/finding.ts";
 import type { Traits } from "../../model/traits.ts";
 import { type Filling, fillForm, valueIn } from "./fill.ts";
@@ -38,11 +38,11 @@ function objectsOfRow({ set, parts, variables, rows, traits }: ReadSet, row: Row
   const label = { noun: "row", name: nameCellOf(row).text, group, size: rows.length };
   const filling: Filling = { row, label, variables, findings: [], unset: new Set() };
   const filled = parts.map(({ part, forms }) => ({ part, documents: forms.map((form) => fillForm(form, filling)) }));
-  if (filling.findings.length > 0) return { documents: [], findings: filling.findings, partial: true };
+  if (filling.findings.length > 0) return failedContents(filling.findings);
 
   const contents = joinReadings(filled.map(({ part, documents }) => part.interpret(documents)));
   const problem = whyUnusable(contents, set);
-  if (problem) return { documents: [], findings: [finding(SET.invalid, problem)], partial: true };
+  if (problem) return failedContents([finding(SET.invalid, problem)]);
   const rotates = (set.value.spec as { rotateTemplates?: boolean }).rotateTemplates ?? true;
   const documents = rotates ? withRotatedTemplates(contents.documents, traits) : contents.documents;
   const place = {

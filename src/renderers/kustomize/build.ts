@@ -9,7 +9,7 @@ import { mayBeEncrypted } from "../../manifest/encrypted.ts";
 import { mayHoldSecrets } from "../../manifest/lines.ts";
 import type { Decrypt } from "../../manifest/sops.ts";
 import { readYamlFile, type YamlFile } from "../../manifest/yaml-file.ts";
-import type { FileContents, TextFile } from "../../model/document.ts";
+import { type FileContents, failedContents, type TextFile } from "../../model/document.ts";
 import type { Plaintexts } from "../../model/encryption.ts";
 import { isError, startOf } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -57,7 +57,7 @@ async function buildChain(
   tools: BuildTools,
 ): Promise<FileContents> {
   const [root] = chain;
-  if (inputs.findings.some(isError)) return { documents: [], findings: inputs.findings, partial: true };
+  if (inputs.findings.some(isError)) return failedContents(inputs.findings);
   const charts = await placeCharts(chain, inputs.files, tools);
   const { files, isProvisional } = charts;
   if (charts.findings.some(isError)) return { documents: [], findings: charts.findings, partial: true, isProvisional };
@@ -93,7 +93,7 @@ async function buildChain(
   const again = charts.secondRendering.size > 0 ? await run(new Map([...files, ...charts.secondRendering])) : built;
   if (!("output" in again)) return again;
   const marked = again === built ? { documents: built.documents, findings: [] } : withMarks(root, built, again);
-  if (marked.findings.some(isError)) return { documents: [], findings: marked.findings, partial: true };
+  if (marked.findings.some(isError)) return failedContents(marked.findings);
 
   const yaml = { documents: marked.documents, findings: [...inputs.findings, ...built.findings] };
   const encrypted = mayBeEncrypted(built.output)

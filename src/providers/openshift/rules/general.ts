@@ -1,6 +1,6 @@
 // Checks the platform, publishing and proxy of an install-config.
 
-import { inRange, isAddress, isCidr } from "../../../lib/ip.ts";
+import { hostOf, inRange, isAddress, isCidr } from "../../../lib/ip.ts";
 import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
 import { quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
@@ -93,7 +93,7 @@ function* proxyFlaws({ config: { proxy, networking } }: Cluster): Iterable<Flaw>
   ] as const) {
     const url = proxy[field];
     if (url === undefined) continue;
-    const host = hostOf(url, schemes);
+    const host = hostIfValid(url, schemes);
     const range = internal.find((cidr) => inRange(host ?? "", cidr));
     if (!host) yield [["proxy", field], `must be a URL with the scheme ${schemes.join(" or ")}`];
     else if (range) yield [["proxy", field], `has an address inside ${range}, which is the cluster's own`];
@@ -111,7 +111,7 @@ function isNoDestination(entry: string): boolean {
   return !isAddress(entry) && !isCidr(entry) && checkDnsSubdomain(entry.replace(/^\.|\.$/g, "")) !== undefined;
 }
 
-function hostOf(url: string, schemes: readonly string[]): string | undefined {
+function hostIfValid(url: string, schemes: readonly string[]): string | undefined {
   const isValid = URL.canParse(url) && schemes.some((scheme) => url.toLowerCase().startsWith(`${scheme}://`));
-  return isValid ? new URL(url).hostname.replace(/^\[|\]$/g, "") : undefined;
+  return isValid ? hostOf(new URL(url)) : undefined;
 }

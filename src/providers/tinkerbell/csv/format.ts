@@ -14,7 +14,7 @@ import {
 } from "../../../lib/csv-table.ts";
 import { canonicalAddress, canonicalMac } from "../../../lib/ip.ts";
 import { count, quote } from "../../../lib/text.ts";
-import type { FileContents, FileFormat, TextFile } from "../../../model/document.ts";
+import { type FileContents, type FileFormat, failedContents, type TextFile } from "../../../model/document.ts";
 import { type Finding, finding, isError, startOf } from "../../../model/finding.ts";
 import { splitNameservers } from "./cells.ts";
 import { COLUMNS, REQUIRED_COLUMNS } from "./columns.ts";
@@ -37,17 +37,17 @@ function read(file: TextFile): FileContents | undefined {
   }
   const isPlain = literal?.score === REQUIRED_COLUMNS.length;
   const header = isPlain ? literal : findHeader(lines, REQUIRED_COLUMNS, looseColumnName);
-  if (file.undecodable) return refused([file.undecodable]);
+  if (file.undecodable) return failedContents([file.undecodable]);
   const [top, ...rows] = header?.score ? readRows(lines, header) : [];
   if (!header || !top) {
     const message = header ? "the file has no header line" : "the file is empty";
     const fix = `Start it with the header ${REQUIRED_COLUMNS.join(",")}`;
-    return refused([finding(CSV.header, { at: startOf(file.path), message, fix })]);
+    return failedContents([finding(CSV.header, { at: startOf(file.path), message, fix })]);
   }
   const sheet: Sheet = { file: file.path, lines, delimiter: header.delimiter, names: columnNames(top.cells ?? []) };
   const inHeader = (index: number) => ({ file: file.path, line: top.line, column: cellStart(sheet, top.line, index) });
   const early = top.cells ? headerFindings(sheet.names, inHeader) : [unreadableRow(sheet, top)];
-  if (early.some(isError)) return refused(early);
+  if (early.some(isError)) return failedContents(early);
 
   const filled = rows.filter(({ cells }) => !cells || (cells.some((cell) => cell.trim()) && !isHeader(sheet, cells)));
   const fits = (row: Row) => row.cells?.length === sheet.names.length;
@@ -60,10 +60,6 @@ function read(file: TextFile): FileContents | undefined {
   ];
   const { unique, duplicates } = withoutDuplicates(servers.filter((server) => server.documents.length > 0));
   return { documents: unique.flatMap((server) => server.documents), findings: [...findings, ...duplicates] };
-}
-
-function refused(findings: Finding[]): FileContents {
-  return { documents: [], findings, partial: true };
 }
 
 function isHeader({ names }: Sheet, cells: readonly string[]): boolean {
