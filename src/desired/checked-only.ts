@@ -38,13 +38,12 @@ export function otherClusters(
       const secret = secrets.get(cluster);
       if (!secret)
         return { config: checkedOnly(config, asTargetName(`${config.name}.${cluster}`)), files, findings: [] };
-      const own: TargetFiles = {
+      return {
         config: { ...workloadConfig(config, cluster, { secret }), destination: cluster },
         files,
         findings: [],
-        followed: { trails, liveIds: [], again: async () => own },
+        followed: { trails, liveIds: [] },
       };
-      return own;
     });
 }
 

@@ -51,12 +51,13 @@ export function createSetReader({ expanders, traits, shape }: Expanders, reposit
 
   return {
     async expand(files) {
-      const withSets = [...files].filter(([, contents]) =>
-        contents?.documents.some((each) => expanderOf(expanders, each)),
-      );
+      const withSets: [string, FileContents][] = [];
+      files.forEach((contents, path) => {
+        if (contents?.documents.some((each) => expanderOf(expanders, each))) withSets.push([path, contents]);
+      });
       if (withSets.length === 0) return files;
       const expanded = new Map(files);
-      for (const [path, contents] of withSets) await expandFile(path, contents as FileContents, expanded);
+      for (const [path, contents] of withSets) await expandFile(path, contents, expanded);
       return expanded;
     },
     withoutTemplates(files) {

@@ -30,6 +30,7 @@ export function withAllFindings(
   const findings = asReported([...target.findings, ...fleetWide.filter(touchesTarget)], fleet);
   // An object in a file that cannot be read would pass for removed, so the change is not judged then.
   const onChange = isReadable({ findings }) ? judgeChange(target, fleet).map(withWaiverInFix) : [];
+  if (target.findings.length + findings.length + onChange.length === 0) return target;
   return { ...target, findings: sortedOnce([...findings, ...onChange]) };
 }
 

@@ -1,6 +1,6 @@
 // Turns a walk over entry points into the files of each cluster, with each object once.
 
-import { groupBy, remember } from "../lib/collections.ts";
+import { groupBy, memoized, remember } from "../lib/collections.ts";
 import { stringAt } from "../lib/json.ts";
 import { parseId } from "../lib/kube/object.ts";
 import { didYouMean } from "../lib/text.ts";
@@ -17,6 +17,8 @@ export interface FollowedFiles {
   clusters: ReadonlyMap<string, ReadonlyMap<string, FileContents>>;
   trails: readonly Trail[];
 }
+
+const asFollowed = memoized((document: Document): Document => ({ ...document, isFollowed: true }));
 
 /** `namespace` is that of objects that name none. With `needsValues`, an unknown variable counts as a gap. */
 export function followedFiles({ starts, visits }: Walk, namespace: string, needsValues: boolean): FollowedFiles {
@@ -36,7 +38,7 @@ export function followedFiles({ starts, visits }: Walk, namespace: string, needs
       const isFollowed = (document: Document) => followed.has(`${cluster} ${idOf(document)}`);
       held.set(
         visit,
-        documents.map((document) => (isFollowed(document) ? { ...document, isFollowed: true } : document)),
+        documents.map((document) => (isFollowed(document) ? asFollowed(document) : document)),
       );
     }
     const dependencies = dependencyFindings(visits.filter(({ entry }) => entry?.cluster === cluster));

@@ -1,6 +1,6 @@
 // The loader: reads a snapshot, renders it, validates it, and returns the desired state of each target.
 
-import { lazy } from "../lib/collections.ts";
+import { collect, groupBy, memoized } from "../lib/collections.ts";
 import { createInterpreter, manifestFormat } from "../manifest/documents.ts";
 import type { Expander } from "../manifest/expander.ts";
 import { createFileReader, type ReadFile } from "../manifest/files.ts";
@@ -8,30 +8,29 @@ import { type Backends, defaultFleet, type FleetFile, readFleetFile } from "../m
 import type { Follower } from "../manifest/follower.ts";
 import type { Renderer } from "../manifest/renderer.ts";
 import type { Decrypt } from "../manifest/sops.ts";
-import type { Manifests } from "../model/document.ts";
-import { type Document, type FileContents, indexManifests, type Manifest } from "../model/document.ts";
-import { isError, type RuleInfo, startOf } from "../model/finding.ts";
+import { type Document, indexManifests, type Manifest, type Manifests } from "../model/document.ts";
+import { type Finding, isError, type RuleInfo, startOf } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet, type TargetConfig } from "../model/fleet.ts";
 import type { Provider } from "../model/provider.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import { isSameFile, type Snapshot } from "../model/snapshot.ts";
 import { combineTraits, type Traits } from "../model/traits.ts";
 import { ajvFindings } from "../validate/ajv-findings.ts";
 import { openBundledSchemas } from "../validate/bundled.ts";
 import { createTargetChecker } from "../validate/check-target.ts";
 import { createRuleRunner } from "../validate/run-rules.ts";
+import { type CheckFiles, contentsOf, createFilesChecker, type Settings } from "./check-files.ts";
 import { readWithClusterVariables } from "./cluster-variables.ts";
 import { findTargets } from "./find-targets.ts";
 import { asReported, type JudgeChange, judgeFrom, markedAgainst, sortedOnce, withAllFindings } from "./findings.ts";
 import type { DesiredFleet, DesiredTarget } from "./fleet.ts";
 import { asSettings, type Proposal, proposeFromEntryPoints, proposeFromFolders } from "./propose.ts";
 import { createRenderRunner } from "./render.ts";
-import { readRepository, viewOf } from "./repository.ts";
+import { type Repository, readRepository, viewOf } from "./repository.ts";
 import { checkSettings, targetsOnOneCluster, unusedFollowFlag } from "./settings-rules.ts";
 import type { TargetFiles } from "./target-files.ts";
-import { formUnits } from "./units.ts";
+import { isSame, isUnchanged, keptIfSame, type Work } from "./unchanged.ts";
 import { withoutUnknowns } from "./unknowns.ts";
 import { unusedApprovals } from "./unused-approvals.ts";
-import { approvalsInAdvance, type ChangeFinding, withWaivers } from "./waivers.ts";
 import { withErrorOfParent, workloadClustersOf, workloadTargetsOf } from "./workload-targets.ts";
 
 export interface LoaderOptions {
@@ -59,7 +58,10 @@ export interface LoadOptions {
   base?: DesiredFleet | undefined;
   /** For a change that does not start from the base. */
   judgeChange?: JudgeChange | undefined;
-  /** The result of the last load, from which a loader may take what has not changed. This one does the full work. */
+  /**
+   * An earlier result of this loader. Whatever has not changed since is the very same object: the settings, each
+   * manifest, and each target whose files, schemas and findings are the same. It never changes what the result says.
+   */
   previous?: DesiredFleet | undefined;
 }
 
@@ -87,13 +89,19 @@ export function createLoader(options: LoaderOptions): Loader {
   const schemaFiles = providers.flatMap((provider) => provider.schemas ?? []);
   const schemas = openBundledSchemas(options.packageRoot, schemaFiles);
   const traits = combineTraits(providers);
-  const checkSchemas = createTargetChecker(schemas, providers, traits);
   const rules = createRuleRunner(providers.flatMap((provider) => provider.rules));
+  const checkFiles = createFilesChecker(providers, createTargetChecker(schemas, providers, traits), rules);
+  const workOf = new WeakMap<DesiredFleet, Work>();
   const shape = (schema: string, document: Document) =>
     ajvFindings(schemas.load(schema), { document, value: document.value, base: [] });
   const openRenderers = createRenderRunner(options.renderers);
   const readers = { readFile, readAddonFile, openRenderers, followers, expanders, interpret, decrypt, traits, shape };
 
+  const onSettingsAlone = memoized((settings: Settings) => [
+    ...targetsOnOneCluster(settings.fleet, settings.locate),
+    ...unusedFollowFlag(options.follow, settings),
+  ]);
+  const entryPointKinds = new Set(followers.flatMap(({ kinds }) => kinds));
   const withBranch = (fleet: Fleet) => ({ ...fleet, branch: fleet.branch ?? options.branch });
 
   async function propose(snapshot: Snapshot, fleet: Fleet): Promise<Proposal> {
@@ -105,7 +113,7 @@ export function createLoader(options: LoaderOptions): Loader {
     if (found.length > 0) return proposeFromEntryPoints(found);
     const settings = { fleet, locate: () => startOf(CONFIG_FILE) };
     const [whole] = (await readRepository(snapshot, settings, readers)).targets;
-    return whole ? proposeFromFolders(await checkTarget(whole, settings, snapshot)) : { targets: [] };
+    return whole ? proposeFromFolders(await checkFiles(whole, settings, snapshot)) : { targets: [] };
   }
 
   async function readSettings(snapshot: Snapshot): Promise<FleetFile> {
@@ -119,96 +127,71 @@ export function createLoader(options: LoaderOptions): Loader {
     return { ...file, fleet: file.fleet && withBranch(file.fleet) };
   }
 
-  /** Everything that can be checked without looking at other targets. */
-  async function checkTarget(files: TargetFiles, settings: Settings, snapshot: Snapshot): Promise<DesiredTarget> {
-    const contents = contentsOf(files);
-    const documents = contents.flatMap((each) => each.documents);
-    const checked = await checkSchemas(documents, files.config, snapshot);
-    const { manifests, context } = checked;
-    const units = lazy(() => formUnits(providers, { ...context, manifests, served: () => undefined }));
-    const pools = lazy(() => providers.flatMap((provider) => provider.pools?.(manifests, files.config) ?? []));
-    const approvals = { fleet: settings.fleet, target: files.config.name, units };
-    const judged = withoutUnknowns(documents);
-    const findings = [
-      ...files.findings,
-      ...contents.flatMap((each) => each.findings),
-      ...judged([...checked.findings, ...rules.onTarget(manifests, context, checked.duplicates)]),
-      ...approvalsInAdvance(approvals, settings.locate),
-    ];
-
-    function changeFrom(base: Pick<DesiredTarget, "manifests">): ChangeFinding[] {
-      const found = [
-        ...rules.onChange(manifests, base.manifests, context),
-        ...checked.transitionFindings(base.manifests),
-      ];
-      return withWaivers(approvals, asReported(judged(found), settings.fleet));
-    }
-
-    function changeBetween(before: Manifests, after: Manifests): ChangeFinding[] {
-      return withWaivers(approvals, asReported(rules.onChange(after, before, context), settings.fleet));
-    }
-
-    return { ...files, ...checked, findings, units, pools, changeFrom, changeBetween };
-  }
-
-  /** A target's workload clusters come right after it. They are known only once its own files are checked. */
-  async function checkTargets(all: readonly TargetFiles[], settings: Settings, snapshot: Snapshot) {
-    const checked: DesiredTarget[] = [];
-    for (const files of all.filter(({ config }) => !config.parent)) {
-      const target = await checkTarget(files, settings, snapshot);
-      const followed = all.filter(({ config }) => config.parent?.target === files.config.name);
-      checked.push(target);
-      for (const own of await workloadTargetsOf(target, followed, { fleet: settings.fleet, traits })) {
-        checked.push(await checkTarget(own, settings, snapshot));
-      }
-    }
-    return checked;
+  async function settingsFrom(snapshot: Snapshot, earlier: Work | undefined): Promise<FleetFile> {
+    const isSameText = earlier && isSameFile(earlier.snapshot.get(CONFIG_FILE), snapshot.get(CONFIG_FILE));
+    if (!isSameText) return readSettings(snapshot);
+    if (!options.follow) return earlier.settings;
+    // The targets may be proposed from the other files.
+    const now = await readSettings(snapshot);
+    return now.fleet && isSame(earlier.settings.fleet, now.fleet) ? earlier.settings : now;
   }
 
   async function load(
     snapshot: Snapshot,
-    { base, judgeChange = judgeFrom(base) }: LoadOptions = {},
+    { base, judgeChange = judgeFrom(base), previous = base }: LoadOptions = {},
   ): Promise<DesiredFleet> {
-    const { fleet, findings, locate } = await readSettings(snapshot);
-    if (!fleet) {
-      const counts = { files: 1, documents: 0, skipped: 0 };
-      return { snapshot, fleet, targets: new Map(), findings: markedAgainst(base, sortedOnce(findings)), counts };
+    const earlier = previous && workOf.get(previous);
+    const file = await settingsFrom(snapshot, earlier);
+    const work: Work = { snapshot, settings: file, read: earlier?.read, targets: new Map(), catalog: new Map() };
+    const desired = hasFleet(file)
+      ? await loadTargets(file, work, earlier?.settings === file ? earlier : undefined, { base, judgeChange })
+      : withBrokenSettings(snapshot, markedAgainst(base, sortedOnce(file.findings)));
+    workOf.set(desired, work);
+    return desired;
+  }
+
+  /** Fills in `work`. `earlier` is given only if it had the same settings. */
+  async function loadTargets(
+    settings: Settings,
+    work: Work,
+    earlier: Work | undefined,
+    { base, judgeChange }: { base: DesiredFleet | undefined; judgeChange: JudgeChange },
+  ): Promise<DesiredFleet> {
+    const { snapshot } = work;
+    const { fleet } = settings;
+    const repository = await readRepository(snapshot, settings, readers, work.read);
+    work.read = repository.read;
+
+    async function check(files: TargetFiles, among: "targets" | "catalog"): Promise<DesiredTarget> {
+      const before = earlier?.[among].get(files.config.name);
+      const isReusable = before && isUnchanged(before, files, snapshot);
+      const own = isReusable ? { ...before } : { files, checked: await checkFiles(files, settings, snapshot) };
+      work[among].set(files.config.name, own);
+      return own.checked;
     }
 
-    const settings = { fleet, locate };
-    const repository = await readRepository(snapshot, settings, readers);
-    const checked = await checkTargets(repository.targets, settings, snapshot);
+    const checked = await checkTargets(repository, { fleet, traits }, (files) => check(files, "targets"));
     const manifests = eachDocumentOnce(checked);
-    const duplicates = checked.flatMap((target) => target.duplicates);
-    const fleetWide = withoutUnknowns(manifests.map(({ document }) => document))(
-      rules.onFleet(indexManifests(manifests), duplicates),
-    );
+    const duplicates = collect(checked, (target) => target.duplicates);
+    const documents = () => manifests.all.map(({ document }) => document);
+    const fleetWide = withoutUnknowns(rules.onFleet(manifests, duplicates), documents);
     const targets = new Map<string, DesiredTarget>();
     for (const target of withSettingsChecked(checked, settings, traits)) {
-      const { followed, config } = target;
-      const parent = config.parent && targets.get(config.parent.target);
-      const judged = withErrorOfParent(withAllFindings(target, fleetWide, fleet, judgeChange), parent);
-      targets.set(config.name, judged);
-      if (!followed) continue;
-      const withLive: DesiredTarget["withLive"] = async (live) =>
-        withAllFindings(await checkTarget(await followed.again(live), settings, snapshot), fleetWide, fleet, () => []);
-      targets.set(config.name, { ...judged, withLive });
+      const { name, parent } = target.config;
+      const judged = withAllFindings(target, fleetWide, fleet, judgeChange);
+      const complete = withErrorOfParent(judged, parent && targets.get(parent.target));
+      const result = withLiveReader(complete, { checkFiles, settings, snapshot, fleetWide });
+      targets.set(name, keptIfSame(result, work.targets.get(name)));
     }
     // Alternatives may well share an address, so the rules on the whole fleet leave them out.
     const catalog: DesiredTarget[] = [];
     for (const files of repository.catalog) {
-      catalog.push(withAllFindings(await checkTarget(files, settings, snapshot), [], fleet, () => []));
+      const result = withAllFindings(await check(files, "catalog"), [], fleet, () => []);
+      catalog.push(keptIfSame(result, work.catalog.get(files.config.name)));
     }
     const all = [...targets.values(), ...catalog];
-    const reviewOnly = asReported(
-      [
-        ...targetsOnOneCluster(fleet, locate),
-        ...unusedFollowFlag(options.follow, settings),
-        ...unusedApprovals(settings, targets, base),
-      ],
-      fleet,
-    );
-    const isEntryPoint = ({ kind }: Manifest) => followers.some(({ kinds }) => kinds.includes(kind));
+    const reviewOnly = asReported([...onSettingsAlone(settings), ...unusedApprovals(settings, targets, base)], fleet);
+    const isEntryPoint = ({ kind }: Manifest) => entryPointKinds.has(kind);
     const isFollowing = options.follow || fleet.targets.some(({ follow }) => follow);
 
     return {
@@ -219,10 +202,10 @@ export function createLoader(options: LoaderOptions): Loader {
       findings: markedAgainst(base, sortedOnce([...reviewOnly, ...all.flatMap((target) => target.findings)])),
       counts: {
         files: countFiles(all, snapshot),
-        documents: manifests.length + eachDocumentOnce(catalog).length,
+        documents: manifests.all.length + eachDocumentOnce(catalog).all.length,
         skipped: repository.skipped,
       },
-      unfollowed: isFollowing ? 0 : manifests.filter(isEntryPoint).length,
+      unfollowed: isFollowing ? 0 : manifests.all.filter(isEntryPoint).length,
       excluded: repository.excluded,
       isProvisional: all.some((target) => contentsOf(target).some(({ isProvisional }) => isProvisional)),
     };
@@ -239,43 +222,77 @@ export function createLoader(options: LoaderOptions): Loader {
   };
 }
 
-type Settings = Pick<FleetFile, "locate"> & { fleet: Fleet };
+function hasFleet(file: FleetFile): file is FleetFile & Settings {
+  return file.fleet !== undefined;
+}
 
-function contentsOf({ files }: TargetFiles): FileContents[] {
-  return [...files.values()].filter((contents) => contents !== undefined);
+function withBrokenSettings(snapshot: Snapshot, findings: readonly Finding[]): DesiredFleet {
+  return { snapshot, fleet: undefined, targets: new Map(), findings, counts: { files: 1, documents: 0, skipped: 0 } };
+}
+
+/** A target's workload clusters come right after it. They are known only once its own files are checked. */
+async function checkTargets(
+  { targets, readAddons }: Repository,
+  known: { fleet: Fleet; traits: Traits },
+  check: (files: TargetFiles) => Promise<DesiredTarget>,
+): Promise<DesiredTarget[]> {
+  const byParent = groupBy(targets, ({ config }) => config.parent?.target);
+  const checked: DesiredTarget[] = [];
+  for (const files of byParent.get(undefined) ?? []) {
+    const target = await check(files);
+    checked.push(target);
+    const followed = byParent.get(files.config.name) ?? [];
+    for (const own of await workloadTargetsOf(target, followed, { ...known, readAddons }))
+      checked.push(await check(own));
+  }
+  return checked;
+}
+
+/** It is a function of its own so that `withLive` keeps no earlier load alive. */
+function withLiveReader(
+  target: DesiredTarget,
+  load: { checkFiles: CheckFiles; settings: Settings; snapshot: Snapshot; fleetWide: readonly Finding[] },
+): DesiredTarget {
+  const again = target.followed?.again;
+  if (!again) return target;
+  const { checkFiles, settings, snapshot, fleetWide } = load;
+  const withLive: DesiredTarget["withLive"] = async (live) =>
+    withAllFindings(await checkFiles(await again(live), settings, snapshot), fleetWide, settings.fleet, () => []);
+  return { ...target, withLive };
 }
 
 /** Until a target's files are right, it is unknown what a setting matches there. */
 function withSettingsChecked(targets: readonly DesiredTarget[], settings: Settings, traits: Traits): DesiredTarget[] {
+  const { fleet, locate } = settings;
   const valid = new Map(targets.filter(({ findings }) => !findings.some(isError)).map((each) => [each.config, each]));
   const unitsOf = (config: TargetConfig) => valid.get(config)?.units();
   return targets.map((target) => {
     const { config, manifests, findings } = target;
     if (!valid.has(config) || config.isCheckedOnly || config.parent) return target;
     const clusters = () => workloadClustersOf(target, traits);
-    return {
-      ...target,
-      findings: [...findings, ...checkSettings({ ...settings, target: config, manifests, clusters, unitsOf })],
-    };
+    const more = checkSettings({ fleet, locate, target: config, manifests, clusters, unitsOf });
+    return more.length === 0 ? target : { ...target, findings: [...findings, ...more] };
   });
 }
 
 /** Several targets may hold the same document. */
-function eachDocumentOnce(targets: readonly DesiredTarget[]): Manifest[] {
+function eachDocumentOnce(targets: readonly DesiredTarget[]): Manifests {
+  const [only] = targets;
+  if (only && targets.length === 1) return only.manifests;
   const byDocument = new Map<Document, Manifest>();
   for (const { manifests } of targets) {
     for (const manifest of manifests.all) byDocument.set(manifest.document, manifest);
   }
-  return [...byDocument.values()];
+  return indexManifests([...byDocument.values()]);
 }
 
 /** The files that gave a document or a finding, and the settings. */
 function countFiles(targets: readonly DesiredTarget[], snapshot: Snapshot): number {
   const paths = new Set<string>();
   for (const { files } of targets) {
-    for (const [path, contents] of files) {
+    files.forEach((contents, path) => {
       if (contents?.documents.length || contents?.findings.length) paths.add(path);
-    }
+    });
   }
   return paths.size + (snapshot.has(CONFIG_FILE) ? 1 : 0);
 }

@@ -1,6 +1,6 @@
 // Sorts the files of a snapshot into targets, and reads or renders each file once.
 
-import { lazy, remember } from "../lib/collections.ts";
+import { collect, lazy, remember } from "../lib/collections.ts";
 import type { Path } from "../lib/json.ts";
 import { didYouMean, quote } from "../lib/text.ts";
 import type { ReadFile } from "../manifest/files.ts";
@@ -13,14 +13,14 @@ import type { FileContents } from "../model/document.ts";
 import { finding, startOf } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet, PULLED_SCHEMAS, type TargetConfig } from "../model/fleet.ts";
 import { VENDOR_FOLDER } from "../model/remote.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import { isSameFile, type Snapshot, type SourceFile, type Unreadable } from "../model/snapshot.ts";
 import { addonPathsOf, emptyAddonPaths, onlyForAddons } from "./addon-paths.ts";
 import { alternativesIn, destinationFindings, otherClusters } from "./checked-only.ts";
 import { createSetReader, type Expanders, expanderOf } from "./expand.ts";
 import { followEntryPoints, type LiveObjects } from "./follow.ts";
 import { followedFiles } from "./followed-files.ts";
 import type { OpenRenderers } from "./render.ts";
-import { emptyPath, type TargetFiles } from "./target-files.ts";
+import { emptyPath, type ReadAddons, type TargetFiles } from "./target-files.ts";
 
 export interface Repository {
   /** Each target of the settings is followed by the other clusters that its entry points send objects to. */
@@ -30,6 +30,15 @@ export interface Repository {
   excluded: ReadonlySet<string>;
   /** How many files are excluded, or outside every target. */
   skipped: number;
+  readAddons: ReadAddons;
+  read: FilesRead;
+}
+
+/** The files of a snapshot that were read as they are. The next load takes from here those that have not changed. */
+export interface FilesRead {
+  snapshot: Snapshot;
+  plain: Map<string, FileContents | undefined>;
+  addons: Map<string, FileContents | undefined>;
 }
 
 export interface Readers extends Pick<RepositoryView, "interpret" | "decrypt">, Expanders {
@@ -51,18 +60,38 @@ export function viewOf(snapshot: Snapshot, fleet: Fleet, { interpret, decrypt }:
   return { snapshot, paths, select, excluded: new Set(fleet.exclude.flatMap(select)), interpret, decrypt };
 }
 
-export async function readRepository(snapshot: Snapshot, settings: Settings, readers: Readers): Promise<Repository> {
+export async function readRepository(
+  snapshot: Snapshot,
+  settings: Settings,
+  readers: Readers,
+  earlier?: FilesRead,
+): Promise<Repository> {
   const { fleet, locate } = settings;
   const view = viewOf(snapshot, fleet, readers);
   const { select } = view;
   const ignored = await sourceIgnored(snapshot, select);
   const ignoreFindings = ignored instanceof Set ? [] : [ignored];
   const excluded = new Set([...view.excluded, ...(ignored instanceof Set ? ignored : [])]);
-  const readUnexpanded = createPathReader({ ...view, excluded }, readers);
+  const read: FilesRead = { snapshot, plain: new Map(), addons: new Map() };
+  const unchanged =
+    (among: "plain" | "addons"): Unchanged =>
+    (path, entry) => {
+      const contents = earlier?.[among].get(path);
+      return contents && !contents.isProvisional && isSameFile(earlier?.snapshot.get(path), entry)
+        ? contents
+        : undefined;
+    };
+  const included = { ...view, excluded };
+  const readUnexpanded = createPathReader(included, readers, read.plain, unchanged("plain"));
   const sets = createSetReader(readers, view);
   const readPaths = async (...selection: Parameters<typeof readUnexpanded>) =>
     sets.expand(await readUnexpanded(...selection));
-  const readAddonPaths = createPathReader({ ...view, excluded }, { ...readers, readFile: readers.readAddonFile });
+  const readAddonPaths = createPathReader(
+    included,
+    { ...readers, readFile: readers.readAddonFile },
+    read.addons,
+    unchanged("addons"),
+  );
   const addonFiles = new Map<string, Promise<TargetFiles["files"]>>();
   const readAddons = (paths: readonly string[]) =>
     remember(addonFiles, paths.join("\0"), () => readAddonPaths(paths.flatMap(select), paths));
@@ -78,9 +107,10 @@ export async function readRepository(snapshot: Snapshot, settings: Settings, rea
     findings.push(...ignoreFindings, ...emptyAddonPaths(config, view, at));
     const notItsOwn = onlyForAddons(config, view);
     const selected = (
-      config.paths?.flatMap(select) ?? (config.follow ? [] : view.paths.filter((path) => !inCatalog.has(path)))
+      (config.paths && collect(config.paths, select)) ??
+      (config.follow ? [] : view.paths.filter((path) => !inCatalog.has(path)))
     ).filter((path) => !notItsOwn.has(path));
-    if (!config.follow) return [{ config, findings, readAddons, files: await readPaths(selected, config.paths) }];
+    if (!config.follow) return [{ config, findings, files: await readPaths(selected, config.paths) }];
 
     const { namespace, destination: cluster = "" } = config;
     const paths = config.follow.map((path, item) => ({
@@ -101,14 +131,15 @@ export async function readRepository(snapshot: Snapshot, settings: Settings, rea
       findings.push(...destinationFindings(config, clusters, locate(["spec", "targets", index, "destination"])));
     const again = async (objects: LiveObjects) =>
       withoutTemplates((await readTarget(config, index, objects))[0] as TargetFiles);
-    const own = { config, files, findings, readAddons, followed: { trails, liveIds: walk.liveIds, again } };
+    const { liveIds } = walk;
+    const own = { config, files, findings, followed: { trails, liveIds, ...(liveIds.length > 0 && { again }) } };
     return [own, ...otherClusters(config, { clusters, trails }, fleet)];
   }
 
   const withoutTemplates = (target: TargetFiles) => ({ ...target, files: sets.withoutTemplates(target.files) });
   const targets: TargetFiles[] = [];
   for (const [index, config] of fleet.targets.entries()) targets.push(...(await readTarget(config, index)));
-  const taken = new Set(targets.flatMap(({ files }) => [...files.keys()]));
+  const taken = new Set(collect(targets, ({ files }) => [...files.keys()]));
   for (const path of fleet.targets.flatMap(addonPathsOf).flatMap(select)) taken.add(path);
   const catalogFiles = await readPaths(
     [...inCatalog].filter((path) => !taken.has(path)),
@@ -121,14 +152,23 @@ export async function readRepository(snapshot: Snapshot, settings: Settings, rea
     catalog: alternativesIn(sets.withoutTemplates(catalogFiles), settings, view),
     excluded,
     skipped: snapshot.size - taken.size - settingsFiles,
+    readAddons,
+    read,
   };
 }
 
-/** The reader takes the files that `patterns` have selected. */
-function createPathReader(view: RepositoryView, { readFile, openRenderers, expanders }: Readers) {
+/** Gives a file's contents if an earlier load has them. */
+type Unchanged = (path: string, entry: SourceFile | Unreadable) => FileContents | undefined;
+
+/** The reader takes the files that `patterns` have selected. It adds to `plainFiles` those that no renderer takes. */
+function createPathReader(
+  view: RepositoryView,
+  { readFile, openRenderers, expanders }: Readers,
+  plainFiles: FilesRead["plain"],
+  unchanged: Unchanged,
+) {
   const { snapshot, excluded } = view;
   const renderers = lazy(() => openRenderers(view));
-  const plainFiles = new Map<string, FileContents | undefined>();
 
   return async (selected: readonly string[], patterns: readonly string[] = []): Promise<TargetFiles["files"]> => {
     const included = selected.filter((path) => !excluded.has(path));
@@ -139,8 +179,12 @@ function createPathReader(view: RepositoryView, { readFile, openRenderers, expan
     for (const path of own) {
       if (files.has(path)) continue;
       const entry = snapshot.get(path);
-      if (entry && !plainFiles.has(path)) plainFiles.set(path, withoutSettings(await readFile(path, entry), expanders));
-      files.set(path, plainFiles.get(path));
+      let contents = plainFiles.get(path);
+      if (entry && !contents) {
+        contents = unchanged(path, entry) ?? withoutSettings(await readFile(path, entry), expanders);
+        plainFiles.set(path, contents);
+      }
+      files.set(path, contents);
     }
     return files;
   };

@@ -15,16 +15,18 @@ export interface TargetFiles {
   /** Every file in the target's paths, or that its entry points reach. One that holds nothing of ours has no contents. */
   files: ReadonlyMap<string, FileContents | undefined>;
   findings: readonly Finding[];
-  /** For a target with `addons`: reads some of their paths together, with their variables still in them. */
-  readAddons?(paths: readonly string[]): Promise<TargetFiles["files"]>;
   /** For a target with `follow`. */
   followed?: {
     trails: readonly Trail[];
     /** The ids of the objects that it takes variables from, and that git does not have. */
     liveIds: readonly string[];
-    again(live: LiveObjects): Promise<TargetFiles>;
+    /** Set only if there are such ids. It keeps the whole snapshot alive. */
+    again?(live: LiveObjects): Promise<TargetFiles>;
   };
 }
+
+/** Reads some paths of add-ons together, with their variables still in them. */
+export type ReadAddons = (paths: readonly string[]) => Promise<TargetFiles["files"]>;
 
 export function emptyPath(snapshot: Snapshot, which: string, path: string, at: Location): Finding {
   const folders = new Set([...snapshot.keys()].map(posix.dirname));

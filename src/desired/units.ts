@@ -1,6 +1,6 @@
 // Lets the providers group a target's manifests into units.
 
-import { lazy } from "../lib/collections.ts";
+import { collect, lazy } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
 import { indexManifests, type Manifest, type Manifests } from "../model/document.ts";
 import { withEncryptedFields, withEncryption } from "../model/encrypted-fields.ts";
@@ -36,6 +36,7 @@ export function withMembers(units: readonly Unit[]): DesiredUnits {
 export function formUnits(providers: readonly Provider[], context: UnitContext): Unit[] {
   const { manifests } = context;
   const hasEncryption = manifests.all.some(({ document }) => document.encryption);
+  const hasOrigins = manifests.all.some(({ document }) => document.origin);
   const applied = manifests.all.filter(isApplied);
   const appliedIds = lazy(() => new Set(applied.map(({ id }) => id)));
   let free = applied.length === manifests.all.length ? manifests : indexManifests(applied);
@@ -43,20 +44,26 @@ export function formUnits(providers: readonly Provider[], context: UnitContext):
   const traits = combineTraits(providers);
   const isMarked = (id: string) => !appliedIds().has(id) && manifests.get(id) !== undefined;
 
-  return providers.flatMap((provider) => {
+  function completed(formed: Unit): Unit {
+    const unit = withSources(withAllMachines(formed, traits, manifests), manifests);
+    const placed = hasOrigins ? withOrigins(unit, manifests) : unit;
+    return hasEncryption ? withEncryption(placed, manifests) : placed;
+  }
+
+  return collect(providers, (provider) => {
     const formed = provider.units(free, context);
     // A provider may form units from all manifests, and not only from the free ones.
-    const unmarked = applied.length === manifests.all.length ? formed : withoutMarked(formed, isMarked);
-    const units = unmarked.map((unit) =>
-      withOrigins(withSources(withAllMachines(unit, traits, manifests), manifests), manifests),
-    );
-    const taken = new Set(units.flatMap(({ members }) => members.map(({ id }) => id)));
-    const inputKinds = provider.inputKinds?.(context.target) ?? [];
-    if (taken.size > 0 || inputKinds.length > 0) {
-      free = indexManifests(free.all.filter(({ id, kind }) => !taken.has(id) && !inputKinds.includes(kind)));
-    }
-    return hasEncryption ? units.map((unit) => withEncryption(unit, manifests)) : units;
+    const units = applied.length === manifests.all.length ? formed : withoutMarked(formed, isMarked);
+    if (provider !== providers.at(-1)) free = leftBy(units, provider.inputKinds?.(context.target) ?? [], free);
+    return units.map(completed);
   });
+}
+
+function leftBy(units: readonly Unit[], inputKinds: readonly string[], free: Manifests): Manifests {
+  if (units.length === 0 && inputKinds.length === 0) return free;
+  const taken = new Set(collect(units, ({ members }) => members).map(({ id }) => id));
+  const left = free.all.filter(({ id, kind }) => !taken.has(id) && !inputKinds.includes(kind));
+  return left.length === free.all.length ? free : indexManifests(left);
 }
 
 /** An entry point that is followed is never applied beside its objects, or two tools would own them. */
@@ -91,7 +98,7 @@ function withAllMachines(unit: Unit, traits: Traits, manifests: Manifests): Unit
   if (unit.sources) return unit;
   // If the provider gives machines, it has read the root.
   const candidates = unit.machines ? unit.members.slice(1) : unit.members;
-  const holders = candidates.filter(({ id }) => traits.of(kindOfId(id)).machineGroups);
+  const holders = candidates.filter((member) => traits.of(kindOfMember(member)).machineGroups);
   if (holders.length === 0) return unit;
   const machines = lazy(() => {
     const known = unit.machines?.() ?? [];
@@ -102,6 +109,11 @@ function withAllMachines(unit: Unit, traits: Traits, manifests: Manifests): Unit
     ];
   });
   return { ...unit, machines };
+}
+
+/** Most members are manifests, which know their kind. */
+function kindOfMember(member: Member | Manifest): string {
+  return "kind" in member ? member.kind : kindOfId(member.id);
 }
 
 /** The statuses of things that are valid but never applied. */

@@ -11,7 +11,7 @@ import type { Traits } from "../model/traits.ts";
 import type { ClusterFacts, ClusterRef } from "../model/workload.ts";
 import { variablesUsedIn, withClusterValues } from "./cluster-variables.ts";
 import type { DesiredTarget } from "./fleet.ts";
-import type { TargetFiles } from "./target-files.ts";
+import type { ReadAddons, TargetFiles } from "./target-files.ts";
 
 export interface WorkloadCluster extends ClusterFacts {
   ref: ClusterRef;
@@ -53,9 +53,9 @@ export function workloadConfig(config: TargetConfig, suffix: string, parent: Omi
 export async function workloadTargetsOf(
   target: DesiredTarget,
   followed: readonly TargetFiles[],
-  { fleet, traits }: { fleet: Fleet; traits: Traits },
+  { fleet, traits, readAddons }: { fleet: Fleet; traits: Traits; readAddons: ReadAddons },
 ): Promise<TargetFiles[]> {
-  const { config, readAddons } = target;
+  const { config } = target;
   const targets = new Map(followed.map((each) => [each.config.name, each]));
   const clusters = config.addons || followed.length > 0 ? workloadClustersOf(target, traits) : [];
   for (const cluster of clusters) {
@@ -63,7 +63,7 @@ export async function workloadTargetsOf(
     const reached = targets.get(`${config.name}.${suffix}`);
     if (!reached && !config.addons) continue;
     const matching = (config.addons ?? []).filter(({ selector = {} }) => selects(selector, cluster.labels));
-    const written = (await readAddons?.(matching.flatMap(({ paths }) => paths))) ?? new Map();
+    const written = await readAddons(matching.flatMap(({ paths }) => paths));
     const readsCluster = [...written.values()].flatMap(variablesUsedIn).some((name) => !FIXED_VARIABLES.includes(name));
     const parent = {
       ...reached?.config.parent,

@@ -54,6 +54,42 @@ export function memoized<Key, Value>(
   return (key) => store.get(key) ?? remember(store, key, () => compute(key));
 }
 
+/** Like `memoized`, for a list: it runs once for all lists that have the very same items in the same order. */
+export function memoizedByItems<Item extends object, Value>(
+  compute: (items: readonly Item[]) => Value,
+): (items: readonly Item[]) => Value {
+  interface Node {
+    next?: WeakMap<Item, Node>;
+    result?: { value: Value };
+  }
+  const root: Node = {};
+  return (items) => {
+    let node = root;
+    for (const item of items) {
+      node.next ??= new WeakMap();
+      node = remember(node.next, item, (): Node => ({}));
+    }
+    node.result ??= { value: compute(items) };
+    return node.result.value;
+  };
+}
+
+/** Like `flatMap`, which is several times slower on long lists. */
+export function collect<Item, Result>(items: Iterable<Item>, resultsOf: (item: Item) => readonly Result[]): Result[] {
+  const all: Result[] = [];
+  for (const item of items) {
+    for (const result of resultsOf(item)) all.push(result);
+  }
+  return all;
+}
+
+export const NONE: readonly never[] = [];
+
+/** For a list that is kept for each object of a fleet: a copy without spare room, or the one shared empty list. */
+export function compact<Item>(items: readonly Item[]): readonly Item[] {
+  return items.length === 0 ? NONE : items.slice();
+}
+
 /** Returns a function that computes the value on its first call, and returns the same value afterwards. */
 export function lazy<Value>(compute: () => Value): () => Value {
   let result: { value: Value } | undefined;

@@ -1,5 +1,6 @@
 // Finds the Kubernetes objects among the documents of a YAML or JSON file.
 
+import { compact } from "../lib/collections.ts";
 import { isObject, type Json, type JsonObject, listAt } from "../lib/json.ts";
 import { isSettingsType } from "../lib/kube/tool-settings.ts";
 import { nearest, quote } from "../lib/text.ts";
@@ -61,7 +62,12 @@ export function createInterpreter(providers: readonly Provider[]): Interpret {
     // A file that fails to decrypt is partial, because someone may have cut an object out of it.
     const decryptFailed = documents.some(({ encryption }) => encryption?.failure);
     const partial = findings.length > 0 || decryptFailed || candidates.length < readable.length;
-    const contents = { documents, findings, partial, isProvisional: decryptFailed };
+    const contents = {
+      documents: compact(documents),
+      findings: compact(findings),
+      partial,
+      isProvisional: decryptFailed,
+    };
     return asTemplate ? { ...asTemplate, unfilled: contents } : contents;
   };
 }

@@ -3,9 +3,10 @@
 import { posix } from "node:path";
 import ignore from "ignore";
 import picomatch from "picomatch";
+import { lazy } from "../lib/collections.ts";
 import { didYouMean } from "../lib/text.ts";
 import type { Finding } from "../model/finding.ts";
-import { foldersAbove, type Snapshot } from "../model/snapshot.ts";
+import { foldersAbove, type Snapshot, type SourceFile, type Unreadable } from "../model/snapshot.ts";
 import { readText } from "./files.ts";
 
 /** Returns the paths that a pattern selects. The pattern may name a file or a folder, or be a glob. */
@@ -17,14 +18,14 @@ const IGNORE_FILE = ".sourceignore";
 
 /** The selector indexes the paths by folder once, so that each target looks only at the files in its own folders. */
 export function createSelector(paths: readonly string[]): Select {
-  const index = indexByPrefix(paths);
-  const pathsUnder = (prefix: string) => (prefix === "." || prefix === "" ? paths : index.get(prefix));
+  const index = lazy(() => indexByPrefix(paths));
+  const pathsUnder = (prefix: string) => (prefix === "." || prefix === "" ? paths : index().get(prefix));
   return (written) => {
     const pattern = normalPattern(written);
-    const { base, isGlob } = picomatch.scan(pattern);
     // An existing file or folder is taken literally, even if its name looks like a glob.
     const literalMatches = pathsUnder(pattern);
     if (literalMatches) return literalMatches;
+    const { base, isGlob } = picomatch.scan(pattern);
     if (!isGlob) return [];
     const matches = picomatch([pattern, `${pattern}/**`], GLOB_OPTIONS);
     const candidates = pathsUnder(base) ?? [];
@@ -47,6 +48,11 @@ function indexByPrefix(paths: readonly string[]): Map<string, string[]> {
 
 /** Sorts the paths, and keeps only one of those that lead to the same file through links. It prefers the real path. */
 export function oncePerFile(snapshot: Snapshot, paths: readonly string[]): string[] {
+  const isLinked = (path: string) => {
+    const entry = snapshot.get(path);
+    return entry?.type === "file" && entry.realPath !== path;
+  };
+  if (!paths.some(isLinked)) return paths.toSorted().filter((path, index, sorted) => path !== sorted[index - 1]);
   const byRealPath = new Map<string, string>();
   for (const path of paths) {
     const entry = snapshot.get(path);
@@ -88,11 +94,13 @@ export function normalPattern(written: string): string {
  */
 export async function sourceIgnored(snapshot: Snapshot, select: Select): Promise<Set<string> | Finding> {
   const ignored = new Set<string>();
-  const ignoreFiles = [...snapshot].filter(([path]) => path === IGNORE_FILE || path.endsWith(`/${IGNORE_FILE}`));
+  const ignoreFiles = [...snapshot.keys()].filter(
+    (path) => path.endsWith(IGNORE_FILE) && posix.basename(path) === IGNORE_FILE,
+  );
   // A deeper file has a longer path, so it is applied later.
-  ignoreFiles.sort(([a], [b]) => a.length - b.length);
-  for (const [path, entry] of ignoreFiles) {
-    const file = await readText(path, entry);
+  ignoreFiles.sort((a, b) => a.length - b.length);
+  for (const path of ignoreFiles) {
+    const file = await readText(path, snapshot.get(path) as SourceFile | Unreadable);
     if ("rule" in file) return file;
     const folder = posix.dirname(path);
     const verdictOn = ignoreRules(file.text);

@@ -1,11 +1,11 @@
 // Splits a YAML or JSON file into documents, each of which can say where its fields are written.
 
-import { lazy } from "../lib/collections.ts";
+import { memoized } from "../lib/collections.ts";
 import type { Json, Path } from "../lib/json.ts";
-import { type FieldSecrecy, isSecretObject, secrecyOf } from "../lib/kube/secrecy.ts";
+import { isSecretObject, secrecyOf } from "../lib/kube/secrecy.ts";
 import { maskSecretsInText } from "../lib/secret-names.ts";
 import type { Document, TextFile } from "../model/document.ts";
-import { type Finding, finding } from "../model/finding.ts";
+import { type Finding, finding, type Location } from "../model/finding.ts";
 import { censorFor } from "./censor.ts";
 import { createLocator, type Exposure, type Locator, mayHoldSecrets } from "./lines.ts";
 import { findSpan, outline, type Span } from "./positions.ts";
@@ -27,8 +27,9 @@ export interface YamlFile {
 interface Part {
   file: string;
   text: string;
-  /** This takes offsets within the part. */
-  locator: Locator;
+  /** Where it starts in the file. */
+  offset: number;
+  fileLocator: Locator;
   fileText: string;
 }
 
@@ -63,9 +64,8 @@ export function readYamlFile({ path, text, undecodable }: TextFile, leniency: Le
   const budget = { remaining: MAX_EXPANSION };
   const spans = splitJson(text) ?? splitYaml(text, locator, file.findings);
   for (const span of spans) {
-    const partLocator: Locator = ({ start, end }, exposure) =>
-      locator({ start: span.start + start, end: span.start + end }, exposure);
-    const part = { file: path, text: text.slice(span.start, span.end), locator: partLocator, fileText: text };
+    const own = text.slice(span.start, span.end);
+    const part = { file: path, text: own, offset: span.start, fileLocator: locator, fileText: text };
     const { document, problem } = readDocument(part, budget, leniency);
     if (document) file.documents.push(document);
     if (problem) file.findings.push(problem);
@@ -92,46 +92,51 @@ function readDocument(
     const { rule, span, message, fix } = explainSyntaxError(error, part.text);
     // In broken text, even what looks like a key may be part of a secret.
     const exposure = mayHoldSecrets(part.fileText) || maskSecretsInText(part.text) !== part.text ? "nothing" : "line";
-    const at = part.locator(span, exposure);
+    const at = locateIn(part, span, exposure);
     return { document: undefined, problem: finding(rule, { at, message, fix }) };
   }
 }
 
-function toDocument(value: Json, { file, text, locator }: Part): YamlDocument {
-  const root = lazy(() => outline(text).root);
-  const sensitive = mayHoldSecrets(text) || isSecretObject(value);
+function locateIn({ offset, fileLocator }: Part, { start, end }: Span, exposure: Exposure): Location {
+  return fileLocator({ start: offset + start, end: offset + end }, exposure);
+}
 
-  function exposureOf(path: Path, { hasMaskedKey, isSecret }: FieldSecrecy): Exposure {
-    if (hasMaskedKey) return "nothing";
-    if (isSecret) return "key";
-    if (!sensitive) return "line";
-    if (!PUBLIC_FIELD.test(path.join("/"))) return "key";
-    // In flow style, the line of a public field may hold secret fields too.
-    const mayBeFlowStyle = text.includes("{");
-    return mayBeFlowStyle ? "key" : "line";
-  }
+const rootOf = memoized(({ text }: Part) => outline(text).root);
 
+/** A daemon keeps every document, so each gets as few functions of its own as possible. */
+function toDocument(value: Json, part: Part): YamlDocument {
+  const sensitive = mayHoldSecrets(part.text) || isSecretObject(value);
   return {
-    file,
+    file: part.file,
     value,
     sensitive,
-    locate(path, part) {
-      const secrecy = secrecyOf(value, path);
-      const location = locator(findSpan(text, root(), path, part), exposureOf(path, secrecy));
-      return { ...location, ...censorFor(value, path) };
+    locate(path, which) {
+      const span = findSpan(part.text, rootOf(part), path, which);
+      return { ...locateIn(part, span, exposureOf({ value, sensitive }, part, path)), ...censorFor(value, path) };
     },
     sourceText(path) {
-      const { start, end } = findSpan(text, root(), path);
-      const written = text.slice(start, end).replace(LEADING_ANCHOR, "").trim();
+      const { start, end } = findSpan(part.text, rootOf(part), path);
+      const written = part.text.slice(start, end).replace(LEADING_ANCHOR, "").trim();
       const [firstWord = ""] = written.split(/\s/, 1);
       return firstWord;
     },
   };
 }
 
-function droppedDocument({ text, locator }: Part): Finding {
-  const start = Math.max(0, text.search(END_MARKER));
-  const at = locator({ start, end: start + "...".length }, "line");
+function exposureOf({ value, sensitive }: Pick<YamlDocument, "value" | "sensitive">, part: Part, path: Path): Exposure {
+  const { hasMaskedKey, isSecret } = secrecyOf(value, path);
+  if (hasMaskedKey) return "nothing";
+  if (isSecret) return "key";
+  if (!sensitive) return "line";
+  if (!PUBLIC_FIELD.test(path.join("/"))) return "key";
+  // In flow style, the line of a public field may hold secret fields too.
+  const mayBeFlowStyle = part.text.includes("{");
+  return mayBeFlowStyle ? "key" : "line";
+}
+
+function droppedDocument(part: Part): Finding {
+  const start = Math.max(0, part.text.search(END_MARKER));
+  const at = locateIn(part, { start, end: start + "...".length }, "line");
   return finding(READING.skipped, { at, message: "what follows ... without a --- is dropped, as kubectl drops it" });
 }
 

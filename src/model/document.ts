@@ -1,6 +1,6 @@
 // Documents, which are objects as they were written, and manifests, which are documents placed on a target.
 
-import { groupBy } from "../lib/collections.ts";
+import { groupBy, lazy } from "../lib/collections.ts";
 import type { JsonObject, Path } from "../lib/json.ts";
 import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
 import { showableKey } from "../lib/kube/secrecy.ts";
@@ -114,12 +114,13 @@ export interface Manifests {
 }
 
 export function indexManifests(all: readonly Manifest[]): Manifests {
-  const byId = new Map(all.map((manifest) => [manifest.id, manifest]));
-  const byKind = groupBy(
-    all.filter((manifest) => manifest.wellTyped),
-    (manifest) => manifest.kind,
-  );
-  return { all, get: (id) => byId.get(id), ofKind: (kind) => byKind.get(kind) ?? [] };
+  const byId = lazy(() => {
+    const index = new Map<string, Manifest>();
+    for (const manifest of all) index.set(manifest.id, manifest);
+    return index;
+  });
+  const byKind = lazy(() => groupBy(all, ({ kind, wellTyped }) => (wellTyped ? kind : undefined)));
+  return { all, get: (id) => byId().get(id), ofKind: (kind) => byKind().get(kind) ?? [] };
 }
 
 /** A provider's typed view of the `spec` of a well-typed object. */

@@ -32,6 +32,9 @@ export interface Context {
   embeddedSchema(openApi: Json): EmbeddedSchema;
 }
 
+/** The findings on an object are kept with its manifest, which several targets may share. */
+export type ObjectContext = Omit<Context, "target">;
+
 /** A rule has one or more of these checks, or none if a file format reports it. */
 export interface Rule extends RuleInfo {
   /** The `Kind.group`s that `object` and `edit` see, or all kinds if absent. They see only well-typed manifests. */
@@ -40,7 +43,7 @@ export interface Rule extends RuleInfo {
   replaces?: string;
   /** Its `target` check names a cause of duplicate objects, so its findings are not left out as echoes of them. */
   explainsDuplicates?: boolean;
-  object?(manifest: Manifest, context: Context): Iterable<Problem>;
+  object?(manifest: Manifest, context: ObjectContext): Iterable<Problem>;
   /** Checks an object against its earlier self in the base revision. */
   edit?(manifest: Manifest, before: Manifest): Iterable<Problem>;
   target?(manifests: Manifests, context: Context): Iterable<Problem>;

@@ -23,6 +23,17 @@ export interface Unreadable {
 /** The files of a commit or a working tree, by path from its root with `/` between folders. */
 export type Snapshot = ReadonlyMap<string, SourceFile | Unreadable>;
 
+/** Undefined for a file that is missing or cannot be read. */
+export function contentIdOf(entry: SourceFile | Unreadable | undefined): string | undefined {
+  return entry?.type === "file" ? entry.contentId() : undefined;
+}
+
+/** Compares what two snapshots have at one path. */
+export function isSameFile(a: SourceFile | Unreadable | undefined, b: SourceFile | Unreadable | undefined): boolean {
+  if (a?.type === "file" && b?.type === "file") return a.contentId() === b.contentId();
+  return a === undefined && b === undefined;
+}
+
 /** The folder that holds a path, then that folder's parent, and so on up to the root, which is ".". */
 export function foldersAbove(path: string): string[] {
   const parent = posix.dirname(path);

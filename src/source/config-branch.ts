@@ -81,7 +81,8 @@ export function openConfigBranch(clone: Clone, { branch, path, statusBranch }: B
     for (const file of await listTree(clone.store(), found.commit.tree)) {
       if (!file.path.startsWith(prefix)) continue;
       const relativePath = file.path.slice(prefix.length);
-      raw.set(relativePath, await rawEntry(clone, commit, file, relativePath));
+      const isLink = file.mode === SYMLINK_MODE;
+      raw.set(relativePath, isLink ? await linkEntry(clone, file) : fileEntry(clone, commit, file, relativePath));
     }
     return resolveLinks(raw);
   }
@@ -118,12 +119,12 @@ async function readCommitFacts(clone: Clone, oid: string): Promise<CommitFacts> 
   };
 }
 
-async function rawEntry(clone: Clone, commit: string, { mode, oid }: TreeEntry, path: string): Promise<RawEntry> {
+async function linkEntry(clone: Clone, { oid }: TreeEntry): Promise<RawEntry> {
+  return { type: "link", target: Buffer.from(await readBlob(clone.store(), oid)).toString() };
+}
+
+function fileEntry(clone: Clone, commit: string, { mode, oid }: TreeEntry, path: string): RawEntry {
   if (mode === SUBMODULE_MODE) return SUBMODULE;
-  if (mode === SYMLINK_MODE) {
-    const target = Buffer.from(await readBlob(clone.store(), oid)).toString();
-    return { type: "link", target };
-  }
   async function read() {
     // The clone may have been started anew since the snapshot was listed.
     await clone.obtain?.(commit).catch(clone.damaged);

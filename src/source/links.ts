@@ -31,6 +31,7 @@ const MAX_LINKED_FILES = 200_000;
  * A link that cannot be followed becomes an unreadable entry.
  */
 export function resolveLinks(raw: ReadonlyMap<string, RawEntry>): Snapshot {
+  if (hasNoLinks(raw)) return raw;
   const folderContents = new Map<string, [path: string, RawEntry][]>();
   const linkTargets = new Map<string, string | undefined>();
   let reachedCount = 0;
@@ -83,6 +84,13 @@ export function resolveLinks(raw: ReadonlyMap<string, RawEntry>): Snapshot {
   }
 
   return new Map([...raw].flatMap(([path, entry]) => resolveEntry(path, entry)));
+}
+
+function hasNoLinks(raw: ReadonlyMap<string, RawEntry>): raw is Snapshot {
+  for (const { type } of raw.values()) {
+    if (type === "link") return false;
+  }
+  return true;
 }
 
 function unreadableLink(path: string, problem: string): SnapshotEntry {

@@ -1,5 +1,6 @@
 // Checks one document against its schema, and turns it into a manifest with an id and a namespace.
 
+import { compact } from "../lib/collections.ts";
 import { isObject, type Json, stringAt, valueAt } from "../lib/json.ts";
 import { withField } from "../lib/json-pointer.ts";
 import { groupOf, idOf, type KubeObject, kindOf } from "../lib/kube/object.ts";
@@ -48,7 +49,7 @@ interface CheckedObject {
 const TYPE_RULES = new Set([SHAPE.type.id, SHAPE.required.id]);
 
 /** The result for a document that is meant for another program. */
-export const PASSED_OVER: Checked = { manifest: undefined, findings: [] };
+const PASSED_OVER: Checked = { manifest: undefined, findings: [] };
 
 /** `lookup` is what the catalog knows about the document's apiVersion and kind. */
 export function checkDocument(
@@ -70,6 +71,7 @@ export function checkDocument(
 
   const namespaced = isNamespaced(lookup, defaultNamespace);
   const applied = withNamespace(appliedForm(object), namespaced, defaultNamespace.namespace);
+  const all = [...unknownKindFindings(document, lookup), ...findings, ...exportedFieldFindings(document, object)];
   return {
     manifest: {
       id: idOf(applied),
@@ -80,7 +82,7 @@ export function checkDocument(
       wellTyped: isWellTyped(lookup, findings, { document, value: afterWebhook(applied, checker), base: [] }),
       scoped: namespaced !== undefined,
     },
-    findings: [...unknownKindFindings(document, lookup), ...findings, ...exportedFieldFindings(document, object)],
+    findings: compact(all),
   };
 }
 

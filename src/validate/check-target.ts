@@ -1,8 +1,8 @@
 // Checks all documents of one target against the bundled schemas, the target's own CRDs and its pulled schemas.
 
-import { groupBy, lazy, remember } from "../lib/collections.ts";
+import { collect, compact, groupBy, lazy, memoized, memoizedByItems, remember } from "../lib/collections.ts";
 import { stringAt } from "../lib/json.ts";
-import { CRD, idOf, kindOf } from "../lib/kube/object.ts";
+import { CRD, groupOf, idOf, kindOf } from "../lib/kube/object.ts";
 import type { ServedKinds } from "../model/backend.ts";
 import { type Document, indexManifests, inheritedNamespace, type Manifest, type Manifests } from "../model/document.ts";
 import { type Finding, finding } from "../model/finding.ts";
@@ -12,23 +12,16 @@ import type { Snapshot } from "../model/snapshot.ts";
 import type { Traits } from "../model/traits.ts";
 import { type BundledSchemas, type KindSchema, OBJECT_META } from "./bundled.ts";
 import { type Catalog, createCatalog, type Lookup } from "./catalog.ts";
-import {
-  type Checked,
-  type Checker,
-  checkDocument,
-  type DefaultNamespace,
-  PASSED_OVER,
-  withNamespace,
-} from "./check-document.ts";
+import { type Checked, type Checker, checkDocument, type DefaultNamespace, withNamespace } from "./check-document.ts";
 import type { CrdSupport, SchemaSource } from "./crds.ts";
 import { withDefaults } from "./defaults.ts";
 import { type Duplicates, duplicateFindings, findDuplicates, withoutRepeats } from "./duplicates.ts";
-import { createPulledReader } from "./pulled-reader.ts";
-import { referenceFindings } from "./references.ts";
+import { createPulledReader, type PulledFiles } from "./pulled-reader.ts";
+import { doubtfulReferences, type Reference, referenceFindings } from "./references.ts";
 import { SHAPE } from "./rules.ts";
 import { BUILT_IN_SCHEMAS } from "./schema.ts";
 import { createSpelling } from "./slips.ts";
-import { findTestData, testDataFindings } from "./test-suites.ts";
+import { findTestData, isTestGroup, testDataFindings } from "./test-suites.ts";
 
 export interface CheckedTarget {
   manifests: Manifests;
@@ -37,25 +30,32 @@ export interface CheckedTarget {
   duplicates: Duplicates;
   /** The files with a document that names a kind, but that did not become a manifest. */
   unclearFiles: ReadonlySet<string>;
+  /** The schemas that were pulled from its cluster, as far as its documents need them. */
+  pulled: { sources: readonly SchemaSource[]; files: PulledFiles };
   /** Runs the CRDs' transition rules, which compare each object with its earlier version. */
   transitionFindings(before: Manifests): Finding[];
 }
 
+/** The documents of one file. A file that has not changed gives the very same list. */
+type Documents = readonly Document[];
+
 export type CheckTarget = (
-  documents: readonly Document[],
+  files: readonly Documents[],
   target: TargetConfig,
   snapshot: Snapshot,
 ) => Promise<CheckedTarget>;
 
-/** The result for a document, and the inputs for which that result holds. */
-interface CachedCheck extends DefaultNamespace {
-  schemaKey: KindSchema | string;
-  checked: Checked;
+/** All that one file says for itself, given a catalog and a default namespace. */
+interface CheckedFile {
+  manifests: readonly Manifest[];
+  findings: readonly Finding[];
+  /** The documents that did not become a manifest. */
+  unclear: readonly Document[];
+  withoutSchema: readonly Manifest[];
+  references: readonly Reference[];
 }
 
-type NamespaceFinder = (document: Document) => DefaultNamespace;
-
-/** The checker caches its result for each document, so for a new commit it checks only what has changed. */
+/** A file is checked once for each catalog, and a document once for each schema, so a commit costs what it changes. */
 export function createTargetChecker(
   bundled: BundledSchemas,
   providers: readonly Provider[],
@@ -66,24 +66,49 @@ export function createTargetChecker(
     objectMeta: lazy(() => bundled.load(BUILT_IN_SCHEMAS, OBJECT_META)),
     crds: undefined,
   };
-  const cachedChecks = new WeakMap<Document, CachedCheck>();
   const cachedCrds = new WeakMap<Manifest, SchemaSource>();
   const apiGroups = providers.flatMap((provider) => provider.apiGroups ?? []);
   const spelling = createSpelling(bundled.kinds, apiGroups);
   const bundledCatalog = cacheLookups(createCatalog(bundled.kinds, { fromGit: [], pulled: [] }, spelling));
   const readPulledSchemas = createPulledReader(loadCrdSupport);
 
+  const checksBySchema = memoized((_kind: KindSchema) => new Map<string, (document: Document) => Checked>());
+  const checksWithoutSchema = new Map<string, (document: Document) => Checked>();
+
   function check(document: Document, lookup: Lookup, defaultNamespace: DefaultNamespace): Checked {
-    // A schema is compared by identity. A failed lookup is a new object for each catalog, so it is compared as text.
-    const schemaKey = lookup.found === "schema" ? lookup.kind : JSON.stringify(lookup);
     const { namespace, isFromProvider } = defaultNamespace;
-    const cached = cachedChecks.get(document);
-    const hasSameNamespace = cached?.namespace === namespace && cached.isFromProvider === isFromProvider;
-    if (hasSameNamespace && cached.schemaKey === schemaKey) return cached.checked;
-    const checked = checkDocument(document, lookup, defaultNamespace, checker);
-    cachedChecks.set(document, { schemaKey, namespace, isFromProvider, checked });
-    return checked;
+    // A schema is compared by identity. A failed lookup is a new object for each catalog, so it is compared as text.
+    const checks = lookup.found === "schema" ? checksBySchema(lookup.kind) : checksWithoutSchema;
+    const key = `${namespace} ${isFromProvider} ${lookup.found === "schema" ? "" : JSON.stringify(lookup)}`;
+    return remember(checks, key, () => documentChecker(lookup, defaultNamespace, checker))(document);
   }
+
+  function checkFile(documents: Documents, catalog: Catalog, fallback: string): CheckedFile {
+    const checked = documents.map((document) =>
+      check(document, catalog(document.value), namespaceOf(providers, document, documents, fallback)),
+    );
+    const manifests = checked.map(({ manifest }) => manifest).filter((manifest) => manifest !== undefined);
+    return {
+      manifests: compact(manifests),
+      findings: compact(collect(checked, ({ findings }) => findings)),
+      unclear: compact(documents.filter((_, index) => !checked[index]?.manifest)),
+      withoutSchema: compact(manifests.filter(({ object }) => catalog(object).found === "nothing")),
+      references: compact(collect(manifests, (manifest) => doubtfulReferences(manifest, spelling))),
+    };
+  }
+
+  const fileCheckers = memoized((_catalog: Catalog) => new Map<string, (documents: Documents) => CheckedFile>());
+
+  function fileChecker(catalog: Catalog, fallback: string) {
+    const create = () => memoized((documents: Documents) => checkFile(documents, catalog, fallback));
+    return remember(fileCheckers(catalog), fallback, create);
+  }
+
+  /** What has to be known of a file before its target's schemas can be chosen. */
+  const surveyOf = memoized((documents: Documents) => ({
+    groups: compact([...new Set(documents.map(({ value }) => groupOf(value.apiVersion)))]),
+    hasSchemas: documents.some(({ value }) => kindOf(value) === CRD || traits.of(kindOf(value)).embedsSchemas),
+  }));
 
   async function loadCrdSupport(): Promise<CrdSupport> {
     if (!checker.crds) {
@@ -94,82 +119,87 @@ export function createTargetChecker(
   }
 
   /** Reads the well-typed CRDs among the documents. It also loads the CRD support for kinds that embed a schema. */
-  async function readCrds(documents: readonly Document[], namespaceOf: NamespaceFinder): Promise<SchemaSource[]> {
-    const kinds = documents.map(({ value }) => kindOf(value));
-    const needsCrdSupport = kinds.some((kind) => kind === CRD || traits.of(kind).embedsSchemas);
-    if (!needsCrdSupport) return [];
+  async function readCrds(files: readonly Documents[], fallback: string): Promise<SchemaSource[]> {
+    const withSchemas = files.filter((documents) => surveyOf(documents).hasSchemas);
+    if (withSchemas.length === 0) return [];
     const { read } = await loadCrdSupport();
     const sources: SchemaSource[] = [];
-    for (const document of documents.filter((_, index) => kinds[index] === CRD)) {
-      const { manifest } = check(document, bundledCatalog(document.value), namespaceOf(document));
-      if (manifest?.wellTyped) sources.push(remember(cachedCrds, manifest, () => read(manifest)));
+    for (const documents of withSchemas) {
+      for (const crd of documents.filter(({ value }) => kindOf(value) === CRD)) {
+        const { manifest } = check(crd, bundledCatalog(crd.value), namespaceOf(providers, crd, documents, fallback));
+        if (manifest?.wellTyped) sources.push(remember(cachedCrds, manifest, () => read(manifest)));
+      }
     }
     return sources;
   }
 
-  function catalogWith(crds: readonly SchemaSource[], pulled: readonly SchemaSource[]): Catalog {
-    const fromGit = crds.flatMap(({ kinds }) => kinds);
-    const fromCluster = pulled.flatMap(({ kinds }) => kinds);
-    if (fromGit.length === 0 && fromCluster.length === 0) return bundledCatalog;
-    return cacheLookups(createCatalog(bundled.kinds, { fromGit, pulled: fromCluster }, spelling));
-  }
+  const catalogWith = memoizedByItems((crds: readonly SchemaSource[]) =>
+    memoizedByItems((pulled: readonly SchemaSource[]): Catalog => {
+      const own = { fromGit: crds.flatMap(({ kinds }) => kinds), pulled: pulled.flatMap(({ kinds }) => kinds) };
+      if (own.fromGit.length === 0 && own.pulled.length === 0) return bundledCatalog;
+      return cacheLookups(createCatalog(bundled.kinds, own, spelling));
+    }),
+  );
 
-  return async (documents, target, snapshot) => {
-    const namespaceOf = createNamespaceFinder(providers, documents, target.namespace);
-    const tests = findTestData(documents);
-    const crds = await readCrds(
-      documents.filter((document) => !tests.has(document)),
-      namespaceOf,
-    );
-    const pulled = await readPulledSchemas(documents, target.name, snapshot);
-    const catalog = catalogWith(crds, pulled);
+  return async (allFiles, target, snapshot) => {
+    const groups = new Set(collect(allFiles, (documents) => surveyOf(documents).groups));
+    const tests = findTestData([...groups].some(isTestGroup) ? allFiles.flat() : []);
+    const files = tests.size === 0 ? allFiles : allFiles.map((all) => all.filter((each) => !tests.has(each)));
+    const crds = await readCrds(files, target.namespace);
+    const pulled = await readPulledSchemas(groups, target.name, snapshot);
+    const catalog = catalogWith(crds)(pulled.sources);
 
-    const checked = documents.map((document) =>
-      tests.has(document) ? PASSED_OVER : check(document, catalog(document.value), namespaceOf(document)),
-    );
-    const manifests = indexManifests(
-      withoutRepeats(checked.map(({ manifest }) => manifest).filter((manifest) => manifest !== undefined)),
-    );
-    const unclearDocuments = documents.filter((_, index) => !checked[index]?.manifest);
+    const checked = files.map(fileChecker(catalog, target.namespace));
+    const written = collect(checked, (file) => file.manifests);
+    const manifests = indexManifests(withoutRepeats(written));
+    const kept = lazy(() => new Set(manifests.all));
+    const isKept = (manifest: Manifest) => manifests.all.length === written.length || kept().has(manifest);
+    const withoutSchema = collect(checked, (file) => file.withoutSchema).filter(isKept);
+    const references = collect(checked, (file) => file.references).filter(({ holder }) => isKept(holder));
+    const unclear = [...tests, ...collect(checked, (file) => file.unclear)];
     const sites = new Map(providers.flatMap((provider) => [...(provider.sites?.(manifests, target) ?? [])]));
     const duplicates = findDuplicates(manifests, target.namespace, sites);
-    const schemaFindings = [...crds, ...pulled, ...checked].flatMap(({ findings }) => findings);
     return {
       manifests,
       findings: [
-        ...schemaFindings,
-        ...missingSchemaFindings(manifests, catalog),
-        ...referenceFindings(manifests, catalog, spelling),
+        ...collect([...crds, ...pulled.sources, ...checked], ({ findings }) => findings),
+        ...missingSchemaFindings(withoutSchema, catalog),
+        ...referenceFindings(references, manifests, catalog, spelling),
         ...duplicateFindings(duplicates),
         ...testDataFindings(tests),
       ],
       duplicates,
       context: { target, embeddedSchema: (openApi) => (checker.crds as CrdSupport).embeddedSchema(openApi) },
-      unclearFiles: new Set(unclearDocuments.map(({ file }) => file)),
-      transitionFindings: (before) =>
-        manifests.all.flatMap((manifest) => checkTransition(manifest, before.get(manifest.id), catalog, checker)),
+      unclearFiles: new Set(unclear.map(({ file }) => file)),
+      pulled,
+      transitionFindings(before) {
+        if (catalog === bundledCatalog) return [];
+        return collect(manifests.all, (now) => checkTransition(now, before.get(now.id), catalog, checker));
+      },
     };
   };
 }
 
+/** It is a function of its own so that it keeps no document alive. */
+function documentChecker(lookup: Lookup, defaultNamespace: DefaultNamespace, checker: Checker) {
+  return memoized((document: Document) => checkDocument(document, lookup, defaultNamespace, checker));
+}
+
 /** For a document without a namespace, the first provider that knows one decides. Otherwise `fallback` is used. */
-function createNamespaceFinder(
+function namespaceOf(
   providers: readonly Provider[],
-  documents: readonly Document[],
+  document: Document,
+  neighbours: Documents,
   fallback: string,
-): NamespaceFinder {
-  const byFile = lazy(() => groupBy(documents, ({ file }) => file));
-  const targetDefault = { namespace: fallback, isFromProvider: false };
-  return (document) => {
-    if (stringAt(document.value, "metadata", "namespace")) return targetDefault;
-    const inherited = inheritedNamespace(document);
-    const sameFile = () => byFile().get(document.file) ?? [];
-    for (const provider of providers) {
-      const namespace = provider.namespaceOf?.(document, inherited ?? fallback, sameFile);
-      if (namespace) return { namespace, isFromProvider: true };
-    }
-    return inherited ? { namespace: inherited, isFromProvider: false } : targetDefault;
-  };
+): DefaultNamespace {
+  if (stringAt(document.value, "metadata", "namespace")) return { namespace: fallback, isFromProvider: false };
+  const inherited = inheritedNamespace(document) ?? fallback;
+  const sameFile = () => neighbours.filter(({ file }) => file === document.file);
+  for (const provider of providers) {
+    const namespace = provider.namespaceOf?.(document, inherited, sameFile);
+    if (namespace) return { namespace, isFromProvider: true };
+  }
+  return { namespace: inherited || fallback, isFromProvider: false };
 }
 
 /** The returned catalog gives the very same Lookup object for each use of one apiVersion and kind. */
@@ -179,7 +209,7 @@ function cacheLookups(catalog: Catalog): Catalog {
 }
 
 /** Gives one finding for each apiVersion and kind without a schema, however many objects have that type. */
-function missingSchemaFindings({ all }: Manifests, catalog: Catalog): Finding[] {
+function missingSchemaFindings(all: readonly Manifest[], catalog: Catalog): Finding[] {
   const findings: Finding[] = [];
   for (const [lookup, manifests] of groupBy(all, ({ object }) => catalog(object))) {
     if (lookup.found !== "nothing") continue;
@@ -195,9 +225,9 @@ function missingSchemaFindings({ all }: Manifests, catalog: Catalog): Finding[] 
 
 /** Runs the CEL rules that use `oldSelf` on a custom resource that has changed. */
 function checkTransition(now: Manifest, old: Manifest | undefined, catalog: Catalog, { crds }: Checker): Finding[] {
+  if (!old || old === now) return [];
   const lookup = catalog(now.object);
   if (!crds || lookup.found !== "schema" || lookup.kind.origin !== "crd") return [];
-  if (!old || old === now) return [];
   const areComparable = now.wellTyped && old.wellTyped && old.object.apiVersion === now.object.apiVersion;
   if (!areComparable) return [];
   const { schema } = lookup.kind.compiled();
@@ -212,6 +242,7 @@ function checkTransition(now: Manifest, old: Manifest | undefined, catalog: Cata
  * If no object changes, it returns the same Manifests.
  */
 export function withLiveScopes(manifests: Manifests, served: ServedKinds, fallback: string): Manifests {
+  if (manifests.all.every(({ scoped }) => scoped)) return manifests;
   const rescoped = manifests.all.map((manifest) => {
     if (manifest.scoped) return manifest;
     const object = withNamespace(

@@ -1,51 +1,50 @@
 // Finds the pulled schema files that a target needs, and parses each of them once for as long as it does not change.
 
-import { groupOf } from "../lib/kube/object.ts";
-import type { Document } from "../model/document.ts";
+import { remember } from "../lib/collections.ts";
 import { type Finding, finding, startOf } from "../model/finding.ts";
 import { PULLED_SCHEMAS } from "../model/fleet.ts";
-import type { Snapshot, SourceFile } from "../model/snapshot.ts";
-import type { KindSchema } from "./bundled.ts";
+import { contentIdOf, type Snapshot, type SourceFile } from "../model/snapshot.ts";
 import type { CrdSupport, SchemaSource } from "./crds.ts";
 import { SHAPE } from "./rules.ts";
 import { BUILT_IN_SCHEMAS } from "./schema.ts";
 
-/** Reads the file of the built-in kinds, and the files of those API groups that the documents use. */
+/** The content id of each file that was looked for, by path. It is undefined for a file that is not there. */
+export type PulledFiles = ReadonlyMap<string, string | undefined>;
+
+/** Reads the file of the built-in kinds, and the files of these API groups. */
 export type ReadPulledSchemas = (
-  documents: readonly Document[],
+  groups: Iterable<string>,
   targetName: string,
   snapshot: Snapshot,
-) => Promise<SchemaSource[]>;
+) => Promise<{ sources: SchemaSource[]; files: PulledFiles }>;
 
+/** Gives the very same source for the same content, for as long as any load uses it. */
 export function createPulledReader(loadCrdSupport: () => Promise<CrdSupport>): ReadPulledSchemas {
-  const parsedByPath = new Map<string, { contentId: string; kinds: KindSchema[] | undefined }>();
+  const parsed = new Map<string, Map<string, WeakRef<SchemaSource>>>();
 
-  /** Returns undefined if the file is not one of pulled schemas. */
-  async function kindsIn(path: string, fileName: string, entry: SourceFile): Promise<KindSchema[] | undefined> {
+  async function sourceIn(path: string, fileName: string, entry: SourceFile): Promise<SchemaSource> {
+    const versions = remember(parsed, path, () => new Map<string, WeakRef<SchemaSource>>());
+    const known = versions.get(entry.contentId())?.deref();
+    if (known) return known;
     const { compile } = await loadCrdSupport();
     // This module needs the schema compiler, so it too is imported only on demand.
     const { parsePulledFile } = await import("./pulled.ts");
-    const contentId = entry.contentId();
-    const cached = parsedByPath.get(path);
-    if (cached?.contentId === contentId) return cached.kinds;
-    const bytes = await entry.read();
-    const kinds = parsePulledFile(fileName, Buffer.from(bytes ?? "").toString(), compile);
-    parsedByPath.set(path, { contentId, kinds });
-    return kinds;
+    const kinds = parsePulledFile(fileName, Buffer.from((await entry.read()) ?? "").toString(), compile);
+    const source = kinds ? { kinds, findings: [] } : { kinds: [], findings: [invalidFile(path)] };
+    versions.set(entry.contentId(), new WeakRef(source));
+    return source;
   }
 
-  return async (documents, targetName, snapshot) => {
-    const groupFiles = new Set(documents.map(({ value }) => `${groupOf(value.apiVersion)}.json`));
+  return async (groups, targetName, snapshot) => {
     const sources: SchemaSource[] = [];
-    for (const fileName of [BUILT_IN_SCHEMAS, ...groupFiles]) {
+    const files = new Map<string, string | undefined>();
+    for (const fileName of [BUILT_IN_SCHEMAS, ...Array.from(groups, (group) => `${group}.json`)]) {
       const path = `${PULLED_SCHEMAS}${targetName}/${fileName}`;
       const entry = snapshot.get(path);
-      if (entry?.type !== "file") continue;
-      const kinds = await kindsIn(path, fileName, entry);
-      if (kinds) sources.push({ kinds, findings: [] });
-      else sources.push({ kinds: [], findings: [invalidFile(path)] });
+      files.set(path, contentIdOf(entry));
+      if (entry?.type === "file") sources.push(await sourceIn(path, fileName, entry));
     }
-    return sources;
+    return { sources, files };
   };
 }
 

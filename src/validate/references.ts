@@ -1,7 +1,7 @@
 // Finds references whose kind or group is a slip. Such a reference leads nowhere, and the rules that follow it see nothing.
 
-import { groupBy, lazy, memoized } from "../lib/collections.ts";
-import { formatPath, isObject, type Json, type JsonObject, type Path, stringAt } from "../lib/json.ts";
+import { groupBy, lazy } from "../lib/collections.ts";
+import { formatPath, type Json, type JsonObject, type Path, stringAt } from "../lib/json.ts";
 import { apiVersionOf, CRD, groupKind, groupOf } from "../lib/kube/object.ts";
 import { isMisspeltName } from "../lib/spelling.ts";
 import { quote } from "../lib/text.ts";
@@ -11,7 +11,8 @@ import type { Catalog } from "./catalog.ts";
 import { SHAPE } from "./rules.ts";
 import { type Slip, type Spelling, type WrittenType, writtenType } from "./slips.ts";
 
-interface Reference {
+export interface Reference {
+  holder: Manifest;
   path: Path;
   /** If the reference names no group, this has the group of the object that holds it. */
   type: WrittenType;
@@ -22,38 +23,55 @@ interface Reference {
 /** Matches the fields that hold a reference, or a list of them. Elsewhere, `kind` may be free text or a pattern. */
 const REFERENCE_FIELD = /Refs?$|^(?:ref|subjects|selector|remediationTemplate|dataSource|paramKind|describedObject)$/;
 
-const referencesOf = memoized(({ object }: Manifest): Reference[] => {
+function referencesOf(holder: Manifest): Reference[] {
   const found: Reference[] = [];
   const path: (string | number)[] = [];
 
-  function search(value: Json, field: string): void {
-    if (typeof value !== "object" || value === null) return;
-    if (isObject(value) && typeof value.kind === "string" && REFERENCE_FIELD.test(field)) {
-      found.push(readReference(value, value.kind, [...path], groupOf(object.apiVersion)));
-    }
+  function search(value: JsonObject | Json[], field: string): void {
     const isList = Array.isArray(value);
-    for (const [key, child] of Object.entries(value)) {
-      path.push(isList ? Number(key) : key);
-      search(child, isList ? field : key);
+    if (!isList && typeof value.kind === "string" && REFERENCE_FIELD.test(field)) {
+      found.push(readReference(holder, value, value.kind, [...path]));
+    }
+    for (const key of isList ? value.keys() : Object.keys(value)) {
+      const child = (value as JsonObject)[key];
+      if (typeof child !== "object" || child === null) continue;
+      path.push(key);
+      search(child, typeof key === "number" ? field : key);
       path.pop();
     }
   }
 
-  search(object, "");
+  search(holder.object, "");
   return found;
-});
-
-function readReference(fields: JsonObject, kind: string, path: Path, home: string): Reference {
-  const name = stringAt(fields, "name");
-  const apiVersion = stringAt(fields, "apiVersion");
-  if (apiVersion) return { path, name, groupField: "apiVersion", type: writtenType({ apiVersion, kind }) };
-  const apiGroup = stringAt(fields, "apiGroup");
-  const type = { group: apiGroup || home, version: undefined, kind };
-  return { path, name, groupField: apiGroup ? "apiGroup" : undefined, type };
 }
 
-/** Only objects of the groups that we know are searched, as other tools may read their references more freely. */
-export function referenceFindings({ all }: Manifests, catalog: Catalog, spelling: Spelling): Finding[] {
+function readReference(holder: Manifest, fields: JsonObject, kind: string, path: Path): Reference {
+  const name = stringAt(fields, "name");
+  const apiVersion = stringAt(fields, "apiVersion");
+  if (apiVersion) return { holder, path, name, groupField: "apiVersion", type: writtenType({ apiVersion, kind }) };
+  const apiGroup = stringAt(fields, "apiGroup");
+  const type = { group: apiGroup || groupOf(holder.object.apiVersion), version: undefined, kind };
+  return { holder, path, name, groupField: apiGroup ? "apiGroup" : undefined, type };
+}
+
+/**
+ * The references of an object that may be slips, depending on what else its target has.
+ * Only objects of the groups that we know are searched, as other tools may read their references more freely.
+ */
+export function doubtfulReferences(manifest: Manifest, spelling: Spelling): Reference[] {
+  if (manifest.kind === CRD || !spelling.knowsGroup(groupOf(manifest.object.apiVersion))) return [];
+  return referencesOf(manifest).filter(
+    (reference) => !spelling.knowsKind(reference.type.group, reference.type.kind) || slipInType(reference, spelling),
+  );
+}
+
+export function referenceFindings(
+  doubtful: readonly Reference[],
+  { all }: Manifests,
+  catalog: Catalog,
+  spelling: Spelling,
+): Finding[] {
+  if (doubtful.length === 0) return [];
   const kindsInGit = new Set(all.map(({ kind }) => kind));
   const byName = lazy(() => groupBy(all, ({ object }) => object.metadata.name));
 
@@ -68,24 +86,16 @@ export function referenceFindings({ all }: Manifests, catalog: Catalog, spelling
     return meant && { field: "kind", meant: { ...type, kind: meant.object.kind } };
   }
 
-  function slipIn(reference: Reference): Slip | undefined {
-    const { type, groupField } = reference;
-    const slip = groupField ? spelling.slipIn(type) : slipInBareKind(type, spelling);
-    return slip ?? slipForNamesake(reference);
-  }
-
   const findings: Finding[] = [];
-  for (const manifest of all) {
-    if (manifest.kind === CRD || !spelling.knowsGroup(groupOf(manifest.object.apiVersion))) continue;
-    for (const reference of referencesOf(manifest)) {
-      const slip = slipIn(reference);
-      if (slip && !isDefinedByCrd(reference.type, catalog)) findings.push(report(manifest, reference, slip));
-    }
+  for (const reference of doubtful) {
+    const slip = slipInType(reference, spelling) ?? slipForNamesake(reference);
+    if (slip && !isDefinedByCrd(reference.type, catalog)) findings.push(report(reference, slip));
   }
   return findings;
 }
 
-function slipInBareKind(type: WrittenType, spelling: Spelling): Slip | undefined {
+function slipInType({ type, groupField }: Reference, spelling: Spelling): Slip | undefined {
+  if (groupField) return spelling.slipIn(type);
   const kind = spelling.slipInBareKind(type.kind, type.group);
   return kind === undefined ? undefined : { field: "kind", meant: { ...type, kind } };
 }
@@ -96,7 +106,7 @@ function isDefinedByCrd({ group, version, kind }: WrittenType, catalog: Catalog)
   return version === undefined && lookup.sibling?.origin === "crd";
 }
 
-function report({ document }: Manifest, { path, type, groupField }: Reference, { field, meant }: Slip): Finding {
+function report({ holder: { document }, path, type, groupField }: Reference, { field, meant }: Slip): Finding {
   if (field === "kind" || !groupField) {
     const where = [...path, "kind"];
     const message = `${formatPath(where)} is ${quote(type.kind)}, and there is no such kind`;

@@ -1,6 +1,6 @@
 // Runs the providers' rules on manifests, and applies the severities that the user has configured.
 
-import { memoized } from "../lib/collections.ts";
+import { collect, compact, memoized, NONE } from "../lib/collections.ts";
 import type { Manifest, Manifests } from "../model/document.ts";
 import { type Finding, finding, type Problem } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
@@ -21,10 +21,10 @@ export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
   const explaining = rules.filter((rule) => rule.explainsDuplicates);
   const others = rules.filter((rule) => !rule.explainsDuplicates);
   // A manifest that has not changed is the same object in the next commit, so it is checked only once.
-  const cachedFindings = new WeakMap<Manifest, Finding[]>();
+  const cachedFindings = new WeakMap<Manifest, readonly Finding[]>();
 
-  function onObject(manifest: Manifest, context: Context): Finding[] {
-    if (!manifest.wellTyped) return [];
+  function onObject(manifest: Manifest, context: Context): readonly Finding[] {
+    if (!manifest.wellTyped) return NONE;
     const cached = cachedFindings.get(manifest);
     if (cached) return cached;
     const findings: Finding[] = [];
@@ -32,12 +32,12 @@ export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
       if (!rule.object) continue;
       for (const problem of rule.object(manifest, context)) findings.push(finding(rule, problem));
     }
-    cachedFindings.set(manifest, findings);
+    cachedFindings.set(manifest, compact(findings));
     return findings;
   }
 
-  function onEdit(manifest: Manifest, old: Manifest | undefined): Finding[] {
-    if (!manifest.wellTyped || !old?.wellTyped || old === manifest) return [];
+  function onEdit(manifest: Manifest, old: Manifest | undefined): readonly Finding[] {
+    if (old === manifest || !manifest.wellTyped || !old?.wellTyped) return NONE;
     return runEach(rulesFor(manifest.kind), (rule) => {
       const problems = rule.edit?.(manifest, old) ?? [];
       // The edited object is the subject, unless the rule names subjects of its own.
@@ -47,12 +47,12 @@ export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
 
   return {
     onTarget: (manifests, context, duplicates) => [
-      ...manifests.all.flatMap((manifest) => onObject(manifest, context)),
+      ...collect(manifests.all, (manifest) => onObject(manifest, context)),
       ...runEach(explaining, (rule) => rule.target?.(manifests, context)),
       ...withoutEchoes(manifests, duplicates, (some) => runEach(others, (rule) => rule.target?.(some, context))),
     ],
     onChange: (manifests, before, context) => [
-      ...manifests.all.flatMap((manifest) => onEdit(manifest, before.get(manifest.id))),
+      ...collect(manifests.all, (manifest) => onEdit(manifest, before.get(manifest.id))),
       ...runEach(rules, (rule) => rule.change?.(manifests, before, context)),
     ],
     onFleet: (manifests, duplicates) =>

@@ -16,9 +16,13 @@ const STEP_FILE = /^\d+-/;
 /** Matches the file of a step that says what must exist, or must not. */
 const EXPECTATION_FILE = /^\d+-(?:assert|errors)\b/;
 
+export function isTestGroup(group: string): boolean {
+  return group === KUTTL || group === CHAINSAW;
+}
+
 /** A document that an entry point has reached is applied by its tool, and so is never test data. */
 export function findTestData(documents: readonly Document[]): ReadonlySet<Document> {
-  const definitions = documents.filter(({ value }) => [KUTTL, CHAINSAW].includes(groupOf(value.apiVersion)));
+  const definitions = documents.filter(({ value }) => isTestGroup(groupOf(value.apiVersion)));
   if (definitions.length === 0) return new Set();
   const isDefinition = new Set(definitions);
   const candidates = documents.filter((document) => !document.origin && !isDefinition.has(document));

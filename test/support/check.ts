@@ -1,6 +1,7 @@
 import { BACKENDS } from "../../src/backends/index.ts";
 import { allRules } from "../../src/cli/wiring/rules.ts";
 import { createLoader } from "../../src/desired/load.ts";
+import { sha256 } from "../../src/lib/digest.ts";
 import { PROVIDERS } from "../../src/providers/index.ts";
 import { createExpanders, createFollowers, createRenderers } from "../../src/renderers/index.ts";
 import { readWorkingTree } from "../../src/source/working-tree.ts";
@@ -57,6 +58,11 @@ export async function objects(files, target = "default") {
 
 /** Files that never reach the disk, for tests that check thousands of them. */
 export function snapshotOf(files) {
-  const entry = (path, content) => ({ type: "file", realPath: path, read: async () => Buffer.from(textOf(content)) });
+  const entry = (path, content) => ({
+    type: "file",
+    realPath: path,
+    contentId: () => sha256(textOf(content)),
+    read: async () => Buffer.from(textOf(content)),
+  });
   return new Map(Object.entries(files).map(([path, content]) => [path, entry(path, content)]));
 }

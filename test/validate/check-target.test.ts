@@ -16,7 +16,8 @@ test("a document without a schema gets the target's namespace only while a provi
   const provider = { namespaceOf: () => chosen };
   const checkTarget = createTargetChecker(openBundledSchemas(ROOT, [BUILT_IN_SCHEMAS]), [provider], combineTraits([]));
   async function namespaceGiven() {
-    const { manifests } = await checkTarget(files.get("a.yaml").documents, config, new Map());
+    // A new list stands for a file in which another document has changed.
+    const { manifests } = await checkTarget([[...files.get("a.yaml").documents]], config, new Map());
     return manifests.all[0].object.metadata.namespace;
   }
 

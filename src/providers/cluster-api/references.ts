@@ -1,4 +1,4 @@
-import { memoized } from "../../lib/collections.ts";
+import { compact, memoized } from "../../lib/collections.ts";
 import { type Json, type JsonObject, type Path, stringAt } from "../../lib/json.ts";
 import { formatId, groupKind, groupOf, type KubeObject } from "../../lib/kube/object.ts";
 import { CLUSTER, CLUSTER_CLASS } from "./kinds.ts";
@@ -23,19 +23,19 @@ export function idOfRef(ref: Ref | undefined, namespace: string | undefined): st
 }
 
 /** The objects that an object points to, Secrets included. All are in its own namespace. */
-export const referencesOf = memoized((object: KubeObject): Reference[] => {
+export const referencesOf = memoized((object: KubeObject): readonly Reference[] => {
   const found: Reference[] = [];
   function search(value: JsonObject | Json[], path: Path): void {
     for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
       const child = (value as JsonObject)[key];
       if (typeof child !== "object" || child === null || key === "variables" || key === "patches") continue;
       const id = idOfRef(refAt(String(key), child), object.metadata.namespace);
-      if (id) found.push({ id, path: [...path, key] });
+      if (id) found.push({ id, path: path.concat(key) });
       else search(child, [...path, key]);
     }
   }
   search(convert(object).spec, []);
-  return found;
+  return compact(found);
 });
 
 function refAt(key: string, value: Json): Ref | undefined {

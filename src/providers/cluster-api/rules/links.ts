@@ -203,7 +203,8 @@ export const linkRules: Rule[] = [
     severity: "warning",
     reason: "Controllers make and own these objects, and would fight git over them.",
     fix: "Remove it from the repository.",
-    target: (manifests) => manifests.all.flatMap((manifest) => generatedProblem(manifest, manifests) ?? []),
+    target: (manifests) =>
+      manifests.all.map((manifest) => generatedProblem(manifest, manifests)).filter((each) => each !== undefined),
   },
 ];
 

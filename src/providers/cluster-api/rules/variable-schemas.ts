@@ -5,7 +5,7 @@ import { isObject, type Json, type JsonObject, listAt, objectAt, type Path, stri
 import { findFields } from "../../../lib/json-pointer.ts";
 import { quote } from "../../../lib/text.ts";
 import type { Problem } from "../../../model/finding.ts";
-import type { Context, Rule } from "../../../model/provider.ts";
+import type { ObjectContext, Rule } from "../../../model/provider.ts";
 import { metadataProblems } from "../../../validate/metadata.ts";
 import { CLUSTER_CLASS } from "../kinds.ts";
 import { type Shaped, shaped } from "../shape.ts";
@@ -86,7 +86,7 @@ function* nodesOf(node: Node): Iterable<Node> {
   }
 }
 
-function schemaProblems(clusterClass: Shaped<ClassSpec>, root: Node, context: Context): Problem[] {
+function schemaProblems(clusterClass: Shaped<ClassSpec>, root: Node, context: ObjectContext): Problem[] {
   const nodes = [...nodesOf(root)];
   const faultsOf = (check: (node: Node) => Iterable<Fault>) =>
     nodes.flatMap((node) => [...problemsAt(clusterClass, node.path, check(node))]);
@@ -147,7 +147,7 @@ function celNameFault(rule: string, schema: JsonObject): string | undefined {
   return field && !hasFields ? `self has no field ${field}` : undefined;
 }
 
-function* celFaults({ schema, path }: Node, context: Context): Iterable<Fault> {
+function* celFaults({ schema, path }: Node, context: ObjectContext): Iterable<Fault> {
   const isInList = path.some((step, index) => step === "items" && path[index - 1] !== "properties");
   for (const [index, entry] of listAt(schema, "x-kubernetes-validations").entries()) {
     const [rule = "", message = ""] = [stringAt(entry, "rule")?.trim(), stringAt(entry, "message")?.trim()];
@@ -161,7 +161,7 @@ function* celFaults({ schema, path }: Node, context: Context): Iterable<Fault> {
   }
 }
 
-function* valueProblems({ manifest, written }: Shaped<ClassSpec>, { schema, path }: Node, context: Context) {
+function* valueProblems({ manifest, written }: Shaped<ClassSpec>, { schema, path }: Node, context: ObjectContext) {
   yield* metadataProblems(manifest, written(...path, "x-metadata"));
   const values: [Path, Json | undefined][] = [
     [["default"], schema.default],

@@ -99,6 +99,7 @@ export const metadataRules: Rule[] = [
     mandatory: true,
     *target(manifests) {
       for (const { id, kind, object, document } of manifests.all) {
+        if (!id.includes(SYSTEM_NAMESPACE)) continue;
         const { namespace, name } = object.metadata;
         const isOurs = kind === "Lease.coordination.k8s.io" || (kind === "ConfigMap" && /^inventory(?:-|$)/.test(name));
         if (namespace !== SYSTEM_NAMESPACE || !isOurs) continue;

@@ -1,12 +1,15 @@
 import type { Problem, RuleInfo } from "../../../model/finding.ts";
 import { rulesOf } from "../../../model/finding.ts";
-import type { Context, Rule } from "../../../model/provider.ts";
+import type { ObjectContext, Rule } from "../../../model/provider.ts";
 import { CSV } from "../kinds.ts";
 import type { Operator } from "../operators.ts";
 import { operatorOf } from "../operators.ts";
 
 export const info = rulesOf("olm");
 
-export function onOperator(about: RuleInfo, check: (operator: Operator, context: Context) => Iterable<Problem>): Rule {
+export function onOperator(
+  about: RuleInfo,
+  check: (operator: Operator, context: ObjectContext) => Iterable<Problem>,
+): Rule {
   return { ...about, kinds: [CSV], object: (manifest, context) => check(operatorOf(manifest), context) };
 }
