@@ -1,5 +1,6 @@
 // Measures validate and plan, which need files only.
 
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "vitest";
 import which from "which";
@@ -47,6 +48,22 @@ test("validate", async () => {
     }),
     "validate --no-cache": ours("validate", "--no-cache", folder),
     "validate, warm cache": await warmed(ours("validate", folder)),
+  });
+});
+
+test("one edit", async () => {
+  const files = cloudClusters(1250);
+  const { work } = createRepo(files);
+  const path = "team-7/workers.yaml";
+  writeFiles(work, { [path]: files[path].replace("replicas: 2", "replicas: 3") });
+  const cached = await warmed(ours("validate", work));
+  await compare("One changed file among 10,000 objects", {
+    "validate --no-cache": ours("validate", "--no-cache", work),
+    "validate, after the edit": () => {
+      appendFileSync(join(work, path), "# Edited.\n");
+      return cached;
+    },
+    plan: ours("plan", "--base", "HEAD", work),
   });
 });
 

@@ -54,7 +54,8 @@ export function createFilesChecker(
       return withWaivers(approvals, asReported(rules.onChange(after, before, context), fleet));
     }
 
-    return { ...files, ...checked, findings, units, pools, changeFrom, changeBetween };
+    const passed = () => checked.passed().filter((manifest) => rules.onObject(manifest, context).length === 0);
+    return { ...files, ...checked, passed, findings, units, pools, changeFrom, changeBetween };
   };
 }
 

@@ -8,7 +8,14 @@ import { type Backends, defaultFleet, type FleetFile, readFleetFile } from "../m
 import type { Follower } from "../manifest/follower.ts";
 import type { Renderer } from "../manifest/renderer.ts";
 import type { Decrypt } from "../manifest/sops.ts";
-import { type Document, indexManifests, type Manifest, type Manifests } from "../model/document.ts";
+import {
+  type Document,
+  type FileFormat,
+  indexManifests,
+  type Manifest,
+  type Manifests,
+  type PassedAs,
+} from "../model/document.ts";
 import { type Finding, isError, type RuleInfo, startOf } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet, type TargetConfig } from "../model/fleet.ts";
 import type { Provider } from "../model/provider.ts";
@@ -49,8 +56,16 @@ export interface LoaderOptions {
   packageRoot: string;
   /** Keep parsed files and their findings from one snapshot to the next. */
   reuse: boolean;
+  /** What an earlier run has saved of the snapshot that is loaded. */
+  saved?: Saved | undefined;
   /** Without it, encrypted files are checked as ciphertext. */
   decrypt?: Decrypt | undefined;
+}
+
+export interface Saved {
+  /** A reader that stands in for `read` where it can. `parse` reads a manifest file at once, for a finding's line. */
+  reader(read: ReadFile, parse: FileFormat["read"]): ReadFile;
+  passedAs: PassedAs;
 }
 
 export interface LoadOptions {
@@ -79,10 +94,12 @@ export interface Loader {
 }
 
 export function createLoader(options: LoaderOptions): Loader {
-  const { providers, followers, expanders, backends, decrypt } = options;
+  const { providers, followers, expanders, backends, decrypt, saved } = options;
   const interpret = createInterpreter(providers);
   const formats = providers.flatMap((provider) => provider.formats ?? []);
-  const readFile = createFileReader([manifestFormat(interpret), ...formats], options.reuse, decrypt);
+  const format = manifestFormat(interpret);
+  const readAfresh = createFileReader([format, ...formats], options.reuse, decrypt);
+  const readFile = saved?.reader(readAfresh, format.read) ?? readAfresh;
   const addonFormat = manifestFormat(interpret, readWithClusterVariables);
   const readAddonFile = createFileReader([addonFormat, ...formats], options.reuse, decrypt);
 
@@ -90,7 +107,8 @@ export function createLoader(options: LoaderOptions): Loader {
   const schemas = openBundledSchemas(options.packageRoot, schemaFiles);
   const traits = combineTraits(providers);
   const rules = createRuleRunner(providers.flatMap((provider) => provider.rules));
-  const checkFiles = createFilesChecker(providers, createTargetChecker(schemas, providers, traits), rules);
+  const checkSchemas = createTargetChecker(schemas, providers, traits, saved?.passedAs);
+  const checkFiles = createFilesChecker(providers, checkSchemas, rules);
   const workOf = new WeakMap<DesiredFleet, Work>();
   const shape = (schema: string, document: Document) =>
     ajvFindings(schemas.load(schema), { document, value: document.value, base: [] });

@@ -66,7 +66,10 @@ function unreadable(path: string, message: string): Finding {
 /** Decodes a file as UTF-8, or as UTF-16 if its byte order mark says so. It returns a finding if it gets no content. */
 export async function readText(path: string, entry: SourceFile | Unreadable): Promise<TextFile | Finding> {
   if (entry.type === "unreadable") return unreadable(path, entry.cause);
-  const bytes = await entry.read();
+  return decodeText(path, await entry.read());
+}
+
+export function decodeText(path: string, bytes: Uint8Array | undefined): TextFile | Finding {
   if (bytes === undefined) {
     return finding(READING.limit, { at: startOf(path), message: `the file is over ${MAX_FILE_MIB} MiB` });
   }

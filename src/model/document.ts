@@ -103,7 +103,15 @@ export interface Manifest extends Member {
   wellTyped: boolean;
   /** False while no schema or cluster has said whether the kind is namespaced. */
   scoped: boolean;
+  /** The rules on single objects found nothing in an earlier run, so they need not run again. */
+  hasPassedBefore?: boolean;
 }
+
+/**
+ * Gives the id with which a document has passed its bundled schema and every rule on single objects, without any
+ * finding, in an earlier run of this very program.
+ */
+export type PassedAs = (document: Document) => string | undefined;
 
 /** The manifests of one target, indexed once so that rules stay linear. */
 export interface Manifests {

@@ -1,7 +1,7 @@
 // Reads a folder on disk as a snapshot, with the files that a commit of it would hold.
 
 import { hash } from "node:crypto";
-import { closeSync, openSync, readdirSync, readlinkSync, readSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readlinkSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { lazy } from "../lib/collections.ts";
 import { codeOf, messageOf, OperationalError } from "../lib/errors.ts";
@@ -12,6 +12,10 @@ import { type RawEntry, resolveLinks, SUBMODULE } from "./links.ts";
 /** Matches the end of a path in `git ls-files -z`, where the path of a folder ends with a slash. */
 const END_OF_PATH = /\/?\0/;
 const READ_ERRORS: Record<string, string> = { ENOENT: "it does not exist", ENOTDIR: "give a folder, not a file" };
+
+/** A file's times advance in steps: of the kernel's timer, or of up to two seconds on some file systems. */
+export const FINE_TICK_MS = 20;
+const COARSE_TICK_MS = 2000;
 
 /** Lists the files now, and reads each when it is needed. Synchronous calls are several times faster on small files. */
 export async function readWorkingTree(root: string): Promise<Snapshot> {
@@ -87,6 +91,27 @@ function sourceFile(root: string, path: string): SourceFile {
     contentId: lazy(() => gitBlobId(bytes())),
     read: async () => bytes(),
   };
+}
+
+/** Reads a file of the working tree at `root` again, without waiting. */
+export function readNow(root: string, { realPath }: SourceFile): Uint8Array | undefined {
+  return readOrExplain(`${root}/${realPath}`, readWithinLimit);
+}
+
+/**
+ * What the file system says about a file of the working tree at `root`. As in git's index, an equal stamp means equal
+ * bytes. It is undefined for a file that was written so recently that another write could still get the same times.
+ */
+export function stampOf(root: string, { realPath }: SourceFile): string | undefined {
+  const now = Date.now();
+  try {
+    const { ino, size, mtimeMs, ctimeMs } = statSync(`${root}/${realPath}`);
+    const tick = ctimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS;
+    return now - Math.max(mtimeMs, ctimeMs) > tick ? `${ino} ${size} ${mtimeMs} ${ctimeMs}` : undefined;
+  } catch {
+    // Reading the file reports what is wrong with it.
+    return undefined;
+  }
 }
 
 /** Computes the id that git gives a file, so that a file that is the same in the base commit is parsed only once. */

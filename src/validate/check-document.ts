@@ -1,6 +1,6 @@
 // Checks one document against its schema, and turns it into a manifest with an id and a namespace.
 
-import { compact } from "../lib/collections.ts";
+import { compact, NONE } from "../lib/collections.ts";
 import { isObject, type Json, stringAt, valueAt } from "../lib/json.ts";
 import { withField } from "../lib/json-pointer.ts";
 import { groupOf, idOf, type KubeObject, kindOf } from "../lib/kube/object.ts";
@@ -24,6 +24,8 @@ export interface Checked {
   /** This is undefined if the document is not an API object, or has no name. */
   manifest: Manifest | undefined;
   findings: readonly Finding[];
+  /** Its object is the document's value, with at most a namespace added or removed. */
+  isAsWritten?: boolean;
 }
 
 export interface Checker {
@@ -70,7 +72,8 @@ export function checkDocument(
     kind?.origin === "built-in" ? checkBuiltIn(document, written, kind) : checkCustom(document, written, kind, checker);
 
   const namespaced = isNamespaced(lookup, defaultNamespace);
-  const applied = withNamespace(appliedForm(object), namespaced, defaultNamespace.namespace);
+  const stripped = appliedForm(object);
+  const applied = withNamespace(stripped, namespaced, defaultNamespace.namespace);
   const all = [...unknownKindFindings(document, lookup), ...findings, ...exportedFieldFindings(document, object)];
   return {
     manifest: {
@@ -83,7 +86,35 @@ export function checkDocument(
       scoped: namespaced !== undefined,
     },
     findings: compact(all),
+    isAsWritten: stripped === source.value,
   };
+}
+
+/**
+ * The result for a document that has passed these checks as it is written, in an earlier run.
+ * Undefined if it gets another id than it had then, as in another namespace.
+ */
+export function passedAgain(
+  document: Document,
+  id: string,
+  lookup: Lookup,
+  defaultNamespace: DefaultNamespace,
+): Checked | undefined {
+  const namespaced = isNamespaced(lookup, defaultNamespace);
+  const object = withNamespace(document.value as KubeObject, namespaced, defaultNamespace.namespace);
+  if (idOf(object) !== id) return undefined;
+  const scoped = namespaced !== undefined;
+  const manifest = {
+    id,
+    kind: kindOf(object),
+    object,
+    file: document.file,
+    document,
+    wellTyped: true,
+    scoped,
+    hasPassedBefore: true,
+  };
+  return { manifest, findings: NONE, isAsWritten: true };
 }
 
 /** Whether the document is the settings of another program. A CRD for its kind says that it is an object after all. */

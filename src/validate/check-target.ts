@@ -4,7 +4,14 @@ import { collect, compact, groupBy, lazy, memoized, memoizedByItems, remember } 
 import { stringAt } from "../lib/json.ts";
 import { CRD, groupOf, idOf, kindOf } from "../lib/kube/object.ts";
 import type { ServedKinds } from "../model/backend.ts";
-import { type Document, indexManifests, inheritedNamespace, type Manifest, type Manifests } from "../model/document.ts";
+import {
+  type Document,
+  indexManifests,
+  inheritedNamespace,
+  type Manifest,
+  type Manifests,
+  type PassedAs,
+} from "../model/document.ts";
 import { type Finding, finding } from "../model/finding.ts";
 import type { TargetConfig } from "../model/fleet.ts";
 import type { Context, Provider } from "../model/provider.ts";
@@ -12,7 +19,14 @@ import type { Snapshot } from "../model/snapshot.ts";
 import type { Traits } from "../model/traits.ts";
 import { type BundledSchemas, type KindSchema, OBJECT_META } from "./bundled.ts";
 import { type Catalog, createCatalog, type Lookup } from "./catalog.ts";
-import { type Checked, type Checker, checkDocument, type DefaultNamespace, withNamespace } from "./check-document.ts";
+import {
+  type Checked,
+  type Checker,
+  checkDocument,
+  type DefaultNamespace,
+  passedAgain,
+  withNamespace,
+} from "./check-document.ts";
 import type { CrdSupport, SchemaSource } from "./crds.ts";
 import { withDefaults } from "./defaults.ts";
 import { type Duplicates, duplicateFindings, findDuplicates, withoutRepeats } from "./duplicates.ts";
@@ -32,6 +46,8 @@ export interface CheckedTarget {
   unclearFiles: ReadonlySet<string>;
   /** The schemas that were pulled from its cluster, as far as its documents need them. */
   pulled: { sources: readonly SchemaSource[]; files: PulledFiles };
+  /** The manifests that fit a bundled schema as they are written, and that have no finding on their own. */
+  passed(): Manifest[];
   /** Runs the CRDs' transition rules, which compare each object with its earlier version. */
   transitionFindings(before: Manifests): Finding[];
 }
@@ -53,6 +69,7 @@ interface CheckedFile {
   unclear: readonly Document[];
   withoutSchema: readonly Manifest[];
   references: readonly Reference[];
+  hasPassed: boolean;
 }
 
 /** A file is checked once for each catalog, and a document once for each schema, so a commit costs what it changes. */
@@ -60,6 +77,7 @@ export function createTargetChecker(
   bundled: BundledSchemas,
   providers: readonly Provider[],
   traits: Traits,
+  passedAs?: PassedAs,
 ): CheckTarget {
   const checker: Checker = {
     traits,
@@ -83,17 +101,31 @@ export function createTargetChecker(
     return remember(checks, key, () => documentChecker(lookup, defaultNamespace, checker))(document);
   }
 
+  const bundledKinds = new Set(bundled.kinds);
+  const isBundled = (lookup: Lookup) => lookup.found === "schema" && bundledKinds.has(lookup.kind);
+
   function checkFile(documents: Documents, catalog: Catalog, fallback: string): CheckedFile {
-    const checked = documents.map((document) =>
-      check(document, catalog(document.value), namespaceOf(providers, document, documents, fallback)),
-    );
+    const references: Reference[] = [];
+    const checked = documents.map((document) => {
+      const lookup = catalog(document.value);
+      const defaultNamespace = namespaceOf(providers, document, documents, fallback);
+      const id = passedAs?.(document);
+      const known = id && isBundled(lookup) && passedAgain(document, id, lookup, defaultNamespace);
+      if (known) return known;
+      const result = check(document, lookup, defaultNamespace);
+      if (result.manifest) references.push(...doubtfulReferences(result.manifest, spelling));
+      return result;
+    });
+    const isPlain = ({ manifest, findings, isAsWritten }: Checked) =>
+      manifest?.wellTyped && isAsWritten && findings.length === 0 && isBundled(catalog(manifest.object));
     const manifests = checked.map(({ manifest }) => manifest).filter((manifest) => manifest !== undefined);
     return {
       manifests: compact(manifests),
       findings: compact(collect(checked, ({ findings }) => findings)),
       unclear: compact(documents.filter((_, index) => !checked[index]?.manifest)),
       withoutSchema: compact(manifests.filter(({ object }) => catalog(object).found === "nothing")),
-      references: compact(collect(manifests, (manifest) => doubtfulReferences(manifest, spelling))),
+      references: compact(references),
+      hasPassed: references.length === 0 && checked.every(isPlain),
     };
   }
 
@@ -172,6 +204,7 @@ export function createTargetChecker(
       context: { target, embeddedSchema: (openApi) => (checker.crds as CrdSupport).embeddedSchema(openApi) },
       unclearFiles: new Set(unclear.map(({ file }) => file)),
       pulled,
+      passed: () => collect(checked, (file) => (file.hasPassed ? file.manifests : [])),
       transitionFindings(before) {
         if (catalog === bundledCatalog) return [];
         return collect(manifests.all, (now) => checkTransition(now, before.get(now.id), catalog, checker));
@@ -204,8 +237,11 @@ function namespaceOf(
 
 /** The returned catalog gives the very same Lookup object for each use of one apiVersion and kind. */
 function cacheLookups(catalog: Catalog): Catalog {
-  const lookups = new Map<string, Lookup>();
-  return (type) => remember(lookups, `${type.apiVersion} ${type.kind}`, () => catalog(type));
+  const kindsOf = memoized(
+    (apiVersion: string) => memoized((kind: string) => catalog({ apiVersion, kind }), new Map<string, Lookup>()),
+    new Map<string, (kind: string) => Lookup>(),
+  );
+  return ({ apiVersion, kind }) => kindsOf(apiVersion)(kind);
 }
 
 /** Gives one finding for each apiVersion and kind without a schema, however many objects have that type. */

@@ -8,6 +8,8 @@ import type { Context, Rule } from "../model/provider.ts";
 import { type Duplicates, withoutEchoes } from "./duplicates.ts";
 
 export interface RuleRunner {
+  /** Runs the `object` checks alone. */
+  onObject(manifest: Manifest, context: Context): readonly Finding[];
   /** Runs the `object` and `target` checks on the manifests of one target. */
   onTarget(manifests: Manifests, context: Context, duplicates: Duplicates): Finding[];
   /** Runs the `edit` and `change` checks, which compare a target with its state in the base commit. */
@@ -24,7 +26,7 @@ export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
   const cachedFindings = new WeakMap<Manifest, readonly Finding[]>();
 
   function onObject(manifest: Manifest, context: Context): readonly Finding[] {
-    if (!manifest.wellTyped) return NONE;
+    if (!manifest.wellTyped || manifest.hasPassedBefore) return NONE;
     const cached = cachedFindings.get(manifest);
     if (cached) return cached;
     const findings: Finding[] = [];
@@ -46,6 +48,7 @@ export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
   }
 
   return {
+    onObject,
     onTarget: (manifests, context, duplicates) => [
       ...collect(manifests.all, (manifest) => onObject(manifest, context)),
       ...runEach(explaining, (rule) => rule.target?.(manifests, context)),

@@ -1,5 +1,6 @@
 // `fleetwright validate`: checks a working tree against its schemas and the fleet's rules.
 
+import type { Saved } from "../../desired/load.ts";
 import { messageOf, OperationalError } from "../../lib/errors.ts";
 import { isError } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -45,14 +46,14 @@ async function checkerFor(
   }
 
   // The loader is imported late, because a verdict from the cache does not need it.
-  async function createLoader(reuse: boolean) {
+  async function createLoader(reuse: boolean, saved?: Saved) {
     const { loaderFor } = await import("../wiring/loader.ts");
-    return loaderFor(context, { reuse, follow });
+    return loaderFor(context, { reuse, follow, saved });
   }
 
   if (cache && !watch && base === undefined) {
-    const check = async (snapshot: Snapshot) => (await createLoader(false)).load(snapshot);
-    return (snapshot) => cachedVerdict({ folder, follow }, snapshot, context, check);
+    const loaderWith = (saved?: Saved) => createLoader(false, saved);
+    return (snapshot) => cachedVerdict({ folder, follow }, snapshot, context, loaderWith);
   }
   const loader = await createLoader(cache);
   if (base === undefined) return (snapshot) => loader.load(snapshot);

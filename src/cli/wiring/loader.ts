@@ -19,7 +19,8 @@ export function loaderFor(
     decrypt,
     follow,
     branch,
-  }: Partial<Pick<LoaderOptions, "reuse" | "decrypt" | "follow" | "branch">> = {},
+    saved,
+  }: Partial<Pick<LoaderOptions, "reuse" | "decrypt" | "follow" | "branch" | "saved">> = {},
 ): Loader {
   const programs = { kustomize: lazy(() => findKustomize(env)?.command), helm: lazy(() => findHelm(env)?.command) };
   return createLoader({
@@ -34,6 +35,7 @@ export function loaderFor(
     packageRoot,
     reuse,
     decrypt,
+    saved,
   });
 }
 

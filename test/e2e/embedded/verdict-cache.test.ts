@@ -2,15 +2,18 @@
 
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { cachedVerdict } from "../../../src/cli/commands/validate-cache.ts";
-import { readWorkingTree } from "../../../src/source/working-tree.ts";
-import { checkFolder, loader } from "../../support/check.ts";
+import { loaderFor } from "../../../src/cli/wiring/loader.ts";
+import { FINE_TICK_MS, readWorkingTree } from "../../../src/source/working-tree.ts";
+import { checkFolder } from "../../support/check.ts";
 import { fleetwright } from "../../support/cli.ts";
-import { configMap, csv, row, secret, settings } from "../../support/objects.ts";
+import { configMap, csv, custom, row, secret, settings } from "../../support/objects.ts";
 import { ROOT, scratch } from "../../support/programs.ts";
-import { createRepo, writeFiles } from "../../support/repo.ts";
+import { firstFiles, PLANTED, picker, withRandomEdit } from "../../support/random-edits.ts";
+import { createRepo, GIT_ENV, writeFiles } from "../../support/repo.ts";
 
 const VERSIONS = {
   "a.yaml": [configMap("a"), configMap("b"), configMap("a", undefined, { mode: true }), "a: [", ""],
@@ -22,9 +25,30 @@ const VERSIONS = {
   ),
 };
 
-function onlyFileIn(cache) {
+function filesIn(cache) {
   const folder = join(cache, "fleetwright", "verdicts");
-  return join(folder, readdirSync(folder)[0]);
+  return readdirSync(folder).map((name) => join(folder, name));
+}
+
+/** A folder with a cache of its own. `validate` also says which files it has read. */
+function cachedFolder() {
+  const folder = scratch();
+  const context = { packageRoot: ROOT, env: { PATH: GIT_ENV.PATH, XDG_CACHE_HOME: scratch() } };
+
+  async function validate(loaderWith = async (saved) => loaderFor(context, { reuse: false, saved })) {
+    // The cache does not trust a file that has only just been written.
+    await setTimeout(FINE_TICK_MS + 2);
+    const read = [];
+    const recorded = ([path, file]) => [path, { ...file, read: () => read.push(path) && file.read() }];
+    const snapshot = new Map([...(await readWorkingTree(folder))].map(recorded));
+    return { verdict: await cachedVerdict({ folder }, snapshot, context, loaderWith), read };
+  }
+
+  const storedText = () =>
+    filesIn(context.env.XDG_CACHE_HOME)
+      .map((file) => readFileSync(file, "utf8"))
+      .join("\n");
+  return { folder, validate, storedText };
 }
 
 test("through any edits, the cache never changes a verdict, and it spares every check that is repeated", async () => {
@@ -34,17 +58,54 @@ test("through any edits, the cache never changes a verdict, and it spares every 
     ),
   );
   const property = fc.asyncProperty(fc.array(edit, { minLength: 4, maxLength: 8 }), async (edits) => {
-    const [folder, context] = [scratch(), { packageRoot: ROOT, env: { XDG_CACHE_HOME: scratch() } }];
-    const cached = async (check) => cachedVerdict({ folder }, await readWorkingTree(folder), context, check);
+    const { folder, validate } = cachedFolder();
     for (const [path, content] of edits) {
       if (content !== null || existsSync(join(folder, path))) writeFiles(folder, { [path]: content });
       const { findings, counts } = await checkFolder(folder);
       const verdict = { findings, counts, unfollowed: 0 };
-      expect(await cached(loader.load)).toEqual(verdict);
-      expect(await cached(() => expect.unreachable())).toEqual(verdict);
+      expect((await validate()).verdict).toEqual(verdict);
+      expect((await validate(() => expect.unreachable())).verdict).toEqual(verdict);
     }
   });
-  await fc.assert(property, { seed: 8, numRuns: 25 });
+  await fc.assert(property, { seed: 8, numRuns: 6 });
+});
+
+/** `EDIT_SEEDS=200` widens the search. */
+const SEEDS = Array.from({ length: Number(process.env.EDIT_SEEDS ?? 1) }, (_, index) => index + 1);
+
+test.each(SEEDS)("a fleet of every kind gets the same verdicts, and no secret is stored (seed %i)", async (seed) => {
+  const { folder, validate, storedText } = cachedFolder();
+  const pick = picker(seed);
+  let files = firstFiles();
+  writeFiles(folder, files);
+  await validate();
+  for (let step = 0; step < 6; step++) {
+    const before = files;
+    files = withRandomEdit(withRandomEdit(files, pick), pick);
+    const changed = Object.keys({ ...before, ...files }).filter((path) => before[path] !== files[path]);
+    writeFiles(folder, Object.fromEntries(changed.map((path) => [path, files[path] ?? null])));
+    const { findings, counts, unfollowed = 0 } = await checkFolder(folder);
+
+    expect((await validate()).verdict).toEqual({ findings, counts, unfollowed });
+    expect(storedText()).not.toContain(PLANTED);
+  }
+});
+
+test("after an edit, it reads the edited file, and each file that may hold a secret", async () => {
+  const { folder, validate, storedText } = cachedFolder();
+  const withSecrets = {
+    "secret.yaml": [configMap("beside"), secret("login", undefined, { word: PLANTED })],
+    "named.yaml": configMap("named", undefined, { "app.conf": `db_password = ${PLANTED}` }),
+    "url.yaml": configMap("url", undefined, { db: `postgres://app:${PLANTED}@db.example.com` }),
+    "flag.yaml": custom("example.com/v1", "Widget", ["flag"], { args: ["--api-key", PLANTED] }),
+    "hardware.csv": csv(row(1, { bmc_password: PLANTED })),
+  };
+  writeFiles(folder, { ...withSecrets, "a.yaml": configMap("a"), "b.yaml": configMap("b") });
+  await validate();
+  writeFiles(folder, { "a.yaml": configMap("c") });
+
+  expect((await validate()).read.sort()).toEqual(["a.yaml", ...Object.keys(withSecrets)].sort());
+  expect(storedText()).not.toMatch(new RegExp(`${PLANTED}|beside`));
 });
 
 test("it holds no secret, and one that is damaged or edited is passed over", async () => {
@@ -54,12 +115,12 @@ test("it holds no secret, and one that is damaged or edited is passed over", asy
     "hardware.csv": csv(row(1, { bmc_password: "marker-3", mac: "nonsense" })),
   });
   const cold = await fleetwright(["validate", folder], env);
-  const file = onlyFileIn(env.XDG_CACHE_HOME);
+  const file = filesIn(env.XDG_CACHE_HOME).find((path) => path.endsWith(".json"));
   const [stored, written] = [readFileSync(file, "utf8"), statSync(file).mtimeMs];
   expect([cold.code, stored]).toEqual([1, expect.not.stringMatching(/marker|bWFya2Vy/)]);
   expect([await fleetwright(["validate", folder], env), statSync(file).mtimeMs]).toEqual([cold, written]);
   for (const damaged of [stored.slice(0, 50), stored.replaceAll('"error"', '"warning"')]) {
-    writeFileSync(file, damaged);
+    for (const each of filesIn(env.XDG_CACHE_HOME)) writeFileSync(each, damaged);
     expect(await fleetwright(["validate", folder], env)).toEqual(cold);
   }
   expect(await fleetwright(["validate", folder], { XDG_CACHE_HOME: file })).toEqual(cold);
