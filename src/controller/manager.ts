@@ -2,7 +2,7 @@
 // Fetching, each target, the status branch and each notifier have their own worker, so that none can delay another.
 
 import type { TargetConfig } from "../model/fleet.ts";
-import { earlierStages, namesOf } from "../model/fleet.ts";
+import { namesOf } from "../model/fleet.ts";
 import type { Dependencies, Head, Reports } from "../reconcile/context.ts";
 import type { Site } from "../report/links.ts";
 import type { StatusBranch } from "../source/status-branch.ts";
@@ -87,7 +87,7 @@ export function startDaemon(options: DaemonOptions): Daemon {
   };
 
   function requestPasses(): void {
-    for (const loop of loops.values()) loop.request();
+    for (const loop of loops.values()) loop.catchUp();
   }
 
   /** Another installation's targets count as reported once the branch has been read since the newest commit came. */
@@ -108,14 +108,11 @@ export function startDaemon(options: DaemonOptions): Daemon {
   }
 
   function wakeDependents(changed: string): void {
+    const changedStage = loops.get(changed)?.target.config.stage ?? Number.POSITIVE_INFINITY;
     for (const loop of loops.values()) {
-      if (loop.target.config.parent) {
-        if (loop.hasNewsOfItsTurn()) loop.request();
-        continue;
-      }
-      const earlier = earlierStages(targets.declared(), loop.target.config);
-      const mayAwaitIt = loop.isPolled && loop.target.config.name !== changed;
-      if (mayAwaitIt || earlier.some(({ name }) => name === changed)) loop.request();
+      const { name, parent, stage = Number.NEGATIVE_INFINITY } = loop.target.config;
+      const mayAwaitIt = parent ? loop.hasNewsOfItsTurn() : (loop.isPolled && name !== changed) || changedStage < stage;
+      if (mayAwaitIt) loop.catchUp();
     }
   }
 

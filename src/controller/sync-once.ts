@@ -24,6 +24,8 @@ export interface SyncOptions {
   waitMs?: number | undefined;
   confirm?: ((target: string, plan: Plan) => Promise<boolean>) | undefined;
   onProgress?(target: string, done: number, total: number): void;
+  /** For a caller that keeps its reconcilers from one run to the next. */
+  reconcilerFor?: typeof createReconciler;
   signal: AbortSignal;
 }
 
@@ -37,7 +39,7 @@ const POLL_MS = 250;
 
 /** For each target, returns the result of its last pass, with the writes of all its passes. */
 export async function syncOnce(dependencies: Dependencies, options: SyncOptions): Promise<Result[]> {
-  const { head, targets, published, waitMs, confirm, signal } = options;
+  const { head, targets, published, waitMs, confirm, reconcilerFor = createReconciler, signal } = options;
   const { clock } = dependencies;
   const statuses = new Map(published === "unreadable" ? [] : published);
   targets.update(
@@ -47,7 +49,7 @@ export async function syncOnce(dependencies: Dependencies, options: SyncOptions)
   // A watch keeps the live objects fresh between passes. Only a command that waits needs that.
   const onChange = waitMs ? () => {} : undefined;
   const runs = targets.current().map(({ config, open, access }): Run => {
-    return { config, reconciler: createReconciler(dependencies, { name: config.name, open, access }, onChange) };
+    return { config, reconciler: reconcilerFor(dependencies, { name: config.name, open, access }, onChange) };
   });
   const reconcilers = new Map(runs.map(({ config, reconciler }) => [config.name, reconciler]));
   const surveys = new Map<string, TargetStatus>();

@@ -1,13 +1,15 @@
 // The daemon's loop for one target: it runs a pass on each request, and puts the result in the status store.
 
 import { setMaxListeners } from "node:events";
+import type { Changed } from "../model/backend.ts";
 import { latestStatus, type TargetStatus } from "../model/status.ts";
 import { isStop } from "../model/step.ts";
 import { liveHealth } from "../plan/health.ts";
 import { turningPoints } from "../plan/under-way.ts";
-import type { Changed, Dependencies, Head, Outcome, Result } from "../reconcile/context.ts";
+import type { Dependencies, Head, Outcome, Result } from "../reconcile/context.ts";
 import { isPolled } from "../reconcile/context.ts";
 import { createReconciler } from "../reconcile/reconciler.ts";
+import { findUnit } from "../reconcile/unit-list.ts";
 import { logStatusChange, logWrites } from "./log-result.ts";
 import { askPeers, type Peers, waitOf } from "./peers.ts";
 import type { StatusPublisher } from "./status-publisher.ts";
@@ -34,6 +36,8 @@ export interface TargetLoop extends Pick<Worker, "request" | "stalledMs" | "stop
   target: ResolvedTarget;
   /** Its last pass met something that no watch covers, such as another target's server. */
   isPolled: boolean;
+  /** The head, or what is known of other targets, has changed. A target that this does not touch gets no pass. */
+  catchUp(): void;
   /** Asks for a pass that lists everything again. */
   requestFullPass(): void;
   /** For a workload cluster: whether what it waited for in its last pass has changed. */
@@ -56,6 +60,8 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
   setMaxListeners(0, signal);
   let wantsFullPass = false;
   let lastWait: string | undefined;
+  /** Set while the target is known to have nothing to do at this head. */
+  let skippedTo: Head | undefined;
 
   const worker = createWorker(runPass, PASS_PACING, clock);
   const reconciler = createReconciler(dependencies, { name, open: target.open, access: target.access }, (id) =>
@@ -65,6 +71,7 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
   async function runPass(changed: Changed): Promise<Next> {
     const head = options.head();
     if (!head) return "idle";
+    skippedTo = undefined;
     const { config } = loop.target;
     const refresh = wantsFullPass;
     wantsFullPass = false;
@@ -88,10 +95,24 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
     // If the status branch was first read during the pass, this status lacks its memory. Another pass is on its way.
     if (publisher.atStart() !== branch || signal.aborted) return "idle";
 
-    measure(result, head, previous, started);
+    options.telemetry.passed(result, (clock.monotonicMs() - started) / 1000);
+    measureLag(result.status, head, previous);
     const isNews = report(result);
     if (refresh && !isNews) options.onUnchangedFullPass();
     return scheduleNext(result, fromPeers.stageWaitEnds);
+  }
+
+  function skipToHead(): boolean {
+    const head = options.head();
+    if (!head || !worker.isIdle()) return false;
+    if (head === skippedTo) return true;
+    const published = store.get(name);
+    const status = reconciler.skipTo({ head, target: loop.target.config, published });
+    if (!status) return false;
+    skippedTo = head;
+    measureLag(status, head, published);
+    report({ status });
+    return true;
   }
 
   function scheduleNext(result: Result, waitEnds: Date | undefined): Next {
@@ -105,15 +126,13 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
     return needsRetry(result) || loop.isPolled ? "retry" : "idle";
   }
 
-  function measure(result: Result, head: Head, previous: TargetStatus | undefined, started: number): void {
-    const { telemetry } = options;
-    telemetry.passed(result, (clock.monotonicMs() - started) / 1000);
-    const isNewlyApplied = previous !== undefined && previous.appliedRevision !== result.status.appliedRevision;
+  function measureLag({ appliedRevision }: TargetStatus, head: Head, previous: TargetStatus | undefined): void {
+    const isNewlyApplied = previous !== undefined && previous.appliedRevision !== appliedRevision;
     const lagMs = clock.now().getTime() - Date.parse(head.info?.committedAt ?? "");
-    if (isNewlyApplied && !Number.isNaN(lagMs)) telemetry.applied(name, Math.max(0, lagMs) / 1000);
+    if (isNewlyApplied && !Number.isNaN(lagMs)) options.telemetry.applied(name, Math.max(0, lagMs) / 1000);
   }
 
-  function report({ passId, status, outcome }: Result): boolean {
+  function report({ passId, status, outcome }: Omit<Result, "passId"> & { passId?: string }): boolean {
     const log = dependencies.log.child({ target: name, pass: passId });
     logWrites(log, outcome?.written ?? []);
     const previous = store.get(name);
@@ -128,6 +147,9 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
     request: worker.request,
     stalledMs: worker.stalledMs,
     address: reconciler.address,
+    catchUp() {
+      if (!skipToHead()) worker.request({ objects: [] });
+    },
     hasNewsOfItsTurn() {
       if (!store.get(name)?.waiting.length) return false;
       return waitOf(options.peers, loop.target.config, options.head()?.commit)?.reason !== lastWait;
@@ -158,9 +180,10 @@ function nextDeadline(
     const ahead = turningPoints(input.target, progress).filter((time) => time > input.now);
     times.push(...ahead.map((time) => time.getTime()));
   }
-  for (const { name } of units.filter(({ health }) => health === "progressing" || health === "degraded")) {
-    const unit = input.desiredUnit(name);
-    const until = unit && liveHealth(input, unit, input.now).until;
+  // A unit with such a time is never at rest, so the pass has looked at it.
+  for (const unit of input.examined) {
+    const health = findUnit(units, unit.name)?.health;
+    const until = (health === "progressing" || health === "degraded") && liveHealth(input, unit, input.now).until;
     if (until) times.push(until.getTime());
   }
   return times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : undefined;

@@ -2,7 +2,7 @@
 
 import { type Clock, createTimer } from "../lib/clock.ts";
 import { backoff } from "../lib/io/deadline.ts";
-import type { Changed } from "../reconcile/context.ts";
+import type { Changed } from "../model/backend.ts";
 
 export type Next = "idle" | "retry";
 
@@ -14,6 +14,8 @@ export interface Worker {
   request(change?: { objects: readonly string[] }): void;
   /** Asks for a run at a later time. It replaces the time that was asked for before. Undefined asks for none. */
   requestAt(time: number | undefined): void;
+  /** No run is under way or asked for. */
+  isIdle(): boolean;
   /** Tells the worker that a long run is getting on. */
   progress(): void;
   /** For how long the current run has shown no progress. */
@@ -47,8 +49,7 @@ export function createWorker(task: (changed: Changed) => Promise<Next>, pacing: 
   function takePending(): Changed {
     const taken = pending;
     pending = "none";
-    // A run that failed may have left anything undone.
-    return taken instanceof Set && failures === 0 ? { objects: taken } : "all";
+    return taken instanceof Set ? { objects: taken } : "all";
   }
 
   function start(): void {
@@ -89,6 +90,7 @@ export function createWorker(task: (changed: Changed) => Promise<Next>, pacing: 
       if (time === undefined || state === "stopped") alarm.clear();
       else alarm.set(Math.min(LONGEST_SLEEP_MS, time - clock.now().getTime()), request);
     },
+    isIdle: () => state !== "running" && state !== "stopped" && pending === "none",
     progress() {
       if (lastProgress !== undefined) lastProgress = clock.now().getTime();
     },

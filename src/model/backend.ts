@@ -1,5 +1,6 @@
 // The contract of a back end: the code that reads and writes the objects of one target.
 
+import { groupBy, memoized } from "../lib/collections.ts";
 import { ApiError } from "../lib/errors.ts";
 import type { JsonObject } from "../lib/json.ts";
 import { withoutFields } from "../lib/json-pointer.ts";
@@ -30,7 +31,7 @@ export interface ObservedType extends ObjectType {
   /** Only this namespace is needed. The back end need not read any other. */
   namespace?: string | undefined;
   /** Only these objects are needed. Of the others, the back end need know no more than that they exist. */
-  onlyIds?: ReadonlySet<string> | undefined;
+  onlyIds?: Pick<ReadonlySet<string>, "has"> | undefined;
   /** Git has no object of this kind, so it is read and never written. */
   isOnlyRead?: boolean;
   /** If it cannot be read, it counts as not observed, and that is no failure. */
@@ -43,12 +44,22 @@ export interface ListScope {
   metadataOnly?: boolean;
 }
 
+/** What may have changed: anything, or only the live objects with these ids. */
+export type Changed = "all" | { objects: ReadonlySet<string> };
+
+/** Gives the key under which an object is looked up, or undefined if it is of no interest. */
+export type LiveIndex = (object: KubeObject) => string | undefined;
+
 /** The live objects of the observed types. It follows our own writes, and other people's while watching. */
 export interface Live {
   /** Returns the object in the given API version, if that version was observed. */
   get(id: string, apiVersion?: string): Observed;
   /** Undefined if the kind could not be read. */
   list(kind: string): readonly KubeObject[] | undefined;
+  /** Call this through `objectsWith`. */
+  select?(kind: string, index: LiveIndex, key: string): readonly KubeObject[];
+  /** What differs from the Live that was observed before this one. Absent if the back end keeps no track of that. */
+  changed?: Changed | undefined;
   served: ServedKinds;
   /** Every `Kind.group` that the target may have objects of. */
   kinds(): readonly string[];
@@ -141,6 +152,18 @@ export interface SettingProblem {
 
 export function presentObject(observed: Observed): KubeObject | undefined {
   return observed.state === "present" ? observed.object : undefined;
+}
+
+const groupsIn = memoized((live: Live) =>
+  memoized((index: LiveIndex) => memoized((kind: string) => groupBy(live.list(kind) ?? [], index), new Map())),
+);
+
+/**
+ * The objects of a kind for which `index` gives this key. `index` must be a constant. A unit that asks in this way
+ * is looked at again when one of those objects changes. One that calls `list` is when any object of the kind does.
+ */
+export function objectsWith(live: Live, kind: string, index: LiveIndex, key: string): readonly KubeObject[] {
+  return live.select?.(kind, index, key) ?? groupsIn(live)(index)(kind).get(key) ?? [];
 }
 
 /** Called before and after each request to a back end. */

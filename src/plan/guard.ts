@@ -11,7 +11,7 @@ export interface Guard {
   name: string;
   /**
    * "unit" promises that the result for one unit does not depend on the steps of other units.
-   * A test holds each guard to it. The planner does not make use of it yet.
+   * A test holds each guard to it. Every guard gets all steps, and the whole target as its input.
    */
   scope: "unit" | "target";
   /** Gets the steps as the earlier guards left them, and turns the writes that must not run into stops. */

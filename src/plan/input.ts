@@ -40,6 +40,13 @@ export interface PlanFacts {
 }
 
 export interface PlanInput extends PlanFacts {
+  /**
+   * If this is set, only the units with these names need a look. Every other unit is in sync, and the inventory says so.
+   * Guards still see the whole target.
+   */
+  changedUnits?: ReadonlySet<string> | undefined;
+  /** The desired units that need a look, in the order of `units`. */
+  examined: readonly Unit[];
   /** The unit that an object belongs to, or belonged to when git last had it. */
   unitOf(id: string): UnitRef;
   /** The ids of a unit's members, whether desired or only in the inventory. */
@@ -52,26 +59,65 @@ export type UnitRef = Pick<Entry, "unit" | "provider">;
 
 /** The list of units stays the same until a commit changes it, so most passes find this index ready. */
 const indexUnits = memoized((units: readonly Unit[]) => {
-  const byName = new Map<string, Unit>();
-  const byMember = new Map<string, UnitRef>();
-  for (const unit of units) {
-    byName.set(unit.name, unit);
-    const ref = { unit: unit.name, provider: unit.provider };
-    for (const { id } of unit.members) byMember.set(id, ref);
+  const byName = new Map<string, number>();
+  /** It leaves out a member that has its unit's name, as each plain object does. */
+  const byMember = new Map<string, number>();
+  for (const [position, { name, members }] of units.entries()) {
+    byName.set(name, position);
+    for (const { id } of members) {
+      if (id !== name) byMember.set(id, position);
+    }
   }
   return { byName, byMember };
 });
 
 export function createPlanInput(facts: PlanFacts): PlanInput {
-  const { byName, byMember } = indexUnits(facts.units);
-  const unitOf = (id: string) => byMember.get(id) ?? facts.inventory?.entries.get(id) ?? { unit: id, provider: "" };
-  const members = lazy(() => groupBy(knownIds(facts), (id) => unitOf(id).unit));
-  return {
-    ...facts,
-    unitOf,
-    membersOf: (unit) => members().get(unit) ?? [],
-    desiredUnit: (name) => byName.get(name),
-  };
+  const { units, desired, inventory } = facts;
+  const { byName, byMember } = indexUnits(units);
+  const desiredUnit = (name: string) => units[byName.get(name) ?? -1];
+
+  function unitOf(id: string): UnitRef {
+    const unit = desired.has(id) ? (units[byMember.get(id) ?? -1] ?? desiredUnit(id)) : undefined;
+    return unit
+      ? { unit: unit.name, provider: unit.provider }
+      : (inventory?.entries.get(id) ?? { unit: id, provider: "" });
+  }
+
+  const leaving = lazy(() => groupBy(unwantedEntries(facts), ({ unit }) => unit));
+  function membersOf(name: string): string[] {
+    const wanted = (desiredUnit(name)?.members ?? []).filter(({ id }) => unitOf(id).unit === name);
+    return [...new Set([...wanted, ...(leaving().get(name) ?? [])].map(({ id }) => id))];
+  }
+
+  return { ...facts, examined: units, unitOf, membersOf, desiredUnit };
+}
+
+/** The same input, for a plan that need only look at these units. */
+export function narrowedTo(changedUnits: ReadonlySet<string>, input: PlanInput): PlanInput {
+  const { byName } = indexUnits(input.units);
+  const positions = [...changedUnits].flatMap((name) => byName.get(name) ?? []).sort((a, b) => a - b);
+  return { ...input, changedUnits, examined: positions.flatMap((position) => input.units[position] ?? []) };
+}
+
+/** The desired objects that need a look. */
+export function examinedMembers({ changedUnits, examined, desired }: PlanInput): Iterable<Member> {
+  if (!changedUnits) return desired.values();
+  return examined.flatMap(({ members }) => members.flatMap(({ id }) => desired.get(id) ?? []));
+}
+
+const unwantedIn = memoized((desired: PlanFacts["desired"]) =>
+  memoized((entries: Inventory["entries"]) => {
+    const unwanted: Entry[] = [];
+    for (const entry of entries.values()) {
+      if (!desired.has(entry.id)) unwanted.push(entry);
+    }
+    return unwanted;
+  }),
+);
+
+/** The inventory's entries of the objects that git no longer has. */
+export function unwantedEntries({ inventory, desired }: Pick<PlanFacts, "inventory" | "desired">): readonly Entry[] {
+  return inventory ? unwantedIn(desired)(inventory.entries) : [];
 }
 
 /** The ids of all objects that are desired or in the inventory. */

@@ -7,7 +7,7 @@ import { isDriftCorrection, isStop, type Step, type Write } from "../model/step.
 import type { Member } from "../model/unit.ts";
 import { type ObjectDiff, ourFields } from "./diff.ts";
 import { managedElsewhere } from "./guards/ownership.ts";
-import { type PlanInput, revisionOf } from "./input.ts";
+import { examinedMembers, knownIds, type PlanInput, revisionOf, unwantedEntries } from "./input.ts";
 import { leftoversOf } from "./leftovers.ts";
 import { outcomeOf } from "./one-off.ts";
 import type { Plan } from "./plan.ts";
@@ -54,18 +54,40 @@ export function nextInventory(input: PlanInput, intent: Intent): Inventory | und
     return forgotten.has(id) && commit !== undefined ? undefined : leavingEntry(intent, state);
   }
 
-  const entries = new Map<string, Entry>();
-  let isSame = true;
-  for (const id of new Set([...(inventory?.entries.keys() ?? []), ...desired.keys()])) {
+  const edits = new Map<string, Entry | undefined>();
+  for (const id of idsToRecord(input, plan)) {
     const old = inventory?.entries.get(id);
     const draft = draftOf(id, old);
     const entry = draft && toStored(draft, old, revision);
-    if (entry) entries.set(id, entry);
-    if (entry !== old) isSame = false;
+    if (entry !== old) edits.set(id, entry);
   }
   const header = nextHeader(input, intent, revision);
   // Storing the inventory again repairs its missing parts.
-  return isSame && !inventory?.missingParts && sameJson(header, inventory?.header) ? inventory : { header, entries };
+  const isSame = edits.size === 0 && !inventory?.missingParts && sameJson(header, inventory?.header);
+  return isSame ? inventory : { header, entries: edited(inventory?.entries ?? new Map(), edits) };
+}
+
+/** A write to one unit may start the rollout of another, whose entries then say so. */
+function idsToRecord(input: PlanInput, { rolling, steps }: Plan): Set<string> {
+  if (!input.changedUnits) return knownIds(input);
+  const members = [...examinedMembers(input), ...unwantedEntries(input), ...steps].map(({ id }) => id);
+  return new Set([...members, ...[...rolling.keys()].flatMap(input.membersOf)]);
+}
+
+/** An undefined entry is removed. Without edits, the result is the very same map. */
+function edited(entries: Inventory["entries"], edits: ReadonlyMap<string, Entry | undefined>): Inventory["entries"] {
+  if (edits.size === 0) return entries;
+  const result = new Map(entries);
+  for (const [id, entry] of edits) {
+    if (entry) result.set(id, entry);
+    else result.delete(id);
+  }
+  return result;
+}
+
+/** An object that was not looked at is as its entry says. */
+function asRecorded(entry: Entry | undefined): ObjectDiff | undefined {
+  return entry && { uid: entry.uid, ...(entry.settled && { digests: entry.settled }) };
 }
 
 function desiredEntry(
@@ -76,7 +98,7 @@ function desiredEntry(
 ): Draft | undefined {
   const { id } = member;
   const { unit, provider } = input.unitOf(id);
-  const diff = plan.diffs.get(id);
+  const diff = plan.diffs.get(id) ?? asRecorded(state.old);
   const leftovers = leftoversOf(input, id, !state.step || state.runs ? diff?.leftovers : []);
   const inSync: Draft = {
     id,
@@ -190,15 +212,13 @@ export function withApplied(
   isHealingOnly: boolean,
 ): Inventory | undefined {
   if (!inventory || applied.size === 0) return inventory;
-  const entries = new Map(inventory.entries);
-  let isSame = true;
+  const edits = new Map<string, Entry>();
   for (const [id, { uid, digests }] of applied) {
-    const old = entries.get(id);
+    const old = inventory.entries.get(id);
     if (!old || !uid || !digests) continue;
     const revision = isHealingOnly ? revisionOf(old, inventory) : inventory.header.revision;
     const entry = toStored({ ...old, uid, settled: digests, revision }, old, inventory.header.revision);
-    if (entry !== old) isSame = false;
-    entries.set(id, entry);
+    if (entry !== old) edits.set(id, entry);
   }
-  return isSame ? inventory : { ...inventory, entries };
+  return edits.size === 0 ? inventory : { ...inventory, entries: edited(inventory.entries, edits) };
 }

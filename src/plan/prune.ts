@@ -1,15 +1,16 @@
 // Proposes what to do with each object that is in the inventory and no longer in git. The guards come afterwards.
 
 import { groupBy, lazy } from "../lib/collections.ts";
-import { type KubeObject, kindOfId } from "../lib/kube/object.ts";
+import { formatId, type KubeObject, kindOfId, parseId } from "../lib/kube/object.ts";
 import { someOf } from "../lib/text.ts";
 import { presentObject } from "../model/backend.ts";
 import type { Entry } from "../model/inventory.ts";
 import { isMarkedToKeep } from "../model/marks.ts";
 import type { Step } from "../model/step.ts";
+import { desiredKinds } from "./desired-kinds.ts";
 import { firstUsers } from "./guards/dependents.ts";
 import { managedElsewhere } from "./guards/ownership.ts";
-import type { PlanInput } from "./input.ts";
+import { type PlanInput, unwantedEntries } from "./input.ts";
 import type { Lookups, RemovalHistory, RemovedObject } from "./lookups.ts";
 import { isOurs, terminating, unreadable } from "./preconditions.ts";
 import { createSupersededCheck } from "./rotated.ts";
@@ -22,10 +23,6 @@ export interface Pruning {
 }
 
 type Proposal = Step | { action: "forget"; id: string };
-
-export function unwantedEntries({ inventory, desired }: PlanInput): Entry[] {
-  return [...(inventory?.entries.values() ?? [])].filter(({ id }) => !desired.has(id));
-}
 
 /** Only what the inventory lists is ever proposed. A label proves nothing, because controllers copy labels. */
 export async function proposePruning(input: PlanInput, lookups: Lookups): Promise<Pruning> {
@@ -49,10 +46,14 @@ export async function proposePruning(input: PlanInput, lookups: Lookups): Promis
 function proposer(input: PlanInput, removed: RemovalHistory): (entry: Entry) => Proposal | [] {
   const { live, desired } = input;
   const liveObject = (id: string) => presentObject(live.get(id));
-  // One object can be served under two groups, as Events are. Its UID is the same under both.
-  const desiredUids = new Set([...desired.keys()].map((id) => liveObject(id)?.metadata.uid));
   const isSuperseded = createSupersededCheck(input);
   const users = lazy(() => firstUsers(input));
+
+  /** One object can be served under two groups, as Events are. Its name and its UID are the same under both. */
+  function isDesiredAsOtherKind(id: string, { metadata }: KubeObject): boolean {
+    const namesakes = [...desiredKinds(desired).keys()].map((kind) => formatId({ ...parseId(id), kind }));
+    return namesakes.some((other) => desired.has(other) && liveObject(other)?.metadata.uid === metadata.uid);
+  }
 
   function isKept(id: string): boolean {
     if (desired.has(id)) return false;
@@ -77,7 +78,7 @@ function proposer(input: PlanInput, removed: RemovalHistory): (entry: Entry) => 
     if (observed.state === "absent") return { action: "forget", id };
     const { object } = observed;
     const mayBeOurs = isOurs(entry, object) || (entry.recovered && isUnclaimed(input, id, object));
-    if (!mayBeOurs || desiredUids.has(object.metadata.uid)) return { action: "forget", id };
+    if (!mayBeOurs || isDesiredAsOtherKind(id, object)) return { action: "forget", id };
     if (isKept(id) || isKept(entry.unit)) return { action: "forget", id };
     return terminating(id, object) ?? deletion(id, object);
   };

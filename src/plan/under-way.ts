@@ -21,7 +21,7 @@ export interface UnderWay {
 export const START_GRACE_MS = 120_000;
 
 export function unitsUnderWay(input: PlanInput, byUnit: ReadonlyMap<string, readonly Step[]>): UnderWay[] {
-  return input.units.flatMap((unit) => underWay(input, unit, byUnit.get(unit.name) ?? []) ?? []);
+  return input.examined.flatMap((unit) => underWay(input, unit, byUnit.get(unit.name) ?? []) ?? []);
 }
 
 function underWay(input: PlanInput, unit: Unit, steps: readonly Step[]): UnderWay | undefined {

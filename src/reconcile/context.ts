@@ -4,8 +4,9 @@ import type { DesiredFleet } from "../desired/fleet.ts";
 import type { Loader } from "../desired/load.ts";
 import type { Clock } from "../lib/clock.ts";
 import type { Log } from "../lib/log.ts";
-import type { Backend } from "../model/backend.ts";
+import type { Backend, Changed } from "../model/backend.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
+import type { Inventory } from "../model/inventory.ts";
 import type { CommitInfo } from "../model/rollout.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Stop, Write } from "../model/step.ts";
@@ -15,6 +16,7 @@ import type { Guard } from "../plan/guard.ts";
 import type { PlanInput } from "../plan/input.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Redactor } from "../report/redact.ts";
+import type { ChangeTracker } from "./change-tracker.ts";
 import type { DriftBackoff } from "./drift-backoff.ts";
 import type { Differ } from "./dry-run.ts";
 import type { EarlierCommits, History, LoadCommit } from "./history.ts";
@@ -42,6 +44,9 @@ export interface TargetDependencies extends Dependencies {
   history: History;
   driftBackoff: DriftBackoff;
   watchFilter: WatchFilter;
+  tracker: ChangeTracker;
+  /** Brings the inventory up to the commits that have passed the target by. */
+  amendInventory(inventory: Inventory | undefined): Inventory | undefined;
   /** Teaches the redactor the secrets of these units. It does the work once for each list. */
   learnSecrets(units: readonly Unit[]): void;
 }
@@ -57,9 +62,6 @@ export interface Head {
   fleet: Fleet;
 }
 
-/** What may have changed since the last pass: anything, or only these live objects. */
-export type Changed = "all" | { objects: ReadonlySet<string> };
-
 export interface Reports {
   /** The latest status of each target, including the retired ones. */
   statuses: readonly TargetStatus[];
@@ -70,7 +72,7 @@ export interface Reports {
 export interface ReconcileRequest {
   head: Head;
   target: TargetConfig;
-  /** A pass may limit its work to this. Every pass looks at the whole target all the same. */
+  /** With "all", the pass looks at every unit. Otherwise it looks at what has changed, as far as the back end can tell. */
   changed: Changed;
   /** List everything again, and trust nothing that was read earlier. */
   refresh: boolean;

@@ -25,7 +25,7 @@ import {
 } from "../plan/diff.ts";
 import { fieldRules } from "../plan/field-rules.ts";
 import { hasOtherOwner, managedElsewhere, withAdoptionPreview } from "../plan/guards/ownership.ts";
-import { appliedCommits, type PlanInput } from "../plan/input.ts";
+import { appliedCommits, examinedMembers, type PlanInput } from "../plan/input.ts";
 import { hasRun } from "../plan/one-off.ts";
 import { isOurs, terminating, unreadable, vanished } from "../plan/preconditions.ts";
 import { concernsMachines, recreation } from "../plan/recreation.ts";
@@ -168,7 +168,7 @@ export function createDiffer(): Differ {
       const rulesOf = fieldRules(input);
       const diffs = new Map<string, ObjectDiff>();
       const undecided: Member[] = [];
-      for (const member of input.desired.values()) {
+      for (const member of examinedMembers(input)) {
         const stop = abandoned.get(member.id);
         const look = stop ? decided(stop) : firstLook(input, member, rulesOf(member));
         if (look.needs === "dry-run") undecided.push(member);

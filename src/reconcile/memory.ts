@@ -1,24 +1,30 @@
 // What a status remembers for the day when the inventory is lost: which clusters and servers existed, and their identities.
 
-import { compareText } from "../lib/collections.ts";
+import { compareText, memoized } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
 import type { Identity } from "../model/identity.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
 import type { PlanInput } from "../plan/input.ts";
-import { knownIds } from "../plan/input.ts";
+import { examinedMembers, unwantedEntries } from "../plan/input.ts";
 import { exactApprovals } from "../plan/protection.ts";
 import type { Outcome } from "./context.ts";
+import { findUnit } from "./unit-list.ts";
 
 type Memory = Pick<TargetStatus, "remembered" | "identities">;
 
 /** By name, the UID of each cluster and server that has existed, and whose deletion nobody has approved. */
-export function formerUidsIn(status: TargetStatus | undefined): Map<string, string> {
+export function formerUidsIn(status: TargetStatus | undefined): ReadonlyMap<string, string> {
+  const ofUnits = uidsOf(status?.units ?? []);
+  return status?.remembered ? new Map([...uidsOf(status.remembered), ...ofUnits]) : ofUnits;
+}
+
+const uidsOf = memoized((units: readonly Pick<UnitStatus, "name" | "uid">[]) => {
   const uids = new Map<string, string>();
-  for (const { name, uid } of [...(status?.remembered ?? []), ...(status?.units ?? [])]) {
+  for (const { name, uid } of units) {
     if (uid) uids.set(name, uid);
   }
   return uids;
-}
+});
 
 /** The objects that must be observed to keep the memory true, even if neither git nor the inventory has them. */
 export function rememberedIds(status: TargetStatus | undefined): string[] {
@@ -34,7 +40,7 @@ export function unchangedMemory(previous: TargetStatus | undefined): Memory {
 /** `units` are those of the new status. */
 export function nextMemory(previous: TargetStatus | undefined, units: readonly UnitStatus[], outcome: Outcome): Memory {
   const remembered = vanishedUnits(previous, units, outcome);
-  const mayStillRun = new Set([...remembered, ...units.filter(({ uid }) => uid)].map(({ name }) => name));
+  const mayStillRun = (unit: string) => uidsOf(units).has(unit) || remembered.some(({ name }) => name === unit);
   const identities = identitiesOn(outcome.input, previous?.identities ?? {}, mayStillRun);
   return {
     ...(remembered.length > 0 && { remembered }),
@@ -44,28 +50,42 @@ export function nextMemory(previous: TargetStatus | undefined, units: readonly U
 
 function vanishedUnits(previous: TargetStatus | undefined, units: readonly UnitStatus[], { input, written }: Outcome) {
   const accountedFor = new Set([
-    ...units.map(({ name }) => name),
     ...exactApprovals(input),
     ...written.filter(({ action }) => action === "delete").map(({ id }) => id),
-    ...(previous?.units ?? []).filter(({ health }) => health === "deleting").map(({ name }) => name),
   ]);
-  return [...formerUidsIn(previous)]
+  const missing = [...formerUidsIn(previous)].filter(([name]) => !uidsOf(units).has(name) && !findUnit(units, name));
+  if (missing.length === 0) return [];
+  for (const { name, health } of previous?.units ?? []) {
+    if (health === "deleting") accountedFor.add(name);
+  }
+  return missing
     .filter(([name]) => !accountedFor.has(name) && input.live.get(name).state !== "present")
     .map(([name, uid]) => ({ name, uid }))
     .sort((a, b) => compareText(a.name, b.name));
 }
 
 /** An object that has vanished keeps its identities for as long as its machines may still run. */
-function identitiesOn(input: PlanInput, before: NonNullable<Memory["identities"]>, mayStillRun: ReadonlySet<string>) {
+function identitiesOn(
+  input: PlanInput,
+  before: NonNullable<Memory["identities"]>,
+  mayStillRun: (unit: string) => boolean,
+) {
   const { traits, live, desired } = input;
-  const ids = [...knownIds(input)].filter((id) => traits.of(kindOfId(id)).identities);
+  const examined = [...examinedMembers(input), ...unwantedEntries(input)].map(({ id }) => id);
+  const ids = new Set(examined.filter((id) => traits.of(kindOfId(id)).identities));
+  const isAtRest = (id: string) => desired.has(id) && !ids.has(id) && input.changedUnits !== undefined;
   const identities: Record<string, readonly Identity[]> = {};
   for (const id of [...new Set([...ids, ...Object.keys(before)])].sort(compareText)) {
+    const known = before[id];
+    if (known && isAtRest(id)) {
+      identities[id] = known;
+      continue;
+    }
     // A value that is encrypted in git must not be published.
     if (desired.get(id)?.encryptedFields?.length) continue;
     const observed = live.get(id);
-    if (observed.state === "absent" && !mayStillRun.has(input.unitOf(id).unit)) continue;
-    const own = observed.state === "present" ? traits.identities(observed.object) : (before[id] ?? []);
+    if (observed.state === "absent" && !mayStillRun(input.unitOf(id).unit)) continue;
+    const own = observed.state === "present" ? traits.identities(observed.object) : (known ?? []);
     if (own.length > 0) identities[id] = own;
   }
   return identities;

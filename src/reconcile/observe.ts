@@ -1,23 +1,22 @@
 // The first part of a round: reads the inventory and the live objects, and puts together the planner's input.
 
 import { isValid } from "../desired/fleet.ts";
-import type { Loader } from "../desired/load.ts";
 import { type DesiredUnits, withMembers } from "../desired/units.ts";
-import { groupBy } from "../lib/collections.ts";
+import { memoized } from "../lib/collections.ts";
 import { ApiError, OperationalError } from "../lib/errors.ts";
-import { kindOf, kindOfId, parseId, typeOfId } from "../lib/kube/object.ts";
-import type { Backend, Live, ObservedType, ServedKinds } from "../model/backend.ts";
+import type { Backend, Live, ServedKinds } from "../model/backend.ts";
 import { isOwner, namesOf } from "../model/fleet.ts";
 import type { Inventory } from "../model/inventory.ts";
 import { clustersPastTheirTurn } from "../model/rollout.ts";
 import type { Stop } from "../model/step.ts";
 import { rootOf, type Unit } from "../model/unit.ts";
 import type { ObjectDiff } from "../plan/diff.ts";
-import { createPlanInput, type PlanInput, revisionOf } from "../plan/input.ts";
+import { createPlanInput, type PlanFacts, type PlanInput, revisionOf } from "../plan/input.ts";
 import { withApplied } from "../plan/next-inventory.ts";
 import type { ReconcileRequest, TargetDependencies } from "./context.ts";
 import type { History } from "./history.ts";
 import { formerUidsIn, rememberedIds } from "./memory.ts";
+import { idsToObserve, mattersTo, type Scope, typesToObserve } from "./observed-types.ts";
 import { isIncomplete, withRecoveredEntries } from "./recover.ts";
 
 /** What one round of a pass hands to the next. */
@@ -42,7 +41,7 @@ export async function observe(
   request: ReconcileRequest,
   round: Round,
 ): Promise<Observation> {
-  const { loader, backend, history, clock } = dependencies;
+  const { loader, backend, history, tracker, clock } = dependencies;
   const { head, target, signal } = request;
   const served = await backend.connect(request.refresh && round.number === 1, signal);
   const stored = await backend.loadInventory(signal).catch(asInventoryError(backend, "read"));
@@ -55,7 +54,7 @@ export async function observe(
   // A carried inventory travels inside the status, so there is nothing to recover it from.
   const recovery = published && !backend.carried ? { stored, published, history, served } : undefined;
   const known = recovery ? await withRecoveredEntries({ ...recovery, desired: wanted?.desired ?? new Map() }) : stored;
-  let inventory = withApplied(known, round.applied, isHealingOnly);
+  let inventory = withApplied(dependencies.amendInventory(known), round.applied, isHealingOnly);
   const fromGit = wanted ?? (await asLastApplied(history, inventory, served));
 
   const live = await readLive(
@@ -71,7 +70,7 @@ export async function observe(
   }
   const now = clock.now();
   const foreignOwner = foreignOwnerOf(stored, request, dependencies.adopt);
-  const input = createPlanInput({
+  const facts: PlanFacts = {
     ...(isHealingOnly ? onlyFullyApplied(rendered, inventory) : rendered),
     fleet: head.fleet,
     target,
@@ -88,8 +87,8 @@ export async function observe(
     hadTurn: clustersPastTheirTurn(published?.rollouts ?? []),
     backoffs: dependencies.driftBackoff.active(now),
     refusals: round.refusals,
-  });
-  return { input, stored, foreignOwner };
+  };
+  return { input: tracker.narrow(createPlanInput(facts)), stored, foreignOwner };
 }
 
 function isReportOnly(
@@ -117,81 +116,23 @@ function foreignOwnerOf(
   return `This cluster belongs to fleet ${owner.fleet}, target ${owner.target}. ${advice}`;
 }
 
-interface Scope {
-  fromGit: DesiredUnits;
-  inventory: Inventory | undefined;
-  served: ServedKinds;
-  /** The ids of the clusters and servers that the last status knew. */
-  remembered: readonly string[];
-}
-
 async function readLive(dependencies: TargetDependencies, scope: Scope, signal: AbortSignal): Promise<Live> {
   const { loader, backend, learnSecrets, watchFilter, log } = dependencies;
   const { fromGit, inventory } = scope;
   // The redactor must know the secrets before any answer of the target can repeat one.
   learnSecrets(fromGit.units);
-  watchFilter.update(fromGit, inventory);
+  watchFilter.update(mattersTo(loader, scope));
 
   const types = typesToObserve(loader, scope);
-  const ids = () => [
-    ...fromGit.desired.keys(),
-    ...(inventory?.entries.keys() ?? []),
-    ...scope.remembered,
-    ...fromGit.units.flatMap(({ reads = [] }) => reads),
-  ];
-  const live = await backend.observe(types, signal, ids);
+  const live = await backend.observe(types, signal, () => idsToObserve(scope));
   log.debug({ types: types.length, desired: fromGit.desired.size, owned: inventory?.entries.size ?? 0 }, "observed");
   return live;
 }
 
-/** The types of our own objects, and the types that their providers look at. */
-function typesToObserve(
-  { providers, traits }: Loader,
-  { fromGit, inventory, served, remembered }: Scope,
-): ObservedType[] {
-  const { units, desired } = fromGit;
-  const unwanted = [...(inventory?.entries.values() ?? [])].filter(({ id }) => !desired.has(id));
-  const inUse = new Set([...units, ...unwanted].map(({ provider }) => provider));
-  const desiredKinds = new Set([...desired.keys()].map(kindOfId));
-  const observed = providers
-    .filter(({ name }) => inUse.has(name))
-    .flatMap(({ observes = [] }) => observes)
-    .filter(({ onlyWith }) => onlyWith === undefined || desiredKinds.has(onlyWith));
-  const readEverywhere = new Set([...traits.needingKinds, ...observed.map(({ kind }) => kind)]);
-
-  const wanted = [...desired.values()].map(({ id, object }) => ({ id, apiVersion: object.apiVersion }));
-  const forgotten = remembered.flatMap((id) => {
-    const apiVersion = desired.has(id) || inventory?.entries.has(id) ? undefined : served(kindOfId(id))?.apiVersions[0];
-    return apiVersion ? [{ id, apiVersion }] : [];
-  });
-  const alsoRead = units.flatMap(({ reads = [] }) => reads);
-  const types: ObservedType[] = [];
-  for (const [kind, objects] of groupBy([...wanted, ...unwanted, ...forgotten], ({ id }) => kindOfId(id))) {
-    const namespace = readEverywhere.has(kind) ? undefined : soleNamespace(objects);
-    const isOnlyOurs = traits.of(kind).isBulky && !readEverywhere.has(kind);
-    const onlyIds = isOnlyOurs ? new Set([...objects.map(({ id }) => id), ...alsoRead]) : undefined;
-    for (const apiVersion of new Set(objects.map((each) => each.apiVersion))) {
-      types.push({ ...typeOfId(objects[0].id, apiVersion), namespace, onlyIds });
-    }
-  }
-  for (const { kind, fieldSelector } of observed) {
-    const apiVersion = served(kind)?.apiVersions[0];
-    if (!apiVersion || types.some((type) => kindOf(type) === kind)) continue;
-    const isOptional = observed.every((each) => each.kind !== kind || each.isOptional);
-    types.push({ ...typeOfId(`${kind}/`, apiVersion), fieldSelector, isOnlyRead: true, isOptional });
-  }
-  return types;
-}
-
-/** If all our objects of a kind are in one namespace, only that is read. A few Secrets are no reason to read them all. */
-function soleNamespace([first, ...others]: readonly [{ id: string }, ...{ id: string }[]]): string | undefined {
-  const { kind, namespace } = parseId(first.id);
-  const prefix = `${kind}/${namespace}/`;
-  return others.every(({ id }) => id.startsWith(prefix)) ? namespace : undefined;
-}
+const hasRendered = memoized((units: readonly Unit[]) => units.some((unit) => unit.renderAgainst));
 
 function renderedAgainst(fromGit: DesiredUnits, live: Live): DesiredUnits {
-  if (!fromGit.units.some((unit) => unit.renderAgainst)) return fromGit;
+  if (!hasRendered(fromGit.units)) return fromGit;
   return withMembers(
     fromGit.units.map((unit) => (unit.renderAgainst ? { ...unit, members: unit.renderAgainst(live) } : unit)),
   );

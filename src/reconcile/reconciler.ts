@@ -1,23 +1,27 @@
 // The reconciler of one target. It keeps the connection between passes, and turns each pass into a status.
 
 import { randomUUID } from "node:crypto";
-import { isValid } from "../desired/fleet.ts";
+import { isDeepStrictEqual } from "node:util";
+import { type DesiredTarget, isValid } from "../desired/fleet.ts";
 import { sentElsewhere, unmanagedIn } from "../desired/units.ts";
 import { memoized } from "../lib/collections.ts";
 import { messageOf, OperationalError } from "../lib/errors.ts";
 import { logStack } from "../lib/log.ts";
 import type { Backend, OnLiveChange } from "../model/backend.ts";
+import type { TargetStatus } from "../model/status.ts";
 import type { Unit } from "../model/unit.ts";
 import type { Access } from "../model/workload.ts";
 import { approvalsFor } from "../plan/input.ts";
 import { redactStatus } from "../report/redact.ts";
 import { findChanges } from "./authorship.ts";
+import { createChangeTracker } from "./change-tracker.ts";
 import type { Dependencies, ReconcileRequest, Result } from "./context.ts";
 import { createDriftBackoff } from "./drift-backoff.ts";
 import { createDiffer } from "./dry-run.ts";
 import { createHistory } from "./history.ts";
 import { createCompleter } from "./live-variables.ts";
 import { runPass } from "./pass.ts";
+import { createSkippedCommits } from "./skipped-commits.ts";
 import { type StatusContext, statusOf, statusWithoutPass } from "./status.ts";
 import { createWatchFilter } from "./watch-filter.ts";
 import { createAccessCheck, statusOutOfReach } from "./workload-access.ts";
@@ -27,6 +31,11 @@ export interface Reconciler {
   address(): Promise<string | undefined>;
   /** Runs one pass. Calls must not overlap. It rejects only when the request's signal is aborted. */
   reconcile(request: ReconcileRequest): Promise<Result>;
+  /**
+   * The status at a new commit, if the commit does not touch the target and the last pass left nothing to do.
+   * It stands in for a pass, so none may be running.
+   */
+  skipTo(request: Pick<ReconcileRequest, "head" | "target" | "published">): TargetStatus | undefined;
   close(): Promise<void>;
 }
 
@@ -39,9 +48,15 @@ export interface Connectable {
 
 /** With `onChange`, the target is watched, and `onChange` hears of each change that calls for a pass. */
 export function createReconciler(shared: Dependencies, target: Connectable, onChange?: OnLiveChange): Reconciler {
-  const watchFilter = createWatchFilter(shared.loader);
+  const watchFilter = createWatchFilter();
+  const tracker = createChangeTracker();
+  const skipped = createSkippedCommits();
+  /** Work is saved only while the next status starts from this one. */
+  let lastStatus: TargetStatus | undefined;
   const kept = {
     watchFilter,
+    tracker,
+    amendInventory: skipped.amend,
     learnSecrets: memoized((units: readonly Unit[]) => shared.redactor.learnFrom(units, shared.loader.traits)),
     differ: createDiffer(),
     driftBackoff: createDriftBackoff(),
@@ -68,7 +83,7 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
       const outcome = await runPass({ ...dependencies, ...kept, backend, history }, { ...request, head });
       const changes = await findChanges({ ...dependencies, head, previous: context.previous, history }, outcome);
       const completed = statusContext(dependencies, { ...request, head }, connection.current);
-      return { status: statusOf({ ...completed, now: context.now, changes }, outcome), outcome };
+      return { status: statusOf({ ...completed, now: context.now, changes, tracker }, outcome), outcome };
     } catch (error) {
       request.signal.throwIfAborted();
       logStack(dependencies.log, error);
@@ -99,11 +114,27 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
         "pass started",
       );
 
+      if (changed === "all" || refresh || !isDeepStrictEqual(request.published, lastStatus)) tracker.reset();
+      lastStatus = undefined;
       const result = await attempt({ ...shared, log }, withoutFormerCluster(request));
+      if (!result.outcome) tracker.reset();
+      skipped.passed(request, result.status, result.outcome);
+      lastStatus = redactStatus(result.status, shared.redactor);
 
       const ms = Math.round(shared.clock.monotonicMs() - started);
-      log.debug({ state: result.status.state, writes: result.outcome?.written.length ?? 0, ms }, "pass ended");
-      return { ...result, passId, status: redactStatus(result.status, shared.redactor) };
+      const { written = [], input } = result.outcome ?? {};
+      log.debug(
+        { state: lastStatus.state, examined: input?.examined.length, writes: written.length, ms },
+        "pass ended",
+      );
+      return { ...result, passId, status: lastStatus };
+    },
+    skipTo({ head, target: config, published }) {
+      const status =
+        lastStatus && isDeepStrictEqual(published, lastStatus) && skipped.statusAt(head, config, lastStatus);
+      if (!status) return undefined;
+      lastStatus = redactStatus(status, shared.redactor);
+      return lastStatus;
     },
     close: connection.close,
   };
@@ -151,6 +182,8 @@ function restoreCarriedInventory({ carried }: Backend, { published, head, target
   carried.restore(published?.inventory, approvedDeletions);
 }
 
+const poolsOf = memoized((desired: DesiredTarget) => desired.pools().map(({ claimable: _, ...pool }) => pool));
+
 function statusContext(
   { loader, clock, path }: Dependencies,
   { head, target, published }: ReconcileRequest,
@@ -168,7 +201,7 @@ function statusContext(
     suspend: target.suspend,
     now: clock.now(),
     findings: (desired ?? head.desired).findings,
-    pools: isValid(desired) ? desired.pools().map(({ claimable: _, ...pool }) => pool) : [],
+    pools: isValid(desired) ? poolsOf(desired) : [],
     unmanaged: [...unmanagedIn(loader.providers, desired?.manifests), ...sentElsewhere(desired, head.fleet)],
     previous: published === "unreadable" ? undefined : published,
     backend,

@@ -11,7 +11,7 @@ import { isUnfinished, rolloutMessage, rolloutState } from "./rollout-state.ts";
 
 export interface RolloutFacts {
   /** The units of the new status, by name. */
-  units: ReadonlyMap<string, UnitStatus>;
+  units: Pick<ReadonlyMap<string, UnitStatus>, "get">;
   /** By the unit that is written: the clusters that it rolls. `started` was written in this pass, `queued` was not. */
   started: ReadonlyMap<string, readonly string[]>;
   queued: ReadonlyMap<string, readonly string[]>;
@@ -71,7 +71,7 @@ function entrantsOf({ units, started, queued, head }: RolloutFacts): Map<string,
     for (const [writer, clusters] of writes) {
       const commit = units.get(writer)?.change ?? head;
       // A class may also roll clusters that are not ours. We know nothing of their health.
-      for (const name of clusters.filter((cluster) => units.has(cluster))) {
+      for (const name of clusters.filter((cluster) => units.get(cluster))) {
         entrants.set(name, { name, writer, commit, hasStarted: writes === started });
       }
     }

@@ -4,8 +4,7 @@ import { idMatcher } from "../lib/kube/object.ts";
 import { type Approval, namesServer, subjectOf } from "../model/approvals.ts";
 import { presentObject } from "../model/backend.ts";
 import { comesFromGit } from "../model/step.ts";
-import { approvalsFor } from "../plan/input.ts";
-import { unwantedEntries } from "../plan/prune.ts";
+import { approvalsFor, unwantedEntries } from "../plan/input.ts";
 import type { Outcome } from "./context.ts";
 
 /** A pass that may not write cannot tell, as it has not carried anything out. */

@@ -16,10 +16,11 @@ import { nextMemory, unchangedMemory } from "./memory.ts";
 import { nextRollouts } from "./rollouts.ts";
 import { spentApprovals } from "./spent-approvals.ts";
 import { stateOf } from "./state-message.ts";
+import { findUnit } from "./unit-list.ts";
 import type { UnitStatusContext } from "./unit-status.ts";
 import { asUnseen, unitStatuses } from "./unit-status.ts";
 
-export interface StatusContext extends UnitStatusContext {
+export interface StatusContext extends Omit<UnitStatusContext, "tracker"> {
   fleet: string;
   target: string;
   path: string;
@@ -37,9 +38,16 @@ const LONGEST_WARNING = 500;
 
 /** A target that could not be looked at keeps what was last known of it. */
 export function statusWithoutPass(context: StatusContext, state: TargetState, message: string): TargetStatus {
-  const { fleet, target, path, pools, previous, now } = context;
+  const units = (context.previous?.units ?? []).map((unit) => asUnseen(unit, context.now));
+  return baseStatus(context, { state, message, units });
+}
+
+function baseStatus(
+  context: StatusContext,
+  { state, message, units }: Pick<TargetStatus, "state" | "message" | "units">,
+): TargetStatus {
+  const { fleet, target, path, pools, previous } = context;
   const { revision, ...aboutCommit } = context.commit;
-  const units = (previous?.units ?? []).map((unit) => asUnseen(unit, now));
   const lastApplied = previous && (previous.appliedFrom === undefined ? previous.revision : previous.appliedFrom);
   const inventory = context.backend()?.carried?.current() ?? previous?.inventory;
   return {
@@ -69,7 +77,7 @@ export function statusWithoutPass(context: StatusContext, state: TargetState, me
   };
 }
 
-export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus {
+export function statusOf(context: StatusContext & UnitStatusContext, outcome: Outcome): TargetStatus {
   const { input, plan } = outcome;
   const unreadableKinds = (input.live.denied ?? []).map(
     ({ kind, cause }): Stop => ({ action: "fail", id: kind, reason: cause }),
@@ -88,19 +96,16 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
   const pending = plan.steps
     .filter(isWrite)
     .filter((write) => !isApply(write) || (write.cause === "git" && !changesNothing(write)));
-  const settling = input.units
-    .map(({ name }) => name)
-    .filter((name) => plan.rolling.has(name))
-    .sort(compareText);
+  const settling = [...plan.rolling.keys()].filter(input.desiredUnit).sort(compareText);
   const { revision } = context.commit;
   const { state, message } = stateOf({ ...context, revision, stops, pending: pending.length }, outcome);
+  const units = unitStatuses(context, outcome);
   const {
     remembered: _,
     appliedFrom: _from,
     warnings: earlierWarnings = [],
     ...unchanged
-  } = statusWithoutPass(context, state, message);
-  const units = unitStatuses(context, outcome);
+  } = baseStatus(context, { state, message, units });
   const warnings = nextWarnings(earlierWarnings, outcome);
   const spent = spentApprovals(outcome);
   const rollouts = rolloutsOf(context, outcome, units);
@@ -111,7 +116,6 @@ export function statusOf(context: StatusContext, outcome: Outcome): TargetStatus
     ...nextMemory(context.previous, units, outcome),
     appliedRevision: (outcome.foreignOwner ? undefined : input.inventory?.header.appliedRevision) ?? null,
     ...(appliedFrom !== revision && { appliedFrom }),
-    units,
     ...(rollouts.length > 0 && { rollouts }),
     ...(settling.length > 0 && { settling }),
     ...(spent.length > 0 && { spentApprovals: spent }),
@@ -131,7 +135,7 @@ function rolloutsOf(
 ): Rollout[] {
   const { input, plan, started } = outcome;
   return nextRollouts(previous?.rollouts ?? [], {
-    units: new Map(units.map((unit) => [unit.name, unit])),
+    units: { get: (name) => findUnit(units, name) },
     started,
     // A run that only reports is never going to start them.
     queued: input.isReadOnly ? new Map() : plan.rolls,

@@ -1,5 +1,6 @@
 // The status of each unit of a target, including the units that git has dropped and that are still there.
 
+import { isDeepStrictEqual } from "node:util";
 import { compareText, memoized } from "../lib/collections.ts";
 import { conditionOf } from "../lib/kube/conditions.ts";
 import { kindOfId } from "../lib/kube/object.ts";
@@ -15,10 +16,13 @@ import { type Health, type HealthState, isAiling, type Unit } from "../model/uni
 import { liveHealth, mostSerious, suspension, withStops } from "../plan/health.ts";
 import { type PlanInput, revisionOf } from "../plan/input.ts";
 import { stepsByUnit } from "../plan/steps.ts";
+import type { ChangeTracker } from "./change-tracker.ts";
 import { clusterStatus, runningOf } from "./cluster-status.ts";
 import type { Outcome } from "./context.ts";
 import { specDigest, withMemory } from "./health-memory.ts";
 import { formerUidsIn } from "./memory.ts";
+import { restlessUnits } from "./restless.ts";
+import { findUnit, withUnits } from "./unit-list.ts";
 
 export interface UnitStatusContext {
   findings: readonly Finding[];
@@ -29,6 +33,7 @@ export interface UnitStatusContext {
   /** By unit: the commit that has changed it since the previous status. */
   changes: ReadonlyMap<string, CommitInfo>;
   now: Date;
+  tracker: Pick<ChangeTracker, "inputFor" | "endPass">;
 }
 
 /** A status before the fields that every unit gets in the same way. */
@@ -39,11 +44,38 @@ const ONLY_REPORTED: Applying = { state: "pending", reason: "The change is only 
 
 const summaryOf = memoized((machines: NonNullable<Unit["machines"]>) => describeMachines(machines()));
 
-export function unitStatuses(context: UnitStatusContext, outcome: Outcome): UnitStatus[] {
-  const { previous, findings, refusal, unmanaged, now } = context;
+/** A unit that the pass has not looked at keeps its status. So does one whose status is the same, as the very same object. */
+export function unitStatuses(context: UnitStatusContext, outcome: Outcome): readonly UnitStatus[] {
+  const { previous, tracker } = context;
+  const { input } = outcome;
+  const earlier = previous?.units ?? [];
+  // Only a list that this process has made is sure to be sorted.
+  const byName = input.changedUnits ? undefined : new Map(earlier.map((unit) => [unit.name, unit]));
+  const formerOf = (name: string) => (byName ? byName.get(name) : findUnit(earlier, name));
+  const statuses = examinedStatuses(context, outcome, formerOf);
+
+  const restless = restlessUnits(outcome);
+  for (const [name, status] of statuses) {
+    const former = formerOf(name);
+    if (former && isDeepStrictEqual(status, former)) statuses.set(name, former);
+    // A status builds on the one before it, so it is at rest only once it has come out the same.
+    if (statuses.get(name) !== former || !input.desiredUnit(name)) restless.add(name);
+  }
+  tracker.endPass(restless);
+
+  if (!input.changedUnits) return [...statuses.values()].sort((a, b) => compareText(a.name, b.name));
+  const names = [...input.changedUnits, ...statuses.keys()];
+  return withUnits(earlier, new Map(names.map((name) => [name, statuses.get(name)])));
+}
+
+function examinedStatuses(
+  context: UnitStatusContext,
+  outcome: Outcome,
+  formerOf: (name: string) => UnitStatus | undefined,
+): Map<string, UnitStatus> {
+  const { previous, findings, refusal, unmanaged, now, tracker } = context;
   const { input, plan } = outcome;
   const steps = stepsByUnit(input, plan.steps);
-  const former = new Map(previous?.units.map((unit) => [unit.name, unit]));
   const formerUids = formerUidsIn(previous);
   const statuses = new Map<string, UnitStatus>();
 
@@ -61,24 +93,25 @@ export function unitStatuses(context: UnitStatusContext, outcome: Outcome): Unit
       ...(details && Object.keys(details).length > 0 && { details }),
       ...(applying && { applying }),
     };
-    statuses.set(name, withPast(status, former.get(name), context, outcome));
+    statuses.set(name, withPast(status, formerOf(name), context, outcome));
   }
 
   for (const unit of unmanaged) add(unit);
-  for (const unit of input.units) {
+  const withSteps = [...steps.keys()].flatMap((name) => input.desiredUnit(name) ?? []);
+  for (const unit of new Set([...input.examined, ...withSteps])) {
     const stops = steps.get(unit.name)?.filter(isStop) ?? [];
-    add(draftOf(outcome, unit, stops, former.get(unit.name)));
+    add(draftOf({ ...outcome, input: tracker.inputFor(unit.name, input) }, unit, stops, formerOf(unit.name)));
   }
   for (const [name, stops] of stepsByUnit(input, plan.steps.filter(isStop))) {
-    if (!statuses.has(name)) add(draftWhileLeaving(outcome, name, stops, former.get(name)));
+    if (!statuses.has(name)) add(draftWhileLeaving(outcome, name, stops, formerOf(name)));
   }
   // A broken commit does not say which units there are. The earlier ones stay, so that their UIDs are not forgotten.
   const isBroken = refusal !== undefined || findings.some(isError);
   if (isBroken) {
-    const missing = [...former.values()].filter(({ name }) => !statuses.has(name));
+    const missing = (previous?.units ?? []).filter(({ name }) => !statuses.has(name));
     for (const unit of missing) statuses.set(unit.name, asUnseen(unit, now));
   }
-  return [...statuses.values()].sort((a, b) => compareText(a.name, b.name));
+  return statuses;
 }
 
 /** Adds since when the unit has had its health, which commit last changed it, and which it was applied from. */

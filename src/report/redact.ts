@@ -1,5 +1,6 @@
 // Remembers the secrets that we have seen, and masks them in text that is about to be printed or published.
 
+import { isDeepStrictEqual } from "node:util";
 import { remember } from "../lib/collections.ts";
 import { type Json, mapChildren, stringAt } from "../lib/json.ts";
 import { findFields, MASK, SHORTEST_SECRET } from "../lib/json-pointer.ts";
@@ -23,6 +24,8 @@ export interface Redactor {
   learnFrom(units: readonly Unit[], traits: Traits): void;
   /** Replaces each known secret with a mask. Secrets that overlap share one mask. */
   redact(text: string): string;
+  /** Redacts a unit's free text. If that holds no secret, the result is the very same object. */
+  redactUnit(unit: UnitStatus): UnitStatus;
 }
 
 const ELLIPSES = ["…", "..."];
@@ -32,6 +35,9 @@ export function createRedactor(): Redactor {
   const secretsByPrefix = new Map<string, Set<string>>();
   const learnedObjects = new WeakSet<KubeObject>();
 
+  /** The units that hold none of the secrets known so far. */
+  let cleanUnits = new WeakSet<UnitStatus>();
+
   function learn(secret: string): void {
     const trimmed = secret.trim();
     if (trimmed.length < SHORTEST_SECRET) return;
@@ -39,7 +45,9 @@ export function createRedactor(): Redactor {
     const jsonEscaped = JSON.stringify(secret).slice(1, -1);
     for (const form of [trimmed, base64, jsonEscaped]) {
       const prefix = form.slice(0, SHORTEST_SECRET);
-      remember(secretsByPrefix, prefix, () => new Set()).add(form);
+      const known = remember(secretsByPrefix, prefix, () => new Set());
+      if (!known.has(form)) cleanUnits = new WeakSet();
+      known.add(form);
     }
   }
 
@@ -88,7 +96,17 @@ export function createRedactor(): Redactor {
     }
   }
 
-  return { learn, learnFrom, redact };
+  function redactUnit(unit: UnitStatus): UnitStatus {
+    const hasText = unit.message || unit.applying || unit.change || unit.condition || unit.groups;
+    if (!hasText || secretsByPrefix.size === 0 || cleanUnits.has(unit)) return unit;
+    const redacted = withTextRedacted(unit, redactor);
+    if (!isDeepStrictEqual(redacted, unit)) return redacted;
+    cleanUnits.add(unit);
+    return unit;
+  }
+
+  const redactor = { learn, learnFrom, redact, redactUnit };
+  return redactor;
 }
 
 /** A message may have shortened the secret that it quotes, so its start counts too if an ellipsis follows. */
@@ -115,9 +133,10 @@ function redactReasons<Item extends { reason: string }>(items: readonly Item[], 
 
 /** Redacts only the free text. A name or an approval line must stay exact, even if a Secret holds the same word. */
 export function redactStatus(status: TargetStatus, redactor: Redactor): TargetStatus {
+  const isClean = status.units.every((unit) => redactor.redactUnit(unit) === unit);
   const redacted: TargetStatus = {
     ...redactCommit(redactMessage(status, redactor), redactor),
-    units: status.units.map((unit) => redactUnit(unit, redactor)),
+    units: isClean ? status.units : status.units.map(redactor.redactUnit),
     findings: status.findings.map((found) => redactMessage(found, redactor)),
     failed: redactReasons(status.failed, redactor),
     held: redactReasons(status.held, redactor),
@@ -134,7 +153,7 @@ function redactCommit<Commit extends CommitInfo>(commit: Commit, { redact }: Red
   return commit.subject ? { ...commit, subject: redact(commit.subject) } : commit;
 }
 
-function redactUnit(unit: UnitStatus, redactor: Redactor): UnitStatus {
+function withTextRedacted(unit: UnitStatus, redactor: Redactor): UnitStatus {
   const { applying, change, condition, groups } = unit;
   const redactMachine = (machine: MachineStatus) =>
     machine.condition ? { ...machine, condition: redactJson(machine.condition, redactor) } : machine;

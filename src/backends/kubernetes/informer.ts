@@ -22,7 +22,7 @@ export interface Informer {
   unread: ReadonlySet<string>;
   scope: Scope;
   /** Changes `onlyIds`, and reads the objects that it has gained. */
-  choose(ids: ReadonlySet<string>, signal: AbortSignal): Promise<void>;
+  choose(ids: NonNullable<Scope["onlyIds"]>, signal: AbortSignal): Promise<void>;
   /** A broken informer may have missed changes, for example because its watch failed. A new one must replace it. */
   broken: boolean;
   /** The server's reason, if it does not allow us to watch the resource. */
@@ -37,6 +37,8 @@ export interface InformerOptions {
   scope: Scope;
   /** The `denial` of the informer that this one replaces. It stays in force until a watch is seen to work. */
   earlierDenial: string | undefined;
+  /** Hears of every object whose cached state changes after the list, whatever the cause. */
+  onStored(id: string): void;
 }
 
 export interface WatchOptions {
@@ -57,7 +59,7 @@ const WHOLE_NUMBER = /^\d+$/;
 /** Resolves when the list is complete. With `watching`, the watch then runs in the background until `stop`. */
 export async function openInformer(
   client: ApiClient,
-  { resource, scope, earlierDenial }: InformerOptions,
+  { resource, scope, earlierDenial, onStored }: InformerOptions,
   watching: WatchOptions | undefined,
   signal: AbortSignal,
 ): Promise<Informer> {
@@ -88,13 +90,17 @@ export async function openInformer(
         // Otherwise the watch has brought a later state of it in the meantime.
         if (unread.has(idOf(object))) objects.set(idOf(object), object);
       }
-      for (const id of chosen) unread.delete(id);
+      for (const id of chosen) {
+        unread.delete(id);
+        onStored(id);
+      }
     },
     broken: false,
     denial: earlierDenial,
     update(id, object) {
       const cached = objects.get(id);
       unread.delete(id);
+      onStored(id);
       if (!object) {
         objects.delete(id);
       } else if (isNewer(object, cached) || object.metadata.resourceVersion === cached?.metadata.resourceVersion) {
@@ -112,9 +118,21 @@ export async function openInformer(
 
     const id = idOf(object);
     const isKept = objects.has(id) || (informer.scope.onlyIds?.has(id) ?? true);
-    if (isKept || type === "DELETED") unread.delete(id);
-    else unread.add(id);
-    if (isKept && store(id, { type, object })) onChange(id);
+    if (!isKept) {
+      setUnread(id, type !== "DELETED");
+      return;
+    }
+    setUnread(id, false);
+    if (!store(id, { type, object })) return;
+    onStored(id);
+    onChange(id);
+  }
+
+  function setUnread(id: string, isUnread: boolean): void {
+    if (isUnread === unread.has(id)) return;
+    if (isUnread) unread.add(id);
+    else unread.delete(id);
+    onStored(id);
   }
 
   /** Tells whether the event was news. */

@@ -27,6 +27,7 @@ import {
   servedKinds,
 } from "./discovery.ts";
 import { type Informer, openInformer, type Scope, type WatchOptions } from "./informer.ts";
+import { createJournal } from "./journal.ts";
 import { ALL_CRDS, list } from "./list.ts";
 
 export interface LiveCache {
@@ -60,6 +61,8 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
 
   const crdGenerations = new Map<string, Json | undefined>();
 
+  const journal = createJournal();
+
   function informersOf(kind: string): InformersByVersion {
     return remember(informersByKind, kind, () => new Map<string, Informer>());
   }
@@ -75,6 +78,7 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
   function onChange(id?: string): void {
     const crd = id !== undefined && pickInformer(informersOf(CRD))?.objects.get(id);
     if (crd) outdateObjectsOf(crd);
+    if (id === undefined) journal.noteAll();
     watching?.onChange(id);
   }
 
@@ -90,10 +94,11 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
     const existing = informers.get(resource.apiVersion);
     if (existing && !existing.broken && selectsAlike(existing.scope, scope)) return existing;
 
-    const options = { resource, scope, earlierDenial: existing?.denial };
+    const options = { resource, scope, earlierDenial: existing?.denial, onStored: journal.note };
     const opened = await openInformer(client, options, watching && { ...watching, onChange }, signal);
     informers.get(resource.apiVersion)?.stop();
     informers.set(resource.apiVersion, opened);
+    journal.noteAll();
     return opened;
   }
 
@@ -145,8 +150,9 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
 
     await pMap(types, observeType, { concurrency: LISTS_AT_ONCE });
     signal.throwIfAborted();
+    const changed = journal.take(discovery, new Map([...views].map(([kind, view]) => [kind, outlineOf(view)])));
     return {
-      live: { ...liveFrom(views, discovery), denied },
+      live: { ...liveFrom(views, discovery), denied, changed: watching && changed },
       complete: [...views.values()].every((view) => view.state === "cached"),
     };
   }
@@ -171,6 +177,11 @@ export function createLiveCache(client: ApiClient, watching: WatchOptions | unde
       informersByKind.clear();
     },
   };
+}
+
+/** All that a view says apart from its objects. Which informer answers depends on which of them are broken. */
+function outlineOf(view: KindView): unknown {
+  return view.state === "cached" ? [...view.informers].map(([apiVersion, { broken }]) => [apiVersion, broken]) : view;
 }
 
 function selectsAlike(a: Scope, b: Scope): boolean {

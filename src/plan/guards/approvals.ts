@@ -11,10 +11,9 @@ import type { Entry, Removal } from "../../model/inventory.ts";
 import { removedGroups } from "../../model/machines.ts";
 import type { Step, Stop } from "../../model/step.ts";
 import type { Guard } from "../guard.ts";
-import { appliedCommits, type PlanInput } from "../input.ts";
+import { appliedCommits, type PlanInput, unwantedEntries } from "../input.ts";
 import type { Lookups, RemovalHistory } from "../lookups.ts";
 import { exactApprovals, globApprovals, protectedMatcher } from "../protection.ts";
-import { unwantedEntries } from "../prune.ts";
 
 export const approvals: Guard = {
   name: "approvals",

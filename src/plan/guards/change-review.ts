@@ -6,7 +6,7 @@ import { SYNC_RULES } from "../../model/sync-rules.ts";
 import { rootOf } from "../../model/unit.ts";
 import { commitsBeforeEdit, type UnitWrites } from "../asked-for.ts";
 import type { Guard, PlanNotes } from "../guard.ts";
-import type { PlanInput } from "../input.ts";
+import { examinedMembers, type PlanInput } from "../input.ts";
 import type { ChangeError, Lookups } from "../lookups.ts";
 import { dueWrites, stepsById, stepsByUnit } from "../steps.ts";
 import { holdUnlessWaived } from "../waivers.ts";
@@ -27,14 +27,14 @@ export const changeReview: Guard = {
 };
 
 /** A root may have had no step. Going through the desired objects puts its stop before the rest of its unit. */
-function withStops(steps: readonly Step[], { desired }: PlanInput, stops: ReadonlyMap<string, Stop>): Step[] {
+function withStops(steps: readonly Step[], input: PlanInput, stops: ReadonlyMap<string, Stop>): Step[] {
   const byId = stepsById(steps);
   const ofDesired: Step[] = [];
-  for (const id of desired.keys()) {
+  for (const { id } of examinedMembers(input)) {
     const step = stops.get(id) ?? byId.get(id);
     if (step) ofDesired.push(step);
   }
-  return [...ofDesired, ...steps.filter(({ id }) => !desired.has(id))];
+  return [...ofDesired, ...steps.filter(({ id }) => !input.desired.has(id))];
 }
 
 async function review(

@@ -1,8 +1,7 @@
 // Finds the live objects that Cluster API's controllers have made for a cluster.
 
-import { groupBy, memoized } from "../../lib/collections.ts";
 import { formatId, idOf, type KubeObject } from "../../lib/kube/object.ts";
-import type { Live } from "../../model/backend.ts";
+import { type Live, objectsWith } from "../../model/backend.ts";
 import type { ObservedKind } from "../../model/provider.ts";
 import {
   CLUSTER,
@@ -25,18 +24,13 @@ export const GENERATED_KINDS: readonly ObservedKind[] = [
 
 const TOPOLOGY_OWNED = "topology.cluster.x-k8s.io/owned";
 
-/** Once for all clusters of a round. */
-const indexOf = memoized((live: Live) =>
-  memoized((kind: string) => groupBy(live.list(kind) ?? [], clusterByLabel), new Map()),
-);
-
 function clusterByLabel({ metadata: { namespace, labels } }: KubeObject): string {
   return formatId({ kind: CLUSTER, namespace, name: labels?.[CLUSTER_LABEL] ?? "" });
 }
 
 /** `cluster` is a Cluster, or its id. */
 export function objectsOf(cluster: KubeObject | string, kind: string, live: Live): readonly KubeObject[] {
-  return indexOf(live)(kind).get(typeof cluster === "string" ? cluster : idOf(cluster)) ?? [];
+  return objectsWith(live, kind, clusterByLabel, typeof cluster === "string" ? cluster : idOf(cluster));
 }
 
 /** The control plane and the pools that were made from the cluster's topology. */

@@ -1,10 +1,11 @@
-import { compareText, groupBy, memoized } from "../../lib/collections.ts";
+import { compareText } from "../../lib/collections.ts";
 import { numberAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
-import { formatId, idOf, type KubeObject, kindOf } from "../../lib/kube/object.ts";
-import { type Live, presentObject } from "../../model/backend.ts";
+import { type KubeObject, kindOf } from "../../lib/kube/object.ts";
+import { type Live, objectsWith, presentObject } from "../../model/backend.ts";
 import { type Health, type HealthState, progressing, READY, type Unit } from "../../model/unit.ts";
+import { objectsOf } from "../cluster-api/generated.ts";
 import { health as clusterApiHealth } from "../cluster-api/health.ts";
-import { CLUSTER, CLUSTER_LABEL } from "../cluster-api/kinds.ts";
+import { CLUSTER } from "../cluster-api/kinds.ts";
 import { referredIds } from "../cluster-api/references.ts";
 import { EVENT, GCP_CLUSTER, GCP_MACHINE } from "./kinds.ts";
 
@@ -15,7 +16,8 @@ export function health(root: KubeObject, unit: Unit, live: Live, now: Date): Hea
   if (kindOf(root) !== CLUSTER) return partHealth(root, live);
   const infraId = referredIds(root).find((id) => id.startsWith(`${GCP_CLUSTER}/`));
   const infra = infraId === undefined ? undefined : presentObject(live.get(infraId));
-  const machines = factsOf(live).machines.get(idOf(root)) ?? [];
+  // A VM on its way out, as in every rollout, stops first.
+  const machines = objectsOf(root, GCP_MACHINE, live).filter(({ metadata }) => !metadata.deletionTimestamp);
   const parts = [...(infra ? [infra] : []), ...machines].map((part) => partHealth(part, live));
   // A part's message comes first: it can say why, where the Cluster only says that it waits.
   const all = [...parts, clusterApiHealth(root, unit, live, now)];
@@ -40,7 +42,7 @@ function partHealth(part: KubeObject, live: Live): Health {
   const own = kindOf(part) === GCP_MACHINE ? machineHealth(part) : infraHealth(part);
   if (own.health === "ready") return own;
   // Google's errors reach no status field.
-  const error = own.health === "progressing" && factsOf(live).errors.get(part.metadata.uid);
+  const error = own.health === "progressing" && latestError(part, live);
   return { ...own, message: `${part.kind} ${part.metadata.name}: ${error || own.message}` };
 }
 
@@ -58,20 +60,13 @@ function machineHealth(machine: KubeObject): Health {
   return { health: state === "RUNNING" || state === "REPAIRING" ? "degraded" : "failed", message };
 }
 
-/** Once for all clusters of a pass. */
-const factsOf = memoized(gather);
-
-function gather(live: Live) {
+function latestError({ metadata }: KubeObject, live: Live): string | undefined {
   const timeOf = (event: KubeObject) => stringAt(event, "lastTimestamp") ?? stringAt(event, "eventTime") ?? "";
-  const events = (live.list(EVENT) ?? [])
-    .filter((event) => event.type === "Warning" && /^GCP(?:Machine|Cluster)Reconcile$/.test(String(event.reason)))
-    .sort((a, b) => compareText(timeOf(a), timeOf(b)));
-  // A VM on its way out, as in every rollout, stops first.
-  const machines = (live.list(GCP_MACHINE) ?? []).filter(({ metadata }) => !metadata.deletionTimestamp);
-  return {
-    errors: new Map(events.map((event) => [stringAt(event, "involvedObject", "uid"), stringAt(event, "message")])),
-    machines: groupBy(machines, ({ metadata: { namespace, labels } }) =>
-      formatId({ kind: CLUSTER, namespace, name: labels?.[CLUSTER_LABEL] ?? "" }),
-    ),
-  };
+  const errors = objectsWith(live, EVENT, subjectOfError, metadata.uid ?? "");
+  return stringAt(errors.toSorted((a, b) => compareText(timeOf(a), timeOf(b))).at(-1), "message");
+}
+
+function subjectOfError(event: KubeObject): string | undefined {
+  const isError = event.type === "Warning" && /^GCP(?:Machine|Cluster)Reconcile$/.test(String(event.reason));
+  return isError ? stringAt(event, "involvedObject", "uid") : undefined;
 }

@@ -1,17 +1,16 @@
 // The health of bare-metal clusters and of their servers.
 
-import { memoized } from "../../lib/collections.ts";
 import { numberAt, stringAt } from "../../lib/json.ts";
 import { conditionOf, explain, isStale } from "../../lib/kube/conditions.ts";
 import { type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { count } from "../../lib/text.ts";
-import { type Live, presentObject } from "../../model/backend.ts";
+import { type Live, objectsWith, presentObject } from "../../model/backend.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
 import { health as clusterApiHealth } from "../cluster-api/health.ts";
 import { editTimes, GRACE_MS, grace, waiting } from "../shared/grace.ts";
 import { HANDS_OFF } from "./cluster-steps.ts";
-import { inSystemNamespace, installsOf } from "./installs.ts";
-import { BMC_MACHINE, EKSA_CLUSTER, HARDWARE } from "./kinds.ts";
+import { installsOf } from "./installs.ts";
+import { BMC_MACHINE, EKSA_CLUSTER, EKSA_NAMESPACE, HARDWARE } from "./kinds.ts";
 import { bmcOf, claimantOf, outOfService } from "./servers.ts";
 
 const SKIP_CONTACT = "bmc.tinkerbell.org/skip-contact-check";
@@ -73,9 +72,11 @@ function unseenConfigEdit(cluster: KubeObject, { members }: Unit, live: Live, no
   return until && waiting("a config has just changed, and EKS Anywhere may not have acted on that yet", until);
 }
 
-/** Once for all clusters of a round. */
-const firstDeadBmc = memoized((live: Live) => {
-  const isDead = (bmc: KubeObject) =>
-    conditionOf(bmc, "Contactable")?.status === "False" && bmc.metadata.labels?.[SKIP_CONTACT] !== "true";
-  return inSystemNamespace(live, BMC_MACHINE).find(isDead)?.metadata.name;
-});
+function firstDeadBmc(live: Live): string | undefined {
+  return objectsWith(live, BMC_MACHINE, namespaceIfDead, EKSA_NAMESPACE)[0]?.metadata.name;
+}
+
+function namespaceIfDead(bmc: KubeObject): string | undefined {
+  const isDead = conditionOf(bmc, "Contactable")?.status === "False" && bmc.metadata.labels?.[SKIP_CONTACT] !== "true";
+  return isDead ? bmc.metadata.namespace : undefined;
+}

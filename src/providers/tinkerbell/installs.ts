@@ -1,9 +1,8 @@
 // Finds the server and the workflow of each machine of a bare-metal cluster.
 
-import { groupBy, memoized } from "../../lib/collections.ts";
 import { stringAt } from "../../lib/json.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
-import type { Live } from "../../model/backend.ts";
+import { type Live, objectsWith } from "../../model/backend.ts";
 import { CLUSTER_LABEL } from "../cluster-api/kinds.ts";
 import { EKSA_NAMESPACE, TINKERBELL_MACHINE, WORKFLOW } from "./kinds.ts";
 
@@ -21,21 +20,24 @@ export function inSystemNamespace(live: Live, kind: string): KubeObject[] {
   return (live.list(kind) ?? []).filter(({ metadata }) => metadata.namespace === EKSA_NAMESPACE);
 }
 
-/** Once for all clusters of a round. */
-const installsByCluster = memoized((live: Live) => {
-  // A workflow has its machine's name.
-  const workflows = new Map(inSystemNamespace(live, WORKFLOW).map((each) => [each.metadata.name, each]));
-  const installs = inSystemNamespace(live, TINKERBELL_MACHINE).map(
-    (object): Install => ({
-      object,
-      name: object.metadata.name,
-      server: stringAt(object, "spec", "hardwareName") || undefined,
-      state: stringAt(workflows.get(object.metadata.name), "status", "state") ?? "",
-    }),
-  );
-  return groupBy(installs, ({ object }) => object.metadata.labels?.[CLUSTER_LABEL]);
-});
+function nameOf({ metadata }: KubeObject): string | undefined {
+  return metadata.namespace === EKSA_NAMESPACE ? metadata.name : undefined;
+}
+
+function clusterOf({ metadata }: KubeObject): string | undefined {
+  return metadata.namespace === EKSA_NAMESPACE ? metadata.labels?.[CLUSTER_LABEL] : undefined;
+}
 
 export function installsOf(cluster: KubeObject, live: Live): readonly Install[] {
-  return installsByCluster(live).get(cluster.metadata.name) ?? [];
+  return objectsWith(live, TINKERBELL_MACHINE, clusterOf, cluster.metadata.name).map((object) => {
+    const { name } = object.metadata;
+    // A workflow has its machine's name.
+    const [workflow] = objectsWith(live, WORKFLOW, nameOf, name);
+    return {
+      object,
+      name,
+      server: stringAt(object, "spec", "hardwareName") || undefined,
+      state: stringAt(workflow, "status", "state") ?? "",
+    };
+  });
 }

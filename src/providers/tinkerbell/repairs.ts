@@ -1,5 +1,6 @@
 // Moves a machine off a server that is out of service: its Machine is deleted, and its group builds another on a spare.
 
+import { memoized } from "../../lib/collections.ts";
 import { listAt, objectAt, stringAt } from "../../lib/json.ts";
 import { conditionOf } from "../../lib/kube/conditions.ts";
 import { idOf, type KubeObject, kindOfId, parseId } from "../../lib/kube/object.ts";
@@ -32,13 +33,14 @@ interface Stranded {
 
 type Obstacle = Pick<Stop, "action" | "reason">;
 
+const serversOutOfService = memoized((units: readonly Unit[]) =>
+  units.filter(({ name, members }) => kindOfId(name) === HARDWARE && outOfService(members[0].object) !== undefined),
+);
+
 export function repairs(context: RepairContext): Repair[] {
   const { units, live } = context;
-  const servers = units.filter(
-    ({ name, members }) => kindOfId(name) === HARDWARE && outOfService(members[0].object) !== undefined,
-  );
   // Until the live server is set aside, the new machine could land on it again.
-  const claimed = servers
+  const claimed = serversOutOfService(units)
     .flatMap(({ name }) => presentObject(live.get(name)) ?? [])
     .filter((each) => claimantOf(each) && outOfService(each) !== undefined);
   if (claimed.length === 0) return [];

@@ -14,14 +14,14 @@ const MINUTE_MS = 60_000;
 const START = "2030-01-01T03:00:00Z";
 
 /** `stores` has the store of each site, by its name. */
-export async function createWorld(setup, { stores, guards }) {
+export async function createWorld(setup, { stores, guards, daemon }) {
   const clock = fakeClock(START);
   const repository = createRepository(clock);
   const sites = sitesOf(setup).map((name) => createSite(name, stores[name], clock));
   for (const site of sites) await site.empty();
   const checker = createChecker(sitesOf(setup));
   let release = "current";
-  const install = () => createInstallation({ repository, clock, guards, release, sites: sitesOf(setup) });
+  const install = () => createInstallation({ repository, clock, guards, release, sites: sitesOf(setup), daemon });
   let installation = install();
 
   const world = {
@@ -77,6 +77,7 @@ export async function createWorld(setup, { stores, guards }) {
       const verdict = await checker.judge({ head, adopt, isOrdinary, before, after, requests, statuses, planFrom });
 
       world.statuses = statuses;
+      daemon?.onSync?.({ writes: requests.filter(({ verb }) => verb !== "dry run"), statuses });
       if (Object.values(statuses).every(({ state }) => state !== "invalid")) world.validCommits.push(head);
       for (const { site, effects } of verdict.writes) {
         for (const { type, group } of effects) if (type === "replaced") world.site(site).rolling.add(group.cluster);

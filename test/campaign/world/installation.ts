@@ -12,6 +12,7 @@ import { parseStatuses } from "../../../src/publish/status-files.ts";
 import { planOffline } from "../../../src/reconcile/offline-plan.ts";
 import { createRedactor } from "../../../src/report/redact.ts";
 import { loaderWith } from "../../support/check.ts";
+import { createDaemon } from "./daemon.ts";
 import { snapshotOf } from "./repository.ts";
 
 const { signal } = new AbortController();
@@ -33,17 +34,21 @@ function inNextRelease(provider) {
 const loaderOf = (providers) => loaderWith({ providers, reuse: true, kustomize: () => undefined });
 const LOADERS = { current: loaderOf(PROVIDERS), next: loaderOf(PROVIDERS.map(inNextRelease)) };
 
-/** `release` is `current` or `next`. The first of the `sites` is the kubeconfig's current context. */
-export function createInstallation({ repository, clock, guards, release, sites }) {
+/**
+ * `release` is `current` or `next`. The first of the `sites` is the kubeconfig's current context.
+ * With `daemon`, each sync starts from what the last one has kept in memory.
+ */
+export function createInstallation({ repository, clock, guards, release, sites, daemon }) {
   const loader = LOADERS[release];
   const commits = followCommits(loader, repository.configBranch, { path: "", clock });
+  const reconcilerFor = daemon && createDaemon(daemon.passes, daemon.figures);
 
   return {
     /** `open` gives the back end of a site. Returns the published status of each site. */
     async sync({ open, adopt }) {
       const head = await commits.latest(signal);
       const targets = configuredTargets(
-        (config) => ({ config, connectionKey: config.context, open: async () => open(config.context ?? sites[0]) }),
+        (config) => ({ config, connectionKey: config.context, open: () => open(config.context ?? sites[0]) }),
         [],
       );
       const dependencies = {
@@ -59,7 +64,7 @@ export function createInstallation({ repository, clock, guards, release, sites }
         reportOnly: false,
       };
       const published = parseStatuses(repository.statusFiles);
-      const results = await syncOnce(dependencies, { head, targets, published, signal });
+      const results = await syncOnce(dependencies, { head, targets, published, reconcilerFor, signal });
       const statuses = results.map(({ status }) => status);
       const declared = head.desired.fleet && targets.declared();
       await publish(repository.statusBranch, { statuses, declared }, signal);
