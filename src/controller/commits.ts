@@ -79,13 +79,18 @@ export function followCommits(loader: Loader, branch: ConfigBranch, { path, cloc
     return head;
   }
 
+  /** Undefined if the commit is lost. */
+  async function settingsAt(commit: string): Promise<Pick<DesiredFleet, "fleet"> | undefined> {
+    const snapshot = await branch.snapshot(commit);
+    return snapshot && { fleet: await loader.readSettings(snapshot) };
+  }
+
   async function* earlier(first: string | undefined): ReturnType<EarlierCommits> {
     let commit = first && (await branch.read(first)).parent;
     while (commit) {
-      const snapshot = await branch.snapshot(commit);
-      const facts: CommitFacts | undefined = snapshot && (await branch.read(commit));
-      const fleet = snapshot && (await loader.readSettings(snapshot));
-      yield { commit, fleet, ...(facts && { info: commitInfo(commit, facts) }) };
+      const settings = (await cache.ifLoaded(commit)) ?? (await settingsAt(commit));
+      const facts: CommitFacts | undefined = settings && (await branch.read(commit));
+      yield { commit, fleet: settings?.fleet, ...(facts && { info: commitInfo(commit, facts) }) };
       commit = facts?.parent;
     }
   }
@@ -132,7 +137,7 @@ function createCommitCache(read: LoadCommit) {
     recent = new Map();
   }
 
-  return { load, forget, age };
+  return { load, forget, age, ifLoaded: (commit: string) => recent.get(commit) ?? older.get(commit) };
 }
 
 /** A missing folder is an error. Taken for an empty fleet, it would have everything pruned. */

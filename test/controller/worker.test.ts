@@ -46,12 +46,13 @@ test.each([true, false])("progress is drawn only on a terminal: %s", (isTTY) => 
   expect(written).toEqual(isTTY ? ["\r\x1b[K| Applying [############............] 1/2", "\r\x1b[K"] : []);
 });
 
-test("after a run that failed, the next is told that anything may have changed", async () => {
-  const task = vi.fn().mockResolvedValueOnce("retry").mockResolvedValue("idle");
+test("a request after a failure names its own objects, and the retry says that anything may have changed", async () => {
+  const task = vi.fn().mockResolvedValueOnce("retry").mockResolvedValueOnce("retry").mockResolvedValue("idle");
   const worker = createWorker(task, PACING, SYSTEM_CLOCK);
-  for (const id of ["a", "b", "c"]) {
+  for (const id of ["a", "b"]) {
     worker.request({ objects: [id] });
     await vi.advanceTimersByTimeAsync(50);
   }
-  expect(task.mock.calls.flat()).toEqual([{ objects: new Set(["a"]) }, "all", { objects: new Set(["c"]) }]);
+  await vi.advanceTimersByTimeAsync(2 * PACING.longestRetryMs);
+  expect(task.mock.calls.flat()).toEqual([{ objects: new Set(["a"]) }, { objects: new Set(["b"]) }, "all"]);
 });

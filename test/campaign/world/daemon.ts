@@ -61,7 +61,11 @@ export function createDaemon(passes, figures) {
       return { status: skipped };
     }
     const changed = passes === "full" ? "all" : { objects: new Set() };
-    const result = await target.reconciler.reconcile({ ...request, changed });
+    let result = await target.reconciler.reconcile({ ...request, changed });
+    // A daemon runs many passes between two events of a history, and in those the units come to rest.
+    if (!request.isSurvey && result.status.state === "synced") {
+      result = await target.reconciler.reconcile({ ...request, changed, published: result.status });
+    }
     figures.examined += result.outcome?.input.examined.length ?? 0;
     figures.there += result.outcome?.input.units.length ?? 0;
     target.seen = await contentsOf(target);
