@@ -3,6 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { groupBy } from "../lib/collections.ts";
 import type { TargetStatus } from "../model/status.ts";
+import { withoutShared } from "../report/unit-changes.ts";
 
 /** Something flaps if the same change happens to it this many times within the window. */
 const REPEATS_TO_FLAP = 4;
@@ -50,8 +51,9 @@ function changeKeys(status: TargetStatus, previous: TargetStatus): string[] {
   const keys: string[] = [];
   if (status.state !== previous.state) keys.push(`state ${status.state}`);
 
-  const oldUnits = new Map(previous.units.map((unit) => [unit.name, unit]));
-  for (const unit of status.units) {
+  const units = withoutShared(previous.units, status.units);
+  const oldUnits = new Map(units.before.map((unit) => [unit.name, unit]));
+  for (const unit of units.after) {
     const old = oldUnits.get(unit.name);
     if (isDeepStrictEqual(unit, old)) continue;
     const detail = old?.health === unit.health ? withoutNumbers(unit.message) : "";
@@ -71,8 +73,8 @@ function changedObjects<Entry extends { object: string }>(
   entries: readonly Entry[],
   oldEntries: readonly Entry[],
 ): string[] {
-  const isKnown = (entry: Entry) =>
-    oldEntries.some((old) => old.object === entry.object && isDeepStrictEqual(old, entry));
+  const known = groupBy(oldEntries, ({ object }) => object);
+  const isKnown = (entry: Entry) => known.get(entry.object)?.some((old) => isDeepStrictEqual(old, entry));
   return entries.filter((entry) => !isKnown(entry)).map(({ object }) => object);
 }
 

@@ -15,7 +15,7 @@ export interface Beat {
 
 /** An entry that cannot be read is left out, and the daemon's next commit writes it again. */
 export function parseHeartbeats(files: StatusFiles): Heartbeats {
-  const entries = Object.entries(objectAt(parseJson(files.get(HEARTBEAT_FILE) ?? ""), "targets"))
+  const entries = Object.entries(objectAt(parseJson(String(files.get(HEARTBEAT_FILE) ?? "")), "targets"))
     .map(
       ([target, entry]) =>
         [target, { at: stringAt(entry, "at") ?? "", every: stringAt(entry, "every") ?? "" }] as const,
@@ -49,7 +49,8 @@ export function withBeat(
   { now, everyMs }: Beat,
 ): Heartbeats {
   const own = { at: formatTime(now), every: formatDuration(everyMs) };
-  const kept = Object.entries(earlier).filter(([target]) => active.includes(target));
+  const stillActive = new Set(active);
+  const kept = Object.entries(earlier).filter(([target]) => stillActive.has(target));
   const all = new Map([...kept, ...targets.map((target) => [target, own] as const)]);
   return Object.fromEntries([...all].sort(([a], [b]) => compareText(a, b)));
 }

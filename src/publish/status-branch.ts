@@ -1,16 +1,18 @@
 // Commits the statuses that have changed to the status branch.
 
 import { isDeepStrictEqual } from "node:util";
+import { memoized } from "../lib/collections.ts";
 import type { TargetConfig } from "../model/fleet.ts";
 import type { Heartbeats } from "../model/heartbeat.ts";
 import type { Drift, Obstacle, TargetStatus } from "../model/status.ts";
 import { commitMessage } from "../report/commit-message.ts";
 import type { Site } from "../report/links.ts";
-import { printableJson } from "../report/printable-json.ts";
 import { fleetFiles, targetPage } from "../report/status-pages.ts";
+import type { FileContent } from "../source/file-content.ts";
 import { HEARTBEAT_FILE, type StatusBranch, type StatusCommit, type StatusFiles } from "../source/status-branch.ts";
 import { type Beat, heartbeatFile, isBeatDue, parseHeartbeats, withBeat } from "./heartbeat.ts";
-import { parseStatuses } from "./status-files.ts";
+import { holding, parseStatuses } from "./status-files.ts";
+import { prepareJson, statusJson } from "./status-json.ts";
 
 export interface Publication {
   statuses: readonly TargetStatus[];
@@ -39,41 +41,55 @@ export async function publish(
   publication: Publication,
   signal: AbortSignal,
 ): Promise<Heartbeats> {
+  for (const status of publication.statuses) await prepareJson(status);
   let heartbeats: Heartbeats = {};
   await branch.update((files) => {
-    const commit = commitFor(files, publication);
-    heartbeats = parseHeartbeats(commit?.files.has(HEARTBEAT_FILE) ? commit.files : files);
+    const earlierBeats = parseHeartbeats(files);
+    const commit = commitFor(files, earlierBeats, publication);
+    heartbeats = commit?.heartbeats ?? earlierBeats;
     return commit;
   }, signal);
   return heartbeats;
 }
 
-function commitFor(current: StatusFiles, publication: Publication): StatusCommit | undefined {
+function commitFor(
+  current: StatusFiles,
+  earlierBeats: Heartbeats,
+  publication: Publication,
+): (StatusCommit & { heartbeats: Heartbeats }) | undefined {
   const { statuses, beat } = publication;
   const published = parseStatuses(current);
   const retired = removedTargets(published, publication).map(asRetired);
   const candidates = [...statuses, ...retired];
-  const changed = candidates.filter((status) => !saysTheSame(status, published.get(status.target)));
+  const changed = candidates.filter((status) => !isPublished(status, published.get(status.target)));
   const targets = statuses.map(({ target }) => target);
-  const earlierBeats = parseHeartbeats(current);
   if (changed.length === 0 && !(beat && isBeatDue(earlierBeats, targets, beat))) return undefined;
 
   const all = new Map(published);
   for (const status of changed) all.set(status.target, status);
   const active = [...all.values()].filter((status) => !status.retired).map(({ target }) => target);
   const heartbeats = beat ? withBeat(earlierBeats, { targets, active }, beat) : earlierBeats;
-  const files = fleetFiles([...all.values()], { site: publication.site, heartbeats });
+  const files = new Map<string, FileContent>(fleetFiles([...all.values()], { site: publication.site, heartbeats }));
   if (beat) files.set(HEARTBEAT_FILE, heartbeatFile(heartbeats));
   for (const status of changed) {
     files.set(`targets/${status.target}/README.md`, targetPage(status, publication.site));
-    files.set(`targets/${status.target}/status.json`, `${printableJson(status, 2)}\n`);
+    files.set(`targets/${status.target}/status.json`, holding(status, statusJson(status)));
   }
   const changes = changed.map((status) => ({ status, before: published.get(status.target) }));
-  return { files, message: changes.length > 0 ? commitMessage(changes) : HEARTBEAT_MESSAGE };
+  return { files, heartbeats, message: changes.length > 0 ? commitMessage(changes) : HEARTBEAT_MESSAGE };
 }
 
-function saysTheSame(status: TargetStatus, published: TargetStatus | undefined): boolean {
-  const isFromOlderRelease = published !== undefined && published.committedAt === undefined;
+function isPublished(status: TargetStatus, published: TargetStatus | undefined): boolean {
+  return published !== undefined && (status === published || comparedWith(published)(status));
+}
+
+/** A status that was parsed shares nothing with ours, so comparing them takes long. It is done once. */
+const comparedWith = memoized((published: TargetStatus) =>
+  memoized((status: TargetStatus) => saysTheSame(status, published)),
+);
+
+function saysTheSame(status: TargetStatus, published: TargetStatus): boolean {
+  const isFromOlderRelease = published.committedAt === undefined;
   if (!isFromOlderRelease) return isDeepStrictEqual(status, published);
   return isDeepStrictEqual(withoutLaterDetails(status), withoutLaterDetails(published));
 }

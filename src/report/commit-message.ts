@@ -10,6 +10,7 @@ import { type Event, eventsBetween } from "./events.ts";
 import { type Names, namesIn } from "./names.ts";
 import { capped } from "./status-text.ts";
 import { byTrouble, healthTally, isAiling } from "./tally.ts";
+import { withoutShared } from "./unit-changes.ts";
 
 export interface StatusChange {
   status: TargetStatus;
@@ -53,8 +54,9 @@ function summarize(news: News): string {
 
 /** A unit that has just broken leads, so that "synced" cannot hide it. */
 function summarizeAilments({ status, before, names }: News): string | undefined {
-  const oldHealth = new Map(before?.units.map(({ name, health }) => [name, health]));
-  const broken = byTrouble(status.units.filter((unit) => isAiling(unit) && unit.health !== oldHealth.get(unit.name)));
+  const units = withoutShared(before?.units, status.units);
+  const oldHealth = new Map(units.before.map(({ name, health }) => [name, health]));
+  const broken = byTrouble(units.after.filter((unit) => isAiling(unit) && unit.health !== oldHealth.get(unit.name)));
   const [first] = broken;
   if (!first) return undefined;
   if (broken.length > 1)
@@ -82,8 +84,9 @@ function summarizeRollout({ events }: News): string | undefined {
 }
 
 function summarizeUnits({ status, before, names }: News): string {
-  const oldUnits = new Map(before?.units.map((unit) => [unit.name, unit]));
-  const changed = status.units.filter((unit) => !isDeepStrictEqual(unit, oldUnits.get(unit.name)));
+  const units = withoutShared(before?.units, status.units);
+  const oldUnits = new Map(units.before.map((unit) => [unit.name, unit]));
+  const changed = units.after.filter((unit) => !isDeepStrictEqual(unit, oldUnits.get(unit.name)));
   const otherHealth = changed.filter(({ name, health }) => health !== oldUnits.get(name)?.health);
   const [first, second] = otherHealth.length > 0 ? otherHealth : changed;
   if (!first) return summaryOf(status);

@@ -7,6 +7,7 @@ import type { Drift, Obstacle, TargetState, TargetStatus, UnitStatus } from "../
 import type { HealthState } from "../model/unit.ts";
 import { summaryOf } from "./concern-text.ts";
 import { newestCommit, wantedVersion } from "./facts.ts";
+import { withoutShared } from "./unit-changes.ts";
 
 /** `running` is absent where the status does not record it. */
 export interface Versions {
@@ -81,9 +82,10 @@ function obstacleEvents(before: TargetStatus | undefined, after: TargetStatus): 
 }
 
 function unitEvents(before: TargetStatus | undefined, after: TargetStatus): Event[] {
-  const oldUnits = new Map(before?.units.map((unit) => [unit.name, unit]));
+  const units = withoutShared(before?.units, after.units);
+  const oldUnits = new Map(units.before.map((unit) => [unit.name, unit]));
   const events: Event[] = [];
-  for (const unit of after.units) {
+  for (const unit of units.after) {
     const old = oldUnits.get(unit.name);
     oldUnits.delete(unit.name);
     if (unit.change && unit.change.revision !== old?.change?.revision) {

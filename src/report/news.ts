@@ -7,6 +7,7 @@ import { isOpen } from "../model/rollout.ts";
 import { describeId, describeIds, shortNamer } from "../model/short-names.ts";
 import type { TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
 import { isAiling } from "../model/unit.ts";
+import { type Units, withoutShared } from "./unit-changes.ts";
 
 export type NewsSeverity = (typeof SEVERITIES)[number];
 
@@ -30,21 +31,23 @@ const LONGEST_CAUSE = 300;
 
 /** Undefined if there is nothing to tell. */
 export function newsBetween(before: TargetStatus | undefined, status: TargetStatus): News | undefined {
-  const former = new Map(before?.units.map((unit) => [unit.name, unit]));
-  const ailing = status.units.filter(isAiling);
-  const isNew = (unit: UnitStatus) => former.get(unit.name)?.health !== unit.health;
-  const recovered = status.units.filter((unit) => isWell(unit) && wasTroubled(former.get(unit.name)));
+  const units = withoutShared(before?.units, status.units);
+  const former = new Map(units.before.map((unit) => [unit.name, unit]));
+  const newlyAiling = new Set(
+    units.after.filter((unit) => isAiling(unit) && former.get(unit.name)?.health !== unit.health),
+  );
+  const recovered = units.after.filter((unit) => isWell(unit) && wasTroubled(former.get(unit.name)));
 
   const items = [
-    ...troubleItems(ailing.filter(isNew)),
+    ...troubleItems([...newlyAiling]),
     ...stateItems(before, status),
-    ...recoveryItems(recovered, former, status),
+    ...recoveryItems(recovered, former, units.after),
     ...rolloutItems(before, status),
   ].sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
   const [worst] = items;
   if (!worst) return undefined;
 
-  const lasting = ailing.filter((unit) => !isNew(unit));
+  const lasting = status.units.filter((unit) => isAiling(unit) && !newlyAiling.has(unit));
   const reminder = lasting.length > 0 ? [`Still failed or degraded: ${named(lasting)}.`] : [];
   return { severity: worst.severity, sentences: [...items.map(({ sentence }) => sentence), ...reminder], recovered };
 }
@@ -120,7 +123,7 @@ function causeOf({ state, findings, failed, held }: TargetStatus, known: Readonl
 function recoveryItems(
   recovered: readonly UnitStatus[],
   former: ReadonlyMap<string, UnitStatus>,
-  { units }: TargetStatus,
+  units: Units,
 ): Item[] {
   const current = new Map(units.map((unit) => [unit.name, unit]));
   const wereAiling = [...former.values()].filter(isAiling);

@@ -33,9 +33,8 @@ export function explainGitError(error: unknown): string {
 }
 
 /** Returns the cause of a refused push, with what the server's hooks have printed. */
-export function explainRefusedPush(error: Error, serverLines: readonly string[]): string {
-  const verdict = /refs\/heads\/\S+: (.*)/.exec(error.message)?.[1] ?? messageOf(error);
-  const said = shorten(serverLines.join(" ").replace(/\s+/g, " ").trim(), LONGEST_HOOK_OUTPUT);
+export function explainRefusedPush(verdict: string, printed: string): string {
+  const said = shorten(printed.replace(/\s+/g, " ").trim(), LONGEST_HOOK_OUTPUT);
   return said ? `${verdict}. The server says: ${said}` : verdict;
 }
 

@@ -1,4 +1,4 @@
-// Checks the sizes in a pack before it is unpacked, and adds the objects that it refers to and lacks.
+// Knows git's pack format: checks the sizes in a pack before it is unpacked, and writes the framing of a new one.
 
 import { createHash } from "node:crypto";
 import { deflateSync, inflateSync, type Zlib } from "node:zlib";
@@ -15,11 +15,13 @@ export const MAX_PACK_BYTES = 200 * 2 ** 20;
 export const MAX_OBJECT_BYTES = 100 * 2 ** 20;
 
 const PACK_HEADER_BYTES = 12;
+const SIGNATURE_AND_VERSION = "PACK\0\0\0\x02";
 const COUNT_OFFSET = 8;
 const ID_BYTES = 20;
 /** A pack numbers the types from 1. */
 const TYPES = ["commit", "tree", "blob", "tag"];
-const [OFFSET_DELTA, ID_DELTA] = [6, 7];
+const OFFSET_DELTA = 6;
+export const ID_DELTA = 7;
 
 /**
  * Returns the ids of the objects on which the pack has deltas. It throws if the pack is damaged, or an object in it is
@@ -67,14 +69,30 @@ export function checksumOf(pack: Buffer): string {
  */
 export function withObjects(pack: Buffer, objects: readonly GitObject[]): Buffer {
   if (objects.length === 0) return pack;
-  const entries = objects.flatMap((object) => [headerOf(object), deflateSync(object.content)]);
-  const body = Buffer.concat([pack.subarray(0, -ID_BYTES), ...entries]);
-  body.writeUInt32BE(countOf(pack) + objects.length, COUNT_OFFSET);
-  return Buffer.concat([body, createHash("sha1").update(body).digest()]);
+  const added = objects.flatMap(({ type, content }) => [
+    entryHeader(typeNumberOf(type), content.length),
+    deflateSync(content),
+  ]);
+  return packOf(countOf(pack) + objects.length, [pack.subarray(PACK_HEADER_BYTES, -ID_BYTES), ...added]);
 }
 
-function headerOf({ type, content: { length } }: GitObject): Buffer {
-  const bytes = [((TYPES.indexOf(type) + 1) << 4) | (length & 0x0f)];
+/** Puts the header before the bytes of `count` objects, and the checksum after them. */
+export function packOf(count: number, entries: readonly Buffer[]): Buffer {
+  const pack = Buffer.concat([Buffer.alloc(PACK_HEADER_BYTES), ...entries, Buffer.alloc(ID_BYTES)]);
+  pack.write(SIGNATURE_AND_VERSION, "latin1");
+  pack.writeUInt32BE(count, COUNT_OFFSET);
+  const checksum = createHash("sha1").update(pack.subarray(0, -ID_BYTES)).digest();
+  checksum.copy(pack, pack.length - ID_BYTES);
+  return pack;
+}
+
+export function typeNumberOf(type: string): number {
+  return TYPES.indexOf(type) + 1;
+}
+
+/** `length` is that of the object or the delta before it is compressed. */
+export function entryHeader(typeNumber: number, length: number): Buffer {
+  const bytes = [(typeNumber << 4) | (length & 0x0f)];
   for (let rest = length >>> 4; rest > 0; rest >>>= 7) bytes.push(rest & 0x7f);
   return Buffer.from(bytes.map((byte, index) => (index < bytes.length - 1 ? byte | 0x80 : byte)));
 }

@@ -1,7 +1,7 @@
 // Asks a git server for one commit without its history.
 
 import type { Exchange } from "./connection.ts";
-import { FLUSH_PACKET, packetOf, packetsIn } from "./packets.ts";
+import { capabilitiesIn, commitOfRef, FLUSH_PACKET, packetOf, packetsIn } from "./packets.ts";
 
 export interface PackRequest {
   /** A branch stands for its tip as it is now, which may have moved since it was listed. */
@@ -25,7 +25,7 @@ const DATA_BAND = 1;
 
 export async function requestPack(exchange: Exchange, { want, depth, have }: PackRequest): Promise<PackReply> {
   const refs = await exchange("upload-pack", undefined);
-  const offered = /\0([^\n]*)/.exec(refs.toString("latin1", 0, 2 ** 16))?.[1]?.split(" ") ?? [];
+  const offered = capabilitiesIn(refs);
   const capabilities = CAPABILITIES.filter((each) => offered.includes(each));
   const commit = "commit" in want ? want.commit : tipIn(refs, want.branch);
   const limits = [...(have ? [`shallow ${have}`] : []), `deepen ${depth}`];
@@ -36,11 +36,9 @@ export async function requestPack(exchange: Exchange, { want, depth, have }: Pac
 }
 
 function tipIn(refs: Buffer, branch: string): string {
-  for (const { start, end } of packetsIn(refs)) {
-    const [commit = "", name] = refs.toString("utf8", start, end).split(/[ \0\n]/);
-    if (name === `refs/heads/${branch}`) return commit;
-  }
-  throw new Error(`branch ${branch} has just been deleted`);
+  const commit = commitOfRef(refs, `refs/heads/${branch}`);
+  if (commit === undefined) throw new Error(`branch ${branch} has just been deleted`);
+  return commit;
 }
 
 function replyIn(bytes: Buffer): Omit<PackReply, "commit"> {

@@ -42,3 +42,17 @@ export function errorIn(bytes: Buffer): string | undefined {
   }
   return undefined;
 }
+
+/** Returns what a server can do, which it says after the first name in its list of refs. */
+export function capabilitiesIn(refs: Buffer): string[] {
+  return /\0([^\n]*)/.exec(refs.toString("latin1", 0, 2 ** 16))?.[1]?.split(" ") ?? [];
+}
+
+/** Looks a ref up in a server's list of refs. */
+export function commitOfRef(refs: Buffer, ref: string): string | undefined {
+  for (const { start, end } of packetsIn(refs)) {
+    const [commit, name] = refs.toString("utf8", start, end).split(/[ \0\n]/);
+    if (name === ref) return commit;
+  }
+  return undefined;
+}

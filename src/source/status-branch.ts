@@ -1,21 +1,23 @@
 // Reads and writes the branch on which fleetwright records the status of each target.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import git, { type TreeEntry } from "isomorphic-git";
+import git from "isomorphic-git";
 import { OperationalError } from "../lib/errors.ts";
 import { backoff } from "../lib/io/deadline.ts";
 import type { BranchClone } from "./clone.ts";
-import { FILE_MODE } from "./git-modes.ts";
-import { createTreeLister, readBlob, writeTree } from "./trees.ts";
+import type { FileContent } from "./file-content.ts";
+import { type Entry, filesIn, readFolders, withFiles } from "./folder-tree.ts";
+import { createPack } from "./new-pack.ts";
 
 export const HEARTBEAT_FILE = "heartbeat.json";
 
-/** The text of each `targets/<name>/status.json`, and of the heartbeat, by path. */
-export type StatusFiles = ReadonlyMap<string, string>;
+/** Each `targets/<name>/status.json` and the heartbeat, by path. Until a file changes, it is the very same value. */
+export type StatusFiles = ReadonlyMap<string, FileContent>;
 
 export interface StatusCommit {
   /** The files to add or replace, by path. All other files stay as they are. */
-  files: ReadonlyMap<string, string>;
+  files: ReadonlyMap<string, FileContent>;
+  /** It ends with a line break. */
   message: string;
 }
 
@@ -37,10 +39,11 @@ export interface Committer {
 interface BranchState {
   /** The newest commit, or undefined if the branch does not exist yet. */
   tip: string | undefined;
-  entries: readonly TreeEntry[];
+  root: Entry | undefined;
   statuses: StatusFiles;
 }
 
+const NO_BRANCH: BranchState = { tip: undefined, root: undefined, statuses: new Map() };
 const MAX_ATTEMPTS = 10;
 const DEFAULT_AUTHOR = { name: "fleetwright", email: "fleetwright@noreply.invalid" };
 const STATUS_FILE = /^targets\/[^/]+\/status\.json$/;
@@ -48,7 +51,8 @@ const STATUS_FILE = /^targets\/[^/]+\/status\.json$/;
 const EXPECTED_FILE = /^(?:README\.md$|heartbeat\.json$|\w+\.svg$|\.|targets\/)/;
 
 export function openStatusBranch(clone: BranchClone, branch: string, committer: Committer = {}): StatusBranch {
-  const listTree = createTreeLister();
+  /** The commit that was last fetched or pushed. While the branch stays there, the clone is not read. */
+  let known = NO_BRANCH;
 
   async function remoteTip(signal: AbortSignal): Promise<string | undefined> {
     const { tips } = await clone.branches(signal);
@@ -57,46 +61,33 @@ export function openStatusBranch(clone: BranchClone, branch: string, committer: 
 
   async function fetchState(signal: AbortSignal): Promise<BranchState> {
     const advertised = await remoteTip(signal);
-    if (!advertised) return { tip: undefined, entries: [], statuses: new Map() };
+    if (advertised !== known.tip) known = advertised ? await readState(advertised, signal) : NO_BRANCH;
+    return known;
+  }
+
+  async function readState(advertised: string, signal: AbortSignal): Promise<BranchState> {
     const tip = await clone.fetch(branch, advertised, signal);
-    const store = clone.store();
-    const { commit } = await git.readCommit({ ...store, oid: tip });
-    const entries = await listTree(store, commit.tree);
-    const statuses = new Map<string, string>();
-    for (const { path, oid } of entries) {
-      if (!STATUS_FILE.test(path) && path !== HEARTBEAT_FILE) continue;
-      const bytes = await readBlob(clone.store(), oid);
-      statuses.set(path, Buffer.from(bytes).toString());
-    }
-    const hasStatus = entries.some(({ path }) => STATUS_FILE.test(path));
-    const hasAnotherUse = !hasStatus && entries.some(({ path }) => !EXPECTED_FILE.test(path));
+    const { commit } = await git.readCommit({ ...clone.store(), oid: tip });
+    const root = await readFolders(clone.store(), commit.tree, known.root, isKept);
+    clone.releaseMemory();
+    const paths = [...filesIn(root).keys()];
+    const hasStatus = paths.some((path) => STATUS_FILE.test(path));
+    const hasAnotherUse = !hasStatus && paths.some((path) => !EXPECTED_FILE.test(path));
     if (hasAnotherUse) {
       throw new OperationalError(
         `Branch ${branch} holds other files, so it is not written to. Give another --status-branch.`,
       );
     }
-    return { tip, entries, statuses };
+    return stateAt(tip, root);
   }
 
-  async function writeCommit({ tip, entries }: BranchState, { files, message }: StatusCommit): Promise<string> {
-    const store = clone.store();
-    const newEntries = entries.filter(({ path }) => !files.has(path));
-    for (const [path, text] of files) {
-      const oid = await git.writeBlob({ ...store, blob: Buffer.from(text) });
-      newEntries.push({ mode: FILE_MODE, type: "blob", path, oid });
-    }
-    const author = {
-      ...(committer.author ?? DEFAULT_AUTHOR),
-      timestamp: Math.floor(Date.now() / 1000),
-      timezoneOffset: 0,
-    };
-    const tree = await writeTree(store, newEntries);
-    const parent = tip ? [tip] : [];
-    const commit = { tree, parent, author, committer: author, message };
-    const unsigned = await git.writeCommit({ ...store, commit });
-    if (!committer.sign) return unsigned;
-    const { payload } = await git.readCommit({ ...store, oid: unsigned });
-    return git.writeCommit({ ...store, commit: { ...commit, gpgsig: await committer.sign(payload) } });
+  async function push(parent: BranchState, { files, message }: StatusCommit, signal: AbortSignal): Promise<void> {
+    const pack = createPack();
+    const root = await withFiles(parent.root, files, pack, isKept);
+    const text = await commitText({ tree: root.oid, parent: parent.tip, message }, committer);
+    const oid = await pack.add("commit", [Buffer.from(text)]);
+    await clone.push({ branch, parent: parent.tip, commit: { oid, text }, pack }, signal);
+    known = stateAt(oid, root);
   }
 
   async function update(change: StatusChange, signal: AbortSignal): Promise<void> {
@@ -105,8 +96,7 @@ export function openStatusBranch(clone: BranchClone, branch: string, committer: 
       const desired = change(state.statuses);
       if (!desired) return;
       try {
-        const commit = await writeCommit(state, desired);
-        await clone.push(branch, commit, signal);
+        await push(state, desired, signal);
         return;
       } catch (error) {
         // Another attempt can help only if someone else has pushed in the meantime.
@@ -126,4 +116,28 @@ export function openStatusBranch(clone: BranchClone, branch: string, committer: 
     read: (signal) => clone.repairing(() => read(signal)),
     update: (change, signal) => clone.repairing(() => update(change, signal)),
   };
+}
+
+function isKept(path: string): boolean {
+  return STATUS_FILE.test(path) || path === HEARTBEAT_FILE;
+}
+
+function stateAt(tip: string, root: Entry): BranchState {
+  const statuses = new Map<string, FileContent>();
+  for (const [path, { content }] of filesIn(root)) {
+    if (content !== undefined) statuses.set(path, content);
+  }
+  return { tip, root, statuses };
+}
+
+async function commitText(
+  { tree, parent, message }: { tree: string; parent: string | undefined; message: string },
+  { author = DEFAULT_AUTHOR, sign }: Committer,
+): Promise<string> {
+  const person = `${author.name} <${author.email}> ${Math.floor(Date.now() / 1000)} +0000`;
+  const headers = [`tree ${tree}`, ...(parent ? [`parent ${parent}`] : []), `author ${person}`, `committer ${person}`];
+  const text = () => `${headers.join("\n")}\n\n${message}`;
+  // A header goes on over the lines that start with a space.
+  if (sign) headers.push(`gpgsig ${(await sign(text())).replaceAll("\n", "\n ")}`);
+  return text();
 }

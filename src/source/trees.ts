@@ -1,8 +1,7 @@
-// Reads and writes git's tree and blob objects in a clone.
+// Reads git's tree and blob objects in a clone.
 
 import { setImmediate } from "node:timers/promises";
 import git, { type TreeEntry } from "isomorphic-git";
-import { groupBy } from "../lib/collections.ts";
 import { OperationalError } from "../lib/errors.ts";
 import type { Store } from "./clone-folder.ts";
 import { FOLDER_MODE, SUBMODULE_MODE } from "./git-modes.ts";
@@ -48,7 +47,7 @@ export function createTreeLister(): ListTree {
  * Parses one tree. isomorphic-git's own reader refuses a whole tree if one name in it has a backslash.
  * Such a name is harmless here, because we never check the tree out.
  */
-async function readTree(store: Store, oid: string): Promise<TreeEntry[]> {
+export async function readTree(store: Store, oid: string): Promise<TreeEntry[]> {
   const { object } = await git.readObject({ ...store, oid, format: "content" });
   // In latin1, each byte is one character, so a regular expression can split binary data.
   const text = Buffer.from(object as Uint8Array).toString("latin1");
@@ -71,24 +70,6 @@ function entryTypeOf(mode: string): TreeEntry["type"] {
   // git itself stores the mode of a folder without the leading zero.
   if (mode === FOLDER_MODE || `0${mode}` === FOLDER_MODE) return "tree";
   return mode === SUBMODULE_MODE ? "commit" : "blob";
-}
-
-/** Writes the nested trees for files that are given by their full paths, and returns the id of the top tree. */
-export async function writeTree(store: Store, files: readonly TreeEntry[]): Promise<string> {
-  const tree: TreeEntry[] = [];
-  const byFirstSegment = groupBy(files, ({ path }) => path.split("/", 1)[0] ?? "");
-  for (const [name, group] of byFirstSegment) {
-    const filesInFolder = group
-      .filter(({ path }) => path !== name)
-      .map((file) => ({ ...file, path: file.path.slice(name.length + 1) }));
-    if (filesInFolder.length === 0) {
-      tree.push(group[0]);
-    } else {
-      const oid = await writeTree(store, filesInFolder);
-      tree.push({ mode: FOLDER_MODE, type: "tree", path: name, oid });
-    }
-  }
-  return git.writeTree({ ...store, tree });
 }
 
 export async function readBlob(store: Store, oid: string): Promise<Uint8Array> {

@@ -63,7 +63,7 @@ export async function withStatusReader<Result>(
     const files = await statusBranch.read(signal);
     const parsed = [...files]
       .filter(([path]) => path.startsWith("targets/"))
-      .map(([path, text]) => ({ path, status: parse(path, text) }));
+      .map(([path, file]) => ({ path, status: parse(path, String(file)) }));
     return {
       statuses: parsed.flatMap(({ status }) => status ?? []).sort((a, b) => compareText(a.target, b.target)),
       heartbeats: parseHeartbeats(files),

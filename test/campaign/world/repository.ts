@@ -51,7 +51,7 @@ export function createRepository(clock) {
       read: async () => statusFiles,
       async update(change) {
         for (const [path, text] of change(statusFiles)?.files ?? []) {
-          if (path.endsWith("/status.json")) statusFiles.set(path, text);
+          if (path.endsWith("/status.json")) statusFiles.set(path, String(text));
         }
       },
     },
