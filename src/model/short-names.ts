@@ -1,6 +1,6 @@
 // Short names for objects and units, for people to read. A line that must be pasted keeps the full id.
 
-import { groupBy } from "../lib/collections.ts";
+import { groupBy, lazy } from "../lib/collections.ts";
 import { kindOfId, parseId } from "../lib/kube/object.ts";
 import { count } from "../lib/text.ts";
 
@@ -20,8 +20,8 @@ export function bareName(id: string): string {
 export function describeId(id: string): string {
   const { kind, namespace, name } = parseId(id);
   if (!name) return id;
-  const [shortKind = kind] = kind.split(".");
-  const noun = nounOf(id);
+  const shortKind = withoutGroup(kind);
+  const noun = NOUNS.get(shortKind);
   if (noun) return `${noun} ${name}`;
   return `${shortKind} ${namespace ? `${namespace}/${name}` : name}`;
 }
@@ -35,8 +35,12 @@ export function describeIds(ids: readonly string[]): string {
 }
 
 function nounOf(id: string): string | undefined {
-  const [shortKind = ""] = kindOfId(id).split(".");
-  return NOUNS.get(shortKind);
+  return NOUNS.get(withoutGroup(kindOfId(id)));
+}
+
+function withoutGroup(kind: string): string {
+  const dot = kind.indexOf(".");
+  return dot < 0 ? kind : kind.slice(0, dot);
 }
 
 /** Gives each of these ids its shortest tail that no other has: the name, the namespace and name, or the whole id. */
@@ -44,9 +48,9 @@ export function shortNamer(ids: Iterable<string>): (id: string) => string {
   const tailOf = (id: string) => id.slice(id.indexOf("/") + 1);
   const distinct = new Set(ids);
   const byName = groupBy(distinct, bareName);
-  const byTail = groupBy(distinct, tailOf);
+  const byTail = lazy(() => groupBy(distinct, tailOf));
   return (id) => {
     if ((byName.get(bareName(id))?.length ?? 0) <= 1) return bareName(id);
-    return (byTail.get(tailOf(id))?.length ?? 0) <= 1 ? tailOf(id) : id;
+    return (byTail().get(tailOf(id))?.length ?? 0) <= 1 ? tailOf(id) : id;
   };
 }

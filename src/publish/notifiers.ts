@@ -1,5 +1,6 @@
 // What a notifier is, and the one that sets commit statuses on the forge.
 
+import { memoized } from "../lib/collections.ts";
 import { ApiError, orApiError } from "../lib/errors.ts";
 import { capitalize, shortRevision } from "../lib/text.ts";
 import { describeId } from "../model/short-names.ts";
@@ -55,7 +56,7 @@ export function commitStatuses({ forge, site }: { forge: Forge; site: Site }, st
   };
 }
 
-function verdictOn(status: TargetStatus): Verdict {
+const verdictOn = memoized((status: TargetStatus): Verdict => {
   const { state, message, units, revision, appliedRevision } = status;
   if (FAILURE_STATES.includes(state)) return { state: "failure", description: message };
   const failedUnit = units.find(({ health }) => health === "failed");
@@ -69,4 +70,4 @@ function verdictOn(status: TargetStatus): Verdict {
   // The commit is applied, so only the health of the units matters now, whatever the target's state is.
   const isBecomingReady = isUnderWay({ ...status, state: "synced" });
   return { state: isBecomingReady ? "pending" : "success", description: `Applied. Units: ${healthTally(status)}.` };
-}
+});

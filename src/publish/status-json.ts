@@ -9,27 +9,35 @@ import { type PiecedText, piecedText } from "../source/file-content.ts";
 
 const INDENTATION = 2;
 /** A value with fewer entries costs less to write again than to keep. */
-const FEWEST_TO_KEEP = 32;
-const RUNS_PER_TURN = 16;
+const FEWEST_TO_KEEP = 8;
+const RUNS_PER_TURN = 8;
 const END_OF_LIST = "\n  ]";
 
 /** The text is that of `printableJson(status, 2)`, with a line break. */
 export function statusJson(status: TargetStatus): PiecedText {
-  const fields: [string, unknown][] = Object.entries(status).filter(([, value]) => value !== undefined);
-  if (!fields.some(([, value]) => isLarge(value))) {
-    return piecedText([Buffer.from(`${printableJson(status, INDENTATION)}\n`)]);
+  const pieces: Buffer[] = [];
+  /** The fields that come after the last large one. */
+  let small: Record<string, unknown> = {};
+  // A piece of small fields starts with the brace, or with the comma after the large field before it.
+  const smallText = () => (pieces.length === 0 ? "{" : ",") + printableJson(small, INDENTATION).slice("{".length);
+
+  for (const [name, value] of Object.entries(status)) {
+    if (!isLarge(value)) {
+      small[name] = value;
+      continue;
+    }
+    small[name] = null;
+    pieces.push(Buffer.from(smallText().slice(0, -"null\n}".length)));
+    pieces.push(...(name === "units" ? unitPieces(status.units) : [valuePiece(value)]));
+    small = {};
   }
-  const pieces = fields.flatMap(([name, value], index) => {
-    const start = `${index === 0 ? "{" : ","}\n  ${printableJson(name)}: `;
-    if (!isLarge(value)) return [Buffer.from(start + valueText(value))];
-    return [Buffer.from(start), ...(name === "units" ? unitPieces(status.units) : [valuePiece(value)])];
-  });
-  return piecedText([...pieces, Buffer.from("\n}\n")]);
+  const hasMore = Object.values(small).some((value) => value !== undefined);
+  return piecedText([...pieces, Buffer.from(hasMore ? `${smallText()}\n` : "\n}\n")]);
 }
 
 /** Does most of the work of `statusJson` for a status with very many new units, without blocking the watches. */
 export async function prepareJson({ units }: TargetStatus): Promise<void> {
-  if (units.length < FEWEST_TO_KEEP) return;
+  if (!isLarge(units)) return;
   for (const [index, run] of runsOf(units).entries()) {
     if (index % RUNS_PER_TURN === RUNS_PER_TURN - 1) await setImmediate();
     runPiece(run);

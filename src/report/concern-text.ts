@@ -2,11 +2,11 @@
 
 import { groupBy } from "../lib/collections.ts";
 import { capitalize, count, shellWord } from "../lib/text.ts";
-import { shortNamer } from "../model/short-names.ts";
 import type { TargetStatus } from "../model/status.ts";
 import { ACTIVITIES, type Concern, type ConcernKind, concernsOf, isTrouble, TROUBLES } from "./concerns.ts";
 import { hasLaterDetails } from "./facts.ts";
-import { type Names, plainNounOf } from "./names.ts";
+import { type Names, sharedNounOf } from "./names.ts";
+import { unitNamer } from "./namesakes.ts";
 
 interface Wording {
   /** What is said of one subject, and of several. */
@@ -47,17 +47,16 @@ export function tallyConcerns(concerns: readonly Concern[]): string {
   const phrases = [...TROUBLES, ...ACTIVITIES].flatMap((kind) => {
     const group = byKind.get(kind);
     if (!group) return [];
-    const nouns = group.flatMap(nounsOf);
-    const noun = new Set(nouns).size === 1 ? nouns[0] : undefined;
-    return `${count(nouns.length, noun ?? "object")} ${verbFor(kind, nouns.length)}`;
+    const amount = group.reduce((sum, { subjects }) => sum + Math.max(1, subjects.length), 0);
+    const nouns = new Set(group.map(nounOf));
+    const [noun] = nouns.size === 1 ? nouns : [];
+    return `${count(amount, noun ?? "object")} ${verbFor(kind, amount)}`;
   });
   return phrases.join(", ");
 }
 
-function nounsOf({ kind, subjects }: Concern): string[] {
-  const { noun } = WORDINGS[kind];
-  if (subjects.length === 0) return [noun ?? "target"];
-  return subjects.map((id) => noun ?? plainNounOf(id));
+function nounOf({ kind, subjects }: Concern): string {
+  return WORDINGS[kind].noun ?? (subjects.length === 0 ? "target" : sharedNounOf(subjects));
 }
 
 /** Returns text such as "Cluster store-05 has failed". */
@@ -71,7 +70,7 @@ export function leadOf({ kind, subjects }: Concern, names: Names): string {
 export function adviceOn({ kind, subjects, canBeApproved }: Concern, status: TargetStatus): string {
   const [first = ""] = subjects;
   if (kind === "failed" || kind === "degraded") {
-    const name = shortNamer(status.units.map((unit) => unit.name))(first);
+    const name = unitNamer([status.units])(first);
     return `For details, run \`fleetwright describe ${shellWord(name)} --target ${shellWord(status.target)}\`.`;
   }
   if (kind === "held" && canBeApproved) return "The approval to paste is on the target's page.";

@@ -1,13 +1,14 @@
 // Works out what a reader must know about a target: what is wrong, and what is only under way.
 
-import { groupBy } from "../lib/collections.ts";
+import { groupBy, memoized } from "../lib/collections.ts";
 import { isError } from "../model/finding.ts";
 import type { CommitInfo } from "../model/rollout.ts";
 import { isOpen } from "../model/rollout.ts";
 import type { Obstacle, TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
 import { describeDrift, unexplainedWaits } from "./facts.ts";
 import { approvableFirst } from "./tables.ts";
-import { byTrouble } from "./tally.ts";
+import { byTrouble, groupingByTrouble } from "./tally.ts";
+import type { Units } from "./unit-changes.ts";
 
 /** Each of these needs a person. They are in the order in which a reader should deal with them. */
 export const TROUBLES = [
@@ -57,7 +58,7 @@ export function isTrouble({ kind }: Concern): boolean {
 }
 
 /** The worst comes first. A retired target has none, as nothing watches it. */
-export function concernsOf(status: TargetStatus): Concern[] {
+export const concernsOf = memoized((status: TargetStatus): readonly Concern[] => {
   if (status.retired) return [];
   const concerns = [
     ...targetConcerns(status),
@@ -69,7 +70,7 @@ export function concernsOf(status: TargetStatus): Concern[] {
     ...differences(status),
   ];
   return concerns.sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
-}
+});
 
 export function hasTrouble(status: TargetStatus): boolean {
   return concernsOf(status).some(isTrouble);
@@ -92,18 +93,39 @@ function targetConcerns({ state, message, findings, waiting, awaitsCluster }: Ta
 }
 
 /** A plain object takes its health from the obstacle in its way. It is then told of once, as that obstacle. */
-export function unitsToExplain({ units, failed, held, waiting }: TargetStatus): UnitStatus[] {
-  const reasons = new Set([...failed, ...held, ...waiting].map(({ reason }) => reason));
-  return byTrouble(units).filter(({ health, message }) => health !== "ready" && !reasons.has(message));
+export function unitsToExplain(status: TargetStatus): UnitStatus[] {
+  const reasons = reasonsIn(status);
+  return byTrouble(status.units).filter(({ health, message }) => health !== "ready" && !reasons.has(message));
+}
+
+function reasonsIn({ failed, held, waiting }: TargetStatus): Set<string> {
+  return new Set([...failed, ...held, ...waiting].map(({ reason }) => reason));
+}
+
+const byCause = groupingByTrouble(({ health, message }) => (health === "ready" ? health : `${health} ${message}`));
+
+/** The units that are not ready. Those with the same health and message share a cause. */
+const causesAmong = memoized((units: Units) =>
+  [...byCause(units).values()]
+    .filter(([{ health }]) => health !== "ready")
+    .map((group) => ({ first: group[0], subjects: group.map(({ name }) => name), since: earliestSince(group) })),
+);
+
+function earliestSince(units: Units): string | undefined {
+  let earliest: string | undefined;
+  for (const { since } of units) {
+    if (since !== undefined && (earliest === undefined || since < earliest)) earliest = since;
+  }
+  return earliest;
 }
 
 function unitConcerns(status: TargetStatus): Concern[] {
-  const groups = groupBy(unitsToExplain(status), ({ health, message }) => `${health} ${message}`);
-  return [...groups.values()].flatMap((group) => {
-    const kind = kindOfUnit(group[0], status);
-    if (!kind) return [];
-    const [since] = group.flatMap((unit) => unit.since ?? []).sort();
-    return [{ kind, subjects: group.map(({ name }) => name), cause: group[0].message, ...(since && { since }) }];
+  const reasons = reasonsIn(status);
+  return causesAmong(status.units).flatMap(({ first, subjects, since }) => {
+    const kind = kindOfUnit(first, status);
+    return kind && !reasons.has(first.message)
+      ? [{ kind, subjects, cause: first.message, ...(since && { since }) }]
+      : [];
   });
 }
 

@@ -10,6 +10,7 @@ const SPECIAL_IN_XML = /[<>&"']/g;
 const LONE_SURROGATE = /\p{Cs}/gu;
 /** encodeURIComponent leaves these characters alone, but they could end a link in Markdown or in HTML. */
 const SPECIAL_IN_LINKS = /[()']/g;
+const PLAIN_PATH = /^[\w./-]*$/;
 
 /** Matches the start of a mention, and of a reference such as `#3`, `GH-3`, or GitLab's `!3`, `&3`, `%3` and `$3`. */
 const REFERENCE_START = /@(?=[\p{L}\p{N}_])|[#!&%$](?=\d)|\bGH-(?=\d)/giu;
@@ -32,6 +33,7 @@ export function escapeXml(text: string): string {
 
 /** Percent-encodes each segment of a path, and keeps the slashes between them. */
 export function encodePath(path: string): string {
+  if (PLAIN_PATH.test(path)) return path;
   const segments = path.replace(LONE_SURROGATE, REPLACEMENT_CHARACTER).split("/");
   const encoded = segments.map(encodeURIComponent).join("/");
   return encoded.replace(SPECIAL_IN_LINKS, (character) => `%${character.charCodeAt(0).toString(16)}`);

@@ -24,6 +24,8 @@ const AUTO_LINKED = /:\/\/|www\.|@|(?:[#!%&$]|\bGH-)\d|:[\w+-]+:/i;
 /** Matches a space or a pipe. It captures the match, so that `split` keeps it. */
 const WORD_SEPARATOR = /([ |])/;
 const MARKUP_CHARACTERS = /[\\`*_[\]<>&|~$#]/g;
+/** Most text has only letters, digits and the simplest punctuation, and so needs no escaping. This matches all other. */
+const NEEDS_CARE = /[^a-z\d ,./()-]|www\.|GH-/i;
 const BACKTICK_RUNS = /`+/g;
 /** Matches a phrase in backticks that is not part of a longer word. It captures the text between the backticks. */
 const CODE_SPAN = /(?<=^| )`([^`]+)`(?=[ .,]|$)/;
@@ -32,6 +34,7 @@ const UNSAFE_IN_ALT_TEXT = /[^\w ,.-]/g;
 
 /** Escapes plain text, so that no forge reads any of it as markup. */
 export function text(plain: string): Markdown {
+  if (!NEEDS_CARE.test(plain)) return plain as Markdown;
   const words = printable(plain).split(WORD_SEPARATOR);
   return words.map(escapeWord).join("") as Markdown;
 }
@@ -64,7 +67,7 @@ export function prose(plain: string): Markdown {
 
 /** A tag for template literals. The literal parts are markup, and the values must be Markdown or numbers. */
 export function md(parts: TemplateStringsArray, ...values: readonly (Markdown | number)[]): Markdown {
-  return String.raw({ raw: parts }, ...values) as Markdown;
+  return parts.reduce((result, part, index) => `${result}${values[index - 1]}${part}`) as Markdown;
 }
 
 /** `url` must already be encoded. */

@@ -1,9 +1,11 @@
 // Names objects and lists of objects in few words, without letting two objects share a name.
 
-import { groupBy } from "../lib/collections.ts";
+import { memoized } from "../lib/collections.ts";
 import { count, someOf } from "../lib/text.ts";
 import { describeId, shortNamer } from "../model/short-names.ts";
 import type { TargetStatus } from "../model/status.ts";
+import { namesakesAmong, nounOf, oneOfEachKind } from "./namesakes.ts";
+import type { Units } from "./unit-changes.ts";
 
 export interface Names {
   /** Returns text such as "cluster store-05". */
@@ -20,35 +22,45 @@ export interface Names {
  */
 const LONG_ID = /(?<![\w"'`/.-])[A-Z]\w*(?:(?:\.[a-z\d-]+)+|\/[a-z\d-]+)\/[\w.:/-]*\w/g;
 
+const MOST_NAMES = 3;
+
+const withoutRepeats = memoized((ids: readonly string[]) => [...new Set(ids)]);
+
 type Frame = (amount: string, names: string) => string;
 
-/** `known` are all ids that the reader could confuse. Those that would get the same name keep more of their id. */
-export function namesAmong(known: Iterable<string>): Names {
-  const byDescription = groupBy(new Set(known), describeId);
+/**
+ * `known` and the names of `units` are all ids that the reader could confuse. Those that would get the same name keep
+ * more of their id.
+ */
+export function namesAmong(known: Iterable<string>, ...units: readonly Units[]): Names {
+  const namesakesOf = namesakesAmong(units, [...known]);
+  const namerAmong = memoized((namesakes: readonly string[]) => shortNamer(namesakes));
 
   function one(id: string): string {
-    const description = describeId(id);
-    const namesakes = byDescription.get(description) ?? [];
-    if (namesakes.length <= 1) return description;
-    const tail = shortNamer(namesakes)(id);
+    const namesakes = namesakesOf(nounOf(id)).get(describeId(id));
+    if (!namesakes) return describeId(id);
+    const tail = namerAmong(namesakes)(id);
     return tail === id ? id : `${nounOf(id)} ${tail}`;
   }
 
   /** `frame` puts together the count and the names of several things of one kind. */
-  function enumerate(ids: readonly string[], most: number | undefined, frame: Frame): string {
-    const distinct = [...new Set(ids)];
-    const labels = distinct.map(one);
+  function enumerate(ids: readonly string[], most: number, frame: Frame): string {
+    const distinct = withoutRepeats(ids);
     const noun = nounOf(distinct[0] ?? "");
     const prefix = `${noun} `;
-    if (labels.length < 2 || !labels.every((label) => label.startsWith(prefix))) return someOf(labels, most);
-    const bare = labels.map((label) => label.slice(prefix.length));
-    return frame(count(bare.length, noun, pluralOf(noun)), someOf(bare, most));
+    // Without namesakes, all ids of a kind are labelled alike.
+    const samples = namesakesOf(noun).size > 0 ? distinct : oneOfEachKind(distinct);
+    const isAlike = distinct.length > 1 && samples.every((id) => one(id).startsWith(prefix));
+    const labelOf = (id: string) => (isAlike ? one(id).slice(prefix.length) : one(id));
+    // The others are only counted.
+    const names = someOf(distinct.slice(0, most).map(labelOf).concat(distinct.slice(most)), most);
+    return isAlike ? frame(count(distinct.length, noun, pluralOf(noun)), names) : names;
   }
 
   return {
     one,
-    list: (ids, most) => enumerate(ids, most, (amount, names) => `${amount}: ${names}`),
-    inSentence: (ids, most) => enumerate(ids, most, (amount, names) => `${amount} (${names})`),
+    list: (ids, most = MOST_NAMES) => enumerate(ids, most, (amount, names) => `${amount}: ${names}`),
+    inSentence: (ids, most = MOST_NAMES) => enumerate(ids, most, (amount, names) => `${amount} (${names})`),
   };
 }
 
@@ -60,23 +72,29 @@ export function withShortIds(sentence: string, subject: string): string {
 
 /** Names for everything that these statuses mention. */
 export function namesIn(statuses: readonly TargetStatus[]): Names {
+  const entries = statuses.flatMap(({ failed, held, waiting, pending, drift }) => [
+    ...failed,
+    ...held,
+    ...waiting,
+    ...pending,
+    ...drift,
+  ]);
   return namesAmong(
-    statuses.flatMap(({ units, failed, held, waiting, pending, drift }) => [
-      ...units.map(({ name }) => name),
-      ...[...failed, ...held, ...waiting, ...pending, ...drift].map(({ object }) => object),
-    ]),
+    entries.map(({ object }) => object),
+    ...statuses.map(({ units }) => units),
   );
-}
-
-/** Returns "cluster", "server", or a kind without its group. */
-export function nounOf(id: string): string {
-  return describeId(id).split(" ", 1)[0] ?? "";
 }
 
 /** Returns "cluster", "server" or "object". */
 export function plainNounOf(id: string): string {
   const noun = nounOf(id);
   return noun === "cluster" || noun === "server" ? noun : "object";
+}
+
+/** Returns "cluster" or "server" if all of these are one, and otherwise "object". */
+export function sharedNounOf(ids: readonly string[]): string {
+  const [noun = "object", ...others] = new Set(oneOfEachKind(ids).map(plainNounOf));
+  return others.length === 0 ? noun : "object";
 }
 
 /** A kind has no plural that can be worked out, so it is counted as "3 Ingress objects". */

@@ -1,5 +1,6 @@
 // Renders what the front page and the targets' pages have in common: commits, lists of concerns, and the footer.
 
+import { memoized } from "../lib/collections.ts";
 import { shorten, shortRevision } from "../lib/text.ts";
 import type { CommitInfo } from "../model/rollout.ts";
 import type { TargetStatus } from "../model/status.ts";
@@ -21,12 +22,22 @@ export function page(...blocks: readonly Markdown[]): string {
   return `${joined([...blocks, FOOTER], "\n\n")}\n`;
 }
 
-/** Without the forge's address, links are relative, as GitHub reads them from a page that is `depth` folders down. */
+/**
+ * Without the forge's address, links are relative, as GitHub reads them from a page that is `depth` folders down.
+ * The same arguments give the same function, so what is rendered with it can be `memoized`.
+ */
 export function commitLinker(site: Site | undefined, depth: number): CommitLinker {
-  return (revision) => {
-    const url = site ? commitUrl(site, revision) : `${"../".repeat(depth + 2)}commit/${encodePath(revision)}`;
-    return link(code(shortRevision(revision)), url);
-  };
+  return site ? linkerOn(site) : relativeLinker(depth);
+}
+
+const linkerOn = memoized((site: Site) => linker((revision) => commitUrl(site, revision)));
+const relativeLinker = memoized(
+  (depth: number) => linker((revision) => `${"../".repeat(depth + 2)}commit/${encodePath(revision)}`),
+  new Map(),
+);
+
+function linker(urlOf: (revision: string) => string): CommitLinker {
+  return (revision) => link(code(shortRevision(revision)), urlOf(revision));
 }
 
 /** Renders text such as "1a2b3c4 by Ana". */

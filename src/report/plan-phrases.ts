@@ -7,7 +7,8 @@ import type { GroupImpact, Pool } from "../model/machines.ts";
 import type { Cancellation, Change, EarlierChange, OfflinePlan, Pin, PlannedRollout } from "../model/offline-plan.ts";
 import { shortNamer } from "../model/short-names.ts";
 import { byReason, commonText, decisiveHolds, type Group, type Placed } from "./alike.ts";
-import { namesAmong, nounOf, withShortIds } from "./names.ts";
+import { namesAmong, withShortIds } from "./names.ts";
+import { nounOf } from "./namesakes.ts";
 
 /** These are the things that can happen to a machine, in the order in which they are listed. */
 const MACHINE_EFFECTS = [

@@ -1,6 +1,6 @@
 // Turns statuses into the lists that `get` shows, with trouble first. These are its JSON too.
 
-import { compareText } from "../lib/collections.ts";
+import { compareText, memoized } from "../lib/collections.ts";
 import type { Heartbeat, Heartbeats } from "../model/heartbeat.ts";
 import { isOpen, type Rollout } from "../model/rollout.ts";
 import type { Drift, TargetStatus, UnitStatus } from "../model/status.ts";
@@ -9,6 +9,7 @@ import { hasTrouble } from "./concerns.ts";
 import { newestCommit } from "./facts.ts";
 import { heartbeatOf } from "./heartbeats.ts";
 import { byTrouble, byUrgency } from "./tally.ts";
+import { byRun, concatenated, ofCategory } from "./unit-changes.ts";
 
 export type UnitRow = UnitStatus & { target: string };
 export type DriftRow = Drift & { target: string };
@@ -24,11 +25,16 @@ export interface TargetRow extends Pick<TargetStatus, "target" | "state" | "appl
   heartbeat?: Heartbeat;
 }
 
+// A spread would give each row a shape of its own in V8, which makes every later read of it slow.
+const rowsByRun = byRun((run) =>
+  memoized((target: string): UnitRow[] => run.map((unit) => Object.assign({}, unit, { target })), new Map()),
+);
+
 export function unitRows(statuses: readonly TargetStatus[], category: UnitStatus["category"]): UnitRow[] {
   const rows = statuses.flatMap(({ target, units }) =>
-    units.filter((unit) => unit.category === category).map((unit) => ({ ...unit, target })),
+    rowsByRun(ofCategory(units, category)).map((rowsOn) => rowsOn(target)),
   );
-  return byTrouble(rows);
+  return byTrouble(concatenated(rows));
 }
 
 export function targetRows(statuses: readonly TargetStatus[], heartbeats: Heartbeats): TargetRow[] {

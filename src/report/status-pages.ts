@@ -1,10 +1,9 @@
 // Renders the front page of the status branch, with its pictures.
 
-import { groupBy } from "../lib/collections.ts";
+import { memoized } from "../lib/collections.ts";
 import { count } from "../lib/text.ts";
 import type { Heartbeats } from "../model/heartbeat.ts";
-import { shortNamer } from "../model/short-names.ts";
-import type { TargetStatus, UnitStatus } from "../model/status.ts";
+import type { TargetStatus } from "../model/status.ts";
 import { tallyConcerns } from "./concern-text.ts";
 import { type Concern, concernsOf, isTrouble } from "./concerns.ts";
 import { encodePath } from "./escapes.ts";
@@ -12,10 +11,12 @@ import { newestCommit } from "./facts.ts";
 import { daemonsOf, nextReportNote } from "./heartbeats.ts";
 import type { Site } from "./links.ts";
 import { code, EMPTY, image, joined, link, type Markdown, md, section, table, text } from "./markdown.ts";
+import { similarNames, unitNamer } from "./namesakes.ts";
 import { type CommitLinker, commitLinker, commitWithAuthor, concernLines, page } from "./page-parts.ts";
 import { clusterMap, poolBars } from "./pictures.ts";
 import { type UnitRow, unitRows } from "./rows.ts";
 import { byUrgency, healthTally } from "./tally.ts";
+import { ofCategory, type Units } from "./unit-changes.ts";
 
 export { targetPage } from "./target-page.ts";
 
@@ -48,7 +49,7 @@ export function fleetFiles(
   const pictures = new Map<string, string>();
   const images: Markdown[] = [];
   if (clusters.length > 0) {
-    pictures.set(CLUSTERS_PICTURE, clusterMap(clusters, clusterNamer(clusters)));
+    pictures.set(CLUSTERS_PICTURE, clusterMap(clusters, clusterNamer(active)));
     images.push(image(`Clusters by running version and health. ${healthTally({ units: clusters })}`, CLUSTERS_PICTURE));
   }
   if (pools.length > 0) {
@@ -56,9 +57,9 @@ export function fleetFiles(
     images.push(image("Used and spare servers by pool", POOLS_PICTURE));
   }
 
-  const targets = active.map((status) => ({ status, concerns: concernsOf(status) }));
-  const troubled = withOnly(targets, isTrouble);
-  const busy = withOnly(targets, (concern) => !isTrouble(concern));
+  const hasConcerns = ({ concerns }: TargetConcerns) => concerns.length > 0;
+  const troubled = active.map(troublesOf).filter(hasConcerns);
+  const busy = active.map(activitiesOf).filter(hasConcerns);
   const readme = page(
     md`# Fleet ${text(fleetName)}`,
     verdict(troubled, busy),
@@ -71,11 +72,15 @@ export function fleetFiles(
   return new Map([["README.md", readme], ...pictures]);
 }
 
-function withOnly(targets: readonly TargetConcerns[], keep: (concern: Concern) => boolean): TargetConcerns[] {
-  return targets
-    .map(({ status, concerns }) => ({ status, concerns: concerns.filter(keep) }))
-    .filter(({ concerns }) => concerns.length > 0);
-}
+const troublesOf = memoized(
+  (status: TargetStatus): TargetConcerns => ({ status, concerns: concernsOf(status).filter(isTrouble) }),
+);
+const activitiesOf = memoized(
+  (status: TargetStatus): TargetConcerns => ({
+    status,
+    concerns: concernsOf(status).filter((concern) => !isTrouble(concern)),
+  }),
+);
 
 function verdict(troubled: readonly TargetConcerns[], busy: readonly TargetConcerns[]): Markdown {
   const tally = (targets: readonly TargetConcerns[]) =>
@@ -89,14 +94,20 @@ function verdict(troubled: readonly TargetConcerns[], busy: readonly TargetConce
 
 /** Gives the first few concerns of each target, so that the reader often needs only the front page. */
 function concernList(targets: readonly TargetConcerns[], linkTo: CommitLinker): Markdown {
-  const items = targets.flatMap(({ status, concerns }) => {
+  return joined(
+    targets.map((target) => concernItems(target)(linkTo)),
+    "\n",
+  );
+}
+
+const concernItems = memoized(({ status, concerns }: TargetConcerns) =>
+  memoized((linkTo: CommitLinker) => {
     const lines = concernLines(concerns.slice(0, MOST_CONCERNS), status, linkTo);
     const rest = concerns.slice(MOST_CONCERNS);
     if (rest.length > 0) lines.push(md`Also, ${text(tallyConcerns(rest))}. See ${linkToTargetPage(status)}.`);
-    return [md`- Target ${linkToTargetPage(status)}`, ...lines.map((line) => md`  - ${line}`)];
-  });
-  return joined(items, "\n");
-}
+    return joined([md`- Target ${linkToTargetPage(status)}`, ...lines.map((line) => md`  - ${line}`)], "\n");
+  }),
+);
 
 function reportingNote(statuses: readonly TargetStatus[], heartbeats: Heartbeats): Markdown {
   const notes = daemonsOf(statuses, heartbeats).map((daemon) => text(nextReportNote(daemon)));
@@ -107,24 +118,36 @@ function reportingNote(statuses: readonly TargetStatus[], heartbeats: Heartbeats
 }
 
 /** A name that two targets have gets its target in front. */
-function clusterNamer(clusters: readonly UnitRow[]): (cluster: UnitRow) => string {
-  const shortName = shortNamer(clusters.map(({ name }) => name));
-  const byName = groupBy(clusters, ({ name }) => name);
-  return ({ name, target }) => (byName.get(name)?.length === 1 ? shortName(name) : `${target}: ${shortName(name)}`);
+function clusterNamer(statuses: readonly TargetStatus[]): (cluster: UnitRow) => string {
+  const lists = statuses.map(({ units }) => ofCategory(units, "cluster"));
+  const [shortName, similarTo] = [unitNamer(lists), similarNames(lists)];
+  const isUnique = (name: string) => similarTo(name).filter((other) => other === name).length === 1;
+  return ({ name, target }) => (isUnique(name) ? shortName(name) : `${target}: ${shortName(name)}`);
 }
 
 function targetTable(statuses: readonly TargetStatus[], linkTo: CommitLinker): Markdown {
-  const tally = (units: readonly UnitStatus[]) => (units.length > 0 ? text(healthTally({ units })) : EMPTY);
-  const rows = statuses.map((status) => [
+  const rows = statuses.map((status) => targetRow(status)(linkTo));
+  return table(["Target", "Clusters", "Other units", "Applying", "Newest commit", "Applied in full"], rows);
+}
+
+const targetRow = memoized((status: TargetStatus) =>
+  memoized((linkTo: CommitLinker) => [
     linkToTargetPage(status),
-    tally(status.units.filter(({ category }) => category === "cluster")),
-    tally(status.units.filter(({ category }) => category !== "cluster")),
+    ...healthCells(status.units),
     text(status.retired ? "retired" : status.state),
     commitWithAuthor(newestCommit(status), linkTo),
     status.appliedRevision ? linkTo(status.appliedRevision) : md`none`,
-  ]);
-  return table(["Target", "Clusters", "Other units", "Applying", "Newest commit", "Applied in full"], rows);
-}
+  ]),
+);
+
+/** One cell for the clusters, and one for the other units. */
+const healthCells = memoized((units: Units) => {
+  const clusters = ofCategory(units, "cluster");
+  return [
+    clusters.length > 0 ? text(healthTally({ units: clusters })) : EMPTY,
+    units.length > clusters.length ? text(healthTally({ units }, clusters)) : EMPTY,
+  ];
+});
 
 function linkToTargetPage({ target }: TargetStatus): Markdown {
   return link(text(target), encodePath(`targets/${target}/README.md`));

@@ -1,8 +1,9 @@
 // Sorts, groups and counts targets and units, so that every report shows trouble first.
 
-import { groupBy } from "../lib/collections.ts";
+import { groupBy, memoized } from "../lib/collections.ts";
 import type { TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
 import type { HealthState } from "../model/unit.ts";
+import { byRun, concatenated, type Group, mergedGroups, type Units } from "./unit-changes.ts";
 
 /** All states of a target, from the worst to the best. */
 export const STATES: readonly TargetState[] = [
@@ -50,12 +51,36 @@ function urgencyOf(status: TargetStatus): number {
 
 /** Sorts units: the ailing, those whose change needs a person, and the rest. Within each, the worst health is first. */
 export function byTrouble<Unit extends UnitStatus>(units: readonly Unit[]): Unit[] {
-  return units.toSorted(
-    (a, b) =>
-      troubleOf(b) - troubleOf(a) ||
-      HEALTHS.indexOf(a.health) - HEALTHS.indexOf(b.health) ||
-      Number(b.applying !== undefined) - Number(a.applying !== undefined),
+  return byRank(units, troubleRankOf);
+}
+
+function troubleRankOf(unit: UnitStatus): number {
+  const byTroubleAndHealth = HEALTHS.indexOf(unit.health) - troubleOf(unit) * (HEALTHS.length + 1);
+  return byTroubleAndHealth * 2 + Number(unit.applying === undefined);
+}
+
+/** Makes a function that does `groupBy(byTrouble(units), keyOf)`, and looks only at the runs that are new. */
+export function groupingByTrouble<Key>(keyOf: (unit: UnitStatus) => Key): (units: Units) => ReadonlyMap<Key, Group> {
+  const ranksByRun = byRun((run) =>
+    [...groupBy(run, troubleRankOf)].map(([rank, equals]) => ({ rank, groups: groupBy(equals, keyOf) })),
   );
+  return memoized((units: Units) => {
+    const sorted = byRank(concatenated(ranksByRun(units)), ({ rank }) => rank);
+    return mergedGroups(sorted.map(({ groups }) => groups));
+  });
+}
+
+const asOneGroup = groupingByTrouble(() => "all");
+
+/** As `byTrouble`, for a status's own list or a category of it. */
+export function inOrderOfTrouble(units: Units): Units {
+  return asOneGroup(units).get("all") ?? [];
+}
+
+/** A stable sort, the lowest rank first. With few ranks, it is many times faster than comparing units. */
+function byRank<Item>(items: readonly Item[], rankOf: (item: Item) => number): Item[] {
+  const groups = [...groupBy(items, rankOf)].sort(([a], [b]) => a - b);
+  return concatenated(groups.map(([, group]) => group));
 }
 
 function troubleOf(unit: UnitStatus): number {
@@ -65,7 +90,7 @@ function troubleOf(unit: UnitStatus): number {
 
 /** Sorts units by health, the worst first. */
 export function byHealth(units: readonly UnitStatus[]): UnitStatus[] {
-  return units.toSorted((a, b) => HEALTHS.indexOf(a.health) - HEALTHS.indexOf(b.health));
+  return byRank(units, ({ health }) => HEALTHS.indexOf(health));
 }
 
 /** A unit is ailing if it is failed or degraded. */
@@ -79,7 +104,8 @@ export function ailingUnits({ units }: TargetStatus): UnitStatus[] {
 }
 
 function hasAilingUnits({ units }: TargetStatus): boolean {
-  return units.some(isAiling);
+  const counts = healthCounts(units);
+  return counts.has("failed") || counts.has("degraded");
 }
 
 /** Decides the exit code, so it counts waiting too: a script must not take a rollout for finished. */
@@ -89,12 +115,29 @@ export function needsAttention(status: TargetStatus): boolean {
   return status.state !== "synced" || hasAilingUnits(status);
 }
 
-/** Counts the units by health, for example "1 failed, 12 ready". */
-export function healthTally({ units }: Pick<TargetStatus, "units">): string {
-  if (units.length === 0) return "none";
-  const groups = groupBy(byHealth(units), ({ health }) => health);
-  return [...groups].map(([health, group]) => `${group.length} ${health}`).join(", ");
+/** Counts the units by health, for example "1 failed, 12 ready". Those of `units` that are in `except` are left out. */
+export function healthTally({ units }: Pick<TargetStatus, "units">, except: Units = []): string {
+  const counts = new Map(healthCounts(units));
+  for (const { health } of except) counts.set(health, (counts.get(health) ?? 0) - 1);
+  const sorted = [...counts].sort(([a], [b]) => HEALTHS.indexOf(a) - HEALTHS.indexOf(b));
+  return (
+    sorted
+      .filter(([, amount]) => amount > 0)
+      .map(([health, amount]) => `${amount} ${health}`)
+      .join(", ") || "none"
+  );
 }
+
+const countsByRun = byRun((run) =>
+  [...groupBy(run, ({ health }) => health)].map(([health, { length }]) => ({ health, length })),
+);
+
+const healthCounts = memoized((units: Units): ReadonlyMap<HealthState, number> => {
+  const counts = new Map<HealthState, number>();
+  for (const { health, length } of concatenated(countsByRun(units)))
+    counts.set(health, (counts.get(health) ?? 0) + length);
+  return counts;
+});
 
 /**
  * Groups clusters by the minor version that they run. One that is between two versions has a group such as "1.33 and 1.34".
@@ -112,6 +155,10 @@ export function groupByRunningVersion<Cluster extends UnitStatus>(
 }
 
 function minorVersionsOf({ version }: UnitStatus): string {
-  const minors = (version?.running ?? []).map((running) => MAJOR_AND_MINOR.exec(running)?.[0] ?? running);
-  return [...new Set(minors)].join(" and ") || UNKNOWN_VERSION;
+  return version ? minorsIn(version) : UNKNOWN_VERSION;
 }
+
+const minorsIn = memoized(({ running = [] }: NonNullable<UnitStatus["version"]>) => {
+  const minors = running.map((each) => MAJOR_AND_MINOR.exec(each)?.[0] ?? each);
+  return [...new Set(minors)].join(" and ") || UNKNOWN_VERSION;
+});

@@ -1,23 +1,25 @@
 // Renders the page of one target on the status branch.
 
 import { posix } from "node:path";
+import { memoized } from "../lib/collections.ts";
 import { count } from "../lib/text.ts";
 import { approvalText } from "../model/approvals.ts";
 import type { Severity } from "../model/finding.ts";
 import { isOpen, type Rollout } from "../model/rollout.ts";
-import type { Drift, TargetStatus, UnitStatus } from "../model/status.ts";
+import type { Drift, TargetStatus } from "../model/status.ts";
 import { formatValue } from "./changes.ts";
 import { summaryOf } from "./concern-text.ts";
 import { concernsOf } from "./concerns.ts";
 import { encodePath } from "./escapes.ts";
 import { clustersDone, driftOutcome, newestCommit, turnGroups, unexplainedWaits } from "./facts.ts";
 import { fileUrl, type Site } from "./links.ts";
-import { code, folded, joined, link, type Markdown, md, prose, section, table, text } from "./markdown.ts";
+import { code, EMPTY, folded, joined, link, type Markdown, md, prose, section, table, text } from "./markdown.ts";
 import { type Names, namesIn } from "./names.ts";
 import { type CommitLinker, commitInFull, commitLinker, concernLines, page } from "./page-parts.ts";
 import { sparesPhrase } from "./plan-phrases.ts";
 import { groupedFindingTable, heldSection, obstacleTable, type SourceUrl } from "./tables.ts";
 import { readableTime } from "./times.ts";
+import { ofCategory, type Units } from "./unit-changes.ts";
 import { clusterTables, unitTables } from "./unit-tables.ts";
 
 const MOST_DRIFT_FIELDS = 5;
@@ -28,7 +30,7 @@ const MOST_NAMES = 20;
 export function targetPage(status: TargetStatus, site: Site | undefined): string {
   const linkTo = commitLinker(site, 2);
   const names = namesIn([status]);
-  const unitsOf = (category: UnitStatus["category"]) => status.units.filter((unit) => unit.category === category);
+  const tables = tablesOf(status.units);
   const driftRows = status.drift.map((drift) => driftRow(drift, names));
   const pendingRows = status.pending.map(({ object, action }) => [text(names.one(object)), text(action)]);
   const warningRows = (status.warnings ?? []).map(({ object, message }) => [text(names.one(object)), text(message)]);
@@ -42,17 +44,24 @@ export function targetPage(status: TargetStatus, site: Site | undefined): string
     heldSection(status.held),
     section("Spent approvals", spentApprovals(status)),
     section("Rollouts", ...rolloutBlocks(status, names, linkTo)),
-    section("Clusters", ...clusterTables(unitsOf("cluster"), linkTo)),
+    section("Clusters", ...tables.clusters(linkTo)),
     section("Waiting", obstacleTable(unexplainedWaits(status))),
     section("Not applied", table(["What", "Change"], pendingRows)),
     section("Drift", table(["What", "Change", "By", "When", "Now"], driftRows)),
-    section("Hardware", poolTable(status), ...unitTables("Server", unitsOf("server"), ["claim", "power"])),
-    section("Operators", ...unitTables("Operator", unitsOf("operator"), ["version", "installer"])),
-    section("Other objects", ...unitTables("Object", unitsOf(undefined), [])),
+    section("Hardware", poolTable(status), ...tables.servers),
+    section("Operators", ...tables.operators),
+    section("Other objects", ...tables.others),
     section("Warnings", findingsOfSeverity(status, "warning", site)),
     section("Warnings from the target", table(["What", "Warning"], warningRows)),
   );
 }
+
+const tablesOf = memoized((units: Units) => ({
+  clusters: memoized((linkTo: CommitLinker) => clusterTables(ofCategory(units, "cluster"), linkTo)),
+  servers: unitTables("Server", ofCategory(units, "server"), ["claim", "power"]),
+  operators: unitTables("Operator", ofCategory(units, "operator"), ["version", "installer"]),
+  others: unitTables("Object", ofCategory(units, undefined), []),
+}));
 
 function spentApprovals({ spentApprovals: spent = [] }: TargetStatus): Markdown {
   const rows = spent.map((approval) => [code(approvalText(approval))]);
@@ -62,6 +71,7 @@ function spentApprovals({ spentApprovals: spent = [] }: TargetStatus): Markdown 
 /** Every other kind of trouble has a section of its own. */
 function ailmentList(status: TargetStatus, linkTo: CommitLinker): Markdown {
   const ailments = concernsOf(status).filter(({ kind }) => kind === "failed" || kind === "degraded");
+  if (ailments.length === 0) return EMPTY;
   const items = concernLines(ailments.slice(0, MOST_AILMENTS), status, linkTo).map((line) => md`- ${line}`);
   if (ailments.length > MOST_AILMENTS) items.push(md`- The tables below have the others.`);
   return joined(items, "\n");

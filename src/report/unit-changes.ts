@@ -1,11 +1,13 @@
-// Tells what two lists of units share, by identity, so that a report works only on the units that have changed.
+// Finds what lists of units share, by identity, so that a report works only on the units that have changed.
 
-import { memoized } from "../lib/collections.ts";
+import { groupBy, memoized, remember } from "../lib/collections.ts";
 import type { UnitStatus } from "../model/status.ts";
 
 export type Units = readonly UnitStatus[];
+export type Group = readonly [UnitStatus, ...UnitStatus[]];
 
-const AVERAGE_RUN = 128;
+/** A prime, so that every bit of a hash counts. */
+const AVERAGE_RUN = 251;
 const NO_UNITS: Units = [];
 
 /** The run that last began with a unit. */
@@ -45,7 +47,42 @@ function endsRun(unit: UnitStatus | undefined): boolean {
   const { name } = unit;
   let hash = 0x811c9dc5;
   for (let index = 0; index < name.length; index++) hash = Math.imul(hash ^ name.charCodeAt(index), 0x01000193);
-  return (hash >>> 16) % AVERAGE_RUN === 0;
+  return (hash >>> 0) % AVERAGE_RUN === 0;
+}
+
+/** Makes a function of a list out of one of its runs, which runs once for each. It returns the results of all runs. */
+export function byRun<Result>(compute: (run: Units) => Result): (units: Units) => Result[] {
+  const ofRun = memoized(compute);
+  return (units) => runsOf(units).map(ofRun);
+}
+
+/** As `flat`, which copies long lists many times more slowly. */
+export function concatenated<Item>(lists: readonly (readonly Item[])[]): Item[] {
+  return ([] as Item[]).concat(...lists);
+}
+
+/** Makes a function that does what `groupBy` does, and calls `keyOf` only for the runs that are new. */
+export function groupingBy<Key>(keyOf: (unit: UnitStatus) => Key): (units: Units) => ReadonlyMap<Key, Group> {
+  const groupsByRun = byRun((run) => groupBy(run, keyOf));
+  return memoized((units: Units) => mergedGroups(groupsByRun(units)));
+}
+
+/** Keys, and the units of each, keep their order. */
+export function mergedGroups<Key>(groupings: readonly ReadonlyMap<Key, Group>[]): ReadonlyMap<Key, Group> {
+  const [first] = groupings;
+  if (first && groupings.length === 1) return first;
+  const parts = new Map<Key, Group[]>();
+  for (const groups of groupings) {
+    for (const [key, group] of groups) remember(parts, key, () => []).push(group);
+  }
+  return new Map([...parts].map(([key, groups]) => [key, concatenated(groups) as Units as Group]));
+}
+
+const byCategory = groupingBy(({ category }) => category);
+
+/** For the same list, it returns the same array. */
+export function ofCategory(units: Units, category: UnitStatus["category"]): Units {
+  return byCategory(units).get(category) ?? NO_UNITS;
 }
 
 /** Leaves the units that are the very same objects out of both lists. Those that remain may still be equal. */

@@ -30,6 +30,10 @@ interface NewObject {
 /** Hashing or compressing this much takes a few milliseconds, after which the watches and the Lease get a turn. */
 const BYTES_PER_TURN = 2 ** 18;
 const FASTEST = { level: constants.Z_BEST_SPEED };
+/** Setting up zlib's usual tables takes longer than compressing a small object, and a tiny one does not shrink. */
+const [SMALL_BYTES, TINY_BYTES] = [4096, 256];
+const FOR_SMALL = { ...FASTEST, windowBits: 11, memLevel: 4, chunkSize: 1024 };
+const FOR_TINY = { ...FOR_SMALL, level: constants.Z_NO_COMPRESSION };
 
 export function createPack(): NewPack {
   const objects = new Map<string, NewObject>();
@@ -72,7 +76,9 @@ function entryOf({ type, pieces, base }: NewObject, isThin: boolean): { header: 
   return { header: [entryHeader(ID_DELTA, content.length), Buffer.from(base.oid, "hex")], content };
 }
 
-/** For a small object, a trip to another thread would cost more than the work. */
 async function compress(content: Buffer): Promise<Buffer> {
-  return content.length > BYTES_PER_TURN ? promisify(deflate)(content, FASTEST) : deflateSync(content, FASTEST);
+  if (content.length > BYTES_PER_TURN) return promisify(deflate)(content, FASTEST);
+  // For anything smaller, a trip to another thread would cost more than the work.
+  if (content.length > SMALL_BYTES) return deflateSync(content, FASTEST);
+  return deflateSync(content, content.length > TINY_BYTES ? FOR_SMALL : FOR_TINY);
 }
