@@ -3,7 +3,7 @@
 
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { compile, run, variantFor } from "../lib/io/bytecode.ts";
+import { compile, optimizeLater, run, variantFor } from "../lib/io/bytecode.ts";
 
 /** Flags are not parsed yet, so this looks for the same requests as the command does. */
 function wantsStacks(args: readonly string[], env: NodeJS.ProcessEnv): boolean {
@@ -22,5 +22,6 @@ if (wantsStacks(args, process.env)) {
   process.setSourceMapsEnabled(true);
   createRequire(main)(main);
 } else {
+  optimizeLater();
   run(compile(main, variantFor(args[0])));
 }
