@@ -13,12 +13,14 @@ import { build } from "esbuild";
 import { bundleOptions, importSource, root } from "./bundle.mjs";
 
 const OWN_SCHEMAS = ["fleetwright.json", "cluster-set.json", "status.json"];
-const { PROVIDERS, createAjv, validatorPath, OBJECT_META, compile } = await importSource(
+const { PROVIDERS, createAjv, validatorPath, kindsPath, OBJECT_META, compile } = await importSource(
   "providers/index.ts",
   "validate/ajv.ts",
   "validate/bundled.ts",
   "lib/io/bytecode.ts",
 );
+
+const KIND_SCHEMAS = PROVIDERS.flatMap((provider) => provider.schemas ?? []);
 
 const dist = join(root, "dist");
 
@@ -32,11 +34,23 @@ const options = {
   lineLimit: 500,
 };
 
+async function readSchema(file) {
+  return JSON.parse(await readFile(join(root, "schemas", file), "utf8"));
+}
+
+async function listKinds() {
+  for (const file of KIND_SCHEMAS) {
+    const { $defs } = await readSchema(file);
+    const kinds = Object.entries($defs).map(([name, definition]) => [name, definition["x-fleetwright-kind"]]);
+    await writeFile(join(root, kindsPath(file)), JSON.stringify(Object.fromEntries(kinds.filter(([, kind]) => kind))));
+  }
+}
+
 async function validatorSources() {
   const ajv = createAjv({ source: true, formats: _`formats` });
   const wanted = OWN_SCHEMAS.map((file) => [file]);
-  for (const file of [...OWN_SCHEMAS, ...PROVIDERS.flatMap((provider) => provider.schemas ?? [])]) {
-    const schema = JSON.parse(await readFile(join(root, "schemas", file), "utf8"));
+  for (const file of [...OWN_SCHEMAS, ...KIND_SCHEMAS]) {
+    const schema = await readSchema(file);
     ajv.addSchema(schema, file);
     for (const [name, definition] of Object.entries(schema.$defs ?? {})) {
       if (definition["x-fleetwright-kind"] || name === OBJECT_META) wanted.push([file, name]);
@@ -171,4 +185,5 @@ async function rehearseCommands() {
 
 await rm(dist, { recursive: true, force: true });
 await Promise.all([buildCommand(), validatorSources().then(buildValidators)]);
+await listKinds();
 await rehearseCommands();

@@ -39,6 +39,8 @@ export interface BundledSchemas {
   load(file: string, name?: string): Compiled;
 }
 
+type KindsByDefinition = Record<string, ObjectType & ServedKind>;
+
 /** What the build writes for each compiled schema. */
 interface ValidatorModule {
   create(formats: unknown): Validator;
@@ -47,6 +49,11 @@ interface ValidatorModule {
 /** Returns where the build puts a compiled schema, relative to the package's root. */
 export function validatorPath(file: string, name = "root"): string {
   return join("dist", "validators", file.replace(/\.json$/, ""), `${name}.js`);
+}
+
+/** Returns where the build lists a schema file's kinds, so that a run parses only the schemas that it uses. */
+export function kindsPath(file: string): string {
+  return join("dist", "validators", file);
 }
 
 export function openBundledSchemas(packageRoot: string, files: readonly string[]): BundledSchemas {
@@ -64,9 +71,9 @@ export function openBundledSchemas(packageRoot: string, files: readonly string[]
   const kinds: KindSchema[] = [];
   for (const file of files) {
     const origin = file === BUILT_IN_SCHEMAS ? "built-in" : "provider";
-    for (const [name, definition] of Object.entries(readBundle(file).$defs)) {
-      const kind = definition["x-fleetwright-kind"];
-      if (kind) kinds.push({ ...kind, origin, compiled: lazy(() => load(file, name)) });
+    const listed: KindsByDefinition = JSON.parse(readFileSync(join(packageRoot, kindsPath(file)), "utf8"));
+    for (const [name, kind] of Object.entries(listed)) {
+      kinds.push({ ...kind, origin, compiled: lazy(() => load(file, name)) });
     }
   }
   return { kinds, load };
