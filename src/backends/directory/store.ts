@@ -3,13 +3,13 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { parse } from "yaml";
 import { sha256 } from "../../lib/digest.ts";
 import { isObject, type Json, stringAt } from "../../lib/json.ts";
 import { withoutFields } from "../../lib/json-pointer.ts";
 import { idOf, type KubeObject, withMetadata } from "../../lib/kube/object.ts";
 import { toYaml } from "../../lib/kube/yaml-text.ts";
 import type { Observed } from "../../model/backend.ts";
+import { parseObjectFile } from "./parse.ts";
 
 /** This sub-folder holds the inventory, and for each object the metadata that an API server would keep. */
 export const METADATA_FOLDER = ".fleetwright";
@@ -38,7 +38,7 @@ export function openObjectStore(folder: string): ObjectStore {
 
   function parseFile(id: string, text: string, resourceVersion: string): Observed {
     try {
-      const object: KubeObject = parse(text, smallIntegersAsNumbers, { intAsBigInt: true, logLevel: "error" });
+      const object = parseObjectFile(text) as KubeObject;
       if (!isObject(object.metadata) || !stringAt(object, "apiVersion") || idOf(object) !== id) return invalidFile(id);
       const saved: Record<string, Json> = JSON.parse(readIfExists(metadataFile(id)) ?? "{}");
       const metadata = { uid: `made-by-hand:${id}`, ...saved, resourceVersion };
@@ -100,10 +100,6 @@ function relativePathOf(id: string): string {
 function decodeFileName(file: string): string {
   const segments = file.slice(0, -OBJECT_SUFFIX.length).split(sep);
   return segments.map((segment) => percentDecode(segment)).join("/");
-}
-
-function smallIntegersAsNumbers(_key: unknown, value: unknown): unknown {
-  return typeof value === "bigint" && Number.isSafeInteger(Number(value)) ? Number(value) : value;
 }
 
 export function readIfExists(path: string): string | undefined {
