@@ -1,8 +1,9 @@
 // A fleet whose targets are folders.
 
-import { existsSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
+import { lazy } from "../../src/lib/collections.ts";
 import { createFleet } from "./cli.ts";
 import { scratch } from "./programs.ts";
 import { writeFiles } from "./repo.ts";
@@ -24,4 +25,25 @@ export function fleetInDirectory(files) {
       writeFiles(directory, { [`${target}/${id}.yaml`]: object });
     },
   });
+}
+
+/**
+ * For a start that several tests of one file share: `setUp` runs for the first, and each later call puts the fleet back
+ * as `setUp` left it. It keeps its folders, as the inventory and the cache know them by path. So there is one at a time.
+ */
+export function rewinding(setUp) {
+  const saved = lazy(async () => {
+    const fleet = await setUp();
+    const copies = [fleet.work, fleet.origin, fleet.cache, fleet.directory].map((folder) => [folder, scratch()]);
+    for (const [folder, copy] of copies) cpSync(folder, copy, { recursive: true });
+    return { fleet, copies };
+  });
+  return async () => {
+    const { fleet, copies } = await saved();
+    for (const [folder, copy] of copies) {
+      rmSync(folder, { recursive: true });
+      cpSync(copy, folder, { recursive: true });
+    }
+    return fleet;
+  };
 }

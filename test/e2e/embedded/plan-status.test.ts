@@ -7,6 +7,7 @@ import { TOPOLOGY } from "../../support/capi.ts";
 import { fleetwright } from "../../support/cli.ts";
 import { edited } from "../../support/editing.ts";
 import { release } from "../../support/eksa.ts";
+import { rewinding } from "../../support/in-directory.ts";
 import { configMap, settings } from "../../support/objects.ts";
 import { CLOSED_WINDOWS } from "../../support/pasting.ts";
 import { scratch } from "../../support/programs.ts";
@@ -32,11 +33,14 @@ const unitsIn = (items) => items.map(({ unit }) => unit);
 const CALLED_OFF = "8 clusters: upgrade cancelled; store-05 is at 1.34 and cannot go back: pin it.";
 
 /** The upgrade is merged, and only the canary has got it. */
-async function afterTheCanary(files = CHAIN) {
+async function upgradeCanary(files) {
   const fleet = await runningChain(files);
   await fleet.change(storesAt("1.34"));
   return fleet;
 }
+
+const atRest = rewinding(() => runningChain(CHAIN));
+const afterTheCanary = rewinding(() => upgradeCanary(CHAIN));
 
 /** What the first release stored: no field says which commit a unit is at. */
 function asFirstRelease({ appliedFrom, committedAt, author, rollouts, units, ...status }) {
@@ -102,7 +106,7 @@ describe("calling off an upgrade after the canary", () => {
 
   test("clusters that are rendered are judged alike", async () => {
     const tinkerbell = { mode: "rendered", releases: ["v1.33.4", "v1.34.1"].map(release) };
-    const fleet = await afterTheCanary({ ...CHAIN, ...storeSettings({ providers: { tinkerbell } }) });
+    const fleet = await upgradeCanary({ ...CHAIN, ...storeSettings({ providers: { tinkerbell } }) });
     expect(lastLine(await fleet.inCheckout("plan", storesAt("1.33", OTHERS), "--status"))).toBe(
       "8 clusters: upgrade cancelled.",
     );
@@ -128,7 +132,7 @@ describe("what was merged earlier", () => {
   });
 
   test("does not fail the pull request if it is held, and becomes its change once that approves it", async () => {
-    const fleet = await runningChain();
+    const fleet = await atRest();
     await fleet.change({ "store-09.yaml": null });
     expect(await fleet.plan({})).toMatchObject({
       code: 0,
@@ -145,7 +149,7 @@ describe("what was merged earlier", () => {
   });
 
   test("becomes the change of the pull request that resumes its target", async () => {
-    const fleet = await runningChain();
+    const fleet = await atRest();
     await fleet.change({ ...storeSettings({ suspend: "freeze" }), ...storesAt("1.34", ["store-01"]) });
     const frozen = await fleet.plan({ "a.yaml": configMap("a") });
     expect(frozen.waiting).toMatchObject([{ reason: expect.stringContaining("suspended: freeze") }]);
@@ -166,7 +170,7 @@ describe("what was merged earlier", () => {
   });
 
   test("is not undone by a branch that began before it", async () => {
-    const fleet = await runningChain();
+    const fleet = await atRest();
     for (const name of STORES) finishStore(fleet, name);
     await fleet.change(storesAt("1.34", [CANARY]));
     git(fleet.work, "checkout", fleet.first);
@@ -177,7 +181,7 @@ describe("what was merged earlier", () => {
 });
 
 test("a claimed server's row cannot be removed or edited, and a free one's can", async () => {
-  const fleet = await runningChain();
+  const fleet = await atRest();
   const server = (number) => `Hardware.tinkerbell.org/eksa-system/node-${number}`;
   const claim = ({ metadata }) =>
     Object.assign(metadata.labels, { "v1alpha1.tinkerbell.org/ownerName": "store-01-web-x" });
@@ -247,7 +251,7 @@ describe("the rollout", () => {
   });
 
   test("waits for a canary that is under way, and is halted by one that has failed, as sync says", async () => {
-    const fleet = await runningChain();
+    const fleet = await atRest();
     await fleet.change(storesAt("1.34", [CANARY]));
     const next = storesAt("1.34", ["store-01"]);
     expect((await fleet.plan(next)).waiting).toMatchObject([{ reason: expect.stringMatching(/canary.*store-05/) }]);
@@ -262,6 +266,7 @@ describe("the rollout", () => {
 
 describe("a status branch that cannot be used in full", () => {
   const SMALL = { ...settings({ targets: [{ name: "ams" }] }), "a.yaml": configMap("a") };
+  const smallFleet = rewinding(() => runningChain(SMALL));
   const EDIT = { "a.yaml": configMap("a", undefined, { mode: "b" }) };
 
   test.each([
@@ -274,7 +279,7 @@ describe("a status branch that cannot be used in full", () => {
     ["a damaged unit", (status) => ({ ...status, units: [null] }), "no readable status"],
     ["another fleet's folder", (status) => ({ ...status, path: "other" }), "no readable status"],
   ])("with %s, the base stands in, and a note says so", async (_, change, note) => {
-    const fleet = await runningChain(SMALL);
+    const fleet = await smallFleet();
     rewriteStatus(fleet, change);
     const plan = await fleet.plan(EDIT);
     expect(plan).toMatchObject({ code: 0, changes: [{ action: "update" }] });
@@ -296,7 +301,7 @@ describe("a status branch that cannot be used in full", () => {
   });
 
   test("a checkout that lacks it is told what to fetch", async () => {
-    const { origin } = await runningChain(SMALL);
+    const { origin } = await smallFleet();
     const clone = scratch();
     git(clone, "clone", "--single-branch", "--branch", "main", origin, ".");
     const plan = () => fleetwright(["plan", clone, "--base", "HEAD", "--status"]);
