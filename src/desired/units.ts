@@ -1,12 +1,13 @@
 // Lets the providers group a target's manifests into units.
 
-import { collect, lazy } from "../lib/collections.ts";
+import { always, collect, lazy } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
 import { indexManifests, type Manifest, type Manifests } from "../model/document.ts";
 import { withEncryptedFields, withEncryption } from "../model/encrypted-fields.ts";
 import { allTrails, kubeconfigsIn } from "../model/entry-point.ts";
 import type { Fleet } from "../model/fleet.ts";
 import { neverAppliedMark } from "../model/marks.ts";
+import { memoizedWithLookups } from "../model/memoized-lookups.ts";
 import type { Provider, UnitContext } from "../model/provider.ts";
 import type { UnitStatus } from "../model/status.ts";
 import type { Traits } from "../model/traits.ts";
@@ -98,18 +99,20 @@ function withAllMachines(unit: Unit, traits: Traits, manifests: Manifests): Unit
   if (unit.sources) return unit;
   // If the provider gives machines, it has read the root.
   const candidates = unit.machines ? unit.members.slice(1) : unit.members;
-  const holders = candidates.filter((member) => traits.of(kindOfMember(member)).machineGroups);
-  if (holders.length === 0) return unit;
-  const machines = lazy(() => {
-    const known = unit.machines?.() ?? [];
-    const overlooked = holders.filter((holder) => !known.some(({ id }) => id === holder.id));
-    return [
-      ...known,
-      ...overlooked.flatMap(({ object }) => traits.machineGroups(object, (id) => manifests.get(id)?.object)),
-    ];
-  });
-  return { ...unit, machines };
+  const isHolder = (member: Member) => traits.of(kindOfMember(member)).machineGroups;
+  if (!candidates.some(isHolder)) return unit;
+  const holders = candidates.filter(isHolder);
+  return { ...unit, machines: allMachines([unit.members[0], traits, unit.machines, ...holders], manifests) };
 }
+
+const allMachines = memoizedWithLookups(
+  ([, traits, machines, ...holders]: [root: Member, Traits, Unit["machines"], ...Member[]], manifests) => {
+    const known = machines?.() ?? [];
+    const overlooked = holders.filter((holder) => !known.some(({ id }) => id === holder.id));
+    const others = overlooked.flatMap(({ object }) => traits.machineGroups(object, (id) => manifests.get(id)?.object));
+    return always([...known, ...others]);
+  },
+);
 
 /** Most members are manifests, which know their kind. */
 function kindOfMember(member: Member | Manifest): string {

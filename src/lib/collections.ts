@@ -99,6 +99,11 @@ export function lazy<Value>(compute: () => Value): () => Value {
   };
 }
 
+/** Unlike an arrow function, the result keeps nothing but the value alive. */
+export function always<Value>(value: Value): () => Value {
+  return () => value;
+}
+
 /** Compares by UTF-16 code unit, so that sorted output is the same in every locale. */
 export function compareText(a: string, b: string): number {
   if (a < b) return -1;

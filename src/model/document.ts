@@ -1,6 +1,6 @@
 // Documents, which are objects as they were written, and manifests, which are documents placed on a target.
 
-import { groupBy, lazy } from "../lib/collections.ts";
+import { groupBy, lazy, NONE } from "../lib/collections.ts";
 import type { JsonObject, Path } from "../lib/json.ts";
 import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
 import { showableKey } from "../lib/kube/secrecy.ts";
@@ -121,6 +121,8 @@ export interface Manifests {
   ofKind(kind: string): readonly Manifest[];
 }
 
+export type ManifestsById = Pick<Manifests, "get">;
+
 export function indexManifests(all: readonly Manifest[]): Manifests {
   const byId = lazy(() => {
     const index = new Map<string, Manifest>();
@@ -128,7 +130,7 @@ export function indexManifests(all: readonly Manifest[]): Manifests {
     return index;
   });
   const byKind = lazy(() => groupBy(all, ({ kind, wellTyped }) => (wellTyped ? kind : undefined)));
-  return { all, get: (id) => byId().get(id), ofKind: (kind) => byKind().get(kind) ?? [] };
+  return { all, get: (id) => byId().get(id), ofKind: (kind) => byKind().get(kind) ?? NONE };
 }
 
 /** A provider's typed view of the `spec` of a well-typed object. */

@@ -68,7 +68,15 @@ export function changesBetween(
   }
 
   const names = new Set([...newUnits.keys(), ...oldUnits.keys()]);
-  return [...names].map(changeOf).filter((change) => change !== undefined);
+  const mayDiffer = (name: string) => !isSameUnit(oldUnits.get(name), newUnits.get(name));
+  return [...names]
+    .filter(mayDiffer)
+    .map(changeOf)
+    .filter((change) => change !== undefined);
+}
+
+function isSameUnit(old: Unit | undefined, unit: Unit | undefined): boolean {
+  return old?.members === unit?.members && old?.machines === unit?.machines;
 }
 
 /** `old` and `now` are the member with its encrypted fields marked, at the two versions. */
@@ -79,6 +87,7 @@ function writeOf(
   traits: Traits,
 ): ObjectChange | undefined {
   if (!old) return { object: id, action: "create" };
+  if (old.object === rendered) return undefined;
   const quantities = traits.of(kindOf(rendered)).quantityFields ?? [];
   const object = withEarlierSpelling(withEarlierGenerated(rendered, old.object), old.object, quantities);
   if (old.object === object || sameJson(traits.normalize(old.object), traits.normalize(object))) return undefined;

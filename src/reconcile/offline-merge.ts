@@ -111,6 +111,7 @@ function withExpedited(change: Change, fleet: Fleet, expediteFor: Workload["expe
 }
 
 function withoutKept(applied: readonly Unit[], kept: readonly string[]): DesiredUnits {
+  if (kept.length === 0) return withMembers(applied);
   const isKept = new Set(kept);
   const units: Unit[] = [];
   for (const unit of applied) {

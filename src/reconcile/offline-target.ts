@@ -99,10 +99,11 @@ function isUnchanged(before: Member | undefined, now: Member | undefined): boole
 function asLive({ loader, applied }: OfflineTarget, id: string, object: KubeObject): KubeObject {
   const details = applied.reported.get(id)?.details;
   const reported = details && loader.traits.of(kindOf(object)).asReported?.(object, details);
-  return withMetadata(reported ?? object, {
-    uid: id,
-    managedFields: [{ manager: FIELD_MANAGER, operation: "Apply", fieldsV1: fieldsOf(object) }],
-  });
+  const live = withMetadata(reported ?? object, { uid: id });
+  // Only the few objects that change are asked for their fields.
+  const get = lazy(() => [{ manager: FIELD_MANAGER, operation: "Apply", fieldsV1: fieldsOf(object) }]);
+  Object.defineProperty(live.metadata, "managedFields", { get, enumerable: true, configurable: true });
+  return live;
 }
 
 function entriesOf({ units, commitOf }: AppliedTarget): Map<string, Entry> {

@@ -71,6 +71,19 @@ test("an edit leaves the settings, the other targets and the other manifests the
   expect(added.map(({ id }) => id)).toEqual(["ConfigMap/shop/extra"]);
 });
 
+test("a cluster keeps its members and machines while nothing that it is built from changes", async () => {
+  const clusterIn = ({ targets }) =>
+    targets
+      .get("b")
+      .units()
+      .find(({ provider }) => provider === "gcp");
+  const before = await load(extra("a"));
+  const [earlier, now] = [clusterIn(before), clusterIn(await load(extra("b"), before))];
+
+  expect(now.members).toBe(earlier.members);
+  expect(now.machines).toBe(earlier.machines);
+});
+
 test("loading earlier commits in between changes no target of the next head", async () => {
   const head = await load(extra("c"));
   for (const mode of ["a", "b"]) await load(extra(mode), head);

@@ -84,6 +84,12 @@ const FORMS = {
   "c/team-1/workers.yaml": edited(cloud["team-1/workers.yaml"], ["n2-standard-4", "n2-standard-8"]),
   ...Object.fromEntries(Object.entries(under("c/set", stores(""))).map(([path, content]) => [path, [content]])),
   "c/set/stores.csv": ["CLUSTER_NAME,GPU\none,a\n", "CLUSTER_NAME,GPU\none,a\ntwo,b\n", "CLUSTER_NAME\none\n"],
+  // Two clusters share this template, so it is in neither's unit.
+  "c/shared.yaml": [1, 2].map((size) => ({
+    ...capiCluster("x", "shop", { template: "shared" })[3],
+    spec: { template: { spec: { size } } },
+  })),
+  "c/sharing.yaml": [["one", "two"].flatMap((name) => capiCluster(name, "shop", { template: "shared" }).slice(0, 3))],
   "catalog/one/map.yaml": [configMap("one"), configMap("One")],
   ...(programs.kustomize && {
     "b/app/kustomization.yaml": [{ resources: ["map.yaml"] }, { resources: ["map.yaml"], namePrefix: "x-" }],

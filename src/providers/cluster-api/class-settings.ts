@@ -1,7 +1,7 @@
 // Finds what a part of a topology gets from its class: templates, the patches that select them, and what those read.
 
 import { canonicalJson, type Json, objectAt, valueAt } from "../../lib/json.ts";
-import type { Manifests } from "../../model/document.ts";
+import type { ManifestsById } from "../../model/document.ts";
 import type { MachineGroup } from "../../model/machines.ts";
 import { withDefaults } from "../../validate/defaults.ts";
 import { comparableConfig, controlPlaneSettings } from "./kubeadm.ts";
@@ -33,7 +33,7 @@ export function classSettings(
   cluster: TopologyCluster,
   clusterClass: Shaped<ClassSpec>,
   part: Part,
-  manifests: Manifests,
+  manifests: ManifestsById,
 ): Pick<MachineGroup, "builtFrom"> & { uncertain: string[] } {
   const templates = templatesFor(clusterClass.spec, part);
   const contents: Settings = Object.assign(
@@ -53,7 +53,7 @@ export function classSettings(
   };
 }
 
-function templateSettings({ purpose, ref }: ClassTemplate, { namespace }: Shaped<ClassSpec>, manifests: Manifests) {
+function templateSettings({ purpose, ref }: ClassTemplate, { namespace }: Shaped<ClassSpec>, manifests: ManifestsById) {
   const name = `the class's ${purpose} template`;
   const object = manifests.get(idOfRef(ref, namespace) ?? "")?.object;
   if (!object) return { [name]: ref.name };
@@ -124,7 +124,7 @@ function variableSettings(
 function controlPlaneMetadata(
   templates: readonly ClassTemplate[],
   { namespace }: Shaped<ClassSpec>,
-  manifests: Manifests,
+  manifests: ManifestsById,
 ): Json | undefined {
   const ref = templates.find(({ purpose }) => purpose === "control plane")?.ref;
   return valueAt(manifests.get(idOfRef(ref, namespace) ?? "")?.object, "spec", "template", "metadata");

@@ -4,7 +4,7 @@ import { type Json, objectAt, stringAt } from "../../lib/json.ts";
 import { withoutFields } from "../../lib/json-pointer.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { kindOf } from "../../lib/kube/object.ts";
-import type { Manifest, Manifests } from "../../model/document.ts";
+import type { Manifest, ManifestsById } from "../../model/document.ts";
 import type { MachineGroup } from "../../model/machines.ts";
 import { unknownSettings } from "../../model/machines.ts";
 import type { FindObject } from "../../model/provider.ts";
@@ -22,7 +22,7 @@ const DEFER_UPGRADE = "topology.cluster.x-k8s.io/defer-upgrade";
 const HOLD_SEQUENCE = "topology.cluster.x-k8s.io/hold-upgrade-sequence";
 
 /** The control plane and worker pools of a cluster. `members` are those of its unit. */
-export function machinesOf(root: Manifest, members: readonly Manifest[], manifests: Manifests): MachineGroup[] {
+export function machinesOf(root: Manifest, members: readonly Manifest[], manifests: ManifestsById): MachineGroup[] {
   const cluster = shaped<ClusterSpec>(root);
   const topology = topologyOf(cluster, manifests);
   const controlPlane =
@@ -53,7 +53,7 @@ export function groupsOfObject(object: KubeObject, find: FindObject): MachineGro
   return groups.map((group) => ({ ...group, builtFrom: { ...group.builtFrom, ...unknownSettings(object) } }));
 }
 
-function readGroups(manifest: Manifest, manifests: Manifests): MachineGroup[] {
+function readGroups(manifest: Manifest, manifests: ManifestsById): MachineGroup[] {
   switch (manifest.kind) {
     case CLUSTER: {
       const topology = topologyOf(shaped<ClusterSpec>(manifest), manifests);
@@ -102,7 +102,7 @@ function controlPlaneGroup({ id, spec, json, manifest }: Shaped<ControlPlaneSpec
 
 function workerGroup(
   { id, name, namespace, spec, json, manifest }: Shaped<WorkerSpec>,
-  manifests: Manifests,
+  manifests: ManifestsById,
 ): MachineGroup {
   const machine = spec.template.spec;
   const builtFrom = {
@@ -138,7 +138,7 @@ function poolSpec(pool: Manifest | undefined): Json | undefined {
   );
 }
 
-function topologyGroup(cluster: TopologyCluster, part: Part, manifests: Manifests): MachineGroup {
+function topologyGroup(cluster: TopologyCluster, part: Part, manifests: ManifestsById): MachineGroup {
   const { topology, clusterClass, classId } = cluster;
   const { name, entry, inClass } = part;
   const variables = [...(topology.variables ?? []), ...(entry.variables?.overrides ?? [])];

@@ -54,13 +54,13 @@ export function classIdOf(cluster: KubeObject): string | undefined {
   );
 }
 
-export function clusterIdOf(part: KubeObject): string {
-  return formatId({
+export const clusterIdOf = memoized((part: KubeObject): string =>
+  formatId({
     kind: CLUSTER,
     namespace: part.metadata.namespace,
     name: stringAt(part, "spec", "clusterName") ?? "",
-  });
-}
+  }),
+);
 
 /** What must outlive an object. */
 export function needs(object: KubeObject): string[] {

@@ -1,6 +1,6 @@
 // Reads an object of either API version in the shape of v1beta2, and finds the way back to what was written.
 
-import { compareText, memoized } from "../../lib/collections.ts";
+import { collect, compareText, memoized } from "../../lib/collections.ts";
 import {
   formatPath,
   isObject,
@@ -15,7 +15,7 @@ import {
 import { findFields, withField } from "../../lib/json-pointer.ts";
 import { groupOf, type KubeObject } from "../../lib/kube/object.ts";
 import type { Labels } from "../../lib/kube/selector.ts";
-import type { Manifest, Manifests } from "../../model/document.ts";
+import type { Manifest, Manifests, ManifestsById } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
 import { MOVES, type Move, toSeconds } from "./moves.ts";
 import { withVariableValues } from "./webhook-defaults.ts";
@@ -103,12 +103,24 @@ function shapeOf(manifest: Manifest): Shaped<unknown> {
   };
 }
 
+const shapedList = memoized((ofOneKind: readonly Manifest[]) => ofOneKind.map((manifest) => shaped(manifest)));
+
+/** Those that differ from what `before` has under their id, or are new. */
+export function changedShaped<Spec>(
+  manifests: Manifests,
+  before: Manifests,
+  ...kinds: readonly string[]
+): Shaped<Spec>[] {
+  const changed = collect(kinds, manifests.ofKind).filter((manifest) => before.get(manifest.id) !== manifest);
+  return changed.map((manifest) => shaped<Spec>(manifest));
+}
+
 export function allShaped<Spec>(manifests: Manifests, ...kinds: readonly string[]): Shaped<Spec>[] {
-  return kinds.flatMap((kind) => manifests.ofKind(kind).map((manifest) => shaped<Spec>(manifest)));
+  return collect(kinds, (kind) => shapedList(manifests.ofKind(kind))) as Shaped<Spec>[];
 }
 
 /** Undefined if it is missing, or has errors in its shape. */
-export function findShaped<Spec>(manifests: Manifests, id: string | undefined): Shaped<Spec> | undefined {
+export function findShaped<Spec>(manifests: ManifestsById, id: string | undefined): Shaped<Spec> | undefined {
   const manifest = id === undefined ? undefined : manifests.get(id);
   return manifest?.wellTyped ? shaped<Spec>(manifest) : undefined;
 }

@@ -1,6 +1,7 @@
+import { memoized } from "../../lib/collections.ts";
 import { type Json, listAt, type Path, valueAt } from "../../lib/json.ts";
 import { groupOf } from "../../lib/kube/object.ts";
-import type { Manifests } from "../../model/document.ts";
+import type { Manifests, ManifestsById } from "../../model/document.ts";
 import { CLUSTER, MAX_SIZE, MIN_SIZE } from "./kinds.ts";
 import { classIdOf, kindOfRef } from "./references.ts";
 import { allShaped, findShaped, type Shaped } from "./shape.ts";
@@ -46,15 +47,16 @@ export interface ClassTemplate {
   path: Path;
 }
 
-export function topologyOf(cluster: Shaped<ClusterSpec>, manifests: Manifests): TopologyCluster | undefined {
+export function topologyOf(cluster: Shaped<ClusterSpec>, manifests: ManifestsById): TopologyCluster | undefined {
   const { topology } = cluster.spec;
+  if (!topology) return undefined;
   const classId = classIdOf(cluster.manifest.object) ?? "";
-  return topology && { cluster, topology, classId, clusterClass: findShaped<ClassSpec>(manifests, classId) };
+  return { cluster, topology, classId, clusterClass: findShaped<ClassSpec>(manifests, classId) };
 }
 
-export function topologyClusters(manifests: Manifests): TopologyCluster[] {
-  return allShaped<ClusterSpec>(manifests, CLUSTER).flatMap((cluster) => topologyOf(cluster, manifests) ?? []);
-}
+export const topologyClusters = memoized((manifests: Manifests): readonly TopologyCluster[] =>
+  allShaped<ClusterSpec>(manifests, CLUSTER).flatMap((cluster) => topologyOf(cluster, manifests) ?? []),
+);
 
 export function partsOf({ topology, clusterClass }: Pick<TopologyCluster, "topology" | "clusterClass">): Part[] {
   const workers = WORKER_LISTS.flatMap((role) =>

@@ -1,7 +1,8 @@
 import { groupBy, memoized } from "../../lib/collections.ts";
 import type { Path } from "../../lib/json.ts";
 import { stringAt } from "../../lib/json.ts";
-import type { Manifest, Manifests } from "../../model/document.ts";
+import type { Manifest, Manifests, ManifestsById } from "../../model/document.ts";
+import { memoizedWithLookups } from "../../model/memoized-lookups.ts";
 import { CLUSTER, MACHINE, MACHINE_DEPLOYMENT, MACHINE_SET } from "../cluster-api/kinds.ts";
 import { clusterIdOf, idOfRef, referredIds } from "../cluster-api/references.ts";
 import { allShaped, findShaped, type Shaped } from "../cluster-api/shape.ts";
@@ -40,17 +41,21 @@ export const clustersIn = memoized((manifests: Manifests): GcpCluster[] => {
   const parts = groupBy(allShaped(manifests, MACHINE_DEPLOYMENT, MACHINE_SET, MACHINE), ({ manifest }) =>
     clusterIdOf(manifest.object),
   );
-  return allShaped<ClusterSpec>(manifests, CLUSTER).flatMap((cluster) => {
-    const infra = infraOf(cluster, manifests.get);
-    const controlPlane = findShaped(manifests, idOfRef(cluster.spec.controlPlaneRef, cluster.namespace));
-    const owners = [...(controlPlane ? [controlPlane] : []), ...(parts.get(cluster.id) ?? [])];
-    return infra
-      ? { cluster, infra, uses: owners.map((owner) => useOf(owner, owner === controlPlane, manifests)) }
-      : [];
-  });
+  return allShaped<ClusterSpec>(manifests, CLUSTER)
+    .map((cluster) => gcpClusterOf([cluster, ...(parts.get(cluster.id) ?? [])], manifests))
+    .filter((cluster) => cluster !== undefined);
 });
 
-function useOf(owner: Shaped<unknown>, isControlPlane: boolean, manifests: Manifests): Use {
+const gcpClusterOf = memoizedWithLookups(
+  ([cluster, ...parts]: [Shaped<ClusterSpec>, ...Shaped<unknown>[]], manifests): GcpCluster | undefined => {
+    const infra = infraOf(cluster, manifests.get);
+    const controlPlane = findShaped(manifests, idOfRef(cluster.spec.controlPlaneRef, cluster.namespace));
+    const owners = controlPlane ? [controlPlane, ...parts] : parts;
+    return infra && { cluster, infra, uses: owners.map((owner) => useOf(owner, owner === controlPlane, manifests)) };
+  },
+);
+
+function useOf(owner: Shaped<unknown>, isControlPlane: boolean, manifests: ManifestsById): Use {
   const { kind, object } = owner.manifest;
   const machine = referredIds(object)
     .map((id) => manifests.get(id))

@@ -1,26 +1,30 @@
+import { collect, memoized } from "../../lib/collections.ts";
 import { kindOfId } from "../../lib/kube/object.ts";
-import type { Manifests } from "../../model/document.ts";
+import type { Manifest, Manifests } from "../../model/document.ts";
 import type { Unit } from "../../model/unit.ts";
 import { classIdOf, referredIds } from "../cluster-api/references.ts";
 import { units as clusterApiUnits } from "../cluster-api/units.ts";
 import { CLUSTER_KINDS, GCP_CLUSTER, GCP_MACHINE } from "./kinds.ts";
 
 /** Cluster API's units that stand on Google Cloud, and GCP objects whose cluster is described elsewhere. */
-export function units(free: Manifests): Unit[] {
+export const units = memoized((free: Manifests): readonly Unit[] => {
   if ([...CLUSTER_KINDS, GCP_MACHINE].every((kind) => free.ofKind(kind).length === 0)) return [];
   const all = clusterApiUnits(free);
-  const taken = new Set(all.flatMap(({ members }) => members.map(({ id }) => id)));
+  const taken = new Set(collect(all, ({ members }) => members).map(({ id }) => id));
   const loose = [GCP_CLUSTER, GCP_MACHINE].flatMap((kind) => free.ofKind(kind)).filter(({ id }) => !taken.has(id));
-  return [
-    ...all.filter((unit) => isOnGoogle(unit, free)),
-    ...loose.map((manifest) => ({ name: manifest.id, members: [manifest] as const })),
-  ].map((unit) => withSingleMachines({ ...unit, provider: "gcp" }));
-}
+  return [...all.filter((unit) => isOnGoogle(unit, free)).map(asOwn), ...loose.map(looseUnit)];
+});
+
+const asOwn = memoized((unit: Unit) => withSingleMachines({ ...unit, provider: "gcp" }));
+const looseUnit = memoized((manifest: Manifest) =>
+  withSingleMachines({ name: manifest.id, provider: "gcp", members: [manifest] }),
+);
 
 function isOnGoogle({ members: [{ id, object }] }: Unit, manifests: Manifests): boolean {
-  const describers = [id, classIdOf(object) ?? ""].flatMap((each) => manifests.get(each) ?? []);
-  const referred = describers.filter(({ wellTyped }) => wellTyped).flatMap((manifest) => referredIds(manifest.object));
-  return referred.some((each) => CLUSTER_KINDS.includes(kindOfId(each)));
+  return [id, classIdOf(object) ?? ""].some((describer) => {
+    const manifest = manifests.get(describer);
+    return manifest?.wellTyped && referredIds(manifest.object).some((each) => CLUSTER_KINDS.includes(kindOfId(each)));
+  });
 }
 
 /** A GCPMachine in git is one VM. No edit replaces it. */

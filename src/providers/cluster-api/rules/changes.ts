@@ -8,7 +8,7 @@ import { type Problem, pinAt, startOf } from "../../../model/finding.ts";
 import type { Context, Rule } from "../../../model/provider.ts";
 import { CLUSTER, CONTROL_PLANE, KUBEADM_CONFIG_TEMPLATE, MACHINE_DEPLOYMENT, WORKERS } from "../kinds.ts";
 import { clusterIdOf, idOfRef } from "../references.ts";
-import { allShaped, findShaped, type Shaped } from "../shape.ts";
+import { allShaped, changedShaped, findShaped, type Shaped } from "../shape.ts";
 import {
   definitionsOf,
   isAutoscaled,
@@ -67,6 +67,7 @@ export const changeRules: Rule[] = [
     reason: "Editing a KubeadmConfigTemplate is accepted, but only later machines get the change.",
     fix: NEW_NAME,
     *change(manifests, before) {
+      if (changedShaped(manifests, before, KUBEADM_CONFIG_TEMPLATE).length === 0) return;
       const used = allShaped<WorkerSpec>(manifests, MACHINE_DEPLOYMENT).map(({ spec, namespace }) =>
         idOfRef(spec.template.spec?.bootstrap.configRef, namespace),
       );
@@ -100,7 +101,11 @@ export const changeRules: Rule[] = [
     *change(manifests, before) {
       const falls = (name: string, from: number | undefined) =>
         `replicas is removed from ${name}, which falls ${from === undefined || from === 1 ? "" : `from ${from} `}to 1`;
-      for (const { id, name, spec, at, manifest, annotations } of allShaped<WorkerSpec>(manifests, ...WORKERS)) {
+      for (const { id, name, spec, at, manifest, annotations } of changedShaped<WorkerSpec>(
+        manifests,
+        before,
+        ...WORKERS,
+      )) {
         const had = findShaped<WorkerSpec>(before, id)?.spec.replicas;
         const isManaged =
           isAutoscaled(manifest.object.metadata) || "cluster.x-k8s.io/replicas-managed-by" in annotations;
@@ -190,7 +195,7 @@ export function pairedParts(now: TopologyCluster, old: TopologyCluster) {
 
 /** Cluster API allows it. But whoever pins a control plane after a revert must not overlook its workers. */
 function* loweredWorkers(manifests: Manifests, before: Manifests): Iterable<Problem> {
-  for (const pool of WORKERS.flatMap((kind) => allShaped<WorkerSpec>(manifests, kind))) {
+  for (const pool of changedShaped<WorkerSpec>(manifests, before, ...WORKERS)) {
     const [from, to] = [findShaped<WorkerSpec>(before, pool.id), pool].map((each) => each?.spec.template.spec?.version);
     const [old, now] = [from, to].map(parseVersion);
     if (!old || !now || minorsBetween(old, now) === 0 || compareVersions(now, old) >= 0) continue;
@@ -210,7 +215,7 @@ function* versionChanges(manifests: Manifests, before: Manifests) {
       ? [{ from, to, old, now, problem: { at: holder.at(...path), subjects: [holder.id], to } }]
       : [];
   }
-  for (const controlPlane of allShaped<ControlPlaneSpec>(manifests, CONTROL_PLANE)) {
+  for (const controlPlane of changedShaped<ControlPlaneSpec>(manifests, before, CONTROL_PLANE)) {
     const from = findShaped<ControlPlaneSpec>(before, controlPlane.id)?.spec.version;
     for (const found of change(controlPlane, ["version"], from, controlPlane.spec.version))
       yield { ...found, isTopology: false, isChained: false, isUnchecked: false };

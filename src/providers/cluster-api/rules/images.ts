@@ -8,7 +8,7 @@ import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { CONTROL_PLANE, WORKERS } from "../kinds.ts";
 import { idOfRef } from "../references.ts";
-import { allShaped, findShaped, type Shaped } from "../shape.ts";
+import { changedShaped, findShaped, type Shaped } from "../shape.ts";
 import { partsOf, type TopologyCluster, templatesFor } from "../topology.ts";
 import type { Ref } from "../types.ts";
 import { imageFieldsBelow } from "../workload.ts";
@@ -37,9 +37,9 @@ export const imageRules: Rule[] = [
     reason: "A machine's image holds one version of the kubelet, so new machines from the old image run the old one.",
     fix: "Name an image for the new version, in a copy of the machine template under a new name.",
     *change(manifests, before) {
-      for (const now of allShaped(manifests, CONTROL_PLANE, ...WORKERS)) {
+      for (const now of changedShaped(manifests, before, CONTROL_PLANE, ...WORKERS)) {
         const old = findShaped(before, now.id);
-        if (!old || old.manifest === now.manifest) continue;
+        if (!old) continue;
         const [was, is] = [machinesOf(old, before), machinesOf(now, manifests)];
         const images: Upgrade["images"] = [was.images, is.images];
         yield* problemsOf(now, is.versionPath, { ...is, from: was.version, to: is.version, images });

@@ -1,6 +1,6 @@
 // Rules on how the objects of a cluster refer to each other.
 
-import { groupBy, repeats } from "../../../lib/collections.ts";
+import { groupBy, memoized, repeats } from "../../../lib/collections.ts";
 import { objectAt, stringAt } from "../../../lib/json.ts";
 import { formatId, isReferenceOnly, parseId } from "../../../lib/kube/object.ts";
 import { formatSelector, type Labels, selects } from "../../../lib/kube/selector.ts";
@@ -8,6 +8,7 @@ import { didYouMean } from "../../../lib/text.ts";
 import { minorsBetween, parseVersion } from "../../../lib/versions.ts";
 import type { Manifest, Manifests } from "../../../model/document.ts";
 import type { Problem } from "../../../model/finding.ts";
+import { memoizedWithLookups } from "../../../model/memoized-lookups.ts";
 import type { Rule } from "../../../model/provider.ts";
 import {
   ALL_KINDS,
@@ -44,19 +45,21 @@ export const linkRules: Rule[] = [
       const classic = allShaped<ClusterSpec>(manifests, CLUSTER, CONTROL_PLANE, ...WORKERS).filter(
         ({ spec }) => !spec.topology,
       );
-      const links = [
+      const missing = [
         ...classic.flatMap((from) =>
           referencesOf(from.manifest.object)
-            .filter(({ path }) => path.at(-1) !== "secret")
+            .filter(({ id, path }) => !manifests.get(id) && path.at(-1) !== "secret")
             .map(({ id, path }) => ({ from, id, path: [...path, "name"] })),
         ),
-        ...allShaped(manifests, ...CLUSTER_PARTS).map((from) => ({
-          from,
-          id: clusterIdOf(from.manifest.object),
-          path: ["clusterName"],
-        })),
+        ...allShaped(manifests, ...CLUSTER_PARTS)
+          .filter(({ manifest }) => !manifests.get(clusterIdOf(manifest.object)))
+          .map((from) => ({
+            from,
+            id: clusterIdOf(from.manifest.object),
+            path: ["clusterName"],
+          })),
       ];
-      for (const [index, { from, id, path }] of links.filter((link) => !manifests.get(link.id)).entries()) {
+      for (const [index, { from, id, path }] of missing.entries()) {
         const fix = index < MOST_GUESSES ? guess(id, manifests) : undefined;
         yield {
           at: from.at(...path),
@@ -223,25 +226,31 @@ function guess(id: string, manifests: Manifests): string | undefined {
   );
 }
 
-function* skews(manifests: Manifests) {
-  for (const pool of allShaped<WorkerSpec>(manifests, ...WORKERS)) {
-    const cluster = findShaped<ClusterSpec>(manifests, clusterIdOf(pool.manifest.object));
-    const controlPlane = findShaped<ControlPlaneSpec>(
-      manifests,
-      idOfRef(cluster?.spec.controlPlaneRef, cluster?.namespace),
-    );
-    const versions = [
-      pool.spec.template.spec?.version,
-      stringAt(controlPlane?.json, "version") ?? cluster?.spec.topology?.version,
-    ];
-    const [own, theirs] = versions.map(parseVersion);
-    const bootstrap = manifests.get(idOfRef(pool.spec.template.spec?.bootstrap.configRef, pool.namespace) ?? "");
-    const isSkipped = [pool.manifest, bootstrap].some(
-      (each) => each?.object.metadata.annotations?.[SKIP_PREFLIGHT] !== undefined,
-    );
-    if (own && theirs) yield { pool, versions, behind: minorsBetween(own, theirs), isSkipped };
-  }
-}
+/** The pools whose version is another than their control plane's. */
+const skews = memoized((manifests: Manifests) =>
+  allShaped<WorkerSpec>(manifests, ...WORKERS)
+    .map((pool) => skewOf([pool], manifests))
+    .filter((skew) => skew !== undefined),
+);
+
+const skewOf = memoizedWithLookups(([pool]: [Shaped<WorkerSpec>], manifests) => {
+  const cluster = findShaped<ClusterSpec>(manifests, clusterIdOf(pool.manifest.object));
+  const controlPlane = findShaped<ControlPlaneSpec>(
+    manifests,
+    idOfRef(cluster?.spec.controlPlaneRef, cluster?.namespace),
+  );
+  const versions = [
+    pool.spec.template.spec?.version,
+    stringAt(controlPlane?.json, "version") ?? cluster?.spec.topology?.version,
+  ];
+  if (versions[0] === versions[1]) return undefined;
+  const [own, theirs] = versions.map(parseVersion);
+  const bootstrap = manifests.get(idOfRef(pool.spec.template.spec?.bootstrap.configRef, pool.namespace) ?? "");
+  const isSkipped = [pool.manifest, bootstrap].some(
+    (each) => each?.object.metadata.annotations?.[SKIP_PREFLIGHT] !== undefined,
+  );
+  return own && theirs && { pool, versions, behind: minorsBetween(own, theirs), isSkipped };
+});
 
 function controlPlaneLabels({ spec, name, namespace }: Shaped<ClusterSpec>, manifests: Manifests): Labels {
   const controlPlane = manifests.get(idOfRef(spec.controlPlaneRef, namespace) ?? "");

@@ -1,3 +1,4 @@
+import { collect, compact, memoized } from "../../../lib/collections.ts";
 import type { Problem, RuleInfo } from "../../../model/finding.ts";
 import { rulesOf } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
@@ -18,6 +19,7 @@ export interface Checks {
 export const info = rulesOf("gcp");
 
 export function rule(about: RuleInfo, { infra, machine, cluster }: Checks): Rule {
+  const problemsOf = memoized((each: GcpCluster) => compact([...(cluster?.(each) ?? [])]));
   return {
     ...about,
     kinds: [...(infra ? [GCP_CLUSTER] : []), ...(machine ? MACHINE_KINDS : [])],
@@ -25,6 +27,6 @@ export function rule(about: RuleInfo, { infra, machine, cluster }: Checks): Rule
       const fields = fieldsOf<InfraSpec & MachineSpec>(manifest);
       return (fields && (manifest.kind === GCP_CLUSTER ? infra : machine)?.(fields)) ?? [];
     },
-    ...(cluster && { target: (manifests) => clustersIn(manifests).flatMap((each) => [...cluster(each)]) }),
+    ...(cluster && { target: (manifests) => collect(clustersIn(manifests), problemsOf) }),
   };
 }
