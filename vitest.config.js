@@ -1,8 +1,8 @@
-// Runs every test, or with `--mode quick` those that need no server. docs/testing.md describes the folders.
+// Runs every test, or with `--mode quick` the quick ones. docs/testing.md describes the folders.
 
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
-import { CONTROLLERS_FOLDER, SERVER_FOLDERS, SlowFoldersFirst } from "./test/support/folders.ts";
+import { CONTROLLERS_FOLDER, SLOW_TESTS, SlowFoldersFirst } from "./test/support/folders.ts";
 
 /** One set of controllers runs at a time, as some of their ports are fixed. A rollout takes minutes. */
 const WITH_CONTROLLERS = { maxWorkers: 1, maxConcurrency: 10, testTimeout: 3_600_000 };
@@ -17,7 +17,7 @@ export default defineConfig(({ mode }) => ({
   test: {
     include: [FILES_BY_MODE[mode] ?? "test/**/*.test.ts"],
     exclude: [
-      ...(mode === "quick" ? SERVER_FOLDERS.map((folder) => `${folder}/**`) : []),
+      ...(mode === "quick" ? SLOW_TESTS : []),
       ...(mode === "controllers" ? [] : [`${CONTROLLERS_FOLDER}/**`]),
       // These compare with other projects' files, which are not part of this repository.
       ...(process.env.FLEETWRIGHT_REFERENCE ? [] : ["test/**/upstream/**"]),

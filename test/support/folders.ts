@@ -1,10 +1,18 @@
-// Says which folders of tests need a server, and in which order the folders run.
+// Says which tests are quick, and in which order the folders run.
 
 import { relative, sep } from "node:path";
 import { BaseSequencer } from "vitest/node";
 
-/** `npm run test:quick` leaves these out. */
-export const SERVER_FOLDERS = [
+/** `npm run test:quick` leaves these out. They start the command or other programs many times, or read megabytes. */
+export const SLOW_TESTS = [
+  "test/e2e/**",
+  "test/**/upstream/**",
+  "test/campaign/**",
+  "test/renderers/{flux-oracle,helm,kustomize-charts}.test.ts",
+  "test/alerts.test.ts",
+];
+
+const SERVER_FOLDERS = [
   "test/e2e/installing",
   "test/e2e/cluster",
   "test/e2e/faults",
