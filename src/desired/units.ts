@@ -3,7 +3,7 @@
 import { always, collect, lazy } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
 import { indexManifests, type Manifest, type Manifests } from "../model/document.ts";
-import { withEncryptedFields, withEncryption } from "../model/encrypted-fields.ts";
+import { withEncryption } from "../model/encrypted-fields.ts";
 import { allTrails, kubeconfigsIn } from "../model/entry-point.ts";
 import type { Fleet } from "../model/fleet.ts";
 import { neverAppliedMark } from "../model/marks.ts";
@@ -14,22 +14,11 @@ import type { Traits } from "../model/traits.ts";
 import { combineTraits } from "../model/traits.ts";
 import type { Member, Unit } from "../model/unit.ts";
 import { rootOf } from "../model/unit.ts";
+import { type DesiredUnits, indexUnits } from "../model/unit-index.ts";
 import type { DesiredTarget } from "./fleet.ts";
 
-export interface DesiredUnits {
-  units: readonly Unit[];
-  /** The members of all units, by id. */
-  desired: ReadonlyMap<string, Member>;
-}
-
 export function withMembers(units: readonly Unit[]): DesiredUnits {
-  const desired = new Map<string, Member>();
-  for (const { members, encryption, originOf } of units) {
-    for (const member of members) {
-      const placed = originOf ? { ...member, origin: originOf(member.id) } : member;
-      desired.set(member.id, encryption ? withEncryptedFields(placed, encryption) : placed);
-    }
-  }
+  const { desired } = indexUnits(units);
   return { units, desired };
 }
 

@@ -2,7 +2,7 @@
 
 import { memoized } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
-import type { Member } from "../model/unit.ts";
+import type { Unit } from "../model/unit.ts";
 
 export interface KindUse {
   apiVersions: readonly string[];
@@ -10,10 +10,10 @@ export interface KindUse {
   namespace: string | undefined;
 }
 
-export const desiredKinds = memoized((desired: ReadonlyMap<string, Member>): ReadonlyMap<string, KindUse> => {
+export const desiredKinds = memoized((units: readonly Unit[]): ReadonlyMap<string, KindUse> => {
   const kinds = new Map<string, KindUse>();
-  for (const { id, object } of desired.values()) {
-    addUse(kinds, kindOfId(id), object.apiVersion, object.metadata.namespace);
+  for (const { members } of units) {
+    for (const { id, object } of members) addUse(kinds, kindOfId(id), object.apiVersion, object.metadata.namespace);
   }
   return kinds;
 });

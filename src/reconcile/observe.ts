@@ -1,7 +1,7 @@
 // The first part of a round: reads the inventory and the live objects, and puts together the planner's input.
 
 import { isValid } from "../desired/fleet.ts";
-import { type DesiredUnits, withMembers } from "../desired/units.ts";
+import { withMembers } from "../desired/units.ts";
 import { memoized } from "../lib/collections.ts";
 import { ApiError, OperationalError } from "../lib/errors.ts";
 import type { Backend, Live, ServedKinds } from "../model/backend.ts";
@@ -10,6 +10,8 @@ import type { Inventory } from "../model/inventory.ts";
 import { clustersPastTheirTurn } from "../model/rollout.ts";
 import type { Stop } from "../model/step.ts";
 import { rootOf, type Unit } from "../model/unit.ts";
+import type { DesiredUnits } from "../model/unit-index.ts";
+import { indexUnits, reindexUnits, type UnitIndex } from "../model/unit-index.ts";
 import type { ObjectDiff } from "../plan/diff.ts";
 import { createPlanInput, type PlanFacts, type PlanInput, revisionOf } from "../plan/input.ts";
 import { withApplied } from "../plan/next-inventory.ts";
@@ -129,13 +131,17 @@ async function readLive(dependencies: TargetDependencies, scope: Scope, signal: 
   return live;
 }
 
+const lastRendered = new WeakMap<DesiredUnits, UnitIndex>();
 const hasRendered = memoized((units: readonly Unit[]) => units.some((unit) => unit.renderAgainst));
 
 function renderedAgainst(fromGit: DesiredUnits, live: Live): DesiredUnits {
   if (!hasRendered(fromGit.units)) return fromGit;
-  return withMembers(
-    fromGit.units.map((unit) => (unit.renderAgainst ? { ...unit, members: unit.renderAgainst(live) } : unit)),
+  const units = fromGit.units.map((unit) =>
+    unit.renderAgainst ? { ...unit, members: unit.renderAgainst(live) } : unit,
   );
+  const index = reindexUnits(units, lastRendered.get(fromGit) ?? indexUnits(fromGit.units));
+  lastRendered.set(fromGit, index);
+  return withMembers(index.units);
 }
 
 /** Each unit as git had it at the commit that its root was last applied from. */

@@ -1,13 +1,13 @@
 // Works out which live objects a target's passes must read, and which changes to them call for a pass.
 
 import type { Loader } from "../desired/load.ts";
-import type { DesiredUnits } from "../desired/units.ts";
 import { memoized } from "../lib/collections.ts";
 import { kindOf, kindOfId, parseId, typeOfId } from "../lib/kube/object.ts";
 import type { ObservedType, ServedKinds } from "../model/backend.ts";
 import type { Inventory } from "../model/inventory.ts";
 import type { ObservedKind } from "../model/provider.ts";
 import type { Unit } from "../model/unit.ts";
+import type { DesiredUnits } from "../model/unit-index.ts";
 import { addUse, desiredKinds } from "../plan/desired-kinds.ts";
 import { unwantedEntries } from "../plan/input.ts";
 
@@ -45,7 +45,7 @@ export function typesToObserve(loader: Loader, scope: Scope): ObservedType[] {
   const { fromGit, inventory, served, remembered } = scope;
   const { desired } = fromGit;
   const observed = observedByProviders(loader, scope).filter(
-    ({ onlyWith }) => onlyWith === undefined || desiredKinds(desired).has(onlyWith),
+    ({ onlyWith }) => onlyWith === undefined || desiredKinds(fromGit.units).has(onlyWith),
   );
   const readEverywhere = new Set([...traits.needingKinds, ...observed.map(({ kind }) => kind)]);
 
@@ -54,7 +54,7 @@ export function typesToObserve(loader: Loader, scope: Scope): ObservedType[] {
     return apiVersion ? [{ id, apiVersion }] : [];
   });
   const others = [...unwantedEntries({ desired, inventory }), ...forgotten];
-  const kinds = new Map(desiredKinds(desired));
+  const kinds = new Map(desiredKinds(fromGit.units));
   for (const { id, apiVersion } of others) addUse(kinds, kindOfId(id), apiVersion, parseId(id).namespace);
   const otherIds = new Set([...others.map(({ id }) => id), ...needsOf(fromGit.units).reads]);
   const ours = { has: (id: string) => desired.has(id) || otherIds.has(id) };

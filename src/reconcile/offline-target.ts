@@ -2,7 +2,6 @@
 
 import type { DesiredFleet, DesiredTarget } from "../desired/fleet.ts";
 import type { Loader } from "../desired/load.ts";
-import type { DesiredUnits } from "../desired/units.ts";
 import { withMembers } from "../desired/units.ts";
 import { groupBy, lazy } from "../lib/collections.ts";
 import { sameJson } from "../lib/json.ts";
@@ -18,6 +17,7 @@ import { isCreateOnly } from "../model/marks.ts";
 import type { Step, Stop, Update } from "../model/step.ts";
 import { isApply, isStop, isWrite } from "../model/step.ts";
 import type { Member } from "../model/unit.ts";
+import type { DesiredUnits } from "../model/unit-index.ts";
 import type { ObjectDiff } from "../plan/diff.ts";
 import { compare, difference, objectToSend } from "../plan/diff.ts";
 import { fieldRules } from "../plan/field-rules.ts";

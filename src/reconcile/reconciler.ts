@@ -5,11 +5,13 @@ import { isDeepStrictEqual } from "node:util";
 import { type DesiredTarget, isValid } from "../desired/fleet.ts";
 import { sentElsewhere, unmanagedIn } from "../desired/units.ts";
 import { memoized } from "../lib/collections.ts";
+import { changedKeys } from "../lib/edited-map.ts";
 import { messageOf, OperationalError } from "../lib/errors.ts";
 import { logStack } from "../lib/log.ts";
 import type { Backend, OnLiveChange } from "../model/backend.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Unit } from "../model/unit.ts";
+import { indexUnits } from "../model/unit-index.ts";
 import type { Access } from "../model/workload.ts";
 import { approvalsFor } from "../plan/input.ts";
 import { redactStatus } from "../report/redact.ts";
@@ -57,7 +59,7 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
     watchFilter,
     tracker,
     amendInventory: skipped.amend,
-    learnSecrets: memoized((units: readonly Unit[]) => shared.redactor.learnFrom(units, shared.loader.traits)),
+    learnSecrets: createSecretLearner(shared),
     differ: createDiffer(),
     driftBackoff: createDriftBackoff(),
   };
@@ -137,6 +139,17 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
       return lastStatus;
     },
     close: connection.close,
+  };
+}
+
+function createSecretLearner({ redactor, loader }: Dependencies): (units: readonly Unit[]) => void {
+  let learned: ReadonlyMap<string, Unit> = new Map();
+  return (units) => {
+    const { byName } = indexUnits(units);
+    const changed = changedKeys(learned, byName).flatMap((name) => byName.get(name) ?? []);
+    // Two units may have one name.
+    redactor.learnFrom(byName.size === units.length ? changed : units, loader.traits);
+    learned = byName;
   };
 }
 

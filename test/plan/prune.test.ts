@@ -32,8 +32,8 @@ test.each([
     "forget",
   ],
   [
-    "an object that is desired under another name stays",
-    { units: [unit(["Other/ns/a"])], live: { "Other/ns/a": objectOf(ROOT) } },
+    "an object that is desired under another kind stays",
+    { units: [unit(["Other/ns/shop"])], live: { "Other/ns/shop": objectOf(ROOT) } },
     "forget",
     "delete",
   ],

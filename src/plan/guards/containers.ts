@@ -6,7 +6,7 @@ import { someOf } from "../../lib/text.ts";
 import { isMarkedToKeep } from "../../model/marks.ts";
 import type { Delete, Step } from "../../model/step.ts";
 import type { Guard } from "../guard.ts";
-import type { PlanInput } from "../input.ts";
+import { membersIn, type PlanInput } from "../input.ts";
 import { exactApprovals, protectedMatcher } from "../protection.ts";
 import { keepBehind } from "../steps.ts";
 
@@ -49,12 +49,12 @@ function isContainerDeletion(step: Step): step is Delete {
   return step.action === "delete" && [NAMESPACE, CRD].includes(kindOf(step.live));
 }
 
-function holdForDesired(step: Delete, { desired }: PlanInput): Step {
+function holdForDesired(step: Delete, input: PlanInput): Step {
   const { id, live } = step;
   if (id === `${NAMESPACE}/${SYSTEM_NAMESPACE}`) {
     return { action: "hold", id, reason: "It holds the inventory. Put it back in git." };
   }
-  const inside = [...desired.keys()].filter((each) => isInside(live, each));
+  const inside = [...membersIn(input.units, input)].map((member) => member.id).filter((each) => isInside(live, each));
   if (inside.length === 0) return step;
   const reason = `It holds ${someOf(inside)}, which git still wants. Put it back in git, or remove those too.`;
   return { action: "hold", id, reason };

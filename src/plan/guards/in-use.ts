@@ -7,7 +7,7 @@ import { idOf, type KubeObject, kindOf, kindOfId } from "../../lib/kube/object.t
 import { type Delete, isPrune, isStop, type Step, type Stop } from "../../model/step.ts";
 import { SYNC_RULES } from "../../model/sync-rules.ts";
 import type { Guard } from "../guard.ts";
-import type { PlanInput } from "../input.ts";
+import { membersIn, type PlanInput } from "../input.ts";
 import type { Lookups } from "../lookups.ts";
 import { listNear } from "../nearby.ts";
 import { stepsById } from "../steps.ts";
@@ -32,7 +32,7 @@ export const inUse: Guard = {
 };
 
 async function findUsers(input: PlanInput, deletions: readonly Delete[], lookups: Lookups): Promise<Users> {
-  const { traits, desired, live } = input;
+  const { traits, units, desired, live } = input;
   const users: Users = { byUsed: new Map(), unreadable: new Map() };
 
   function note(user: KubeObject): void {
@@ -48,7 +48,7 @@ async function findUsers(input: PlanInput, deletions: readonly Delete[], lookups
     if (objects instanceof ApiError) users.unreadable.set(kind, objects);
     else objects.forEach(note);
   }
-  for (const { id, object } of desired.values()) {
+  for (const { id, object } of membersIn(units, { desired })) {
     if (kinds.has(kindOfId(id)) && live.get(id).state !== "present") note(object);
   }
   return users;
