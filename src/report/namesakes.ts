@@ -95,5 +95,8 @@ const namerAmong = memoized((ids: readonly string[]) => shortNamer(ids));
 /** As `shortNamer` of the names in these lists. */
 export function unitNamer(lists: readonly Units[]): (id: string) => string {
   const similarTo = similarNames(lists);
-  return (id) => namerAmong(similarTo(id))(id);
+  return (id) => {
+    const similar = similarTo(id);
+    return similar.length > 1 ? namerAmong(similar)(id) : bareName(id);
+  };
 }

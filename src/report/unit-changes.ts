@@ -44,7 +44,8 @@ function endOfRun(units: Units, start: number): number {
 /** This is the hash FNV-1a. Any would do that spreads similar names evenly. */
 function endsRun(unit: UnitStatus | undefined): boolean {
   if (!unit) return true;
-  const { name } = unit;
+  // A status that someone has edited by hand may lack it.
+  const name = String(unit.name);
   let hash = 0x811c9dc5;
   for (let index = 0; index < name.length; index++) hash = Math.imul(hash ^ name.charCodeAt(index), 0x01000193);
   return (hash >>> 0) % AVERAGE_RUN === 0;

@@ -30,8 +30,8 @@ interface NewObject {
 /** Hashing or compressing this much takes a few milliseconds, after which the watches and the Lease get a turn. */
 const BYTES_PER_TURN = 2 ** 18;
 const FASTEST = { level: constants.Z_BEST_SPEED };
-/** Setting up zlib's usual tables takes longer than compressing a small object, and a tiny one does not shrink. */
-const [SMALL_BYTES, TINY_BYTES] = [4096, 256];
+/** Setting up zlib's usual tables takes longer than compressing a small object, and a tiny one shrinks little. */
+const [SMALL_BYTES, TINY_BYTES] = [4096, 768];
 const FOR_SMALL = { ...FASTEST, windowBits: 11, memLevel: 4, chunkSize: 1024 };
 const FOR_TINY = { ...FOR_SMALL, level: constants.Z_NO_COMPRESSION };
 
