@@ -36,9 +36,10 @@ export function withMembers(units: readonly Unit[]): DesiredUnits {
 /** Each provider in turn takes its manifests from those that the earlier providers left. */
 export function formUnits(providers: readonly Provider[], context: UnitContext): Unit[] {
   const { manifests } = context;
-  const hasEncryption = manifests.all.some(({ document }) => document.encryption);
-  const hasOrigins = manifests.all.some(({ document }) => document.origin);
-  const applied = manifests.all.filter(isApplied);
+  const special = manifests.all.filter((each) => each.document.encryption || each.document.origin || !isApplied(each));
+  const hasEncryption = special.some(({ document }) => document.encryption);
+  const hasOrigins = special.some(({ document }) => document.origin);
+  const applied = special.every(isApplied) ? manifests.all : manifests.all.filter(isApplied);
   const appliedIds = lazy(() => new Set(applied.map(({ id }) => id)));
   let free = applied.length === manifests.all.length ? manifests : indexManifests(applied);
 
@@ -63,7 +64,7 @@ export function formUnits(providers: readonly Provider[], context: UnitContext):
 function leftBy(units: readonly Unit[], inputKinds: readonly string[], free: Manifests): Manifests {
   if (units.length === 0 && inputKinds.length === 0) return free;
   const taken = new Set(collect(units, ({ members }) => members).map(({ id }) => id));
-  const left = free.all.filter(({ id, kind }) => !taken.has(id) && !inputKinds.includes(kind));
+  const left = free.all.filter(({ id, kind }) => !inputKinds.includes(kind) && (taken.size === 0 || !taken.has(id)));
   return left.length === free.all.length ? free : indexManifests(left);
 }
 
@@ -98,10 +99,10 @@ function withSources(unit: Unit, manifests: Manifests): Unit {
 function withAllMachines(unit: Unit, traits: Traits, manifests: Manifests): Unit {
   if (unit.sources) return unit;
   // If the provider gives machines, it has read the root.
-  const candidates = unit.machines ? unit.members.slice(1) : unit.members;
-  const isHolder = (member: Member) => traits.of(kindOfMember(member)).machineGroups;
-  if (!candidates.some(isHolder)) return unit;
-  const holders = candidates.filter(isHolder);
+  const isHolder = (member: Member, index: number) =>
+    (index > 0 || !unit.machines) && traits.of(kindOfMember(member)).machineGroups;
+  if (!unit.members.some(isHolder)) return unit;
+  const holders = unit.members.filter(isHolder);
   return { ...unit, machines: allMachines([unit.members[0], traits, unit.machines, ...holders], manifests) };
 }
 

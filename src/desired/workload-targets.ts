@@ -56,8 +56,9 @@ export async function workloadTargetsOf(
   { fleet, traits, readAddons }: { fleet: Fleet; traits: Traits; readAddons: ReadAddons },
 ): Promise<TargetFiles[]> {
   const { config } = target;
+  if (!config.addons && followed.length === 0) return [];
   const targets = new Map(followed.map((each) => [each.config.name, each]));
-  const clusters = config.addons || followed.length > 0 ? workloadClustersOf(target, traits) : [];
+  const clusters = workloadClustersOf(target, traits);
   for (const cluster of clusters) {
     const suffix = `${cluster.namespace}.${cluster.name}`;
     const reached = targets.get(`${config.name}.${suffix}`);

@@ -1,6 +1,6 @@
 // Checks one document against its schema, and turns it into a manifest with an id and a namespace.
 
-import { compact, NONE } from "../lib/collections.ts";
+import { compact, memoized, NONE } from "../lib/collections.ts";
 import { isObject, type Json, stringAt, valueAt } from "../lib/json.ts";
 import { withField } from "../lib/json-pointer.ts";
 import { groupOf, idOf, type KubeObject, kindOf } from "../lib/kube/object.ts";
@@ -50,6 +50,9 @@ interface CheckedObject {
 /** An object with a finding of one of these rules is not well-typed, so other rules cannot rely on its fields. */
 const TYPE_RULES = new Set([SHAPE.type.id, SHAPE.required.id]);
 
+/** All manifests of a kind share one string, which saves memory, and is quicker to look up. */
+const sharedText = memoized((kind: string) => kind, new Map<string, string>());
+
 /** The result for a document that is meant for another program. */
 const PASSED_OVER: Checked = { manifest: undefined, findings: [] };
 
@@ -78,7 +81,7 @@ export function checkDocument(
   return {
     manifest: {
       id: idOf(applied),
-      kind: kindOf(applied),
+      kind: sharedText(kindOf(applied)),
       object: applied,
       file: document.file,
       document,
@@ -106,7 +109,7 @@ export function passedAgain(
   const scoped = namespaced !== undefined;
   const manifest = {
     id,
-    kind: kindOf(object),
+    kind: sharedText(kindOf(object)),
     object,
     file: document.file,
     document,
