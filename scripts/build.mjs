@@ -10,10 +10,7 @@ import { setFlagsFromString } from "node:v8";
 import { _ } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
 import { build } from "esbuild";
-import { isBuilt, markAsBuilt } from "./build-stamp.mjs";
 import { bundleOptions, importSource, root } from "./bundle.mjs";
-
-if (isBuilt()) process.exit();
 
 const OWN_SCHEMAS = ["fleetwright.json", "cluster-set.json", "status.json"];
 const { PROVIDERS, createAjv, validatorPath, kindsPath, OBJECT_META, compile } = await importSource(
@@ -190,4 +187,3 @@ await rm(dist, { recursive: true, force: true });
 await Promise.all([buildCommand(), validatorSources().then(buildValidators)]);
 await listKinds();
 await rehearseCommands();
-markAsBuilt();

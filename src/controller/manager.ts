@@ -122,7 +122,7 @@ export function startDaemon(options: DaemonOptions): Daemon {
     const outdated = new Map<string, TargetLoop>();
     for (const [name, loop] of loops) {
       const target = current.get(name);
-      if (target?.connectionKey === loop.target.connectionKey) {
+      if (target && target.connectionKey === loop.target.connectionKey) {
         loop.target = target;
         continue;
       }

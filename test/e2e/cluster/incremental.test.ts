@@ -88,6 +88,7 @@ async function startFleet(ns) {
   fleet.commit({
     "namespaces.yaml": [namespace(ns), namespace(`${ns}-other`)],
     "web.yaml": deployment("web", ns),
+    "README.md": "The fleet",
     ...Object.fromEntries(MAPS.map((name) => [`${name}.yaml`, configMap(name, ns)])),
     ...Object.fromEntries(CLUSTERS.map((name) => [`${name}.yaml`, capiCluster(name, ns)])),
   });
