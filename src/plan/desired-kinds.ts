@@ -1,8 +1,9 @@
 // Sums up the desired objects of a target by kind, once for each commit.
 
+import { layersOf } from "../lib/edited-map.ts";
 import { memoized } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
-import type { Unit } from "../model/unit.ts";
+import type { Member } from "../model/unit.ts";
 
 export interface KindUse {
   apiVersions: readonly string[];
@@ -10,10 +11,19 @@ export interface KindUse {
   namespace: string | undefined;
 }
 
-export const desiredKinds = memoized((units: readonly Unit[]): ReadonlyMap<string, KindUse> => {
-  const kinds = new Map<string, KindUse>();
-  for (const { members } of units) {
-    for (const { id, object } of members) addUse(kinds, kindOfId(id), object.apiVersion, object.metadata.namespace);
+type Desired = ReadonlyMap<string, Member>;
+
+export const desiredKinds: (desired: Desired) => ReadonlyMap<string, KindUse> = memoized((desired: Desired) => {
+  const { base, edits } = layersOf(desired);
+  // What is removed or converted may have been the last of its sort. Only a look at all the rest can tell.
+  const onlyAdds = [...edits].every(([id, member]) => {
+    const old = base.get(id);
+    return !old || old.object.apiVersion === member?.object.apiVersion;
+  });
+  const buildsOnBase = base !== desired && onlyAdds;
+  const kinds = new Map(buildsOnBase ? desiredKinds(base) : []);
+  for (const member of buildsOnBase ? edits.values() : desired.values()) {
+    if (member) addUse(kinds, kindOfId(member.id), member.object.apiVersion, member.object.metadata.namespace);
   }
   return kinds;
 });

@@ -51,7 +51,7 @@ function proposer(input: PlanInput, removed: RemovalHistory): (entry: Entry) => 
 
   /** One object can be served under two groups, as Events are. Its name and its UID are the same under both. */
   function isDesiredAsOtherKind(id: string, { metadata }: KubeObject): boolean {
-    const namesakes = [...desiredKinds(input.units).keys()].map((kind) => formatId({ ...parseId(id), kind }));
+    const namesakes = [...desiredKinds(desired).keys()].map((kind) => formatId({ ...parseId(id), kind }));
     return namesakes.some((other) => desired.has(other) && liveObject(other)?.metadata.uid === metadata.uid);
   }
 

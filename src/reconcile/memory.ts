@@ -1,5 +1,7 @@
 // What a status remembers for the day when the inventory is lost: which clusters and servers existed, and their identities.
 
+import { isDeepStrictEqual } from "node:util";
+import { presentObject } from "../model/backend.ts";
 import { compareText, memoized } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
 import type { Identity } from "../model/identity.ts";
@@ -41,7 +43,8 @@ export function unchangedMemory(previous: TargetStatus | undefined): Memory {
 export function nextMemory(previous: TargetStatus | undefined, units: readonly UnitStatus[], outcome: Outcome): Memory {
   const remembered = vanishedUnits(previous, units, outcome);
   const mayStillRun = (unit: string) => uidsOf(units).has(unit) || remembered.some(({ name }) => name === unit);
-  const identities = identitiesOn(outcome.input, previous?.identities ?? {}, mayStillRun);
+  const before = previous?.identities ?? {};
+  const identities = areUnchanged(outcome.input, before) ? before : identitiesOn(outcome.input, before, mayStillRun);
   return {
     ...(remembered.length > 0 && { remembered }),
     ...((Object.keys(identities).length > 0 || previous?.identities) && { identities }),
@@ -64,28 +67,34 @@ function vanishedUnits(previous: TargetStatus | undefined, units: readonly UnitS
     .sort((a, b) => compareText(a.name, b.name));
 }
 
+type Identities = NonNullable<Memory["identities"]>;
+
+/** A large record stays the very same object, and so is not written out again. */
+function areUnchanged(input: PlanInput, before: Identities): boolean {
+  if (!input.changedUnits || !Object.keys(before).every((id) => input.desired.has(id))) return false;
+  return examinedIds(input).every((id) => {
+    const live = presentObject(input.live.get(id));
+    const isPublic = !input.desired.get(id)?.encryptedFields?.length;
+    return live && isPublic && isDeepStrictEqual(input.traits.identities(live), before[id] ?? []);
+  });
+}
+
+/** Of the objects that the pass has looked at, those that can have identities. */
+function examinedIds(input: PlanInput): string[] {
+  const ids = [...examinedMembers(input), ...unwantedEntries(input)].map(({ id }) => id);
+  return ids.filter((id) => input.traits.of(kindOfId(id)).identities);
+}
+
 /** An object that has vanished keeps its identities for as long as its machines may still run. */
-function identitiesOn(
-  input: PlanInput,
-  before: NonNullable<Memory["identities"]>,
-  mayStillRun: (unit: string) => boolean,
-) {
+function identitiesOn(input: PlanInput, before: Identities, mayStillRun: (unit: string) => boolean): Identities {
   const { traits, live, desired } = input;
-  const examined = [...examinedMembers(input), ...unwantedEntries(input)].map(({ id }) => id);
-  const ids = new Set(examined.filter((id) => traits.of(kindOfId(id)).identities));
-  const isAtRest = (id: string) => desired.has(id) && !ids.has(id) && input.changedUnits !== undefined;
   const identities: Record<string, readonly Identity[]> = {};
-  for (const id of [...new Set([...ids, ...Object.keys(before)])].sort(compareText)) {
-    const known = before[id];
-    if (known && isAtRest(id)) {
-      identities[id] = known;
-      continue;
-    }
+  for (const id of [...new Set([...examinedIds(input), ...Object.keys(before)])].sort(compareText)) {
     // A value that is encrypted in git must not be published.
     if (desired.get(id)?.encryptedFields?.length) continue;
     const observed = live.get(id);
     if (observed.state === "absent" && !mayStillRun(input.unitOf(id).unit)) continue;
-    const own = observed.state === "present" ? traits.identities(observed.object) : (known ?? []);
+    const own = observed.state === "present" ? traits.identities(observed.object) : (before[id] ?? []);
     if (own.length > 0) identities[id] = own;
   }
   return identities;

@@ -45,7 +45,7 @@ export function typesToObserve(loader: Loader, scope: Scope): ObservedType[] {
   const { fromGit, inventory, served, remembered } = scope;
   const { desired } = fromGit;
   const observed = observedByProviders(loader, scope).filter(
-    ({ onlyWith }) => onlyWith === undefined || desiredKinds(fromGit.units).has(onlyWith),
+    ({ onlyWith }) => onlyWith === undefined || desiredKinds(desired).has(onlyWith),
   );
   const readEverywhere = new Set([...traits.needingKinds, ...observed.map(({ kind }) => kind)]);
 
@@ -54,7 +54,7 @@ export function typesToObserve(loader: Loader, scope: Scope): ObservedType[] {
     return apiVersion ? [{ id, apiVersion }] : [];
   });
   const others = [...unwantedEntries({ desired, inventory }), ...forgotten];
-  const kinds = new Map(desiredKinds(fromGit.units));
+  const kinds = new Map(desiredKinds(desired));
   for (const { id, apiVersion } of others) addUse(kinds, kindOfId(id), apiVersion, parseId(id).namespace);
   const otherIds = new Set([...others.map(({ id }) => id), ...needsOf(fromGit.units).reads]);
   const ours = { has: (id: string) => desired.has(id) || otherIds.has(id) };

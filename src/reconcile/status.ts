@@ -154,8 +154,8 @@ function soakOf(
   units: readonly UnitStatus[],
 ): Pick<TargetStatus, "settledAt"> {
   const { parent } = input.target;
-  const isUnready = units.some(({ health }) => ["progressing", "degraded", "failed"].includes(health));
-  if (!parent?.rollout?.soak || !isCanary(parent) || isUnready) return {};
+  if (!parent?.rollout?.soak || !isCanary(parent)) return {};
+  if (units.some(({ health }) => ["progressing", "degraded", "failed"].includes(health))) return {};
   return { settledAt: (!written.some(comesFromGit) && previous?.settledAt) || formatTime(now) };
 }
 

@@ -27,12 +27,16 @@ export function withUnits(
 ): readonly UnitStatus[] {
   const changed = [...edits].filter(([name, unit]) => unit !== findUnit(units, name));
   if (changed.length === 0) return units;
-  const parts: (readonly UnitStatus[])[] = [];
-  let copiedUpTo = 0;
-  for (const [name, unit] of changed.sort(([a], [b]) => compareText(a, b))) {
-    const position = positionOf(units, name);
-    parts.push(units.slice(copiedUpTo, position), unit ? [unit] : []);
-    copiedUpTo = units[position]?.name === name ? position + 1 : position;
+  const result: UnitStatus[] = [];
+  let next = 0;
+  function copyUpTo(end: number): void {
+    for (; next < end; next++) result.push(units[next] as UnitStatus);
   }
-  return [...parts, units.slice(copiedUpTo)].flat();
+  for (const [name, unit] of changed.sort(([a], [b]) => compareText(a, b))) {
+    copyUpTo(positionOf(units, name));
+    if (units[next]?.name === name) next++;
+    if (unit) result.push(unit);
+  }
+  copyUpTo(units.length);
+  return result;
 }

@@ -24,8 +24,8 @@ export interface Redactor {
   learnFrom(units: readonly Unit[], traits: Traits): void;
   /** Replaces each known secret with a mask. Secrets that overlap share one mask. */
   redact(text: string): string;
-  /** Redacts a unit's free text. If that holds no secret, the result is the very same object. */
-  redactUnit(unit: UnitStatus): UnitStatus;
+  /** Redacts the units' free text. A unit or a list that holds no secret stays the very same object. */
+  redactUnits(units: readonly UnitStatus[]): readonly UnitStatus[];
 }
 
 const ELLIPSES = ["…", "..."];
@@ -35,8 +35,8 @@ export function createRedactor(): Redactor {
   const secretsByPrefix = new Map<string, Set<string>>();
   const learnedObjects = new WeakSet<KubeObject>();
 
-  /** The units that hold none of the secrets known so far. */
-  let cleanUnits = new WeakSet<UnitStatus>();
+  /** The units, and lists of them, that hold none of the secrets known so far. */
+  let cleanUnits = new WeakSet<object>();
 
   function learn(secret: string): void {
     const trimmed = secret.trim();
@@ -98,14 +98,21 @@ export function createRedactor(): Redactor {
 
   function redactUnit(unit: UnitStatus): UnitStatus {
     const hasText = unit.message || unit.applying || unit.change || unit.condition || unit.groups;
-    if (!hasText || secretsByPrefix.size === 0 || cleanUnits.has(unit)) return unit;
+    if (!hasText || cleanUnits.has(unit)) return unit;
     const redacted = withTextRedacted(unit, redactor);
     if (!isDeepStrictEqual(redacted, unit)) return redacted;
     cleanUnits.add(unit);
     return unit;
   }
 
-  const redactor = { learn, learnFrom, redact, redactUnit };
+  function redactUnits(units: readonly UnitStatus[]): readonly UnitStatus[] {
+    if (secretsByPrefix.size === 0 || cleanUnits.has(units)) return units;
+    if (units.some((unit) => redactUnit(unit) !== unit)) return units.map(redactUnit);
+    cleanUnits.add(units);
+    return units;
+  }
+
+  const redactor = { learn, learnFrom, redact, redactUnits };
   return redactor;
 }
 
@@ -133,10 +140,9 @@ function redactReasons<Item extends { reason: string }>(items: readonly Item[], 
 
 /** Redacts only the free text. A name or an approval line must stay exact, even if a Secret holds the same word. */
 export function redactStatus(status: TargetStatus, redactor: Redactor): TargetStatus {
-  const isClean = status.units.every((unit) => redactor.redactUnit(unit) === unit);
   const redacted: TargetStatus = {
     ...redactCommit(redactMessage(status, redactor), redactor),
-    units: isClean ? status.units : status.units.map(redactor.redactUnit),
+    units: redactor.redactUnits(status.units),
     findings: status.findings.map((found) => redactMessage(found, redactor)),
     failed: redactReasons(status.failed, redactor),
     held: redactReasons(status.held, redactor),

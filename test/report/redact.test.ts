@@ -34,3 +34,13 @@ test("a secret that a message has shortened is masked", () => {
   redactor.learn(long);
   expect(redactor.redact(`got ${quote(long)}`)).toBe('got "(hidden)…"');
 });
+
+test("a unit that was clean is masked once its text turns out to hold a secret", () => {
+  const redactor = createRedactor();
+  redactor.learn("an-earlier-secret");
+  const units = [{ name: "Job/shop/import", health: "failed", message: "it printed a-later-secret" }];
+  expect(redactor.redactUnits(units)).toBe(units);
+
+  redactor.learn("a-later-secret");
+  expect(redactor.redactUnits(units)[0].message).not.toContain("a-later-secret");
+});
