@@ -39,11 +39,8 @@ export function placed(followed: Followed, entryPoint: EntryPoint, entry: Docume
   function place(document: Document): Document {
     const blockedBy = entryPoint.refusal ?? whyUnknown(document) ?? entry.origin?.blockedBy;
     const own = { ...followed.placementOf?.(document), ...(blockedBy && { blockedBy }) };
-    return remember(placedForms(document), entryKey + canonicalJson(own), () => ({
-      ...document,
-      origin: { ...own, entryPoint } satisfies Origin,
-      locate: (path, part) => ({ ...document.locate(path, part), entryPoint: label }),
-    }));
+    const key = entryKey + canonicalJson(own);
+    return remember(placedForms(document), key, () => withOrigin(document, { ...own, entryPoint }));
   }
 
   const findings = followed.findings.map((found) => {
@@ -57,6 +54,12 @@ export function placed(followed: Followed, entryPoint: EntryPoint, entry: Docume
     documents: followed.documents.map(place).map((document) => withSecretsOf(entry, document)),
     findings,
   };
+}
+
+/** It is a function of its own so that the document, which outlives the commit, keeps no snapshot alive. */
+function withOrigin(document: Document, origin: Origin): Document {
+  const entryPoint = origin.entryPoint.label;
+  return { ...document, origin, locate: (path, part) => ({ ...document.locate(path, part), entryPoint }) };
 }
 
 /** A value that is secret in an entry point stays so wherever its patches, values or metadata put it. */

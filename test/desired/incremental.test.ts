@@ -4,7 +4,9 @@ import { setImmediate } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
+import type { DesiredFleet } from "../../src/desired/fleet.ts";
 import { withMembers } from "../../src/desired/units.ts";
+import { isError } from "../../src/model/finding.ts";
 import { loaderWith, snapshotOf } from "../support/check.ts";
 import { configMap } from "../support/objects.ts";
 import { programs } from "../support/programs.ts";
@@ -64,6 +66,7 @@ test("an edit leaves the settings, the other targets and the other manifests the
   const before = await load(extra("a"));
   const now = await load(extra("b"), before);
 
+  expect(before.findings.filter(isError)).toEqual([]);
   expect(now.fleet).toBe(before.fleet);
   expect(changedTargets(before, now)).toEqual(["b"]);
   const earlier = new Set(before.targets.get("b").manifests.all);
@@ -109,14 +112,16 @@ test("a target changes when a rule on the whole fleet reports it for an edit els
 
 test("a load keeps no earlier load alive", async () => {
   setFlagsFromString("--expose-gc");
-  let head = await load({});
+  const own = newLoader();
+  const next = (mode, previous) => own.load(snapshotOf({ ...firstFiles(), ...extra(mode) }), { previous });
+  let head: DesiredFleet | undefined;
   const earlier = [];
   for (const mode of ["a", "b", "c"]) {
-    head = await load(extra(mode), head);
+    head = await next(mode, head);
     for (const target of head.targets.values()) target.units();
     earlier.push(...[head, head.snapshot, head.targets.get("b").manifests].map((each) => new WeakRef(each)));
   }
-  head = await load(extra("d"), head);
+  head = await next("d", head);
   await setImmediate();
   runInNewContext("gc")();
 

@@ -6,13 +6,11 @@ import { bootstrap, kustomization } from "./entry-points.ts";
 import { capiCluster, configMap, crd, csv, custom, deployment, row, secret, settings } from "./objects.ts";
 import { programs } from "./programs.ts";
 import { textOf } from "./repo.ts";
-import { stores } from "./sets.ts";
+import { clusterSet, storeTemplate } from "./sets.ts";
 
 /** Every secret in these files has this in it. */
 export const PLANTED = "hunter2";
 
-const under = (folder, files) =>
-  Object.fromEntries(Object.entries(files).map(([path, each]) => [`${folder}/${path}`, each]));
 const cloud = cloudClusters(2);
 
 const TARGETS = [
@@ -82,7 +80,10 @@ const FORMS = {
   "c/team-1/cluster.yaml": edited(cloud["team-1/cluster.yaml"], ["example-team-1", "example-team-0"]),
   "c/team-1/control-plane.yaml": [cloud["team-1/control-plane.yaml"]],
   "c/team-1/workers.yaml": edited(cloud["team-1/workers.yaml"], ["n2-standard-4", "n2-standard-8"]),
-  ...Object.fromEntries(Object.entries(under("c/set", stores(""))).map(([path, content]) => [path, [content]])),
+  "c/set/set.yaml": ["v1.33.1", "v1.34.0"].map((VERSION) =>
+    clusterSet({ template: "c/set/template.yaml", table: "c/set/stores.csv", variables: { VERSION } }),
+  ),
+  "c/set/template.yaml": [storeTemplate("shops"), storeTemplate("stores")],
   "c/set/stores.csv": ["CLUSTER_NAME,GPU\none,a\n", "CLUSTER_NAME,GPU\none,a\ntwo,b\n", "CLUSTER_NAME\none\n"],
   // Two clusters share this template, so it is in neither's unit.
   "c/shared.yaml": [1, 2].map((size) => ({

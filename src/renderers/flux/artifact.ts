@@ -13,7 +13,7 @@ import { createSelector, fromRoot } from "../../manifest/selection.ts";
 import type { Document } from "../../model/document.ts";
 import { type Finding, finding } from "../../model/finding.ts";
 import { VENDOR_FOLDER } from "../../model/remote.ts";
-import type { Source } from "../kustomize/edited-build.ts";
+import { realPathIn, type Source } from "../kustomize/edited-build.ts";
 import { type FluxSource, repositoryBehind, sourceIdOf } from "./source.ts";
 
 const GENERATOR = "ArtifactGenerator.source.extensions.fluxcd.io";
@@ -99,5 +99,5 @@ function asSource(realPaths: ReadonlyMap<string, string>, repository: Repository
     else if (entry) snapshot.set(path, entry);
   }
   const select = lazy(() => createSelector([...realPaths.keys()]));
-  return { snapshot, filesIn: (folder) => select()(folder), realPath: (path) => realPaths.get(path) ?? path };
+  return { snapshot, filesIn: (folder) => select()(folder), realPath: realPathIn(realPaths) };
 }

@@ -12,7 +12,7 @@ import type { Document } from "../../model/document.ts";
 import type { Policy } from "../../model/entry-point.ts";
 import { type Finding, finding } from "../../model/finding.ts";
 import { showableUrl, VENDOR_FOLDER } from "../../model/remote.ts";
-import type { Source } from "../kustomize/edited-build.ts";
+import { realPathIn, type Source } from "../kustomize/edited-build.ts";
 
 export interface FluxSource extends Pick<Policy, "suspension"> {
   files: Source;
@@ -47,7 +47,7 @@ export function packed(repository: RepositoryView, ignore = ""): Promise<Source>
     }
     const snapshot = new Map([...repository.snapshot].filter(([path]) => isPacked(path)));
     const filesIn = (folder: string) => repository.select(folder).filter((path) => snapshot.has(path));
-    return { snapshot, filesIn, realPath: (path: string) => path };
+    return { snapshot, filesIn, realPath: realPathIn() };
   });
 }
 

@@ -24,6 +24,11 @@ export interface Source {
   realPath(path: string): string;
 }
 
+/** Makes a `realPath`. Built documents keep it, so it must not be a closure that keeps a snapshot alive. */
+export function realPathIn(copies: ReadonlyMap<string, string> = new Map()): Source["realPath"] {
+  return (path) => copies.get(path) ?? path;
+}
+
 /** `from` is the field of the entry point that asks for the edit. */
 export interface Editor {
   current(): JsonObject;

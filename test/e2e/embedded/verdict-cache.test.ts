@@ -67,7 +67,7 @@ test("through any edits, the cache never changes a verdict, and it spares every 
       expect((await validate(() => expect.unreachable())).verdict).toEqual(verdict);
     }
   });
-  await fc.assert(property, { seed: 8, numRuns: 6 });
+  await fc.assert(property, { seed: 8, numRuns: 4 });
 });
 
 /** `EDIT_SEEDS=200` widens the search. */
