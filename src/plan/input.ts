@@ -1,6 +1,7 @@
 // Everything that the planner looks at for one target: what is desired, what is live, and what we own.
 
 import { groupBy, lazy, memoized } from "../lib/collections.ts";
+import { layersOf } from "../lib/edited-map.ts";
 import type { Approval } from "../model/approvals.ts";
 import type { Live } from "../model/backend.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
@@ -9,6 +10,7 @@ import type { Provider } from "../model/provider.ts";
 import type { Stop } from "../model/step.ts";
 import type { Traits } from "../model/traits.ts";
 import type { Member, Unit } from "../model/unit.ts";
+import { indexUnits } from "../model/unit-index.ts";
 
 export interface PlanFacts {
   fleet: Fleet;
@@ -57,27 +59,15 @@ export interface PlanInput extends PlanFacts {
 
 export type UnitRef = Pick<Entry, "unit" | "provider">;
 
-/** The list of units stays the same until a commit changes it, so most passes find this index ready. */
-const indexUnits = memoized((units: readonly Unit[]) => {
-  const byName = new Map<string, number>();
-  /** It leaves out a member that has its unit's name, as each plain object does. */
-  const byMember = new Map<string, number>();
-  for (const [position, { name, members }] of units.entries()) {
-    byName.set(name, position);
-    for (const { id } of members) {
-      if (id !== name) byMember.set(id, position);
-    }
-  }
-  return { byName, byMember };
-});
+const MOST_SEARCHES = 200;
 
 export function createPlanInput(facts: PlanFacts): PlanInput {
   const { units, desired, inventory } = facts;
   const { byName, byMember } = indexUnits(units);
-  const desiredUnit = (name: string) => units[byName.get(name) ?? -1];
+  const desiredUnit = (name: string) => byName.get(name);
 
   function unitOf(id: string): UnitRef {
-    const unit = desired.has(id) ? (units[byMember.get(id) ?? -1] ?? desiredUnit(id)) : undefined;
+    const unit = desired.has(id) ? (byMember.get(id) ?? byName.get(id)) : undefined;
     return unit
       ? { unit: unit.name, provider: unit.provider }
       : (inventory?.entries.get(id) ?? { unit: id, provider: "" });
@@ -94,25 +84,48 @@ export function createPlanInput(facts: PlanFacts): PlanInput {
 
 /** The same input, for a plan that need only look at these units. */
 export function narrowedTo(changedUnits: ReadonlySet<string>, input: PlanInput): PlanInput {
-  const { byName } = indexUnits(input.units);
-  const positions = [...changedUnits].flatMap((name) => byName.get(name) ?? []).sort((a, b) => a - b);
-  return { ...input, changedUnits, examined: positions.flatMap((position) => input.units[position] ?? []) };
+  const changed = [...changedUnits].flatMap((name) => input.desiredUnit(name) ?? []);
+  return { ...input, changedUnits, examined: inOrderOf(input.units, changed) };
+}
+
+/** Searching the list for a few units is far quicker than looking up each of its items. */
+function inOrderOf(units: readonly Unit[], some: readonly Unit[]): Unit[] {
+  if (some.length > MOST_SEARCHES) {
+    const chosen = new Set(some);
+    return units.filter((unit) => chosen.has(unit));
+  }
+  const positions = some.map((unit) => units.indexOf(unit));
+  return positions.sort((a, b) => a - b).flatMap((position) => units[position] ?? []);
+}
+
+/** The desired objects of some units, in the order of those. */
+export function membersIn(units: readonly Unit[], { desired }: Pick<PlanFacts, "desired">): Set<Member> {
+  const members = new Set<Member>();
+  for (const unit of units) {
+    for (const { id } of unit.members) members.add(desired.get(id) as Member);
+  }
+  return members;
 }
 
 /** The desired objects that need a look. */
-export function examinedMembers({ changedUnits, examined, desired }: PlanInput): Iterable<Member> {
-  if (!changedUnits) return desired.values();
-  return examined.flatMap(({ members }) => members.flatMap(({ id }) => desired.get(id) ?? []));
+export function examinedMembers(input: PlanInput): Iterable<Member> {
+  return membersIn(input.examined, input);
 }
 
-const unwantedIn = memoized((desired: PlanFacts["desired"]) =>
-  memoized((entries: Inventory["entries"]) => {
-    const unwanted: Entry[] = [];
-    for (const entry of entries.values()) {
-      if (!desired.has(entry.id)) unwanted.push(entry);
-    }
-    return unwanted;
-  }),
+const unwantedIn: (desired: PlanFacts["desired"]) => (entries: Inventory["entries"]) => readonly Entry[] = memoized(
+  (desired: PlanFacts["desired"]) =>
+    memoized((entries: Inventory["entries"]): readonly Entry[] => {
+      const [git, owned] = [layersOf(desired), layersOf(entries)];
+      if (git.base !== desired || owned.base !== entries) {
+        const suspects = [
+          ...unwantedIn(git.base)(owned.base).map(({ id }) => id),
+          ...git.edits.keys(),
+          ...owned.edits.keys(),
+        ];
+        if (suspects.every((id) => desired.has(id) || !entries.has(id))) return [];
+      }
+      return [...entries.values()].filter(({ id }) => !desired.has(id));
+    }),
 );
 
 /** The inventory's entries of the objects that git no longer has. */
@@ -121,8 +134,11 @@ export function unwantedEntries({ inventory, desired }: Pick<PlanFacts, "invento
 }
 
 /** The ids of all objects that are desired or in the inventory. */
-export function knownIds({ desired, inventory }: PlanFacts): Set<string> {
-  return new Set([...desired.keys(), ...(inventory?.entries.keys() ?? [])]);
+export function knownIds({ units, inventory }: PlanFacts): Set<string> {
+  return new Set([
+    ...units.flatMap(({ members }) => members.map(({ id }) => id)),
+    ...(inventory?.entries.keys() ?? []),
+  ]);
 }
 
 /** The commit that an entry was last applied from. */

@@ -1,5 +1,6 @@
 // Works out the inventory that must be stored before a plan's writes run, so that a crash half-way orphans nothing.
 
+import { edited } from "../lib/edited-map.ts";
 import { sameJson } from "../lib/json.ts";
 import { presentObject } from "../model/backend.ts";
 import { type Entry, INVENTORY_FORMAT, type Inventory, type InventoryHeader } from "../model/inventory.ts";
@@ -72,17 +73,6 @@ function idsToRecord(input: PlanInput, { rolling, steps }: Plan): Set<string> {
   if (!input.changedUnits) return knownIds(input);
   const members = [...examinedMembers(input), ...unwantedEntries(input), ...steps].map(({ id }) => id);
   return new Set([...members, ...[...rolling.keys()].flatMap(input.membersOf)]);
-}
-
-/** An undefined entry is removed. Without edits, the result is the very same map. */
-function edited(entries: Inventory["entries"], edits: ReadonlyMap<string, Entry | undefined>): Inventory["entries"] {
-  if (edits.size === 0) return entries;
-  const result = new Map(entries);
-  for (const [id, entry] of edits) {
-    if (entry) result.set(id, entry);
-    else result.delete(id);
-  }
-  return result;
 }
 
 /** An object that was not looked at is as its entry says. */

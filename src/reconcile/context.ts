@@ -47,7 +47,7 @@ export interface TargetDependencies extends Dependencies {
   tracker: ChangeTracker;
   /** Brings the inventory up to the commits that have passed the target by. */
   amendInventory(inventory: Inventory | undefined): Inventory | undefined;
-  /** Teaches the redactor the secrets of these units. It does the work once for each list. */
+  /** Teaches the redactor the secrets of these units. It does the work once for each unit. */
   learnSecrets(units: readonly Unit[]): void;
 }
 

@@ -3,7 +3,7 @@
 import type { DesiredFleet, DesiredTarget } from "../desired/fleet.ts";
 import { counterpartIn, isValid } from "../desired/fleet.ts";
 import type { Loader } from "../desired/load.ts";
-import { type DesiredUnits, formUnits, withMembers } from "../desired/units.ts";
+import { formUnits, withMembers } from "../desired/units.ts";
 import type { ChangeFinding } from "../desired/waivers.ts";
 import { memoized, remember } from "../lib/collections.ts";
 import { stringAt } from "../lib/json.ts";
@@ -15,6 +15,8 @@ import { isError } from "../model/finding.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
 import type { Entry } from "../model/inventory.ts";
 import type { CommitInfo } from "../model/rollout.ts";
+import type { DesiredUnits } from "../model/unit-index.ts";
+import { indexUnits, reindexUnits, type UnitIndex } from "../model/unit-index.ts";
 import type { Baseline } from "../plan/lookups.ts";
 import { withLiveScopes } from "../validate/check-target.ts";
 
@@ -64,7 +66,8 @@ export function createHistory(
 ): (target: TargetConfig, fleet: Fleet, complete?: Complete) => History {
   const formed = new WeakMap<DesiredTarget, FormedUnits>();
   const changeErrors = memoized((_current: DesiredTarget) => new Map<string, ChangeFinding[]>());
-  const unitsByName = memoized(({ units }: DesiredUnits) => new Map(units.map((unit) => [unit.name, unit])));
+  const unitsByName = ({ units }: DesiredUnits) => indexUnits(units).byName;
+  let latest: UnitIndex | undefined;
   const filesOutside = new WeakMap<DesiredFleet, Promise<Map<string, string>>>();
 
   /** The units are formed again only if the cluster now says something else about a kind that they depend on. */
@@ -79,7 +82,8 @@ export function createHistory(
       return served(kind);
     };
     const manifests = withLiveScopes(target.manifests, recording, target.config.namespace);
-    const units = withMembers(formUnits(loader.providers, { ...target.context, manifests, served: recording }));
+    latest = reindexUnits(formUnits(loader.providers, { ...target.context, manifests, served: recording }), latest);
+    const units = withMembers(latest.units);
     formed.set(target, { answers, units });
     return units;
   }

@@ -2,13 +2,14 @@
 
 import type { DesiredFleet, DesiredTarget } from "../desired/fleet.ts";
 import type { Loader } from "../desired/load.ts";
-import { type DesiredUnits, withMembers } from "../desired/units.ts";
+import { withMembers } from "../desired/units.ts";
 import { isApproved } from "../model/approvals.ts";
 import { type Finding, isError } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
 import type { Cancellation, Change, EarlierChange, Pin } from "../model/offline-plan.ts";
 import { isOpen } from "../model/rollout.ts";
 import type { Unit } from "../model/unit.ts";
+import type { DesiredUnits } from "../model/unit-index.ts";
 import { changesBetween } from "../plan/changes.ts";
 import { expediteApproval } from "../plan/expedite.ts";
 import type { Lookups } from "../plan/lookups.ts";

@@ -1,6 +1,7 @@
 // Stores the inventory in ConfigMaps: `inventory` holds the header, and `inventory-1` and so on hold the entries.
 
 import pMap from "p-map";
+import { changedKeys } from "../../lib/edited-map.ts";
 import { ifFound } from "../../lib/errors.ts";
 import { canonicalJson, stringAt } from "../../lib/json.ts";
 import { FIELD_MANAGER, type KubeObject, type ObjectMeta, parseId, SYSTEM_NAMESPACE } from "../../lib/kube/object.ts";
@@ -133,9 +134,13 @@ async function writeInventory(
   // The first header claims the cluster for this target, so it is also written before the entries.
   const claim = isFirstSave && before.shards.length === 0 ? await writeHeader(before.header, []) : undefined;
   const missing = missingShardsOf(before);
-  const shards = await pMap(assignToShards([...before.shards, ...missing], inventory.entries), writeShard, {
-    concurrency: WRITES_AT_ONCE,
-  });
+  const shards = await pMap(
+    assignToShards([...before.shards, ...missing], before.inventory?.entries ?? new Map(), inventory.entries),
+    writeShard,
+    {
+      concurrency: WRITES_AT_ONCE,
+    },
+  );
   // The header names the commit that the entries are from, so the entries must be in place before it.
   const header = claim && shards.length === 0 ? claim : await writeHeader(claim ?? before.header, shards);
   return { header, shards, inventory: { header: inventory.header, entries: inventory.entries } };
@@ -172,17 +177,21 @@ async function writeConfigMap(
  * An entry never moves to another shard, so that a crash between two writes cannot lose it. New entries fill the free
  * room first, and then new shards. A shard that does not change is returned as the same object.
  */
-function assignToShards(shards: readonly Shard[], entries: Inventory["entries"]): Shard[] {
-  const assignedIds = new Set(shards.flatMap((shard) => shard.entries.map(({ id }) => id)));
-  const unassigned = [...entries.values()].filter(({ id }) => !assignedIds.has(id));
+function assignToShards(
+  shards: readonly Shard[],
+  before: Inventory["entries"],
+  entries: Inventory["entries"],
+): Shard[] {
+  const changedIds = changedKeys(before, entries);
+  const outdated = new Set(changedIds.filter((id) => before.has(id)));
+  const unassigned = changedIds.flatMap((id) => (before.has(id) ? [] : (entries.get(id) ?? [])));
   const result: Shard[] = [];
 
   for (const shard of shards) {
-    const kept = shard.entries.map(({ id }) => entries.get(id)).filter((entry) => entry !== undefined);
+    const isCurrent = outdated.size === 0 || !shard.entries.some(({ id }) => outdated.has(id));
+    const kept = isCurrent ? shard.entries : shard.entries.flatMap(({ id }) => entries.get(id) ?? []);
     const added = unassigned.splice(0, ENTRIES_PER_SHARD - kept.length);
-    const next = [...kept, ...added];
-    const isSame = next.length === shard.entries.length && next.every((entry, index) => entry === shard.entries[index]);
-    result.push(isSame ? shard : { ...shard, entries: next });
+    result.push(isCurrent && added.length === 0 ? shard : { ...shard, entries: [...kept, ...added] });
   }
   for (let number = 1; unassigned.length > 0; number++) {
     const name = `${HEADER_NAME}-${number}`;

@@ -4,7 +4,7 @@ import { groupBy } from "../../lib/collections.ts";
 import { idOf, kindOfId, parseId } from "../../lib/kube/object.ts";
 import { isPrune, type Step, type Stop } from "../../model/step.ts";
 import type { Guard } from "../guard.ts";
-import type { PlanInput } from "../input.ts";
+import { membersIn, type PlanInput } from "../input.ts";
 import { keepBehind, stepsById, waitUntilGone } from "../steps.ts";
 
 /** When a unit is removed, its root goes first and alone, because the teardown may read the other members. */
@@ -56,9 +56,10 @@ function waitForUnmanaged(id: string, relation: string): Stop {
 }
 
 /** Maps the id of each object that is needed to the id of the first object that needs it. */
-export function firstUsers({ traits, live, desired }: PlanInput): Map<string, string> {
+export function firstUsers(input: PlanInput): Map<string, string> {
+  const { traits, live } = input;
   const liveObjects = traits.needingKinds.flatMap((kind) => live.list(kind) ?? []);
-  const desiredObjects = [...desired.values()].map(({ object }) => object);
+  const desiredObjects = [...membersIn(input.units, input)].map(({ object }) => object);
   const users = new Map<string, string>();
   for (const object of [...liveObjects, ...desiredObjects]) {
     for (const needed of traits.needs(object)) {
