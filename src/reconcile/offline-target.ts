@@ -60,7 +60,7 @@ export async function playMerge(offline: OfflineTarget): Promise<OfflineOutcome>
   const atStart = withMembers(offline.applied.units);
   const atHead = withMembers(offline.target.units());
   const objects = new Map([...atStart.desired].map(([id, { object }]) => [id, asLive(offline, id, object)]));
-  const entries = entriesOf(offline.applied);
+  let entries = entriesOf(offline.applied);
   const unwritten = new Set(
     [...atHead.desired.keys()].filter((id) => !isUnchanged(atStart.desired.get(id), atHead.desired.get(id))),
   );
@@ -75,6 +75,8 @@ export async function playMerge(offline: OfflineTarget): Promise<OfflineOutcome>
       without(GUARDS, NOT_FOR_OFFLINE),
     );
     kept.push(...plan.forget.filter((id) => objects.has(id)));
+    // The planner reuses its work for the very same entries, so they are never changed in place.
+    entries = new Map(entries);
     for (const id of plan.forget) entries.delete(id);
     const writes = plan.steps.filter(isWrite);
     if (writes.length === 0 || round === MOST_ROUNDS) return { holds: holdsIn(plan.steps, input), kept };

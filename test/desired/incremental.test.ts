@@ -1,6 +1,5 @@
 // A load that starts from an earlier one says what a fresh loader says, and keeps what has not changed.
 
-import { setImmediate } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
@@ -122,9 +121,12 @@ test("a load keeps no earlier load alive", async () => {
     earlier.push(...[head, head.snapshot, head.targets.get("b").manifests].map((each) => new WeakRef(each)));
   }
   head = await next("d", head);
-  await setImmediate();
-  runInNewContext("gc")();
+  function countAlive() {
+    runInNewContext("gc")();
+    return earlier.filter((each) => each.deref() !== undefined).length;
+  }
 
-  expect(earlier.map((each) => each.deref() !== undefined)).not.toContain(true);
+  // V8 may hold on to a value for a moment, as while it optimizes a function.
+  await expect.poll(countAlive).toBe(0);
   expect(head.targets.size).toBeGreaterThan(0);
 });
