@@ -13,7 +13,7 @@ test.each(seeds)("history %i has the same writes and statuses with full and with
   const incremental = await traceOf(historyOf(seed), "skipping", GUARDS);
 
   expect(incremental.trace).toEqual(full.trace);
-  expect(full.trace.breach).toBeUndefined();
+  expect(full.message).toBeUndefined();
   expect(full.figures.examined).toBe(full.figures.there);
   console.log(seed, incremental.figures);
 });

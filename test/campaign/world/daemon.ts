@@ -72,13 +72,20 @@ export function createDaemon(passes, figures) {
     return result;
   }
 
-  return function reconcilerFor(dependencies, { name, open }) {
+  async function connect(dependencies, { name, open }) {
+    const backend = await open();
     // Another flag or another cluster takes a restart.
-    const opened = open();
-    const key = [name, dependencies.adopt, opened.address].join();
-    for (const other of running.keys()) if (other !== key && other.startsWith(`${name},`)) running.delete(other);
-    if (!running.has(key)) running.set(key, start(dependencies, name));
-    const target = Object.assign(running.get(key), { backend: opened });
-    return { ...target.reconciler, reconcile: (request) => reconcile(target, request), close: async () => {} };
+    const key = [dependencies.adopt, backend.address].join();
+    if (running.get(name)?.key !== key) running.set(name, Object.assign(start(dependencies, name), { key }));
+    return Object.assign(running.get(name), { backend });
+  }
+
+  return function reconcilerFor(dependencies, connectable) {
+    const connecting = connect(dependencies, connectable);
+    return {
+      address: async () => (await connecting).reconciler.address(),
+      reconcile: async (request) => reconcile(await connecting, request),
+      close: async () => {},
+    };
   };
 }

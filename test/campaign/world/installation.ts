@@ -48,7 +48,7 @@ export function createInstallation({ repository, clock, guards, release, sites, 
     async sync({ open, adopt }) {
       const head = await commits.latest(signal);
       const targets = configuredTargets(
-        (config) => ({ config, connectionKey: config.context, open: () => open(config.context ?? sites[0]) }),
+        (config) => ({ config, connectionKey: config.context, open: async () => open(config.context ?? sites[0]) }),
         [],
       );
       const dependencies = {
