@@ -39,7 +39,7 @@ export async function loadPast(loader: Loader, folder: string, flags: PastFlags)
     if (!(await commitOf(folder, commit))) return "missing";
     // Compared with such a commit, this branch would seem to undo what others have merged since it began.
     if (await descendsFrom(folder, commit, baseRevision)) return "later";
-    return loader.load(await readBaseRevision(folder, commit));
+    return loader.load(await readBaseRevision(folder, commit), { previous: base });
   }
 
   const revision = await statusCommit(folder, ref);
