@@ -1,7 +1,7 @@
 // Sums up the desired objects of a target by kind, once for each commit.
 
-import { layersOf } from "../lib/edited-map.ts";
 import { memoized } from "../lib/collections.ts";
+import { layersOf } from "../lib/edited-map.ts";
 import { kindOfId } from "../lib/kube/object.ts";
 import type { Member } from "../model/unit.ts";
 

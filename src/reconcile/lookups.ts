@@ -34,6 +34,8 @@ export interface LookupSources {
 /** How far back we look for the commit that added a glob approval. */
 const MOST_COMMITS_BACK = 50;
 
+const RENDERED_NOTE = "The new value is rendered from that file, and from the target's settings in fleetwright.yaml.";
+
 export function createLookups(input: PlanInput, sources: LookupSources): Lookups {
   const { history, head } = sources;
   const { live } = input;
@@ -132,7 +134,8 @@ function errorsAgainstLive(
     after.push(manifest);
   }
   try {
-    return atHead.changeBetween(indexManifests(before), indexManifests(after)).filter(isError);
+    const errors = atHead.changeBetween(indexManifests(before), indexManifests(after)).filter(isError);
+    return unit.sources ? errors.map((found) => ({ ...found, fix: `${found.fix} ${RENDERED_NOTE}` })) : errors;
   } catch (error) {
     // Rules rely on their schemas' types, which a live object need not have. The guard `machine-effects` still sees it.
     if (error instanceof TypeError) return [];

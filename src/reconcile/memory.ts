@@ -1,9 +1,9 @@
 // What a status remembers for the day when the inventory is lost: which clusters and servers existed, and their identities.
 
 import { isDeepStrictEqual } from "node:util";
-import { presentObject } from "../model/backend.ts";
 import { compareText, memoized } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
+import { presentObject } from "../model/backend.ts";
 import type { Identity } from "../model/identity.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
 import type { PlanInput } from "../plan/input.ts";

@@ -23,10 +23,10 @@ export async function traceOf(history, passes, guards) {
   function onSync({ writes, statuses }) {
     syncs.push({ writes: writes.map(({ site, verb, id }) => `${site}: ${verb} ${id}`), statuses });
   }
-  const { breach, story } = await runHistory(history, {
+  const { breach } = await runHistory(history, {
     stores: embeddedStores(),
     guards,
     daemon: { passes, figures, onSync },
   });
-  return { trace: { syncs: numbered(syncs), breach: breach?.rule }, message: breach && [...story, breach.message].join("\n"), figures };
+  return { trace: { syncs: numbered(syncs), breach: breach?.rule }, figures };
 }

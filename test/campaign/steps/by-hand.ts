@@ -19,6 +19,7 @@ import {
 } from "../checker/objects.ts";
 import { wantedAt } from "../checker/wanted.ts";
 import { volume } from "../fleet/applications.ts";
+import { NEWEST_VERSION, RELEASES } from "../fleet/bare-metal.ts";
 import { freshNumber } from "./edits.ts";
 
 const TEMPLATES = ["Dev", "GCP", "Tinkerbell"].map((name) => `${name}MachineTemplate.infrastructure.cluster.x-k8s.io`);
@@ -71,9 +72,15 @@ function withExtraPool(cluster, random) {
   return withPools(cluster, (pools) => pools.push({ ...pools[0], name: `extra-${freshNumber(random)}` }));
 }
 
+/** A rendered cluster's file names only a minor, and Cluster API refuses to skip one. */
+function nextRelease(spec) {
+  const now = RELEASES.findIndex(({ version }) => version === (spec.version ?? spec.template?.spec.version));
+  return RELEASES[Math.min(now + 1, NEWEST_VERSION)].version;
+}
+
 /** A setting that git does not have, and whose undoing replaces machines. */
-function rebuilt({ kind, spec }) {
-  const version = "v1.33.99";
+function rebuilt({ kind, metadata, spec }) {
+  const version = metadata.namespace === "eksa-system" ? nextRelease(spec) : "v1.33.99";
   if (kind === "MachineDeployment") return { spec: { template: { spec: { version } } } };
   if (kind === "KubeadmControlPlane") return { spec: { version } };
   if (spec.topology)

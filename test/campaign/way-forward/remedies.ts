@@ -136,7 +136,7 @@ export const REMEDIES = [
   { advice: /Remove that mark/, follow: ({ site, id }) => unmark(site, id) },
   { advice: /To retire the server|wait until it is released/, follow: release },
   {
-    advice: /failed\. Push a fix|has failed\./,
+    advice: /failed\. Repair it|has failed\./,
     follow({ world }) {
       const failed = world.sites.flatMap((site) => [...site.failed]);
       for (const site of world.sites) site.failed.clear();

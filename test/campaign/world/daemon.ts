@@ -39,7 +39,7 @@ function withJournal(current) {
 }
 
 /**
- * `passes` is "full", "incremental" or "skipping". The last also lets a commit pass a target that it does not touch.
+ * `passes` is "full" or "incremental". The second also lets a commit pass a target that it does not touch.
  * `figures` counts the units that were `examined` of those that were `there`, and the passes that were `skipped`.
  */
 export function createDaemon(passes, figures) {
@@ -54,7 +54,7 @@ export function createDaemon(passes, figures) {
   async function reconcile(target, request) {
     const isNewCommit = request.published?.revision !== request.head.commit;
     // Otherwise a watch would have asked for a pass.
-    const maySkip = passes === "skipping" && isNewCommit && isDeepStrictEqual(await contentsOf(target), target.seen);
+    const maySkip = passes === "incremental" && isNewCommit && isDeepStrictEqual(await contentsOf(target), target.seen);
     const skipped = maySkip && target.reconciler.skipTo(request);
     if (skipped) {
       figures.skipped++;
