@@ -18,7 +18,12 @@ import { approvalsInAdvance, type ChangeFinding, withWaivers } from "./waivers.t
 /** Settings that have no errors. */
 export type Settings = Pick<FleetFile, "locate"> & { fleet: Fleet };
 
-export type CheckFiles = (files: TargetFiles, settings: Settings, snapshot: Snapshot) => Promise<DesiredTarget>;
+export type CheckFiles = (
+  files: TargetFiles,
+  settings: Settings,
+  snapshot: Snapshot,
+  earlier?: Manifests,
+) => Promise<DesiredTarget>;
 
 /** A target may outlive many commits, so none of its functions may refer to the snapshot. */
 export function createFilesChecker(
@@ -26,10 +31,10 @@ export function createFilesChecker(
   checkSchemas: CheckTarget,
   rules: RuleRunner,
 ): CheckFiles {
-  return async (files, { fleet, locate }, snapshot) => {
+  return async (files, { fleet, locate }, snapshot, earlier) => {
     const contents = contentsOf(files);
     const documentsByFile = contents.map(({ documents }) => documents);
-    const checked = await checkSchemas(documentsByFile, files.config, snapshot);
+    const checked = await checkSchemas(documentsByFile, files.config, snapshot, earlier);
     const { manifests, context } = checked;
     const documents = () => collect(contentsOf(files), (each) => each.documents);
     const units = lazy(() => formUnits(providers, { ...context, manifests, served: () => undefined }));

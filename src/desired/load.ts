@@ -183,7 +183,9 @@ export function createLoader(options: LoaderOptions): Loader {
     async function check(files: TargetFiles, among: "targets" | "catalog"): Promise<DesiredTarget> {
       const before = earlier?.[among].get(files.config.name);
       const isReusable = before && isUnchanged(before, files, snapshot);
-      const own = isReusable ? { ...before } : { files, checked: await checkFiles(files, settings, snapshot) };
+      const own = isReusable
+        ? { ...before }
+        : { files, checked: await checkFiles(files, settings, snapshot, before?.checked.manifests) };
       work[among].set(files.config.name, own);
       return own.checked;
     }

@@ -1,6 +1,7 @@
 // Documents, which are objects as they were written, and manifests, which are documents placed on a target.
 
 import { groupBy, lazy, NONE } from "../lib/collections.ts";
+import { changeOfList, edited, type ListChange } from "../lib/edited-map.ts";
 import type { JsonObject, Path } from "../lib/json.ts";
 import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
 import { showableKey } from "../lib/kube/secrecy.ts";
@@ -117,20 +118,46 @@ export type PassedAs = (document: Document) => string | undefined;
 export interface Manifests {
   all: readonly Manifest[];
   get(id: string): Manifest | undefined;
+  /** Of two manifests with one id, it has the later. */
+  byId(): ReadonlyMap<string, Manifest>;
   /** The well-typed manifests of a kind. */
   ofKind(kind: string): readonly Manifest[];
 }
 
 export type ManifestsById = Pick<Manifests, "get">;
 
-export function indexManifests(all: readonly Manifest[]): Manifests {
+/** The index is made by editing that of `earlier`, if there is one. The result does not keep `earlier` alive. */
+export function indexManifests(all: readonly Manifest[], earlier?: Manifests): Manifests {
+  return withIndex(all, earlier && editedIndex(all, earlier));
+}
+
+function withIndex(all: readonly Manifest[], ready: ReadonlyMap<string, Manifest> | undefined): Manifests {
   const byId = lazy(() => {
+    if (ready) return ready;
     const index = new Map<string, Manifest>();
     for (const manifest of all) index.set(manifest.id, manifest);
     return index;
   });
   const byKind = lazy(() => groupBy(all, ({ kind, wellTyped }) => (wellTyped ? kind : undefined)));
-  return { all, get: (id) => byId().get(id), ofKind: (kind) => byKind().get(kind) ?? NONE };
+  return { all, byId, get: (id) => byId().get(id), ofKind: (kind) => byKind().get(kind) ?? NONE };
+}
+
+/** Undefined if an id is repeated, as an edit cannot tell which manifest is the later. */
+function editedIndex(all: readonly Manifest[], earlier: Manifests): ReadonlyMap<string, Manifest> | undefined {
+  if (earlier.byId().size !== earlier.all.length) return undefined;
+  const { removed, added } = changeOfManifests(earlier, all);
+  const edits = new Map<string, Manifest | undefined>(removed.map(({ id }) => [id, undefined]));
+  for (const manifest of added) edits.set(manifest.id, manifest);
+  const index = edited(earlier.byId(), edits);
+  return index.size === all.length ? index : undefined;
+}
+
+export function changeOfManifests(before: Manifests, after: readonly Manifest[]): ListChange<Manifest> {
+  return changeOfList(before.all, after, {
+    keyOf: ({ id }) => id,
+    isSame: Object.is,
+    hadKey: (id) => before.get(id) !== undefined,
+  });
 }
 
 /** A provider's typed view of the `spec` of a well-typed object. */

@@ -5,6 +5,7 @@ import { stringAt } from "../lib/json.ts";
 import { CRD, groupOf, idOf, kindOf } from "../lib/kube/object.ts";
 import type { ServedKinds } from "../model/backend.ts";
 import {
+  changeOfManifests,
   type Document,
   indexManifests,
   inheritedNamespace,
@@ -59,6 +60,8 @@ export type CheckTarget = (
   files: readonly Documents[],
   target: TargetConfig,
   snapshot: Snapshot,
+  /** The target's manifests at another commit. They only save work. */
+  earlier?: Manifests,
 ) => Promise<CheckedTarget>;
 
 /** All that one file says for itself, given a catalog and a default namespace. */
@@ -173,7 +176,7 @@ export function createTargetChecker(
     }),
   );
 
-  return async (allFiles, target, snapshot) => {
+  return async (allFiles, target, snapshot, earlier) => {
     const groups = new Set(collect(allFiles, (documents) => surveyOf(documents).groups));
     const tests = findTestData([...groups].some(isTestGroup) ? allFiles.flat() : []);
     const files = tests.size === 0 ? allFiles : allFiles.map((all) => all.filter((each) => !tests.has(each)));
@@ -183,7 +186,7 @@ export function createTargetChecker(
 
     const checked = files.map(fileChecker(catalog, target.namespace));
     const written = collect(checked, (file) => file.manifests);
-    const manifests = indexManifests(withoutRepeats(written));
+    const manifests = indexManifests(withoutRepeats(written), earlier);
     const kept = lazy(() => new Set(manifests.all));
     const isKept = (manifest: Manifest) => manifests.all.length === written.length || kept().has(manifest);
     const withoutSchema = collect(checked, (file) => file.withoutSchema).filter(isKept);
@@ -207,7 +210,9 @@ export function createTargetChecker(
       passed: () => collect(checked, (file) => (file.hasPassed ? file.manifests : [])),
       transitionFindings(before) {
         if (catalog === bundledCatalog) return [];
-        return collect(manifests.all, (now) => checkTransition(now, before.get(now.id), catalog, checker));
+        return collect(changeOfManifests(before, manifests.all).added, (now) =>
+          checkTransition(now, before.get(now.id), catalog, checker),
+        );
       },
     };
   };

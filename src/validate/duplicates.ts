@@ -35,12 +35,12 @@ export function withoutRepeats(manifests: readonly Manifest[]): readonly Manifes
 
 /** `sites` gives the site of each file. Objects in different sites may have the same name. */
 export function findDuplicates(
-  { all, get }: Manifests,
+  { all, byId }: Manifests,
   defaultNamespace: string,
   sites: ReadonlyMap<string, string>,
 ): Duplicates {
   // The index by id is needed anyway, and in most targets it already shows that nothing is repeated.
-  if (all.every((manifest) => manifest.scoped && get(manifest.id) === manifest)) return [];
+  if (byId().size === all.length && all.every(({ scoped }) => scoped)) return [];
   const keyOf = (manifest: Manifest) => comparableId(manifest, defaultNamespace) + (sites.get(manifest.file) ?? "");
   return [...repeats(all, keyOf)];
 }

@@ -1,7 +1,7 @@
 // Runs the providers' rules on manifests, and applies the severities that the user has configured.
 
 import { collect, compact, memoized, NONE } from "../lib/collections.ts";
-import type { Manifest, Manifests } from "../model/document.ts";
+import { changeOfManifests, type Manifest, type Manifests } from "../model/document.ts";
 import { type Finding, finding, type Problem } from "../model/finding.ts";
 import type { Fleet } from "../model/fleet.ts";
 import type { Context, Rule } from "../model/provider.ts";
@@ -55,7 +55,9 @@ export function createRuleRunner(rules: readonly Rule[]): RuleRunner {
       ...withoutEchoes(manifests, duplicates, (some) => runEach(others, (rule) => rule.target?.(some, context))),
     ],
     onChange: (manifests, before, context) => [
-      ...collect(manifests.all, (manifest) => onEdit(manifest, before.get(manifest.id))),
+      ...collect(changeOfManifests(before, manifests.all).added, (manifest) =>
+        onEdit(manifest, before.get(manifest.id)),
+      ),
       ...runEach(rules, (rule) => rule.change?.(manifests, before, context)),
     ],
     onFleet: (manifests, duplicates) =>

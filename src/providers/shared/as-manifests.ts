@@ -23,6 +23,7 @@ export const asManifest = memoized(
 export function asManifests(find: FindObject): Manifests {
   return {
     all: [],
+    byId: () => new Map(),
     ofKind: () => [],
     get(id) {
       const object = find(id);
