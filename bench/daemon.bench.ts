@@ -15,9 +15,9 @@ import { median } from "./measure.ts";
 
 const COMMITS = Number(process.env.BENCH_COMMITS ?? 1000);
 const EDITS_PER_COMMIT = 10;
-const ACTS = 9;
+const ACTS = 7;
 /** A report may wait for a second, so the daemon is at rest once it has used next to no time for longer than that. */
-const REST = { ms: 1500, cpuMs: 5 };
+const REST = { ms: 1500, cpuMs: 30 };
 const FIRST_SYNC = { interval: 1000, timeout: 1_800_000 };
 
 /** The processor time of all its threads. */
@@ -56,15 +56,25 @@ async function msUntil(cluster, path, isDone) {
   return performance.now() - started;
 }
 
+/** The metrics sample the event loop all the time. Left in, that would flatter every ratio. */
+async function idleCpuPerMs(daemon) {
+  const before = cpuMs(daemon);
+  await sleep(2 * REST.ms);
+  return (cpuMs(daemon) - before) / (2 * REST.ms);
+}
+
 /** The processor time includes the report. The first act is not counted, since it meets code that has never run. */
 async function measure(daemon, acts) {
+  const idleRate = Math.min(await idleCpuPerMs(daemon), await idleCpuPerMs(daemon));
   for (const [work, act] of Object.entries(acts)) {
     const results = [];
     for (let run = 0; run <= ACTS; run++) {
       const before = cpuMs(daemon);
+      const started = performance.now();
       const ms = await act(run);
       await atRest(daemon);
-      results.push({ ms, cpu: cpuMs(daemon) - before, resident: megabytes(daemon) });
+      const cpu = cpuMs(daemon) - before - idleRate * (performance.now() - started);
+      results.push({ ms, cpu, resident: megabytes(daemon) });
     }
     const middle = (figure) => median(results.slice(1).map((result) => result[figure])).toFixed(0);
     console.log(
