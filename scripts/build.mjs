@@ -1,4 +1,4 @@
-// Makes dist/: the bundled command with its source map, a validator for each bundled kind, and the bytecode of both.
+// Makes dist/: the bundled command with its source map, a validator for each bundled kind, their bytecode, and the web page.
 
 import { isAscii } from "node:buffer";
 import { execFileSync, spawnSync } from "node:child_process";
@@ -153,6 +153,24 @@ async function buildCommand() {
   await writeFile(join(dist, "package.json"), '{ "type": "commonjs" }\n');
 }
 
+async function buildPage() {
+  const outdir = join(dist, "ui");
+  await build({
+    absWorkingDir: root,
+    bundle: true,
+    minify: true,
+    target: "es2022",
+    tsconfigRaw: { compilerOptions: { jsx: "react-jsx", jsxImportSource: "preact", verbatimModuleSyntax: true } },
+    entryPoints: [
+      { in: "src/ui/main.tsx", out: "app" },
+      { in: "src/ui/style.css", out: "app" },
+    ],
+    outdir,
+  });
+  for (const name of ["index.html", "icon.svg"]) await cp(join(root, "src", "ui", name), join(outdir, name));
+  await cp(join(root, "node_modules", "preact", "LICENSE"), join(outdir, "preact.LICENSE"));
+}
+
 /** Runs the commands on a copy of example-repo/. Each run adds the functions that it called to the bytecode. */
 async function rehearseCommands() {
   const home = await mkdtemp(join(tmpdir(), "fleetwright-build-"));
@@ -184,6 +202,6 @@ async function rehearseCommands() {
 }
 
 await rm(dist, { recursive: true, force: true });
-await Promise.all([buildCommand(), validatorSources().then(buildValidators)]);
+await Promise.all([buildCommand(), buildPage(), validatorSources().then(buildValidators)]);
 await listKinds();
 await rehearseCommands();

@@ -24,7 +24,9 @@ const ARROWS = {
   publish: ["source", "report"],
   reconcile: ["desired", "plan", "validate", "report"],
   controller: ["reconcile", "desired", "source", "publish", "manifest", "plan", "report"],
-  server: ["controller", "report"],
+  views: ["report"],
+  ui: ["views", "report"],
+  server: ["controller", "publish", "report", "views"],
   backends: [],
   renderers: ["manifest", "renderers/helm", "renderers/kustomize"],
   providers: ["validate", "providers/shared", "providers/cluster-api", "providers/kubernetes"],
@@ -101,7 +103,7 @@ function* arrowProblems(file, source) {
   for (const imported of filesImportedBy(source)) {
     if (!mayImport(file, imported)) yield `${partOf(file)} may not import ${imported}`;
     // Only .ts files are read, so I/O or a cycle could hide in any other code.
-    if (!/\.(?:ts|json)$/.test(imported)) yield `${imported} cannot be checked. Import a .ts or a .json file`;
+    if (!/\.(?:tsx?|json)$/.test(imported)) yield `${imported} cannot be checked. Import a .ts or a .json file`;
   }
   if (source.imports.some((each) => !each.file && !each.module)) yield "a computed import() cannot be checked";
 }
@@ -213,7 +215,7 @@ export function problemsIn(texts) {
 }
 
 function main(root) {
-  const paths = readdirSync(root, { recursive: true }).filter((path) => path.endsWith(".ts"));
+  const paths = readdirSync(root, { recursive: true }).filter((path) => /\.tsx?$/.test(path));
   const texts = paths.sort().map((path) => [path.replaceAll(sep, "/"), readFileSync(join(root, path), "utf8")]);
   const problems = problemsIn(Object.fromEntries(texts));
   console.log(problems.join("\n") || `The imports of ${paths.length} files point the right way.`);

@@ -23,8 +23,8 @@ const MARKED_GLOBALS = Object.fromEntries(HOST_GLOBALS.map((name) => [name, `__h
  * Returns the host's globals that the code uses. For `process` it includes the member, as in "process.pid".
  * esbuild knows the scopes, so it marks no local variable, property, type or comment of the same name.
  */
-function globalsIn(text) {
-  const { code } = transformSync(text, { loader: "ts", define: MARKED_GLOBALS });
+function globalsIn(text, loader) {
+  const { code } = transformSync(text, { loader, define: MARKED_GLOBALS });
   return [...new Set([...code.matchAll(/\b__host_(process\.\w+|\w+)/g)].map(([, name]) => name))];
 }
 
@@ -67,13 +67,14 @@ function lineUpTo(text, offset) {
 export function factsOf(file, text) {
   const imports = [];
   const strings = [];
+  const lang = file.endsWith(".tsx") ? "tsx" : "ts";
   let mayUseGlobals = false;
-  visitNodes(parseAst(text, { lang: "ts" }, file), (node) => {
+  visitNodes(parseAst(text, { lang }, file), (node) => {
     if (node.source) imports.push(importOf(file, node));
     if (node.type === "Identifier" && Object.hasOwn(MARKED_GLOBALS, node.name)) mayUseGlobals = true;
     const value = stringOf(node);
     if (value !== undefined) strings.push({ value, before: lineUpTo(text, node.start) });
   });
   // Most files have no name in common with a global, and are spared the second parse.
-  return { text, imports, strings, globals: mayUseGlobals ? globalsIn(text) : [] };
+  return { text, imports, strings, globals: mayUseGlobals ? globalsIn(text, lang) : [] };
 }

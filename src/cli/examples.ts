@@ -27,6 +27,7 @@ export const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
   get: ["get clusters", "get servers --target ams", `get rollouts --format json ${REPO}`],
   describe: ["describe store-05", "describe shop/web --target ams", "describe target/ams"],
   history: ["history store-05", "history --drift --since 30d"],
+  ui: ["ui", `ui ${REPO} --listen 127.0.0.1:9000`],
   kubeconfig: ["kubeconfig store-05 > store-05.kubeconfig", `kubeconfig store-05 ${REPO}`],
   upgrade: ["upgrade --to v1.34.1 store-05", "upgrade --to 1.34 --target ams"],
   approve: ["approve store-05 --base origin/main", "approve ams-web-02 --base origin/main --status", "approve --prune"],

@@ -178,6 +178,22 @@ export function listen(): Option {
     .default(parseListen(address), address);
 }
 
+export function pageAddress(name: string, description: string, fallback?: string): Option {
+  const option = new Option(`${name} <host:port>`, description).argParser(parseListen);
+  return fallback ? option.default(parseListen(fallback), fallback) : option;
+}
+
+export function pageHosts(name: string): Option {
+  const description = "a name under which a proxy serves the web page; repeat it, or separate names with commas";
+  return new Option(`${name} <name>`, description).argParser((text: string, earlier: string[] = []) => {
+    const names = parseList(text);
+    if (!names.every((each) => /^[\w.-]+$/.test(each))) {
+      throw new InvalidArgumentError("Write a name such as fleet.example.com, without https:// or a port.");
+    }
+    return [...earlier, ...names];
+  });
+}
+
 export function cluster(): Option[] {
   return [
     ...kubeconfig(),

@@ -111,6 +111,8 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
       flags.duration("--interval <duration>", "how often to poll a remote repository, and Mission Control", "15s"),
       new Option("--schedule <cron>", "when to list everything again").default("*/10 * * * *"),
       flags.listen(),
+      flags.pageAddress("--ui-listen", "where to serve the web page; default: nowhere"),
+      flags.pageHosts("--ui-allow-host"),
       new Option("--leader-elect", "share a Lease with other replicas, and write only while holding it"),
       flags.duration("--stall-timeout <duration>", "fail /healthz when work makes no progress for this long", "15m"),
       flags.duration(
@@ -161,6 +163,17 @@ export function createProgram(context: Context, exit: (code: ExitCode) => void):
       const { history } = await import("./commands/history.ts");
       exit(await history(name, given, context));
     });
+
+  // FLEETWRIGHT_LISTEN is the daemon's, and often means every address. It must not open this page to the network.
+  command("ui", "serve a web page that shows the fleet, from the status branch", [
+    ...withVariables([...flags.statusSource(), ...flags.forge().filter((option) => option.name() !== "forge-api-url")]),
+    flags.pageAddress("--listen", "where to serve the page", "127.0.0.1:8081"),
+    flags.pageHosts("--allow-host"),
+    flags.duration("--interval <duration>", "how often to poll a remote repository while the page is open", "15s"),
+  ]).action(async (given) => {
+    const { ui } = await import("./commands/ui.ts");
+    exit(await ui(given, context));
+  });
 
   command("kubeconfig", "print the kubeconfig of a cluster, which is a credential", [
     flags.dir(),

@@ -3,6 +3,7 @@
 
 import type { TargetConfig } from "../model/fleet.ts";
 import { namesOf } from "../model/fleet.ts";
+import type { TargetStatus } from "../model/status.ts";
 import type { Dependencies, Head, Reports } from "../reconcile/context.ts";
 import type { Site } from "../report/links.ts";
 import type { StatusBranch } from "../source/status-branch.ts";
@@ -35,6 +36,8 @@ export interface Daemon {
   pushed(): void;
   /** Lists everything again, whatever the watches say. */
   fullPassSoon(): void;
+  /** The latest status of each target that it runs. */
+  statuses(): readonly TargetStatus[];
   /** Whether a commit has been read, and some target has been reached. */
   isReady(): boolean;
   /** The longest time for which any piece of work has made no progress. */
@@ -182,6 +185,7 @@ export function startDaemon(options: DaemonOptions): Daemon {
       fetcher.request();
       for (const loop of loops.values()) loop.requestFullPass();
     },
+    statuses: store.list,
     isReady: () => store.list().some(({ state, awaitsCluster }) => state !== "unreachable" && !awaitsCluster),
     stalledMs: () => Math.max(...[fetcher, publisher, ...loops.values()].map((worker) => worker.stalledMs())),
     async stop(isAbrupt) {

@@ -62,6 +62,7 @@ export function startReplica(
     fetchSoon: () => (daemon ? daemon.fetchSoon() : follower.request()),
     pushed: () => (daemon ? daemon.fetchSoon() : election.nudge()),
     fullPassSoon: () => daemon?.fullPassSoon(),
+    statuses: () => daemon?.statuses() ?? [],
     // Every replica takes webhooks, and an update of the Deployment must not wait for a target.
     isReady: election.isInTouch,
     stalledMs: () => (daemon ?? follower).stalledMs(),

@@ -148,6 +148,9 @@ export interface Pool {
   used: number;
   /** How many more servers each group could get, with all the others filled. */
   spares: readonly { group: string; spare: number }[];
+  /** The names of its servers, by the value of their label `rack`. That is empty for those without one. */
+  racks?: readonly { name: string; servers: readonly string[] }[];
+  outOfService?: readonly string[];
   /** The servers that some group may pick, and so wipe. */
   claimable: readonly string[];
 }

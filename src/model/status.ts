@@ -36,12 +36,20 @@ export interface UnitStatus extends Health {
   appliedFrom?: string | null;
   /** A digest of the generations that its objects had when it was last ready. The same digest means no change since. */
   readyWith?: ReadyWith;
+  /** Only for a cluster: where the newest commit names it. */
+  source?: SourceLine;
   /** Only for a cluster. `running` is sorted, and empty until the cluster runs. `wanted` is absent once git drops it. */
   version?: { running: readonly string[]; wanted?: string };
   machines?: { ready: number; wanted: number };
   groups?: readonly GroupStatus[];
   /** The live condition that explains why a cluster is not ready. */
   condition?: ConditionStatus;
+}
+
+export interface SourceLine {
+  /** From the fleet's folder. */
+  file: string;
+  line: number;
 }
 
 export interface Applying {

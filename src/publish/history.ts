@@ -9,7 +9,8 @@ export interface HistoryOptions {
   /** Returns undefined for a damaged file. */
   parse(path: string, text: string): TargetStatus | undefined;
   wants(target: string): boolean;
-  since: Date | undefined;
+  /** Whether the events of a commit are wanted. It is asked from the newest on, until it says no. */
+  includes(revision: StatusRevision): boolean;
 }
 
 export interface History {
@@ -30,7 +31,7 @@ interface Newer {
 /** `revisions` come with the newest first. Only one status of each target is in memory at a time. */
 export async function readHistory(
   revisions: readonly StatusRevision[],
-  { parse, wants, since }: HistoryOptions,
+  { parse, wants, includes }: HistoryOptions,
 ): Promise<History> {
   const batches: { depth: number; events: DatedEvent[] }[] = [];
   const damaged: History["damaged"] = [];
@@ -57,8 +58,9 @@ export async function readHistory(
     }
   }
 
+  let isRecent = true;
   for (const [depth, revision] of revisions.entries()) {
-    const isRecent = !since || revision.time >= since;
+    isRecent &&= includes(revision);
     if (!isRecent && unmatched.size === 0) break;
     await visit(revision, depth, isRecent);
   }

@@ -102,12 +102,14 @@ function withoutLaterDetails({
   appliedFrom,
   spentApprovals,
   units,
+  pools,
   ...status
 }: TargetStatus) {
   const withoutUnit = (entries: readonly (Obstacle | Drift)[]) => entries.map(({ unit, ...entry }) => entry);
   return {
     ...status,
-    units: units.map(({ since, readyWith, appliedFrom, ...unit }) => unit),
+    units: units.map(({ since, readyWith, appliedFrom, source, ...unit }) => unit),
+    pools: pools?.map(({ racks, outOfService, ...pool }) => pool),
     drift: withoutUnit(status.drift),
     held: withoutUnit(status.held),
     failed: withoutUnit(status.failed),

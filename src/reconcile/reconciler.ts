@@ -210,6 +210,10 @@ function statusContext(
     parent: target.parent?.target,
     commit: head.info ?? { revision: head.commit ?? "" },
     changes: new Map(),
+    sourceOf({ name, sources }) {
+      const place = desired?.manifests.get(sources?.[0] ?? name)?.document.locate(["metadata", "name"]);
+      return place && { file: place.file, line: place.line };
+    },
     refusal: head.desired.refusal,
     suspend: target.suspend,
     now: clock.now(),

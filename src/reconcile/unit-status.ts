@@ -10,7 +10,7 @@ import type { Finding } from "../model/finding.ts";
 import { isError } from "../model/finding.ts";
 import { describeMachines } from "../model/machines.ts";
 import type { CommitInfo } from "../model/rollout.ts";
-import type { Applying, TargetStatus, UnitStatus } from "../model/status.ts";
+import type { Applying, SourceLine, TargetStatus, UnitStatus } from "../model/status.ts";
 import { isStop, type Step, type Stop } from "../model/step.ts";
 import { type Health, type HealthState, isAiling, type Unit } from "../model/unit.ts";
 import { liveHealth, mostSerious, suspension, withStops } from "../plan/health.ts";
@@ -32,6 +32,8 @@ export interface UnitStatusContext {
   unmanaged: readonly UnitStatus[];
   /** By unit: the commit that has changed it since the previous status. */
   changes: ReadonlyMap<string, CommitInfo>;
+  /** Where the newest commit names a unit. */
+  sourceOf(unit: Unit): SourceLine | undefined;
   now: Date;
   tracker: Pick<ChangeTracker, "inputFor" | "endPass">;
 }
@@ -85,11 +87,14 @@ function examinedStatuses(
     const uid = input.traits.carriesMachines(name) ? (liveUid() ?? formerUids.get(name)) : undefined;
     const traits = input.traits.of(kindOfId(name));
     const category = traits.isCluster ? "cluster" : traits.category;
+    const unit = traits.isCluster ? input.desiredUnit(name) : undefined;
+    const source = unit && context.sourceOf(unit);
     const applying = applyingOf(outcome, name, steps.get(name) ?? []);
     const status: UnitStatus = {
       ...draft,
       ...(uid && { uid }),
       ...(category && { category }),
+      ...(source && { source }),
       ...(details && Object.keys(details).length > 0 && { details }),
       ...(applying && { applying }),
     };

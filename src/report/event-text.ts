@@ -11,6 +11,8 @@ export interface Telling {
   /** The units or objects. It is empty for an event of the whole target. */
   ids: string[];
   phrase: string;
+  /** The first of the events that are told. */
+  event: Event;
 }
 
 const MOST_FIELDS = 5;
@@ -24,7 +26,7 @@ export function tell(events: readonly Event[]): Telling[] {
   );
   return [...groups.values()].map((group) => ({
     ids: group.flatMap(({ event }) => ("name" in event ? [event.name] : [])),
-    phrase: group[0].phrase,
+    ...group[0],
   }));
 }
 

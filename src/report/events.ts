@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { groupBy } from "../lib/collections.ts";
 import type { CommitInfo, Rollout, RolloutState, TurnState } from "../model/rollout.ts";
-import type { Drift, Obstacle, TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
+import type { Drift, Obstacle, SourceLine, TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
 import type { HealthState } from "../model/unit.ts";
 import { summaryOf } from "./concern-text.ts";
 import { newestCommit, wantedVersion } from "./facts.ts";
@@ -25,7 +25,7 @@ export type Event =
   | { type: "health"; name: string; from: HealthState; health: HealthState; message: string }
   | { type: "running"; name: string; from?: readonly string[]; running: readonly string[] }
   | { type: "wanted"; name: string; from?: string; wanted: string; commit?: CommitInfo }
-  | { type: "change"; name: string; commit: CommitInfo }
+  | { type: "change"; name: string; commit: CommitInfo; source?: SourceLine & { revision: string } }
   | { type: "turn"; name: string; commit: CommitInfo; state: TurnState; reason?: string }
   | ({ type: "held" | "refused"; name: string } & Omit<Obstacle, "object">)
   | { type: "released"; name: string; unit?: string }
@@ -89,7 +89,8 @@ function unitEvents(before: TargetStatus | undefined, after: TargetStatus): Even
     const old = oldUnits.get(unit.name);
     oldUnits.delete(unit.name);
     if (unit.change && unit.change.revision !== old?.change?.revision) {
-      events.push({ type: "change", name: unit.name, commit: unit.change });
+      const source = unit.source && { ...unit.source, revision: after.revision };
+      events.push({ type: "change", name: unit.name, commit: unit.change, ...(source && { source }) });
     }
     events.push(...(old ? changesOf(old, unit, after) : [additionOf(unit)]));
   }

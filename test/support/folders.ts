@@ -17,6 +17,7 @@ const SERVER_FOLDERS = [
   "test/e2e/cluster",
   "test/e2e/faults",
   "test/e2e/gitea",
+  "test/e2e/page",
   "test/e2e/peers",
   "test/e2e/stand-ins",
 ];

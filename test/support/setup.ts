@@ -109,14 +109,18 @@ function makeScratch() {
 function warnOfSkipped(lacking) {
   const rule = "!".repeat(100);
   console.warn(`${rule}\nSKIPPED: every test that needs ${lacking}.`);
-  console.warn(`Put them on PATH or in KUBEBUILDER_ASSETS, or install micromamba, mamba or conda.\n${rule}`);
+  console.warn(
+    `Put them on PATH or in KUBEBUILDER_ASSETS, or install micromamba, mamba or conda. Chromium comes from the system.\n${rule}`,
+  );
 }
 
 export default function setup(project) {
-  const packages = project.config.mode === "quick" ? TOOL_PACKAGES : { ...TOOL_PACKAGES, ...SERVER_PACKAGES };
+  const isQuick = project.config.mode === "quick";
+  const packages = isQuick ? TOOL_PACKAGES : { ...TOOL_PACKAGES, ...SERVER_PACKAGES };
   install(packages);
   installPromtool();
-  const needed = [...Object.keys(packages), "promtool"];
+  // Chromium needs many of the system's libraries, so only the system can install it. `.ci/run` does.
+  const needed = [...Object.keys(packages), "promtool", ...(isQuick ? [] : ["chromium"])];
   const lacking = needed.filter((program) => !find(program)).join(", ");
   if (lacking && process.env.CI === "true")
     throw new Error(`CI may skip no test, and these programs are missing: ${lacking}`);

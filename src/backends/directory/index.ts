@@ -5,7 +5,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { ApiError, messageOf, OperationalError } from "../../lib/errors.ts";
 import { watchFolder } from "../../lib/io/file-watch.ts";
-import { canonicalJson } from "../../lib/json.ts";
+import { canonicalJson, sameJson } from "../../lib/json.ts";
 import { fieldsOf } from "../../lib/kube/managed-fields.ts";
 import {
   FIELD_MANAGER,
@@ -69,7 +69,8 @@ export function openDirectoryBackend(folder: string, onChange?: OnLiveChange): B
     const owned = live?.metadata.managedFields?.[0]?.fieldsV1;
     const merged = merge(live, owned, desired) as KubeObject;
     const managedFields = [{ manager: FIELD_MANAGER, fieldsV1: fieldsOf(desired) }];
-    return withMetadata(merged, { uid: live?.metadata.uid ?? randomUUID(), managedFields });
+    const uid = live?.metadata.uid ?? randomUUID();
+    return withMetadata(merged, { uid, managedFields, ...nextGeneration(live, merged) });
   }
 
   function apply(object: KubeObject): KubeObject {
@@ -139,6 +140,12 @@ export function openDirectoryBackend(folder: string, onChange?: OnLiveChange): B
       await stopWatching?.();
     },
   };
+}
+
+/** Whoever plays a controller gives an object a generation. Without that, it would look ready just after a change. */
+function nextGeneration(live: KubeObject | undefined, next: KubeObject): { generation?: number } {
+  const generation = live?.metadata.generation;
+  return generation === undefined || sameJson(live?.spec, next.spec) ? {} : { generation: generation + 1 };
 }
 
 function isInternal(path: string): boolean {

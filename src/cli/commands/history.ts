@@ -43,7 +43,7 @@ function fetchHistory(flags: HistoryFlags, context: Context) {
     const chosen = statuses.filter(({ target }) => wants(target));
     progress.show("Reading the status branch's commits");
     const found = await revisions()
-      .then((all) => readHistory(all, { parse, wants, since }))
+      .then((all) => readHistory(all, { parse, wants, includes: ({ time }) => !since || time >= since }))
       .finally(progress.clear);
     // A target whose folder was deleted is known only from its events.
     const unseen = flags.target.filter((name) => !found.events.some(({ target }) => target === name));

@@ -11,6 +11,7 @@ import { messageOf, OperationalError } from "../../lib/errors.ts";
 import type { Log } from "../../lib/log.ts";
 import { quote } from "../../lib/text.ts";
 import type { LeaseStore } from "../../model/lease.ts";
+import type { Address } from "../../server/listen.ts";
 import { createMetrics } from "../../server/metrics.ts";
 import { serve } from "../../server/routes.ts";
 import type { Remote } from "../../source/remote.ts";
@@ -25,7 +26,9 @@ import { secretSetting } from "../wiring/secrets.ts";
 export interface RunFlags extends ReconcileFlags {
   interval: number;
   schedule: string;
-  listen: { host: string; port: number };
+  listen: Address;
+  uiListen?: Address;
+  uiAllowHost?: string[];
   logLevel: string;
   leaderElect?: boolean;
   stallTimeout: number;
@@ -66,10 +69,14 @@ export async function run(flags: RunFlags, given: Context): Promise<ExitCode> {
       onPush: () => daemon?.pushed(),
     },
   });
+  const page = await startPageOf(flags, context, () => daemon?.statuses() ?? []).catch((error) => {
+    server.close();
+    throw error;
+  });
   const stopSchedule = onSchedule(flags.schedule, () => daemon?.fullPassSoon(), context.clock);
   const stopFollowing = await followRemote(remote, flags, log, () => daemon?.fetchSoon());
 
-  log.info({ repo: remote.address, port: server.port }, "started");
+  log.info({ repo: remote.address, port: server.port, page: page?.url }, "started");
   const options = { ...parts, telemetry, heartbeatMs: flags.heartbeat };
   daemon = store ? startReplica(options, { store, identity: `${hostname()}_${randomUUID()}` }) : startDaemon(options);
 
@@ -77,8 +84,37 @@ export async function run(flags: RunFlags, given: Context): Promise<ExitCode> {
   log.info("stopping");
   stopSchedule();
   server.close();
+  page?.close();
   await Promise.all([stopFollowing(), daemon.stop(false)]);
   return EXIT.fine;
+}
+
+/** The page has a listener of its own, because the webhook's is often open to the internet. */
+async function startPageOf(flags: RunFlags, context: Context, statuses: Daemon["statuses"]) {
+  if (!flags.uiListen) return undefined;
+  const { startPage } = await import("../wiring/page.ts");
+  const { openStatusReader } = await import("../wiring/status-reader.ts");
+  const reader = await openStatusReader(flags, context);
+  const wiring = {
+    address: flags.uiListen,
+    flags: { listen: "--ui-listen", allowHost: "--ui-allow-host" },
+    allowedHosts: flags.uiAllowHost ?? [],
+    reader,
+    forge: flags,
+    intervalMs: flags.interval,
+    daemon: { statuses, isShard: flags.target.length > 0, isSimulated: Boolean(flags.directory) },
+  };
+  const { url, close } = await startPage(wiring, context).catch((error) => {
+    reader.close();
+    throw error;
+  });
+  return {
+    url,
+    close() {
+      close();
+      reader.close();
+    },
+  };
 }
 
 /** Watches a local repository, and polls any other. Returns the function that stops it. */

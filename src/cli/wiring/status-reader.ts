@@ -1,4 +1,4 @@
-// Opens the status branch for the commands that only read it: `status`, `get`, `describe` and `history`.
+// Opens the status branch for the commands that only read it: `status`, `get`, `describe`, `history` and `ui`.
 
 import { rmSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -15,6 +15,7 @@ import { originOf, topFolderOf } from "../../source/checkout.ts";
 import { openClone } from "../../source/clone.ts";
 import type { ConfigBranch } from "../../source/config-branch.ts";
 import { openConfigBranch } from "../../source/config-branch.ts";
+import type { FileContent } from "../../source/file-content.ts";
 import { openStatusBranch } from "../../source/status-branch.ts";
 import { type StatusRevision, statusRevisions } from "../../source/status-history.ts";
 import { openBundledSchemas } from "../../validate/bundled.ts";
@@ -30,14 +31,19 @@ export interface Reports {
 }
 
 export interface StatusReader {
+  /** As it was given, or the checkout's origin. */
+  repo: string;
+  isLocal: boolean;
   configBranch: ConfigBranch;
-  /** Reads the newest commit. The branch may have no reports yet. */
+  /** Reads the newest commit. The branch may have no reports yet. An unchanged status is the same object as before. */
   poll(): Promise<Reports>;
   /** Reads the newest commit, says which files are damaged, and fails if there are no reports. */
   read(): Promise<Reports>;
   revisions(): Promise<StatusRevision[]>;
   /** Returns undefined for a damaged file. */
   parse(path: string, text: string): TargetStatus | undefined;
+  /** Removes its clones. */
+  close(): void;
 }
 
 /** Matches a remote that is a path from the checkout's top folder: no colon comes before its first slash. */
@@ -49,6 +55,15 @@ export async function withStatusReader<Result>(
   context: Context,
   work: (reader: StatusReader) => Promise<Result>,
 ): Promise<Result> {
+  const reader = await openStatusReader(given, context);
+  try {
+    return await work(reader);
+  } finally {
+    reader.close();
+  }
+}
+
+export async function openStatusReader(given: StatusSourceFlags, context: Context): Promise<StatusReader> {
   const { signal } = context;
   const flags = { ...given, repo: given.repo || (await originOfCheckout()) };
   const remote = remoteOf(flags, context);
@@ -59,11 +74,17 @@ export async function withStatusReader<Result>(
   // Only `status --wait` fetches it. That asks which commit descends from which, and so needs the history.
   const configBranch = openConfigBranch(cloneAt("config.git", false), { ...flags, branch: flags.branch, path: "" });
 
+  let lastParsed = new Map<string, { file: FileContent; status: TargetStatus | undefined }>();
+
   async function poll(): Promise<Reports> {
     const files = await statusBranch.read(signal);
     const parsed = [...files]
       .filter(([path]) => path.startsWith("targets/"))
-      .map(([path, file]) => ({ path, status: parse(path, String(file)) }));
+      .map(([path, file]) => {
+        const known = lastParsed.get(path);
+        return { path, file, status: known?.file === file ? known.status : parse(path, String(file)) };
+      });
+    lastParsed = new Map(parsed.map((each) => [each.path, each]));
     return {
       statuses: parsed.flatMap(({ status }) => status ?? []).sort((a, b) => compareText(a.target, b.target)),
       heartbeats: parseHeartbeats(files),
@@ -84,15 +105,12 @@ export async function withStatusReader<Result>(
     );
   }
 
-  function revisions(): Promise<StatusRevision[]> {
-    return statusRevisions(cloneAt("history.git", false), flags.statusBranch, signal);
-  }
-
-  try {
-    return await work({ configBranch, poll, read, revisions, parse });
-  } finally {
-    rmSync(cache, { recursive: true, force: true });
-  }
+  const historyClone = cloneAt("history.git", false);
+  return {
+    ...{ repo: flags.repo, isLocal: remote.localPath !== undefined, configBranch, poll, read, parse },
+    revisions: () => historyClone.repairing(() => statusRevisions(historyClone, flags.statusBranch, signal)),
+    close: () => rmSync(cache, { recursive: true, force: true }),
+  };
 }
 
 async function originOfCheckout(): Promise<string> {

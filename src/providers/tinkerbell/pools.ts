@@ -8,6 +8,7 @@ import { foldersAbove } from "../../model/snapshot.ts";
 import { type Cluster, clustersIn, type Group, termsOf } from "./clusters.ts";
 import { BMC_MACHINE, EKSA_KINDS, HARDWARE } from "./kinds.ts";
 import { type Allocation, allocate } from "./matching.ts";
+import { outOfService } from "./servers.ts";
 
 export interface Claim {
   cluster: Cluster;
@@ -118,8 +119,18 @@ export function poolReports(manifests: Manifests, target: TargetConfig): Pool[] 
     servers: servers.length,
     used: allocation().filled.reduce((sum, count) => sum + count, 0),
     spares: claims().map((claim, index) => ({ group: claimName(claim), spare: allocation().spare(index) })),
-    claimable: servers
-      .filter((_, index) => claims().some(({ candidates }) => candidates.has(index)))
-      .map(({ object }) => object.metadata.name),
+    racks: [...groupBy(servers, rackOf)].map(([rack, members]) => ({ name: rack, servers: members.map(nameOf) })),
+    outOfService: servers.filter(({ object }) => outOfService(object) !== undefined).map(nameOf),
+    claimable: servers.filter((_, index) => claims().some(({ candidates }) => candidates.has(index))).map(nameOf),
   }));
+}
+
+function nameOf({ object }: Manifest): string {
+  return object.metadata.name;
+}
+
+/** The label may have a prefix, as `example.com/rack` does. A value that is encrypted in git must not be published. */
+function rackOf({ object, document }: Manifest): string {
+  const labels = Object.entries(document.encryption ? {} : (object.metadata.labels ?? {}));
+  return labels.find(([key]) => key === "rack" || key.endsWith("/rack"))?.[1] ?? "";
 }

@@ -1,0 +1,159 @@
+// The front page's data: what needs a person, what is under way, and every cluster and target.
+
+import { groupBy } from "../lib/collections.ts";
+import { shortNamer } from "../model/short-names.ts";
+import type { TargetStatus, UnitStatus } from "../model/status.ts";
+import { leadOf, summaryOf } from "../report/concern-text.ts";
+import {
+  ACTIVITIES,
+  type Concern,
+  type ConcernKind,
+  concernsOf,
+  hasTrouble,
+  isTrouble,
+  TROUBLES,
+} from "../report/concerns.ts";
+import {
+  applyingLabel,
+  healthNote,
+  machinesReady,
+  newestCommit,
+  runningVersions,
+  wantedVersion,
+} from "../report/facts.ts";
+import { namesIn, withShortIds } from "../report/names.ts";
+import { unitRows } from "../report/rows.ts";
+import { byUrgency } from "../report/tally.ts";
+import {
+  activeIn,
+  type CommitLink,
+  commitLink,
+  type Fleet,
+  type SourceLink,
+  sourceLink,
+  type UnitLink,
+  unitIn,
+} from "./links.ts";
+import { nextStepOn } from "./next-steps.ts";
+
+export interface ConcernView {
+  kind: ConcernKind;
+  target: string;
+  /** Such as "Cluster store-05 has failed". */
+  lead: string;
+  cause: string;
+  nextStep: string;
+  since?: string | undefined;
+  /** The first few of its subjects. */
+  units: UnitLink[];
+  source?: SourceLink | undefined;
+  commit?: CommitLink | undefined;
+}
+
+export interface UnitRowView extends UnitLink, Pick<UnitStatus, "health"> {
+  running: string;
+  wanted: string;
+  machines: string;
+  /** Why it has this health, if that needs saying. */
+  note: string;
+  /** Such as "change held". */
+  applying: string;
+  since?: string | undefined;
+}
+
+export interface TargetView {
+  name: string;
+  state: TargetStatus["state"] | "retired";
+  summary: string;
+  commit: CommitLink;
+  isApplied: boolean;
+}
+
+export interface FleetView {
+  attention: ConcernView[];
+  activity: ConcernView[];
+  /** How many concerns of each list are left out. */
+  omitted: { attention: number; activity: number };
+  clusters: UnitRowView[];
+  operators: UnitRowView[];
+  /** A cluster's add-ons are listed here only while they need a person. */
+  targets: TargetView[];
+}
+
+const MOST_CONCERNS = 200;
+const MOST_LINKS = 8;
+const ORDER: readonly ConcernKind[] = [...TROUBLES, ...ACTIVITIES];
+
+export function fleetView(fleet: Fleet): FleetView {
+  const active = activeIn(fleet);
+  const concerns = active
+    .flatMap((status) => concernsOf(status).map((concern) => ({ concern, status })))
+    .sort((a, b) => ORDER.indexOf(a.concern.kind) - ORDER.indexOf(b.concern.kind));
+  const byTrouble = groupBy(concerns, ({ concern }) => isTrouble(concern));
+  const [attention, activity] = [byTrouble.get(true) ?? [], byTrouble.get(false) ?? []];
+  const viewsOf = (some: typeof concerns) =>
+    some.slice(0, MOST_CONCERNS).map(({ concern, status }) => concernView(concern, status, fleet));
+  return {
+    attention: viewsOf(attention),
+    activity: viewsOf(activity),
+    omitted: {
+      attention: Math.max(0, attention.length - MOST_CONCERNS),
+      activity: Math.max(0, activity.length - MOST_CONCERNS),
+    },
+    clusters: rowsOf(active, "cluster"),
+    operators: rowsOf(active, "operator"),
+    targets: byUrgency(fleet.statuses)
+      .filter((status) => !status.parent || hasTrouble(status))
+      .map((status) => targetView(status, fleet)),
+  };
+}
+
+function concernView(concern: Concern, status: TargetStatus, fleet: Fleet): ConcernView {
+  const { kind, subjects, cause, since, commit } = concern;
+  const names = namesIn([status]);
+  const error =
+    kind === "error" ? status.findings.find(({ file, line }) => `${file}:${line}` === subjects[0]) : undefined;
+  const unitOf = (id: string) =>
+    [...status.held, ...status.failed, ...status.drift].find(({ object }) => object === id)?.unit ?? id;
+  const ids = new Set(subjects.slice(0, MOST_LINKS).map((id) => (unitIn(status, id) ? id : unitOf(id))));
+  return {
+    kind,
+    target: status.target,
+    lead: leadOf(concern, names),
+    cause: withShortIds(cause, subjects[0] ?? ""),
+    nextStep: nextStepOn(concern, status),
+    since,
+    units: [...ids]
+      .filter((id) => unitIn(status, id))
+      .map((id) => ({ target: status.target, id, label: names.one(id) })),
+    source: error && sourceLink(error, status, fleet),
+    commit: commit && commitLink(commit, fleet),
+  };
+}
+
+function rowsOf(statuses: readonly TargetStatus[], category: "cluster" | "operator"): UnitRowView[] {
+  const rows = unitRows(statuses, category);
+  const shortName = shortNamer(rows.map(({ name }) => name));
+  return rows.map((row) => ({
+    target: row.target,
+    id: row.name,
+    label: shortName(row.name),
+    health: row.health,
+    running: runningVersions(row),
+    wanted: wantedVersion(row) ?? "",
+    machines: machinesReady(row),
+    note: healthNote(row),
+    applying: applyingLabel(row),
+    since: row.since,
+  }));
+}
+
+export function targetView(status: TargetStatus, fleet: Fleet): TargetView {
+  return {
+    name: status.target,
+    state: status.retired ? "retired" : status.state,
+    summary: summaryOf(status),
+    commit: commitLink(newestCommit(status), fleet),
+    isApplied: status.appliedRevision === status.revision,
+  };
+}

@@ -1,0 +1,45 @@
+// Says what a person should do about a concern. Commands and names of files are in backticks.
+
+import type { TargetStatus, UnitStatus } from "../model/status.ts";
+import type { Concern, ConcernKind } from "../report/concerns.ts";
+import { unitIn } from "./links.ts";
+
+const IF_FROM_GIT = "If a commit caused this, push a fix.";
+const IF_BROKEN =
+  "If it is broken, give a reason in the column `out_of_service` of its row in `hardware.csv`, and push. " +
+  "You can then approve the move of its machine to a spare, under Decisions.";
+
+const BY_KIND: Partial<Record<ConcernKind, string>> = {
+  unreachable: "Check that the cluster runs, and that the daemon can reach it and sign in.",
+  unseen: "Get the target working again, then see whether this is still so.",
+  halted: "Deal with the failed cluster. The rollout goes on by itself once that is ready.",
+  invalid: "Correct the errors, and push. Until then, drift is still corrected.",
+  refused: "Correct the cause, in git or on the cluster.",
+  blocked: "Correct the cause. No approval can release this.",
+  drift: "Undo the change, or make it in git.",
+  pending: "To apply it, run the daemon without `--report-only`.",
+};
+
+/** It is empty for what needs only time. */
+export function nextStepOn({ kind, subjects, cause, canBeApproved }: Concern, status: TargetStatus): string {
+  const [first = ""] = subjects;
+  if (kind === "error") return status.findings.find(({ message }) => message === cause)?.fix ?? "";
+  if (kind === "held") {
+    return canBeApproved
+      ? "Approve it, or undo the change in git."
+      : "Do what the reason says. No approval can release this.";
+  }
+  if (kind !== "failed" && kind !== "degraded") return BY_KIND[kind] ?? "";
+  const unit = unitIn(status, first);
+  return unit && subjects.length === 1 ? nextStepForAiling(unit) : `Open each one for its details. ${IF_FROM_GIT}`;
+}
+
+export function nextStepForAiling({ category, groups = [] }: UnitStatus): string {
+  if (category === "server") return `Check the server, and the network of its BMC. ${IF_BROKEN}`;
+  if (category !== "cluster") return `Look at the object and its events with \`kubectl describe\`. ${IF_FROM_GIT}`;
+  const unready = groups.flatMap(({ machines = [] }) => machines).filter(({ ready }) => !ready);
+  const machine = unready.find(({ workflow = "" }) => /FAILED|TIMEOUT/.test(workflow)) ?? unready[0];
+  if (machine?.server) return `Check the server ${machine.server}. ${IF_BROKEN} ${IF_FROM_GIT}`;
+  const suspect = machine ? `the machine ${machine.name}` : "the cluster's conditions";
+  return `Look at ${suspect} on the management cluster, and at its controller's log. ${IF_FROM_GIT}`;
+}
