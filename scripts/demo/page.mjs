@@ -78,5 +78,6 @@ console.log(`
 The page is at ${address}
 
 The daemon is real, and the fleet is simulated: folders stand in for its clusters.
+Only the northern upgrade is played to its end. No other machine is built or repaired.
 To see a change, edit, commit and push in ${work}
 Press Ctrl-C to stop, and to remove those files.`);

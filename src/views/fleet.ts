@@ -1,6 +1,7 @@
 // The front page's data: what needs a person, what is under way, and every cluster and target.
 
 import { groupBy } from "../lib/collections.ts";
+import { isOpen } from "../model/rollout.ts";
 import { shortNamer } from "../model/short-names.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
 import { leadOf, summaryOf } from "../report/concern-text.ts";
@@ -34,7 +35,7 @@ import {
   type UnitLink,
   unitIn,
 } from "./links.ts";
-import { nextStepOn } from "./next-steps.ts";
+import { causeOfAiling, nextStepOn } from "./next-steps.ts";
 
 export interface ConcernView {
   kind: ConcernKind;
@@ -87,7 +88,11 @@ const ORDER: readonly ConcernKind[] = [...TROUBLES, ...ACTIVITIES];
 export function fleetView(fleet: Fleet): FleetView {
   const active = activeIn(fleet);
   const concerns = active
-    .flatMap((status) => concernsOf(status).map((concern) => ({ concern, status })))
+    .flatMap((status) =>
+      concernsOf(status)
+        .filter((concern) => !isPartOfRollout(concern, status))
+        .map((concern) => ({ concern, status })),
+    )
     .sort((a, b) => ORDER.indexOf(a.concern.kind) - ORDER.indexOf(b.concern.kind));
   const byTrouble = groupBy(concerns, ({ concern }) => isTrouble(concern));
   const [attention, activity] = [byTrouble.get(true) ?? [], byTrouble.get(false) ?? []];
@@ -108,9 +113,19 @@ export function fleetView(fleet: Fleet): FleetView {
   };
 }
 
+/** The rollout's own card names the clusters that it has under way. */
+function isPartOfRollout({ kind, subjects }: Concern, { rollouts = [] }: TargetStatus): boolean {
+  if (kind !== "unready") return false;
+  const turns = rollouts.filter(isOpen).flatMap(({ clusters }) => clusters);
+  const underWay = new Set(turns.filter(({ state }) => state === "running").map(({ name }) => name));
+  return subjects.every((id) => underWay.has(id));
+}
+
 function concernView(concern: Concern, status: TargetStatus, fleet: Fleet): ConcernView {
   const { kind, subjects, cause, since, commit } = concern;
   const names = namesIn([status]);
+  const isOneAiling = (kind === "failed" || kind === "degraded") && subjects.length === 1;
+  const ailing = isOneAiling ? unitIn(status, subjects[0] ?? "") : undefined;
   const error =
     kind === "error" ? status.findings.find(({ file, line }) => `${file}:${line}` === subjects[0]) : undefined;
   const unitOf = (id: string) =>
@@ -120,7 +135,7 @@ function concernView(concern: Concern, status: TargetStatus, fleet: Fleet): Conc
     kind,
     target: status.target,
     lead: leadOf(concern, names),
-    cause: withShortIds(cause, subjects[0] ?? ""),
+    cause: withShortIds(ailing ? causeOfAiling(ailing) : cause, subjects[0] ?? ""),
     nextStep: nextStepOn(concern, status),
     since,
     units: [...ids]

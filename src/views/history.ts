@@ -3,7 +3,7 @@
 import { groupBy } from "../lib/collections.ts";
 import { sentenceOf, type Telling, tell } from "../report/event-text.ts";
 import { type DatedEvent, isAbout, isDriftEvent } from "../report/events.ts";
-import { namesAmong } from "../report/names.ts";
+import { namesAmong, withShortIds } from "../report/names.ts";
 import { type DriftView, driftView } from "./drift.ts";
 import {
   type CommitLink,
@@ -107,7 +107,7 @@ function momentView(events: readonly [DatedEvent, ...DatedEvent[]], fleet: Fleet
     }
     const source = ids.length === 1 && event.type === "change" ? event.source : undefined;
     return {
-      text: sentenceOf(telling, names),
+      text: sentenceOf({ ...telling, phrase: withShortIds(telling.phrase, ids[0] ?? "") }, names),
       unit: linkTo(telling),
       commit: "commit" in event ? event.commit && commitLink(event.commit, fleet) : undefined,
       source: source && sourceLink(source, { path: status?.path ?? "", revision: source.revision }, fleet),

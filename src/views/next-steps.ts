@@ -1,6 +1,8 @@
-// Says what a person should do about a concern. Commands and names of files are in backticks.
+// Says why a unit is ailing, and what a person should do about a concern. Commands and names of files are in backticks.
 
+import type { MachineStatus } from "../model/running.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
+import { sentences } from "../report/concern-text.ts";
 import type { Concern, ConcernKind } from "../report/concerns.ts";
 import { unitIn } from "./links.ts";
 
@@ -34,11 +36,25 @@ export function nextStepOn({ kind, subjects, cause, canBeApproved }: Concern, st
   return unit && subjects.length === 1 ? nextStepForAiling(unit) : `Open each one for its details. ${IF_FROM_GIT}`;
 }
 
-export function nextStepForAiling({ category, groups = [] }: UnitStatus): string {
+/** The machine that best explains why a cluster is ailing. */
+function suspectIn({ groups = [] }: UnitStatus): MachineStatus | undefined {
+  const unready = groups.flatMap(({ machines = [] }) => machines).filter(({ ready }) => !ready);
+  return unready.find(({ workflow = "" }) => /FAILED|TIMEOUT/.test(workflow)) ?? unready[0];
+}
+
+/** A cluster's own message often says only that a machine is in trouble. That machine's condition says why. */
+export function causeOfAiling(unit: UnitStatus): string {
+  const machine = suspectIn(unit);
+  const detail = machine?.condition?.message;
+  const isNews = machine && detail && !unit.message.includes(detail);
+  return isNews ? sentences(unit.message, `The machine ${machine.name} reports: ${detail}`) : unit.message;
+}
+
+export function nextStepForAiling(unit: UnitStatus): string {
+  const { category } = unit;
   if (category === "server") return `Check the server, and the network of its BMC. ${IF_BROKEN}`;
   if (category !== "cluster") return `Look at the object and its events with \`kubectl describe\`. ${IF_FROM_GIT}`;
-  const unready = groups.flatMap(({ machines = [] }) => machines).filter(({ ready }) => !ready);
-  const machine = unready.find(({ workflow = "" }) => /FAILED|TIMEOUT/.test(workflow)) ?? unready[0];
+  const machine = suspectIn(unit);
   if (machine?.server) return `Check the server ${machine.server}. ${IF_BROKEN} ${IF_FROM_GIT}`;
   const suspect = machine ? `the machine ${machine.name}` : "the cluster's conditions";
   return `Look at ${suspect} on the management cluster, and at its controller's log. ${IF_FROM_GIT}`;

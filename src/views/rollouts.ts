@@ -4,7 +4,7 @@ import { groupBy } from "../lib/collections.ts";
 import { isOpen, type Rollout, type Turn } from "../model/rollout.ts";
 import { shortNamer } from "../model/short-names.ts";
 import type { TargetStatus } from "../model/status.ts";
-import { machinesReady, runningVersions, unexplainedWaits } from "../report/facts.ts";
+import { runningVersions, unexplainedWaits } from "../report/facts.ts";
 import { namesIn, withShortIds } from "../report/names.ts";
 import { rolloutRows } from "../report/rows.ts";
 import { activeIn, type CommitLink, commitLink, type Fleet, type UnitLink, unitIn } from "./links.ts";
@@ -81,7 +81,7 @@ function rolloutView(rollout: Rollout, status: TargetStatus, fleet: Fleet): Roll
 function noteOn({ name, state, reason = "" }: Turn, status: TargetStatus): string {
   if (state === "failed") return reason;
   const unit = state === "running" ? unitIn(status, name) : undefined;
-  return unit ? `running ${runningVersions(unit)}, ${machinesReady(unit)} machines ready` : "";
+  return unit ? `${unit.message || unit.health}; on ${runningVersions(unit)}` : "";
 }
 
 function waitViews(

@@ -21,7 +21,7 @@ import {
   type UnitLink,
   unitIn,
 } from "./links.ts";
-import { nextStepForAiling } from "./next-steps.ts";
+import { causeOfAiling, nextStepForAiling } from "./next-steps.ts";
 
 export type LinkWithHealth = UnitLink & Pick<UnitStatus, "health"> & { note: string };
 
@@ -108,7 +108,7 @@ function healthOf(unit: UnitStatus) {
   const { category, health, since, condition, suspended } = unit;
   return {
     health,
-    cause: healthNote(unit),
+    cause: isAiling(unit) ? causeOfAiling(unit) : healthNote(unit),
     nextStep: isAiling(unit) ? nextStepForAiling(unit) : "",
     ...(category && { category }),
     ...(since && { since }),

@@ -109,7 +109,7 @@ function Concern({ concern }: { concern: ConcernView }) {
           <Commit commit={commit} />
         </p>
       )}
-      {cause && <p class="cause">{cause}</p>}
+      {cause && <p>{cause}</p>}
       <NextStep text={nextStep} />
       <p class="links">
         {kind === "held" && <a href={hrefOf("decisions")}>Go to the decision</a>}

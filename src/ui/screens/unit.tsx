@@ -83,7 +83,7 @@ function Troubles({ unit }: { unit: UnitView }) {
       )}
       {(cause || nextStep) && (
         <Card word={health} title={health === "ready" ? "Note" : "Cause"}>
-          <p class="cause">{cause}</p>
+          <p>{cause}</p>
           <NextStep text={nextStep} />
         </Card>
       )}

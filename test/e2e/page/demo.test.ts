@@ -65,7 +65,7 @@ describe.runIf(programs.chromium)("the simulated fleet", () => {
     const page = await open(demo.url);
     await textOf(page.locator("header")).toContain("This fleet is simulated.");
     await textOf(page.locator(".cards li").first()).toMatch(
-      /Cluster store-31 has failed.*workflow of south-web-07.*Next step: Check the server south-web-07.*out_of_service/i,
+      /Cluster store-31 has failed.*workflow of south-web-07.*input\/output error.*Next step: Check the server south-web-07.*out_of_service/i,
     );
 
     for (const key of ["Tab", "Enter", "Tab", "Enter"]) await page.keyboard.press(key);
@@ -103,7 +103,7 @@ describe.runIf(programs.chromium)("the simulated fleet", () => {
   test("search, filters and grouping stay in the URL, and outlast a reload", async () => {
     const page = await open(demo.url);
     await page.getByLabel("Search").pressSequentially("store-3");
-    await page.getByLabel("Health").selectOption("ready");
+    await page.getByRole("combobox", { name: "Health" }).selectOption("ready");
     await page.getByLabel("Group by").selectOption("target");
     expect(page.url()).toBe(`${demo.url}#/?q=store-3&health=ready&group=target`);
 
@@ -116,7 +116,7 @@ describe.runIf(programs.chromium)("the simulated fleet", () => {
   test("a rollout shows its canary, what is under way and what waits", async () => {
     const page = await open(`${demo.url}#/rollouts`);
     await textOf(page.locator(".waves > li").first()).toMatch(/Wave 1 \(canary\) store-01 ✓ done/);
-    await textOf(page.locator(".waves")).toMatch(/running running 1\.33/);
+    await textOf(page.locator(".waves")).toMatch(/running .*is being replaced/);
     await textOf(page.getByRole("table", { name: "What waits on north" })).toMatch(
       /\d+ clusters \(store-\d+.*It waits/,
     );
