@@ -43,13 +43,19 @@ export function readContext(files: readonly string[], wanted: string | undefined
   };
 }
 
+/** Each of hundreds of targets may name a context of one large file. The file is read each time, and parsed once. */
+const lastRead = new Map<string, { text: string; config: Json }>();
+
 function readKubeconfig(file: string): Json {
   try {
     const text = legacyHookDecode(readFileSync(file), "utf-8");
+    const known = lastRead.get(file);
+    if (known?.text === text) return known.config;
     const config: Json = parse(text, { logLevel: "error", uniqueKeys: false, merge: true }) ?? {};
     if (!isObject(config)) throw new Error("it is no map");
     for (const entry of listAt(config, "clusters")) makePathsAbsolute(objectAt(entry, "cluster"), dirname(file));
     for (const entry of listAt(config, "users")) makePathsAbsolute(objectAt(entry, "user"), dirname(file));
+    lastRead.set(file, { text, config });
     return config;
   } catch (cause) {
     // The message of a parser error quotes the file, which holds tokens. Only a file system error is safe to show.
