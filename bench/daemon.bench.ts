@@ -45,7 +45,8 @@ async function startCluster() {
 
 async function runUntilSynced(fleet, targets = 1) {
   const daemon = await fleet.run();
-  await expect.poll(() => daemon.logs().filter(({ state }) => state === "synced").length, FIRST_SYNC).toBe(targets);
+  const synced = () => new Set(daemon.logs().flatMap(({ state, target }) => (state === "synced" ? target : [])));
+  await expect.poll(() => synced().size, FIRST_SYNC).toBe(targets);
   await atRest(daemon);
   return daemon;
 }

@@ -119,6 +119,8 @@ export interface TargetStatus {
   appliedRevision: string | null;
   /** The commit that most units were last applied from, if that is not `revision`. Read it through `appliedFrom()`. */
   appliedFrom?: string | null;
+  /** The commit that the inventory still names, if those since have not touched the target and so got no pass. */
+  inventoryRevision?: string;
   state: TargetState;
   /** What the state means, and what to do next. */
   message: string;

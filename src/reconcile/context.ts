@@ -6,7 +6,6 @@ import type { Clock } from "../lib/clock.ts";
 import type { Log } from "../lib/log.ts";
 import type { Backend, Changed } from "../model/backend.ts";
 import type { Fleet, TargetConfig } from "../model/fleet.ts";
-import type { Inventory } from "../model/inventory.ts";
 import type { CommitInfo } from "../model/rollout.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Stop, Write } from "../model/step.ts";
@@ -45,8 +44,6 @@ export interface TargetDependencies extends Dependencies {
   driftBackoff: DriftBackoff;
   watchFilter: WatchFilter;
   tracker: ChangeTracker;
-  /** Brings the inventory up to the commits that have passed the target by. */
-  amendInventory(inventory: Inventory | undefined): Inventory | undefined;
   /** Teaches the redactor the secrets of these units. It does the work once for each unit. */
   learnSecrets(units: readonly Unit[]): void;
 }

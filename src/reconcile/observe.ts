@@ -20,6 +20,7 @@ import type { History } from "./history.ts";
 import { formerUidsIn, rememberedIds } from "./memory.ts";
 import { idsToObserve, mattersTo, type Scope, typesToObserve } from "./observed-types.ts";
 import { isIncomplete, withRecoveredEntries } from "./recover.ts";
+import { withSkippedCommits } from "./skipped-commits.ts";
 
 /** What one round of a pass hands to the next. */
 export interface Round {
@@ -56,7 +57,7 @@ export async function observe(
   // A carried inventory travels inside the status, so there is nothing to recover it from.
   const recovery = published && !backend.carried ? { stored, published, history, served } : undefined;
   const known = recovery ? await withRecoveredEntries({ ...recovery, desired: wanted?.desired ?? new Map() }) : stored;
-  let inventory = withApplied(dependencies.amendInventory(known), round.applied, isHealingOnly);
+  let inventory = withApplied(withSkippedCommits(known, published), round.applied, isHealingOnly);
   const fromGit = wanted ?? (await asLastApplied(history, inventory, served));
 
   const live = await readLive(

@@ -58,7 +58,6 @@ export function createReconciler(shared: Dependencies, target: Connectable, onCh
   const kept = {
     watchFilter,
     tracker,
-    amendInventory: skipped.amend,
     learnSecrets: createSecretLearner(shared),
     differ: createDiffer(),
     driftBackoff: createDriftBackoff(),

@@ -13,8 +13,6 @@ export interface SkippedCommits {
   passed(request: ReconcileRequest, status: TargetStatus, outcome: Outcome | undefined): void;
   /** The status that a pass at this commit would give, or undefined if it takes a pass to tell. */
   statusAt(head: Head, target: TargetConfig, last: TargetStatus): TargetStatus | undefined;
-  /** The inventory as those passes would have left it. The next real pass stores that. */
-  amend(inventory: Inventory | undefined): Inventory | undefined;
 }
 
 /** What the last pass found, if it left nothing to do. */
@@ -27,13 +25,11 @@ interface AtRest {
 
 export function createSkippedCommits(): SkippedCommits {
   let atRest: AtRest | undefined;
-  let skipped: { header: InventoryHeader; to: string } | undefined;
 
   return {
     passed({ head, target }, status, outcome) {
       const desired = head.desired.targets.get(target.name);
       const header = outcome?.input.inventory?.header;
-      if (outcome && !outcome.input.isReadOnly) skipped = undefined;
       // Variables that come from the cluster are not watched, so each commit reads them again.
       const isComplete = desired && !desired.followed?.liveIds.length;
       atRest =
@@ -42,15 +38,30 @@ export function createSkippedCommits(): SkippedCommits {
     statusAt({ info, fleet, desired }, target, last) {
       if (!atRest || !info || desired.targets.get(target.name) !== atRest.desired) return undefined;
       if (fleet !== atRest.fleet || !isDeepStrictEqual(target, atRest.target)) return undefined;
-      skipped = { header: atRest.header, to: info.revision };
-      const { subject, author, committedAt, ...rest } = last;
-      return { ...rest, ...info, appliedRevision: info.revision };
-    },
-    amend(inventory) {
-      if (!inventory || !skipped || !isDeepStrictEqual(inventory.header, skipped.header)) return inventory;
-      return { ...inventory, header: { ...inventory.header, revision: skipped.to, appliedRevision: skipped.to } };
+      const { subject, author, committedAt, inventoryRevision, ...rest } = last;
+      const stored = atRest.header.revision;
+      return {
+        ...rest,
+        ...info,
+        appliedRevision: info.revision,
+        ...(stored !== info.revision && { inventoryRevision: stored }),
+      };
     },
   };
+}
+
+/**
+ * The inventory as the skipped passes would have left it. The next pass that may write stores that.
+ * The status tells of them, so that they still count after a restart, when the older commit may be gone.
+ */
+export function withSkippedCommits(
+  inventory: Inventory | undefined,
+  published: TargetStatus | undefined,
+): Inventory | undefined {
+  const latest = published?.appliedRevision;
+  if (!inventory || !latest || inventory.header.appliedRevision !== inventory.header.revision) return inventory;
+  if (inventory.header.revision !== published.inventoryRevision) return inventory;
+  return { ...inventory, header: { ...inventory.header, revision: latest, appliedRevision: latest } };
 }
 
 function isAtRest(status: TargetStatus, { input, plan }: Outcome): boolean {

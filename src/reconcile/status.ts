@@ -69,6 +69,7 @@ function baseStatus(
     ...aboutCommit,
     ...(context.parent && { parent: context.parent }),
     ...(lastApplied !== revision && { appliedFrom: lastApplied ?? null }),
+    ...(previous?.inventoryRevision && { inventoryRevision: previous.inventoryRevision }),
     ...(previous?.rollouts && { rollouts: previous.rollouts }),
     ...(pools.length > 0 && { pools }),
     ...(previous?.warnings && { warnings: previous.warnings }),
@@ -103,6 +104,7 @@ export function statusOf(context: StatusContext & UnitStatusContext, outcome: Ou
   const {
     remembered: _,
     appliedFrom: _from,
+    inventoryRevision,
     warnings: earlierWarnings = [],
     ...unchanged
   } = baseStatus(context, { state, message, units });
@@ -116,6 +118,7 @@ export function statusOf(context: StatusContext & UnitStatusContext, outcome: Ou
     ...nextMemory(context.previous, units, outcome),
     appliedRevision: (outcome.foreignOwner ? undefined : input.inventory?.header.appliedRevision) ?? null,
     ...(appliedFrom !== revision && { appliedFrom }),
+    ...(inventoryRevision && input.isReadOnly && { inventoryRevision }),
     ...(rollouts.length > 0 && { rollouts }),
     ...(settling.length > 0 && { settling }),
     ...(spent.length > 0 && { spentApprovals: spent }),

@@ -21,7 +21,11 @@ export async function traceOf(history, passes, guards) {
   const syncs = [];
   const figures = { examined: 0, there: 0, skipped: 0 };
   function onSync({ writes, statuses }) {
-    syncs.push({ writes: writes.map(({ site, verb, id }) => `${site}: ${verb} ${id}`), statuses });
+    // Only a target that skips commits needs that field.
+    const shared = JSON.parse(
+      JSON.stringify(statuses, (key, value) => (key === "inventoryRevision" ? undefined : value)),
+    );
+    syncs.push({ writes: writes.map(({ site, verb, id }) => `${site}: ${verb} ${id}`), statuses: shared });
   }
   const { breach } = await runHistory(history, {
     stores: embeddedStores(),

@@ -173,3 +173,15 @@ test("a commit that does not touch the target needs no pass, and the next pass b
   await fleet.pass();
   expect(fleet.status).toMatchObject({ state: "held", revision: "2", appliedRevision: "1" });
 });
+
+test("after a restart, a skipped commit still counts as the one that was applied", async () => {
+  const fleet = await startFleet("restarting");
+  fleet.commit({ "README.md": "A note" });
+  fleet.status = await fleet.skipTo();
+  fleet.commit({ "broken.yaml": "a: [" });
+
+  const { status, outcome } = await fleet.fullPassOfAnotherProcess();
+  expect(status).toMatchObject({ state: "invalid", appliedRevision: "1" });
+  expect(outcome.input.inventory.header.revision).toBe("1");
+  expect(status.inventoryRevision).toBeUndefined();
+});
