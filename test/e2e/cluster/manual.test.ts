@@ -4,13 +4,14 @@ import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { install, useControlPlane, writeKubeconfig } from "../../support/control-plane.ts";
-import { rollOut } from "../../support/controllers.ts";
+import { rollOut, settle } from "../../support/controllers.ts";
 import { cloneOf, FLUX_REPOSITORY } from "../../support/manual-flux.ts";
 import { stepsOf } from "../../support/manual-pages.ts";
 import { createReader } from "../../support/manual-reader.ts";
 import { namespace } from "../../support/objects.ts";
 import { hasCluster, programs, scratch } from "../../support/programs.ts";
 
+const SOURCE = "/apis/source.toolkit.fluxcd.io/v1/namespaces/flux-system/gitrepositories/flux-system";
 const WEB = "/apis/apps/v1/namespaces/shop/deployments/web";
 
 describe.runIf(hasCluster && programs.flux && programs.kustomize)("the manual on a real API server", () => {
@@ -34,6 +35,7 @@ describe.runIf(hasCluster && programs.flux && programs.kustomize)("the manual on
       cluster.kubectl(["apply", "--server-side", "--field-manager=kustomize-controller", "-f", "-"], built);
     }
     await rollOut(cluster, WEB);
+    await settle(cluster, SOURCE);
   }
 
   test("move-in.md works as written, and takes the objects over in place", async () => {
