@@ -68,7 +68,7 @@ export function createReader({ folder = scratch(), env = {}, events = {} } = {})
     if (step.type === "edit") return edit(step);
     if (step.type === "event") return events[step.name](reader);
     if (!ONLY_LOOKS.test(step.script)) return type(step);
-    return vi.waitFor(() => type(step), { timeout: 20_000, interval: 300 });
+    return vi.waitFor(() => type(step), { timeout: 20_000, interval: 1000 });
   }
 
   const reader = {

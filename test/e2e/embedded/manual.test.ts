@@ -61,24 +61,24 @@ async function onPracticeFleet(...steps) {
   await createReader({ events }).follow([...stepsOf("guides/README.md"), ...steps.flat()]);
 }
 
+/** The pages of one row share a practice fleet, which saves the time of making another. */
 const ON_PRACTICE_FLEET = [
-  "add-a-cluster.md",
-  "upgrade.md",
-  "replace-a-server.md",
-  "retire-a-cluster.md",
-  "recover.md",
+  ["concepts.md", "guides/replace-a-server.md", "guides/retire-a-cluster.md"],
+  ["guides/add-a-cluster.md", "guides/recover.md"],
+  ["guides/upgrade.md"],
 ];
 
 test("every guide has a test", () => {
   const others = ["README.md", "call-off-an-upgrade.md", "review-pull-requests.md", "move-in.md"];
-  expect(readdirSync(join(ROOT, "docs", "guides")).sort()).toEqual([...ON_PRACTICE_FLEET, ...others].sort());
+  const guides = readdirSync(join(ROOT, "docs", "guides")).filter((file) => !others.includes(file));
+  expect(ON_PRACTICE_FLEET.flat()).toEqual(expect.arrayContaining(guides.map((file) => `guides/${file}`)));
 });
 
 test("the tutorial works as written", () => createReader().follow(stepsOf("tutorial.md")));
 
-test("the examples of the concepts work as written", () => onPracticeFleet(stepsOf("concepts.md")));
-
-test.each(ON_PRACTICE_FLEET)("%s works as written", (page) => onPracticeFleet(stepsOf(`guides/${page}`)));
+test.each(ON_PRACTICE_FLEET.map((pages) => [pages.join(", "), pages]))("a reader can follow %s", (_, pages) =>
+  onPracticeFleet(...pages.map((page) => stepsOf(page))),
+);
 
 test("call-off-an-upgrade.md works as written, while an upgrade waits for its canary", () => {
   const upgrade = stepsOf("guides/upgrade.md");
