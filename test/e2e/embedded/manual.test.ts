@@ -63,9 +63,8 @@ async function onPracticeFleet(...steps) {
 
 /** The pages of one row share a practice fleet, which saves the time of making another. */
 const ON_PRACTICE_FLEET = [
-  ["concepts.md", "guides/replace-a-server.md", "guides/retire-a-cluster.md"],
+  ["concepts.md", "guides/replace-a-server.md", "guides/upgrade.md", "guides/retire-a-cluster.md"],
   ["guides/add-a-cluster.md", "guides/recover.md"],
-  ["guides/upgrade.md"],
 ];
 
 test("every guide has a test", () => {
