@@ -17,6 +17,7 @@ import { type LoopOptions, startTargetLoop, type TargetLoop } from "./target-loo
 import type { TargetSet } from "./target-set.ts";
 import { namesIn, workloadsIn } from "./target-set.ts";
 import { reportingFailures, type Telemetry } from "./telemetry.ts";
+import { createTurnstile } from "./turnstile.ts";
 import { createWorker } from "./worker.ts";
 
 export interface DaemonOptions {
@@ -73,6 +74,7 @@ export function startDaemon(options: DaemonOptions): Daemon {
     telemetry,
     store,
     publisher,
+    turnstile: createTurnstile(clock),
     peers: {
       targets,
       reconcilerOf: (name) => loops.get(name),

@@ -16,6 +16,7 @@ import type { StatusPublisher } from "./status-publisher.ts";
 import type { StatusStore } from "./status-store.ts";
 import type { ResolvedTarget } from "./target-set.ts";
 import type { Telemetry } from "./telemetry.ts";
+import type { Turnstile } from "./turnstile.ts";
 import { createWorker, type Next, type Worker } from "./worker.ts";
 
 /** What the loops of all targets share. */
@@ -25,6 +26,7 @@ export interface LoopOptions {
   store: StatusStore;
   publisher: Pick<StatusPublisher, "atStart" | "readSoon">;
   peers: Peers;
+  turnstile: Turnstile;
   head(): Head | undefined;
   isStopping(): boolean;
   /** A full pass has ended with the same status as before. */
@@ -63,10 +65,16 @@ export function startTargetLoop(options: LoopOptions, target: ResolvedTarget): T
   /** Set while the target is known to have nothing to do at this head. */
   let skippedTo: Head | undefined;
 
-  const worker = createWorker(runPass, PASS_PACING, clock);
+  const worker = createWorker(runInTurn, PASS_PACING, clock);
   const reconciler = createReconciler(dependencies, { name, open: target.open, access: target.access }, (id) =>
     worker.request(id === undefined ? undefined : { objects: [id] }),
   );
+
+  function runInTurn(changed: Changed): Promise<Next> {
+    const listsEverything = wantsFullPass || !store.get(name);
+    if (!listsEverything) return runPass(changed);
+    return options.turnstile(async () => (signal.aborted || options.isStopping() ? "idle" : runPass(changed)));
+  }
 
   async function runPass(changed: Changed): Promise<Next> {
     const head = options.head();
