@@ -149,12 +149,11 @@ test.each([50, 500])("%i targets", async (count) => {
   const cluster = await startCluster();
   const accessOf = await startClusters(cluster);
   const names = Array.from({ length: count }, (_, index) => `site-${index}`);
+  // With a Namespace in git, each target would watch those of all the others, as they share one server.
+  for (const name of names) await cluster.create("/api/v1/namespaces", namespace(name));
   const fileOf = (name, mode) => [
     `${name}/all.yaml`,
-    [
-      namespace(name),
-      ...Array.from({ length: 9 }, (_, part) => configMap(`part-${part}`, name, { mode: part ? "a" : mode })),
-    ],
+    Array.from({ length: 10 }, (_, part) => configMap(`part-${part}`, name, { mode: part ? "a" : mode })),
   ];
   const kubeconfig = {
     apiVersion: "v1",

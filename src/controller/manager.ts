@@ -59,6 +59,7 @@ export function startDaemon(options: DaemonOptions): Daemon {
   const fetching = new AbortController();
   const reporting = new AbortController();
   const loops = new Map<string, TargetLoop>();
+  const changedTargets = new Set<string>();
   let head: Head | undefined;
   let loopsUpdated = Promise.resolve();
 
@@ -67,7 +68,7 @@ export function startDaemon(options: DaemonOptions): Daemon {
   const reports = { ...options, log, clock, store, news, head: () => head, signal: reporting.signal };
   const publisher = startStatusPublisher({ ...reports, onRead: requestPasses });
   const notifier = startStatusNotifier({ ...reports, statusAtStart: (name) => publisher.atStart()?.get(name) });
-  store.subscribe(({ target }) => wakeDependents(target));
+  store.subscribe(noteChange);
 
   const loopOptions: LoopOptions = {
     dependencies,
@@ -112,12 +113,21 @@ export function startDaemon(options: DaemonOptions): Daemon {
     };
   }
 
-  function wakeDependents(changed: string): void {
-    const changedStage = loops.get(changed)?.target.config.stage ?? Number.POSITIVE_INFINITY;
+  /** One commit changes every status. Looking at all loops for each of them would take the square of their number. */
+  function noteChange({ target }: TargetStatus): void {
+    if (changedTargets.size === 0) queueMicrotask(wakeDependents);
+    changedTargets.add(target);
+  }
+
+  function wakeDependents(): void {
+    const changed = [...changedTargets];
+    changedTargets.clear();
+    const firstStage = Math.min(...changed.flatMap((name) => loops.get(name)?.target.config.stage ?? []));
     for (const loop of loops.values()) {
       const { name, parent, stage = Number.NEGATIVE_INFINITY } = loop.target.config;
-      const mayAwaitIt = parent ? loop.hasNewsOfItsTurn() : (loop.isPolled && name !== changed) || changedStage < stage;
-      if (mayAwaitIt) loop.catchUp();
+      const awaitsOther = loop.isPolled && changed.some((other) => other !== name);
+      const mayGoOn = parent ? loop.hasNewsOfItsTurn() : awaitsOther || firstStage < stage;
+      if (mayGoOn) loop.catchUp();
     }
   }
 

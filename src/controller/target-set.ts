@@ -45,7 +45,7 @@ export function configuredTargets(
       const targets = [...fleet.targets, ...workloads];
       // At the start, an unknown name is a slip. Later it is a target that a commit has removed, and the others go on.
       if (declared.length === 0) selectTargets({ targets }, only);
-      const parentOf = ({ parent }: TargetConfig) => fleet.targets.find(({ name }) => name === parent?.target);
+      const parentOf = ({ parent }: TargetConfig) => parent && fleet.targets.find(({ name }) => name === parent.target);
       current = targets
         .filter(({ name, parent }) => only.length === 0 || only.includes(name) || only.includes(parent?.target ?? name))
         .map((config) => resolve(config, parentOf(config)));
