@@ -1,12 +1,21 @@
-// The flags that several commands share, and how their values are parsed.
+// The flags that several commands share.
 
-import { posix } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import { isCidr } from "../lib/ip.ts";
-import { parseDuration } from "../lib/time.ts";
 import { SOPS_KEY_KINDS } from "../manifest/sops.ts";
 import type { ForgeKind } from "../report/links.ts";
 import { FORGES } from "../report/links.ts";
+import {
+  parseAge,
+  parseAuthor,
+  parseBranch,
+  parseDelay,
+  parseFolder,
+  parseHttpUrl,
+  parseKeyKinds,
+  parseList,
+  parseListen,
+} from "./flag-values.ts";
 
 export interface FormatFlag {
   format: "text" | "json";
@@ -57,73 +66,6 @@ export interface ReconcileFlags extends RepoFlags, ClusterFlags {
   path: string;
   cacheDir?: string;
   reportOnly?: boolean;
-}
-
-/** Node's timers overflow after 24 days. */
-const LONGEST_MS = 24 * 24 * 3_600_000;
-
-/** `host:port`, or `[host]:port` for an IPv6 address. */
-const HOST_AND_PORT = /^\[?(.*?)\]?:(\d{1,5})$/;
-
-/** What `git check-ref-format` refuses in a branch's name. */
-const BAD_BRANCH_NAME = /^(?:HEAD)?$|^[-./]|[\s~^:?*[\\]|\.\.|\/[./]|@\{|[./]$|\.lock$/;
-
-function parseDelay(text: string): number {
-  const milliseconds = parseDuration(text);
-  if (milliseconds >= 1 && milliseconds <= LONGEST_MS) return milliseconds;
-  throw new InvalidArgumentError("Write a duration such as 500ms, 15s or 1h30m.");
-}
-
-/** Takes days too, which Go's durations lack. */
-function parseAge(text: string): number {
-  const milliseconds = parseDuration(text.replace(/^(\d+)d/, (_, days) => `${Number(days) * 24}h`));
-  if (milliseconds > 0) return milliseconds;
-  throw new InvalidArgumentError("Write a duration such as 90m, 12h or 30d.");
-}
-
-function parseListen(text: string): { host: string; port: number } {
-  const [, host, port] = HOST_AND_PORT.exec(text) ?? [];
-  if (host === undefined || Number(port) > 65_535) {
-    throw new InvalidArgumentError("Write HOST:PORT, such as 127.0.0.1:8080, or :8080 for every address.");
-  }
-  return { host, port: Number(port) };
-}
-
-function parseAuthor(text: string): { name: string; email: string } {
-  const [, name, email] = /^\s*([^<>\n]*[^<>\s])\s*<([^<>\s]+)>\s*$/.exec(text) ?? [];
-  if (name && email) return { name, email };
-  throw new InvalidArgumentError('Write a name and an address, such as "Fleet <fleet@example.com>".');
-}
-
-function parseHttpUrl(text: string): string {
-  const url = /^https?:\/\//i.test(text) ? URL.parse(text) : undefined;
-  if (!url) throw new InvalidArgumentError("Write an http(s) URL.");
-  return url.origin + url.pathname.replace(/\/+$/, "");
-}
-
-function parseList(text: string): string[] {
-  return text
-    .split(",")
-    .map((item) => item.trim())
-    .filter(Boolean);
-}
-
-function parseFolder(text: string): string {
-  const folder = posix.normalize(text).replace(/^\/|\/$/g, "");
-  if (folder.split("/").includes("..")) throw new InvalidArgumentError("Name a folder inside the repository.");
-  return folder === "." ? "" : folder;
-}
-
-function parseBranch(text: string): string {
-  const name = text.replace(/^refs\/heads\//, "");
-  if (BAD_BRANCH_NAME.test(name)) throw new InvalidArgumentError("That is not a branch name.");
-  return name;
-}
-
-function parseKeyKinds(text: string): string[] {
-  const kinds = parseList(text);
-  if (kinds.every((kind) => SOPS_KEY_KINDS.includes(kind))) return kinds;
-  throw new InvalidArgumentError(`Name some of ${SOPS_KEY_KINDS.join(", ")}.`);
 }
 
 export function duration(flags: string, description: string, fallback: string): Option {

@@ -1,6 +1,6 @@
 // The loader: reads a snapshot, renders it, validates it, and returns the desired state of each target.
 
-import { collect, groupBy, memoized } from "../lib/collections.ts";
+import { collect, memoized } from "../lib/collections.ts";
 import { createInterpreter, manifestFormat } from "../manifest/documents.ts";
 import type { Expander } from "../manifest/expander.ts";
 import { createFileReader, type ReadFile } from "../manifest/files.ts";
@@ -8,16 +8,9 @@ import { type Backends, defaultFleet, type FleetFile, readFleetFile } from "../m
 import type { Follower } from "../manifest/follower.ts";
 import type { Renderer } from "../manifest/renderer.ts";
 import type { Decrypt } from "../manifest/sops.ts";
-import {
-  type Document,
-  type FileFormat,
-  indexManifests,
-  type Manifest,
-  type Manifests,
-  type PassedAs,
-} from "../model/document.ts";
-import { type Finding, isError, type RuleInfo, startOf } from "../model/finding.ts";
-import { CONFIG_FILE, type Fleet, type TargetConfig } from "../model/fleet.ts";
+import type { Document, FileFormat, Manifest, PassedAs } from "../model/document.ts";
+import { type Finding, type RuleInfo, startOf } from "../model/finding.ts";
+import { CONFIG_FILE, type Fleet } from "../model/fleet.ts";
 import type { Provider } from "../model/provider.ts";
 import { isSameFile, type Snapshot } from "../model/snapshot.ts";
 import { combineTraits, type Traits } from "../model/traits.ts";
@@ -25,20 +18,21 @@ import { ajvFindings } from "../validate/ajv-findings.ts";
 import { openBundledSchemas } from "../validate/bundled.ts";
 import { createTargetChecker } from "../validate/check-target.ts";
 import { createRuleRunner } from "../validate/run-rules.ts";
-import { type CheckFiles, contentsOf, createFilesChecker, type Settings } from "./check-files.ts";
+import { checkTargets, countFiles, eachDocumentOnce, withLiveReader, withSettingsChecked } from "./all-targets.ts";
+import { contentsOf, createFilesChecker, type Settings } from "./check-files.ts";
 import { readWithClusterVariables } from "./cluster-variables.ts";
 import { findTargets } from "./find-targets.ts";
 import { asReported, type JudgeChange, judgeFrom, markedAgainst, sortedOnce, withAllFindings } from "./findings.ts";
 import type { DesiredFleet, DesiredTarget } from "./fleet.ts";
 import { asSettings, type Proposal, proposeFromEntryPoints, proposeFromFolders } from "./propose.ts";
 import { createRenderRunner } from "./render.ts";
-import { type Repository, readRepository, viewOf } from "./repository.ts";
-import { checkSettings, targetsOnOneCluster, unusedFollowFlag } from "./settings-rules.ts";
+import { readRepository, viewOf } from "./repository.ts";
+import { targetsOnOneCluster, unusedFollowFlag } from "./settings-rules.ts";
 import type { TargetFiles } from "./target-files.ts";
 import { isSame, isUnchanged, keptIfSame, type Work } from "./unchanged.ts";
 import { withoutUnknowns } from "./unknowns.ts";
 import { unusedApprovals } from "./unused-approvals.ts";
-import { withErrorOfParent, workloadClustersOf, workloadTargetsOf } from "./workload-targets.ts";
+import { withErrorOfParent } from "./workload-targets.ts";
 
 export interface LoaderOptions {
   providers: readonly Provider[];
@@ -248,71 +242,4 @@ function hasFleet(file: FleetFile): file is FleetFile & Settings {
 
 function withBrokenSettings(snapshot: Snapshot, findings: readonly Finding[]): DesiredFleet {
   return { snapshot, fleet: undefined, targets: new Map(), findings, counts: { files: 1, documents: 0, skipped: 0 } };
-}
-
-/** A target's workload clusters come right after it. They are known only once its own files are checked. */
-async function checkTargets(
-  { targets, readAddons }: Repository,
-  known: { fleet: Fleet; traits: Traits },
-  check: (files: TargetFiles) => Promise<DesiredTarget>,
-): Promise<DesiredTarget[]> {
-  const byParent = groupBy(targets, ({ config }) => config.parent?.target);
-  const checked: DesiredTarget[] = [];
-  for (const files of byParent.get(undefined) ?? []) {
-    const target = await check(files);
-    checked.push(target);
-    const followed = byParent.get(files.config.name) ?? [];
-    for (const own of await workloadTargetsOf(target, followed, { ...known, readAddons }))
-      checked.push(await check(own));
-  }
-  return checked;
-}
-
-/** It is a function of its own so that `withLive` keeps no earlier load alive. */
-function withLiveReader(
-  target: DesiredTarget,
-  load: { checkFiles: CheckFiles; settings: Settings; snapshot: Snapshot; fleetWide: readonly Finding[] },
-): DesiredTarget {
-  const again = target.followed?.again;
-  if (!again) return target;
-  const { checkFiles, settings, snapshot, fleetWide } = load;
-  const withLive: DesiredTarget["withLive"] = async (live) =>
-    withAllFindings(await checkFiles(await again(live), settings, snapshot), fleetWide, settings.fleet, () => []);
-  return { ...target, withLive };
-}
-
-/** Until a target's files are right, it is unknown what a setting matches there. */
-function withSettingsChecked(targets: readonly DesiredTarget[], settings: Settings, traits: Traits): DesiredTarget[] {
-  const { fleet, locate } = settings;
-  const valid = new Map(targets.filter(({ findings }) => !findings.some(isError)).map((each) => [each.config, each]));
-  const unitsOf = (config: TargetConfig) => valid.get(config)?.units();
-  return targets.map((target) => {
-    const { config, manifests, findings } = target;
-    if (!valid.has(config) || config.isCheckedOnly || config.parent) return target;
-    const clusters = () => workloadClustersOf(target, traits);
-    const more = checkSettings({ fleet, locate, target: config, manifests, clusters, unitsOf });
-    return more.length === 0 ? target : { ...target, findings: [...findings, ...more] };
-  });
-}
-
-/** Several targets may hold the same document. */
-function eachDocumentOnce(targets: readonly DesiredTarget[]): Manifests {
-  const [only] = targets;
-  if (only && targets.length === 1) return only.manifests;
-  const byDocument = new Map<Document, Manifest>();
-  for (const { manifests } of targets) {
-    for (const manifest of manifests.all) byDocument.set(manifest.document, manifest);
-  }
-  return indexManifests([...byDocument.values()]);
-}
-
-/** The files that gave a document or a finding, and the settings. */
-function countFiles(targets: readonly DesiredTarget[], snapshot: Snapshot): number {
-  const paths = new Set<string>();
-  for (const { files } of targets) {
-    files.forEach((contents, path) => {
-      if (contents?.documents.length || contents?.findings.length) paths.add(path);
-    });
-  }
-  return paths.size + (snapshot.has(CONFIG_FILE) ? 1 : 0);
 }

@@ -66,8 +66,10 @@ function stateOfStops(stops: readonly Stop[], { input }: Outcome): State | undef
     return { state: "blocked", message };
   }
   if (byAction.has("hold")) {
-    const message = `Your decision is needed on ${subject("hold")}. Undo the change in git, or paste the approval into fleetwright.yaml.`;
-    return { state: "held", message };
+    const advice = byAction.get("hold")?.some(({ approval }) => approval)
+      ? "Undo the change in git, or paste the approval into fleetwright.yaml."
+      : "The reason says what you can do.";
+    return { state: "held", message: `Your decision is needed on ${subject("hold")}. ${advice}` };
   }
   return byAction.has("wait") ? { state: "waiting", message: waitingSentence(reasonsFor("wait")) } : undefined;
 }

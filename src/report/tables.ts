@@ -1,7 +1,6 @@
 // Renders the tables that both the status pages and the comment on a pull request use.
 
 import { groupBy } from "../lib/collections.ts";
-import { parseId } from "../lib/kube/object.ts";
 import type { Obstacle, PublicFinding } from "../model/status.ts";
 import { code, codeBlock, EMPTY, joined, link, type Markdown, md, prose, section, table, text } from "./markdown.ts";
 import { namesAmong, withShortIds } from "./names.ts";
@@ -14,11 +13,6 @@ const FINDING_HEADINGS = ["Where", "What", "Rule"];
 
 /** Returns the URL of a line in a config file, or undefined if the file has no URL. */
 export type SourceUrl = (file: string, line: number) => string | undefined;
-
-export function findingTable(findings: readonly PublicFinding[], urlOf: SourceUrl, mostRows?: number): Markdown {
-  const rows = findings.map((finding) => findingRow([finding], urlOf));
-  return table(FINDING_HEADINGS, rows, mostRows);
-}
 
 /** Gives findings that say the same one row, with all their places. */
 export function groupedFindingTable(findings: readonly PublicFinding[], urlOf: SourceUrl): Markdown {
@@ -76,11 +70,4 @@ export function heldSection(held: readonly PlacedObstacle[], mostRows?: number):
     );
   }
   return section("Held", ...content);
-}
-
-/** Shows a unit's name with its kind below it, because the full id is too wide for a table. */
-export function unitLabel(id: string): Markdown {
-  const { kind, namespace, name } = parseId(id);
-  const fullName = namespace ? `${namespace}/${name}` : name;
-  return md`**${text(fullName)}**<br><sub>${text(kind)}</sub>`;
 }

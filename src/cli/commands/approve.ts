@@ -46,6 +46,9 @@ export function approve(names: readonly string[], flags: ApproveFlags, context: 
   return editFolder(flags, context, () => addFor(names, { ...flags, base }, context));
 }
 
+const HELD_NOTE =
+  "Once this is merged, the daemon carries out what it now holds. The plan below may not show that, as it compares only files.";
+
 async function readSettings({ dir, follow }: ApproveFlags, context: Context) {
   const loader = loaderFor(context, { follow });
   const snapshot = await readWorkingTree(dir);
@@ -100,7 +103,7 @@ async function addFor(
   const distinct = new Map(approvals.map((approval) => [approvalText(approval), approval]));
   return {
     files: new Map([[CONFIG_FILE, withApprovals(text, [...distinct.values()])]]),
-    notes: [...distinct.keys()].map((line) => `Added ${line}`),
+    notes: [...[...distinct.keys()].map((line) => `Added ${line}`), ...(flags.status ? [HELD_NOTE] : [])],
   };
 }
 
