@@ -30,7 +30,7 @@ export function parseAge(text: string): number {
 export function parseListen(text: string): { host: string; port: number } {
   const [, host, port] = HOST_AND_PORT.exec(text) ?? [];
   if (host === undefined || Number(port) > 65_535) {
-    throw new InvalidArgumentError("Write HOST:PORT, such as 127.0.0.1:8080, or :8080 for every address.");
+    throw new InvalidArgumentError("Write HOST:PORT, such as 127.0.0.1:8080.");
   }
   return { host, port: Number(port) };
 }

@@ -28,9 +28,9 @@ export interface Publication {
 
 const HEARTBEAT_MESSAGE = "heartbeat: the daemon is running, and nothing has changed\n";
 const RETIRED_CLUSTER_MESSAGE =
-  "Git no longer has this cluster, or has nothing for it. Nothing in it was deleted, and nothing is watched. You may delete this folder.";
+  "Git no longer has this cluster, or has nothing for it. Nothing in it was deleted, and nothing is watched. You may delete its folder on the status branch.";
 const RETIRED_MESSAGE =
-  "No longer a target in fleetwright.yaml. Nothing was deleted, and nothing is watched. You may delete this folder.";
+  "No longer a target in fleetwright.yaml. Nothing was deleted, and nothing is watched. You may delete its folder on the status branch.";
 
 /**
  * Commits only if a status has changed, or the heartbeat is due. It rewrites the front page and the folders of the

@@ -2,9 +2,10 @@
 
 import { sameJson } from "../lib/json.ts";
 import { maskFields } from "../lib/json-pointer.ts";
+import type { ServedKinds } from "../model/backend.ts";
 import { generatedFields } from "../model/marks.ts";
 import type { CommitInfo } from "../model/rollout.ts";
-import type { TargetStatus } from "../model/status.ts";
+import type { TargetStatus, UnitStatus } from "../model/status.ts";
 import type { Unit } from "../model/unit.ts";
 import type { Head, Outcome } from "./context.ts";
 import type { EarlierCommits, History } from "./history.ts";
@@ -32,24 +33,52 @@ export async function findChanges(
   if (!head || input.isHealingOnly || since === head.revision) return new Map();
 
   // A unit whose change was waiting may have been changed again, or changed back.
-  const waited = new Set(previous?.units.filter((unit) => unit.applying && unit.change).map(({ name }) => name));
+  // A status that compared nothing does not say which were waiting.
+  const mayHaveWaited = ({ name, applying }: UnitStatus) =>
+    applying || (since !== previous?.revision && changedInGit.has(name));
+  const waited = new Set(previous?.units.filter((unit) => unit.change && mayHaveWaited(unit)).map(({ name }) => name));
   const newlyChanged = [...changedInGit].filter((name) => !waited.has(name));
   const commits = since && changedInGit.size + waited.size > 0 ? await commitsSince(sources, head, since) : [];
   const isOneNewCommit = commits.length <= 2;
   const unclear = new Set(isOneNewCommit ? waited : [...waited, ...newlyChanged]);
 
-  const changes = new Map(newlyChanged.map((name) => [name, head]));
+  const traced = await traceBack(unclear, commits, sources.history, input.live.served);
+  return new Map([...newlyChanged.map((name) => [name, head] as const), ...traced]);
+}
+
+/** By unit: the newest of the commits that changed it, if any did. The last commit only serves for comparison. */
+async function traceBack(
+  names: ReadonlySet<string>,
+  commits: readonly CommitInfo[],
+  history: History,
+  served: ServedKinds,
+): Promise<Map<string, CommitInfo>> {
+  const changes = new Map<string, CommitInfo>();
+  const [head] = commits;
+  if (!head || names.size === 0 || commits.length < 2) return changes;
+
   const unitsAt = async ({ revision }: CommitInfo) => {
-    const units = (await sources.history.unitsAt(revision, input.live.served))?.units ?? [];
+    const units = (await history.unitsAt(revision, served))?.units ?? [];
     return new Map(units.map((unit) => [unit.name, unit]));
   };
-  for (const [index, commit] of commits.entries()) {
-    const parent = commits[index + 1];
-    if (!parent || unclear.size === 0) break;
-    const [after, before] = [await unitsAt(commit), await unitsAt(parent)];
-    for (const name of [...unclear].filter((each) => !isSame(after.get(each), before.get(each)))) {
-      changes.set(name, commit);
-      unclear.delete(name);
+  // An error can hide a unit. The commit that mends the error has then not changed it.
+  const mayHide = async (commit: CommitInfo, name: string) =>
+    commit !== commits.at(-1) && !(await history.lacks(name, commit.revision, served));
+
+  const wanted = await unitsAt(head);
+  /** By unit: the oldest commit so far that has it as the head does. */
+  const oldest = new Map([...names].map((name) => [name, head]));
+  for (const earlier of commits.slice(1)) {
+    if (oldest.size === 0) break;
+    const units = await unitsAt(earlier);
+    for (const [name, commit] of oldest) {
+      if (!units.has(name) && (await mayHide(earlier, name))) continue;
+      if (isSame(wanted.get(name), units.get(name))) {
+        oldest.set(name, earlier);
+      } else {
+        changes.set(name, commit);
+        oldest.delete(name);
+      }
     }
   }
   return changes;

@@ -47,12 +47,19 @@ export function App() {
     document.title = `${attention ? `(${attention}) ` : ""}${title} · fleetwright`;
   }, [title, attention]);
 
+  // A link is about to be followed. Back is to return to this spot.
+  useEffect(() => {
+    const keepSpot = () => history.replaceState({ scrollY }, "");
+    addEventListener("click", keepSpot);
+    return () => removeEventListener("click", keepSpot);
+  }, []);
+
   // As after a real navigation, the keyboard and a screen reader start at the top of the new screen.
   useEffect(() => {
     if (shownPlace.current === place) return;
     shownPlace.current = place;
     main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
+    scrollTo(0, history.state?.scrollY ?? 0);
   }, [place]);
 
   return (

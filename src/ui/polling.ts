@@ -17,7 +17,16 @@ type Reply<Data> = { kind: "data"; data: Data; tag: string } | { kind: "unchange
 
 const EVERY_MS = 2000;
 const TIMEOUT_MS = 10_000;
-const NOTHING = { data: undefined, failure: undefined };
+const MOST_REMEMBERED = 20;
+
+/** By URL, the newest last. A screen that was open before shows this at once, even without a connection. */
+const remembered = new Map<string, unknown>();
+
+function remember(url: string, data: unknown): void {
+  remembered.delete(url);
+  remembered.set(url, data);
+  for (const old of [...remembered.keys()].slice(0, -MOST_REMEMBERED)) remembered.delete(old);
+}
 
 async function ask<Data>(url: string, tag: string, timeoutMs: number): Promise<Reply<Data>> {
   try {
@@ -48,13 +57,19 @@ function untilDue(): Promise<void> {
 
 /** When `url` changes, the earlier data stays until the new has come. */
 export function usePolled<Data>(url: string, timeoutMs = TIMEOUT_MS): Polled<Data> {
-  const [polled, setPolled] = useState<Polled<Data>>(NOTHING);
+  const [polled, setPolled] = useState<Polled<Data>>({
+    data: remembered.get(url) as Data | undefined,
+    failure: undefined,
+  });
   useEffect(() => {
     let isWanted = true;
     async function poll(): Promise<void> {
       for (let tag = ""; isWanted; await untilDue()) {
         const reply = await ask<Data>(url, tag, timeoutMs);
-        if (reply.kind === "data") tag = reply.tag;
+        if (reply.kind === "data") {
+          tag = reply.tag;
+          remember(url, reply.data);
+        }
         if (isWanted) setPolled((before) => after(before, reply));
       }
     }

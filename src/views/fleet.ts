@@ -1,10 +1,11 @@
 // The front page's data: what needs a person, what is under way, and every cluster and target.
 
 import { groupBy } from "../lib/collections.ts";
+import { someOf } from "../lib/text.ts";
 import { isOpen } from "../model/rollout.ts";
 import { shortNamer } from "../model/short-names.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
-import { leadOf, summaryOf } from "../report/concern-text.ts";
+import { leadOf, sentences, summaryOf } from "../report/concern-text.ts";
 import {
   ACTIVITIES,
   type Concern,
@@ -39,6 +40,7 @@ import { causeOfAiling, nextStepOn } from "./next-steps.ts";
 
 export interface ConcernView {
   kind: ConcernKind;
+  /** Its target, or the first few of them. */
   target: string;
   /** Such as "Cluster store-05 has failed". */
   lead: string;
@@ -87,17 +89,13 @@ const ORDER: readonly ConcernKind[] = [...TROUBLES, ...ACTIVITIES];
 
 export function fleetView(fleet: Fleet): FleetView {
   const active = activeIn(fleet);
-  const concerns = active
-    .flatMap((status) =>
-      concernsOf(status)
-        .filter((concern) => !isPartOfRollout(concern, status))
-        .map((concern) => ({ concern, status })),
-    )
-    .sort((a, b) => ORDER.indexOf(a.concern.kind) - ORDER.indexOf(b.concern.kind));
+  const concerns = concernsIn(fleet);
   const byTrouble = groupBy(concerns, ({ concern }) => isTrouble(concern));
   const [attention, activity] = [byTrouble.get(true) ?? [], byTrouble.get(false) ?? []];
   const viewsOf = (some: typeof concerns) =>
-    some.slice(0, MOST_CONCERNS).map(({ concern, status }) => concernView(concern, status, fleet));
+    some
+      .slice(0, MOST_CONCERNS)
+      .map(({ concern, status, targets }) => ({ ...concernView(concern, status, fleet), target: someOf(targets) }));
   return {
     attention: viewsOf(attention),
     activity: viewsOf(activity),
@@ -113,6 +111,22 @@ export function fleetView(fleet: Fleet): FleetView {
   };
 }
 
+/** The worst comes first. An error in a shared file is one concern, however many targets it stops. */
+export function concernsIn(fleet: Fleet): { concern: Concern; status: TargetStatus; targets: string[] }[] {
+  const all = activeIn(fleet).flatMap((status) =>
+    concernsOf(status)
+      .filter((concern) => !isPartOfRollout(concern, status))
+      .map((concern) => ({ concern, status })),
+  );
+  const alike = groupBy(all, ({ concern, status }) => {
+    const { kind, subjects, cause } = concern;
+    return kind === "invalid" || kind === "error" ? [status.path, kind, subjects, cause].join("\n") : concern;
+  });
+  return [...alike.values()]
+    .map((group) => ({ ...group[0], targets: group.map(({ status }) => status.target) }))
+    .sort((a, b) => ORDER.indexOf(a.concern.kind) - ORDER.indexOf(b.concern.kind));
+}
+
 /** The rollout's own card names the clusters that it has under way. */
 function isPartOfRollout({ kind, subjects }: Concern, { rollouts = [] }: TargetStatus): boolean {
   if (kind !== "unready") return false;
@@ -121,7 +135,7 @@ function isPartOfRollout({ kind, subjects }: Concern, { rollouts = [] }: TargetS
   return subjects.every((id) => underWay.has(id));
 }
 
-function concernView(concern: Concern, status: TargetStatus, fleet: Fleet): ConcernView {
+function concernView(concern: Concern, status: TargetStatus, fleet: Fleet): Omit<ConcernView, "target"> {
   const { kind, subjects, cause, since, commit } = concern;
   const names = namesIn([status]);
   const isOneAiling = (kind === "failed" || kind === "degraded") && subjects.length === 1;
@@ -133,7 +147,6 @@ function concernView(concern: Concern, status: TargetStatus, fleet: Fleet): Conc
   const ids = new Set(subjects.slice(0, MOST_LINKS).map((id) => (unitIn(status, id) ? id : unitOf(id))));
   return {
     kind,
-    target: status.target,
     lead: leadOf(concern, names),
     cause: withShortIds(ailing ? causeOfAiling(ailing) : cause, subjects[0] ?? ""),
     nextStep: nextStepOn(concern, status),
@@ -149,6 +162,15 @@ function concernView(concern: Concern, status: TargetStatus, fleet: Fleet): Conc
 function rowsOf(statuses: readonly TargetStatus[], category: "cluster" | "operator"): UnitRowView[] {
   const rows = unitRows(statuses, category);
   const shortName = shortNamer(rows.map(({ name }) => name));
+  const drifted = new Set(
+    statuses.flatMap(({ target, drift }) =>
+      drift.filter(({ corrected }) => !corrected).map(({ object, unit }) => `${target} ${unit ?? object}`),
+    ),
+  );
+  const noteOn = (row: (typeof rows)[number]) => {
+    const note = row.health === "failed" || row.health === "degraded" ? causeOfAiling(row) : healthNote(row);
+    return drifted.has(`${row.target} ${row.name}`) ? sentences(note, "Drift: it was changed by hand") : note;
+  };
   return rows.map((row) => ({
     target: row.target,
     id: row.name,
@@ -157,7 +179,7 @@ function rowsOf(statuses: readonly TargetStatus[], category: "cluster" | "operat
     running: runningVersions(row),
     wanted: wantedVersion(row) ?? "",
     machines: machinesReady(row),
-    note: healthNote(row),
+    note: noteOn(row),
     applying: applyingLabel(row),
     since: row.since,
   }));

@@ -1,10 +1,12 @@
 // The servers of a fleet by pool and rack, each used, spare or out of service.
 
 import { compareText, groupBy } from "../lib/collections.ts";
+import type { MachineStatus } from "../model/running.ts";
 import { bareName } from "../model/short-names.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
 import { ofCategory } from "../report/unit-changes.ts";
 import { activeIn, type Fleet } from "./links.ts";
+import { hasFailedWorkflow } from "./next-steps.ts";
 
 /** A server's use is unknown until it exists on the target. */
 export type Use = "used" | "spare" | "out of service" | "unknown";
@@ -70,9 +72,16 @@ function byRack(a: { name: string }, b: { name: string }): number {
   return Number(a.name === "") - Number(b.name === "") || compareText(a.name, b.name);
 }
 
-function usersOfServers({ units }: TargetStatus): Map<string | undefined, string> {
+interface User {
+  cluster: string;
+  machine: MachineStatus;
+}
+
+function usersOfServers({ units }: TargetStatus): Map<string | undefined, User> {
   const pairs = ofCategory(units, "cluster").flatMap(({ name, groups = [] }) =>
-    groups.flatMap(({ machines = [] }) => machines.map(({ server }) => [server, bareName(name)] as const)),
+    groups.flatMap(({ machines = [] }) =>
+      machines.map((machine) => [machine.server, { cluster: bareName(name), machine }] as const),
+    ),
   );
   return new Map(pairs);
 }
@@ -80,14 +89,17 @@ function usersOfServers({ units }: TargetStatus): Map<string | undefined, string
 function serverView(
   { name: id, health, message, details }: UnitStatus,
   outOfService: ReadonlySet<string>,
-  users: ReadonlyMap<string | undefined, string>,
+  users: ReadonlyMap<string | undefined, User>,
 ): ServerView {
   const name = bareName(id);
   const claim = details?.claim;
-  const user = users.get(name) ?? (claim === "free" ? undefined : claim);
+  const { cluster, machine } = users.get(name) ?? {};
+  const user = cluster ?? (claim === "free" ? undefined : claim);
   const use = outOfService.has(name) ? "out of service" : useOf(user, claim);
-  const isFine = health === "ready" && use !== "out of service";
-  return { id, name, use, ...(user && { user }), ...(!isFine && { trouble: { health, message } }) };
+  const view = { id, name, use, ...(user && { user }) } as const;
+  if (health !== "ready" || use === "out of service") return { ...view, trouble: { health, message } };
+  const hasFailed = machine && !machine.ready && hasFailedWorkflow(machine);
+  return hasFailed ? { ...view, trouble: { health: "failed", message: "Its installation failed." } } : view;
 }
 
 function useOf(user: string | undefined, claim: string | undefined): Use {

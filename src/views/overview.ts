@@ -2,10 +2,11 @@
 
 import type { Heartbeats } from "../model/heartbeat.ts";
 import { isOpen } from "../model/rollout.ts";
-import { concernsOf, isTrouble } from "../report/concerns.ts";
+import { isTrouble } from "../report/concerns.ts";
 import { daemonsOf, stoppedDaemons, stoppedWarning } from "../report/heartbeats.ts";
 import { timeAndAge } from "../report/times.ts";
 import { decisionsIn } from "./decisions.ts";
+import { concernsIn } from "./fleet.ts";
 import { activeIn, type Fleet } from "./links.ts";
 
 export interface Freshness {
@@ -41,7 +42,7 @@ export function overviewOf(fleet: Fleet, freshness: Freshness, now: Date): Omit<
   return {
     name: [...new Set(active.map((status) => status.fleet))].join(", "),
     counts: {
-      attention: sum((status) => concernsOf(status).filter(isTrouble).length),
+      attention: concernsIn(fleet).filter(({ concern }) => isTrouble(concern)).length,
       rollouts: sum(({ rollouts = [] }) => rollouts.filter(isOpen).length),
       decisions: sum((status) => decisionsIn(status).length),
     },

@@ -67,7 +67,7 @@ export function unitView(fleet: Fleet, target: string, id: string): UnitView | u
     id,
     title: describeId(id),
     target: targetView(status, fleet),
-    ...healthOf(unit),
+    ...healthOf(unit, status),
     facts: factsOf(unit),
     source: unit.source && sourceLink(unit.source, status, fleet),
     change: unit.change && commitLink(unit.change, fleet),
@@ -104,12 +104,12 @@ function addonsView(status: TargetStatus, fleet: Fleet): UnitView["addons"] {
   };
 }
 
-function healthOf(unit: UnitStatus) {
+function healthOf(unit: UnitStatus, status: TargetStatus) {
   const { category, health, since, condition, suspended } = unit;
   return {
     health,
     cause: isAiling(unit) ? causeOfAiling(unit) : healthNote(unit),
-    nextStep: isAiling(unit) ? nextStepForAiling(unit) : "",
+    nextStep: isAiling(unit) ? nextStepForAiling(unit, status) : "",
     ...(category && { category }),
     ...(since && { since }),
     ...(condition && { condition }),

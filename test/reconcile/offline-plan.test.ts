@@ -188,8 +188,18 @@ test("the command says what is reinstalled, which spares are left, and which ser
     { group: "shop/control plane", spare: 2 },
     { group: "shop/web", spare: 0 },
   ];
+  const racks = [{ name: "", servers: Array.from({ length: 9 }, (_, index) => `node-${index + 1}`) }];
   expect(pools).toEqual([
-    { target: "default", name: "mgmt", servers: 9, used: 7, spares, becomeClaimable: ["node-9"] },
+    {
+      target: "default",
+      name: "mgmt",
+      racks,
+      outOfService: [],
+      servers: 9,
+      used: 7,
+      spares,
+      becomeClaimable: ["node-9"],
+    },
   ]);
   expect((await run("text")).stdout).toMatch(
     /web: 4 machines replaced \(kubernetesVersion 1\.32 to 1\.33.*none for shop\/web.*wiped: node-9/s,

@@ -57,3 +57,26 @@ test("an error in a commit comes with its line and its fix", () => {
   const { attention } = fleetView(fleetOf({ state: "invalid", findings }));
   expect(attention[1]).toMatchObject({ source: { file: "a.yaml", line: 7 }, nextStep: "Quote it." });
 });
+
+test("an error in the settings is told of once for all targets, and promises no healing", () => {
+  const findings = [{ severity: "error", file: "fleetwright.yaml", line: 21, message: "It is no map", fix: "Indent." }];
+  const statuses = ["a", "b", "c", "d"].map((target) => ({ target, state: "invalid", findings }));
+  expect(fleetView(fleetOf(...statuses)).attention).toMatchObject([
+    { target: "a, b, c and 1 more", nextStep: expect.stringContaining("drift may go uncorrected") },
+    { target: "a, b, c and 1 more", source: { file: "fleetwright.yaml", line: 21 } },
+  ]);
+});
+
+test("the next step for a failed machine follows what was done about its server", () => {
+  const machines = [{ name: "web-x", ready: false, server: "a", condition: { message: "disk error" } }];
+  const units = [
+    clusterStatus("shop", { health: "failed", message: "A machine failed", groups: [{ name: "web", machines }] }),
+    { ...server("a", "web-x"), source: { file: "south/hardware.csv", line: 4 } },
+  ];
+  const before = fleetView(fleetOf({ units }));
+  expect(before.attention[0].nextStep).toContain("its row in `south/hardware.csv:4`");
+  expect(before.clusters[0].note).toContain("disk error");
+
+  const after = fleetView(fleetOf({ units, pools: [{ name: "mgmt", spares: [], outOfService: ["a"] }] }));
+  expect(after.attention[0].nextStep).toMatch(/^The server a is marked out of service/);
+});

@@ -13,8 +13,9 @@ export function Hold({ decision: { reason, approval, consequence, unit } }: { de
             <strong>If you approve:</strong> {consequence}
           </p>
           <p>
-            To approve, add this line under <code>spec.approvals</code> in <code>fleetwright.yaml</code>, and push. To
-            refuse, undo the change in git.
+            To approve, add this line to the list <code>spec.approvals</code> in <code>fleetwright.yaml</code>, and
+            push. Indent it below the key <code>approvals:</code>, which you add under <code>spec:</code> if it is not
+            there. <code>fleetwright approve</code> can make this edit for you. Until then, the hold stays.
           </p>
           <Approval line={approval} subject={unit.label} />
         </>

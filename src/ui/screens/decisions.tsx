@@ -18,7 +18,12 @@ export function DecisionsScreen() {
       <Loaded polled={polled} what="the decisions">
         {(decisions) => (
           <>
-            {decisions.length === 0 && <Empty>Nothing is held, so there is nothing to decide.</Empty>}
+            {decisions.length === 0 && (
+              <Empty>
+                Nothing is held, so there is nothing to decide. A target that is unreachable, or whose newest commit has
+                errors, may have holds once that is mended.
+              </Empty>
+            )}
             <FirstFew items={decisions} most={MOST_DECISIONS} noun="decisions">
               {(shown) => shown.map((each) => <Decision key={keyOf(each)} decision={each} />)}
             </FirstFew>

@@ -11,8 +11,8 @@ import { hrefOf, hrefOfUnit, type Route } from "../route.ts";
 
 const TONES: Readonly<Record<Use, Tone>> = { used: "plain", spare: "good", "out of service": "warn", unknown: "plain" };
 const USES = Object.keys(TONES) as Use[];
-const MOST_POOLS = 10;
-const MOST_RACKS = 12;
+const MOST_POOLS = 5;
+const MOST_RACKS = 4;
 const MOST_SERVERS = 48;
 const MOST_GROUPS = 8;
 
@@ -105,6 +105,8 @@ function Tally({ servers }: { servers: readonly ServerView[] }) {
 
 function Pool({ pool }: { pool: PoolView }) {
   const { target, name, racks, withoutSpare } = pool;
+  const isFine = ({ servers }: PoolView["racks"][number]) => !servers.some(({ trouble }) => trouble);
+  const troubleFirst = racks.toSorted((a, b) => Number(isFine(a)) - Number(isFine(b)));
   const more = withoutSpare.length - MOST_GROUPS;
   return (
     <section class="card">
@@ -118,7 +120,7 @@ function Pool({ pool }: { pool: PoolView }) {
           {more > 0 && ` and ${more} more`}. A rolling upgrade needs one.
         </p>
       )}
-      <FirstFew items={racks} most={MOST_RACKS} noun="racks">
+      <FirstFew items={troubleFirst} most={MOST_RACKS} noun="racks">
         {(shown) => shown.map((rack) => <Rack key={rack.name} rack={rack} target={target} />)}
       </FirstFew>
     </section>

@@ -51,6 +51,17 @@ test("a change that waits keeps its commit while others edit the same file, and 
   expect(unitIn(reverted, "a").appliedFrom).toBeUndefined();
 });
 
+test.each(["fleetwright.yaml", "clusters.yaml"])("a rollout outlasts a commit that breaks %s", async (file) => {
+  const upgraded = { ...settings({ targets: [CLOSED] }), ...clusters("v1.34.0", "v1.33.1") };
+  const fleet = await synced({ ...upgraded, ...clusters("v1.33.1", "v1.33.1") });
+  const upgrade = (await fleet.change(upgraded)).status.revision;
+  fleet.push({ [file]: "[" });
+  await fleet.sync();
+
+  const { status } = await fleet.change(upgraded);
+  expect(status.rollouts).toMatchObject([{ revision: upgrade, state: "waiting" }]);
+});
+
 test("the line that plan prints expedites the change in the same commit", async () => {
   const fleet = await synced({ ...settings({ targets: [CLOSED] }), ...clusters("v1.33.1", "v1.33.1") });
   writeFiles(fleet.work, clusters("v1.34.0", "v1.34.0"));

@@ -113,6 +113,22 @@ describe.runIf(programs.chromium)("the simulated fleet", () => {
     expect(await page.getByLabel("Search").inputValue()).toBe("store-3");
   });
 
+  test("search finds a cause, and Back returns to the same spot", async () => {
+    const page = await open(demo.url);
+    for (const [words, name] of Object.entries({ "input/output": "store-31", "by hand": "store-27" })) {
+      await page.getByLabel("Search").fill(words);
+      await textOf(page.getByRole("table", { name: "Clusters" }).getByRole("link")).toBe(name);
+    }
+    await page.getByLabel("Search").fill("");
+
+    const link = page.getByRole("table", { name: "Clusters" }).getByRole("link", { name: "store-36" });
+    await link.click();
+    await textOf(page.locator("h1")).toContain("store-36");
+    await page.goBack();
+    const isInView = (row) => row.getBoundingClientRect().bottom <= innerHeight && scrollY > 0;
+    await expect.poll(() => link.evaluate(isInView)).toBe(true);
+  });
+
   test("a rollout shows its canary, what is under way and what waits", async () => {
     const page = await open(`${demo.url}#/rollouts`);
     await textOf(page.locator(".waves > li").first()).toMatch(/Wave 1 \(canary\) store-01 ✓ done/);
@@ -126,7 +142,9 @@ describe.runIf(programs.chromium)("the simulated fleet", () => {
     const page = await open(`${demo.url}#/hardware?target=south`);
     await textOf(page.locator(".tally").first()).toBe("40 in all: 32 ○ used 7 ✓ spare 1 ▲ out of service");
     await page.getByLabel("Search").fill("store-31");
-    await textOf(page.locator(".servers li")).toBe("south-cp-07 used by store-31 south-web-07 used by store-31");
+    await textOf(page.locator(".servers li")).toMatch(
+      /^south-web-07 used by store-31 .*Its installation failed\. south-cp-07 used by store-31$/,
+    );
   });
 
   test("drift is shown as a diff", async () => {

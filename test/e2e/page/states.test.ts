@@ -54,6 +54,10 @@ describe.runIf(programs.chromium)("fleetwright ui", () => {
     await textOf(page.getByRole("alert")).toContain("The connection is lost");
     await textOf(page.locator("main")).toContain("store-05");
     expect(await violationsOn(page)).toEqual([]);
+    await page.getByRole("link", { name: "Hardware" }).click();
+    await textOf(page.locator("main")).toContain("without a connection");
+    await page.goBack();
+    await textOf(page.locator("main")).toContain("store-05");
 
     await page.context().setOffline(false);
     await textOf(page.getByRole("alert")).toBe("");
