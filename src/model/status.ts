@@ -183,3 +183,6 @@ export function latestStatus(
   const found = namesOf(target).flatMap((name) => statuses.get(name) ?? []);
   return found.find(({ retired }) => !retired) ?? found[0];
 }
+
+/** In these states of its target, what is said of a unit may be out of date, so the state is shown beside it. */
+export const TELLING_STATES = ["unreachable", "invalid", "suspended", "retired"];

@@ -53,6 +53,10 @@ const TARGET_KINDS: Partial<Record<TargetState, ConcernKind>> = {
   suspended: "suspended",
 };
 
+export function worstFirst(a: Concern, b: Concern): number {
+  return ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind);
+}
+
 export function isTrouble({ kind }: Concern): boolean {
   return TROUBLES.some((trouble) => trouble === kind);
 }
@@ -69,7 +73,7 @@ export const concernsOf = memoized((status: TargetStatus): readonly Concern[] =>
     ...obstacleConcerns("waiting", unexplainedWaits(status)),
     ...differences(status),
   ];
-  return concerns.sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
+  return concerns.sort(worstFirst);
 });
 
 export function hasTrouble(status: TargetStatus): boolean {

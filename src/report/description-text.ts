@@ -7,6 +7,7 @@ import { type CommitInfo, isOpen, type Rollout } from "../model/rollout.ts";
 import type { ConditionStatus, GroupStatus, MachineStatus } from "../model/running.ts";
 import { bareName, describeId } from "../model/short-names.ts";
 import type { Drift, TargetStatus, UnitStatus } from "../model/status.ts";
+import { TELLING_STATES } from "../model/status.ts";
 import { adviceOn, leadOf, sentences, summaryOf } from "./concern-text.ts";
 import { concernsOf, isTrouble } from "./concerns.ts";
 import type { UnitDescription } from "./description.ts";
@@ -30,8 +31,6 @@ import { readableTime, timeAndAge } from "./times.ts";
 import { type Branch, treeLines } from "./tree.ts";
 
 const MOST_NAMES = 10;
-/** In these states, the target explains more about a unit than the unit does. */
-const TELLING_STATES = ["unreachable", "invalid", "suspended", "retired"];
 
 export function unitTree(description: UnitDescription, { paint, now }: Terminal): string[] {
   const { unit, target, targetState, targetMessage, hosts } = description;

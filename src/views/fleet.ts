@@ -6,15 +6,7 @@ import { isOpen } from "../model/rollout.ts";
 import { shortNamer } from "../model/short-names.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
 import { leadOf, sentences, summaryOf } from "../report/concern-text.ts";
-import {
-  ACTIVITIES,
-  type Concern,
-  type ConcernKind,
-  concernsOf,
-  hasTrouble,
-  isTrouble,
-  TROUBLES,
-} from "../report/concerns.ts";
+import { type Concern, type ConcernKind, concernsOf, hasTrouble, isTrouble, worstFirst } from "../report/concerns.ts";
 import {
   applyingLabel,
   healthNote,
@@ -85,7 +77,6 @@ export interface FleetView {
 
 const MOST_CONCERNS = 200;
 const MOST_LINKS = 8;
-const ORDER: readonly ConcernKind[] = [...TROUBLES, ...ACTIVITIES];
 
 export function fleetView(fleet: Fleet): FleetView {
   const active = activeIn(fleet);
@@ -124,7 +115,7 @@ export function concernsIn(fleet: Fleet): { concern: Concern; status: TargetStat
   });
   return [...alike.values()]
     .map((group) => ({ ...group[0], targets: group.map(({ status }) => status.target) }))
-    .sort((a, b) => ORDER.indexOf(a.concern.kind) - ORDER.indexOf(b.concern.kind));
+    .sort((a, b) => worstFirst(a.concern, b.concern));
 }
 
 /** The rollout's own card names the clusters that it has under way. */

@@ -1,6 +1,7 @@
 // One cluster, server or other unit in full.
 
 import type { ComponentChildren } from "preact";
+import { TELLING_STATES } from "../../model/status.ts";
 import type { UnitView } from "../../views/unit.ts";
 import { Approval, Hold } from "../parts/approval.tsx";
 import { Badge, Sign, toneOf } from "../parts/badge.tsx";
@@ -11,9 +12,6 @@ import { Timeline } from "../parts/timeline.tsx";
 import { usePolled } from "../polling.ts";
 import { hrefOf, queryOf, type Route } from "../route.ts";
 import { Addons, Conditions, Machines } from "./cluster-parts.tsx";
-
-/** In these states, the target explains more about a unit than the unit does. */
-const TELLING_STATES = ["unreachable", "invalid", "suspended", "retired"];
 
 export function UnitScreen({ params: { target = "", id = "" } }: Pick<Route, "params">) {
   const polled = usePolled<UnitView>(`api/unit?${queryOf({ target, id })}`);
