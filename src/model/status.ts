@@ -184,5 +184,5 @@ export function latestStatus(
   return found.find(({ retired }) => !retired) ?? found[0];
 }
 
-/** In these states of its target, what is said of a unit may be out of date, so the state is shown beside it. */
+/** In these states, the target explains more about a unit than the unit does. */
 export const TELLING_STATES = ["unreachable", "invalid", "suspended", "retired"];
