@@ -1,3 +1,5 @@
+// Lists the providers.
+
 import type { Provider } from "../model/provider.ts";
 import { argoCd } from "./argo-cd/index.ts";
 import { clusterApi } from "./cluster-api/index.ts";

@@ -1,7 +1,7 @@
+// Says how v1beta1 becomes v1beta2, as a list of fields that move.
+
 import type { Json } from "../../lib/json.ts";
 import { parseDuration } from "../../lib/time.ts";
-
-// How v1beta1 becomes v1beta2, as a list of fields that move.
 
 export interface Move {
   /** A pointer to the fields that move. */

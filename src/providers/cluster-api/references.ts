@@ -1,3 +1,5 @@
+// Finds the objects that a Cluster API object refers to.
+
 import { compact, memoized } from "../../lib/collections.ts";
 import { type Json, type JsonObject, type Path, stringAt } from "../../lib/json.ts";
 import { formatId, groupKind, groupOf, type KubeObject } from "../../lib/kube/object.ts";

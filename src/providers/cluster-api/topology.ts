@@ -1,3 +1,5 @@
+// Reads a Cluster's topology together with its ClusterClass: parts, templates, patches and variables.
+
 import { memoized } from "../../lib/collections.ts";
 import { type Json, listAt, type Path, valueAt } from "../../lib/json.ts";
 import { groupOf } from "../../lib/kube/object.ts";

@@ -1,3 +1,5 @@
+// Forms one unit from each Cluster and the objects that belong to it.
+
 import { always, collect, groupBy, memoized } from "../../lib/collections.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import { memoizedWithLookups } from "../../model/memoized-lookups.ts";

@@ -1,3 +1,5 @@
+// Pairs each Cluster with its GCPCluster, and with the VMs that its parts ask for.
+
 import { groupBy, memoized } from "../../lib/collections.ts";
 import type { Path } from "../../lib/json.ts";
 import { stringAt } from "../../lib/json.ts";

@@ -1,3 +1,5 @@
+// The health of a cluster on Google Cloud, of its GCPCluster and of its VMs.
+
 import { compareText } from "../../lib/collections.ts";
 import { numberAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { type KubeObject, kindOf } from "../../lib/kube/object.ts";

@@ -1,3 +1,5 @@
+// The provider for Cluster API on Google Compute Engine.
+
 import { stringAt, valueAt } from "../../lib/json.ts";
 import { formatId, type KubeObject } from "../../lib/kube/object.ts";
 import type { Identity } from "../../model/identity.ts";
@@ -36,7 +38,6 @@ function needs(object: KubeObject): string[] {
   return name ? [formatId({ kind: "Secret", namespace, name })] : [];
 }
 
-/** Cluster API on Google Compute Engine. */
 export const gcp: Provider = {
   name: "gcp",
   schemas: "gcp.json",

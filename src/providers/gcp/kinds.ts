@@ -1,3 +1,5 @@
+// Names the kinds that the provider reads, as `Kind.group`.
+
 export const API_VERSION = "infrastructure.cluster.x-k8s.io/v1beta1";
 
 export const GCP_CLUSTER = "GCPCluster.infrastructure.cluster.x-k8s.io";

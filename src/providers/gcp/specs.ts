@@ -1,3 +1,5 @@
+// Reads the fields of a GCPCluster, a GCPMachine or a template of one, and gives two spellings the same value.
+
 import { memoized } from "../../lib/collections.ts";
 import { isObject, type Json, mapChildren, type Path, valueAt } from "../../lib/json.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";

@@ -1,6 +1,6 @@
-import type { Labels } from "../../lib/kube/selector.ts";
+// The fields of a GCPCluster and a GCPMachine that rules read.
 
-// The fields that rules read.
+import type { Labels } from "../../lib/kube/selector.ts";
 
 export interface Subnet {
   name?: string | undefined;

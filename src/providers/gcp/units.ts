@@ -1,3 +1,5 @@
+// Forms the units of the clusters and VMs on Google Cloud.
+
 import { collect, memoized } from "../../lib/collections.ts";
 import { kindOfId } from "../../lib/kube/object.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";

@@ -1,3 +1,5 @@
+// Works out which namespaces an OperatorGroup targets, and which install modes an operator needs for them.
+
 import { groupBy } from "../../lib/collections.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { requirementsOf, selects } from "../../lib/kube/selector.ts";

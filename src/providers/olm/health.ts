@@ -1,3 +1,5 @@
+// The health of an operator, with OLM or without it, and of a Subscription, OperatorGroup or CatalogSource.
+
 import { type JsonObject, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { conditionOf, explain } from "../../lib/kube/conditions.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";

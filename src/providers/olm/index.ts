@@ -1,3 +1,5 @@
+// The provider for operators.
+
 import { listAt, stringAt, valueAt } from "../../lib/json.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { CRD, NAMESPACE } from "../../lib/kube/object.ts";

@@ -1,3 +1,5 @@
+// Names the kinds and annotations that the provider reads.
+
 export const CSV = "ClusterServiceVersion.operators.coreos.com";
 export const GROUP = "OperatorGroup.operators.coreos.com";
 export const SUBSCRIPTION = "Subscription.operators.coreos.com";

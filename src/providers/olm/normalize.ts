@@ -1,4 +1,5 @@
-// OLM writes a whole object back through its Go types. That adds empty values, drops zero ones and respells others.
+// Gives an object the same value before and after OLM has written it back. OLM passes it through its Go types, which
+// adds empty values, drops zero ones and respells others.
 
 import type { Json } from "../../lib/json.ts";
 import { mapChildren, objectAt, stringAt, valueAt } from "../../lib/json.ts";

@@ -1,3 +1,5 @@
+// Reads a ClusterServiceVersion (CSV), and follows its chain of `replaces`.
+
 import type { SemVer } from "semver";
 import parse from "semver/functions/parse.js";
 import { memoized } from "../../lib/collections.ts";

@@ -1,3 +1,5 @@
+// Describes, for a plan, the permissions that an operator gains.
+
 import { groupBy } from "../../lib/collections.ts";
 import { listAt } from "../../lib/json.ts";
 import { someOf } from "../../lib/text.ts";

@@ -1,3 +1,5 @@
+// Renders a ClusterServiceVersion as service accounts, roles and Deployments.
+
 import { groupBy } from "../../lib/collections.ts";
 import { sha256 } from "../../lib/digest.ts";
 import { objectAt } from "../../lib/json.ts";

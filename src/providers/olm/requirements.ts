@@ -1,3 +1,5 @@
+// Finds the APIs and permissions that an operator needs, and that its target lacks.
+
 import { listAt, stringAt, valueAt } from "../../lib/json.ts";
 import { conditionOf } from "../../lib/kube/conditions.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";

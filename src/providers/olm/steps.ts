@@ -1,3 +1,5 @@
+// Amends an operator's steps, so that it is installed in order and replaced without a gap.
+
 import { lazy } from "../../lib/collections.ts";
 import { stringAt } from "../../lib/json.ts";
 import { idOf, kindOf, kindOfId } from "../../lib/kube/object.ts";

@@ -1,3 +1,5 @@
+// Checks an operator's Deployments as OLM would, on a target that has no OLM.
+
 import { numberAt, objectAt, valueAt } from "../../lib/json.ts";
 import { conditionOf } from "../../lib/kube/conditions.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";

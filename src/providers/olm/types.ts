@@ -1,4 +1,4 @@
-// The fields that are read.
+// The fields of a ClusterServiceVersion and an OperatorGroup that rules and rendering read.
 
 import type { JsonObject } from "../../lib/json.ts";
 import type { LabelSelector, Labels } from "../../lib/kube/selector.ts";

@@ -1,3 +1,5 @@
+// Forms a unit from each operator, and from each OperatorGroup, Subscription and CatalogSource.
+
 import { remember } from "../../lib/collections.ts";
 import { withField } from "../../lib/json-pointer.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";

@@ -1,3 +1,5 @@
+// Amends the deletion of a ClusterDeployment: it lifts our guards, and reports a teardown that has failed.
+
 import { objectAt, valueAt } from "../../lib/json.ts";
 import { withoutFields } from "../../lib/json-pointer.ts";
 import { conditionOf, explain } from "../../lib/kube/conditions.ts";

@@ -1,3 +1,5 @@
+// Resolves a Tanzu manifest into the cluster that rules and rendering read.
+
 import { memoized } from "../../lib/collections.ts";
 import type { Path } from "../../lib/json.ts";
 import { idOf } from "../../lib/kube/object.ts";

@@ -1,3 +1,5 @@
+// The health of a Tanzu cluster on either back end, with the time limit that its manifest sets.
+
 import { TMC_CLUSTER } from "../../backends/tmc/objects.ts";
 import { listAt, stringAt } from "../../lib/json.ts";
 import { FIELD_MANAGER, formatId, type KubeObject, kindOf } from "../../lib/kube/object.ts";

@@ -1,3 +1,5 @@
+// The provider for Tanzu Mission Control's cluster manifest.
+
 import { TMC_CLUSTER } from "../../backends/tmc/objects.ts";
 import type { Provider } from "../../model/provider.ts";
 import { GENERATED_KINDS } from "../cluster-api/generated.ts";

@@ -1,3 +1,5 @@
+// Recognizes a Tanzu manifest, and turns it into a document with a kind and a name.
+
 import { type Json, type JsonObject, mapChildren, stringAt } from "../../lib/json.ts";
 import { isMisspeltName } from "../../lib/spelling.ts";
 import { quote } from "../../lib/text.ts";

@@ -1,6 +1,6 @@
-import type { Labels } from "../../lib/kube/selector.ts";
+// Our own settings for a cluster. They are annotations, so that the file stays valid for Tanzu's own tools.
 
-// Client-side settings. They are annotations, so that the file stays valid for Tanzu's own tools.
+import type { Labels } from "../../lib/kube/selector.ts";
 
 export const PREFIX = "fleetwright.dev/";
 export const CLASS_NAMESPACE = `${PREFIX}class-namespace`;

@@ -1,3 +1,5 @@
+// Renders a Tanzu manifest as a Cluster API Cluster.
+
 import { type Json, type JsonObject, mapChildren } from "../../lib/json.ts";
 import { type KubeObject, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
 import type { Labels } from "../../lib/kube/selector.ts";

@@ -1,3 +1,5 @@
+// Amends a Tanzu cluster's steps for its back end, and fails a deletion that takes too long.
+
 import { count } from "../../lib/text.ts";
 import { presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";

@@ -1,3 +1,5 @@
+// The fields of a Tanzu manifest that rules and rendering read.
+
 import type { Labels } from "../../lib/kube/selector.ts";
 import type { Meta, Variable } from "../cluster-api/types.ts";
 
@@ -18,7 +20,6 @@ export interface NodePool {
   spec: Nodes;
 }
 
-/** The fields of a manifest that are read. */
 export interface TanzuCluster {
   fullName: { managementClusterName: string; provisionerName: string; name: string };
   meta?: { description?: string; labels?: Labels; annotations?: Labels };

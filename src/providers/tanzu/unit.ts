@@ -1,3 +1,5 @@
+// Builds the part of a cluster's unit that is the same on either back end.
+
 import { lazy } from "../../lib/collections.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { idOf, isReferenceOnly } from "../../lib/kube/object.ts";
@@ -9,7 +11,6 @@ import { machinesOf } from "../cluster-api/machines.ts";
 import type { Cluster } from "./clusters.ts";
 import { policyOf } from "./policy.ts";
 
-/** What a cluster's unit is on either back end. */
 export function unitOf(cluster: Cluster, object: KubeObject, manifests: Manifests): Unit {
   const id = idOf(object);
   return {

@@ -1,3 +1,5 @@
+// Forms a unit from each Tanzu manifest.
+
 import { groupBy } from "../../lib/collections.ts";
 import { stringAt } from "../../lib/json.ts";
 import { withField } from "../../lib/json-pointer.ts";

@@ -1,3 +1,5 @@
+// Amends the steps of an EKS Anywhere cluster, in native and in rendered mode.
+
 import { listAt, stringAt } from "../../lib/json.ts";
 import { formatId, parseId } from "../../lib/kube/object.ts";
 import { presentObject } from "../../model/backend.ts";

@@ -1,3 +1,5 @@
+// Shares a pool's servers out among the groups that compete for them.
+
 import { groupBy } from "../../lib/collections.ts";
 
 export interface Demand {

@@ -1,3 +1,5 @@
+// Sorts servers and clusters into pools, one for each management cluster.
+
 import { posix } from "node:path";
 import { groupBy, lazy, remember } from "../../lib/collections.ts";
 import { type LabelSelector, selects } from "../../lib/kube/selector.ts";

@@ -1,3 +1,5 @@
+// Lists the BMCs and addresses that `preflight` should check.
+
 import { isDeepStrictEqual } from "node:util";
 import { numberAt, objectAt, stringAt } from "../../lib/json.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";

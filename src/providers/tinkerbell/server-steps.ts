@@ -1,3 +1,5 @@
+// Amends a server's steps, so that one which is in use is left alone.
+
 import { someOf } from "../../lib/text.ts";
 import { presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";

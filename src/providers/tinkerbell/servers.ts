@@ -1,3 +1,5 @@
+// Reads the state of a server from its Hardware: who has claimed it, whether it is in service, and its BMC.
+
 import { stringAt } from "../../lib/json.ts";
 import { formatId, type KubeObject, withMetadata } from "../../lib/kube/object.ts";
 import { OUT_OF_SERVICE } from "../../model/marks.ts";

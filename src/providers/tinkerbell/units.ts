@@ -1,3 +1,5 @@
+// Forms a unit from each server, and from each EKS Anywhere cluster with its configs.
+
 import { lazy } from "../../lib/collections.ts";
 import { objectAt, stringAt } from "../../lib/json.ts";
 import { findFields } from "../../lib/json-pointer.ts";

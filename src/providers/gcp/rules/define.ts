@@ -1,3 +1,5 @@
+// Helps to write a rule on a GCPCluster, on a VM, or on a cluster with all its parts.
+
 import { collect, compact, memoized } from "../../../lib/collections.ts";
 import type { Problem, RuleInfo } from "../../../model/finding.ts";
 import { rulesOf } from "../../../model/finding.ts";

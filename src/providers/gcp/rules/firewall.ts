@@ -1,3 +1,5 @@
+// Checks how traffic reaches a cluster: its firewall rules and its load balancer.
+
 import { repeats } from "../../../lib/collections.ts";
 import { isAddress, isCidr } from "../../../lib/ip.ts";
 import type { Path } from "../../../lib/json.ts";
@@ -9,8 +11,6 @@ import { type Infra, isSharedVpc, subnetsOf } from "../networks.ts";
 import { fieldsOf } from "../specs.ts";
 import type { FirewallRule, InfraSpec } from "../types.ts";
 import { info, rule } from "./define.ts";
-
-// How traffic reaches a cluster: its firewall rules and its load balancer.
 
 const RULES = ["network", "firewall", "firewallRules"];
 const BALANCER_TYPES = ["External", "Internal", "InternalExternal"];

@@ -1,3 +1,5 @@
+// Checks the clusters that share a project or a network, whichever targets they are on.
+
 import { groupBy, repeats } from "../../../lib/collections.ts";
 import { overlapsAmong } from "../../../lib/ip.ts";
 import { canonicalJson } from "../../../lib/json.ts";
@@ -21,8 +23,6 @@ import {
 import { fieldsOf } from "../specs.ts";
 import type { InfraSpec } from "../types.ts";
 import { info } from "./define.ts";
-
-// A project is one name space and a network one address space, whichever targets their clusters are on.
 
 function sharedNetworks(manifests: Manifests): [Infra, ...Infra[]][] {
   const all = manifests.ofKind(GCP_CLUSTER).flatMap((manifest) => fieldsOf<InfraSpec>(manifest) ?? []);

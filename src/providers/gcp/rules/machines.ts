@@ -1,3 +1,5 @@
+// Checks the settings of a VM: its disks, keys, image, scopes and metadata.
+
 import { formatPath, type Path } from "../../../lib/json.ts";
 import { quote } from "../../../lib/text.ts";
 import type { Problem } from "../../../model/finding.ts";

@@ -1,3 +1,5 @@
+// Checks names, labels and tags against the limits of Compute Engine.
+
 import { quote } from "../../../lib/text.ts";
 import type { Location, Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";

@@ -1,3 +1,5 @@
+// Checks the CRDs that operators own and require.
+
 import { groupBy } from "../../../lib/collections.ts";
 import { listAt, stringAt, valueAt } from "../../../lib/json.ts";
 import { CRD, formatId } from "../../../lib/kube/object.ts";

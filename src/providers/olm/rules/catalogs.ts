@@ -1,3 +1,5 @@
+// Checks Subscriptions and CatalogSources.
+
 import { stringAt } from "../../../lib/json.ts";
 import { quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";

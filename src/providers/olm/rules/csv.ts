@@ -1,3 +1,5 @@
+// Checks a ClusterServiceVersion's name, versions, install modes, annotations and related images.
+
 import { repeats } from "../../../lib/collections.ts";
 import { isObject, parseJson, stringAt } from "../../../lib/json.ts";
 import { checkDnsSubdomain, checkLabelValue, isImageReference } from "../../../lib/kube/names.ts";

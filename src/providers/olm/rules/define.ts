@@ -1,3 +1,5 @@
+// Helps to write a rule on a ClusterServiceVersion.
+
 import type { Problem, RuleInfo } from "../../../model/finding.ts";
 import { rulesOf } from "../../../model/finding.ts";
 import type { ObjectContext, Rule } from "../../../model/provider.ts";

@@ -1,3 +1,5 @@
+// Checks the OperatorGroups, and the operators in their namespaces.
+
 import { repeats } from "../../../lib/collections.ts";
 import { NAMESPACE } from "../../../lib/kube/object.ts";
 import { specOf } from "../../../model/document.ts";

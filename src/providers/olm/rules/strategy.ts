@@ -1,3 +1,5 @@
+// Checks a ClusterServiceVersion's install strategy: its deployments, permissions and webhooks.
+
 import { repeats } from "../../../lib/collections.ts";
 import { isPort } from "../../../lib/ip.ts";
 import type { Json, Path } from "../../../lib/json.ts";

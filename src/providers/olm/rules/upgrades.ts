@@ -1,3 +1,5 @@
+// Checks how one version of an operator follows another.
+
 import { groupBy, repeats } from "../../../lib/collections.ts";
 import type { Manifests } from "../../../model/document.ts";
 import type { Problem, RuleInfo } from "../../../model/finding.ts";

@@ -1,3 +1,5 @@
+// Checks the pull secret, SSH key and trust bundle of an install-config. No finding quotes one of them.
+
 import { X509Certificate } from "node:crypto";
 import { isObject, objectAt, parseJson, valueAt } from "../../../lib/json.ts";
 import { parseSshKey } from "../../../lib/ssh-key.ts";
@@ -5,7 +7,6 @@ import type { Rule } from "../../../model/provider.ts";
 import { inlinePullSecret } from "../clusters.ts";
 import { info, onCluster, WARNING } from "./define.ts";
 
-// None of these findings quotes its value.
 const PEM_BLOCK = /-----BEGIN ([A-Z\d ]+)-----[^-]*-----END \1-----/g;
 
 export const credentialRules: Rule[] = [

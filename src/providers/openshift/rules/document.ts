@@ -1,3 +1,5 @@
+// Checks an install-config as a document: its version, keys, name and annotations.
+
 import { formatPath, objectAt } from "../../../lib/json.ts";
 import { checkDnsLabel, checkDnsSubdomain, longerThan } from "../../../lib/kube/names.ts";
 import { didYouMean, nearest, quote } from "../../../lib/text.ts";

@@ -1,3 +1,5 @@
+// The health of a cluster, from the status that Mission Control reports.
+
 import type { TmcStatus } from "../../../backends/tmc/objects.ts";
 import { withheldPaths } from "../../../backends/tmc/objects.ts";
 import { formatPath, objectAt } from "../../../lib/json.ts";

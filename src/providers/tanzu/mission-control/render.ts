@@ -1,3 +1,5 @@
+// Renders a Tanzu manifest as the object that the Mission Control back end applies.
+
 import { namespaceFor, TMC_CLUSTER, TMC_VERSION } from "../../../backends/tmc/objects.ts";
 import type { Json, JsonObject } from "../../../lib/json.ts";
 import { mapChildren } from "../../../lib/json.ts";

@@ -1,3 +1,5 @@
+// Forms the unit of a cluster that is applied through Mission Control.
+
 import { TMC_CLASS } from "../../../backends/tmc/objects.ts";
 import { stringAt } from "../../../lib/json.ts";
 import { formatId, idOf } from "../../../lib/kube/object.ts";

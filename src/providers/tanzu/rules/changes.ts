@@ -1,3 +1,5 @@
+// Checks a change to a Tanzu cluster: its version, pools, network and identity.
+
 import { type Json, sameJson } from "../../../lib/json.ts";
 import { compareVersions, minorsBetween, parseLooseVersion } from "../../../lib/versions.ts";
 import { pinAt, startOf } from "../../../model/finding.ts";

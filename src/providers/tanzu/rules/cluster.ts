@@ -1,3 +1,5 @@
+// Checks a Tanzu manifest by itself, against its class, and against its target.
+
 import { repeats } from "../../../lib/collections.ts";
 import { isCidr, overlapsAmong } from "../../../lib/ip.ts";
 import type { Path } from "../../../lib/json.ts";

@@ -1,3 +1,5 @@
+// Helps to write a rule on a Tanzu cluster, or on a change to one.
+
 import type { Manifests } from "../../../model/document.ts";
 import type { Problem, RuleInfo } from "../../../model/finding.ts";
 import { rulesOf } from "../../../model/finding.ts";

@@ -1,3 +1,5 @@
+// Checks the addresses of a pool: its servers, BMCs, endpoints and Tinkerbell.
+
 import { groupBy, repeats } from "../../../lib/collections.ts";
 import { canonicalAddress, inRange, isAddress, subnetOf } from "../../../lib/ip.ts";
 import { numberAt, stringAt } from "../../../lib/json.ts";

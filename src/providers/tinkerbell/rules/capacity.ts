@@ -1,3 +1,5 @@
+// Checks that a pool has enough servers for its groups, and that selectors pick the right ones.
+
 import { groupBy } from "../../../lib/collections.ts";
 import { formatSelector, type LabelSelector } from "../../../lib/kube/selector.ts";
 import { count, someOf } from "../../../lib/text.ts";

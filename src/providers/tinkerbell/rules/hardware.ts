@@ -1,3 +1,5 @@
+// Checks that each Hardware is complete, has a MAC of its own, and has its BMC.
+
 import { repeats } from "../../../lib/collections.ts";
 import { canonicalMac } from "../../../lib/ip.ts";
 import { formatPath, listAt, stringAt } from "../../../lib/json.ts";
