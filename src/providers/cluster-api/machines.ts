@@ -2,11 +2,9 @@
 
 import { type Json, objectAt, stringAt } from "../../lib/json.ts";
 import { withoutFields } from "../../lib/json-pointer.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { kindOf } from "../../lib/kube/object.ts";
+import { type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import type { Manifest, ManifestsById } from "../../model/document.ts";
-import type { MachineGroup } from "../../model/machines.ts";
-import { unknownSettings } from "../../model/machines.ts";
+import { type MachineGroup, unknownSettings } from "../../model/machines.ts";
 import type { FindObject } from "../../model/provider.ts";
 import { asManifest, asManifests } from "../shared/as-manifests.ts";
 import { classSettings } from "./class-settings.ts";

@@ -1,8 +1,7 @@
 // Pairs each Cluster with its GCPCluster, and with the VMs that its parts ask for.
 
 import { groupBy, memoized } from "../../lib/collections.ts";
-import type { Path } from "../../lib/json.ts";
-import { stringAt } from "../../lib/json.ts";
+import { type Path, stringAt } from "../../lib/json.ts";
 import type { Manifest, Manifests, ManifestsById } from "../../model/document.ts";
 import { memoizedWithLookups } from "../../model/memoized-lookups.ts";
 import { CLUSTER, MACHINE, MACHINE_DEPLOYMENT, MACHINE_SET } from "../cluster-api/kinds.ts";

@@ -1,10 +1,8 @@
 // Whether an account may do something, judged as OLM judges it. Unlike the API server, it gives an account no groups,
 // and does not know `*/subresource`.
 
-import type { JsonObject } from "../../lib/json.ts";
-import { listAt, objectAt } from "../../lib/json.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { formatId, idOf } from "../../lib/kube/object.ts";
+import { type JsonObject, listAt, objectAt } from "../../lib/json.ts";
+import { formatId, idOf, type KubeObject } from "../../lib/kube/object.ts";
 import { RBAC } from "./kinds.ts";
 import type { PolicyRule } from "./types.ts";
 

@@ -3,11 +3,9 @@
 import { groupBy } from "../../lib/collections.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { requirementsOf, selects } from "../../lib/kube/selector.ts";
-import type { Manifest, Manifests } from "../../model/document.ts";
-import { specOf } from "../../model/document.ts";
+import { type Manifest, type Manifests, specOf } from "../../model/document.ts";
 import { GROUP } from "./kinds.ts";
-import type { Operator } from "./operators.ts";
-import { supportedModes } from "./operators.ts";
+import { type Operator, supportedModes } from "./operators.ts";
 import type { GroupSpec } from "./types.ts";
 
 /** Stands for every namespace, as it does in OLM. */

@@ -2,13 +2,10 @@
 
 import { type JsonObject, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { conditionOf, explain } from "../../lib/kube/conditions.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { formatId, kindOf } from "../../lib/kube/object.ts";
+import { formatId, type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { shorten, someOf } from "../../lib/text.ts";
-import type { Live } from "../../model/backend.ts";
-import { presentObject } from "../../model/backend.ts";
-import type { Health, Unit } from "../../model/unit.ts";
-import { progressing, READY } from "../../model/unit.ts";
+import { type Live, presentObject } from "../../model/backend.ts";
+import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
 import { editTimes, GRACE_MS, grace, waiting } from "../shared/grace.ts";
 import { CSV, GROUP, SUBSCRIPTION } from "./kinds.ts";
 import type { Operator } from "./operators.ts";

@@ -1,8 +1,7 @@
 // The provider for operators.
 
 import { listAt, stringAt, valueAt } from "../../lib/json.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { CRD, NAMESPACE } from "../../lib/kube/object.ts";
+import { CRD, type KubeObject, NAMESPACE } from "../../lib/kube/object.ts";
 import type { Provider } from "../../model/provider.ts";
 import { health } from "./health.ts";
 import { CATALOG, CSV, GROUP, RBAC_KINDS, SUBSCRIPTION } from "./kinds.ts";

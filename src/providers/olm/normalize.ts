@@ -1,8 +1,7 @@
 // Gives an object the same value before and after OLM has written it back. OLM passes it through its Go types, which
 // adds empty values, drops zero ones and respells others.
 
-import type { Json } from "../../lib/json.ts";
-import { mapChildren, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { type Json, mapChildren, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { findFields, withField } from "../../lib/json-pointer.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { parseQuantity } from "../../lib/kube/quantity.ts";

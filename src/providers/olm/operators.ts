@@ -3,11 +3,9 @@
 import type { SemVer } from "semver";
 import parse from "semver/functions/parse.js";
 import { memoized } from "../../lib/collections.ts";
-import type { Path } from "../../lib/json.ts";
-import { stringAt } from "../../lib/json.ts";
+import { type Path, stringAt } from "../../lib/json.ts";
 import { formatId, groupKind } from "../../lib/kube/object.ts";
-import type { Manifest, Manifests } from "../../model/document.ts";
-import { specOf } from "../../model/document.ts";
+import { type Manifest, type Manifests, specOf } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
 import { CSV } from "./kinds.ts";
 import type { CrdDescription, CsvSpec, Permission, StrategyDeployment } from "./types.ts";

@@ -2,10 +2,8 @@
 
 import { listAt, stringAt, valueAt } from "../../lib/json.ts";
 import { conditionOf } from "../../lib/kube/conditions.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { apiVersionOf, CRD, formatId, groupKind, NAMESPACE } from "../../lib/kube/object.ts";
-import type { Live } from "../../model/backend.ts";
-import { presentObject } from "../../model/backend.ts";
+import { apiVersionOf, CRD, formatId, groupKind, type KubeObject, NAMESPACE } from "../../lib/kube/object.ts";
+import { type Live, presentObject } from "../../model/backend.ts";
 import { describeThing, grantsTo, unmetRequests } from "./access.ts";
 import { RBAC_KINDS } from "./kinds.ts";
 import type { Operator } from "./operators.ts";

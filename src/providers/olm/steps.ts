@@ -3,18 +3,15 @@
 import { lazy } from "../../lib/collections.ts";
 import { stringAt } from "../../lib/json.ts";
 import { idOf, kindOf, kindOfId } from "../../lib/kube/object.ts";
-import type { Live } from "../../model/backend.ts";
-import { presentObject } from "../../model/backend.ts";
+import { type Live, presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";
-import type { Delete, Step } from "../../model/step.ts";
-import { isApply, isPrune, stopWrites } from "../../model/step.ts";
+import { type Delete, isApply, isPrune, type Step, stopWrites } from "../../model/step.ts";
 import { rootOf, type Unit } from "../../model/unit.ts";
 import { health } from "./health.ts";
 import { CSV, DEPLOYMENT } from "./kinds.ts";
 import { missingApi, missingPermission } from "./requirements.ts";
 import { canHandOver, meetsRequirements, newerVersion, overlap } from "./succession.ts";
-import type { Installation } from "./units.ts";
-import { installationOf } from "./units.ts";
+import { type Installation, installationOf } from "./units.ts";
 
 /** A refusal that trying again cannot mend, by its HTTP status. */
 const UNRECOVERABLE: Readonly<Record<number, string>> = {

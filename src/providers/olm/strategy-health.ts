@@ -2,11 +2,9 @@
 
 import { numberAt, objectAt, valueAt } from "../../lib/json.ts";
 import { conditionOf } from "../../lib/kube/conditions.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { kindOf } from "../../lib/kube/object.ts";
+import { type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { count } from "../../lib/text.ts";
-import type { Live } from "../../model/backend.ts";
-import { presentObject } from "../../model/backend.ts";
+import { type Live, presentObject } from "../../model/backend.ts";
 import type { Member } from "../../model/unit.ts";
 import { DEPLOYMENT } from "./kinds.ts";
 

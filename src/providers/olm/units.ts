@@ -2,8 +2,7 @@
 
 import { remember } from "../../lib/collections.ts";
 import { withField } from "../../lib/json-pointer.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { CRD, idOf, kindDefinedBy, NAMESPACE, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
+import { CRD, idOf, type KubeObject, kindDefinedBy, NAMESPACE, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
 import { someOf } from "../../lib/text.ts";
 import { compareVersions, parseVersion } from "../../lib/versions.ts";
 import type { Live } from "../../model/backend.ts";
@@ -13,10 +12,8 @@ import type { UnitContext } from "../../model/provider.ts";
 import type { Member, Unit } from "../../model/unit.ts";
 import { defaultTargets, groupsByNamespace, missingModes, targetsOf } from "./groups.ts";
 import { CATALOG, CSV, GROUP, SUBSCRIPTION } from "./kinds.ts";
-import type { Operator } from "./operators.ts";
-import { ancestorsOf, currentOperators } from "./operators.ts";
-import type { Reach } from "./render.ts";
-import { accountsOf, csvOf, deploymentsOf, rolesOf } from "./render.ts";
+import { ancestorsOf, currentOperators, type Operator } from "./operators.ts";
+import { accountsOf, csvOf, deploymentsOf, type Reach, rolesOf } from "./render.ts";
 import { isStranded, predecessorOf } from "./succession.ts";
 
 /** The `subject` of an operator's unit. */

@@ -1,18 +1,24 @@
 // Resolves an install-config into the cluster that rules and rendering read.
 
 import { memoized } from "../../lib/collections.ts";
-import type { Json, JsonObject, Path } from "../../lib/json.ts";
-import { canonicalJson, changedPaths, formatPath, objectAt, startsWith, valueAt } from "../../lib/json.ts";
+import {
+  canonicalJson,
+  changedPaths,
+  formatPath,
+  type Json,
+  type JsonObject,
+  objectAt,
+  type Path,
+  startsWith,
+  valueAt,
+} from "../../lib/json.ts";
 import { withoutFields } from "../../lib/json-pointer.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
-import type { Converted } from "./conversion.ts";
-import { convert } from "./conversion.ts";
+import { type Converted, convert } from "./conversion.ts";
 import { platformOf, withDefaults } from "./defaults.ts";
-import type { Settings } from "./kinds.ts";
-import { APPLIED_PLATFORMS, INSTALL_CONFIG, PREFIX, SETTINGS } from "./kinds.ts";
-import type { InstallConfigDocument, Reading } from "./reading.ts";
-import { metadataText } from "./reading.ts";
+import { APPLIED_PLATFORMS, INSTALL_CONFIG, PREFIX, SETTINGS, type Settings } from "./kinds.ts";
+import { type InstallConfigDocument, metadataText, type Reading } from "./reading.ts";
 import type { Config, Machine, MachinePool } from "./types.ts";
 
 export interface Pool extends MachinePool {

@@ -1,7 +1,16 @@
 // Moves the old field names of an install-config to today's.
 
-import type { Json, JsonObject, Path } from "../../lib/json.ts";
-import { changedPaths, listAt, objectAt, sameJson, startsWith, valueAt } from "../../lib/json.ts";
+import {
+  changedPaths,
+  type Json,
+  type JsonObject,
+  listAt,
+  objectAt,
+  type Path,
+  sameJson,
+  startsWith,
+  valueAt,
+} from "../../lib/json.ts";
 import { findFields, withField } from "../../lib/json-pointer.ts";
 
 interface Rename {

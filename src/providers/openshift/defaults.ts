@@ -1,8 +1,7 @@
 // Fills in the installer's defaults.
 
 import { parseRange } from "../../lib/ip.ts";
-import type { Json, JsonObject } from "../../lib/json.ts";
-import { isObject, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import type { Config } from "./types.ts";
 
 const PLUGINS = ["OVNKubernetes", "OpenShiftSDN", "Kuryr"];

@@ -2,17 +2,12 @@
 
 import { parse } from "yaml";
 import { listAt, numberAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
-import type { Condition } from "../../lib/kube/conditions.ts";
-import { conditionOf, explain } from "../../lib/kube/conditions.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { kindOf } from "../../lib/kube/object.ts";
+import { type Condition, conditionOf, explain } from "../../lib/kube/conditions.ts";
+import { type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { count, someOf } from "../../lib/text.ts";
-import type { Live } from "../../model/backend.ts";
-import { presentObject } from "../../model/backend.ts";
-import type { Health, Unit } from "../../model/unit.ts";
-import { progressing, READY } from "../../model/unit.ts";
-import type { Cluster } from "./clusters.ts";
-import { installDifferences } from "./clusters.ts";
+import { type Live, presentObject } from "../../model/backend.ts";
+import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
+import { type Cluster, installDifferences } from "./clusters.ts";
 import { convert } from "./conversion.ts";
 import { withDefaults } from "./defaults.ts";
 import { CONFIG_KEY, HIVE_POOL, IMAGE_SET } from "./kinds.ts";

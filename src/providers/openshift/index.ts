@@ -2,8 +2,7 @@
 
 import { stringAt, valueAt } from "../../lib/json.ts";
 import { findFields } from "../../lib/json-pointer.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { formatId, idOf, kindOf } from "../../lib/kube/object.ts";
+import { formatId, idOf, type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import type { Identity } from "../../model/identity.ts";
 import type { Provider } from "../../model/provider.ts";
 import { health } from "./health.ts";

@@ -2,8 +2,7 @@
 
 import { groupBy } from "../../lib/collections.ts";
 import type { Manifests } from "../../model/document.ts";
-import type { Cluster } from "./clusters.ts";
-import { clustersIn } from "./clusters.ts";
+import { type Cluster, clustersIn } from "./clusters.ts";
 
 /** An applied cluster's name is that of its objects on the target. The name of any other is only part of its domain. */
 export function unappliedNamesakes(manifests: Manifests): Cluster[] {

@@ -2,8 +2,7 @@
 
 import { posix } from "node:path";
 import bundle from "../../../schemas/openshift.json" with { type: "json" };
-import type { Json, JsonObject, Path } from "../../lib/json.ts";
-import { isObject, objectAt, valueAt } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject, objectAt, type Path, valueAt } from "../../lib/json.ts";
 import type { Document, UntypedDocument } from "../../model/document.ts";
 import type { Schema } from "../../validate/schema.ts";
 import { CONFIG_KEY, INSTALL_CONFIG_TYPE, PREFIX } from "./kinds.ts";

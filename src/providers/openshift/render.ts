@@ -1,13 +1,10 @@
 // Renders an install-config as the objects that Hive installs a cluster from.
 
-import type { Json, JsonObject } from "../../lib/json.ts";
-import { listAt, objectAt, valueAt } from "../../lib/json.ts";
+import { type Json, type JsonObject, listAt, objectAt, valueAt } from "../../lib/json.ts";
 import { withField } from "../../lib/json-pointer.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { formatId, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
+import { formatId, type KubeObject, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
 import { toYaml } from "../../lib/kube/yaml-text.ts";
-import type { Cluster } from "./clusters.ts";
-import { inlinePullSecret } from "./clusters.ts";
+import { type Cluster, inlinePullSecret } from "./clusters.ts";
 import { CONFIG_KEY, HIVE, HIVE_POOL, PREFIX, PROTECTED_DELETE } from "./kinds.ts";
 
 const DEFAULT_TYPES: Record<string, Record<string, string>> = {

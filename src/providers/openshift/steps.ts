@@ -3,8 +3,7 @@
 import { objectAt, valueAt } from "../../lib/json.ts";
 import { withoutFields } from "../../lib/json-pointer.ts";
 import { conditionOf, explain } from "../../lib/kube/conditions.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { idOf, kindOf } from "../../lib/kube/object.ts";
+import { idOf, type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";
 import type { Step, Stop } from "../../model/step.ts";

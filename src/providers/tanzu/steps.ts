@@ -6,8 +6,7 @@ import type { StepContext } from "../../model/provider.ts";
 import type { Step, Stop } from "../../model/step.ts";
 import { steps as clusterApiSteps } from "../cluster-api/steps.ts";
 import { tmcStep } from "./mission-control/steps.ts";
-import type { Policy } from "./policy.ts";
-import { policyOf } from "./policy.ts";
+import { type Policy, policyOf } from "./policy.ts";
 
 export function steps(proposed: readonly Step[], context: StepContext): readonly Step[] {
   const amended =

@@ -1,10 +1,8 @@
 // Builds the part of a cluster's unit that is the same on either back end.
 
 import { lazy } from "../../lib/collections.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { idOf, isReferenceOnly } from "../../lib/kube/object.ts";
-import type { Manifests } from "../../model/document.ts";
-import { indexManifests } from "../../model/document.ts";
+import { idOf, isReferenceOnly, type KubeObject } from "../../lib/kube/object.ts";
+import { indexManifests, type Manifests } from "../../model/document.ts";
 import type { MachineGroup } from "../../model/machines.ts";
 import type { Unit } from "../../model/unit.ts";
 import { machinesOf } from "../cluster-api/machines.ts";

@@ -1,8 +1,7 @@
 // Helps to write a rule on a GCPCluster, on a VM, or on a cluster with all its parts.
 
 import { collect, compact, memoized } from "../../../lib/collections.ts";
-import type { Problem, RuleInfo } from "../../../model/finding.ts";
-import { rulesOf } from "../../../model/finding.ts";
+import { type Problem, type RuleInfo, rulesOf } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { clustersIn, type GcpCluster } from "../clusters.ts";
 import { GCP_CLUSTER, MACHINE_KINDS } from "../kinds.ts";

@@ -2,8 +2,7 @@
 
 import { parseRange, rangesOverlap } from "../../../lib/ip.ts";
 import type { Problem } from "../../../model/finding.ts";
-import type { Infra, Range } from "../networks.ts";
-import { describeRange, rangesOf, subnetsOf } from "../networks.ts";
+import { describeRange, type Infra, type Range, rangesOf, subnetsOf } from "../networks.ts";
 
 /** This network, loopback, link-local, multicast and broadcast. */
 const PROHIBITED = ["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4", "255.255.255.255/32"];

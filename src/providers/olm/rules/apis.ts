@@ -7,8 +7,7 @@ import type { Manifest, Manifests } from "../../../model/document.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { ALL, groupsByNamespace, targetsOf } from "../groups.ts";
-import type { Operator } from "../operators.ts";
-import { currentOperators, ownedApis } from "../operators.ts";
+import { currentOperators, type Operator, ownedApis } from "../operators.ts";
 import type { CrdDescription } from "../types.ts";
 import { info } from "./define.ts";
 

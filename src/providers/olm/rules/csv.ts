@@ -9,8 +9,7 @@ import { parseVersion } from "../../../lib/versions.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { CSV, GROUP, GROUP_ANNOTATIONS } from "../kinds.ts";
-import type { Operator } from "../operators.ts";
-import { ownedApis, parseOperatorVersion, supportedModes } from "../operators.ts";
+import { type Operator, ownedApis, parseOperatorVersion, supportedModes } from "../operators.ts";
 import { info, onOperator } from "./define.ts";
 
 const KNOWN_ANNOTATIONS = [...GROUP_ANNOTATIONS, "olm.skipRange", "olm.providedAPIs"];

@@ -1,11 +1,9 @@
 // Helps to write a rule on a ClusterServiceVersion.
 
-import type { Problem, RuleInfo } from "../../../model/finding.ts";
-import { rulesOf } from "../../../model/finding.ts";
+import { type Problem, type RuleInfo, rulesOf } from "../../../model/finding.ts";
 import type { ObjectContext, Rule } from "../../../model/provider.ts";
 import { CSV } from "../kinds.ts";
-import type { Operator } from "../operators.ts";
-import { operatorOf } from "../operators.ts";
+import { type Operator, operatorOf } from "../operators.ts";
 
 export const info = rulesOf("olm");
 

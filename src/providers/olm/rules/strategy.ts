@@ -2,8 +2,7 @@
 
 import { repeats } from "../../../lib/collections.ts";
 import { isPort } from "../../../lib/ip.ts";
-import type { Json, Path } from "../../../lib/json.ts";
-import { formatPath, listAt, numberAt, stringAt, valueAt } from "../../../lib/json.ts";
+import { formatPath, type Json, listAt, numberAt, type Path, stringAt, valueAt } from "../../../lib/json.ts";
 import { findFields } from "../../../lib/json-pointer.ts";
 import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
 import { formatId, idOf } from "../../../lib/kube/object.ts";
@@ -16,8 +15,7 @@ import { metadataRules } from "../../kubernetes/rules/metadata.ts";
 import { workloadRules } from "../../kubernetes/rules/workloads.ts";
 import { ruleFault } from "../access.ts";
 import { DEPLOYMENT } from "../kinds.ts";
-import type { Operator } from "../operators.ts";
-import { currentOperators, operatorsIn, STRATEGY } from "../operators.ts";
+import { currentOperators, type Operator, operatorsIn, STRATEGY } from "../operators.ts";
 import { plainDeployment } from "../render.ts";
 import type { PolicyRule, StrategyDeployment } from "../types.ts";
 import { info, onOperator } from "./define.ts";

@@ -5,8 +5,7 @@ import { listAt, objectAt, stringAt } from "../../../lib/json.ts";
 import type { Rule } from "../../../model/provider.ts";
 import type { Cluster, Pool } from "../clusters.ts";
 import { needsOwnCredentials } from "./clouds.ts";
-import type { Flaw } from "./define.ts";
-import { info, inSite, onCluster, under, WARNING } from "./define.ts";
+import { type Flaw, info, inSite, onCluster, under, WARNING } from "./define.ts";
 
 const WITH_IOPS = ["gp3", "io1", "io2"];
 const MOST_TAGS = 25;

@@ -1,13 +1,20 @@
 // Checks the machine settings of an install-config for Azure.
 
 import { repeats } from "../../../lib/collections.ts";
-import type { Json, JsonObject, Path } from "../../../lib/json.ts";
-import { listAt, numberAt, objectAt, stringAt, valueAt } from "../../../lib/json.ts";
+import {
+  type Json,
+  type JsonObject,
+  listAt,
+  numberAt,
+  objectAt,
+  type Path,
+  stringAt,
+  valueAt,
+} from "../../../lib/json.ts";
 import { count, quote } from "../../../lib/text.ts";
 import type { Cluster, Pool } from "../clusters.ts";
 import { DISK_BLOCKS } from "../kinds.ts";
-import type { Flaw } from "./define.ts";
-import { inSite, under, WARNING } from "./define.ts";
+import { type Flaw, inSite, under, WARNING } from "./define.ts";
 
 const ENCRYPTION_TYPE = ["osDisk", "securityProfile", "securityEncryptionType"];
 const ENCRYPTION_SET = ["osDisk", "diskEncryptionSet"];

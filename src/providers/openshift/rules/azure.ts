@@ -2,14 +2,12 @@
 
 import { repeats } from "../../../lib/collections.ts";
 import { parseRange } from "../../../lib/ip.ts";
-import type { Path } from "../../../lib/json.ts";
-import { listAt, objectAt, stringAt } from "../../../lib/json.ts";
+import { listAt, objectAt, type Path, stringAt } from "../../../lib/json.ts";
 import { quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
 import type { Cluster } from "../clusters.ts";
 import { azureMachineFlaws } from "./azure-machines.ts";
-import type { Flaw } from "./define.ts";
-import { info, inSite, onCluster, WARNING } from "./define.ts";
+import { type Flaw, info, inSite, onCluster, WARNING } from "./define.ts";
 
 const CLOUDS_WITH_TAGS = ["AzurePublicCloud", "AzureUSGovernmentCloud"];
 const TAG_KEY = /^[a-z](?:[\w.-]{0,126}\w)?$/i;

@@ -1,20 +1,16 @@
 // Checks edits of install-configs and of Hive's objects.
 
 import { digest } from "../../../lib/digest.ts";
-import type { Json, Path } from "../../../lib/json.ts";
-import { canonicalJson, formatPath, sameJson, startsWith, valueAt } from "../../../lib/json.ts";
+import { canonicalJson, formatPath, type Json, type Path, sameJson, startsWith, valueAt } from "../../../lib/json.ts";
 import { withoutFields } from "../../../lib/json-pointer.ts";
 import type { KubeObject } from "../../../lib/kube/object.ts";
 import type { Manifest } from "../../../model/document.ts";
-import type { Problem } from "../../../model/finding.ts";
-import { startOf } from "../../../model/finding.ts";
+import { type Problem, startOf } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
-import type { Cluster } from "../clusters.ts";
-import { clusterOf, clustersIn, installDifferences, realChanges } from "../clusters.ts";
+import { type Cluster, clusterOf, clustersIn, installDifferences, realChanges } from "../clusters.ts";
 import { CLUSTER_DEPLOYMENT, HIVE_POOL, INSTALL_CONFIG, PREFIX, REFERRING_SETTINGS } from "../kinds.ts";
 import { COPIED, poolPlatform } from "../render.ts";
-import type { Flaw } from "./define.ts";
-import { info, inSite, problemOf, WARNING } from "./define.ts";
+import { type Flaw, info, inSite, problemOf, WARNING } from "./define.ts";
 
 const MUTABLE = [
   ...[

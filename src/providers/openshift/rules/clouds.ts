@@ -4,8 +4,7 @@ import { listAt, stringAt, valueAt } from "../../../lib/json.ts";
 import { quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
 import type { Cluster } from "../clusters.ts";
-import type { Flaw } from "./define.ts";
-import { info, inSite, onCluster, WARNING } from "./define.ts";
+import { type Flaw, info, inSite, onCluster, WARNING } from "./define.ts";
 
 const SMALLEST_GCP_DISK = 16;
 

@@ -3,12 +3,10 @@
 import type { Path } from "../../../lib/json.ts";
 import { quote } from "../../../lib/text.ts";
 import type { Manifest } from "../../../model/document.ts";
-import type { Problem, RuleInfo } from "../../../model/finding.ts";
-import { rulesOf } from "../../../model/finding.ts";
+import { type Problem, type RuleInfo, rulesOf } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { FORMATS } from "../../../validate/formats.ts";
-import type { Cluster } from "../clusters.ts";
-import { clusterOf } from "../clusters.ts";
+import { type Cluster, clusterOf } from "../clusters.ts";
 import { INSTALL_CONFIG } from "../kinds.ts";
 
 export const info = rulesOf("openshift");

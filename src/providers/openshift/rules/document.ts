@@ -8,8 +8,7 @@ import type { Rule } from "../../../model/provider.ts";
 import type { Cluster } from "../clusters.ts";
 import { INSTALL_CONFIG, PREFIX, REQUIRED_SETTINGS, SETTINGS } from "../kinds.ts";
 import type { InstallConfigDocument } from "../reading.ts";
-import type { Flaw } from "./define.ts";
-import { info, inSite, onCluster } from "./define.ts";
+import { type Flaw, info, inSite, onCluster } from "./define.ts";
 
 const VERSIONS = ["v1", "v1beta4", "v1beta3"];
 const WITHOUT_DOTS = ["baremetal", "openstack", "vsphere", "nutanix", "powervc"];

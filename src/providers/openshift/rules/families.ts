@@ -3,11 +3,9 @@
 import { groupBy } from "../../../lib/collections.ts";
 import type { Rule } from "../../../model/provider.ts";
 import type { Cluster } from "../clusters.ts";
-import type { Flaw } from "./define.ts";
-import { info, inSite, onCluster } from "./define.ts";
+import { type Flaw, info, inSite, onCluster } from "./define.ts";
 import { PUBLIC_CLOUDS } from "./general.ts";
-import type { Network } from "./networks.ts";
-import { LISTS, networksOf } from "./networks.ts";
+import { LISTS, type Network, networksOf } from "./networks.ts";
 
 const DUAL_STACK = ["baremetal", "vsphere", "openstack", "none", "external", "nutanix", "ovirt", "aws", "azure"];
 

@@ -6,8 +6,7 @@ import { quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { isDisabled, isSurelyOptional, KNOWN_CAPABILITIES } from "../capabilities.ts";
 import type { Cluster } from "../clusters.ts";
-import type { Flaw } from "./define.ts";
-import { info, onCluster, WARNING } from "./define.ts";
+import { type Flaw, info, onCluster, WARNING } from "./define.ts";
 
 /** Only old releases have the last two. */
 const FEATURE_SETS = [

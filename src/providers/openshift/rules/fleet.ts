@@ -2,15 +2,13 @@
 
 import { repeats } from "../../../lib/collections.ts";
 import { canonicalAddress, canonicalMac } from "../../../lib/ip.ts";
-import type { Path } from "../../../lib/json.ts";
-import { stringAt, valueAt } from "../../../lib/json.ts";
+import { type Path, stringAt, valueAt } from "../../../lib/json.ts";
 import { findFields } from "../../../lib/json-pointer.ts";
 import { idOf } from "../../../lib/kube/object.ts";
 import type { Manifests } from "../../../model/document.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
-import type { Cluster } from "../clusters.ts";
-import { clustersIn } from "../clusters.ts";
+import { type Cluster, clustersIn } from "../clusters.ts";
 import { HIVE_POOL } from "../kinds.ts";
 import { ownObjects } from "../render.ts";
 import { info, inSite } from "./define.ts";

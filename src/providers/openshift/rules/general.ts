@@ -5,8 +5,7 @@ import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
 import { quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
 import type { Cluster } from "../clusters.ts";
-import type { Flaw } from "./define.ts";
-import { info, onCluster } from "./define.ts";
+import { type Flaw, info, onCluster } from "./define.ts";
 
 const CREDENTIALS_MODES: Readonly<Record<string, readonly string[]>> = {
   aws: ["Mint", "Passthrough", "Manual"],

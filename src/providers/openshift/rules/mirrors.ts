@@ -4,8 +4,7 @@ import { isAddress } from "../../../lib/ip.ts";
 import type { Path } from "../../../lib/json.ts";
 import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
 import type { Rule } from "../../../model/provider.ts";
-import type { Flaw } from "./define.ts";
-import { info, onCluster, WARNING } from "./define.ts";
+import { type Flaw, info, onCluster, WARNING } from "./define.ts";
 
 /** Matches a host name or a bracketed IPv6 address, and then an optional port. */
 const REGISTRY = /^(?:[a-z\d](?:[a-z\d.-]*[a-z\d])?|\[[a-f\d:]+\])(?::\d+)?$/i;

@@ -6,8 +6,7 @@ import type { Path } from "../../../lib/json.ts";
 import { count, quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
 import type { Cluster } from "../clusters.ts";
-import type { Flaw } from "./define.ts";
-import { info, onCluster } from "./define.ts";
+import { type Flaw, info, onCluster } from "./define.ts";
 
 const JOIN_SUBNET = "100.64.0.0/16";
 const OVN_RANGES = ["100.88.0.0/16", "169.254.0.0/17", "fd98::/64", "fd97::/64", "fd69::/112"];

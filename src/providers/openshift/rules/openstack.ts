@@ -7,8 +7,7 @@ import { count, quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { FORMATS } from "../../../validate/formats.ts";
 import type { Cluster, Pool } from "../clusters.ts";
-import type { Flaw } from "./define.ts";
-import { info, inSite, onCluster, under, WARNING } from "./define.ts";
+import { type Flaw, info, inSite, onCluster, under, WARNING } from "./define.ts";
 
 export const openstackRules: Rule[] = [
   onCluster(

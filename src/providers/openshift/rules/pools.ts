@@ -7,8 +7,7 @@ import { quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
 import type { Cluster, Pool } from "../clusters.ts";
 import { DISK_BLOCKS } from "../kinds.ts";
-import type { Flaw } from "./define.ts";
-import { info, macFault, onCluster, under, WARNING } from "./define.ts";
+import { type Flaw, info, macFault, onCluster, under, WARNING } from "./define.ts";
 
 const WITH_TWO_NODES = ["baremetal", "none", "external"];
 

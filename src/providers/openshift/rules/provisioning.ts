@@ -6,8 +6,7 @@ import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
 import { quote, someOf } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
 import type { Cluster } from "../clusters.ts";
-import type { Flaw } from "./define.ts";
-import { info, inSite, macFault, onCluster, under, WARNING } from "./define.ts";
+import { type Flaw, info, inSite, macFault, onCluster, under, WARNING } from "./define.ts";
 import { cidrFault, networksOf, overlapFlaw } from "./networks.ts";
 
 const SERVICE_ADDRESSES = ["bootstrapProvisioningIP", "clusterProvisioningIP"];

@@ -2,8 +2,7 @@
 
 import { groupBy, repeats } from "../../../lib/collections.ts";
 import { canonicalAddress, canonicalMac, inRange, isAddress } from "../../../lib/ip.ts";
-import type { Path } from "../../../lib/json.ts";
-import { listAt, stringAt, valueAt } from "../../../lib/json.ts";
+import { listAt, type Path, stringAt, valueAt } from "../../../lib/json.ts";
 import { findFields } from "../../../lib/json-pointer.ts";
 import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
 import { count, didYouMean, quote, someOf } from "../../../lib/text.ts";
@@ -12,8 +11,7 @@ import { FORMATS } from "../../../validate/formats.ts";
 import { isDisabled } from "../capabilities.ts";
 import type { Cluster } from "../clusters.ts";
 import type { Host } from "../types.ts";
-import type { Flaw } from "./define.ts";
-import { info, inSite, onCluster, under, WARNING } from "./define.ts";
+import { type Flaw, info, inSite, onCluster, under, WARNING } from "./define.ts";
 import { familyOf } from "./families.ts";
 import { networksOf } from "./networks.ts";
 

@@ -1,13 +1,11 @@
 // Reads the vCenters and failure domains of an install-config, in both their forms, and checks the failure domains.
 
 import { repeats } from "../../../lib/collections.ts";
-import type { Path } from "../../../lib/json.ts";
-import { listAt, stringAt, valueAt } from "../../../lib/json.ts";
+import { listAt, type Path, stringAt, valueAt } from "../../../lib/json.ts";
 import { quote } from "../../../lib/text.ts";
 import type { Cluster } from "../clusters.ts";
 import type { FailureDomain, Topology } from "../types.ts";
-import type { Flaw } from "./define.ts";
-import { inSite, under, WARNING } from "./define.ts";
+import { type Flaw, inSite, under, WARNING } from "./define.ts";
 
 /** The fields of the platform block that stood for the one vCenter, before there was a list. */
 const OLDER_VCENTER = { server: "vCenter", user: "username", password: "password", datacenters: "datacenter" };

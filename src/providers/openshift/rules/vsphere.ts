@@ -2,17 +2,14 @@
 
 import { repeats } from "../../../lib/collections.ts";
 import { isAddress } from "../../../lib/ip.ts";
-import type { Path } from "../../../lib/json.ts";
-import { listAt, numberAt, stringAt, valueAt } from "../../../lib/json.ts";
+import { listAt, numberAt, type Path, stringAt, valueAt } from "../../../lib/json.ts";
 import { findFields } from "../../../lib/json-pointer.ts";
 import { checkDnsSubdomain } from "../../../lib/kube/names.ts";
 import { count, didYouMean, quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
 import type { Cluster, Pool } from "../clusters.ts";
-import type { Flaw } from "./define.ts";
-import { info, inSite, onCluster, under, WARNING } from "./define.ts";
-import type { VCenter } from "./vsphere-topology.ts";
-import { failureDomainFlaws, failureDomainsOf, vCentersOf } from "./vsphere-topology.ts";
+import { type Flaw, info, inSite, onCluster, under, WARNING } from "./define.ts";
+import { failureDomainFlaws, failureDomainsOf, type VCenter, vCentersOf } from "./vsphere-topology.ts";
 
 /** What newer releases assume for cpus and for coresPerSocket. */
 const DEFAULT_CORES = 4;

@@ -1,12 +1,10 @@
 // The health of a cluster, from the status that Mission Control reports.
 
-import type { TmcStatus } from "../../../backends/tmc/objects.ts";
-import { withheldPaths } from "../../../backends/tmc/objects.ts";
+import { type TmcStatus, withheldPaths } from "../../../backends/tmc/objects.ts";
 import { formatPath, objectAt } from "../../../lib/json.ts";
 import type { KubeObject } from "../../../lib/kube/object.ts";
 import { someOf } from "../../../lib/text.ts";
-import type { Health, Unit } from "../../../model/unit.ts";
-import { progressing } from "../../../model/unit.ts";
+import { type Health, progressing, type Unit } from "../../../model/unit.ts";
 import type { Policy } from "../policy.ts";
 
 const FAILED = ["ERROR", "UPGRADE_FAILED", "UNAVAILABLE"];

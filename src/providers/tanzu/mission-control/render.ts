@@ -1,12 +1,9 @@
 // Renders a Tanzu manifest as the object that the Mission Control back end applies.
 
 import { namespaceFor, TMC_CLUSTER, TMC_VERSION } from "../../../backends/tmc/objects.ts";
-import type { Json, JsonObject } from "../../../lib/json.ts";
-import { mapChildren } from "../../../lib/json.ts";
-import type { KubeObject, ObjectMeta } from "../../../lib/kube/object.ts";
-import { typeOfId } from "../../../lib/kube/object.ts";
-import type { TargetConfig } from "../../../model/fleet.ts";
-import { ownerLabels } from "../../../model/fleet.ts";
+import { type Json, type JsonObject, mapChildren } from "../../../lib/json.ts";
+import { type KubeObject, type ObjectMeta, typeOfId } from "../../../lib/kube/object.ts";
+import { ownerLabels, type TargetConfig } from "../../../model/fleet.ts";
 import type { Variable } from "../../cluster-api/types.ts";
 import { poolNameOf } from "../manifest.ts";
 import { toSend, withoutEmpty } from "../render.ts";

@@ -1,8 +1,7 @@
 // Helps to write a rule on a Tanzu cluster, or on a change to one.
 
 import type { Manifests } from "../../../model/document.ts";
-import type { Problem, RuleInfo } from "../../../model/finding.ts";
-import { rulesOf } from "../../../model/finding.ts";
+import { type Problem, type RuleInfo, rulesOf } from "../../../model/finding.ts";
 import type { Context, Rule } from "../../../model/provider.ts";
 import { type Cluster, clustersIn } from "../clusters.ts";
 

@@ -5,8 +5,7 @@ import { canonicalAddress, inRange, isAddress, subnetOf } from "../../../lib/ip.
 import { numberAt, stringAt } from "../../../lib/json.ts";
 import { count } from "../../../lib/text.ts";
 import type { Manifest } from "../../../model/document.ts";
-import type { Location } from "../../../model/finding.ts";
-import { startOf } from "../../../model/finding.ts";
+import { type Location, startOf } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 import type { Cluster } from "../clusters.ts";
 import { BMC_MACHINE, HARDWARE } from "../kinds.ts";

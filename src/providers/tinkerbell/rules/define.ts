@@ -1,7 +1,6 @@
 // Helpers that define the provider's rules, on each cluster or on each pool.
 
-import type { Problem, RuleInfo } from "../../../model/finding.ts";
-import { rulesOf } from "../../../model/finding.ts";
+import { type Problem, type RuleInfo, rulesOf } from "../../../model/finding.ts";
 import type { Context, Rule } from "../../../model/provider.ts";
 import { type Cluster, clustersIn } from "../clusters.ts";
 import { poolsIn, type ServerPool } from "../pools.ts";
