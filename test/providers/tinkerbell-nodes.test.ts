@@ -41,6 +41,8 @@ describe("kubelet settings", () => {
     [kubelet({ evictionHard: { "nodefs.available": "110%" } }), "kubelet-value"],
     [kubelet({ evictionSoft: { "memory.available": "1Gi" } }), "kubelet-value"],
     [kubelet({ containerLogMaxSize: "10MB" }), "kubelet-value"],
+    [kubelet({ containerLogMaxSize: "-1" }), ""],
+    [kubelet({ kubeReserved: { memory: "-1Gi" } }), "kubelet-value"],
     [kubelet({ shutdownGracePeriod: 30 }), "kubelet-value"],
     [kubelet({ imageMinimumGCAge: "2d" }), "kubelet-value"],
     [kubelet({ shutdownGracePeriodCriticalPods: "10s" }), "kubelet-value"],

@@ -24,7 +24,7 @@ const INTEGER_FLAGS = [
   ...["image-gc-high-threshold", "image-gc-low-threshold", "eviction-max-pod-grace-period"],
   ...["event-burst", "event-qps", "kube-api-burst", "registry-burst", "registry-qps"],
 ];
-const BYTES = /^(?:memory|ephemeral-storage|\w+\.available|container-log-max-size)$/;
+const BYTES = /^(?:memory|ephemeral-storage|(?!pid\.)\w+\.available|container-log-max-size)$/;
 const LEAST_PLAUSIBLE_BYTES = 100_000;
 const MOST_PLAUSIBLE_CORES = 64;
 
@@ -44,7 +44,8 @@ function labelFault(key: string, value: string): FlagFault | undefined {
 function amountFault(name: string, text: string): FlagFault | undefined {
   if (isFilledInLater(text)) return undefined;
   const amount = parseQuantity(text);
-  if (amount === undefined)
+  // A negative size turns the rotation of logs off.
+  if (amount === undefined || (amount < 0 && name !== "container-log-max-size"))
     return fatal(`${quote(text)} is no quantity for ${name}`, "Write it as 500Mi or 1Gi, and CPU as 250m or 1.");
   if (BYTES.test(name) && amount > 0 && amount < LEAST_PLAUSIBLE_BYTES)
     return slip(`${name} ${text} is only ${amount} bytes`, "Write Mi or Gi. A small m means thousandths of a byte.");
@@ -55,7 +56,8 @@ function amountFault(name: string, text: string): FlagFault | undefined {
 
 function thresholdFault(signal: string, text: string): FlagFault | undefined {
   if (!text.endsWith("%")) return amountFault(signal, text);
-  const isPercentage = /^[\d.]+%$/.test(text) && Number.parseFloat(text) <= 100;
+  const share = Number(text.slice(0, -1) || Number.NaN);
+  const isPercentage = share >= 0 && share <= 100;
   return isPercentage || isFilledInLater(text)
     ? undefined
     : fatal(`${quote(text)} is no percentage`, "Write 0% to 100%.");

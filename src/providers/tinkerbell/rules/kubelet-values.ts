@@ -105,6 +105,8 @@ function thresholdFault(text: string, signal: string): ValueFault {
 function amountFault(text: string, name: string): ValueFault {
   const amount = parseQuantity(text);
   const example = name === "cpu" ? "500m or 2" : "512Mi or 1Gi";
+  // A negative size turns the rotation of logs off.
+  if (amount !== undefined && amount < 0 && name === "containerLogMaxSize") return undefined;
   if (amount === undefined || amount < 0) return { fault: `must be an amount such as ${example}, not ${text}` };
   if (name === "cpu") {
     const fix = "Thousandths of a core are written with a small m, such as 500m.";
