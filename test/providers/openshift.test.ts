@@ -227,6 +227,18 @@ test("the install-config reaches Hive as written, without the pull secret and ou
   });
 });
 
+test.each([
+  ["today's", { clusterNetwork: [pods("10.132.0.0/14", 23)], serviceNetwork: ["172.31.0.0/16"] }],
+  ["the old", { clusterNetworks: [pods("10.132.0.0/14", 23)], serviceCIDR: "172.31.0.0/16" }],
+])("add-ons get the ranges that are written under %s field names", async (_, networking) => {
+  const { manifests } = (await check(edited(on("aws"), net(networking)))).targets.get("default");
+  const [{ kind, object }] = manifests.all;
+  expect(openshift.kinds[kind].clusterFacts(object)).toEqual({
+    podCidr: "10.132.0.0/14",
+    serviceCidr: "172.31.0.0/16",
+  });
+});
+
 test("a namespace that was chosen is a unit of its own, and a pool of the user's replaces ours", async () => {
   const own = pool("shop-worker", { name: "worker", replicas: 7 });
   const files = edited(

@@ -5,6 +5,8 @@ import { isObject, type Json, type JsonObject, listAt, objectAt, stringAt, value
 import type { Config } from "./types.ts";
 
 const PLUGINS = ["OVNKubernetes", "OpenShiftSDN", "Kuryr"];
+export const DEFAULT_POD_RANGE = "10.128.0.0/14";
+export const DEFAULT_SERVICE_RANGE = "172.30.0.0/16";
 const MACHINE_NETWORKS: Record<string, string[]> = { libvirt: ["192.168.126.0/24"], powervs: [] };
 
 /** `base` where `given` says nothing. Maps are filled in key by key, and an empty list says nothing. */
@@ -30,8 +32,8 @@ export function withDefaults(fields: JsonObject, apiVersion: Json | undefined): 
       filledIn(
         {
           machineNetwork: (MACHINE_NETWORKS[platform] ?? ["10.0.0.0/16"]).map((cidr) => ({ cidr })),
-          serviceNetwork: ["172.30.0.0/16"],
-          clusterNetwork: [{ cidr: "10.128.0.0/14", hostPrefix: 23 }],
+          serviceNetwork: [DEFAULT_SERVICE_RANGE],
+          clusterNetwork: [{ cidr: DEFAULT_POD_RANGE, hostPrefix: 23 }],
         },
         fields.networking,
       ),

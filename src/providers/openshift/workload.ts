@@ -3,6 +3,8 @@
 import { stringAt } from "../../lib/json.ts";
 import { formatId, type KubeObject } from "../../lib/kube/object.ts";
 import type { ClusterFacts, KubeconfigSecret } from "../../model/workload.ts";
+import { convert } from "./conversion.ts";
+import { DEFAULT_POD_RANGE, DEFAULT_SERVICE_RANGE } from "./defaults.ts";
 import { RELEASE_IN_NAME } from "./running.ts";
 
 /** Hive names the Secret only once the install has begun. */
@@ -20,10 +22,11 @@ export function factsOfDeployment({ spec }: KubeObject): ClusterFacts {
   };
 }
 
-/** Where it names no network, the installer's own holds. */
-export function factsOfInstallConfig({ networking }: KubeObject): ClusterFacts {
+/** A range that it does not set is the installer's default. */
+export function factsOfInstallConfig(installConfig: KubeObject): ClusterFacts {
+  const { networking } = convert(installConfig).fields;
   return {
-    podCidr: stringAt(networking, "clusterNetwork", 0, "cidr") ?? "10.128.0.0/14",
-    serviceCidr: stringAt(networking, "serviceNetwork", 0) ?? "172.30.0.0/16",
+    podCidr: stringAt(networking, "clusterNetwork", 0, "cidr") ?? DEFAULT_POD_RANGE,
+    serviceCidr: stringAt(networking, "serviceNetwork", 0) ?? DEFAULT_SERVICE_RANGE,
   };
 }
