@@ -1,9 +1,9 @@
 // Finds the values of a kubelet's flags that stop it at its start, or that are in a unit which nobody means.
 
 import { checkLabelKey, checkLabelValue } from "../../lib/kube/names.ts";
-import { parseQuantity } from "../../lib/kube/quantity.ts";
 import { quote } from "../../lib/text.ts";
 import { parseDuration } from "../../lib/time.ts";
+import { amountMistake, isValidPercentage } from "../shared/kubelet-amounts.ts";
 import { isRefusedByKubelet } from "../shared/node-labels.ts";
 
 export interface FlagFault {
@@ -24,9 +24,6 @@ const INTEGER_FLAGS = [
   ...["image-gc-high-threshold", "image-gc-low-threshold", "eviction-max-pod-grace-period"],
   ...["event-burst", "event-qps", "kube-api-burst", "registry-burst", "registry-qps"],
 ];
-const BYTES = /^(?:memory|ephemeral-storage|(?!pid\.)\w+\.available|container-log-max-size)$/;
-const LEAST_PLAUSIBLE_BYTES = 100_000;
-const MOST_PLAUSIBLE_CORES = 64;
 
 const isFilledInLater = (text: string) => PLACEHOLDER.test(text) || MARKER.test(text);
 const fatal = (message: string, fix: string): FlagFault => ({ message, fix, isFatal: true });
@@ -43,24 +40,25 @@ function labelFault(key: string, value: string): FlagFault | undefined {
 
 function amountFault(name: string, text: string): FlagFault | undefined {
   if (isFilledInLater(text)) return undefined;
-  const amount = parseQuantity(text);
-  // A negative size turns the rotation of logs off.
-  if (amount === undefined || (amount < 0 && name !== "container-log-max-size"))
-    return fatal(`${quote(text)} is no quantity for ${name}`, "Write it as 500Mi or 1Gi, and CPU as 250m or 1.");
-  if (BYTES.test(name) && amount > 0 && amount < LEAST_PLAUSIBLE_BYTES)
-    return slip(`${name} ${text} is only ${amount} bytes`, "Write Mi or Gi. A small m means thousandths of a byte.");
-  if (name === "cpu" && amount > MOST_PLAUSIBLE_CORES)
-    return slip(`cpu ${text} is ${amount} cores`, "Write thousandths of a core with a small m, as in 250m.");
-  return undefined;
+  const found = amountMistake(name, text, "flag");
+  if (!found) return undefined;
+  switch (found.mistake) {
+    case "invalid":
+      return fatal(`${quote(text)} is no quantity for ${name}`, "Write it as 500Mi or 1Gi, and CPU as 250m or 1.");
+    case "too-few-bytes":
+      return slip(
+        `${name} ${text} is only ${found.amount} bytes`,
+        "Write Mi or Gi. A small m means thousandths of a byte.",
+      );
+    case "too-many-cores":
+      return slip(`cpu ${text} is ${found.amount} cores`, "Write thousandths of a core with a small m, as in 250m.");
+  }
 }
 
 function thresholdFault(signal: string, text: string): FlagFault | undefined {
   if (!text.endsWith("%")) return amountFault(signal, text);
-  const share = Number(text.slice(0, -1) || Number.NaN);
-  const isPercentage = share >= 0 && share <= 100;
-  return isPercentage || isFilledInLater(text)
-    ? undefined
-    : fatal(`${quote(text)} is no percentage`, "Write 0% to 100%.");
+  if (isValidPercentage(text) || isFilledInLater(text)) return undefined;
+  return fatal(`${quote(text)} is no percentage`, "Write 0% to 100%.");
 }
 
 function durationFault(_name: string, text: string): FlagFault | undefined {
@@ -90,7 +88,10 @@ export function flagFaults(flag: string, written: string): FlagFault[] {
   // The flags pass through a line of systemd's, which removes quotes.
   const value = written.replace(/\{\{.*?\}\}/gs, "$$").replace(/["']/g, "");
   const [sign, check] = PAIRS.get(flag) ?? [];
-  if (!sign || !check) return [singleFault(flag, value) ?? []].flat();
+  if (!sign || !check) {
+    const fault = singleFault(flag, value);
+    return fault ? [fault] : [];
+  }
   return value.split(",").flatMap((pair) => {
     const [key = "", ...rest] = pair.split(sign).map((part) => part.trim());
     if (key === "" || isFilledInLater(key)) return [];

@@ -1,9 +1,9 @@
 // Finds the values in a kubelet's settings that stop it, and the amounts that are in the wrong unit.
 
 import { isObject, type Json, type JsonObject, numberAt, objectAt, type Path, stringAt } from "../../../lib/json.ts";
-import { parseQuantity } from "../../../lib/kube/quantity.ts";
 import { didYouMean } from "../../../lib/text.ts";
 import { parseDuration } from "../../../lib/time.ts";
+import { amountMistake, isValidPercentage } from "../../shared/kubelet-amounts.ts";
 import { type FieldType, KUBELET_FIELDS } from "./kubelet-fields.ts";
 
 export interface Fault {
@@ -58,9 +58,6 @@ const MAPS: Readonly<Record<string, { keys: readonly string[]; check(text: strin
   },
 };
 
-const MEBIBYTE = 1024 ** 2;
-const MOST_RESERVED_CORES = 64;
-
 export function kubeletFaults(settings: JsonObject): Fault[] {
   const ofFields = Object.entries(settings).flatMap(([field, value]) => fieldFaults(field, value));
   return [...ofFields, ...faultsAcrossFields(settings)];
@@ -98,31 +95,28 @@ function isDuration(value: Json): boolean {
 
 function thresholdFault(text: string, signal: string): ValueFault {
   if (!text.endsWith("%")) return amountFault(text, signal);
-  const share = Number(text.slice(0, -1) || Number.NaN);
-  return share >= 0 && share <= 100 ? undefined : { fault: "must be a share from 0% to 100%, or an amount" };
+  return isValidPercentage(text) ? undefined : { fault: "must be a share from 0% to 100%, or an amount" };
 }
 
 function amountFault(text: string, name: string): ValueFault {
-  const amount = parseQuantity(text);
-  const example = name === "cpu" ? "500m or 2" : "512Mi or 1Gi";
-  // A negative size turns the rotation of logs off.
-  if (amount !== undefined && amount < 0 && name === "containerLogMaxSize") return undefined;
-  if (amount === undefined || amount < 0) return { fault: `must be an amount such as ${example}, not ${text}` };
-  if (name === "cpu") {
-    const fix = "Thousandths of a core are written with a small m, such as 500m.";
-    return amount > MOST_RESERVED_CORES
-      ? { fault: `is ${text}, which is ${amount} whole cores`, fix, isDoubt: true }
-      : undefined;
+  const found = amountMistake(name, text, "setting");
+  if (!found) return undefined;
+  switch (found.mistake) {
+    case "invalid":
+      return { fault: `must be an amount such as ${name === "cpu" ? "500m or 2" : "512Mi or 1Gi"}, not ${text}` };
+    case "too-many-cores":
+      return {
+        fault: `is ${text}, which is ${found.amount} whole cores`,
+        fix: "Thousandths of a core are written with a small m, such as 500m.",
+        isDoubt: true,
+      };
+    case "too-few-bytes":
+      return {
+        fault: `is ${text}, which is only ${found.amount} bytes`,
+        fix: `For mebibytes, write ${Number.parseFloat(text)}Mi.`,
+        isDoubt: true,
+      };
   }
-  const isCount = name.startsWith("pid") || name.endsWith("inodesFree");
-  if (isCount || amount === 0) return undefined;
-  const isUnitless = /^\d+$/.test(text) && amount < MEBIBYTE;
-  if (!text.endsWith("m") && !isUnitless) return undefined;
-  return {
-    fault: `is ${text}, which is only ${amount} bytes`,
-    fix: `For mebibytes, write ${Number.parseFloat(text)}Mi.`,
-    isDoubt: true,
-  };
 }
 
 function* faultsAcrossFields(settings: JsonObject): Iterable<Fault> {
