@@ -1,9 +1,10 @@
 // The health of the horizontal and the vertical pod autoscaler.
 
 import { listAt, parseJson } from "../../lib/json.ts";
-import { type Condition, conditionOf, explain } from "../../lib/kube/conditions.ts";
+import { type Condition, explain } from "../../lib/kube/conditions.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { type Health, progressing, READY } from "../../model/unit.ts";
+import { firstTrue, isTrue } from "../shared/conditions.ts";
 
 /** Where autoscaling/v1 keeps the conditions. */
 const V1_CONDITIONS = "autoscaling.alpha.kubernetes.io/conditions";
@@ -24,10 +25,7 @@ export function horizontalAutoscaler(object: KubeObject, now: Date): Health {
 }
 
 export function verticalAutoscaler(object: KubeObject): Health {
-  const fault = ["ConfigUnsupported", "NoPodsMatched"]
-    .map((type) => conditionOf(object, type))
-    .find((each) => each?.status === "True");
+  const fault = firstTrue(object, "ConfigUnsupported", "NoPodsMatched");
   if (fault) return { health: "degraded", message: explain(fault) };
-  const hasAdvice = conditionOf(object, "RecommendationProvided")?.status === "True";
-  return hasAdvice ? READY : progressing("it has no recommendation yet");
+  return isTrue(object, "RecommendationProvided") ? READY : progressing("it has no recommendation yet");
 }

@@ -5,6 +5,7 @@ import { conditionOf, explain, isStale } from "../../lib/kube/conditions.ts";
 import { CRD, formatId, groupOf, type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
+import { firstTrue, isTrue } from "../shared/conditions.ts";
 import { horizontalAutoscaler, verticalAutoscaler } from "./autoscaler-health.ts";
 import { GATEWAY_GROUPS, gatewayHealth } from "./gateway-health.ts";
 
@@ -63,8 +64,8 @@ function byCondition(object: KubeObject, types: readonly string[]): Health | und
 }
 
 function failure(object: KubeObject, type: string, health: "failed" | "degraded" = "failed"): Health | undefined {
-  const condition = conditionOf(object, type);
-  return condition?.status === "True" ? { health, message: explain(condition) } : undefined;
+  const condition = firstTrue(object, type);
+  return condition && { health, message: explain(condition) };
 }
 
 function observed(judge: (object: KubeObject) => Health): (object: KubeObject) => Health {
@@ -109,7 +110,7 @@ function daemonSet(object: KubeObject): Health {
 }
 
 function job(object: KubeObject): Health {
-  if (conditionOf(object, "Complete")?.status === "True") return READY;
+  if (isTrue(object, "Complete")) return READY;
   if (objectAt(object, "spec").suspend) return { health: "suspended", message: "the job is suspended" };
   return failure(object, "Failed") ?? progressing("the job has not finished");
 }

@@ -2,8 +2,8 @@
 
 import { type Json, numberAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { findFields, parsePointer } from "../../lib/json-pointer.ts";
-import { conditionOf } from "../../lib/kube/conditions.ts";
 import { formatId, type KubeObject, kindOf } from "../../lib/kube/object.ts";
+import { isTrue } from "../shared/conditions.ts";
 
 /** By kind, where an object has its pod spec. */
 export const POD_SPECS: Readonly<Record<string, string>> = {
@@ -82,7 +82,7 @@ function startsNoMorePods(workload: KubeObject): boolean {
     case "Pod":
       return ["Succeeded", "Failed"].includes(stringAt(workload, "status", "phase") ?? "");
     case "Job":
-      return ["Complete", "Failed"].some((type) => conditionOf(workload, type)?.status === "True");
+      return isTrue(workload, "Complete") || isTrue(workload, "Failed");
     case "ReplicaSet":
       return numberAt(workload, "spec", "replicas") === 0;
     default:

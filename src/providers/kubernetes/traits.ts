@@ -1,9 +1,9 @@
 // What the core must know about the built-in kinds.
 
 import { listAt, numberAt, stringAt } from "../../lib/json.ts";
-import { conditionOf } from "../../lib/kube/conditions.ts";
 import { CRD, type KubeObject, kindDefinedBy } from "../../lib/kube/object.ts";
 import type { KindTraits } from "../../model/provider.ts";
+import { isTrue } from "../shared/conditions.ts";
 import { aggregatedRules, emptyTlsKeys, injectedBundles, injectedTrust } from "./placeholders.ts";
 import { POD_SPECS, REFERRED_KINDS, usedByAccount, usedByIngress, usedByPods } from "./pod-references.ts";
 import { QUANTITY_FIELDS } from "./quantities.ts";
@@ -29,8 +29,8 @@ function workload(kind: string, podSpec: string): KindTraits {
 
 const JOB: NonNullable<KindTraits["oneOff"]> = {
   outcome(job) {
-    if (conditionOf(job, "Complete")?.status === "True") return "complete";
-    return conditionOf(job, "Failed")?.status === "True" ? "failed" : undefined;
+    if (isTrue(job, "Complete")) return "complete";
+    return isTrue(job, "Failed") ? "failed" : undefined;
   },
   deletesItself: (job) => numberAt(job, "spec", "ttlSecondsAfterFinished") !== undefined,
 };

@@ -6,6 +6,7 @@ import { formatId, type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { shorten, someOf } from "../../lib/text.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
+import { firstTrue } from "../shared/conditions.ts";
 import { editTimes, GRACE_MS, grace, waiting } from "../shared/grace.ts";
 import { CSV, GROUP, SUBSCRIPTION } from "./kinds.ts";
 import type { Operator } from "./operators.ts";
@@ -104,9 +105,7 @@ function neighbourHealth(object: KubeObject, live: Live): Health {
 }
 
 function subscriptionHealth(subscription: KubeObject, live: Live): Health {
-  const trouble = SUBSCRIPTION_TROUBLE.map((type) => conditionOf(subscription, type)).find(
-    (condition) => condition?.status === "True",
-  );
+  const trouble = firstTrue(subscription, ...SUBSCRIPTION_TROUBLE);
   if (trouble)
     return {
       health: trouble.type === "InstallPlanFailed" ? "failed" : "degraded",

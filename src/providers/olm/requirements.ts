@@ -1,9 +1,9 @@
 // Finds the APIs and permissions that an operator needs, and that its target lacks.
 
 import { listAt, stringAt, valueAt } from "../../lib/json.ts";
-import { conditionOf } from "../../lib/kube/conditions.ts";
 import { apiVersionOf, CRD, formatId, groupKind, type KubeObject, NAMESPACE } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
+import { isTrue } from "../shared/conditions.ts";
 import { describeThing, grantsTo, unmetRequests } from "./access.ts";
 import { RBAC_KINDS } from "./kinds.ts";
 import type { Operator } from "./operators.ts";
@@ -14,8 +14,7 @@ export function missingApi({ spec, ownedCrds }: Operator, live: Live): string | 
   if (!live.served(NAMESPACE)) return undefined;
   const crd = [...ownedCrds, ...(spec.customresourcedefinitions?.required ?? [])].find(({ name, version }) => {
     const object = presentObject(live.get(formatId({ kind: CRD, name })));
-    const isEstablished =
-      object && ["Established", "NamesAccepted"].every((type) => conditionOf(object, type)?.status === "True");
+    const isEstablished = object && isTrue(object, "Established") && isTrue(object, "NamesAccepted");
     return !isEstablished || !servesVersion(object, version);
   });
   const api = [...(spec.nativeAPIs ?? []), ...(spec.apiservicedefinitions?.required ?? [])].find(

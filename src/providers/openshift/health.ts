@@ -7,6 +7,7 @@ import { type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { count, someOf } from "../../lib/text.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
+import { firstTrue } from "../shared/conditions.ts";
 import { type Cluster, installDifferences } from "./clusters.ts";
 import { convert } from "./conversion.ts";
 import { withDefaults } from "./defaults.ts";
@@ -62,12 +63,8 @@ export function readyWorkers(pool: KubeObject): number {
 }
 
 /** Most of Hive's conditions are bad when true. */
-export function raised(object: KubeObject, ...types: readonly string[]): Condition | undefined {
-  return types.map((type) => conditionOf(object, type)).find((condition) => condition?.status === "True");
-}
-
 function deploymentHealth(deployment: KubeObject): Health {
-  const [stopped, failed] = [raised(deployment, "ProvisionStopped"), raised(deployment, "ProvisionFailed")];
+  const [stopped, failed] = [firstTrue(deployment, "ProvisionStopped"), firstTrue(deployment, "ProvisionFailed")];
   if (stopped)
     return {
       health: "failed",
@@ -76,7 +73,7 @@ function deploymentHealth(deployment: KubeObject): Health {
   if (valueAt(deployment, "spec", "installed") !== true) return installHealth(deployment, failed);
   if (["spec", "status"].some((part) => stringAt(deployment, part, "powerState") === "Hibernating"))
     return { health: "suspended", message: "it is hibernating" };
-  const ailing = raised(deployment, "Unreachable", "SyncSetFailed");
+  const ailing = firstTrue(deployment, "Unreachable", "SyncSetFailed");
   if (ailing) return { health: "degraded", message: `${ailing.type}: ${explain(ailing)}` };
   const ready = conditionOf(deployment, "Ready");
   return ready?.status === "True"
@@ -86,7 +83,7 @@ function deploymentHealth(deployment: KubeObject): Health {
 
 function installHealth(deployment: KubeObject, failed: Condition | undefined): Health {
   const requirements = conditionOf(deployment, "RequirementsMet");
-  const blocking = requirements?.status === "False" ? requirements : raised(deployment, ...BLOCKING);
+  const blocking = requirements?.status === "False" ? requirements : firstTrue(deployment, ...BLOCKING);
   if (blocking) return { health: "blocked", message: `${blocking.reason ?? blocking.type}: ${explain(blocking)}` };
   const restarts = count(numberAt(deployment, "status", "installRestarts") ?? 0, "restart");
   return progressing(
@@ -96,7 +93,7 @@ function installHealth(deployment: KubeObject, failed: Condition | undefined): H
 
 function poolHealth(pool: KubeObject): Health {
   const sets = listAt(pool, "status", "machineSets");
-  const condition = raised(pool, "InvalidSubnets", "UnsupportedConfiguration", "NotEnoughReplicas");
+  const condition = firstTrue(pool, "InvalidSubnets", "UnsupportedConfiguration", "NotEnoughReplicas");
   const broken = sets.find((set) => stringAt(set, "errorReason"));
   const trouble =
     (condition && explain(condition)) ?? stringAt(broken, "errorMessage") ?? stringAt(broken, "errorReason");

@@ -6,7 +6,8 @@ import { type KubeObject, kindOfId } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { type ConditionStatus, conditionStatus, type Running, type SeenGroup } from "../../model/running.ts";
 import type { Unit } from "../../model/unit.ts";
-import { raised, readyWorkers, versionOf } from "./health.ts";
+import { firstTrue, isTrue } from "../shared/conditions.ts";
+import { readyWorkers, versionOf } from "./health.ts";
 import { HIVE_POOL } from "./kinds.ts";
 
 /** Image sets are usually named after their release, as in "img4.19.3-x86-64". */
@@ -21,7 +22,7 @@ export function running(deployment: KubeObject, unit: Unit, live: Live): Running
   const pools = unit.members
     .filter(({ id }) => kindOfId(id) === HIVE_POOL)
     .flatMap(({ id }) => presentObject(live.get(id)) ?? []);
-  const isReachable = conditionOf(deployment, "Ready")?.status === "True" && !raised(deployment, "Unreachable");
+  const isReachable = isTrue(deployment, "Ready") && !isTrue(deployment, "Unreachable");
   return {
     versions: isInstalled && version ? [version] : [],
     // Git chooses only the version of the install. After that, the cluster upgrades itself.
@@ -47,6 +48,6 @@ function troubleOf(deployment: KubeObject): ConditionStatus | undefined {
   const unmet = ["RequirementsMet", "Ready"]
     .map((type) => conditionOf(deployment, type))
     .find((condition) => condition?.status === "False");
-  const trouble = raised(deployment, "ProvisionFailed", "ProvisionStopped", "Unreachable", "SyncSetFailed") ?? unmet;
+  const trouble = firstTrue(deployment, "ProvisionFailed", "ProvisionStopped", "Unreachable", "SyncSetFailed") ?? unmet;
   return trouble && conditionStatus(trouble);
 }

@@ -7,7 +7,7 @@ import { idOf, type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";
 import type { Step, Stop } from "../../model/step.ts";
-import { raised } from "./health.ts";
+import { firstTrue } from "../shared/conditions.ts";
 import { CLUSTER_DEPLOYMENT } from "./kinds.ts";
 
 const HIVES_OWN = ["/spec/installed", "/spec/clusterMetadata", "/spec/powerState", "/spec/controlPlaneConfig"];
@@ -48,7 +48,7 @@ function unlocked(deployment: KubeObject): KubeObject {
 function failedTeardown(deployment: KubeObject): Stop | undefined {
   const provisioned = conditionOf(deployment, "Provisioned");
   const failure =
-    raised(deployment, "DeprovisionLaunchError") ??
+    firstTrue(deployment, "DeprovisionLaunchError") ??
     (provisioned?.reason === "DeprovisionFailed" ? provisioned : undefined);
   return failure && deployment.metadata.deletionTimestamp
     ? { action: "fail", id: idOf(deployment), reason: `Hive cannot tear it down: ${explain(failure)}` }

@@ -2,7 +2,6 @@
 
 import { groupBy } from "../../lib/collections.ts";
 import { valueAt } from "../../lib/json.ts";
-import { conditionOf } from "../../lib/kube/conditions.ts";
 import { formatId, type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { CONTROL_PLANE_GROUP, type MachineStatus, type Running, type SeenGroup } from "../../model/running.ts";
@@ -15,6 +14,7 @@ import {
   runningIn,
   troubleOf,
 } from "../cluster-api/running.ts";
+import { isTrue } from "../shared/conditions.ts";
 import { type Install, installsOf } from "./installs.ts";
 import { EKSA_CLUSTER, EKSA_NAMESPACE } from "./kinds.ts";
 import { groupsOfCluster } from "./machines.ts";
@@ -65,7 +65,7 @@ function asNativeGroups(cluster: KubeObject, groups: readonly SeenGroup[], live:
   const result = new Map<string, SeenGroup>();
   for (const { name } of groupsOfCluster(cluster, (id) => presentObject(live.get(id)))) {
     const type = name === CONTROL_PLANE_GROUP ? "ControlPlaneReady" : "WorkersReady";
-    result.set(name, { name, isReady: conditionOf(cluster, type)?.status === "True" });
+    result.set(name, { name, isReady: isTrue(cluster, type) });
   }
   for (const group of groups) {
     const name = group.name.startsWith(prefix) ? group.name.slice(prefix.length) : group.name;
