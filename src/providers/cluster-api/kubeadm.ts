@@ -1,8 +1,6 @@
 // Reads a kubeadm configuration as Cluster API compares it, when it decides whether a machine is out of date.
 
-import { compareText } from "../../lib/collections.ts";
 import {
-  isObject,
   type Json,
   type JsonObject,
   listAt,
@@ -15,6 +13,7 @@ import {
 } from "../../lib/json.ts";
 import { findFields, parsePointer, withField, withoutFields } from "../../lib/json-pointer.ts";
 import type { MachineGroup } from "../../model/machines.ts";
+import { isEmptyCollection, sortedByName } from "../shared/values.ts";
 
 /** Older versions of Cluster API wrote these values out, so it takes each for the same as no value. */
 const FORMER_DEFAULTS = {
@@ -44,9 +43,8 @@ export function comparableConfig(config: JsonObject): JsonObject {
 function withoutEmpty(value: Json): Json {
   return mapChildren(value, (child, key) => {
     const inner = withoutEmpty(child);
-    const isEmpty = (isObject(inner) || Array.isArray(inner)) && Object.keys(inner).length === 0;
     // An empty list of taints turns off the taints that kubeadm would set.
-    return isEmpty && typeof key === "string" && key !== "taints" ? undefined : inner;
+    return isEmptyCollection(inner) && typeof key === "string" && key !== "taints" ? undefined : inner;
   });
 }
 
@@ -69,8 +67,4 @@ export function controlPlaneSettings(spec: Json | undefined, name: string): Mach
     "initConfiguration (may replace)": initConfiguration,
     "joinConfiguration (may replace)": joinConfiguration,
   };
-}
-
-function sortedByName(list: readonly Json[]): Json[] {
-  return list.toSorted((a, b) => compareText(stringAt(a, "name") ?? "", stringAt(b, "name") ?? ""));
 }

@@ -17,6 +17,7 @@ import { groupOf, type KubeObject } from "../../lib/kube/object.ts";
 import type { Labels } from "../../lib/kube/selector.ts";
 import type { Manifest, Manifests, ManifestsById } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
+import { sortedByName } from "../shared/values.ts";
 import { MOVES, type Move, toSeconds } from "./moves.ts";
 import { withVariableValues } from "./webhook-defaults.ts";
 
@@ -137,9 +138,7 @@ export function plain(value: Json, key?: string | number): Json {
       : simple;
   });
   const isNamedList = Array.isArray(inner) && (key === "variables" || key === "overrides");
-  return isNamedList
-    ? inner.toSorted((a, b) => compareText(stringAt(a, "name") ?? "", stringAt(b, "name") ?? ""))
-    : inner;
+  return isNamedList ? sortedByName(inner) : inner;
 }
 
 /** Equal for a v1beta1 object and its correct conversion. */

@@ -5,6 +5,7 @@ import { type Json, mapChildren, objectAt, stringAt, valueAt } from "../../lib/j
 import { findFields, withField } from "../../lib/json-pointer.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { parseQuantity } from "../../lib/kube/quantity.ts";
+import { isEmptyCollection } from "../shared/values.ts";
 import { parseOperatorVersion } from "./operators.ts";
 
 /** Fields whose `false` or `0` means the same as their absence. For others, such as `replicas`, it does not. */
@@ -49,7 +50,7 @@ function essence(value: Json, isQuantity: boolean): Json {
   return mapChildren(value, (child, key) => {
     if (typeof key === "number") return essence(child, false);
     const inner = FREE_MAPS.has(key) ? child : essence(child, isQuantity || QUANTITIES.has(key));
-    const isEmpty = inner === "" || (typeof inner === "object" && Object.keys(inner ?? {}).length === 0);
+    const isEmpty = inner === "" || inner === null || isEmptyCollection(inner);
     return isEmpty || (!inner && (ZERO_IS_ABSENT.has(key) || key === "divisor")) ? undefined : inner;
   });
 }

@@ -15,6 +15,7 @@ import {
 import { withoutFields } from "../../lib/json-pointer.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
+import { isEmptyCollection } from "../shared/values.ts";
 import { type Converted, convert } from "./conversion.ts";
 import { platformOf, withDefaults } from "./defaults.ts";
 import { APPLIED_PLATFORMS, INSTALL_CONFIG, PREFIX, SETTINGS, type Settings } from "./kinds.ts";
@@ -151,7 +152,6 @@ export function installDifferences(a: Config, b: Config): Path[] {
 
 /** An empty map or list is the same as none. */
 export function realChanges(a: Json | undefined, b: Json | undefined): Path[] {
-  const isEmpty = (value: Json | undefined) =>
-    value === undefined || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+  const isEmpty = (value: Json | undefined) => value === undefined || value === null || isEmptyCollection(value);
   return changedPaths(a, b, []).filter((path) => !isEmpty(valueAt(a, ...path)) || !isEmpty(valueAt(b, ...path)));
 }

@@ -3,6 +3,7 @@
 import { type Json, type JsonObject, mapChildren } from "../../lib/json.ts";
 import { type KubeObject, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
 import type { Labels } from "../../lib/kube/selector.ts";
+import { isEmptyCollection } from "../shared/values.ts";
 import { poolNameOf } from "./manifest.ts";
 import { CLASS_NAMESPACE, PREFIX } from "./policy.ts";
 import type { Nodes, TanzuCluster } from "./types.ts";
@@ -28,7 +29,7 @@ export function withoutEmpty(value: Json): Json {
   return mapChildren(value, (child, key) => {
     if (key === "value") return child;
     const inner = withoutEmpty(child);
-    return typeof inner === "object" && Object.keys(inner ?? {}).length === 0 ? undefined : inner;
+    return inner === null || isEmptyCollection(inner) ? undefined : inner;
   });
 }
 

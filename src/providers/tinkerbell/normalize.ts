@@ -1,9 +1,10 @@
 // Gives two spellings of one EKS Anywhere object the same value.
 
 import { memoized } from "../../lib/collections.ts";
-import { isObject, type Json, listAt, mapChildren, type Path, stringAt, valueAt } from "../../lib/json.ts";
+import { type Json, listAt, mapChildren, type Path, stringAt, valueAt } from "../../lib/json.ts";
 import { findFields, withField } from "../../lib/json-pointer.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
+import { isEmptyCollection } from "../shared/values.ts";
 import { bareKey } from "./clusters.ts";
 
 const GROUPS = "workerNodeGroupConfigurations";
@@ -84,8 +85,7 @@ const USERS_MAPS = [
 function withoutBlanks(value: Json): Json {
   return mapChildren(value, (child, key) => {
     const inner = USERS_MAPS.includes(String(key)) ? child : withoutBlanks(child);
-    const isEmpty =
-      inner === "" || inner === false || ((isObject(inner) || Array.isArray(inner)) && Object.keys(inner).length === 0);
+    const isEmpty = inner === "" || inner === false || isEmptyCollection(inner);
     return isEmpty && typeof key === "string" && key !== "cniExclusive" ? undefined : inner;
   });
 }

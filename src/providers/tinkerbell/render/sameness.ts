@@ -2,16 +2,8 @@
 
 import { load } from "js-yaml";
 import { compareText } from "../../../lib/collections.ts";
-import {
-  isObject,
-  type Json,
-  type JsonObject,
-  mapChildren,
-  objectAt,
-  sameJson,
-  stringAt,
-  valueAt,
-} from "../../../lib/json.ts";
+import { isObject, type Json, type JsonObject, mapChildren, objectAt, sameJson, valueAt } from "../../../lib/json.ts";
+import { sortedByName } from "../../shared/values.ts";
 import { splitOffLogin } from "./containerd.ts";
 
 /** A live object may have more than we render, but not more of these. */
@@ -49,7 +41,7 @@ export function opened(value: Json, key?: string | number): Json {
   const isNamed = Array.isArray(inner) && ["env", "extraArgs", "kubeletExtraArgs"].includes(String(key));
   // YAML 1.2 reads cloud-init's `off` as text.
   if (inner === "off") return false;
-  return isNamed ? inner.toSorted((a, b) => compareText(stringAt(a, "name") ?? "", stringAt(b, "name") ?? "")) : inner;
+  return isNamed ? sortedByName(inner) : inner;
 }
 
 /** Takes two kubeadm configurations. If both log in to the mirror, each in its own way, it leaves that out. */
