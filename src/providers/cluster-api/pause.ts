@@ -1,8 +1,9 @@
 // Finds out whether Cluster API has been told to leave an object alone, and by whom.
 
 import { valueAt } from "../../lib/json.ts";
-import { FIELD_MANAGER, type KubeObject } from "../../lib/kube/object.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
+import { ourManagerEntry } from "../shared/field-owners.ts";
 
 const PAUSED = "cluster.x-k8s.io/paused";
 
@@ -21,7 +22,7 @@ export function pauseOf(ids: readonly string[], live: Live): Pause | undefined {
   const pauses = ids.flatMap((id) => {
     const object = presentObject(live.get(id));
     const field = object && pauseField(object)?.map((step) => `f:${step}`);
-    const ours = object?.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER)?.fieldsV1;
+    const ours = object && ourManagerEntry(object)?.fieldsV1;
     return field ? { id, byGit: valueAt(ours, ...field) !== undefined } : [];
   });
   return pauses.find(({ byGit }) => !byGit) ?? pauses[0];

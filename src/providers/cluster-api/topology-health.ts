@@ -2,10 +2,11 @@
 
 import { listAt, numberAt, stringAt } from "../../lib/json.ts";
 import { explain, isStale } from "../../lib/kube/conditions.ts";
-import { FIELD_MANAGER, type KubeObject } from "../../lib/kube/object.ts";
+import type { KubeObject } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing } from "../../model/unit.ts";
 import { asManifest } from "../shared/as-manifests.ts";
+import { ourManagerEntry } from "../shared/field-owners.ts";
 import { editTimes, GRACE_MS, grace, reactionTimes, waiting } from "../shared/grace.ts";
 import { readsBuiltin } from "./class-settings.ts";
 import { findCondition } from "./conditions.ts";
@@ -42,8 +43,8 @@ export function topologyHealth(cluster: KubeObject, live: Live, now: Date): Heal
 
 /** Whether we have written a class so lately that Cluster API's webhooks may still go by the old one, or by none. */
 export function isFreshlyWritten(clusterClass: KubeObject, now: Date): boolean {
-  const ours = clusterClass.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER);
-  return isStale(clusterClass) || now.getTime() - Date.parse(ours?.time ?? "") < GRACE_MS;
+  const writtenAt = Date.parse(ourManagerEntry(clusterClass)?.time ?? "");
+  return isStale(clusterClass) || now.getTime() - writtenAt < GRACE_MS;
 }
 
 function classHealth(cluster: KubeObject, clusterClass: KubeObject, live: Live, now: Date): Health | undefined {

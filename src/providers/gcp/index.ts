@@ -1,6 +1,6 @@
 // The provider for Cluster API on Google Compute Engine.
 
-import { stringAt, valueAt } from "../../lib/json.ts";
+import { stringAt } from "../../lib/json.ts";
 import { formatId, type KubeObject } from "../../lib/kube/object.ts";
 import type { Identity } from "../../model/identity.ts";
 import type { Provider } from "../../model/provider.ts";
@@ -9,6 +9,7 @@ import { MACHINE_SET } from "../cluster-api/kinds.ts";
 import { running } from "../cluster-api/running.ts";
 import { steps } from "../cluster-api/steps.ts";
 import { endpointOf } from "../cluster-api/traits.ts";
+import { controlledInSpec } from "../shared/field-owners.ts";
 import { health } from "./health.ts";
 import { API_VERSION, EVENT, GCP_CLUSTER, GCP_CLUSTER_TEMPLATE, GCP_MACHINE, GCP_MACHINE_TEMPLATE } from "./kinds.ts";
 import { changeRules } from "./rules/changes.ts";
@@ -23,11 +24,6 @@ import { units } from "./units.ts";
 /** Google Cloud knows a cluster's resources by its name alone, whichever namespace or target it is in. */
 function identities(cluster: KubeObject): Identity[] {
   return [...endpointOf(cluster), `name ${cluster.metadata.name} in project ${stringAt(cluster, "spec", "project")}`];
-}
-
-/** Where git does not write the field, it is not sent at all. */
-function controlled(field: string): (object: KubeObject) => string[] {
-  return (object) => (valueAt(object, "spec", field) === undefined ? [] : [`/spec/${field}`]);
 }
 
 /** The teardown signs in with these credentials. */
@@ -50,13 +46,13 @@ export const gcp: Provider = {
   ],
   rules: [...machineRules, ...placementRules, ...firewallRules, ...nameRules, ...fleetRules, ...changeRules],
   kinds: {
-    [GCP_CLUSTER]: { normalize, needs, identities, controlledFields: controlled("controlPlaneEndpoint") },
+    [GCP_CLUSTER]: { normalize, needs, identities, controlledFields: controlledInSpec("controlPlaneEndpoint") },
     [GCP_CLUSTER_TEMPLATE]: { normalize, needs },
     [GCP_MACHINE]: {
       normalize,
       holdsMachines: true,
       secretFields: SUPPLIED_KEYS,
-      controlledFields: controlled("providerID"),
+      controlledFields: controlledInSpec("providerID"),
     },
     [GCP_MACHINE_TEMPLATE]: { normalize, secretFields: SUPPLIED_KEYS },
   },

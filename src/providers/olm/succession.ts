@@ -1,8 +1,9 @@
 // How one version of an operator follows another under OLM, which knows only one way: a good upgrade, one step ahead.
 
 import { listAt, stringAt } from "../../lib/json.ts";
-import { FIELD_MANAGER, formatId, idOf, type KubeObject } from "../../lib/kube/object.ts";
+import { formatId, idOf, type KubeObject } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
+import { ourManagerEntry } from "../shared/field-owners.ts";
 import { CSV } from "./kinds.ts";
 import type { Operator } from "./operators.ts";
 
@@ -47,13 +48,9 @@ export function predecessorOf(operator: Operator, live: Live, isWanted: (id: str
   const named = liveCsv(operator, replaces, live);
   if (named && canHandOver(named)) return replaces;
   const candidates = neighbours(operator, live).filter(
-    (csv) => canHandOver(csv) && isOurs(csv) && !isWanted(idOf(csv)) && replacesOf(csv) !== operator.name,
+    (csv) => canHandOver(csv) && ourManagerEntry(csv) && !isWanted(idOf(csv)) && replacesOf(csv) !== operator.name,
   );
   return candidates.find((csv) => overlap(csv, operator.manifest.object))?.metadata.name ?? replaces;
-}
-
-function isOurs({ metadata }: KubeObject): boolean {
-  return (metadata.managedFields ?? []).some(({ manager }) => manager === FIELD_MANAGER);
 }
 
 /** Two CSVs that own one CRD or one Deployment cannot run side by side. */

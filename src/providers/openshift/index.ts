@@ -5,6 +5,7 @@ import { findFields } from "../../lib/json-pointer.ts";
 import { formatId, idOf, type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import type { Identity } from "../../model/identity.ts";
 import type { Provider } from "../../model/provider.ts";
+import { controlledInSpec } from "../shared/field-owners.ts";
 import { health } from "./health.ts";
 import { CLUSTER_DEPLOYMENT, HIVE_POOL, IMAGE_SET, INSTALL_CONFIG } from "./kinds.ts";
 import { sites } from "./namesakes.ts";
@@ -52,13 +53,6 @@ function needs(deployment: KubeObject): string[] {
   });
 }
 
-/** Where git does not write such a field, it is not sent at all. */
-function controlledFields(deployment: KubeObject): string[] {
-  return ["installed", "clusterMetadata"]
-    .filter((field) => valueAt(deployment, "spec", field) !== undefined)
-    .map((field) => `/spec/${field}`);
-}
-
 /** Two clusters of one name and base domain would write the same DNS records. */
 function identities(deployment: KubeObject): Identity[] {
   const name = stringAt(deployment, "spec", "clusterName");
@@ -97,7 +91,7 @@ export const openshift: Provider = {
       isCluster: true,
       needs,
       mayUse: ["Secret", IMAGE_SET],
-      controlledFields,
+      controlledFields: controlledInSpec("installed", "clusterMetadata"),
       identities,
       clusterFacts: factsOfDeployment,
       kubeconfigSecret,

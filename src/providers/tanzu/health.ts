@@ -2,12 +2,13 @@
 
 import { TMC_CLUSTER } from "../../backends/tmc/objects.ts";
 import { listAt, stringAt } from "../../lib/json.ts";
-import { FIELD_MANAGER, formatId, type KubeObject, kindOf } from "../../lib/kube/object.ts";
+import { formatId, type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { count } from "../../lib/text.ts";
 import type { Live } from "../../model/backend.ts";
 import { type Health, progressing, type Unit } from "../../model/unit.ts";
 import { allGenerated } from "../cluster-api/generated.ts";
 import { health as clusterApiHealth } from "../cluster-api/health.ts";
+import { ourManagerEntry } from "../shared/field-owners.ts";
 import { tmcHealth } from "./mission-control/health.ts";
 import type { Policy } from "./policy.ts";
 
@@ -42,7 +43,7 @@ function missingKubeconfig({ metadata: { name, namespace } }: KubeObject, live: 
  */
 function underWaySince(cluster: KubeObject, live: Live): number {
   const times = [
-    cluster.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER)?.time,
+    ourManagerEntry(cluster)?.time,
     ...listAt(cluster, "status", "conditions").map((condition) => stringAt(condition, "lastTransitionTime")),
     ...allGenerated(cluster, live).flatMap(({ metadata }) => [
       metadata.deletionTimestamp,
