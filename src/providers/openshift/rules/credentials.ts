@@ -1,9 +1,9 @@
 // Checks the pull secret, SSH key and trust bundle of an install-config. No finding quotes one of them.
 
-import { X509Certificate } from "node:crypto";
 import { isObject, objectAt, parseJson, valueAt } from "../../../lib/json.ts";
 import { parseSshKey } from "../../../lib/ssh-key.ts";
 import type { Rule } from "../../../model/provider.ts";
+import { isCertificate } from "../../shared/certificates.ts";
 import { inlinePullSecret } from "../clusters.ts";
 import { info, onCluster, WARNING } from "./define.ts";
 
@@ -101,11 +101,3 @@ export const credentialRules: Rule[] = [
     },
   ),
 ];
-
-function isCertificate(pem: string): boolean {
-  try {
-    return new X509Certificate(pem).raw.length > 0;
-  } catch {
-    return false;
-  }
-}

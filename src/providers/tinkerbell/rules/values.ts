@@ -1,7 +1,7 @@
 // Recognises the host names and certificates that several of a cluster's settings hold.
 
-import { X509Certificate } from "node:crypto";
 import { isAddress } from "../../../lib/ip.ts";
+import { isCertificate } from "../../shared/certificates.ts";
 
 const HOST_NAME = /^[\w-]+(?:\.[\w-]+)*\.?$/;
 const PEM_BLOCK = /-----BEGIN [A-Z\d ]+-----[^-]*-----END [A-Z\d ]+-----/g;
@@ -14,9 +14,5 @@ export function isHost(text: string): boolean {
 /** Text between the certificates is allowed, as in the bundles of most systems. */
 export function holdsCertificates(text: string): boolean {
   const blocks = text.match(PEM_BLOCK) ?? [];
-  try {
-    return blocks.length > 0 && blocks.every((block) => new X509Certificate(block).raw.length > 0);
-  } catch {
-    return false;
-  }
+  return blocks.length > 0 && blocks.every(isCertificate);
 }
