@@ -11,6 +11,7 @@ import {
   MACHINE_DEPLOYMENT,
   MACHINE_POOL,
   MACHINE_SET,
+  TOPOLOGY_OWNED_LABEL,
 } from "./kinds.ts";
 
 /** What a provider must observe if it uses Cluster API's health. */
@@ -21,8 +22,6 @@ export const GENERATED_KINDS: readonly ObservedKind[] = [
   MACHINE_SET,
   MACHINE,
 ].map((kind) => ({ kind, isOptional: true }));
-
-const TOPOLOGY_OWNED = "topology.cluster.x-k8s.io/owned";
 
 function clusterByLabel({ metadata: { namespace, labels } }: KubeObject): string {
   return formatId({ kind: CLUSTER, namespace, name: labels?.[CLUSTER_LABEL] ?? "" });
@@ -37,7 +36,7 @@ export function objectsOf(cluster: KubeObject | string, kind: string, live: Live
 export function topologyParts(cluster: KubeObject, live: Live): KubeObject[] {
   return [CONTROL_PLANE, MACHINE_DEPLOYMENT, MACHINE_POOL]
     .flatMap((kind) => objectsOf(cluster, kind, live))
-    .filter(({ metadata }) => metadata.labels?.[TOPOLOGY_OWNED] !== undefined);
+    .filter(({ metadata }) => metadata.labels?.[TOPOLOGY_OWNED_LABEL] !== undefined);
 }
 
 export function allGenerated(cluster: KubeObject, live: Live): KubeObject[] {

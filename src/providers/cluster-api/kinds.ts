@@ -1,4 +1,4 @@
-// The kinds, labels and annotations of Cluster API.
+// The kinds, labels, annotations and default port of Cluster API.
 
 export const CLUSTER = "Cluster.cluster.x-k8s.io";
 export const CLUSTER_CLASS = "ClusterClass.cluster.x-k8s.io";
@@ -24,9 +24,13 @@ export const ALL_KINDS = [CLUSTER, CLUSTER_CLASS, ...CLUSTER_PARTS, ...KUBEADM_K
 export const CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name";
 export const CONTROL_PLANE_LABEL = "cluster.x-k8s.io/control-plane";
 export const DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name";
+export const TOPOLOGY_OWNED_LABEL = "topology.cluster.x-k8s.io/owned";
+export const REPLICAS_MANAGED_BY = "cluster.x-k8s.io/replicas-managed-by";
 export const SKIP_PREFLIGHT = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 export const MIN_SIZE = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
 export const MAX_SIZE = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
+
+export const API_SERVER_PORT = 6443;
 
 /** By Cluster API's contract, whichever provider defines the kind. */
 export function isControlPlaneKind(kind: string): boolean {

@@ -30,7 +30,9 @@ const WITHOUT_ROLLOUT = [
   "/joinConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds",
 ];
 
-const ARGUMENT_LISTS = ["/clusterConfiguration/*/extraArgs", "/clusterConfiguration/etcd/local/extraArgs"];
+const COMPONENT_ARGUMENTS = ["/clusterConfiguration/*/extraArgs", "/clusterConfiguration/etcd/local/extraArgs"];
+/** Pointers to every list of arguments in a converted KubeadmConfigSpec. */
+export const ARGUMENT_LISTS = [...COMPONENT_ARGUMENTS, "/*/nodeRegistration/kubeletExtraArgs"];
 
 /** Takes a converted KubeadmConfigSpec. The order of arguments stays, because another order replaces machines. */
 export function comparableConfig(config: JsonObject): JsonObject {
@@ -56,7 +58,7 @@ function withoutEmpty(value: Json): Json {
 export function controlPlaneSettings(spec: Json | undefined, name: string): MachineGroup["builtFrom"] {
   const config = comparableConfig(withoutFields(objectAt(spec, "kubeadmConfigSpec"), WITHOUT_ROLLOUT));
   const { initConfiguration, joinConfiguration, ...common } = config;
-  const unsorted = findFields(common, ARGUMENT_LISTS).filter(
+  const unsorted = findFields(common, COMPONENT_ARGUMENTS).filter(
     (path) => !sameJson(listAt(common, ...path), sortedByName(listAt(common, ...path))),
   );
   const namesAt = (path: Path) => listAt(common, ...path).map((item) => stringAt(item, "name") ?? "");

@@ -6,6 +6,7 @@ import { type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import type { Manifest, ManifestsById } from "../../model/document.ts";
 import { type MachineGroup, unknownSettings } from "../../model/machines.ts";
 import type { FindObject } from "../../model/provider.ts";
+import { CONTROL_PLANE_GROUP } from "../../model/running.ts";
 import { asManifest, asManifests } from "../shared/as-manifests.ts";
 import { classSettings } from "./class-settings.ts";
 import { ALL_KINDS, CLUSTER, CONTROL_PLANE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET } from "./kinds.ts";
@@ -89,7 +90,7 @@ function controlPlaneGroup({ id, spec, json, manifest }: Shaped<ControlPlaneSpec
       : { "control plane spec (may replace)": withoutFields(json, ["/replicas", "/version"]) };
   const count = typeof spec.replicas === "number" ? spec.replicas : 1;
   return {
-    name: "control plane",
+    name: CONTROL_PLANE_GROUP,
     id,
     count,
     builtFrom: { version: plain(spec.version ?? null, "version"), ...own },

@@ -4,6 +4,7 @@ import { memoized } from "../../lib/collections.ts";
 import { type Json, listAt, type Path, valueAt } from "../../lib/json.ts";
 import { groupOf } from "../../lib/kube/object.ts";
 import type { Manifests, ManifestsById } from "../../model/document.ts";
+import { CONTROL_PLANE_GROUP } from "../../model/running.ts";
 import { CLUSTER, MAX_SIZE, MIN_SIZE } from "./kinds.ts";
 import { classIdOf, kindOfRef } from "./references.ts";
 import { allShaped, findShaped, type Shaped } from "./shape.ts";
@@ -21,6 +22,9 @@ import type {
 
 const WORKER_LISTS = ["machineDeployments", "machinePools"] as const;
 export type Role = "infrastructure" | "controlPlane" | (typeof WORKER_LISTS)[number];
+
+/** Pointers within `spec` to the control plane and the workers, in a Cluster's topology or in a ClusterClass. */
+export const ENTRIES = ["/topology/controlPlane", "/topology/workers/*/*", "/controlPlane", "/workers/*/*"];
 
 export interface TopologyCluster {
   cluster: Shaped<ClusterSpec>;
@@ -72,7 +76,7 @@ export function partsOf({ topology, clusterClass }: Pick<TopologyCluster, "topol
   );
   const [entry, inClass] = [topology.controlPlane ?? {}, clusterClass?.spec.controlPlane];
   return [
-    { role: "controlPlane", name: "control plane", path: ["topology", "controlPlane"], entry, inClass },
+    { role: "controlPlane", name: CONTROL_PLANE_GROUP, path: ["topology", "controlPlane"], entry, inClass },
     ...workers,
   ];
 }

@@ -6,6 +6,7 @@ import type { Identity } from "../../model/identity.ts";
 import type { KindTraits } from "../../model/provider.ts";
 import {
   ALL_KINDS,
+  API_SERVER_PORT,
   CLUSTER,
   CLUSTER_CLASS,
   CONTROL_PLANE,
@@ -14,6 +15,7 @@ import {
   MACHINE_DEPLOYMENT,
   MACHINE_POOL,
   MACHINE_SET,
+  REPLICAS_MANAGED_BY,
   RESOURCE_SET,
 } from "./kinds.ts";
 import { groupsOfObject } from "./machines.ts";
@@ -32,10 +34,9 @@ const ANY_INFRASTRUCTURE_CLUSTER = /Cluster\.infrastructure\.cluster\.x-k8s\.io$
 const ANY_INFRASTRUCTURE_POOL = /MachinePool\.infrastructure\.cluster\.x-k8s\.io$/;
 
 const TEMPLATES = "*Template.*.cluster.x-k8s.io";
-const API_SERVER_PORT = 6443;
 
 function autoscaledFields({ metadata }: KubeObject): string[] {
-  const isManaged = isAutoscaled(metadata) || metadata.annotations?.["cluster.x-k8s.io/replicas-managed-by"];
+  const isManaged = isAutoscaled(metadata) || metadata.annotations?.[REPLICAS_MANAGED_BY];
   return isManaged ? ["/spec/replicas"] : [];
 }
 

@@ -27,7 +27,8 @@ const V1BETA1: Readonly<Record<string, Defaults>> = {
   ClusterResourceSet: { "/spec/strategy": "ApplyOnce" },
 };
 
-const VARIABLES = ["/variables", "/controlPlane/variables/overrides", "/workers/*/*/variables/overrides"].map(
+/** Pointers to each variable and override of a Cluster. */
+export const VARIABLES = ["/variables", "/controlPlane/variables/overrides", "/workers/*/*/variables/overrides"].map(
   (list) => `/spec/topology${list}/*`,
 );
 

@@ -4,7 +4,7 @@ import { groupBy, memoized } from "../../lib/collections.ts";
 import { type Path, stringAt } from "../../lib/json.ts";
 import type { Manifest, Manifests, ManifestsById } from "../../model/document.ts";
 import { memoizedWithLookups } from "../../model/memoized-lookups.ts";
-import { CLUSTER, MACHINE, MACHINE_DEPLOYMENT, MACHINE_SET } from "../cluster-api/kinds.ts";
+import { CLUSTER, CONTROL_PLANE_LABEL, MACHINE, MACHINE_DEPLOYMENT, MACHINE_SET } from "../cluster-api/kinds.ts";
 import { clusterIdOf, idOfRef, referredIds } from "../cluster-api/references.ts";
 import { allShaped, findShaped, type Shaped } from "../cluster-api/shape.ts";
 import type { ClusterSpec } from "../cluster-api/types.ts";
@@ -28,8 +28,6 @@ export interface GcpCluster {
   infra: Infra;
   uses: Use[];
 }
-
-const CONTROL_PLANE_LABEL = "cluster.x-k8s.io/control-plane";
 
 export function infraOf(cluster: Shaped<ClusterSpec>, find: (id: string) => Manifest | undefined): Infra | undefined {
   const manifest = find(idOfRef(cluster.spec.infrastructureRef, cluster.namespace) ?? "");

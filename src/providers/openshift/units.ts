@@ -9,6 +9,7 @@ import { type Live, presentObject } from "../../model/backend.ts";
 import type { Manifests } from "../../model/document.ts";
 import type { MachineGroup } from "../../model/machines.ts";
 import type { UnitContext } from "../../model/provider.ts";
+import { CONTROL_PLANE_GROUP } from "../../model/running.ts";
 import type { Health, Member, Unit } from "../../model/unit.ts";
 import { type Cluster, clustersIn, inlinePullSecret } from "./clusters.ts";
 import { CLUSTER_DEPLOYMENT, HIVE_POOL, IMAGE_SET, PREFIX, REQUIRED_SETTINGS } from "./kinds.ts";
@@ -96,7 +97,7 @@ function clusterUnit(cluster: Cluster, namespace: readonly Member[], manifests: 
       pools.flatMap(({ name, replicas }) =>
         name === "worker" && pool
           ? poolGroups(pool)
-          : { name: name === "master" ? "control plane" : name, count: replicas, builtFrom: {}, isFixed: true },
+          : { name: name === "master" ? CONTROL_PLANE_GROUP : name, count: replicas, builtFrom: {}, isFixed: true },
       ),
     renderAgainst: keepingWhatWasBuilt(members),
   };

@@ -2,12 +2,13 @@
 
 import { TMC_CLUSTER } from "../../backends/tmc/objects.ts";
 import { listAt, stringAt } from "../../lib/json.ts";
-import { formatId, type KubeObject, kindOf } from "../../lib/kube/object.ts";
+import { type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { count } from "../../lib/text.ts";
 import type { Live } from "../../model/backend.ts";
 import { type Health, progressing, type Unit } from "../../model/unit.ts";
 import { allGenerated } from "../cluster-api/generated.ts";
 import { health as clusterApiHealth } from "../cluster-api/health.ts";
+import { kubeconfigSecretOf } from "../cluster-api/workload.ts";
 import { ourManagerEntry } from "../shared/field-owners.ts";
 import { tmcHealth } from "./mission-control/health.ts";
 import type { Policy } from "./policy.ts";
@@ -30,7 +31,7 @@ function directHealth(root: KubeObject, unit: Unit, live: Live, now: Date): Heal
 }
 
 function missingKubeconfig({ metadata: { name, namespace } }: KubeObject, live: Live): Health | undefined {
-  const secret = live.get(formatId({ kind: "Secret", namespace, name: `${name}-kubeconfig` }));
+  const secret = live.get(kubeconfigSecretOf(name, namespace).id);
   if (secret.state === "present") return undefined;
   return progressing(
     secret.state === "absent" ? "waiting for its kubeconfig" : `its kubeconfig cannot be read: ${secret.cause}`,

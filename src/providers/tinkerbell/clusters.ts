@@ -9,6 +9,7 @@ import { parseLooseVersion } from "../../lib/versions.ts";
 import { type Manifest, type Manifests, specOf } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
 import type { TargetConfig } from "../../model/fleet.ts";
+import { CONTROL_PLANE_GROUP } from "../../model/running.ts";
 import { nearestFinder } from "../shared/nearest.ts";
 import { EKSA_CLUSTER } from "./kinds.ts";
 import type {
@@ -131,7 +132,10 @@ export function resolveCluster(manifest: Manifest, find: (id: string | undefined
     oidc: follow(identityRef("OIDCConfig")),
     awsIam: follow(identityRef("AWSIamConfig")),
     gitOps: follow(spec.gitOpsRef),
-    groups: [group(spec.controlPlaneConfiguration ?? {}, "control plane", ["controlPlaneConfiguration"]), ...workers],
+    groups: [
+      group(spec.controlPlaneConfiguration ?? {}, CONTROL_PLANE_GROUP, ["controlPlaneConfiguration"]),
+      ...workers,
+    ],
   };
 }
 

@@ -6,7 +6,14 @@ import { compareVersions, minorsBetween, parseVersion } from "../../../lib/versi
 import type { Manifests } from "../../../model/document.ts";
 import { type Problem, pinAt, startOf } from "../../../model/finding.ts";
 import type { Context, Rule } from "../../../model/provider.ts";
-import { CLUSTER, CONTROL_PLANE, KUBEADM_CONFIG_TEMPLATE, MACHINE_DEPLOYMENT, WORKERS } from "../kinds.ts";
+import {
+  CLUSTER,
+  CONTROL_PLANE,
+  KUBEADM_CONFIG_TEMPLATE,
+  MACHINE_DEPLOYMENT,
+  REPLICAS_MANAGED_BY,
+  WORKERS,
+} from "../kinds.ts";
 import { clusterIdOf, idOfRef } from "../references.ts";
 import { allShaped, changedShaped, findShaped, type Shaped } from "../shape.ts";
 import {
@@ -107,8 +114,7 @@ export const changeRules: Rule[] = [
         ...WORKERS,
       )) {
         const had = findShaped<WorkerSpec>(before, id)?.spec.replicas;
-        const isManaged =
-          isAutoscaled(manifest.object.metadata) || "cluster.x-k8s.io/replicas-managed-by" in annotations;
+        const isManaged = isAutoscaled(manifest.object.metadata) || REPLICAS_MANAGED_BY in annotations;
         if (had !== undefined && spec.replicas === undefined && !isManaged)
           yield { at: at(), message: falls(name, had), subjects: [id] };
       }

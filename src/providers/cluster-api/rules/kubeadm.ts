@@ -7,15 +7,11 @@ import { quote } from "../../../lib/text.ts";
 import { parseLooseVersion } from "../../../lib/versions.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { CONTROL_PLANE, KUBEADM_CONFIG, KUBEADM_CONFIG_TEMPLATE, KUBEADM_KINDS } from "../kinds.ts";
+import { ARGUMENT_LISTS } from "../kubeadm.ts";
 import { shaped } from "../shape.ts";
 import type { KubeadmSpec } from "../types.ts";
 import { type Fault, problemsAt } from "./fault.ts";
 
-const ARGUMENT_LISTS = [
-  "/clusterConfiguration/*/extraArgs",
-  "/clusterConfiguration/etcd/local/extraArgs",
-  "/*/nodeRegistration/kubeletExtraArgs",
-];
 const BOOTSTRAP_TOKEN = /^[a-z0-9]{6}\.[a-z0-9]{16}$/;
 const IMAGE_TAG = /^[\w.-]*$/;
 /** These limits are not in the schema, because its findings would quote the value, which may be a secret. */

@@ -12,15 +12,18 @@ import { memoizedWithLookups } from "../../../model/memoized-lookups.ts";
 import type { Rule } from "../../../model/provider.ts";
 import {
   ALL_KINDS,
+  API_SERVER_PORT,
   CLUSTER,
   CLUSTER_CLASS,
   CLUSTER_LABEL,
   CLUSTER_PARTS,
   CONTROL_PLANE,
+  CONTROL_PLANE_LABEL,
   HEALTH_CHECK,
   MACHINE,
   MACHINE_SET,
   SKIP_PREFLIGHT,
+  TOPOLOGY_OWNED_LABEL,
   WORKERS,
 } from "../kinds.ts";
 import { clusterIdOf, idOfRef, referencesOf } from "../references.ts";
@@ -29,7 +32,6 @@ import { templatesOf } from "../topology.ts";
 import type { ClassSpec, ClusterSpec, ControlPlaneSpec, HealthCheckSpec, WorkerSpec } from "../types.ts";
 import { machineLabels } from "./workers.ts";
 
-const GENERATED = "topology.cluster.x-k8s.io/owned";
 const MOST_MINORS_BEHIND = 3;
 /** Guessing costs a look at every object, so only the first few mistakes get one. */
 const MOST_GUESSES = 20;
@@ -185,7 +187,7 @@ export const linkRules: Rule[] = [
       const clusters = allShaped<ClusterSpec>(manifests, CLUSTER);
       const keys = {
         controlPlaneEndpoint: ({ spec: { controlPlaneEndpoint: at } }: Shaped<ClusterSpec>) =>
-          at?.host ? `${at.host}:${at.port ?? 6443}` : undefined,
+          at?.host ? `${at.host}:${at.port ?? API_SERVER_PORT}` : undefined,
         controlPlaneRef: ({ spec, namespace }: Shaped<ClusterSpec>) => idOfRef(spec.controlPlaneRef, namespace),
         infrastructureRef: ({ spec, namespace }: Shaped<ClusterSpec>) => idOfRef(spec.infrastructureRef, namespace),
       };
@@ -258,16 +260,16 @@ function controlPlaneLabels({ spec, name, namespace }: Shaped<ClusterSpec>, mani
   return {
     ...own,
     [CLUSTER_LABEL]: name,
-    "cluster.x-k8s.io/control-plane": "",
+    [CONTROL_PLANE_LABEL]: "",
     "cluster.x-k8s.io/control-plane-name": spec.controlPlaneRef?.name ?? "",
   };
 }
 
 function generatedProblem({ id, kind, object, document }: Manifest, manifests: Manifests): Problem | undefined {
   const { name, namespace, labels } = object.metadata;
-  if (kind !== CLUSTER && labels?.[GENERATED] !== undefined) {
+  if (kind !== CLUSTER && labels?.[TOPOLOGY_OWNED_LABEL] !== undefined) {
     return {
-      at: document.locate(["metadata", "labels", GENERATED], "key"),
+      at: document.locate(["metadata", "labels", TOPOLOGY_OWNED_LABEL], "key"),
       message: `${id} is generated and owned by a cluster's topology`,
     };
   }

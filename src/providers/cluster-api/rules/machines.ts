@@ -7,16 +7,14 @@ import { quote } from "../../../lib/text.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { ALL_KINDS, CLUSTER, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET, SKIP_PREFLIGHT } from "../kinds.ts";
 import { shaped } from "../shape.ts";
+import { ENTRIES } from "../topology.ts";
 
 const TAINT_KEYS = [
   "",
   "/template/spec",
   "/machineTemplate/spec",
   "/template/spec/machineTemplate/spec",
-  "/controlPlane",
-  "/workers/*/*",
-  "/topology/controlPlane",
-  "/topology/workers/*/*",
+  ...ENTRIES,
 ].map((holder) => `${holder}/taints/*/key`);
 const RESERVED_TAINTS = [
   /^node\.cluster\.x-k8s\.io\/(?:uninitialized|outdated-revision)$/,

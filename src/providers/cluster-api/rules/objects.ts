@@ -11,18 +11,13 @@ import { metadataProblems } from "../../../validate/metadata.ts";
 import { ALL_KINDS, CLUSTER, CLUSTER_PARTS, MACHINE_DEPLOYMENT } from "../kinds.ts";
 import { toSeconds } from "../moves.ts";
 import { convert, originOf, shaped } from "../shape.ts";
+import { ENTRIES } from "../topology.ts";
 import type { ClusterSpec } from "../types.ts";
 
 const VERSIONS = ["/version", "/template/spec/version", "/topology/version", "/kubernetesVersions/*"];
-const TEMPLATE_METADATA = [
-  "/template",
-  "/machineTemplate",
-  "/template/spec/machineTemplate",
-  "/controlPlane",
-  "/workers/*/*",
-  "/topology/controlPlane",
-  "/topology/workers/*/*",
-].map((holder) => `${holder}/metadata`);
+const TEMPLATE_METADATA = ["/template", "/machineTemplate", "/template/spec/machineTemplate", ...ENTRIES].map(
+  (holder) => `${holder}/metadata`,
+);
 const UPGRADE_CONCURRENCY = "topology.cluster.x-k8s.io/upgrade-concurrency";
 
 export const objectRules: Rule[] = [

@@ -19,8 +19,11 @@ import {
   topologyClusters,
 } from "../topology.ts";
 import type { ClassEntry, ClassSpec, Variable } from "../types.ts";
+import { VARIABLES } from "../webhook-defaults.ts";
 
-export type ClassedCluster = TopologyCluster & { clusterClass: Shaped<ClassSpec> };
+const DEFINITION_FROM = VARIABLES.map((variable) => `${variable}/definitionFrom`);
+
+type ClassedCluster = TopologyCluster & { clusterClass: Shaped<ClassSpec> };
 
 function classedClusters(manifests: Manifests): ClassedCluster[] {
   return topologyClusters(manifests).filter((each): each is ClassedCluster => each.clusterClass !== undefined);
@@ -107,11 +110,7 @@ export const topologyRules: Rule[] = [
     fix: "Remove the field.",
     kinds: [CLUSTER],
     *object({ object, document }) {
-      const lists = ["/variables", "/controlPlane/variables/overrides", "/workers/*/*/variables/overrides"];
-      for (const path of findFields(
-        object,
-        lists.map((list) => `/spec/topology${list}/*/definitionFrom`),
-      )) {
+      for (const path of findFields(object, DEFINITION_FROM)) {
         if (valueAt(object, ...path))
           yield { at: document.locate(path, "key"), message: "definitionFrom is no longer supported" };
       }

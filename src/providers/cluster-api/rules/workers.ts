@@ -18,10 +18,9 @@ import {
 } from "../kinds.ts";
 import { selectorFault } from "../selectors.ts";
 import { type Shaped, shaped } from "../shape.ts";
-import { autoscalerBounds } from "../topology.ts";
+import { autoscalerBounds, ENTRIES } from "../topology.ts";
 import type { HealthCheckSpec, WorkerSpec } from "../types.ts";
 
-const ENTRIES = ["/topology/controlPlane", "/topology/workers/*/*", "/controlPlane", "/workers/*/*"];
 const HEALTH_CHECKS = ["", ...ENTRIES.map((entry) => `${entry}/healthCheck`)];
 const ROLLING_UPDATES = ["", ...ENTRIES].map((entry) => `${entry}/rollout/strategy/rollingUpdate`);
 const REPAIR_LIMITS = ["", "/topology/workers/*/*/healthCheck", "/workers/*/*/healthCheck"].map(

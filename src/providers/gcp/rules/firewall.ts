@@ -6,6 +6,7 @@ import type { Path } from "../../../lib/json.ts";
 import { quote } from "../../../lib/text.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
+import { API_SERVER_PORT } from "../../cluster-api/kinds.ts";
 import { CLUSTER_KINDS } from "../kinds.ts";
 import { type Infra, isSharedVpc, subnetsOf } from "../networks.ts";
 import { fieldsOf } from "../specs.ts";
@@ -14,7 +15,6 @@ import { info, rule } from "./define.ts";
 
 const RULES = ["network", "firewall", "firewallRules"];
 const BALANCER_TYPES = ["External", "Internal", "InternalExternal"];
-const API_SERVER_PORT = 6443;
 
 type PlacedRule = FirewallRule & Pick<Infra, "at">;
 

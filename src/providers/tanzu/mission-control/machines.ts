@@ -4,6 +4,7 @@ import { POOLS } from "../../../backends/tmc/objects.ts";
 import { type Json, numberAt, objectAt, valueAt } from "../../../lib/json.ts";
 import type { KubeObject } from "../../../lib/kube/object.ts";
 import type { MachineGroup } from "../../../model/machines.ts";
+import { CONTROL_PLANE_GROUP } from "../../../model/running.ts";
 
 const OF_CLUSTER = ["version", "clusterClass", "variables"];
 const OF_NODES = ["class", "failureDomain", "osImage", "overrides"];
@@ -18,5 +19,5 @@ export function groupsOfTmcCluster(cluster: KubeObject): MachineGroup[] {
     builtFrom: { ...pick(topology, OF_CLUSTER), ...pick(nodes, OF_NODES) },
   });
   const pools = Object.entries(objectAt(cluster, ...POOLS)).map(([name, pool]) => group(name, pool));
-  return [group("control plane", topology.controlPlane), ...pools];
+  return [group(CONTROL_PLANE_GROUP, topology.controlPlane), ...pools];
 }

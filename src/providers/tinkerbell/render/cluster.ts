@@ -2,7 +2,7 @@
 
 import { type JsonObject, valueAt } from "../../../lib/json.ts";
 import type { KubeObject, ObjectMeta } from "../../../lib/kube/object.ts";
-import { CLUSTER_LABEL, MAX_SIZE, MIN_SIZE } from "../../cluster-api/kinds.ts";
+import { API_SERVER_PORT, CLUSTER_LABEL, MAX_SIZE, MIN_SIZE } from "../../cluster-api/kinds.ts";
 import type { Cluster, Group } from "../clusters.ts";
 import { EKSA_NAMESPACE } from "../kinds.ts";
 import type { Release, Settings } from "../types.ts";
@@ -78,7 +78,7 @@ export function renderCluster(rendering: Rendering): [KubeObject, ...KubeObject[
         pods: { cidrBlocks: pods?.cidrBlocks ?? [] },
         services: { cidrBlocks: services?.cidrBlocks ?? [] },
       },
-      controlPlaneEndpoint: { host: group.spec.endpoint?.host ?? "", port: 6443 },
+      controlPlaneEndpoint: { host: group.spec.endpoint?.host ?? "", port: API_SERVER_PORT },
       controlPlaneRef: referenceTo(controlPlane),
       infrastructureRef: referenceTo(infrastructure),
     },

@@ -1,6 +1,7 @@
 // Runs kube-vip on each control plane node, so that one of them answers at the cluster's endpoint.
 
 import type { JsonObject } from "../../../lib/json.ts";
+import { API_SERVER_PORT } from "../../cluster-api/kinds.ts";
 import { type Cluster, minorOf } from "../clusters.ts";
 import type { Release } from "../types.ts";
 import { isBottlerocket, pathOnHost } from "./bottlerocket.ts";
@@ -25,7 +26,7 @@ function kubeVip({ groups, datacenter }: Cluster, release: Release): JsonObject 
   const servesServices = groups.length === 1 && !datacenter?.spec.skipLoadBalancerDeployment;
   const env = named({
     address: groups[0].spec.endpoint?.host ?? "",
-    port: "6443",
+    port: String(API_SERVER_PORT),
     vip_cidr: "32",
     cp_enable: "true",
     cp_namespace: "kube-system",

@@ -4,6 +4,7 @@ import { type Json, type JsonObject, listAt, objectAt, sameJson, stringAt } from
 import { findFields, withField } from "../../../lib/json-pointer.ts";
 import { idOf, type KubeObject } from "../../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../../model/backend.ts";
+import { ARGUMENT_LISTS } from "../../cluster-api/kubeadm.ts";
 import { isContained, opened, withLoginsAlike } from "./sameness.ts";
 
 const CONFIG = ["spec", "kubeadmConfigSpec"];
@@ -12,16 +13,12 @@ const COMMANDS = "preKubeadmCommands";
 /** Bottlerocket's certificates, which differ in their last line breaks. */
 const CERTIFICATES = ["/*/registryMirror/caCert", "/*/certBundles/*/data"];
 
-const ARGUMENT_LISTS = [
-  "/clusterConfiguration/*/extraArgs",
-  "/clusterConfiguration/etcd/local/extraArgs",
-  "/*/nodeRegistration/kubeletExtraArgs",
-].map((pointer) => `/spec/kubeadmConfigSpec${pointer}`);
+const ARGUMENTS = ARGUMENT_LISTS.map((pointer) => `/spec/kubeadmConfigSpec${pointer}`);
 
 /** The same arguments in another order would replace every machine. */
 function withLiveOrder(controlPlane: KubeObject, existing: KubeObject | undefined): KubeObject {
   let result = controlPlane;
-  for (const path of findFields(controlPlane, ARGUMENT_LISTS)) {
+  for (const path of findFields(controlPlane, ARGUMENTS)) {
     const theirs = listAt(existing, ...path);
     const ours = listAt(controlPlane, ...path);
     if (sameJson(opened(ours, "extraArgs"), opened(theirs, "extraArgs"))) result = withField(result, path, theirs);
