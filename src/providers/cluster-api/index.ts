@@ -23,6 +23,7 @@ import { resourceSetRules } from "./rules/resource-sets.ts";
 import { storedDefaultRules } from "./rules/stored-defaults.ts";
 import { topologyRules } from "./rules/topology.ts";
 import { variableSchemaRules } from "./rules/variable-schemas.ts";
+import { versionChangeRules } from "./rules/version-changes.ts";
 import { workerRules } from "./rules/workers.ts";
 import { running } from "./running.ts";
 import { steps } from "./steps.ts";
@@ -53,6 +54,7 @@ export const clusterApi: Provider = {
     ...linkRules,
     ...topologyRules,
     ...editRules,
+    ...versionChangeRules,
     ...changeRules,
     ...classChangeRules,
     ...storedDefaultRules,

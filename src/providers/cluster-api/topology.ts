@@ -17,6 +17,7 @@ import type {
   Ref,
   Topology,
   TopologyEntry,
+  Variable,
   VariableDefinition,
 } from "./types.ts";
 
@@ -158,6 +159,26 @@ export function givenValue(topology: Topology, entry: TopologyEntry, name: strin
 export function variableValue(topology: Topology, { name, schema }: VariableDefinition): Json | undefined {
   const given = givenValue(topology, {}, name);
   return given === undefined ? schema.openAPIV3Schema.default : given;
+}
+
+/** Every list of variables, with the role and name of the part that owns it. The cluster's own has the owner "". */
+export function variableLists(cluster: TopologyCluster): { owner: string; path: Path; variables: Variable[] }[] {
+  const overrides = partsOf(cluster).map(({ role, name, path, entry }) => ({
+    owner: `${role}/${name}`,
+    path: [...path, "variables", "overrides"],
+    variables: entry.variables?.overrides ?? [],
+  }));
+  return [{ owner: "", path: ["topology", "variables"], variables: cluster.topology.variables ?? [] }, ...overrides];
+}
+
+export function definesHealthCheck(entry: Pick<ClassEntry, "healthCheck"> | undefined): boolean {
+  const { checks, remediation } = entry?.healthCheck ?? {};
+  return (
+    Object.keys(checks ?? {}).length > 0 ||
+    remediation?.triggerIf !== undefined ||
+    remediation?.maxInFlight !== undefined ||
+    remediation?.templateRef !== undefined
+  );
 }
 
 export function autoscalerBounds(...metas: readonly (Meta | undefined)[]): {

@@ -1,73 +1,25 @@
-// Rules on a change to clusters as a whole: their versions, variables and pools.
+// Rules on a change to clusters as a whole: their bootstrap templates, variables, pools and namespaces.
 
-import type { Path } from "../../../lib/json.ts";
 import { kindOfId, NAMESPACE } from "../../../lib/kube/object.ts";
-import { compareVersions, minorsBetween, parseVersion } from "../../../lib/versions.ts";
-import type { Manifests } from "../../../model/document.ts";
-import { type Problem, pinAt, startOf } from "../../../model/finding.ts";
+import { type Problem, startOf } from "../../../model/finding.ts";
 import type { Context, Rule } from "../../../model/provider.ts";
-import {
-  CLUSTER,
-  CONTROL_PLANE,
-  KUBEADM_CONFIG_TEMPLATE,
-  MACHINE_DEPLOYMENT,
-  REPLICAS_MANAGED_BY,
-  WORKERS,
-} from "../kinds.ts";
+import { CLUSTER, KUBEADM_CONFIG_TEMPLATE, MACHINE_DEPLOYMENT, REPLICAS_MANAGED_BY, WORKERS } from "../kinds.ts";
 import { clusterIdOf, idOfRef } from "../references.ts";
-import { allShaped, changedShaped, findShaped, type Shaped } from "../shape.ts";
+import { allShaped, changedShaped, findShaped } from "../shape.ts";
 import {
   definitionsOf,
   isAutoscaled,
   partsOf,
   type TopologyCluster,
-  topologyClusters,
-  topologyOf,
+  variableLists,
   variableValue,
 } from "../topology.ts";
-import type { ClusterSpec, ControlPlaneSpec, WorkerSpec } from "../types.ts";
+import type { WorkerSpec } from "../types.ts";
 import { differs, NEW_NAME } from "./edits.ts";
-import { inVariable, variableLists } from "./topology.ts";
-
-const NO_VERSION_CHECK = "unsafe.topology.cluster.x-k8s.io/disable-update-version-check";
+import { inVariable } from "./topology.ts";
+import { keptParts, keptTopologies } from "./topology-pairs.ts";
 
 export const changeRules: Rule[] = [
-  {
-    id: "cluster-api/version-lowered",
-    refused: "always",
-    severity: "error",
-    reason: "Kubernetes and etcd cannot be downgraded safely.",
-    fix: "Pin the cluster at its version, or move forward to one with the fix.",
-    *change(manifests, before) {
-      for (const { from, to, old, now, problem, isTopology, isUnchecked } of versionChanges(manifests, before)) {
-        if (compareVersions(now, old) >= 0) continue;
-        const isMild = isTopology ? isUnchecked : minorsBetween(old, now) === 0;
-        yield {
-          ...problem,
-          message: `version is lowered from ${from} to ${to}`,
-          ...(isMild ? { severity: "warning" } : pinAt(from)),
-        };
-      }
-      yield* loweredWorkers(manifests, before);
-    },
-  },
-  {
-    id: "cluster-api/version-skipped",
-    refused: "always",
-    severity: "error",
-    reason: "Kubernetes is upgraded one minor at a time.",
-    fix: "Go through each minor in a commit of its own, or list kubernetesVersions in the class.",
-    *change(manifests, before) {
-      for (const { from, to, old, now, problem, isChained, isUnchecked } of versionChanges(manifests, before)) {
-        if (minorsBetween(old, now) <= 1 || isChained) continue;
-        yield {
-          ...problem,
-          message: `version skips a minor, from ${from} to ${to}`,
-          ...(isUnchecked && { severity: "warning" }),
-        };
-      }
-    },
-  },
   {
     id: "cluster-api/bootstrap-template-edited",
     severity: "warning",
@@ -176,66 +128,6 @@ export const changeRules: Rule[] = [
     },
   },
 ];
-
-export function* keptTopologies(
-  manifests: Manifests,
-  before: Manifests,
-): Iterable<[now: TopologyCluster, old: TopologyCluster]> {
-  for (const now of topologyClusters(manifests)) {
-    const cluster = findShaped<ClusterSpec>(before, now.cluster.id);
-    const old = cluster && topologyOf(cluster, before);
-    if (old) yield [now, old];
-  }
-}
-
-function keptParts(manifests: Manifests, before: Manifests) {
-  return [...keptTopologies(manifests, before)].flatMap(([now, old]) => pairedParts(now, old));
-}
-
-export function pairedParts(now: TopologyCluster, old: TopologyCluster) {
-  return partsOf(now).flatMap((part) => {
-    const was = partsOf(old).find(({ role, name }) => role === part.role && name === part.name);
-    return was ? { cluster: now.cluster, part, was } : [];
-  });
-}
-
-/** Cluster API allows it. But whoever pins a control plane after a revert must not overlook its workers. */
-function* loweredWorkers(manifests: Manifests, before: Manifests): Iterable<Problem> {
-  for (const pool of changedShaped<WorkerSpec>(manifests, before, ...WORKERS)) {
-    const [from, to] = [findShaped<WorkerSpec>(before, pool.id), pool].map((each) => each?.spec.template.spec?.version);
-    const [old, now] = [from, to].map(parseVersion);
-    if (!old || !now || minorsBetween(old, now) === 0 || compareVersions(now, old) >= 0) continue;
-    yield {
-      at: pool.at("template", "spec", "version"),
-      message: `the workers' version is lowered from ${from} to ${to}, so their machines are replaced by older ones`,
-      fix: `Unless you mean to roll them back, pin them at ${from} too.`,
-      severity: "warning",
-    };
-  }
-}
-
-function* versionChanges(manifests: Manifests, before: Manifests) {
-  function change(holder: Shaped<unknown>, path: Path, from: string | undefined, to: string) {
-    const [old, now] = [from, to].map(parseVersion);
-    return from && old && now && from !== to
-      ? [{ from, to, old, now, problem: { at: holder.at(...path), subjects: [holder.id], to } }]
-      : [];
-  }
-  for (const controlPlane of changedShaped<ControlPlaneSpec>(manifests, before, CONTROL_PLANE)) {
-    const from = findShaped<ControlPlaneSpec>(before, controlPlane.id)?.spec.version;
-    for (const found of change(controlPlane, ["version"], from, controlPlane.spec.version))
-      yield { ...found, isTopology: false, isChained: false, isUnchecked: false };
-  }
-  for (const [{ cluster, topology, clusterClass }, old] of keptTopologies(manifests, before)) {
-    const isChained = Boolean(
-      clusterClass?.spec.kubernetesVersions?.length ||
-        clusterClass?.spec.upgrade?.external?.generateUpgradePlanExtension,
-    );
-    for (const found of change(cluster, ["topology", "version"], old.topology.version, topology.version)) {
-      yield { ...found, isTopology: true, isChained, isUnchecked: NO_VERSION_CHECK in cluster.annotations };
-    }
-  }
-}
 
 function* variableTransitions(now: TopologyCluster, old: TopologyCluster, context: Context): Iterable<Problem> {
   if (!now.clusterClass || now.cluster.manifest === old.cluster.manifest) return;

@@ -6,11 +6,10 @@ import type { Rule } from "../../../model/provider.ts";
 import { CLUSTER_CLASS } from "../kinds.ts";
 import { kindOfRef } from "../references.ts";
 import { allShaped, findShaped } from "../shape.ts";
-import { type TopologyCluster, templatesOf } from "../topology.ts";
+import { definesHealthCheck, type TopologyCluster, templatesOf } from "../topology.ts";
 import type { ClassSpec } from "../types.ts";
-import { keptTopologies, pairedParts } from "./changes.ts";
 import { type Fault, problemsAt } from "./fault.ts";
-import { definesHealthCheck } from "./topology.ts";
+import { keptTopologies, pairedParts } from "./topology-pairs.ts";
 
 export const classChangeRules: Rule[] = [
   {

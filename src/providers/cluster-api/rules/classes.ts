@@ -5,10 +5,9 @@ import { compareVersions, minorsBetween, parseLooseVersion } from "../../../lib/
 import type { Rule } from "../../../model/provider.ts";
 import { CLUSTER_CLASS } from "../kinds.ts";
 import { shaped } from "../shape.ts";
-import { templatesOf } from "../topology.ts";
+import { definesHealthCheck, templatesOf } from "../topology.ts";
 import type { ClassSpec, Ref } from "../types.ts";
 import { type Fault, problemsAt } from "./fault.ts";
-import { definesHealthCheck } from "./topology.ts";
 
 export const classRules: Rule[] = [
   {

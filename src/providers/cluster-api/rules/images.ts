@@ -12,7 +12,7 @@ import { changedShaped, findShaped, type Shaped } from "../shape.ts";
 import { partsOf, type TopologyCluster, templatesFor } from "../topology.ts";
 import type { Ref } from "../types.ts";
 import { imageFieldsBelow } from "../workload.ts";
-import { keptTopologies } from "./changes.ts";
+import { keptTopologies } from "./topology-pairs.ts";
 
 /** With these, the provider finds the image for each version itself, or the field only says where to look. */
 const NOT_A_PIN = /lookup|repository|registry|policy|type|format|checksum|(?:image|ami)\.(?:gallery|\w+Gallery\.)/i;

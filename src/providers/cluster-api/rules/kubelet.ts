@@ -10,9 +10,16 @@ import { fillFields } from "../go-template.ts";
 import { CLUSTER_CLASS, KUBEADM_KINDS } from "../kinds.ts";
 import { type FlagFault, flagFaults } from "../kubelet-flags.ts";
 import { shaped } from "../shape.ts";
-import { type Part, partsOf, patchSelects, type TopologyCluster, templatesFor, topologyClusters } from "../topology.ts";
+import {
+  type Part,
+  partsOf,
+  patchSelects,
+  type TopologyCluster,
+  templatesFor,
+  topologyClusters,
+  variableLists,
+} from "../topology.ts";
 import type { ClassSpec, Operation } from "../types.ts";
-import { variableLists } from "./topology.ts";
 
 const FLAGS = "kubeletExtraArgs";
 const FLAG_LISTS = ["", "/template/spec", "/kubeadmConfigSpec", "/template/spec/kubeadmConfigSpec"].map(

@@ -6,7 +6,7 @@ import type { Context, Rule } from "../../../model/provider.ts";
 import { withDefaults } from "../../../validate/defaults.ts";
 import { definitionsOf, givenValue, type TopologyCluster, variableValue } from "../topology.ts";
 import type { VariableDefinition } from "../types.ts";
-import { keptTopologies } from "./changes.ts";
+import { keptTopologies } from "./topology-pairs.ts";
 
 /** A variable of which a running Cluster holds more than git gives it. */
 interface Stored {

@@ -11,14 +11,16 @@ import { idOfRef } from "../references.ts";
 import { findShaped, type Shaped } from "../shape.ts";
 import {
   autoscalerBounds,
+  definesHealthCheck,
   definitionsOf,
   partsOf,
   patchSelects,
   type TopologyCluster,
   templatesOf,
   topologyClusters,
+  variableLists,
 } from "../topology.ts";
-import type { ClassEntry, ClassSpec, Variable } from "../types.ts";
+import type { ClassSpec, Variable } from "../types.ts";
 import { VARIABLES } from "../webhook-defaults.ts";
 
 const DEFINITION_FROM = VARIABLES.map((variable) => `${variable}/definitionFrom`);
@@ -27,26 +29,6 @@ type ClassedCluster = TopologyCluster & { clusterClass: Shaped<ClassSpec> };
 
 function classedClusters(manifests: Manifests): ClassedCluster[] {
   return topologyClusters(manifests).filter((each): each is ClassedCluster => each.clusterClass !== undefined);
-}
-
-/** Every list of variables in a Cluster, by the name of the part that it belongs to. */
-export function variableLists(cluster: TopologyCluster): { owner: string; path: Path; variables: Variable[] }[] {
-  const overrides = partsOf(cluster).map(({ role, name, path, entry }) => ({
-    owner: `${role}/${name}`,
-    path: [...path, "variables", "overrides"],
-    variables: entry.variables?.overrides ?? [],
-  }));
-  return [{ owner: "", path: ["topology", "variables"], variables: cluster.topology.variables ?? [] }, ...overrides];
-}
-
-export function definesHealthCheck(entry: Pick<ClassEntry, "healthCheck"> | undefined): boolean {
-  const { checks, remediation } = entry?.healthCheck ?? {};
-  return (
-    Object.keys(checks ?? {}).length > 0 ||
-    remediation?.triggerIf !== undefined ||
-    remediation?.maxInFlight !== undefined ||
-    remediation?.templateRef !== undefined
-  );
 }
 
 /** They run on every Cluster on every revision, so a change to a class is checked against all its users. */
