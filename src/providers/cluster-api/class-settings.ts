@@ -130,7 +130,12 @@ function controlPlaneMetadata(
   return valueAt(manifests.get(idOfRef(ref, namespace) ?? "")?.object, "spec", "template", "metadata");
 }
 
-const BUILTIN_OF_ROLE = { controlPlane: "controlPlane", machineDeployments: "machineDeployment" };
+/** What a part is called below `builtin`. */
+const BUILTIN_OF_ROLE = {
+  controlPlane: "controlPlane",
+  machineDeployments: "machineDeployment",
+  machinePools: "machinePool",
+};
 
 /** Cluster API's own variables let a patch turn an edit that is harmless in itself, such as scaling, into a rollout. */
 function builtinSettings(
@@ -140,7 +145,7 @@ function builtinSettings(
   inTemplate: Json | undefined,
 ): Settings {
   const { labels, annotations } = cluster.manifest.object.metadata;
-  const own = valueAt(BUILTIN_OF_ROLE, role) ?? "machinePool";
+  const own = BUILTIN_OF_ROLE[role];
   const values = {
     "cluster.metadata": { labels, annotations },
     "cluster.network": cluster.spec.clusterNetwork,

@@ -1,7 +1,7 @@
 // The health of a cluster. It is ready only when every controller between the Cluster and its Machines has acted.
 
 import { numberAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
-import { explain } from "../../lib/kube/conditions.ts";
+import { type Condition, explain } from "../../lib/kube/conditions.ts";
 import { type KubeObject, kindOfId } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
@@ -15,6 +15,7 @@ import { topologyHealth } from "./topology-health.ts";
 
 const BUSY_IF_TRUE = ["RollingOut", "ScalingUp", "ScalingDown", "Remediating", "Deleting"];
 const BUSY_IF_FALSE = ["ControlPlaneMachinesUpToDate", "WorkerMachinesUpToDate", "MachinesUpToDate"];
+const STATE_BY_COUNT = { upToDateReplicas: "up to date", updatedReplicas: "up to date", readyReplicas: "ready" };
 
 /** `Available` stays true through an upgrade, so it is not enough: nothing may be out of date or under way. */
 export function health(cluster: KubeObject, { members }: Unit, live: Live, now: Date): Health {
@@ -47,7 +48,7 @@ export function health(cluster: KubeObject, { members }: Unit, live: Live, now: 
 function partActivity(part: KubeObject, cluster: KubeObject): Health | undefined {
   const isUnreported = part.metadata.generation === 1 && Object.keys(objectAt(part, "status")).length === 0;
   if (!isUnreported) return activityOf(part);
-  // Cluster API gives each Cluster a phase, and each part a status. Whatever else reports may cover only the Cluster.
+  // Cluster API gives each Cluster a phase, and each part a status. Without a phase, no part is expected to report.
   const isExpected = stringAt(cluster, "status", "phase") !== undefined;
   return isExpected ? progressing(about(part, "it has not been seen yet")) : undefined;
 }
@@ -69,15 +70,20 @@ function failureOf(object: KubeObject): Health | undefined {
   return message === undefined ? undefined : { health: "failed", message: about(object, message) };
 }
 
+/** The condition that sums up all others. v1beta1 calls it `Ready`. */
+function summaryOf(object: KubeObject): Condition | undefined {
+  return findCondition(object, "Available") ?? findCondition(object, "Ready");
+}
+
 function failedPhase(object: KubeObject): string {
-  const condition = findCondition(object, "Available") ?? findCondition(object, "Ready");
+  const condition = summaryOf(object);
   return condition?.status === "False" && condition.message
     ? `its phase is Failed: ${explain(condition)}`
     : "its phase is Failed";
 }
 
 function availability(object: KubeObject): Health | undefined {
-  const condition = findCondition(object, "Available") ?? findCondition(object, "Ready");
+  const condition = summaryOf(object);
   if (!condition) return progressing("waiting for Cluster API");
   if (condition.status !== "True") return progressing(explain(condition));
   const unready = ["controlPlaneReady", "infrastructureReady"].find(
@@ -91,27 +97,27 @@ function activityOf(object: KubeObject): Health | undefined {
   const observed = numberAt(object, "status", "observedGeneration") ?? conditions[0]?.observedGeneration ?? 1;
   if (observed < (object.metadata.generation ?? 1))
     return progressing(about(object, "the latest change has not been seen yet"));
-  const busy = conditions.find(({ type, status }) =>
-    (status === "True" ? BUSY_IF_TRUE : status === "False" ? BUSY_IF_FALSE : []).includes(type),
-  );
+  const busy = conditions.find(isBusy);
   const message = busy ? explain(busy) : behindSpec(object);
   return message === undefined ? undefined : progressing(about(object, message));
+}
+
+function isBusy({ type, status }: Condition): boolean {
+  return (status === "True" && BUSY_IF_TRUE.includes(type)) || (status === "False" && BUSY_IF_FALSE.includes(type));
 }
 
 function behindSpec(object: KubeObject): string | undefined {
   const [running, wanted] = ["status", "spec"].map((part) => stringAt(object, part, "version"));
   if (running && wanted && running !== wanted) return `it runs ${running}, not yet ${wanted}`;
-  const replicas = numberAt(object, "spec", "replicas") ?? 0;
+  const replicas = numberAt(object, "spec", "replicas");
+  if (replicas === undefined) return undefined;
   const present = numberAt(object, "status", "replicas") ?? 0;
-  if (present > (numberAt(object, "spec", "replicas") ?? present))
-    return `it has ${present} machines, and wants ${replicas}`;
-  const short = ["upToDateReplicas", "updatedReplicas", "readyReplicas"].find(
-    (field) => (numberAt(object, "status", field) ?? replicas) < replicas,
-  );
-  return (
-    short &&
-    `${numberAt(object, "status", short)} of ${replicas} machines ${short === "readyReplicas" ? "ready" : "up to date"}`
-  );
+  if (present > replicas) return `it has ${present} machines, and wants ${replicas}`;
+  for (const [field, state] of Object.entries(STATE_BY_COUNT)) {
+    const counted = numberAt(object, "status", field);
+    if (counted !== undefined && counted < replicas) return `${counted} of ${replicas} machines ${state}`;
+  }
+  return undefined;
 }
 
 function about(object: KubeObject, message: string): string {

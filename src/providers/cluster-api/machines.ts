@@ -9,7 +9,7 @@ import type { FindObject } from "../../model/provider.ts";
 import { CONTROL_PLANE_GROUP } from "../../model/running.ts";
 import { asManifest, asManifests } from "../shared/as-manifests.ts";
 import { classSettings } from "./class-settings.ts";
-import { ALL_KINDS, CLUSTER, CONTROL_PLANE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET } from "./kinds.ts";
+import { ALL_KINDS, CLUSTER, CONTROL_PLANE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET, WORKERS } from "./kinds.ts";
 import { controlPlaneSettings } from "./kubeadm.ts";
 import { isPaused } from "./pause.ts";
 import { idOfRef } from "./references.ts";
@@ -26,11 +26,9 @@ export function machinesOf(root: Manifest, members: readonly Manifest[], manifes
   const topology = topologyOf(cluster, manifests);
   const controlPlane =
     !topology && findShaped<ControlPlaneSpec>(manifests, idOfRef(cluster.spec.controlPlaneRef, cluster.namespace));
-  const workers = members.filter(
-    ({ kind, wellTyped }) => wellTyped && (kind === MACHINE_DEPLOYMENT || kind === MACHINE_POOL),
-  );
+  const workers = members.filter(({ kind, wellTyped }) => wellTyped && WORKERS.includes(kind));
   const groups = [
-    ...(topology ? partsOf(topology).map((part) => topologyGroup(topology, part, manifests)) : []),
+    ...topologyGroups(topology, manifests),
     ...(controlPlane ? [controlPlaneGroup(controlPlane)] : []),
     ...workers.map((worker) => workerGroup(shaped<WorkerSpec>(worker), manifests)),
   ];
@@ -54,10 +52,8 @@ export function groupsOfObject(object: KubeObject, find: FindObject): MachineGro
 
 function readGroups(manifest: Manifest, manifests: ManifestsById): MachineGroup[] {
   switch (manifest.kind) {
-    case CLUSTER: {
-      const topology = topologyOf(shaped<ClusterSpec>(manifest), manifests);
-      return topology ? partsOf(topology).map((part) => topologyGroup(topology, part, manifests)) : [];
-    }
+    case CLUSTER:
+      return topologyGroups(topologyOf(shaped<ClusterSpec>(manifest), manifests), manifests);
     case MACHINE_DEPLOYMENT:
     case MACHINE_POOL:
       return [workerGroup(shaped<WorkerSpec>(manifest), manifests)];
@@ -135,6 +131,10 @@ function poolSpec(pool: Manifest | undefined): Json | undefined {
     pool &&
     withoutFields(objectAt(pool.object, "spec"), ["/providerID", "/providerIDList", "/minSize", "/maxSize", "/scaling"])
   );
+}
+
+function topologyGroups(cluster: TopologyCluster | undefined, manifests: ManifestsById): MachineGroup[] {
+  return cluster ? partsOf(cluster).map((part) => topologyGroup(cluster, part, manifests)) : [];
 }
 
 function topologyGroup(cluster: TopologyCluster, part: Part, manifests: ManifestsById): MachineGroup {

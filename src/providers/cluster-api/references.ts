@@ -64,7 +64,8 @@ export const clusterIdOf = memoized((part: KubeObject): string =>
   }),
 );
 
-/** What must outlive an object. */
+/** The ids of the objects that must not be pruned before this one. */
 export function needs(object: KubeObject): string[] {
-  return [...referredIds(object), ...(object.kind === "Cluster" ? [classIdOf(object) ?? []].flat() : [])];
+  const classId = object.kind === "Cluster" ? classIdOf(object) : undefined;
+  return classId ? [...referredIds(object), classId] : referredIds(object);
 }

@@ -18,8 +18,8 @@ import { partsOf, templatesFor } from "./topology.ts";
 import type { ClassSpec, ClusterSpec } from "./types.ts";
 
 /**
- * It does not watch a class's templates, and finds an edit at its next resync. By default those are 9 to 11 minutes
- * apart, and a manager that has just started may skip the first.
+ * Cluster API does not watch a class's templates, and finds an edit at its next resync. By default those are 9 to 11
+ * minutes apart, and a manager that has just started may skip the first.
  */
 const RESYNC_MS = 2 * 11 * 60_000 + GRACE_MS;
 

@@ -22,7 +22,7 @@ import type {
 } from "./types.ts";
 
 const WORKER_LISTS = ["machineDeployments", "machinePools"] as const;
-export type Role = "infrastructure" | "controlPlane" | (typeof WORKER_LISTS)[number];
+type Role = "controlPlane" | (typeof WORKER_LISTS)[number];
 
 /** Pointers within `spec` to the control plane and the workers, in a Cluster's topology or in a ClusterClass. */
 export const ENTRIES = ["/topology/controlPlane", "/topology/workers/*/*", "/controlPlane", "/workers/*/*"];
@@ -46,7 +46,7 @@ export interface Part {
 
 /** A template that a class names. */
 export interface ClassTemplate {
-  role: Role;
+  role: Role | "infrastructure";
   /** The worker class that it belongs to. */
   workerClass?: string | undefined;
   purpose: "cluster" | "control plane" | "machine" | "bootstrap";
@@ -121,8 +121,8 @@ export function templatesFor(spec: ClassSpec, { role, entry }: Part): ClassTempl
 export function patchSelects({ selector }: PatchDefinition, { role, ref, workerClass = "" }: ClassTemplate): boolean {
   if (kindOfRef(ref) !== kindOfRef({ apiGroup: groupOf(selector.apiVersion), kind: selector.kind })) return false;
   const { controlPlane, infrastructureCluster, machineDeploymentClass, machinePoolClass } = selector.matchResources;
-  if (role === "controlPlane" || role === "infrastructure")
-    return Boolean(role === "controlPlane" ? controlPlane : infrastructureCluster);
+  if (role === "controlPlane") return Boolean(controlPlane);
+  if (role === "infrastructure") return Boolean(infrastructureCluster);
   const names = (role === "machineDeployments" ? machineDeploymentClass : machinePoolClass)?.names ?? [];
   return names.some((name) => matchesName(name, workerClass));
 }

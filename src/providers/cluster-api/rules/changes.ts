@@ -58,17 +58,12 @@ export const changeRules: Rule[] = [
     reason: "Without replicas or both autoscaler annotations, a pool falls to one machine.",
     fix: "Keep replicas, or add both autoscaler annotations.",
     *change(manifests, before) {
-      const falls = (name: string, from: number | undefined) =>
-        `replicas is removed from ${name}, which falls ${from === undefined || from === 1 ? "" : `from ${from} `}to 1`;
-      for (const { id, name, spec, at, manifest, annotations } of changedShaped<WorkerSpec>(
-        manifests,
-        before,
-        ...WORKERS,
-      )) {
+      const pools = changedShaped<WorkerSpec>(manifests, before, ...WORKERS);
+      for (const { id, name, spec, at, manifest, annotations } of pools) {
         const had = findShaped<WorkerSpec>(before, id)?.spec.replicas;
         const isManaged = isAutoscaled(manifest.object.metadata) || REPLICAS_MANAGED_BY in annotations;
         if (had !== undefined && spec.replicas === undefined && !isManaged)
-          yield { at: at(), message: falls(name, had), subjects: [id] };
+          yield { at: at(), message: fallMessage(name, had), subjects: [id] };
       }
       for (const { cluster, part, was } of keptParts(manifests, before)) {
         const isDropped =
@@ -76,7 +71,11 @@ export const changeRules: Rule[] = [
           part.entry.replicas === undefined &&
           !isAutoscaled(part.inClass?.metadata, part.entry.metadata);
         if (isDropped)
-          yield { at: cluster.at(...part.path), message: falls(part.name, was.entry.replicas), subjects: [cluster.id] };
+          yield {
+            at: cluster.at(...part.path),
+            message: fallMessage(part.name, was.entry.replicas),
+            subjects: [cluster.id],
+          };
       }
     },
   },
@@ -86,9 +85,9 @@ export const changeRules: Rule[] = [
     reason: "Removing or renaming a cluster or a worker pool deletes its machines.",
     fix: "If that is meant, approve it: `fleetwright plan` prints the line.",
     *change(manifests, before) {
-      for (const gone of [CLUSTER, ...WORKERS]
-        .flatMap((kind) => before.ofKind(kind))
-        .filter(({ id }) => !manifests.get(id))) {
+      for (const gone of [CLUSTER, ...WORKERS].flatMap((kind) => before.ofKind(kind))) {
+        if (manifests.get(gone.id)) continue;
+        // The pools of a cluster that is removed get no findings of their own.
         if (gone.kind !== CLUSTER && !manifests.get(clusterIdOf(gone.object))) continue;
         yield {
           at: startOf(gone.file),
@@ -128,6 +127,11 @@ export const changeRules: Rule[] = [
     },
   },
 ];
+
+function fallMessage(name: string, replicas: number | undefined): string {
+  const from = replicas === undefined || replicas === 1 ? "" : `from ${replicas} `;
+  return `replicas is removed from ${name}, which falls ${from}to 1`;
+}
 
 function* variableTransitions(now: TopologyCluster, old: TopologyCluster, context: Context): Iterable<Problem> {
   if (!now.clusterClass || now.cluster.manifest === old.cluster.manifest) return;

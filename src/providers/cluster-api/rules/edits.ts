@@ -12,6 +12,12 @@ import { plain, shaped } from "../shape.ts";
 import type { ClusterSpec } from "../types.ts";
 
 const CONFIGURATION = ["kubeadmConfigSpec", "clusterConfiguration"];
+const IMMUTABLE_FIELDS = [
+  ["clusterName"],
+  [...CONFIGURATION, "controlPlaneEndpoint"],
+  [...CONFIGURATION, "certificatesDir"],
+  [...CONFIGURATION, "caCertificateValidityPeriodDays"],
+];
 const ADOPT_TOPOLOGY = "unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check";
 /** Older versions of Cluster API wrote this into each control plane template. */
 const FORMER_STRATEGY = { type: "RollingUpdate", rollingUpdate: { maxSurge: 1 } };
@@ -36,11 +42,7 @@ export const editRules: Rule[] = [
       if (manifest.kind === CLUSTER) yield* clusterEdits(manifest, before);
       if (manifest.kind === CONTROL_PLANE)
         yield* [...etcdEdits(manifest, before), ...removedSections(manifest, before)];
-      const frozen = ["controlPlaneEndpoint", "certificatesDir", "caCertificateValidityPeriodDays"].map((name) => [
-        ...CONFIGURATION,
-        name,
-      ]);
-      for (const path of [["clusterName"], ...frozen].filter((each) => differs(manifest, before, ...each))) {
+      for (const path of IMMUTABLE_FIELDS.filter((each) => differs(manifest, before, ...each))) {
         yield { at: at(...path), message: `${field(...path)} is immutable` };
       }
     },

@@ -24,8 +24,8 @@ const READS_VERSION = /builtin\.\w+(?:\.topology)?\.version/;
 interface Upgrade {
   from: string | undefined;
   to: string | undefined;
-  /** The images that the machines were built from, and those that they will be built from. */
-  images: [before: string[], now: string[]];
+  oldImages: string[];
+  newImages: string[];
   /** Whether an image without a version in its name is taken to hold the kubelet. */
   holdsKubelet: boolean;
 }
@@ -40,15 +40,22 @@ export const imageRules: Rule[] = [
       for (const now of changedShaped(manifests, before, CONTROL_PLANE, ...WORKERS)) {
         const old = findShaped(before, now.id);
         if (!old) continue;
-        const [was, is] = [machinesOf(old, before), machinesOf(now, manifests)];
-        const images: Upgrade["images"] = [was.images, is.images];
-        yield* problemsOf(now, is.versionPath, { ...is, from: was.version, to: is.version, images });
+        const was = machinesOf(old, before);
+        const { versionPath, version, images, holdsKubelet } = machinesOf(now, manifests);
+        const upgrade = { from: was.version, to: version, oldImages: was.images, newImages: images, holdsKubelet };
+        yield* problemsOf(now, versionPath, upgrade);
       }
       for (const [now, old] of keptTopologies(manifests, before)) {
         const [from, to] = [old.topology.version, now.topology.version];
         if (from === to) continue;
-        const images: Upgrade["images"] = [topologyImages(old, before), topologyImages(now, manifests)];
-        yield* problemsOf(now.cluster, ["topology", "version"], { from, to, images, holdsKubelet: false });
+        const [oldImages, newImages] = [topologyImages(old, before), topologyImages(now, manifests)];
+        yield* problemsOf(now.cluster, ["topology", "version"], {
+          from,
+          to,
+          oldImages,
+          newImages,
+          holdsKubelet: false,
+        });
       }
     },
   },
@@ -98,26 +105,26 @@ function topologyImages(each: TopologyCluster, manifests: Manifests): string[] {
     .flatMap(({ ref }) => templateImages(ref, namespace, manifests));
 }
 
-/** As in node-v1-33-4, kube-1.33.4 or k8s_1334. */
-function names(image: string, ...numbers: number[]): boolean {
+/** Whether an image has these numbers in its name, as in node-v1-33-4, kube-1.33.4 or k8s_1334. */
+function namesVersion(image: string, ...numbers: number[]): boolean {
   return new RegExp(`(?<!\\d)${numbers.join("[._-]?")}(?!\\d)`).test(image);
 }
 
 function isOutdated(image: string, old: Version, now: Version, holdsKubelet: boolean): boolean {
-  if (names(image, now.major, now.minor, now.patch)) return false;
-  if (names(image, old.major, old.minor, old.patch)) return true;
+  if (namesVersion(image, now.major, now.minor, now.patch)) return false;
+  if (namesVersion(image, old.major, old.minor, old.patch)) return true;
   // An image that is named for a minor may be rebuilt for each patch.
-  if (names(image, now.major, now.minor)) return false;
-  return holdsKubelet || (minorsBetween(old, now) !== 0 && names(image, old.major, old.minor));
+  if (namesVersion(image, now.major, now.minor)) return false;
+  return holdsKubelet || (minorsBetween(old, now) !== 0 && namesVersion(image, old.major, old.minor));
 }
 
 function* problemsOf(holder: Shaped<unknown>, path: Path, upgrade: Upgrade): Iterable<Problem> {
-  const { from, to, images } = upgrade;
+  const { from, to, oldImages, newImages } = upgrade;
   const [old, now] = [from, to].map(parseVersion);
   if (!old || !now || compareVersions(now, old) <= 0) return;
-  const kept = images[1].filter((image) => images[0].includes(image));
+  const kept = newImages.filter((image) => oldImages.includes(image));
   // Several fields may describe one image, so one that has changed makes it another.
-  const holdsKubelet = upgrade.holdsKubelet && kept.length === images[1].length;
+  const holdsKubelet = upgrade.holdsKubelet && kept.length === newImages.length;
   const image = kept.find((each) => isOutdated(each, old, now, holdsKubelet));
   if (!image) return;
   yield {

@@ -36,7 +36,6 @@ const MOST_MINORS_BEHIND = 3;
 /** Guessing costs a look at every object, so only the first few mistakes get one. */
 const MOST_GUESSES = 20;
 
-/** Admission accepts all of these, and the cluster then hangs. */
 export const linkRules: Rule[] = [
   {
     id: "cluster-api/missing-reference",

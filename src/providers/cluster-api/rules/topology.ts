@@ -20,7 +20,7 @@ import {
   topologyClusters,
   variableLists,
 } from "../topology.ts";
-import type { ClassSpec, Variable } from "../types.ts";
+import type { ClassSpec, Operation, Variable } from "../types.ts";
 import { VARIABLES } from "../webhook-defaults.ts";
 
 const DEFINITION_FROM = VARIABLES.map((variable) => `${variable}/definitionFrom`);
@@ -121,7 +121,7 @@ export function* workerClassProblems(manifests: Manifests): Iterable<Problem> {
   for (const each of classedClusters(manifests)) {
     const { cluster, clusterClass } = each;
     for (const { role, path, entry, inClass } of partsOf(each)) {
-      if (inClass || (role !== "machineDeployments" && role !== "machinePools")) continue;
+      if (inClass || role === "controlPlane") continue;
       const known = (clusterClass.spec.workers?.[role] ?? []).map((worker) => worker.class ?? "");
       const message = `worker class ${quote(entry.class ?? "")} is not among the ${role} of class ${clusterClass.name}: ${someOf(known, 8) || "none"}`;
       yield { at: cluster.at(...path, "class"), message, fix: didYouMean(entry.class ?? "", known) };
@@ -158,17 +158,14 @@ function hasStackedEtcd({ spec, namespace }: Shaped<ClassSpec>, manifests: Manif
     ({ purpose, ref }) => purpose === "control plane" && ref.kind === "KubeadmControlPlaneTemplate",
   );
   const content = findShaped(manifests, idOfRef(template?.ref, namespace))?.json;
-  if (
-    !template ||
-    !content ||
-    valueAt(content, "template", "spec", "kubeadmConfigSpec", "clusterConfiguration", "etcd", "external")
-  )
+  if (!template || !content) return false;
+  if (valueAt(content, "template", "spec", "kubeadmConfigSpec", "clusterConfiguration", "etcd", "external"))
     return false;
   const { patches = [] } = spec;
   const operations = patches
     .flatMap(({ definitions = [] }) => definitions.filter((each) => patchSelects(each, template)))
     .flatMap((each) => each.jsonPatches);
-  const maySetExternal = (operation: (typeof operations)[number]) =>
+  const maySetExternal = (operation: Operation) =>
     operation.path.endsWith("/etcd") || /etcd.*external/s.test(canonicalJson(operation as Json));
   return !operations.some(maySetExternal) && !patches.some(({ external }) => external?.generatePatchesExtension);
 }
