@@ -1,20 +1,10 @@
 // The objects that a pod needs in order to start and to be reached, as pods, workloads and their plumbing name them.
 
 import { type Json, numberAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
-import { findFields, parsePointer } from "../../lib/json-pointer.ts";
+import { findFields } from "../../lib/json-pointer.ts";
 import { formatId, type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { isTrue } from "../shared/conditions.ts";
-
-/** By kind, where an object has its pod spec. */
-export const POD_SPECS: Readonly<Record<string, string>> = {
-  "Deployment.apps": "/spec/template/spec",
-  "StatefulSet.apps": "/spec/template/spec",
-  "DaemonSet.apps": "/spec/template/spec",
-  "CronJob.batch": "/spec/jobTemplate/spec/template/spec",
-  "Job.batch": "/spec/template/spec",
-  "ReplicaSet.apps": "/spec/template/spec",
-  Pod: "/spec",
-};
+import { podSpecPath } from "./pod-paths.ts";
 
 function inContainers(pointer: string): string[] {
   return ["containers", "initContainers", "ephemeralContainers"].map((list) => `/${list}/*/${pointer}`);
@@ -48,7 +38,7 @@ export const REFERRED_KINDS = Object.keys(REFERENCES);
 
 export function usedByPods(workload: KubeObject): string[] {
   if (startsNoMorePods(workload)) return [];
-  const spec = objectAt(workload, ...parsePointer(POD_SPECS[kindOf(workload)] ?? ""));
+  const spec = objectAt(workload, ...podSpecPath(kindOf(workload)));
   return Object.entries(REFERENCES).flatMap(([kind, pointers]) => {
     const namespace = CLUSTER_SCOPED.includes(kind) ? undefined : workload.metadata.namespace;
     return requiredNames(spec, pointers).map((name) => formatId({ kind, namespace, name }));

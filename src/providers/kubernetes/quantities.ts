@@ -1,7 +1,6 @@
 // Says which fields of the built-in kinds hold quantities. The API server compares those by value.
 
-import { toPointer } from "../../lib/json-pointer.ts";
-import { POD_PATHS } from "./rules/pods.ts";
+import { POD_PATHS, podSpecPointer } from "./pod-paths.ts";
 
 const IN_RESOURCES = ["/resources/requests/*", "/resources/limits/*"];
 const IN_POD = [
@@ -13,7 +12,7 @@ const IN_POD = [
 const inClaim = (claim: string) => IN_RESOURCES.map((field) => `${claim}/spec${field}`);
 
 function inPodOf(kind: string): string[] {
-  return IN_POD.map((field) => toPointer([...(POD_PATHS[kind] ?? []), "spec"]) + field);
+  return IN_POD.map((field) => podSpecPointer(kind) + field);
 }
 
 export const QUANTITY_FIELDS: Readonly<Record<string, readonly string[]>> = {

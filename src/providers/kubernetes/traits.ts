@@ -5,19 +5,22 @@ import { CRD, type KubeObject, kindDefinedBy } from "../../lib/kube/object.ts";
 import type { KindTraits } from "../../model/provider.ts";
 import { isTrue } from "../shared/conditions.ts";
 import { aggregatedRules, emptyTlsKeys, injectedBundles, injectedTrust } from "./placeholders.ts";
-import { POD_SPECS, REFERRED_KINDS, usedByAccount, usedByIngress, usedByPods } from "./pod-references.ts";
+import { podSpecPointer } from "./pod-paths.ts";
+import { REFERRED_KINDS, usedByAccount, usedByIngress, usedByPods } from "./pod-references.ts";
 import { QUANTITY_FIELDS } from "./quantities.ts";
 
 const RBAC = ".rbac.authorization.k8s.io";
 const ADMISSION = ".admissionregistration.k8s.io";
 const LONG_RUNNING = ["Deployment.apps", "StatefulSet.apps", "DaemonSet.apps"];
+const RUNNING_PODS = [...LONG_RUNNING, "CronJob.batch", "Job.batch", "ReplicaSet.apps", "Pod"];
 
 function grantsAccessTo(role: KubeObject, kind: string): boolean {
   const group = kind.slice(kind.indexOf(".") + 1);
   return listAt(role, "rules").some((rule) => listAt(rule, "apiGroups").includes(group));
 }
 
-function workload(kind: string, podSpec: string): KindTraits {
+function workload(kind: string): KindTraits {
+  const podSpec = podSpecPointer(kind);
   return {
     uses: usedByPods,
     mayUse: REFERRED_KINDS,
@@ -48,7 +51,7 @@ function stalePolicyTypes(previous: KubeObject, desired: KubeObject): string[] {
   return hasEgress(previous) === hasEgress(desired) ? [] : ["/spec/policyTypes"];
 }
 
-const WORKLOADS = Object.entries(POD_SPECS).map(([kind, podSpec]) => [kind, workload(kind, podSpec)]);
+const WORKLOADS = RUNNING_PODS.map((kind) => [kind, workload(kind)]);
 const WEBHOOKS: KindTraits = {
   isAdmission: true,
   controlledFields: injectedBundles("/webhooks/*/clientConfig/caBundle"),

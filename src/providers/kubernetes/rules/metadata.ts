@@ -19,7 +19,7 @@ import {
 import type { Rule } from "../../../model/provider.ts";
 import { metadataProblems } from "../../../validate/metadata.ts";
 import { checkPathSegment } from "../checks/values.ts";
-import { POD_PATHS } from "./pods.ts";
+import { POD_PATHS } from "../pod-paths.ts";
 
 const FREELY_NAMED = [
   ...["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"].map((kind) => `${kind}.rbac.authorization.k8s.io`),

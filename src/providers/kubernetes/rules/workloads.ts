@@ -1,7 +1,7 @@
 // Checks a workload's selector, and the names and file modes in its pod.
 
 import { formatPath, numberAt, objectAt, type Path, stringAt } from "../../../lib/json.ts";
-import { findFields, toPointer } from "../../../lib/json-pointer.ts";
+import { findFields } from "../../../lib/json-pointer.ts";
 import { checkDnsLabel } from "../../../lib/kube/names.ts";
 import {
   checkRequirement,
@@ -15,7 +15,7 @@ import { quote } from "../../../lib/text.ts";
 import type { Manifest } from "../../../model/document.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { checkPortName } from "../checks/values.ts";
-import { POD_PATHS } from "./pods.ts";
+import { POD_PATHS, podSpecPointer } from "../pod-paths.ts";
 
 const SELECTING = ["Deployment.apps", "ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps"];
 const SELECTOR = ["spec", "selector"];
@@ -31,7 +31,7 @@ function requirements({ object }: Manifest) {
 }
 
 function podFields({ kind, object }: Manifest, pointers: readonly string[]): Path[] {
-  const spec = toPointer([...(POD_PATHS[kind] ?? []), "spec"]);
+  const spec = podSpecPointer(kind);
   return findFields(
     object,
     pointers.map((pointer) => spec + pointer),

@@ -1,8 +1,9 @@
 // Says where each workload kind keeps its pod.
 
-import type { Path } from "../../../lib/json.ts";
+import type { Path } from "../../lib/json.ts";
+import { toPointer } from "../../lib/json-pointer.ts";
 
-/** Where each workload kind keeps its pod: the object with `metadata` and `spec`. */
+/** By kind, the way to the object with the pod's `metadata` and `spec`. */
 export const POD_PATHS: Readonly<Record<string, Path>> = {
   Pod: [],
   PodTemplate: ["template"],
@@ -14,3 +15,11 @@ export const POD_PATHS: Readonly<Record<string, Path>> = {
   "Job.batch": ["spec", "template"],
   "CronJob.batch": ["spec", "jobTemplate", "spec", "template"],
 };
+
+export function podSpecPath(kind: string): Path {
+  return [...(POD_PATHS[kind] ?? []), "spec"];
+}
+
+export function podSpecPointer(kind: string): string {
+  return toPointer(podSpecPath(kind));
+}
