@@ -3,6 +3,7 @@
 import { formatPath, isObject, type Json, listAt, type Path, valueAt } from "../../../lib/json.ts";
 import type { NameCheck } from "../../../lib/kube/names.ts";
 import { quote } from "../../../lib/text.ts";
+import type { Document } from "../../../model/document.ts";
 import type { Problem, Severity } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 
@@ -168,6 +169,9 @@ export function atLeastOne(names: string): Check {
   );
 }
 
+/** What the server puts in these fields of a list item before it compares items. */
+const ITEM_DEFAULTS: Readonly<Record<string, string>> = { protocol: "TCP" };
+
 /** No two items of a list have the same value in these fields. Without fields, the items themselves must differ. */
 export function unique(...names: readonly string[]): Check {
   const [main] = names;
@@ -176,14 +180,17 @@ export function unique(...names: readonly string[]): Check {
     for (const [index, item] of listAt(list).entries()) {
       const shown = main ? valueAt(item, main) : item;
       if (!isSet(shown) || shown === 0) continue;
-      const key = JSON.stringify(main ? names.map((name) => valueAt(item, name) || DEFAULTS[name]) : item);
+      const key = JSON.stringify(main ? names.map((name) => valueAt(item, name) || ITEM_DEFAULTS[name]) : item);
       if (seen.has(key)) report([...path, index, ...names.slice(0, 1)], `repeats ${quote(String(shown))}`);
       seen.add(key);
     }
   };
 }
 
-const DEFAULTS: Readonly<Record<string, string>> = { protocol: "TCP" };
+/** Whether a document has an encrypted field, or a variable whose value is unknown. */
+export function hasHiddenValues({ encryption, unknownVariables }: Document): boolean {
+  return Boolean(encryption || unknownVariables?.length);
+}
 
 /** The part of a rule that runs the check of each kind. */
 export function checking(byKind: Readonly<Record<string, Check>>): Pick<Rule, "kinds" | "object"> {
@@ -192,7 +199,7 @@ export function checking(byKind: Readonly<Record<string, Check>>): Pick<Rule, "k
     object({ kind, object, document }) {
       const problems: Problem[] = [];
       // A value that we cannot see may be what another field refers to.
-      if (document.unknownVariables?.length || document.encryption) return problems;
+      if (hasHiddenValues(document)) return problems;
       byKind[kind]?.(object, [], (path, fault, { part, severity = "error" } = {}) => {
         const name = formatPath(part === "key" ? path.slice(0, -1) : path) || `the ${object.kind}`;
         problems.push({ at: document.locate(path, part), message: `${name} ${fault}`, severity });

@@ -188,13 +188,16 @@ const PEERS = each(
     when(has("ipBlock"), forbidden("podSelector namespaceSelector", "beside ipBlock")),
   ),
 );
+
+function isPortRange(entry: Json): boolean {
+  const first = numberAt(entry, "port");
+  return first !== undefined && first <= (numberAt(entry, "endPort") ?? 0);
+}
+
 const POLICY_PORTS = each(
   fields(
     { port: PORT_OR_NAME, endPort: PORT, protocol: oneOf("TCP", "UDP", "SCTP") },
-    when(
-      (port) => has("endPort")(port) && !((numberAt(port, "port") ?? Number.NaN) <= (numberAt(port, "endPort") ?? 0)),
-      refuse("endPort", "needs a port that is a number, and is not higher"),
-    ),
+    when(has("endPort"), unless(isPortRange, refuse("endPort", "needs a port that is a number, and is not higher"))),
   ),
 );
 const NETWORK_POLICY = fields({

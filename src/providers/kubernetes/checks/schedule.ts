@@ -27,14 +27,12 @@ export function checkSchedule(schedule: string): string | undefined {
     return undefined;
   const parts = schedule.trim().split(/\s+/);
   if (parts.length !== FIELDS.length) return "must have five fields, such as 0 3 * * *";
-  const wrong = FIELDS.find(
-    (field, index) =>
-      !parts[index]
-        ?.split(",")
-        .filter(Boolean)
-        .every((range) => isRange(range, field)),
-  );
+  const wrong = FIELDS.find((field, index) => !isRangeList(parts[index] ?? "", field));
   return wrong && `has no valid ${wrong.name}: that goes from ${wrong.least} to ${wrong.most}`;
+}
+
+function isRangeList(list: string, field: CronField): boolean {
+  return list.split(",").every((range) => range === "" || isRange(range, field));
 }
 
 function isRange(range: string, { least, most, words = [] }: CronField): boolean {

@@ -68,7 +68,7 @@ function withoutLeadingZeros(address: string): string {
   return address.replace(/\b0+(?=\d)/g, "");
 }
 
-export function isServerAddress(address: string): boolean {
+function isServerAddress(address: string): boolean {
   return isIP(withoutLeadingZeros(address)) !== 0;
 }
 

@@ -4,10 +4,9 @@ import { formatPath, isObject, type Json, listAt, objectAt, type Path, valueAt }
 import { parsePointer } from "../../../lib/json-pointer.ts";
 import { CRD, type KubeObject } from "../../../lib/kube/object.ts";
 import { withEarlierSpelling } from "../../../lib/kube/quantity.ts";
-import type { Manifest } from "../../../model/document.ts";
 import { isHook, isMarkedToForce } from "../../../model/marks.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { is, isSet } from "../checks/check.ts";
+import { hasHiddenValues, is, isSet } from "../checks/check.ts";
 import { quantityOf } from "../checks/values.ts";
 import { sourceOf } from "../checks/volumes.ts";
 import { QUANTITY_FIELDS } from "../quantities.ts";
@@ -123,9 +122,11 @@ function isImplied(name: Path[number] | undefined, written: Json | undefined): b
 function firstDifference(now: Json | undefined, before: Json | undefined, path: Path): Path | undefined {
   // No server chooses to make a Service headless.
   if (now === "None" && before !== "None") return path;
-  // Only a claim itself is given the default class, and it cannot lose one.
-  if (path.at(-1) === "storageClassName")
-    return now === before || (before === undefined && path.length === 2) ? undefined : path;
+  // A claim gets the default class, and cannot lose one. A StatefulSet's template for claims gets none.
+  if (path.at(-1) === "storageClassName") {
+    const mayNameDefault = before === undefined && path.length === 2;
+    return now === before || mayNameDefault ? undefined : path;
+  }
   const isOneSided = !isSet(now) || !isSet(before);
   if (isOneSided && isImplied(path.at(-1), isSet(now) ? now : before)) return undefined;
   const steps = stepsIn(now, before);
@@ -139,11 +140,6 @@ function stepsIn(now: Json | undefined, before: Json | undefined): Path | undefi
   return Array.isArray(now) && now.length === listAt(before).length ? [...now.keys()] : undefined;
 }
 
-/** The value of a variable that we do not know, or of an encrypted field, cannot be compared. */
-function isComparable({ document }: Manifest): boolean {
-  return !document.encryption && !document.unknownVariables?.length;
-}
-
 export const immutableRules: Rule[] = [
   {
     id: "kubernetes/immutable",
@@ -154,7 +150,7 @@ export const immutableRules: Rule[] = [
     kinds: Object.keys(IMMUTABLE),
     *edit(manifest, before) {
       const { kind, document, origin } = manifest;
-      if (isHook(manifest.object) || !isComparable(manifest) || !isComparable(before)) return;
+      if (isHook(manifest.object) || hasHiddenValues(document) || hasHiddenValues(before.document)) return;
       // While Flux or Argo CD still applies the repository, it gets round the refusal where it is told to.
       const severity = origin?.entryPoint.forces || isMarkedToForce(manifest.object) ? "warning" : "error";
       const now = withEarlierSpelling(manifest.object, before.object, QUANTITY_FIELDS[kind] ?? []);

@@ -20,9 +20,9 @@ function slipIn(name: string, written: string, isQuota: boolean): { message: str
       fix: `For thousandths of a core, write ${digits}m.`,
     };
   }
-  const hasNoUnit = /^\d+$/.test(written);
-  if (!IN_BYTES.test(name) || !(amount > 0 && amount < MEBIBYTE) || !(hasNoUnit || written.endsWith("m")))
-    return undefined;
+  const isTiny = amount > 0 && amount < MEBIBYTE;
+  const hasDoubtfulUnit = /^\d+$/.test(written) || written.endsWith("m");
+  if (!IN_BYTES.test(name) || !isTiny || !hasDoubtfulUnit) return undefined;
   return { message: `is ${written}, which means ${amount} bytes`, fix: `For mebibytes, write ${digits}Mi.` };
 }
 

@@ -38,6 +38,23 @@ function podFields({ kind, object }: Manifest, pointers: readonly string[]): Pat
   );
 }
 
+export const selectorChanged = {
+  id: "kubernetes/selector-changed",
+  refused: "always",
+  severity: "error",
+  reason: "The selector of an existing workload is immutable, and fleetwright never deletes unasked to get round that.",
+  fix: "Keep the selector, or give the workload a new name.",
+  kinds: SELECTING,
+  *edit(manifest, before) {
+    const [now, was] = [manifest, before].map((each) => requirements(each).map(formatRequirement).sort().join(", "));
+    if (now === was) return;
+    yield {
+      at: manifest.document.locate(SELECTOR),
+      message: `spec.selector is immutable: it was ${was}, and is now ${now}`,
+    };
+  },
+} satisfies Rule;
+
 export const workloadRules: Rule[] = [
   {
     id: "kubernetes/selector",
@@ -58,23 +75,7 @@ export const workloadRules: Rule[] = [
       };
     },
   },
-  {
-    id: "kubernetes/selector-changed",
-    refused: "always",
-    severity: "error",
-    reason:
-      "The selector of an existing workload is immutable, and fleetwright never deletes unasked to get round that.",
-    fix: "Keep the selector, or give the workload a new name.",
-    kinds: SELECTING,
-    *edit(manifest, before) {
-      const [now, was] = [manifest, before].map((each) => requirements(each).map(formatRequirement).sort().join(", "));
-      if (now === was) return;
-      yield {
-        at: manifest.document.locate(SELECTOR),
-        message: `spec.selector is immutable: it was ${was}, and is now ${now}`,
-      };
-    },
-  },
+  selectorChanged,
   {
     id: "kubernetes/file-mode",
     severity: "error",

@@ -4,13 +4,11 @@ import { groupBy, repeats } from "../../../lib/collections.ts";
 import type { Manifests } from "../../../model/document.ts";
 import type { Problem, RuleInfo } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { workloadRules } from "../../kubernetes/rules/workloads.ts";
+import { selectorChanged } from "../../kubernetes/rules/workloads.ts";
 import { ancestorsOf, currentOperators, type Operator, operatorsIn, parseOperatorVersion } from "../operators.ts";
 import { isEarlierVersion } from "../permissions.ts";
 import { info } from "./define.ts";
 import { deploymentManifest } from "./strategy.ts";
-
-const SELECTOR_CHANGED = workloadRules.find(({ id }) => id === "kubernetes/selector-changed");
 
 function onUpgrade(
   about: RuleInfo,
@@ -74,10 +72,8 @@ export const upgradeRules: Rule[] = [
     function* (now, old) {
       for (const [index, { name }] of now.deployments.entries()) {
         const earlier = old.deployments.findIndex((each) => each.name === name);
-        const problems =
-          earlier < 0
-            ? []
-            : (SELECTOR_CHANGED?.edit?.(deploymentManifest(now, index), deploymentManifest(old, earlier)) ?? []);
+        if (earlier < 0) continue;
+        const problems = selectorChanged.edit(deploymentManifest(now, index), deploymentManifest(old, earlier));
         for (const problem of problems) yield { ...problem, message: `deployment ${name}: ${problem.message}` };
       }
     },
