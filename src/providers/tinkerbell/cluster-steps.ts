@@ -1,7 +1,7 @@
 // Amends the steps of an EKS Anywhere cluster, in native and in rendered mode.
 
 import { listAt, stringAt } from "../../lib/json.ts";
-import { formatId, parseId } from "../../lib/kube/object.ts";
+import { formatId, type KubeObject, parseId } from "../../lib/kube/object.ts";
 import { presentObject } from "../../model/backend.ts";
 import type { StepContext } from "../../model/provider.ts";
 import { type Step, stopWrites } from "../../model/step.ts";
@@ -10,7 +10,12 @@ import { CLUSTER, CONTROL_PLANE, KUBEADM_CONFIG_TEMPLATE, MACHINE_DEPLOYMENT } f
 import { steps as clusterApiSteps } from "../cluster-api/steps.ts";
 import { EKSA_CLUSTER, MACHINE_TEMPLATE, EKSA_NAMESPACE as namespace } from "./kinds.ts";
 
-export const HANDS_OFF = ["paused", "managed-by-cli"].map((name) => `anywhere.eks.amazonaws.com/${name}`);
+const HANDS_OFF = ["paused", "managed-by-cli"].map((name) => `anywhere.eks.amazonaws.com/${name}`);
+
+/** The annotations of a Cluster that tell EKS Anywhere's controller to leave it alone. */
+export function handsOffMarks(cluster: KubeObject | undefined): string[] {
+  return HANDS_OFF.filter((key) => cluster?.metadata.annotations?.[key] !== undefined);
+}
 
 /** The same cluster in the other mode. Deleting the old root would tear down the machines that the new one describes. */
 function modeChange({ name, known }: StepContext, counterpart: (id: string) => boolean): string | undefined {
@@ -23,9 +28,8 @@ function modeChange({ name, known }: StepContext, counterpart: (id: string) => b
 export function nativeSteps(proposed: readonly Step[], context: StepContext): readonly Step[] {
   const changed = modeChange(context, (id) => id.startsWith(`${CLUSTER}/${namespace}/`));
   if (changed) return stopWrites(proposed, "hold", changed);
-  const annotations = presentObject(context.live.get(context.name))?.metadata.annotations ?? {};
-  const wanted = context.unit?.members[0].object.metadata.annotations;
-  const mark = HANDS_OFF.find((key) => key in annotations && !(wanted && key in wanted));
+  const inGit = handsOffMarks(context.unit?.members[0].object);
+  const mark = handsOffMarks(presentObject(context.live.get(context.name))).find((key) => !inGit.includes(key));
   return mark
     ? stopWrites(proposed, "block", `The Cluster is annotated ${mark}, so it is left alone until that is removed.`)
     : proposed;

@@ -3,7 +3,7 @@
 import { memoized } from "../../lib/collections.ts";
 import type { Path } from "../../lib/json.ts";
 import { formatId, groupKind, groupOf, type KubeObject } from "../../lib/kube/object.ts";
-import type { LabelSelector } from "../../lib/kube/selector.ts";
+import { type LabelSelector, selects } from "../../lib/kube/selector.ts";
 import { parseSshKey } from "../../lib/ssh-key.ts";
 import { parseLooseVersion } from "../../lib/versions.ts";
 import { type Manifest, type Manifests, specOf } from "../../model/document.ts";
@@ -79,6 +79,10 @@ export function settingsOf(target: TargetConfig): Settings {
   return target.providers.tinkerbell ?? {};
 }
 
+export function isRenderedMode(target: TargetConfig): boolean {
+  return settingsOf(target).mode === "rendered";
+}
+
 /** The EKS Anywhere clusters of any provider. */
 export const allClusters = memoized((manifests: Manifests): Cluster[] => {
   const roots = manifests.ofKind(EKSA_CLUSTER);
@@ -149,6 +153,11 @@ export function minorOf(version: string): number {
   return parseLooseVersion(version)?.minor ?? Number.NaN;
 }
 
+/** The address of the control plane. Empty if it is not set. */
+export function endpointOf({ groups: [controlPlane] }: Cluster): string {
+  return controlPlane.spec.endpoint?.host ?? "";
+}
+
 export function imageOf({ datacenter }: Cluster, { machine }: Group): string | undefined {
   return machine?.spec.osImageURL || datacenter?.spec.osImageURL;
 }
@@ -159,6 +168,10 @@ export function termsOf({ hardwareSelector, hardwareAffinity }: MachineSpec): La
     hardwareAffinity?.required.map(({ labelSelector }) => labelSelector) ??
     (hardwareSelector ? [{ matchLabels: hardwareSelector }] : [])
   );
+}
+
+export function matchesAny(terms: readonly LabelSelector[], hardware: KubeObject): boolean {
+  return terms.some((term) => selects(term, hardware.metadata.labels ?? {}));
 }
 
 /** An authorized key without its options and comment; undefined if it does not parse. */

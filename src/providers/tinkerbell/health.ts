@@ -8,10 +8,10 @@ import { type Live, objectsWith, presentObject } from "../../model/backend.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
 import { health as clusterApiHealth } from "../cluster-api/health.ts";
 import { editTimes, GRACE_MS, grace, waiting } from "../shared/grace.ts";
-import { HANDS_OFF } from "./cluster-steps.ts";
+import { handsOffMarks } from "./cluster-steps.ts";
 import { installsOf } from "./installs.ts";
 import { BMC_MACHINE, EKSA_CLUSTER, EKSA_NAMESPACE, HARDWARE } from "./kinds.ts";
-import { bmcOf, claimantOf, outOfService } from "./servers.ts";
+import { claimantOf, failedContact, liveBmcOf, outOfService } from "./servers.ts";
 
 const SKIP_CONTACT = "bmc.tinkerbell.org/skip-contact-check";
 
@@ -42,17 +42,16 @@ function serverHealth(hardware: KubeObject, live: Live): Health {
   const reason = outOfService(hardware);
   const claim = claimant ? `claimed by ${claimant}` : "free";
   const use = reason === undefined ? claim : `out of service (${reason}); ${claim}`;
-  const [bmc] = bmcOf(hardware).map((id) => presentObject(live.get(id)));
-  const contact = bmc && conditionOf(bmc, "Contactable");
+  const bmc = liveBmcOf(hardware, live);
+  const contact = failedContact(bmc);
   const power = stringAt(bmc, "status", "powerState");
   const details = { claim: claimant ?? "free", ...(power && { power }) };
-  if (contact?.status === "False")
-    return { health: "degraded", message: `${use}; its BMC does not answer: ${explain(contact)}`, details };
+  if (contact) return { health: "degraded", message: `${use}; its BMC does not answer: ${explain(contact)}`, details };
   return { health: "ready", message: power ? `${use}; power ${power}` : use, details };
 }
 
 function nativeHealth(cluster: KubeObject, unit: Unit, live: Live, now: Date): Health {
-  const mark = HANDS_OFF.find((key) => cluster.metadata.annotations?.[key] !== undefined);
+  const [mark] = handsOffMarks(cluster);
   if (mark) return { health: "suspended", message: `it is annotated ${mark}` };
   const failure = stringAt(cluster, "status", "failureMessage");
   if (failure) return { health: "failed", message: failure };
@@ -65,7 +64,7 @@ function nativeHealth(cluster: KubeObject, unit: Unit, live: Live, now: Date): H
 
 /** An edit to a config makes no new generation of the Cluster, which stays Ready until its controller has acted. */
 function unseenConfigEdit(cluster: KubeObject, { members }: Unit, live: Live, now: Date): Health | undefined {
-  // Which configs this sum covers differs between releases, so it shows only that the controller follows them.
+  // Releases add up different configs in this field, so its value says nothing. Having it shows that they are watched.
   if (numberAt(cluster, "status", "childrenReconciledGeneration") === undefined) return undefined;
   const configs = members.slice(1).flatMap(({ id }) => presentObject(live.get(id)) ?? []);
   const until = grace(configs.flatMap(editTimes), GRACE_MS, now);
@@ -77,6 +76,6 @@ function firstDeadBmc(live: Live): string | undefined {
 }
 
 function namespaceIfDead(bmc: KubeObject): string | undefined {
-  const isDead = conditionOf(bmc, "Contactable")?.status === "False" && bmc.metadata.labels?.[SKIP_CONTACT] !== "true";
+  const isDead = failedContact(bmc) && bmc.metadata.labels?.[SKIP_CONTACT] !== "true";
   return isDead ? bmc.metadata.namespace : undefined;
 }

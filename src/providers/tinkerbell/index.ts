@@ -8,7 +8,7 @@ import { MACHINE_SET } from "../cluster-api/kinds.ts";
 import { imageFieldsBelow, kubeconfigSecretOf, networksOf } from "../cluster-api/workload.ts";
 import { API_GROUPS } from "./api-groups.ts";
 import { nativeSteps, renderedSteps } from "./cluster-steps.ts";
-import { settingsOf } from "./clusters.ts";
+import { isRenderedMode } from "./clusters.ts";
 import { hardwareCsv } from "./csv/format.ts";
 import { CSV } from "./csv/rules.ts";
 import { health } from "./health.ts";
@@ -155,7 +155,7 @@ export const tinkerbell: Provider = {
   namespaceOf,
   sites: (manifests, target) => poolsIn(manifests, target).sites,
   units,
-  inputKinds: (target) => (settingsOf(target).mode === "rendered" ? EKSA_KINDS : []),
+  inputKinds: (target) => (isRenderedMode(target) ? EKSA_KINDS : []),
   observes: [...GENERATED_KINDS, ...[BMC_MACHINE, TINKERBELL_MACHINE, WORKFLOW, MACHINE_SET].map((kind) => ({ kind }))],
   steps(proposed, context) {
     const { kind } = parseId(context.name);

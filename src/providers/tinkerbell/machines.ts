@@ -1,21 +1,17 @@
 // What the machines of an EKS Anywhere cluster are built from.
 
-import { type Json, type Path, valueAt } from "../../lib/json.ts";
+import { type Path, valueAt } from "../../lib/json.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import type { MachineGroup } from "../../model/machines.ts";
 import type { FindObject } from "../../model/provider.ts";
 import { asManifest, asManifests } from "../shared/as-manifests.ts";
 import { type Cluster, type Config, type Group, imageOf, resolveCluster } from "./clusters.ts";
-import { normalize } from "./normalize.ts";
+import { normalizedAt } from "./normalize.ts";
 
 type BuiltFrom = MachineGroup["builtFrom"];
 
-function field(config: Config<unknown> | undefined, ...path: Path): Json | undefined {
-  return config && valueAt(normalize(config.manifest.object), "spec", ...path);
-}
-
 function fields(config: Config<unknown> | undefined, names: readonly string[], within: Path = []): BuiltFrom {
-  const spec = field(config, ...within);
+  const spec = normalizedAt(config, ...within);
   return Object.fromEntries(names.map((name) => [name, valueAt(spec, name)]));
 }
 
@@ -40,7 +36,7 @@ export function machineGroup(cluster: Cluster, group: Group): MachineGroup {
       group.path,
     ),
     ...fields(cluster, ["identityProviderRefs", "podIamConfig"]),
-    OIDCConfig: field(cluster.oidc),
+    OIDCConfig: normalizedAt(cluster.oidc),
     // The control plane's taints and load balancer depend on it.
     "having workers": cluster.groups.length > 1,
   };
@@ -56,19 +52,19 @@ export function machineGroup(cluster: Cluster, group: Group): MachineGroup {
       ...(group.isControlPlane && ofControlPlane),
       ...(cluster.isTinkerbell
         ? ofServers(cluster, group)
-        : { "machine config": field(group.machine), "datacenter config": field(cluster.datacenter) }),
+        : { "machine config": normalizedAt(group.machine), "datacenter config": normalizedAt(cluster.datacenter) }),
     },
   };
 }
 
 function ofServers(cluster: Cluster, group: Group): BuiltFrom {
   const { machine, template } = group;
-  const user = field(machine, "users", 0);
+  const user = normalizedAt(machine, "users", 0);
   return {
     // A custom template is what gets installed, whatever osImageURL says.
     osImageURL: template ? undefined : imageOf(cluster, group),
     templateRef: machine?.spec.templateRef?.name,
-    template: field(template),
+    template: normalizedAt(template),
     ...fields(machine, ["hardwareSelector", "hardwareAffinity", "osFamily", "hostOSConfiguration"]),
     ...fields(cluster.datacenter, ["isoBoot", "tinkerbellIP"]),
     "SSH user": { name: valueAt(user, "name") ?? null, key: valueAt(user, "sshAuthorizedKeys", 0) ?? null },

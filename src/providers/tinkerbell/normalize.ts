@@ -5,7 +5,7 @@ import { type Json, listAt, mapChildren, type Path, stringAt, valueAt } from "..
 import { findFields, withField } from "../../lib/json-pointer.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { isEmptyCollection } from "../shared/values.ts";
-import { bareKey } from "./clusters.ts";
+import { bareKey, type Config } from "./clusters.ts";
 
 const GROUPS = "workerNodeGroupConfigurations";
 
@@ -37,6 +37,11 @@ export const normalize = memoized((object: KubeObject): Json => {
   );
   return { ...object, spec: withoutBlanks(bare) };
 });
+
+/** A field within the `spec` of a cluster or a config, after `normalize`. */
+export function normalizedAt(config: Config<unknown> | undefined, ...path: Path): Json | undefined {
+  return config && valueAt(normalize(config.manifest.object), "spec", ...path);
+}
 
 function withDefaults(spec: Json, defaults: Defaults): Json {
   return defaults.reduce(

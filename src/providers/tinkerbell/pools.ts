@@ -2,12 +2,12 @@
 
 import { posix } from "node:path";
 import { groupBy, lazy, remember } from "../../lib/collections.ts";
-import { type LabelSelector, selects } from "../../lib/kube/selector.ts";
+import type { LabelSelector } from "../../lib/kube/selector.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import type { TargetConfig } from "../../model/fleet.ts";
 import type { Pool } from "../../model/machines.ts";
 import { foldersAbove } from "../../model/snapshot.ts";
-import { type Cluster, clustersIn, type Group, termsOf } from "./clusters.ts";
+import { type Cluster, clustersIn, type Group, matchesAny, termsOf } from "./clusters.ts";
 import { BMC_MACHINE, EKSA_KINDS, HARDWARE } from "./kinds.ts";
 import { type Allocation, allocate } from "./matching.ts";
 import { outOfService } from "./servers.ts";
@@ -51,18 +51,20 @@ export function poolsIn(manifests: Manifests, target: TargetConfig): Pools {
     );
     const managersOf = target.declared ? () => [clusters[0]?.management ?? target.name] : managerFinder(clusters);
     const sites = new Map([...files].map((file) => [file, managersOf(file)[0] ?? ""]));
-    const [serversOf, bmcsOf] = [servers, bmcs].map((all) => groupBy(all, ({ file }) => sites.get(file) ?? ""));
+    const siteOf = ({ file }: Manifest) => sites.get(file) ?? "";
+    const serversOf = groupBy(servers, siteOf);
+    const bmcsOf = groupBy(bmcs, siteOf);
     const clustersOf = groupBy(clusters, ({ management, manifest }) =>
-      target.declared ? (sites.get(manifest.file) ?? "") : management,
+      target.declared ? siteOf(manifest) : management,
     );
-    const names = new Set([...(serversOf?.keys() ?? []), ...clustersOf.keys()]);
+    const names = new Set([...serversOf.keys(), ...clustersOf.keys()]);
     const unclear = [...new Set(servers.map(({ file }) => file))].filter((file) => managersOf(file).length > 1);
     return {
       pools: [...names].map((name) =>
         createPool({
           name,
-          servers: serversOf?.get(name) ?? [],
-          bmcs: bmcsOf?.get(name) ?? [],
+          servers: serversOf.get(name) ?? [],
+          bmcs: bmcsOf.get(name) ?? [],
           clusters: clustersOf.get(name) ?? [],
         }),
       ),
@@ -72,32 +74,29 @@ export function poolsIn(manifests: Manifests, target: TargetConfig): Pools {
   });
 }
 
-/** Walks up to the first folder with a cluster below it. With no cluster at all, each folder is a pool. */
+/**
+ * Returns a function that names the management clusters that a file may belong to: those in the nearest folder that
+ * has a cluster below it. With no cluster at all, each folder is a pool.
+ */
 function managerFinder(clusters: readonly Cluster[]): (file: string) => string[] {
   const below = new Map<string, Set<string>>();
   for (const { manifest, management } of clusters) {
     for (const place of [manifest.file, ...foldersAbove(manifest.file)])
       remember(below, place, () => new Set()).add(management);
   }
-  return (file) => [
-    ...([file, ...foldersAbove(file)].map((place) => below.get(place)).find(Boolean) ?? [`${posix.dirname(file)}/`]),
-  ];
+  return (file) => {
+    const managers = [file, ...foldersAbove(file)].map((place) => below.get(place)).find(Boolean);
+    return managers ? [...managers] : [`${posix.dirname(file)}/`];
+  };
 }
 
 function createPool(parts: Pick<ServerPool, "name" | "servers" | "bmcs" | "clusters">): ServerPool {
   const { servers, clusters } = parts;
   const matches = new Map<string, Set<number>>();
+  const indexesMatching = (terms: readonly LabelSelector[]) =>
+    new Set([...servers.keys()].filter((index) => matchesAny(terms, (servers[index] as Manifest).object)));
   const matching = (terms: readonly LabelSelector[]) =>
-    remember(
-      matches,
-      JSON.stringify(terms),
-      () =>
-        new Set(
-          [...servers.keys()].filter((index) =>
-            terms.some((term) => selects(term, servers[index]?.object.metadata.labels ?? {})),
-          ),
-        ),
-    );
+    remember(matches, JSON.stringify(terms), () => indexesMatching(terms));
   const claims = lazy(() =>
     clusters.flatMap((cluster) =>
       cluster.groups.flatMap((group) =>

@@ -5,7 +5,7 @@ import { numberAt, objectAt, stringAt } from "../../lib/json.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import type { AddressProbe, BmcProbe, Probe } from "../../model/probe.ts";
 import { nearestFinder } from "../shared/nearest.ts";
-import { clustersIn } from "./clusters.ts";
+import { type Cluster, clustersIn, endpointOf } from "./clusters.ts";
 import { BMC_MACHINE } from "./kinds.ts";
 import { credentialsOf } from "./servers.ts";
 
@@ -13,28 +13,26 @@ export function probes(manifests: Manifests, before: Manifests | undefined): Pro
   const known = new Map(before ? bmcProbes(before).map((probe) => [probe.subject, probe]) : []);
   const isNew = (probe: BmcProbe) => !isDeepStrictEqual({ ...known.get(probe.subject), at: probe.at }, probe);
   const newClusters = clustersIn(manifests).filter(({ manifest }) => !before?.get(manifest.id));
-  const addresses = newClusters.flatMap(
-    ({ name, groups: [{ spec, path }], at, datacenter, isSelfManaged }): AddressProbe[] => [
-      {
-        type: "address",
-        subject: `the endpoint of ${name}`,
-        host: spec.endpoint?.host ?? "",
-        at: at(...path, "endpoint", "host"),
-      },
-      // A workload cluster uses its management cluster's, which is meant to answer.
-      ...(datacenter && isSelfManaged
-        ? [
-            {
-              type: "address",
-              subject: `the tinkerbellIP of ${name}`,
-              host: datacenter.spec.tinkerbellIP,
-              at: datacenter.at("tinkerbellIP"),
-            } as const,
-          ]
-        : []),
-    ],
-  );
-  return [...bmcProbes(manifests).filter(isNew), ...addresses];
+  return [...bmcProbes(manifests).filter(isNew), ...newClusters.flatMap(addressProbes)];
+}
+
+function addressProbes(cluster: Cluster): AddressProbe[] {
+  const { name, datacenter, isSelfManaged } = cluster;
+  const endpoint: AddressProbe = {
+    type: "address",
+    subject: `the endpoint of ${name}`,
+    host: endpointOf(cluster),
+    at: cluster.at("controlPlaneConfiguration", "endpoint", "host"),
+  };
+  // A workload cluster uses its management cluster's Tinkerbell, which is meant to answer.
+  if (!datacenter || !isSelfManaged) return [endpoint];
+  const tinkerbell: AddressProbe = {
+    type: "address",
+    subject: `the tinkerbellIP of ${name}`,
+    host: datacenter.spec.tinkerbellIP,
+    at: datacenter.at("tinkerbellIP"),
+  };
+  return [endpoint, tinkerbell];
 }
 
 function bmcProbes(manifests: Manifests): BmcProbe[] {

@@ -2,9 +2,8 @@
 
 import { memoized } from "../../lib/collections.ts";
 import { listAt, objectAt, stringAt } from "../../lib/json.ts";
-import { conditionOf } from "../../lib/kube/conditions.ts";
 import { idOf, type KubeObject, kindOfId, parseId } from "../../lib/kube/object.ts";
-import { type LabelSelector, selects } from "../../lib/kube/selector.ts";
+import type { LabelSelector } from "../../lib/kube/selector.ts";
 import { approvalLine, namesServer } from "../../model/approvals.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import type { Repair, RepairContext } from "../../model/provider.ts";
@@ -15,11 +14,11 @@ import { findCondition } from "../cluster-api/conditions.ts";
 import { CLUSTER_LABEL, MACHINE } from "../cluster-api/kinds.ts";
 import { isPaused } from "../cluster-api/pause.ts";
 import { groupNameOfMachine, machineStatus } from "../cluster-api/running.ts";
-import { HANDS_OFF } from "./cluster-steps.ts";
-import { termsOf } from "./clusters.ts";
+import { handsOffMarks } from "./cluster-steps.ts";
+import { matchesAny, termsOf } from "./clusters.ts";
 import { inSystemNamespace } from "./installs.ts";
 import { HARDWARE, TINKERBELL_MACHINE } from "./kinds.ts";
-import { bmcOf, claimantOf, outOfService } from "./servers.ts";
+import { claimantOf, failedContact, liveBmcOf, outOfService } from "./servers.ts";
 import type { MachineSpec } from "./types.ts";
 
 /** A machine on a server that is out of service. */
@@ -125,18 +124,14 @@ function whyLeftAlone({ hardware, machine, cluster, terms }: Stranded, live: Liv
   const root = cluster && presentObject(live.get(rootOf(cluster)));
   if (!root || terms.length === 0)
     return block("Git does not have its cluster or its group, so nothing says that it would be replaced.");
-  if (isPaused(root) || isPaused(machine) || HANDS_OFF.some((key) => root.metadata.annotations?.[key] !== undefined)) {
+  if (isPaused(root) || isPaused(machine) || handsOffMarks(root).length > 0) {
     return block("Its cluster is paused, so it would not be replaced. Lift the pause first.");
   }
-  if (matches(terms, hardware))
+  if (matchesAny(terms, hardware))
     return block(
       "The live server still matches its group's selector, and could be picked again. Remove those labels from it.",
     );
   return undefined;
-}
-
-function matches(terms: readonly LabelSelector[], { metadata }: KubeObject): boolean {
-  return terms.some((term) => selects(term, metadata.labels ?? {}));
 }
 
 function isHealthy(machine: KubeObject): boolean {
@@ -162,13 +157,13 @@ function whyNoQuorum({ machine }: Stranded, leaving: readonly Stranded[], live: 
 
 function whyNoSpare({ terms }: Stranded, leaving: readonly Stranded[], live: Live): Obstacle | undefined {
   const spares = inSystemNamespace(live, HARDWARE).filter(
-    (hardware) => isUsable(hardware, live) && matches(terms, hardware),
+    (hardware) => isUsable(hardware, live) && matchesAny(terms, hardware),
   );
   const unplaced = inSystemNamespace(live, TINKERBELL_MACHINE).filter(
     (install) => !stringAt(install, "spec", "hardwareName"),
   );
   const rivals = [...unplaced.map(termsOfInstall), ...leaving.map((other) => other.terms)].filter((own) =>
-    spares.some((spare) => matches(own, spare)),
+    spares.some((spare) => matchesAny(own, spare)),
   );
   if (spares.length > rivals.length) return undefined;
   if (spares.length > 0)
@@ -180,8 +175,7 @@ function whyNoSpare({ terms }: Stranded, leaving: readonly Stranded[], live: Liv
 }
 
 function isUsable(hardware: KubeObject, live: Live): boolean {
-  const [bmc] = bmcOf(hardware).map((id) => presentObject(live.get(id)));
-  const isSilent = bmc !== undefined && conditionOf(bmc, "Contactable")?.status === "False";
+  const isSilent = failedContact(liveBmcOf(hardware, live)) !== undefined;
   return (
     !claimantOf(hardware) && outOfService(hardware) === undefined && !hardware.metadata.deletionTimestamp && !isSilent
   );

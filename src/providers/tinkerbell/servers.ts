@@ -1,7 +1,9 @@
 // Reads the state of a server from its Hardware: who has claimed it, whether it is in service, and its BMC.
 
 import { stringAt } from "../../lib/json.ts";
+import { type Condition, conditionOf } from "../../lib/kube/conditions.ts";
 import { formatId, type KubeObject, withMetadata } from "../../lib/kube/object.ts";
+import { type Live, presentObject } from "../../model/backend.ts";
 import { OUT_OF_SERVICE } from "../../model/marks.ts";
 import { BMC_MACHINE } from "./kinds.ts";
 
@@ -35,6 +37,17 @@ export function withClaim(hardware: KubeObject, { claim }: Readonly<Record<strin
 export function bmcOf(hardware: KubeObject): string[] {
   const name = stringAt(hardware, "spec", "bmcRef", "name");
   return name ? [formatId({ kind: BMC_MACHINE, namespace: hardware.metadata.namespace, name })] : [];
+}
+
+export function liveBmcOf(hardware: KubeObject, live: Live): KubeObject | undefined {
+  const [id] = bmcOf(hardware);
+  return id === undefined ? undefined : presentObject(live.get(id));
+}
+
+/** The condition that says that a BMC does not answer. Undefined if it answers, or has not been tried. */
+export function failedContact(bmc: KubeObject | undefined): Condition | undefined {
+  const contact = bmc && conditionOf(bmc, "Contactable");
+  return contact?.status === "False" ? contact : undefined;
 }
 
 /** The id of a BMC Machine's Secret, if it has one. */

@@ -9,7 +9,7 @@ import type { Document, Manifest, Manifests } from "../../model/document.ts";
 import type { UnitContext } from "../../model/provider.ts";
 import type { Unit } from "../../model/unit.ts";
 import { unitsByLinks } from "../shared/grouping.ts";
-import { allClusters, type Cluster, firstKey, idOfRef, settingsOf } from "./clusters.ts";
+import { allClusters, type Cluster, firstKey, idOfRef, isRenderedMode } from "./clusters.ts";
 import { EKSA_CLUSTER, HARDWARE, MACHINE_CONFIG, TEMPLATE_CONFIG } from "./kinds.ts";
 import { machineGroup } from "./machines.ts";
 import { poolsIn } from "./pools.ts";
@@ -64,7 +64,7 @@ export function units(free: Manifests, context: UnitContext): Unit[] {
     unitsByLinks("tinkerbell", manifests.ofKind(EKSA_CLUSTER), free, ({ object }) => configsOf(object)),
   );
   const unitOf = (cluster: Cluster, index: number): Unit =>
-    settingsOf(target).mode === "rendered"
+    isRenderedMode(target)
       ? renderedUnit(cluster, context)
       : {
           ...(native()[index] as Unit),

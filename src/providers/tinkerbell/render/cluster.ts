@@ -3,7 +3,7 @@
 import { type JsonObject, valueAt } from "../../../lib/json.ts";
 import type { KubeObject, ObjectMeta } from "../../../lib/kube/object.ts";
 import { API_SERVER_PORT, CLUSTER_LABEL, MAX_SIZE, MIN_SIZE } from "../../cluster-api/kinds.ts";
-import type { Cluster, Group } from "../clusters.ts";
+import { type Cluster, endpointOf, type Group } from "../clusters.ts";
 import { EKSA_NAMESPACE } from "../kinds.ts";
 import type { Release, Settings } from "../types.ts";
 import { controlPlaneConfig, workerConfig } from "./kubeadm.ts";
@@ -78,7 +78,7 @@ export function renderCluster(rendering: Rendering): [KubeObject, ...KubeObject[
         pods: { cidrBlocks: pods?.cidrBlocks ?? [] },
         services: { cidrBlocks: services?.cidrBlocks ?? [] },
       },
-      controlPlaneEndpoint: { host: group.spec.endpoint?.host ?? "", port: API_SERVER_PORT },
+      controlPlaneEndpoint: { host: endpointOf(rendering.cluster), port: API_SERVER_PORT },
       controlPlaneRef: referenceTo(controlPlane),
       infrastructureRef: referenceTo(infrastructure),
     },

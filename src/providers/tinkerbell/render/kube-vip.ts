@@ -2,7 +2,7 @@
 
 import type { JsonObject } from "../../../lib/json.ts";
 import { API_SERVER_PORT } from "../../cluster-api/kinds.ts";
-import { type Cluster, minorOf } from "../clusters.ts";
+import { type Cluster, endpointOf, minorOf } from "../clusters.ts";
 import type { Release } from "../types.ts";
 import { isBottlerocket, pathOnHost } from "./bottlerocket.ts";
 import { type Additions, file, named } from "./node-parts.ts";
@@ -22,10 +22,11 @@ export function kubeVipAdditions(cluster: Cluster, release: Release): Additions 
   };
 }
 
-function kubeVip({ groups, datacenter }: Cluster, release: Release): JsonObject {
+function kubeVip(cluster: Cluster, release: Release): JsonObject {
+  const { groups, datacenter } = cluster;
   const servesServices = groups.length === 1 && !datacenter?.spec.skipLoadBalancerDeployment;
   const env = named({
-    address: groups[0].spec.endpoint?.host ?? "",
+    address: endpointOf(cluster),
     port: String(API_SERVER_PORT),
     vip_cidr: "32",
     cp_enable: "true",

@@ -1,15 +1,11 @@
 // Says how a cluster's HTTP proxy reaches the installer and the container runtime, and which addresses bypass it.
 
-import type { Cluster } from "../clusters.ts";
+import { type Cluster, endpointOf } from "../clusters.ts";
 
 const LOCAL = ["localhost", "127.0.0.1", ".svc"];
 
 function rangesOf({ spec: { clusterNetwork } }: Cluster): string[] {
   return [...(clusterNetwork?.pods?.cidrBlocks ?? []), ...(clusterNetwork?.services?.cidrBlocks ?? [])];
-}
-
-function endpointOf({ groups }: Cluster): string {
-  return groups[0].spec.endpoint?.host ?? "";
 }
 
 /** What an installed node reaches directly. */

@@ -17,6 +17,7 @@ import { releaseFor, renderCluster } from "./cluster.ts";
 import { withLiveText } from "./live-text.ts";
 import { isNumbered, placeAmong, placeFirst } from "./names.ts";
 import { inV1beta1 } from "./v1beta1.ts";
+import { metadataPortOf } from "./workflow.ts";
 
 export function renderedUnit(cluster: Cluster, { target, served }: UnitContext): Unit {
   const settings = settingsOf(target);
@@ -60,7 +61,7 @@ function renderedGroup(cluster: Cluster, group: Group, settings: Settings): Mach
   const own = group.isControlPlane
     ? { kind: CONTROL_PLANE, name: cluster.name }
     : { kind: MACHINE_DEPLOYMENT, name: `${cluster.name}-${group.name}` };
-  const ofWorkflow = !group.template && { metadataPort: settings.metadataPort ?? 7172 };
+  const ofWorkflow = !group.template && { metadataPort: metadataPortOf(settings) };
   const usesBootstrapIP = cluster.isSelfManaged && (!group.template || cluster.datacenter?.spec.isoBoot);
   const ofControlPlane = group.isControlPlane && {
     "the release's images": images,

@@ -52,10 +52,14 @@ export function firstTinkerbell({ datacenter, isSelfManaged }: Cluster, { bootst
   return (isSelfManaged && bootstrapIP) || (datacenter?.spec.tinkerbellIP ?? "");
 }
 
+export function metadataPortOf({ metadataPort }: Settings): number {
+  return metadataPort ?? 7172;
+}
+
 export function workflowOf(cluster: Cluster, group: Group, settings: Settings): Workflow {
   if (group.template) return group.template.spec.template;
   const tinkerbells = [firstTinkerbell(cluster, settings), cluster.datacenter?.spec.tinkerbellIP ?? ""];
-  const metadataUrls = tinkerbells.map((address) => `http://${address}:${settings.metadataPort ?? 7172}`);
+  const metadataUrls = tinkerbells.map((address) => `http://${address}:${metadataPortOf(settings)}`);
   const image = {
     IMG_URL: imageOf(cluster, group) ?? "",
     COMPRESSED: "true",

@@ -7,7 +7,7 @@ import { count } from "../../../lib/text.ts";
 import type { Manifest } from "../../../model/document.ts";
 import { type Location, startOf } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
-import type { Cluster } from "../clusters.ts";
+import { type Cluster, endpointOf } from "../clusters.ts";
 import { BMC_MACHINE, HARDWARE } from "../kinds.ts";
 import { poolsIn, type ServerPool } from "../pools.ts";
 import { credentialsOf } from "../servers.ts";
@@ -43,11 +43,11 @@ function bmcUse({ object, document }: Manifest): Use {
   };
 }
 
-function endpointUse({ name, groups: [{ spec, path }], at }: Cluster): Use {
+function endpointUse(cluster: Cluster): Use {
   return {
-    address: spec.endpoint?.host ?? "",
-    what: `the endpoint of ${name}`,
-    at: () => at(...path, "endpoint", "host"),
+    address: endpointOf(cluster),
+    what: `the endpoint of ${cluster.name}`,
+    at: () => cluster.at("controlPlaneConfiguration", "endpoint", "host"),
   };
 }
 
@@ -63,7 +63,6 @@ function tinkerbellOf({ clusters }: ServerPool) {
 function* inClusterRanges({ spec, at }: Cluster, uses: readonly Use[]) {
   for (const use of ["pods", "services"] as const) {
     const [range = ""] = spec.clusterNetwork?.[use]?.cidrBlocks ?? [];
-
     const [first, ...others] = uses.filter(({ address }) => inRange(address, range));
     if (!first) continue;
     const more = others.length > 0 ? `, and ${count(others.length, "other address", "other addresses")}` : "";
@@ -141,7 +140,7 @@ export const addressRules: Rule[] = [
         ? [{ address: tinkerbell.spec.tinkerbellIP, what: "the tinkerbellIP", at: () => tinkerbell.at("tinkerbellIP") }]
         : [];
       const endpoints = pool.clusters
-        .filter((cluster) => endpointUse(cluster).address !== cluster.datacenter?.spec.tinkerbellIP)
+        .filter((cluster) => endpointOf(cluster) !== cluster.datacenter?.spec.tinkerbellIP)
         .map(endpointUse);
       const uses = [...pool.servers.map(serverUse), ...pool.bmcs.map(bmcUse), ...shared, ...endpoints].filter(
         ({ address }) => address !== "",

@@ -1,15 +1,15 @@
 // Checks a change to a cluster: what is immutable, how versions may move, and what gets reinstalled.
 
-import { changedPaths, formatPath, type Path, sameJson, valueAt } from "../../../lib/json.ts";
+import { changedPaths, formatPath, type Path, sameJson } from "../../../lib/json.ts";
 import { count } from "../../../lib/text.ts";
 import { minorsBetween, parseLooseVersion } from "../../../lib/versions.ts";
 import { type Problem, pinAt } from "../../../model/finding.ts";
 import { impactOf } from "../../../model/machines.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { type Cluster, type Config, configOf, type Group, sourcesOf } from "../clusters.ts";
+import { type Cluster, configOf, type Group, sourcesOf } from "../clusters.ts";
 import { DATACENTER_CONFIG, MACHINE_CONFIG } from "../kinds.ts";
 import { machineGroup } from "../machines.ts";
-import { normalize } from "../normalize.ts";
+import { normalizedAt } from "../normalize.ts";
 import { claimName, poolsIn } from "../pools.ts";
 import { atCount, selectorText } from "./capacity.ts";
 import { type Change, changesBetween, onChange } from "./cluster-change.ts";
@@ -28,10 +28,6 @@ const FROZEN_ON_CONFIG: Readonly<Record<string, Path[]>> = {
   [DATACENTER_CONFIG]: [["tinkerbellIP"], ["hookImagesURLPath"], ["skipLoadBalancerDeployment"]],
   [MACHINE_CONFIG]: [["osFamily"], ["users", 0, "name"], ["users", 0, "sshAuthorizedKeys", 0]],
 };
-
-function specAt({ manifest }: Config<unknown>, path: Path) {
-  return valueAt(normalize(manifest.object), "spec", ...path);
-}
 
 function impactOn({ now, old }: Change, [group, was]: [Group, Group]) {
   return impactOf([machineGroup(old, was)], [machineGroup(now, group)])[0];
@@ -59,7 +55,7 @@ export const changeRules: Rule[] = [
         (path) => [path, path] as const,
       );
       for (const [path, oldPath] of [...onCluster, ...onGroups]) {
-        if (!sameJson(specAt(now, path), specAt(old, oldPath)))
+        if (!sameJson(normalizedAt(now, ...path), normalizedAt(old, ...oldPath)))
           yield {
             at: now.at(...firstDifference(path, now, old)),
             message: `${formatPath(path)} is immutable`,
@@ -81,12 +77,12 @@ export const changeRules: Rule[] = [
     *edit(manifest, before) {
       const [now, old] = [configOf(manifest), configOf(before)];
       for (const path of (FROZEN_ON_CONFIG[manifest.kind] ?? []).filter(
-        (each) => !sameJson(specAt(now, each), specAt(old, each)),
+        (each) => !sameJson(normalizedAt(now, ...each), normalizedAt(old, ...each)),
       )) {
         yield { at: now.at(...path), message: `${formatPath(path)} is immutable` };
       }
       for (const path of [["users"], ["users", 0, "sshAuthorizedKeys"]]) {
-        const [length, oldLength] = [now, old].map((config) => Object.keys(specAt(config, path) ?? []).length);
+        const [length, oldLength] = [now, old].map((config) => Object.keys(normalizedAt(config, ...path) ?? []).length);
         if (length !== oldLength) yield { at: now.at(...path), message: `the number of ${path.at(-1)} is immutable` };
       }
     },
@@ -226,7 +222,7 @@ function removedFrom({ now, old }: Pick<Change, "now" | "old">): Group[] {
 
 /** The line that was edited, rather than the heading above it. */
 function firstDifference(path: Path, now: Cluster, old: Cluster): Path {
-  return changedPaths(specAt(now, path), specAt(old, path), path)[0] ?? path;
+  return changedPaths(normalizedAt(now, ...path), normalizedAt(old, ...path), path)[0] ?? path;
 }
 
 function minorsFrom(from: string, to: string): number {

@@ -7,7 +7,7 @@ import { quote } from "../../../lib/text.ts";
 import { parseVersion } from "../../../lib/versions.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { type Cluster, settingsOf } from "../clusters.ts";
+import { type Cluster, isRenderedMode } from "../clusters.ts";
 import { error, onCluster, warning } from "./define.ts";
 import { GITOPS_KINDS, IDENTITY_KINDS } from "./references.ts";
 import { mirrorProblems, proxyProblems } from "./registries.ts";
@@ -145,7 +145,7 @@ export const clusterRules: Rule[] = [
     ),
     function* ({ at, groups }, { target }) {
       const isSet = Object.keys(groups[0].spec.apiServerExtraArgs ?? {}).length > 0;
-      if (isSet && settingsOf(target).mode !== "rendered")
+      if (isSet && !isRenderedMode(target))
         yield { at: at(CONTROL_PLANE, "apiServerExtraArgs"), message: "apiServerExtraArgs needs a feature switch" };
     },
   ),

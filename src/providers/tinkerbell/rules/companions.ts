@@ -8,7 +8,7 @@ import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { type Cluster, type Config, configOf } from "../clusters.ts";
 import { AWS_IAM_CONFIG, FLUX_CONFIG, GITOPS_CONFIG, OIDC_CONFIG } from "../kinds.ts";
-import { normalize } from "../normalize.ts";
+import { normalizedAt } from "../normalize.ts";
 import { oidcFlags } from "../render/identity.ts";
 import type { AwsIamSpec, FluxSpec, GitOpsSpec, OidcSpec } from "../types.ts";
 import { type Change, onChange } from "./cluster-change.ts";
@@ -80,8 +80,8 @@ export const companionRules: Rule[] = [
 ];
 
 /** A config's spec as its webhook compares it. */
-function comparable({ manifest }: Config<unknown>, { management }: Cluster): Json {
-  const spec = valueAt(normalize(manifest.object), "spec") ?? {};
+function comparable(config: Config<unknown>, { management }: Cluster): Json {
+  const spec = normalizedAt(config) ?? {};
   // eksctl fills in this folder.
   const defaulted = findFields(spec, CONFIG_FOLDERS).filter(
     (path) => valueAt(spec, ...path) === `clusters/${management}`,

@@ -7,7 +7,15 @@ import { formatId } from "../../../lib/kube/object.ts";
 import type { Manifests } from "../../../model/document.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { allClusters, type Cluster, type Config, clustersIn, imageOf, settingsOf } from "../clusters.ts";
+import {
+  allClusters,
+  type Cluster,
+  type Config,
+  clustersIn,
+  imageOf,
+  isRenderedMode,
+  settingsOf,
+} from "../clusters.ts";
 import { EKSA_NAMESPACE } from "../kinds.ts";
 import { isBottlerocket } from "../render/bottlerocket.ts";
 import { releaseFor } from "../render/cluster.ts";
@@ -24,15 +32,16 @@ const NOT_RENDERED = [
   ...GROUPS.flatMap((group) => ["machineHealthCheck", "failureDomains"].map((field) => `${group}/${field}`)),
 ];
 
+/** What configures Tinkerbell itself, and not a cluster. */
 const OF_THE_STACK = ["/hookImagesURLPath", "/hookIsoURL", "/loadBalancerInterface"];
 
 function fieldsIn(config: Config<unknown> | undefined, pointers: readonly string[], message: string): Problem[] {
-  const paths = config ? findFields(config.manifest.object.spec ?? {}, pointers) : [];
-  return paths.flatMap((path) =>
-    config
-      ? { at: config.manifest.document.locate(["spec", ...path], "key"), message: `${formatPath(path)} ${message}` }
-      : [],
-  );
+  if (!config) return [];
+  const { object, document } = config.manifest;
+  return findFields(object.spec ?? {}, pointers).map((path) => ({
+    at: document.locate(["spec", ...path], "key"),
+    message: `${formatPath(path)} ${message}`,
+  }));
 }
 
 function* unrenderable(cluster: Cluster): Iterable<Problem> {
@@ -102,9 +111,7 @@ export const renderingRules: Rule[] = [
     ),
     mandatory: true,
     target: (manifests, { target }) =>
-      settingsOf(target).mode === "rendered"
-        ? allClusters(manifests).flatMap((cluster) => [...unrenderable(cluster)])
-        : [],
+      isRenderedMode(target) ? allClusters(manifests).flatMap((cluster) => [...unrenderable(cluster)]) : [],
   },
   onCluster(
     {
@@ -116,10 +123,10 @@ export const renderingRules: Rule[] = [
       mandatory: true,
     },
     function* ({ groups, at }, { target }) {
-      const settings = settingsOf(target);
-      for (const group of settings.mode === "rendered" ? groups : []) {
+      if (!isRenderedMode(target)) return;
+      for (const group of groups) {
         const { version, path, spec } = group;
-        const release = releaseFor(settings, version);
+        const release = releaseFor(settingsOf(target), version);
         const where = () => at(...(spec.kubernetesVersion ? path : []), "kubernetesVersion");
         if (!release) yield { at: where(), message: `target ${target.name} has no release for ${version}` };
         else if (isBottlerocket(group) && !release.bottlerocketBootstrapImage)
@@ -137,9 +144,7 @@ export const renderingRules: Rule[] = [
       "Install it first, or use native mode.",
     ),
     target: (manifests, { target }) =>
-      settingsOf(target).mode === "rendered"
-        ? clustersIn(manifests).flatMap((cluster) => [...prerequisites(cluster, manifests)])
-        : [],
+      isRenderedMode(target) ? clustersIn(manifests).flatMap((cluster) => [...prerequisites(cluster, manifests)]) : [],
   },
   onCluster(
     warning(
@@ -148,8 +153,6 @@ export const renderingRules: Rule[] = [
       "Set it where you install Tinkerbell.",
     ),
     ({ datacenter }, { target }) =>
-      settingsOf(target).mode === "rendered"
-        ? fieldsIn(datacenter, OF_THE_STACK, "has no effect in rendered mode")
-        : [],
+      isRenderedMode(target) ? fieldsIn(datacenter, OF_THE_STACK, "has no effect in rendered mode") : [],
   ),
 ];
