@@ -44,6 +44,8 @@ import { groupRules } from "./rules/groups.ts";
 import { hardwareRules } from "./rules/hardware.ts";
 import { installRules } from "./rules/installs.ts";
 import { nodeRules } from "./rules/nodes.ts";
+import { passwordRules } from "./rules/passwords.ts";
+import { poolRules } from "./rules/pools.ts";
 import { referenceRules } from "./rules/references.ts";
 import { renderingRules } from "./rules/rendering.ts";
 import { serverChangeRules } from "./rules/server-changes.ts";
@@ -95,7 +97,9 @@ export const tinkerbell: Provider = {
     configRules,
     companionRules,
     installRules,
+    poolRules,
     addressRules,
+    passwordRules,
     capacityRules,
     renderingRules,
     changeRules,

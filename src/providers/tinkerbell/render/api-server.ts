@@ -6,8 +6,7 @@ import type { Cluster } from "../clusters.ts";
 import { admissionExclusions } from "./admission.ts";
 import { pathOnHost } from "./bottlerocket.ts";
 import { authenticatorFiles, authenticatorMounts, withIdentityArguments } from "./identity.ts";
-import { file, named, readOnlyFileMount } from "./node-parts.ts";
-import { yamlText } from "./workflow.ts";
+import { file, named, readOnlyFileMount, yamlText } from "./node-parts.ts";
 
 const AUDIT_POLICY = "/etc/kubernetes/audit-policy.yaml";
 const EXCLUSIONS = "/etc/kubernetes/admission-plugin-exclusion-rules.json";

@@ -8,7 +8,8 @@ import { EKSA_NAMESPACE } from "../kinds.ts";
 import type { Release, Settings } from "../types.ts";
 import { controlPlaneConfig, workerConfig } from "./kubeadm.ts";
 import { withMirroredImages } from "./mirror.ts";
-import { firstTinkerbell, workflowOf, yamlText } from "./workflow.ts";
+import { yamlText } from "./node-parts.ts";
+import { firstTinkerbell, workflowOf } from "./workflow.ts";
 
 const CORE = "cluster.x-k8s.io";
 const [CONTROL_PLANE, BOOTSTRAP, INFRASTRUCTURE] = [

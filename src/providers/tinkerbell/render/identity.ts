@@ -3,8 +3,7 @@
 import type { JsonObject } from "../../../lib/json.ts";
 import type { Cluster } from "../clusters.ts";
 import type { OidcSpec } from "../types.ts";
-import { file, fileFromSecret } from "./node-parts.ts";
-import { yamlText } from "./workflow.ts";
+import { file, fileFromSecret, yamlText } from "./node-parts.ts";
 
 const AUTHENTICATOR = "aws-iam-authenticator";
 const ON_HOST = `/var/lib/kubeadm/${AUTHENTICATOR}/`;

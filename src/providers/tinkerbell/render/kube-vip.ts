@@ -5,8 +5,7 @@ import { API_SERVER_PORT } from "../../cluster-api/kinds.ts";
 import { type Cluster, endpointOf, minorOf } from "../clusters.ts";
 import type { Release } from "../types.ts";
 import { isBottlerocket, pathOnHost } from "./bottlerocket.ts";
-import { type Additions, file, named } from "./node-parts.ts";
-import { yamlText } from "./workflow.ts";
+import { type Additions, file, named, yamlText } from "./node-parts.ts";
 
 const ADMIN_CONF = "/etc/kubernetes/admin.conf";
 const MANIFEST = "/etc/kubernetes/manifests/kube-vip.yaml";

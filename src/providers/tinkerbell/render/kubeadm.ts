@@ -8,8 +8,7 @@ import { apiServer, apiServerFiles } from "./api-server.ts";
 import { bottlerocketControlPlane, bottlerocketFields, isBottlerocket } from "./bottlerocket.ts";
 import { containerdAdditions } from "./containerd.ts";
 import { kubeVipAdditions } from "./kube-vip.ts";
-import { type Additions, file, imageAndTag, named } from "./node-parts.ts";
-import { yamlText } from "./workflow.ts";
+import { type Additions, file, imageAndTag, named, yamlText } from "./node-parts.ts";
 
 const PATCHES = "/etc/kubernetes/patches";
 const CIPHER = "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256";

@@ -1,6 +1,7 @@
-// The pieces that a node's kubeadm configuration is put together from: arguments, files and images.
+// The pieces that a node's configuration is put together from: arguments, files, YAML texts and images.
 
-import type { JsonObject } from "../../../lib/json.ts";
+import { dump } from "js-yaml";
+import type { Json, JsonObject } from "../../../lib/json.ts";
 
 /** What one feature adds to a node. The commands run before kubeadm. */
 export interface Additions {
@@ -10,6 +11,11 @@ export interface Additions {
 
 export function named(values: Readonly<Record<string, string>>): JsonObject[] {
   return Object.entries(values).map(([name, value]) => ({ name, value }));
+}
+
+/** Sorted and never folded, so that equal input gives equal bytes and no template is cut in two. */
+export function yamlText(value: Json): string {
+  return dump(value, { sortKeys: true, lineWidth: -1, noRefs: true });
 }
 
 export function file(path: string, content: string): JsonObject {

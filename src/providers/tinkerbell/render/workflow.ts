@@ -1,11 +1,11 @@
 // Writes the workflow that installs a server's operating system.
 // Everything in {{ }} is a Go template that Tinkerbell fills in for each server.
 
-import { dump } from "js-yaml";
 import type { Json } from "../../../lib/json.ts";
 import { type Cluster, type Group, imageOf } from "../clusters.ts";
 import type { Action, Settings, Workflow } from "../types.ts";
 import { isBottlerocket } from "./bottlerocket.ts";
+import { yamlText } from "./node-parts.ts";
 import { bypassedByInstaller, proxyVariables } from "./proxy.ts";
 
 const EMBEDDED = "127.0.0.1/embedded";
@@ -41,11 +41,6 @@ method=manual
 address1=${ADDRESS}{{ with $nic.IP.Gateway }},{{ . }}{{ end }}
 dns={{ range $nic.NameServers }}{{ . }};{{ end }}
 `;
-
-/** Sorted and never folded, so that equal input gives equal bytes and no template is cut in two. */
-export function yamlText(value: Json): string {
-  return dump(value, { sortKeys: true, lineWidth: -1, noRefs: true });
-}
 
 /** The Tinkerbell that serves a new machine. A self-managed cluster's own does not run until its machines do. */
 export function firstTinkerbell({ datacenter, isSelfManaged }: Cluster, { bootstrapIP }: Settings): string {

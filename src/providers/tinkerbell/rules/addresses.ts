@@ -1,16 +1,15 @@
 // Checks the addresses of a pool: its servers, BMCs, endpoints and Tinkerbell.
 
-import { groupBy, repeats } from "../../../lib/collections.ts";
+import { groupBy } from "../../../lib/collections.ts";
 import { canonicalAddress, inRange, isAddress, subnetOf } from "../../../lib/ip.ts";
 import { numberAt, stringAt } from "../../../lib/json.ts";
 import { count } from "../../../lib/text.ts";
 import type { Manifest } from "../../../model/document.ts";
-import { type Location, startOf } from "../../../model/finding.ts";
+import type { Location } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { type Cluster, endpointOf } from "../clusters.ts";
-import { BMC_MACHINE, HARDWARE } from "../kinds.ts";
-import { poolsIn, type ServerPool } from "../pools.ts";
-import { credentialsOf } from "../servers.ts";
+import { HARDWARE } from "../kinds.ts";
+import type { ServerPool } from "../pools.ts";
 import { error, onPool, warning } from "./define.ts";
 
 const IP = ["spec", "interfaces", 0, "dhcp", "ip"];
@@ -72,62 +71,6 @@ function* inClusterRanges({ spec, at }: Cluster, uses: readonly Use[]) {
 }
 
 export const addressRules: Rule[] = [
-  {
-    ...error(
-      "pool",
-      "A target is one management cluster, and each server belongs to one.",
-      "Declare a target for each management cluster in fleetwright.yaml.",
-    ),
-    explainsDuplicates: true,
-    *target(manifests, { target }) {
-      const { pools, ambiguous } = poolsIn(manifests, target);
-      for (const [file, managers] of ambiguous) {
-        yield {
-          at: startOf(file),
-          message: `these servers could belong to the pool of ${managers.join(" or of ")}: declare targets`,
-        };
-      }
-      for (const { name, clusters } of pools) {
-        for (const { at, management } of clusters.filter((cluster) => cluster.management !== name)) {
-          yield {
-            at: at("managementCluster", "name"),
-            message: `target ${target.name} has two management clusters, and so two pools: ${name} and ${management}`,
-          };
-        }
-      }
-    },
-  },
-
-  onPool(
-    error(
-      "duplicate-name",
-      "Everything generated for a pool shares the namespace eksa-system.",
-      "Rename one of the two.",
-    ),
-    function* ({ name, servers, clusters }) {
-      const named = [
-        ...servers.map(({ id, object, document }) => ({
-          id,
-          key: `hostname ${object.metadata.name}`,
-          at: () => document.locate(["metadata", "name"]),
-        })),
-        ...clusters.flatMap(({ name: cluster, manifest: { id, document }, groups, at }) => [
-          { id, key: `cluster name ${cluster}`, at: () => document.locate(["metadata", "name"]) },
-          ...groups.slice(1).map((group) => ({
-            id,
-            key: `generated name ${cluster}-${group.name}`,
-            at: () => at(...group.path, "name"),
-          })),
-        ]),
-      ];
-      for (const [repeat, first] of repeats(named, ({ key }) => key)) {
-        // The same object twice, or one cluster's group twice, is another rule's finding.
-        if (repeat.id !== first.id)
-          yield { at: repeat.at(), message: `duplicate ${repeat.key} in pool ${name}`, related: [first.at()] };
-      }
-    },
-  ),
-
   onPool(
     error(
       "duplicate-address",
@@ -246,23 +189,4 @@ export const addressRules: Rule[] = [
       }
     },
   ),
-
-  {
-    ...warning(
-      "clear-text-password",
-      "Whoever can read the repository can power the servers off, or reinstall them.",
-      "Use the column bmc_secret, and deliver that Secret another way.",
-    ),
-    *target(manifests) {
-      const secrets = manifests
-        .ofKind(BMC_MACHINE)
-        .flatMap(({ object }) => credentialsOf(object).flatMap((id) => manifests.get(id) ?? []));
-      for (const [{ document }] of groupBy(secrets, ({ file }) => file).values()) {
-        yield {
-          at: document.locate([document.value.stringData ? "stringData" : "data", "password"]),
-          message: "BMC passwords are in git in clear text",
-        };
-      }
-    },
-  },
 ];
