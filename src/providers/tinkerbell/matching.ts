@@ -48,7 +48,11 @@ export function allocate(demands: readonly Demand[], servers: number): Allocatio
 
 function fill(bins: Bin[], demand: number, wanted: number): number {
   let got = 0;
-  for (let more = 1; more > 0 && got < wanted; got += more) more = take(bins, demand, wanted - got, new Set());
+  while (got < wanted) {
+    const more = take(bins, demand, wanted - got, new Set());
+    if (more === 0) break;
+    got += more;
+  }
   return got;
 }
 
@@ -64,10 +68,10 @@ function take(bins: Bin[], demand: number, most: number, seen: Set<number>): num
     give(open, demand, amount);
     return amount;
   }
-  for (const [bin, other, held] of usable.flatMap((each) =>
-    [...each.taken].map(([holder, amount]) => [each, holder, amount] as const),
-  )) {
-    const moved = held > 0 && !seen.has(other) ? take(bins, other, Math.min(most, held), seen) : 0;
+  const holdings = usable.flatMap((bin) => [...bin.taken].map(([other, held]) => ({ bin, other, held })));
+  for (const { bin, other, held } of holdings) {
+    if (held <= 0 || seen.has(other)) continue;
+    const moved = take(bins, other, Math.min(most, held), seen);
     if (moved === 0) continue;
     give(bin, other, -moved);
     give(bin, demand, moved);

@@ -37,10 +37,9 @@ export function namespaceOf(
   fallback: string,
   sameFile: () => readonly Document[],
 ): string | undefined {
-  if (kindOf(value) !== TEMPLATE_CONFIG)
-    return value.apiVersion.startsWith("anywhere.eks.amazonaws.com/") && value.kind.endsWith("Config")
-      ? fallback
-      : undefined;
+  const isConfig = value.apiVersion.startsWith("anywhere.eks.amazonaws.com/") && value.kind.endsWith("Config");
+  if (!isConfig) return undefined;
+  if (kindOf(value) !== TEMPLATE_CONFIG) return fallback;
   const uses = (other: Document) =>
     kindOf(other.value) === MACHINE_CONFIG &&
     stringAt(other.value, "spec", "templateRef", "name") === stringAt(value, "metadata", "name");

@@ -34,12 +34,18 @@ export function placeAmong(live: Live): Rendering["place"] {
     const owner = presentObject(live.get(formatId({ ...user, namespace })));
     const current = (owner ? referredIds(owner) : []).map(parseId).find(({ kind }) => kind === kindOf(template))?.name;
     const existing = current === undefined ? undefined : find(current);
-    const suffix = Number(current?.startsWith(`${template.metadata.name}-`) ? /\d+$/.exec(current)?.[0] : 0) || 0;
+    const suffix = numberIn(current, template);
     // If the template in use has been deleted, it is made again under its name.
     return existing
       ? (asKept(template, existing) ?? firstFitting(template, suffix + 1, live))
       : firstFitting(template, suffix || 1, live);
   };
+}
+
+/** The number at the end of a live template's name. It is 0 if that is not one of our names for this template. */
+function numberIn(name: string | undefined, template: KubeObject): number {
+  if (!name?.startsWith(`${template.metadata.name}-`)) return 0;
+  return Number(/\d+$/.exec(name)?.[0] ?? 0);
 }
 
 /** A pass that was cut short may have left a template under the next name, with this content or another. */

@@ -4,7 +4,7 @@ import { isObject, type Json, mapChildren, objectAt, stringAt, valueAt } from ".
 import { withField } from "../../../lib/json-pointer.ts";
 import type { KubeObject } from "../../../lib/kube/object.ts";
 
-/** A rendered object for a Cluster API that has no v1beta2 yet. It knows only the fields that rendering writes. */
+/** It knows only the fields that rendering writes. */
 export function inV1beta1(object: KubeObject): KubeObject {
   if (!object.apiVersion.endsWith("/v1beta2")) return object;
   const { rollout, ...spec } = respell(object.spec ?? {}) as Record<string, Json>;

@@ -92,8 +92,9 @@ export const capacityRules: Rule[] = [
     counting(function* ({ claims, allocation, name }) {
       for (const [index, claim] of claims().entries()) {
         const { maxCount } = claim.group.spec.autoscalingConfiguration ?? {};
-        const most = maxCount === undefined ? 0 : (allocation().filled[index] ?? 0) + allocation().spare(index);
-        if (maxCount === undefined || maxCount <= most) continue;
+        if (maxCount === undefined) continue;
+        const most = (allocation().filled[index] ?? 0) + allocation().spare(index);
+        if (maxCount <= most) continue;
         const message = `maxCount ${maxCount} of ${claimName(claim)} exceeds the ${count(most, "server")} that pool ${name} has for it`;
         yield { at: claim.cluster.at(...claim.group.path, "autoscalingConfiguration", "maxCount"), message };
       }
@@ -119,7 +120,8 @@ export const capacityRules: Rule[] = [
   onPool(
     warning("unused-server", "A server that no selector matches is often a slip in its labels.", "Check its labels."),
     function* ({ name, servers, claims }) {
-      for (const [index, { object, document }] of claims().length > 0 ? servers.entries() : []) {
+      if (claims().length === 0) return;
+      for (const [index, { object, document }] of servers.entries()) {
         if (outOfService(object) !== undefined || claims().some(({ candidates }) => candidates.has(index))) continue;
         yield {
           at: document.locate(["metadata", "labels"]),

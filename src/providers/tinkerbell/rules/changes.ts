@@ -24,6 +24,7 @@ const FROZEN_ON_CLUSTER: Path[] = [
   ["proxyConfiguration"],
   ...NETWORK,
 ];
+const FROZEN_ON_GROUP = ["labels", "taints", "machineGroupRef"];
 const FROZEN_ON_CONFIG: Readonly<Record<string, Path[]>> = {
   [DATACENTER_CONFIG]: [["tinkerbellIP"], ["hookImagesURLPath"], ["skipLoadBalancerDeployment"]],
   [MACHINE_CONFIG]: [["osFamily"], ["users", 0, "name"], ["users", 0, "sshAuthorizedKeys", 0]],
@@ -41,27 +42,16 @@ export const changeRules: Rule[] = [
       ...error("immutable", "EKS Anywhere refuses to change these fields of an existing cluster.", IMMUTABLE),
       refused: "unless-rendered",
     },
-    function* ({ now, old, kept }) {
-      const onGroups = kept.flatMap(([group, was]) =>
-        ["labels", "taints", "machineGroupRef"].map(
-          (field) =>
-            [
-              [...group.path, field],
-              [...was.path, field],
-            ] as const,
-        ),
-      );
-      const onCluster = [...FROZEN_ON_CLUSTER, ...(now.isSelfManaged ? [] : [["gitOpsRef"]])].map(
-        (path) => [path, path] as const,
-      );
-      for (const [path, oldPath] of [...onCluster, ...onGroups]) {
-        if (!sameJson(normalizedAt(now, ...path), normalizedAt(old, ...oldPath)))
-          yield {
-            at: now.at(...firstDifference(path, now, old)),
-            message: `${formatPath(path)} is immutable`,
-            // Cluster API's own webhook guards the endpoint too.
-            ...(path === ENDPOINT && { refused: "always" }),
-          };
+    function* (change) {
+      const { now, old } = change;
+      for (const { path, oldPath } of frozenFields(change)) {
+        if (sameJson(normalizedAt(now, ...path), normalizedAt(old, ...oldPath))) continue;
+        yield {
+          at: now.at(...firstDifference(path, now, old)),
+          message: `${formatPath(path)} is immutable`,
+          // Cluster API's own webhook guards the endpoint too.
+          ...(path === ENDPOINT && { refused: "always" }),
+        };
       }
       const [iam, oldIam] = [now, old].map(
         ({ spec }) => spec.identityProviderRefs?.find(({ kind }) => kind === "AWSIamConfig")?.name,
@@ -147,7 +137,8 @@ export const changeRules: Rule[] = [
             message: `the count of ${group.name} cannot scale from ${was.count} to ${group.count} ${upgrade}`,
           };
       }
-      for (const { name } of now.groups[0].version === old.groups[0].version ? [] : removedFrom({ now, old })) {
+      if (now.groups[0].version === old.groups[0].version) return;
+      for (const { name } of removedFrom({ now, old })) {
         yield {
           at: now.at("kubernetesVersion"),
           message: `group ${name} cannot be removed (a scale-down) together with a new version`,
@@ -168,13 +159,14 @@ export const changeRules: Rule[] = [
           change.kept.map((pair) => [pair[0], impactOn(change, pair)?.replaced ?? 0]),
         ),
       );
-      for (const { claims, allocation, name } of poolsIn(manifests, target).pools.filter(
-        ({ servers }) => servers.length > 0,
-      )) {
+      const stocked = poolsIn(manifests, target).pools.filter(({ servers }) => servers.length > 0);
+      for (const { claims, allocation, name } of stocked) {
         for (const [index, claim] of claims().entries()) {
           const { group, cluster } = claim;
-          const [machines = 0, spare] = [replaced.get(group), replaced.get(group) ? allocation().spare(index) : 0];
-          if (machines === 0 || spare >= group.maxSurge) continue;
+          const machines = replaced.get(group);
+          if (!machines) continue;
+          const spare = allocation().spare(index);
+          if (spare >= group.maxSurge) continue;
           const message = `replacing ${count(machines, "machine")} of ${claimName(claim)} needs ${count(group.maxSurge, "spare server")} with ${selectorText(group)}, and pool ${name} has ${spare} free`;
           yield { at: atCount(claim), message, subjects: sourcesOf(cluster) };
         }
@@ -215,6 +207,15 @@ export const changeRules: Rule[] = [
       })),
   ),
 ];
+
+/** A group may have moved in its list, so each field has a path in both revisions. */
+function frozenFields({ now, kept }: Change): { path: Path; oldPath: Path }[] {
+  const onCluster = now.isSelfManaged ? FROZEN_ON_CLUSTER : [...FROZEN_ON_CLUSTER, ["gitOpsRef"]];
+  const onGroups = kept.flatMap(([group, was]) =>
+    FROZEN_ON_GROUP.map((field) => ({ path: [...group.path, field], oldPath: [...was.path, field] })),
+  );
+  return [...onCluster.map((path) => ({ path, oldPath: path })), ...onGroups];
+}
 
 function removedFrom({ now, old }: Pick<Change, "now" | "old">): Group[] {
   return old.groups.filter(({ name }) => !now.groups.some((group) => group.name === name));

@@ -117,7 +117,9 @@ function* selectorProblems({
   at,
 }: Config<MachineSpec>): Iterable<Problem> {
   const pairs = Object.keys(hardwareSelector).length;
-  if (pairs > 0 === (affinity !== undefined))
+  const hasSelector = pairs > 0;
+  const hasAffinity = affinity !== undefined;
+  if (hasSelector === hasAffinity)
     yield {
       at: at("hardwareSelector"),
       message: "a machine config needs exactly one of hardwareSelector and hardwareAffinity",

@@ -12,7 +12,7 @@ import { error, onCluster, warning } from "./define.ts";
 
 const LONGEST_NAME = 199;
 
-/** As upstream compares them: `1.33` is in `ubuntu-1-33.gz`. */
+/** As EKS Anywhere compares them: `1.33` is in `ubuntu-1-33.gz`. */
 function namesVersion(url: string, version: string): boolean {
   const squeezed = (text: string) => text.replace(/[-._]/g, "");
   return squeezed(url).includes(squeezed(version));
@@ -22,8 +22,8 @@ function namesVersion(url: string, version: string): boolean {
 const VERSION_IN_NAME = /(?<!\d)1[-._]([1-4]\d)(?!\d)/g;
 
 /**
- * The version that an image is named for, if that is another. Upstream's comparison also finds `1.33` in the address
- * 10.0.1.33, or in a build number.
+ * The version that an image is named for, if that is another. EKS Anywhere's comparison also finds `1.33` in the
+ * address 10.0.1.33, or in a build number.
  */
 function otherVersionIn(url: string, version: string): string | undefined {
   const path = URL.canParse(url) ? new URL(url).pathname : url;
@@ -110,40 +110,40 @@ function* imageProblems(cluster: Cluster, group: Group): Iterable<Problem> {
   }
 }
 
+/** Each task of a template and each of its actions, with its path within the config's `spec`. */
+function tasksOf({ tasks }: Workflow) {
+  return tasks.map(({ name, actions }, taskIndex) => {
+    const path = ["template", "tasks", taskIndex];
+    return { name, path, actions: actions.map((action, index) => ({ ...action, path: [...path, "actions", index] })) };
+  });
+}
+
 function* templateProblems({ spec: { template }, at }: Config<{ template: Workflow }>): Iterable<Problem> {
-  const tasks = template.tasks.map((task, index) => ({ ...task, path: ["template", "tasks", index] }));
-  const actionsOf = ({ actions, path }: (typeof tasks)[number]) =>
-    actions.map((action, index) => ({ ...action, path: [...path, "actions", index] }));
+  const tasks = tasksOf(template);
+  const actions = tasks.flatMap((task) => task.actions);
   if (tasks.length === 0) yield { at: at("template", "tasks"), message: "the template needs at least one task" };
-  for (const { name, path } of [{ ...template, path: ["template"] }, ...tasks, ...tasks.flatMap(actionsOf)]) {
+  for (const { name, path } of [{ name: template.name, path: ["template"] }, ...tasks, ...actions]) {
     if (name === "" || name.length > LONGEST_NAME)
       yield { at: at(...path, "name"), message: `a name in a template must have 1 to ${LONGEST_NAME} characters` };
   }
-  for (const [{ name, path }] of [tasks, ...tasks.map(actionsOf)].flatMap((named) => [
-    ...repeats<{ name: string; path: Path }>(named, (each) => each.name),
-  ])) {
-    yield {
-      at: at(...path, "name"),
-      message: `duplicate ${path.includes("actions") ? "action" : "task"} name ${quote(name)}`,
-    };
+  function* duplicates(noun: string, named: readonly { name: string; path: Path }[]): Iterable<Problem> {
+    for (const [{ name, path }] of repeats(named, (each) => each.name))
+      yield { at: at(...path, "name"), message: `duplicate ${noun} name ${quote(name)}` };
   }
-  for (const { image, path } of tasks
-    .flatMap(actionsOf)
-    .filter((action) => !action.image.includes("{{") && !isImageReference(action.image))) {
+  yield* duplicates("task", tasks);
+  for (const task of tasks) yield* duplicates("action", task.actions);
+  for (const { image, path } of actions) {
+    if (image.includes("{{") || isImageReference(image)) continue;
     yield { at: at(...path, "image"), message: `image ${quote(image)} is not a valid reference` };
   }
 }
 
 function* mismatches({ datacenter }: Cluster, { template, version }: Group): Iterable<Problem> {
-  const actions = template?.spec.template.tasks.flatMap((task, index) =>
-    task.actions.map((action, number) => ({
-      ...action,
-      path: ["template", "tasks", index, "actions", number, "environment"],
-    })),
-  );
+  if (!template) return;
   const address = datacenter?.spec.tinkerbellIP;
-  for (const { environment: { IMG_URL, CONTENTS } = {}, path } of template ? (actions ?? []) : []) {
-    const at = (field: string) => (template as Config<unknown>).at(...path, field);
+  const actions = tasksOf(template.spec.template).flatMap((task) => task.actions);
+  for (const { environment: { IMG_URL, CONTENTS } = {}, path } of actions) {
+    const at = (field: string) => template.at(...path, "environment", field);
     if (IMG_URL && !IMG_URL.includes("{{") && (!namesVersion(IMG_URL, version) || otherVersionIn(IMG_URL, version)))
       yield { at: at("IMG_URL"), message: `the template's IMG_URL does not contain the version ${version}` };
     if (address && CONTENTS?.includes("metadata_urls") && !CONTENTS.split(/[^\w.]+/).includes(address)) {

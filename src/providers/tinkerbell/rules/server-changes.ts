@@ -33,8 +33,9 @@ export const serverChangeRules: Rule[] = [
       for (const { id, object: old, file } of before.ofKind(HARDWARE)) {
         const now = find(id, file);
         if (!now) yield { ...removalOf(old, file, newcomers()), subjects: [id] };
-        for (const [label, path] of now && now.object !== old ? Object.entries(SERVER_FIELDS) : []) {
-          if (!now || isUnchanged(path, now.object, old)) continue;
+        if (!now || now.object === old) continue;
+        for (const [label, path] of Object.entries(SERVER_FIELDS)) {
+          if (isUnchanged(path, now.object, old)) continue;
           yield {
             at: now.document.locate(path),
             message: `server ${old.metadata.name} changes its ${label}, and may be in use`,
