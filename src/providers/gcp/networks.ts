@@ -24,7 +24,7 @@ export interface Range {
   at(): Location;
 }
 
-/** By its prefix with the dash: europe-west10-a is not in europe-west1. */
+/** The dash counts: europe-west10-a is not in europe-west1. */
 export function isInRegion(zone: string, region: string): boolean {
   return zone.startsWith(`${region}-`);
 }

@@ -22,9 +22,10 @@ const looseUnit = memoized((manifest: Manifest) =>
   withSingleMachines({ name: manifest.id, provider: "gcp", members: [manifest] }),
 );
 
+/** Whether the Cluster refers to a GCPCluster, or its class to a GCPClusterTemplate. */
 function isOnGoogle({ members: [{ id, object }] }: Unit, manifests: Manifests): boolean {
-  return [id, classIdOf(object) ?? ""].some((describer) => {
-    const manifest = manifests.get(describer);
+  return [id, classIdOf(object) ?? ""].some((clusterOrClass) => {
+    const manifest = manifests.get(clusterOrClass);
     return manifest?.wellTyped && referredIds(manifest.object).some((each) => CLUSTER_KINDS.includes(kindOfId(each)));
   });
 }

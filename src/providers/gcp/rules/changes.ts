@@ -8,10 +8,12 @@ import {
   listAt,
   type Path,
   sameJson,
+  startsWith,
   stringAt,
   valueAt,
 } from "../../../lib/json.ts";
 import { maskFields } from "../../../lib/json-pointer.ts";
+import type { KubeObject } from "../../../lib/kube/object.ts";
 import type { Manifest } from "../../../model/document.ts";
 import type { Problem } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
@@ -37,17 +39,20 @@ const WAY_OUT: Readonly<Record<string, string>> = {
   [GCP_MACHINE_TEMPLATE]: `${NEW_NAME} That replaces the machines.`,
 };
 
+function normalizedSpec(object: KubeObject): Json | undefined {
+  return valueAt(normalize(object), "spec");
+}
+
 /** The changed fields of `spec`. `field` is the first step within the cluster's or machine's own fields. */
 function editsOf({ object, document }: Manifest, before: Manifest) {
-  const [now, old] = [object, before.object].map((each) => valueAt(normalize(each), "spec"));
+  const [now, old] = [object, before.object].map(normalizedSpec);
   const base = specPath(object);
   // A waiver is public, so it holds no digest of a key.
   const masked = maskFields(object, SUPPLIED_KEYS);
   return changedPaths(old, now, ["spec"]).map((path) => ({
-    field: base.every((step, index) => step === path[index]) ? String(path[base.length]) : "",
+    field: startsWith(path, base) ? String(path[base.length]) : "",
     name: formatPath(path),
     at: document.locate(path),
-
     to: digest(valueAt(masked, ...path) ?? null),
   }));
 }
@@ -101,7 +106,7 @@ export const changeRules: Rule[] = [
 ];
 
 function* idleClusterEdits({ object, document }: Manifest, before: Manifest): Iterable<Problem> {
-  const [now, old] = [object, before.object].map((each) => valueAt(normalize(each), "spec"));
+  const [now, old] = [object, before.object].map(normalizedSpec);
   const at = (...path: Path) => document.locate(["spec", ...path]);
   const differs = (path: Path) => !sameJson(valueAt(now, ...path), valueAt(old, ...path));
   for (const path of [
@@ -124,13 +129,13 @@ function* idleClusterEdits({ object, document }: Manifest, before: Manifest): It
     const items = listAt(now, ...path);
     for (const item of listAt(old, ...path).filter((each) => !items.some((other) => sameJson(other, each)))) {
       const index = items.findIndex((other) => nameOf(other) === nameOf(item));
-      const [field = []] = index < 0 ? [] : changedPaths(item, items[index], []);
-      yield index < 0
-        ? { at: at(...path), message: `${what} ${nameOf(item)} is removed, but what was made for it stays` }
-        : {
-            at: at(...path, index, ...field),
-            message: `the change to ${formatPath(field)} of ${what} ${nameOf(item)} is never carried out`,
-          };
+      if (index < 0) {
+        yield { at: at(...path), message: `${what} ${nameOf(item)} is removed, but what was made for it stays` };
+        continue;
+      }
+      const [field = []] = changedPaths(item, items[index], []);
+      const message = `the change to ${formatPath(field)} of ${what} ${nameOf(item)} is never carried out`;
+      yield { at: at(...path, index, ...field), message };
     }
   }
 }

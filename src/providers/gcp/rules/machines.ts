@@ -184,15 +184,18 @@ export const machineRules: Rule[] = [
   rule(info("metadata", "error", "Compute Engine refuses the VM's metadata.", "Correct or remove the entry."), {
     *machine({ spec: { additionalMetadata = [] }, at }) {
       for (const [index, { key, value = "" }] of additionalMetadata.entries()) {
-        const fault =
-          (key === "user-data" && "is added by the controller") ||
-          (!METADATA_KEY.test(key) && "must be 1 to 127 letters, digits, dashes and underscores") ||
-          (Buffer.byteLength(value) > LARGEST_METADATA_VALUE && "has a value over 256 KiB");
+        const fault = metadataFault(key, value);
         if (fault) yield { at: at("additionalMetadata", index, "key"), message: `metadata key ${quote(key)} ${fault}` };
       }
     },
   }),
 ];
+
+function metadataFault(key: string, value: string): string | undefined {
+  if (key === "user-data") return "is added by the controller";
+  if (!METADATA_KEY.test(key)) return "must be 1 to 127 letters, digits, dashes and underscores";
+  return Buffer.byteLength(value) > LARGEST_METADATA_VALUE ? "has a value over 256 KiB" : undefined;
+}
 
 function* extraDiskProblems({ spec, at }: Fields<MachineSpec>): Iterable<Problem> {
   for (const [index, { deviceType, size = LOCAL_SSD_GB, encryptionKey }] of (spec.additionalDisks ?? []).entries()) {

@@ -47,11 +47,14 @@ function derivedNames({ cluster: { name }, infra: { spec } }: GcpCluster): [what
   ];
 }
 
+function refusedPartOfLabel(key: string, value: string): string | undefined {
+  if (!LABEL_KEY.test(key)) return `key ${quote(key)}`;
+  return LABEL_VALUE.test(value) ? undefined : `value ${quote(value)} of ${key}`;
+}
+
 function* labelProblems({ spec: { additionalLabels = {} }, at }: Labelled): Iterable<Problem> {
   for (const [key, value] of Object.entries(additionalLabels)) {
-    const fault = LABEL_KEY.test(key)
-      ? !LABEL_VALUE.test(value) && `value ${quote(value)} of ${key}`
-      : `key ${quote(key)}`;
+    const fault = refusedPartOfLabel(key, value);
     if (fault) yield { at: at("additionalLabels", key), message: `Compute Engine refuses the label ${fault}` };
   }
   yield* tooManyLabels(Object.keys(additionalLabels).length, at);

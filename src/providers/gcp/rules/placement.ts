@@ -41,7 +41,8 @@ export const placementRules: Rule[] = [
       },
       *cluster({ infra, uses }) {
         const { region } = infra.spec;
-        for (const { owner, zone, zonePath, machine } of ZONE_SUFFIX.test(region) ? [] : uses) {
+        if (ZONE_SUFFIX.test(region)) return;
+        for (const { owner, zone, zonePath, machine } of uses) {
           if (!zone || isInRegion(zone, region)) continue;
           const message = `failureDomain ${zone} is outside the cluster's region ${region}`;
           yield { at: owner.at(...zonePath), message, ...(!machine?.spec.subnet && { severity: "warning" }) };
@@ -159,7 +160,7 @@ function* aliasProblems(
   }
 }
 
-/** With none listed, all of them are known to be made elsewhere. */
+/** A GCPCluster that lists none gets no warning, as its subnets or ranges are then made elsewhere. */
 function* unlisted(what: string, name: string, others: readonly string[], at: () => Problem["at"]): Iterable<Problem> {
   if (others.length === 0) return;
   const fix =
