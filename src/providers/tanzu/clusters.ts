@@ -16,7 +16,7 @@ export interface Cluster extends TanzuCluster {
   /** Within `spec.topology`. */
   at(...path: Path): Location;
   clusterClass: Manifest | undefined;
-  /** It as a Cluster API Cluster whose places lead back to the manifest, so that Cluster API's rules can read it. */
+  /** The same cluster as a Cluster API Cluster, for Cluster API's rules. Its places lead back to the manifest. */
   twin: Manifest;
   /** A Cluster in the repository that has the twin's name. */
   rival: Manifest | undefined;
@@ -62,6 +62,7 @@ function classOf({ fullName, meta, spec }: TanzuCluster, manifests: Manifests): 
   return namesakes.find(({ object }) => object.metadata.namespace === namespace) ?? only;
 }
 
+/** From a path in the Cluster API Cluster to the one in the manifest. */
 function asWritten(path: Path): Path {
   const [, , part, ...rest] = path;
   const flat = (steps: Path) => (steps[0] === "variables" ? steps.slice(1) : steps);

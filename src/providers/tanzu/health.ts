@@ -11,7 +11,7 @@ import { health as clusterApiHealth } from "../cluster-api/health.ts";
 import { kubeconfigSecretOf } from "../cluster-api/workload.ts";
 import { ourManagerEntry } from "../shared/field-owners.ts";
 import { tmcHealth } from "./mission-control/health.ts";
-import type { Policy } from "./policy.ts";
+import { isOverdue, type Policy } from "./policy.ts";
 
 export function health(root: KubeObject, unit: Unit, live: Live, now: Date): Health {
   const policy = unit.policy as Policy;
@@ -19,15 +19,15 @@ export function health(root: KubeObject, unit: Unit, live: Live, now: Date): Hea
   const current = kindOf(root) === TMC_CLUSTER ? tmcHealth(root, unit, policy) : directHealth(root, unit, live, now);
   // A wait with a known end cannot be late.
   if (current.health !== "progressing" || current.until) return current;
-  const isLate = minutes > 0 && now.getTime() - underWaySince(root, live) > minutes * 60_000;
-  if (!isLate) return current;
+  if (!isOverdue(policy, underWaySince(root, live), now)) return current;
   const message = `not ready after ${count(minutes, "minute")}: ${current.message}`;
   return { health: failsOnTimeout ? "failed" : "progressing", message };
 }
 
 function directHealth(root: KubeObject, unit: Unit, live: Live, now: Date): Health {
   const own = clusterApiHealth(root, unit, live, now);
-  return (own.health === "ready" && (unit.policy as Policy).waitsForKubeconfig && missingKubeconfig(root, live)) || own;
+  if (own.health !== "ready" || !(unit.policy as Policy).waitsForKubeconfig) return own;
+  return missingKubeconfig(root, live) ?? own;
 }
 
 function missingKubeconfig({ metadata: { name, namespace } }: KubeObject, live: Live): Health | undefined {
@@ -39,8 +39,8 @@ function missingKubeconfig({ metadata: { name, namespace } }: KubeObject, live: 
 }
 
 /**
- * Our last write, the cluster's last change of condition, or the last write to one of its parts, which comes first.
- * So one that is repaired months later gets its full time too.
+ * The latest of our last write, the cluster's last change of condition, and the last write to one of its parts.
+ * A repair shows on a part first, so a cluster that is repaired months later gets its full time too.
  */
 function underWaySince(cluster: KubeObject, live: Live): number {
   const times = [

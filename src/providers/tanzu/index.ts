@@ -7,7 +7,7 @@ import { CLUSTER_CLASS } from "../cluster-api/kinds.ts";
 import { imageFieldsBelow } from "../cluster-api/workload.ts";
 import { health } from "./health.ts";
 import { recognize, TANZU_CLUSTER } from "./manifest.ts";
-import { groupsOfTmcCluster } from "./mission-control/machines.ts";
+import { groupsOfTmcCluster, OF_CLUSTER, OF_NODES } from "./mission-control/machines.ts";
 import { changeRules } from "./rules/changes.ts";
 import { clusterRules, SUPERVISORS_CLUSTER } from "./rules/cluster.ts";
 import { running } from "./running.ts";
@@ -32,8 +32,10 @@ export const tanzu: Provider = {
       machineGroups: groupsOfTmcCluster,
       controlledFields: () => ["/spec/tmcManaged"],
       replacingFields: [
-        ...["version", "clusterClass", "variables", "controlPlane/osImage", "controlPlane/overrides"],
-        ...["class", "failureDomain", "osImage", "overrides"].map((field) => `nodePools/*/${field}`),
+        ...OF_CLUSTER,
+        "controlPlane/osImage",
+        "controlPlane/overrides",
+        ...OF_NODES.map((field) => `nodePools/*/${field}`),
       ].map((field) => `/spec/topology/${field}`),
     },
   },

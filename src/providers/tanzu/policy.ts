@@ -29,3 +29,8 @@ export function policyOf(annotations: Labels = {}): Policy {
     failsOnTimeout: annotations[`${PREFIX}fail-on-timeout`] !== "false",
   };
 }
+
+/** Whether the time limit has passed for something that began at `since`, in milliseconds. */
+export function isOverdue({ minutes }: Policy, since: number, now: Date): boolean {
+  return minutes > 0 && now.getTime() - since > minutes * 60_000;
+}

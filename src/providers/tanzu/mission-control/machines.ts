@@ -6,8 +6,9 @@ import type { KubeObject } from "../../../lib/kube/object.ts";
 import type { MachineGroup } from "../../../model/machines.ts";
 import { CONTROL_PLANE_GROUP } from "../../../model/running.ts";
 
-const OF_CLUSTER = ["version", "clusterClass", "variables"];
-const OF_NODES = ["class", "failureDomain", "osImage", "overrides"];
+/** The fields of a topology, and of its control plane or a pool, whose change replaces machines. */
+export const OF_CLUSTER = ["version", "clusterClass", "variables"];
+export const OF_NODES = ["class", "failureDomain", "osImage", "overrides"];
 
 export function groupsOfTmcCluster(cluster: KubeObject): MachineGroup[] {
   const topology = objectAt(cluster, "spec", "topology");

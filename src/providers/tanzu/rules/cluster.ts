@@ -39,9 +39,10 @@ export const clusterRules: Rule[] = [
     ),
     mandatory: true,
     *target({ all }, { target }) {
+      if (target.backend !== "tmc") return;
       const isInput = ({ kind, object }: Manifest) =>
         [TANZU_CLUSTER, CLUSTER_CLASS].includes(kind) || isReferenceOnly(object);
-      for (const { id, document } of target.backend === "tmc" ? all.filter((each) => !isInput(each)) : [])
+      for (const { id, document } of all.filter((each) => !isInput(each)))
         yield {
           at: document.locate(["kind"]),
           message: `${id} cannot be applied to target ${target.name}, whose backend is tmc`,
