@@ -49,7 +49,7 @@ export function requestsOf(rule: PolicyRule): AccessRequest[] {
   return things.flatMap((thing) => (rule.verbs ?? []).map((verb) => ({ verb, ...thing })));
 }
 
-export function allows(rule: PolicyRule, { verb, group, resource, name, url }: AccessRequest): boolean {
+function allows(rule: PolicyRule, { verb, group, resource, name, url }: AccessRequest): boolean {
   const has = (list: readonly string[] = [], wanted: string) => list.includes(wanted) || list.includes("*");
   if (!has(rule.verbs, verb)) return false;
   if (url)

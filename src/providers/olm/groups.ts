@@ -22,16 +22,20 @@ export function targetsOf(group: KubeObject, namespaces?: readonly KubeObject[])
     .sort();
 }
 
-/** The install modes that an operator lacks for these targets. */
-export function missingModes(operator: Operator, targets: readonly string[]): string[] {
-  const own = targets.includes(operator.namespace) ? ["OwnNamespace"] : [];
-  const single = targets[0] === ALL ? ["AllNamespaces"] : [own[0] ?? "SingleNamespace"];
-  return (targets.length > 1 ? ["MultiNamespace", ...own] : single).filter(
-    (mode) => !supportedModes(operator).includes(mode),
-  );
+function neededModes({ namespace }: Operator, targets: readonly string[]): string[] {
+  const hasOwn = targets.includes(namespace);
+  if (targets.length > 1) return hasOwn ? ["MultiNamespace", "OwnNamespace"] : ["MultiNamespace"];
+  if (targets[0] === ALL) return ["AllNamespaces"];
+  return [hasOwn ? "OwnNamespace" : "SingleNamespace"];
 }
 
-/** What an operator watches that has no OperatorGroup; nothing if it supports neither. */
+/** The install modes that an operator lacks for these targets. */
+export function missingModes(operator: Operator, targets: readonly string[]): string[] {
+  const supported = supportedModes(operator);
+  return neededModes(operator, targets).filter((mode) => !supported.includes(mode));
+}
+
+/** Without an OperatorGroup, an operator watches its own namespace, or else all. Empty if it supports neither. */
 export function defaultTargets(operator: Operator): string[] {
   return [[operator.namespace], [ALL]].find((targets) => missingModes(operator, targets).length === 0) ?? [];
 }

@@ -12,6 +12,7 @@ import { CSV, GROUP, SUBSCRIPTION } from "./kinds.ts";
 import type { Operator } from "./operators.ts";
 import { missingApi, missingPermission } from "./requirements.ts";
 import { checkInstalled } from "./strategy-health.ts";
+import { unmetRequirements } from "./succession.ts";
 import { installationOf } from "./units.ts";
 
 const WAITING = progressing("waiting for OLM");
@@ -80,10 +81,7 @@ export function csvHealth(csv: KubeObject): Health {
   );
   if (last.phase === "Failed") return failureHealth(last);
   if (status.phase && status.phase !== "Pending") return progressing("installing");
-  const unmet = listAt(status, "requirementStatus")
-    .map((each) => objectAt(each))
-    .filter((each) => each.status !== "Present" && each.status !== "DeploymentFound");
-  const causes = unmet.map(({ kind, name, status, dependents }) => {
+  const causes = unmetRequirements(csv).map(({ kind, name, status, dependents }) => {
     const rule = stringAt(
       listAt(dependents).find((each) => stringAt(each, "status") !== "Satisfied"),
       "message",

@@ -10,29 +10,9 @@ import { parseOperatorVersion } from "./operators.ts";
 
 /** Fields whose `false` or `0` means the same as their absence. For others, such as `replicas`, it does not. */
 const ZERO_IS_ABSENT = new Set([
-  ...[
-    "hostNetwork",
-    "hostPID",
-    "hostIPC",
-    "hostPort",
-    "readOnly",
-    "stdin",
-    "stdinOnce",
-    "tty",
-    "paused",
-    "minReadySeconds",
-    "enabled",
-  ],
-  ...[
-    "initialDelaySeconds",
-    "timeoutSeconds",
-    "periodSeconds",
-    "successThreshold",
-    "failureThreshold",
-    "containerPort",
-    "priority",
-    "staticProvidedAPIs",
-  ],
+  ...["hostNetwork", "hostPID", "hostIPC", "hostPort", "containerPort", "readOnly", "stdin", "stdinOnce", "tty"],
+  ...["initialDelaySeconds", "timeoutSeconds", "periodSeconds", "successThreshold", "failureThreshold"],
+  ...["paused", "minReadySeconds", "enabled", "priority", "staticProvidedAPIs", "divisor"],
 ]);
 const FREE_MAPS = new Set(["labels", "label", "annotations", "matchLabels", "nodeSelector"]);
 const QUANTITIES = new Set(["limits", "requests", "sizeLimit", "divisor", "memoryTarget"]);
@@ -51,7 +31,7 @@ function essence(value: Json, isQuantity: boolean): Json {
     if (typeof key === "number") return essence(child, false);
     const inner = FREE_MAPS.has(key) ? child : essence(child, isQuantity || QUANTITIES.has(key));
     const isEmpty = inner === "" || inner === null || isEmptyCollection(inner);
-    return isEmpty || (!inner && (ZERO_IS_ABSENT.has(key) || key === "divisor")) ? undefined : inner;
+    return isEmpty || (!inner && ZERO_IS_ABSENT.has(key)) ? undefined : inner;
   });
 }
 

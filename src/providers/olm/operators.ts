@@ -58,8 +58,9 @@ export function ancestorsOf(operator: Operator, manifests: Manifests): string[] 
   let { replaces } = operator.spec;
   while (replaces) {
     const id = formatId({ kind: CSV, namespace: operator.namespace, name: replaces });
-    replaces = ids.has(id) ? undefined : stringAt(manifests.get(id)?.object, "spec", "replaces");
+    if (ids.has(id)) break;
     ids.add(id);
+    replaces = stringAt(manifests.get(id)?.object, "spec", "replaces");
   }
   return [...ids];
 }
@@ -71,6 +72,16 @@ export function currentOperators(manifests: Manifests): Operator[] {
     all.flatMap(({ name, namespace, spec }) => (spec.replaces === name ? [] : `${namespace}/${spec.replaces}`)),
   );
   return all.filter(({ name, namespace }) => !replaced.has(`${namespace}/${name}`));
+}
+
+/** Whether `old` is the same CSV as `now`, one that it replaces, or one with its CRDs or deployments. */
+export function isEarlierVersion(old: Operator, now: Operator, ancestors: readonly string[]): boolean {
+  const shares = (list: "ownedCrds" | "deployments") =>
+    now[list].some(({ name }) => old[list].some((each) => each.name === name));
+  return (
+    old.namespace === now.namespace &&
+    (old.name === now.name || ancestors.includes(old.manifest.id) || shares("ownedCrds") || shares("deployments"))
+  );
 }
 
 export function supportedModes({ spec }: Operator): string[] {
@@ -85,12 +96,12 @@ export function ownedApis({ ownedCrds, spec }: Operator): string[] {
   );
 }
 
-/** As leniently as OLM reads it: `v1.2.0`, `1.2` and `01.2.0` all pass. */
+/** As leniently as OLM reads it: `v1.2.0`, `1.2` and `01.2.0` all pass. A suffix needs all three numbers. */
 export function parseOperatorVersion(text = ""): SemVer | undefined {
   const [, numbers, suffix = ""] = /^v?(\d+(?:\.\d+){0,2})([-+].*)?$/.exec(text.trim()) ?? [];
-  const parts = numbers?.split(".").map(Number) ?? [];
-  return (
-    (parts.length === (suffix ? 3 : parts.length || 1) && parse([...parts, 0, 0].slice(0, 3).join(".") + suffix)) ||
-    undefined
-  );
+  if (!numbers) return undefined;
+  const parts = numbers.split(".").map(Number);
+  if (suffix && parts.length < 3) return undefined;
+  const [major, minor = 0, patch = 0] = parts;
+  return parse(`${major}.${minor}.${patch}${suffix}`) ?? undefined;
 }

@@ -6,9 +6,12 @@ import { someOf } from "../../lib/text.ts";
 import type { Unit } from "../../model/unit.ts";
 import { type AccessRequest, describeThing, unmetRequests } from "./access.ts";
 import { ALL } from "./groups.ts";
-import type { Operator } from "./operators.ts";
+import { isEarlierVersion } from "./operators.ts";
 import type { PolicyRule } from "./types.ts";
 import { installationOf } from "./units.ts";
+
+/** Access to these can give an operator the rights of others. */
+const SENSITIVE_THING = /^(?:secrets|all resources)|rbac/;
 
 /** By namespace, the rules of a unit's roles. */
 function grantsOf({ members }: Unit): [namespace: string, rule: PolicyRule][] {
@@ -19,16 +22,6 @@ function grantsOf({ members }: Unit): [namespace: string, rule: PolicyRule][] {
           rule as PolicyRule,
         ])
       : [],
-  );
-}
-
-/** The earlier version: the same CSV, one that it replaces, or one with its CRDs or deployments. */
-export function isEarlierVersion(old: Operator, now: Operator, ancestors: readonly string[]): boolean {
-  const shares = (list: "ownedCrds" | "deployments") =>
-    now[list].some(({ name }) => old[list].some((each) => each.name === name));
-  return (
-    old.namespace === now.namespace &&
-    (old.name === now.name || ancestors.includes(old.manifest.id) || shares("ownedCrds") || shares("deployments"))
   );
 }
 
@@ -48,17 +41,23 @@ export function newPermissions(unit: Unit, before: readonly Unit[]): string[] {
       (request) => ({ ...request, namespace }),
     ),
   );
-  const lines = [...groupBy(added, describeThing)].flatMap(([thing, requests]) => {
-    const places = [...groupBy(requests, ({ namespace }) => namespace)].map(([namespace, own]) => ({
-      namespace,
-      verbs: verbsOf(own),
-    }));
-    return [...groupBy(places, ({ verbs, namespace }) => `${verbs} ${namespace === ALL}`).values()].map((same) => ({
-      text: `may now ${same[0].verbs} ${thing} ${same[0].namespace === ALL ? "across the cluster" : `in ${someOf(same.map(({ namespace }) => namespace))}`}`,
-      weight: Number(same[0].namespace === ALL) + 2 * Number(/^(?:secrets|all resources)|rbac/.test(thing)),
-    }));
+  const lines = [...groupBy(added, describeThing)].flatMap(([thing, requests]) => linesOn(thing, requests));
+  return lines.sort((a, b) => b.gravity - a.gravity).map(({ text }) => text);
+}
+
+/** One line for what is granted across the cluster, and one for each set of namespaces that gain the same verbs. */
+function linesOn(thing: string, requests: readonly (AccessRequest & { namespace: string })[]) {
+  const places = [...groupBy(requests, ({ namespace }) => namespace)].map(([namespace, own]) => ({
+    namespace,
+    isClusterWide: namespace === ALL,
+    verbs: verbsOf(own),
+  }));
+  return [...groupBy(places, ({ verbs, isClusterWide }) => `${verbs} ${isClusterWide}`).values()].map((alike) => {
+    const [{ verbs, isClusterWide }] = alike;
+    const where = isClusterWide ? "across the cluster" : `in ${someOf(alike.map(({ namespace }) => namespace))}`;
+    const gravity = (SENSITIVE_THING.test(thing) ? 2 : 0) + (isClusterWide ? 1 : 0);
+    return { text: `may now ${verbs} ${thing} ${where}`, gravity };
   });
-  return lines.sort((a, b) => b.weight - a.weight).map(({ text }) => text);
 }
 
 function verbsOf(requests: readonly AccessRequest[]): string {

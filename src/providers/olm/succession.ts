@@ -1,6 +1,6 @@
 // How one version of an operator follows another under OLM, which knows only one way: a good upgrade, one step ahead.
 
-import { listAt, stringAt } from "../../lib/json.ts";
+import { type JsonObject, listAt, objectAt, stringAt } from "../../lib/json.ts";
 import { formatId, idOf, type KubeObject } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { ourManagerEntry } from "../shared/field-owners.ts";
@@ -65,6 +65,12 @@ export function overlap(a: KubeObject, b: KubeObject): boolean {
 
 /** Whether OLM has looked at the CSV, and has found all that it requires. */
 export function meetsRequirements(csv: KubeObject): boolean {
-  const statuses = listAt(csv, "status", "requirementStatus").map((each) => stringAt(each, "status"));
-  return phaseOf(csv) !== undefined && statuses.every((status) => status === "Present" || status === "DeploymentFound");
+  return phaseOf(csv) !== undefined && unmetRequirements(csv).length === 0;
+}
+
+/** The entries of a live CSV's `requirementStatus` that OLM has not found. */
+export function unmetRequirements(csv: KubeObject): JsonObject[] {
+  return listAt(csv, "status", "requirementStatus")
+    .map((each) => objectAt(each))
+    .filter(({ status }) => status !== "Present" && status !== "DeploymentFound");
 }

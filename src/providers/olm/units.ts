@@ -53,8 +53,12 @@ export function units(free: Manifests, context: UnitContext): Unit[] {
   const isWanted = (id: string) => operators.some(({ manifest }) => manifest.id === id);
   const taken = new Set<string>();
   /** An account that a file or another operator defines is not ours. */
-  const isFree = (object: KubeObject) =>
-    !context.manifests.get(idOf(object)) && taken.size < taken.add(idOf(object)).size;
+  function takeIfFree(account: KubeObject): boolean {
+    const id = idOf(account);
+    if (context.manifests.get(id) || taken.has(id)) return false;
+    taken.add(id);
+    return true;
+  }
 
   const installations = operators.flatMap((operator) => {
     const group = groups.get(operator.namespace)?.[0].object;
@@ -65,12 +69,11 @@ export function units(free: Manifests, context: UnitContext): Unit[] {
       reach: (live: Live) => reachOf(operator, group, live),
       predecessor: (live: Live) => (isDirect ? operator.spec.replaces : predecessorOf(operator, live, isWanted)),
     };
-
     const assumed = {
       group: group?.metadata.name ?? "",
       targets: (group && targetsOf(group, namespaces)) ?? defaultTargets(operator),
     };
-    return operatorUnit(installation, accountsOf(operator).filter(isFree), assumed) ?? [];
+    return operatorUnit(installation, accountsOf(operator).filter(takeIfFree), assumed) ?? [];
   });
   const plain = neighbours
     .filter(({ kind }) => !isDirect || kind !== GROUP || context.served(GROUP))

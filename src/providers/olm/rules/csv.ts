@@ -182,8 +182,10 @@ function* exampleProblems(operator: Operator): Iterable<Problem> {
   const key = "alm-examples" in annotations ? "alm-examples" : "olm.examples";
   if (!annotations[key]?.trim()) return;
   const [examples, at] = [parseJson(annotations[key]), document.locate(["metadata", "annotations", key], "key")];
-  if (!Array.isArray(examples) || !examples.every(isObject))
-    return yield { at, message: `${key} is not a JSON array of objects` };
+  if (!Array.isArray(examples) || !examples.every(isObject)) {
+    yield { at, message: `${key} is not a JSON array of objects` };
+    return;
+  }
   for (const { apiVersion = "", kind = "" } of examples) {
     const type = { apiVersion: String(apiVersion), kind: String(kind) };
     if (!ownedApis(operator).includes(`${kindOf(type)}/${type.apiVersion.split("/").at(-1)}`))

@@ -5,8 +5,14 @@ import type { Manifests } from "../../../model/document.ts";
 import type { Problem, RuleInfo } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
 import { selectorChanged } from "../../kubernetes/rules/workloads.ts";
-import { ancestorsOf, currentOperators, type Operator, operatorsIn, parseOperatorVersion } from "../operators.ts";
-import { isEarlierVersion } from "../permissions.ts";
+import {
+  ancestorsOf,
+  currentOperators,
+  isEarlierVersion,
+  type Operator,
+  operatorsIn,
+  parseOperatorVersion,
+} from "../operators.ts";
 import { info } from "./define.ts";
 import { deploymentManifest } from "./strategy.ts";
 
