@@ -14,7 +14,7 @@ import {
   parseOperatorVersion,
 } from "../operators.ts";
 import { info } from "./define.ts";
-import { deploymentManifest } from "./strategy.ts";
+import { deploymentManifest } from "./deployments.ts";
 
 function onUpgrade(
   about: RuleInfo,
