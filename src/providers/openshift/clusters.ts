@@ -3,7 +3,6 @@
 import { memoized } from "../../lib/collections.ts";
 import {
   canonicalJson,
-  changedPaths,
   formatPath,
   type Json,
   type JsonObject,
@@ -12,13 +11,11 @@ import {
   startsWith,
   valueAt,
 } from "../../lib/json.ts";
-import { withoutFields } from "../../lib/json-pointer.ts";
 import type { Manifest, Manifests } from "../../model/document.ts";
 import type { Location } from "../../model/finding.ts";
-import { isEmptyCollection } from "../shared/values.ts";
 import { type Converted, convert } from "./conversion.ts";
 import { platformOf, withDefaults } from "./defaults.ts";
-import { APPLIED_PLATFORMS, INSTALL_CONFIG, PREFIX, SETTINGS, type Settings } from "./kinds.ts";
+import { APPLIED_PLATFORMS, INSTALL_CONFIG, PREFIX, REQUIRED_SETTINGS, SETTINGS, type Settings } from "./kinds.ts";
 import { type InstallConfigDocument, metadataText, type Reading } from "./reading.ts";
 import type { Config, Machine, MachinePool } from "./types.ts";
 
@@ -98,7 +95,7 @@ function resolve(manifest: Manifest): Cluster {
     name,
     platform,
     pools,
-    domain: `${name}.${config.baseDomain.replace(/\.$/, "")}`,
+    domain: `${name}.${baseDomainOf(config)}`,
     site: config.platform[platform] ?? {},
     settings: Object.fromEntries(
       SETTINGS.flatMap((key) => (annotations[PREFIX + key] ? [[key, asText(annotations[PREFIX + key])]] : [])),
@@ -121,37 +118,12 @@ export function inlinePullSecret({ config: { pullSecret } }: Cluster): string | 
   return pullSecret?.trimStart().startsWith("{") ? pullSecret : undefined;
 }
 
-/** Where two configs differ in what only an install reads. Secrets and spelling do not count. */
-export function installDifferences(a: Config, b: Config): Path[] {
-  const essence = (config: Config) => ({
-    ...withoutFields(config as JsonObject, [
-      "/pullSecret",
-      "/apiVersion",
-      "/kind",
-      "/metadata",
-      "/platform/*/defaultMachinePlatform",
-    ]),
-    baseDomain: config.baseDomain.replace(/\.$/, ""),
-    sshKey: config.sshKey?.trim() ?? "",
-    compute: Object.fromEntries(
-      config.compute.map(({ replicas, ...pool }) => [pool.name, pool.name === "worker" ? pool : { ...pool, replicas }]),
-    ),
-  });
-  return realChanges(essence(a), essence(b)).map((path) =>
-    path[0] === "compute"
-      ? path.with(
-          1,
-          Math.max(
-            0,
-            b.compute.findIndex(({ name }) => name === path[1]),
-          ),
-        )
-      : path,
-  );
+/** Without the dot that may end it. */
+export function baseDomainOf({ baseDomain }: Config): string {
+  return baseDomain.replace(/\.$/, "");
 }
 
-/** An empty map or list is the same as none. */
-export function realChanges(a: Json | undefined, b: Json | undefined): Path[] {
-  const isEmpty = (value: Json | undefined) => value === undefined || value === null || isEmptyCollection(value);
-  return changedPaths(a, b, []).filter((path) => !isEmpty(valueAt(a, ...path)) || !isEmpty(valueAt(b, ...path)));
+/** The annotations that Hive's install needs, and that the install-config lacks. */
+export function missingAnnotations({ settings }: Cluster): string[] {
+  return REQUIRED_SETTINGS.filter((setting) => !settings[setting]).map((setting) => PREFIX + setting);
 }

@@ -8,9 +8,10 @@ import { count, someOf } from "../../lib/text.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
 import { firstTrue } from "../shared/conditions.ts";
-import { type Cluster, installDifferences } from "./clusters.ts";
+import type { Cluster } from "./clusters.ts";
 import { convert } from "./conversion.ts";
 import { withDefaults } from "./defaults.ts";
+import { installDifferences } from "./differences.ts";
 import { CONFIG_KEY, HIVE_POOL, IMAGE_SET } from "./kinds.ts";
 import { readInstallConfig } from "./reading.ts";
 

@@ -4,7 +4,7 @@ import { type Json, type JsonObject, listAt, objectAt, valueAt } from "../../lib
 import { withField } from "../../lib/json-pointer.ts";
 import { formatId, type KubeObject, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
 import { toYaml } from "../../lib/kube/yaml-text.ts";
-import { type Cluster, inlinePullSecret } from "./clusters.ts";
+import { baseDomainOf, type Cluster, inlinePullSecret } from "./clusters.ts";
 import { CONFIG_KEY, HIVE, HIVE_POOL, PREFIX, PROTECTED_DELETE } from "./kinds.ts";
 
 const DEFAULT_TYPES: Record<string, Record<string, string>> = {
@@ -43,7 +43,7 @@ function clusterDeployment(cluster: Cluster, pullSecret: string | undefined): Ku
     },
     spec: {
       clusterName: cluster.name,
-      baseDomain: config.baseDomain.replace(/\.$/, ""),
+      baseDomain: baseDomainOf(config),
       platform: {
         [platform]: {
           ...pick(site, ...(COPIED[platform] ?? [])),

@@ -11,12 +11,14 @@ import { readyWorkers, versionOf } from "./health.ts";
 import { HIVE_POOL } from "./kinds.ts";
 
 /** Image sets are usually named after their release, as in "img4.19.3-x86-64". */
-export const RELEASE_IN_NAME = /\d+\.\d+(?:\.\d+)?/;
+export function releaseOfImageSet(deployment: KubeObject): string | undefined {
+  const name = stringAt(deployment, "spec", "provisioning", "imageSetRef", "name") ?? "";
+  return /\d+\.\d+(?:\.\d+)?/.exec(name)?.[0];
+}
 
 export function running(deployment: KubeObject, unit: Unit, live: Live): Running {
   const isInstalled = valueAt(deployment, "spec", "installed") === true;
   const version = versionOf(deployment);
-  const imageSet = stringAt(deployment, "spec", "provisioning", "imageSetRef", "name") ?? "";
   // Hive has no object for the control plane, and reports none of its machines.
   const fixed = (unit.machines?.() ?? []).filter(({ isFixed }) => isFixed);
   const pools = unit.members
@@ -26,7 +28,7 @@ export function running(deployment: KubeObject, unit: Unit, live: Live): Running
   return {
     versions: isInstalled && version ? [version] : [],
     // Git chooses only the version of the install. After that, the cluster upgrades itself.
-    wantedVersion: version ?? RELEASE_IN_NAME.exec(imageSet)?.[0],
+    wantedVersion: version ?? releaseOfImageSet(deployment),
     groups: [
       ...fixed.map(({ name, count }) => ({ name, wanted: count, isReady: isReachable })),
       ...pools.map(poolGroup),

@@ -11,8 +11,8 @@ import type { MachineGroup } from "../../model/machines.ts";
 import type { UnitContext } from "../../model/provider.ts";
 import { CONTROL_PLANE_GROUP } from "../../model/running.ts";
 import type { Health, Member, Unit } from "../../model/unit.ts";
-import { type Cluster, clustersIn, inlinePullSecret } from "./clusters.ts";
-import { CLUSTER_DEPLOYMENT, HIVE_POOL, IMAGE_SET, PREFIX, REQUIRED_SETTINGS } from "./kinds.ts";
+import { type Cluster, clustersIn, inlinePullSecret, missingAnnotations } from "./clusters.ts";
+import { CLUSTER_DEPLOYMENT, HIVE_POOL, IMAGE_SET } from "./kinds.ts";
 import { unappliedNamesakes } from "./namesakes.ts";
 import { ownObjects, workerPool, workerPoolId } from "./render.ts";
 
@@ -75,7 +75,7 @@ function clusterUnit(cluster: Cluster, namespace: readonly Member[], manifests: 
     ...(pool ? [pool] : []),
     ...namespace,
   ] as const;
-  const missing = REQUIRED_SETTINGS.filter((setting) => !cluster.settings[setting]).map((setting) => PREFIX + setting);
+  const missing = missingAnnotations(cluster);
   const auths = findFields(parseJson(inlinePullSecret(cluster) ?? "") ?? {}, ["/auths/*/auth"]).map(
     (path) => stringAt(parseJson(config.pullSecret ?? ""), ...path) ?? "",
   );

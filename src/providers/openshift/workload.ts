@@ -5,7 +5,7 @@ import { formatId, type KubeObject } from "../../lib/kube/object.ts";
 import type { ClusterFacts, KubeconfigSecret } from "../../model/workload.ts";
 import { convert } from "./conversion.ts";
 import { DEFAULT_POD_RANGE, DEFAULT_SERVICE_RANGE } from "./defaults.ts";
-import { RELEASE_IN_NAME } from "./running.ts";
+import { releaseOfImageSet } from "./running.ts";
 
 /** Hive names the Secret only once the install has begun. */
 export function kubeconfigSecret(deployment: KubeObject): KubeconfigSecret | undefined {
@@ -14,10 +14,11 @@ export function kubeconfigSecret(deployment: KubeObject): KubeconfigSecret | und
   return { id: formatId({ kind: "Secret", namespace: deployment.metadata.namespace, name }), keys: ["kubeconfig"] };
 }
 
-export function factsOfDeployment({ spec }: KubeObject): ClusterFacts {
+export function factsOfDeployment(deployment: KubeObject): ClusterFacts {
+  const { spec } = deployment;
   const [name, baseDomain] = [stringAt(spec, "clusterName"), stringAt(spec, "baseDomain")];
   return {
-    version: RELEASE_IN_NAME.exec(stringAt(spec, "provisioning", "imageSetRef", "name") ?? "")?.[0],
+    version: releaseOfImageSet(deployment),
     endpoint: name && baseDomain && `api.${name}.${baseDomain}`,
   };
 }

@@ -7,7 +7,8 @@ import type { KubeObject } from "../../../lib/kube/object.ts";
 import type { Manifest } from "../../../model/document.ts";
 import { type Problem, startOf } from "../../../model/finding.ts";
 import type { Rule } from "../../../model/provider.ts";
-import { type Cluster, clusterOf, clustersIn, installDifferences, realChanges } from "../clusters.ts";
+import { baseDomainOf, type Cluster, clusterOf, clustersIn } from "../clusters.ts";
+import { installDifferences, realChanges } from "../differences.ts";
 import { CLUSTER_DEPLOYMENT, HIVE_POOL, INSTALL_CONFIG, PREFIX, REFERRING_SETTINGS } from "../kinds.ts";
 import { COPIED, poolPlatform } from "../render.ts";
 import { type Flaw, info, inSite, problemOf, WARNING } from "./define.ts";
@@ -115,10 +116,7 @@ function immutableFlaws(now: Cluster, old: Cluster): Flaw[] {
   ];
   return [
     ...changed(["metadata", "name"], old.name, now.name),
-    ...changed(
-      ["baseDomain"],
-      ...([old, now].map(({ config }) => config.baseDomain.replace(/\.$/, "")) as [string, string]),
-    ),
+    ...changed(["baseDomain"], baseDomainOf(old.config), baseDomainOf(now.config)),
     ...(COPIED[now.platform] ?? []).flatMap((field) => changed(inSite(now, field), old.site[field], now.site[field])),
     ...REFERRING_SETTINGS.filter((key) => old.settings[key] && now.settings[key]).flatMap((key) =>
       changed(

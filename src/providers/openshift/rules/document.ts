@@ -5,8 +5,8 @@ import { checkDnsLabel, checkDnsSubdomain, longerThan } from "../../../lib/kube/
 import { didYouMean, nearest, quote } from "../../../lib/text.ts";
 import { safeKey } from "../../../model/document.ts";
 import type { Rule } from "../../../model/provider.ts";
-import type { Cluster } from "../clusters.ts";
-import { INSTALL_CONFIG, PREFIX, REQUIRED_SETTINGS, SETTINGS } from "../kinds.ts";
+import { baseDomainOf, type Cluster, missingAnnotations } from "../clusters.ts";
+import { INSTALL_CONFIG, PREFIX, SETTINGS } from "../kinds.ts";
 import type { InstallConfigDocument } from "../reading.ts";
 import { type Flaw, info, inSite, onCluster } from "./define.ts";
 
@@ -108,17 +108,15 @@ export const documentRules: Rule[] = [
       "Add the annotation under metadata.annotations.",
     ),
     function* (cluster) {
-      const { platform, isApplied, settings, site } = cluster;
+      const { platform, isApplied, site } = cluster;
       if (platform && !isApplied)
         yield [
           inSite(cluster),
           "is validated, but the cluster is not applied: Hive cannot install it from an install-config",
           { fix: "Install it another way. The reports list it as unmanaged." },
         ];
-      const missing = REQUIRED_SETTINGS.filter((setting) => isApplied && !settings[setting]).map(
-        (setting) => PREFIX + setting,
-      );
-      if (missing.length > 0)
+      const missing = missingAnnotations(cluster);
+      if (isApplied && missing.length > 0)
         yield [["metadata"], `lacks the annotation ${missing.join(" and ")}, so the cluster is blocked`];
       if (platform === "baremetal" && !/^[\w+]+:\/\/[^/]/.test(String(site.libvirtURI)))
         yield [
@@ -139,7 +137,7 @@ function* nameFlaws({ name, domain, platform, config }: Cluster): Iterable<Flaw>
   ];
   const fault = faults.find(Boolean);
   if (fault) yield [NAME, name ? `${quote(name)} ${fault}` : "is required"];
-  const domainFault = checkDnsSubdomain(config.baseDomain.replace(/\.$/, ""));
+  const domainFault = checkDnsSubdomain(baseDomainOf(config));
   if (domainFault) yield [["baseDomain"], `${quote(config.baseDomain)} ${domainFault}`];
   else if (longerThan(253, domain)) yield [["baseDomain"], `makes a cluster domain that ${longerThan(253, domain)}`];
 }
