@@ -22,6 +22,11 @@ export function platformOf(fields: JsonObject): string {
   return Object.keys(objectAt(fields, "platform"))[0] ?? "";
 }
 
+/** Whether the cluster runs its own load balancer. Takes the block of its platform. */
+export function managesLoadBalancer(site: JsonObject): boolean {
+  return stringAt(site, "loadBalancer", "type") !== "UserManaged";
+}
+
 /** What the installer would fill in. None of it is ever written to a cluster: defaults belong to the release. */
 export function withDefaults(fields: JsonObject, apiVersion: Json | undefined): Config {
   const platform = platformOf(fields);
@@ -69,7 +74,7 @@ function platformDefaults(platform: string, fields: JsonObject, networking: Json
   if (platform === "libvirt") return { libvirt: { URI: "qemu+tcp://192.168.122.1/system", network: { if: "tt0" } } };
   if (platform === "openstack") {
     const range = parseRange(stringAt(networking, "machineNetwork", 0, "cidr") ?? "");
-    const isManaged = stringAt(fields, "platform", platform, "loadBalancer", "type") !== "UserManaged";
+    const isManaged = managesLoadBalancer(objectAt(fields, "platform", platform));
     return {
       openstack: {
         cloud: "openstack",

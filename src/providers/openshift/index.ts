@@ -20,12 +20,14 @@ import { familyRules } from "./rules/families.ts";
 import { featureRules } from "./rules/features.ts";
 import { fleetRules } from "./rules/fleet.ts";
 import { generalRules } from "./rules/general.ts";
+import { hostRules } from "./rules/hosts.ts";
+import { libvirtRules } from "./rules/libvirt.ts";
 import { mirrorRules } from "./rules/mirrors.ts";
 import { networkRules } from "./rules/networks.ts";
 import { openstackRules } from "./rules/openstack.ts";
 import { poolRules } from "./rules/pools.ts";
 import { provisioningRules } from "./rules/provisioning.ts";
-import { siteRules } from "./rules/sites.ts";
+import { vipRules } from "./rules/vips.ts";
 import { vsphereRules } from "./rules/vsphere.ts";
 import { running } from "./running.ts";
 import { steps } from "./steps.ts";
@@ -78,7 +80,9 @@ export const openshift: Provider = {
     ...cloudRules,
     ...awsRules,
     ...azureRules,
-    ...siteRules,
+    ...vipRules,
+    ...libvirtRules,
+    ...hostRules,
     ...openstackRules,
     ...provisioningRules,
     ...vsphereRules,

@@ -12,7 +12,8 @@ import { type Cluster, clustersIn } from "../clusters.ts";
 import { HIVE_POOL } from "../kinds.ts";
 import { ownObjects } from "../render.ts";
 import { info, inSite } from "./define.ts";
-import { hostsOf, VIP_LISTS } from "./sites.ts";
+import { hostsOf } from "./hosts.ts";
+import { VIP_LISTS } from "./vips.ts";
 
 interface Claim {
   cluster: Cluster;
