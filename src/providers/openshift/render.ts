@@ -134,8 +134,8 @@ export function poolPlatform(cluster: Cluster): JsonObject | undefined {
 }
 
 /**
- * Keys count here only in their exact letter case. Clusters have been applied that way, and reading more would
- * give them a pool that resizes their workers, or change one that is immutable.
+ * Keys count here only in their exact letter case. Reading more would give an installed cluster a pool that resizes
+ * its workers, or would change one that is immutable.
  */
 function azurePool({ worker: { machine, machinePath }, field }: Cluster, type: string): JsonObject | undefined {
   const isExact = (...path: string[]) => field([...machinePath, ...path]).endsWith(`.${path.join(".")}`);

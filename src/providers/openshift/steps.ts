@@ -17,7 +17,7 @@ export function steps(proposed: readonly Step[], { policy, live }: StepContext):
     const object = presentObject(live.get(step.id));
     if (!object || kindOf(object) !== CLUSTER_DEPLOYMENT) return step;
     if (step.action === "wait") return failedTeardown(object) ?? step;
-    // A ClusterDeployment that users wrote keeps the guards that they gave it.
+    // Only a rendered unit has a policy. A ClusterDeployment that users wrote keeps the guards that they gave it.
     if (step.action !== "delete" || !policy) return step;
     const outcome = valueAt(object, "spec", "platform", "baremetal")
       ? "leaves its servers running, unmanaged"
@@ -30,7 +30,7 @@ export function steps(proposed: readonly Step[], { policy, live }: StepContext):
   });
 }
 
-/** Without both guards. The rest is sent again, as leaving it out would remove it. */
+/** Lifts `preserveOnDelete` and the protected-delete annotation. The rest is sent again, or it would be removed. */
 function unlocked(deployment: KubeObject): KubeObject {
   const {
     apiVersion,

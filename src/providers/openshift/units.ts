@@ -23,8 +23,7 @@ const FIXED_REFERENCES = [
   ["spec", "platform", "openstack", "certificatesSecretRef"],
 ];
 
-/** What health and teardown need to know of a cluster that comes from an install-config. */
-export type Policy = { domain: string };
+const PASSWORDS = ["/platform/*/hosts/*/bmc/password", "/controlPlane/fencing/credentials/*/password"];
 
 export function units(free: Manifests, { manifests }: UnitContext): Unit[] {
   const clusters = clustersIn(free).filter(({ isApplied }) => isApplied);
@@ -63,7 +62,7 @@ export function poolGroups({ id, object }: Pick<Member, "id" | "object">): Machi
 }
 
 function clusterUnit(cluster: Cluster, namespace: readonly Member[], manifests: Manifests): Unit {
-  const { manifest, domain, pools, config } = cluster;
+  const { manifest, domain, pools } = cluster;
   const member = (object: KubeObject) => ({ id: idOf(object), object, file: manifest.file });
   const [deployment, record, ...secrets] = ownObjects(cluster);
   const ours = workerPool(cluster);
@@ -76,21 +75,14 @@ function clusterUnit(cluster: Cluster, namespace: readonly Member[], manifests: 
     ...namespace,
   ] as const;
   const missing = missingAnnotations(cluster);
-  const auths = findFields(parseJson(inlinePullSecret(cluster) ?? "") ?? {}, ["/auths/*/auth"]).map(
-    (path) => stringAt(parseJson(config.pullSecret ?? ""), ...path) ?? "",
-  );
-  const passwords = findFields(manifest.object, [
-    "/platform/*/hosts/*/bmc/password",
-    "/controlPlane/fencing/credentials/*/password",
-  ]).map((path) => String(valueAt(manifest.object, ...path)));
   return {
     name: members[0].id,
     provider: "openshift",
     members,
     sources: [manifest.id],
-    policy: { domain } satisfies Policy,
+    policy: { domain },
     subject: cluster,
-    secrets: [config.pullSecret ?? "", ...auths, ...passwords, ...(config.sshKey?.match(/AAAA\S+/g) ?? [])],
+    secrets: secretsOf(cluster),
     blockedBy: () =>
       missing.length > 0 ? `Its install-config lacks the annotation ${missing.join(" and ")}.` : undefined,
     machines: () =>
@@ -103,29 +95,39 @@ function clusterUnit(cluster: Cluster, namespace: readonly Member[], manifests: 
   };
 }
 
+/** What Hive may quote from an install-config in its messages, and we must then hide. */
+function secretsOf(cluster: Cluster): string[] {
+  const { manifest, config } = cluster;
+  const pullSecret = parseJson(inlinePullSecret(cluster) ?? "") ?? {};
+  const auths = findFields(pullSecret, ["/auths/*/auth"]).map((path) => stringAt(pullSecret, ...path) ?? "");
+  const passwords = findFields(manifest.object, PASSWORDS).map((path) => String(valueAt(manifest.object, ...path)));
+  const sshKeys = config.sshKey?.match(/AAAA\S+/g) ?? [];
+  return [config.pullSecret ?? "", ...auths, ...passwords, ...sshKeys];
+}
+
 /** Once a cluster is installed, its install-config Secret is the record of what was built. */
 function keepingWhatWasBuilt([root, record, ...others]: readonly [Member, Member, ...Member[]]): (
   live: Live,
 ) => Unit["members"] {
   let settled: Unit["members"] = [root, record, ...others];
   return (live) => {
-    const [deployment, built] = [root, record].map(({ id }) => presentObject(live.get(id)));
+    const deployment = presentObject(live.get(root.id));
     const object = deployment
       ? FIXED_REFERENCES.reduce((result, path) => withField(result, path, valueAt(deployment, ...path)), root.object)
       : root.object;
-    const kept = valueAt(deployment, "spec", "installed")
-      ? built && { ...record, object: { ...record.object, data: objectAt(built, "data") } }
-      : record;
-    const isUnread = live.get(record.id).state === "unknown";
-    const next = [
-      { ...root, object },
-      ...(isUnread ? [record] : []),
-      ...(kept && !isUnread ? [kept] : []),
-      ...others,
-    ] as const;
+    const kept = recordToKeep(record, deployment, live);
+    const next = [{ ...root, object }, ...(kept ? [kept] : []), ...others] as const;
     if (!isDeepStrictEqual(next, settled)) settled = next;
     return settled;
   };
+}
+
+/** Undefined if an installed cluster has lost the Secret. Git cannot say what it was built from, so none is made. */
+function recordToKeep(record: Member, deployment: KubeObject | undefined, live: Live): Member | undefined {
+  const observed = live.get(record.id);
+  if (observed.state === "unknown" || !valueAt(deployment, "spec", "installed")) return record;
+  const built = presentObject(observed);
+  return built && { ...record, object: { ...record.object, data: objectAt(built, "data") } };
 }
 
 export function unmanaged(manifests: Manifests): ({ name: string } & Health)[] {

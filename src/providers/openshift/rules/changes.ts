@@ -13,25 +13,22 @@ import { CLUSTER_DEPLOYMENT, HIVE_POOL, INSTALL_CONFIG, PREFIX, REFERRING_SETTIN
 import { COPIED, poolPlatform } from "../render.ts";
 import { type Flaw, info, inSite, problemOf, WARNING } from "./define.ts";
 
-const MUTABLE = [
-  ...[
-    "certificateBundles",
-    "clusterMetadata",
-    "controlPlaneConfig",
-    "ingress",
-    "installed",
-    "preserveOnDelete",
-    "clusterPoolRef",
-    "powerState",
-    "hibernateAfter",
-    "installAttemptsLimit",
-  ],
-  ...[
-    "agentBareMetal/agentSelector",
-    "aws/privateLink/additionalAllowedPrincipals",
-    "gcp/discardLocalSsdOnHibernate",
-  ].map((field) => `platform/${field}`),
-].map((field) => `/spec/${field}`);
+const MUTABLE_IN_DEPLOYMENT = [
+  "/spec/certificateBundles",
+  "/spec/clusterMetadata",
+  "/spec/controlPlaneConfig",
+  "/spec/ingress",
+  "/spec/installed",
+  "/spec/preserveOnDelete",
+  "/spec/clusterPoolRef",
+  "/spec/powerState",
+  "/spec/hibernateAfter",
+  "/spec/installAttemptsLimit",
+  "/spec/platform/agentBareMetal/agentSelector",
+  "/spec/platform/aws/privateLink/additionalAllowedPrincipals",
+  "/spec/platform/gcp/discardLocalSsdOnHibernate",
+];
+const MUTABLE_IN_POOL = ["/spec/replicas", "/spec/autoscaling", "/spec/labels", "/spec/machineLabels", "/spec/taints"];
 const SECOND_POOL = "Add a second pool as a MachinePool file, and scale this one down.";
 
 export const changeRules: Rule[] = [
@@ -98,22 +95,6 @@ function areNamesakes(now: Cluster, old: Cluster): boolean {
 function immutableFlaws(now: Cluster, old: Cluster): Flaw[] {
   if (now.platform !== old.platform)
     return [[inSite(now), `cannot replace platform ${old.platform}: it is immutable`, { to: now.platform }]];
-  const changed = (path: Path, from: Json | undefined, to: Json | undefined, fix?: string): Flaw[] =>
-    realChanges(from, to)
-      .map((inner) => [...path, ...inner])
-      .map((inner) => [
-        inner,
-        `is immutable, and was ${canonicalJson(valueAt(from, ...inner.slice(path.length))).replace(/^null$/, "not set")}`,
-        { fix, to: digest(to ?? null) },
-      ]);
-  const [pool, oldPool] = [now, old].map(poolPlatform);
-  const hasMoved = !sameJson(pool, oldPool) && oldPool !== undefined;
-  const edits = changed(now.worker.machinePath, old.worker.machine, now.worker.machine, SECOND_POOL);
-  const indirect: Flaw = [
-    now.worker.path,
-    "would get another machine platform, and a MachinePool's is immutable",
-    { fix: SECOND_POOL, to: digest(pool ?? null) },
-  ];
   return [
     ...changed(["metadata", "name"], old.name, now.name),
     ...changed(["baseDomain"], baseDomainOf(old.config), baseDomainOf(now.config)),
@@ -128,8 +109,27 @@ function immutableFlaws(now: Cluster, old: Cluster): Flaw[] {
           : undefined,
       ),
     ),
-    ...(hasMoved ? (edits.length > 0 ? edits : [indirect]) : []),
+    ...workerPoolFlaws(now, old),
   ];
+}
+
+/** One flaw for each field at or below `path` that has changed. */
+function changed(path: Path, from: Json | undefined, to: Json | undefined, fix?: string): Flaw[] {
+  return realChanges(from, to).map((inner) => {
+    const was = valueAt(from, ...inner) ?? null;
+    const fault = `is immutable, and was ${was === null ? "not set" : canonicalJson(was)}`;
+    return [[...path, ...inner], fault, { fix, to: digest(to ?? null) }];
+  });
+}
+
+function workerPoolFlaws(now: Cluster, old: Cluster): Flaw[] {
+  const [pool, oldPool] = [now, old].map(poolPlatform);
+  if (oldPool === undefined || sameJson(pool, oldPool)) return [];
+  const edits = changed(now.worker.machinePath, old.worker.machine, now.worker.machine, SECOND_POOL);
+  if (edits.length > 0) return edits;
+  // The pool also follows other fields, such as the architecture and the subnets.
+  const fault = "would get another machine platform, and a MachinePool's is immutable";
+  return [[now.worker.path, fault, { fix: SECOND_POOL, to: digest(pool ?? null) }]];
 }
 
 function installOnlyPaths(now: Cluster, old: Cluster): Path[] {
@@ -154,14 +154,8 @@ function isDefaultWrittenOut(now: Cluster, old: Cluster, field: Path): boolean {
 }
 
 function hiveProblems({ kind, object, document }: Manifest, before: Manifest): Problem[] {
-  const fixedPart = (each: KubeObject) =>
-    (kind === HIVE_POOL
-      ? withoutFields(
-          each,
-          ["replicas", "autoscaling", "labels", "machineLabels", "taints"].map((field) => `/spec/${field}`),
-        )
-      : withoutFields(each, MUTABLE)
-    ).spec;
+  const mutable = kind === HIVE_POOL ? MUTABLE_IN_POOL : MUTABLE_IN_DEPLOYMENT;
+  const fixedPart = (each: KubeObject) => withoutFields(each, mutable).spec;
   return realChanges(fixedPart(before.object), fixedPart(object))
     .map((path) => ["spec", ...path])
     .map((path) => ({

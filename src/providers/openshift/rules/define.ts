@@ -26,9 +26,8 @@ export function onCluster(
 ): Rule {
   function object(manifest: Manifest): Problem[] {
     const cluster = clusterOf(manifest);
-    return platforms?.includes(cluster.platform) === false
-      ? []
-      : [...check(cluster)].map((flaw) => problemOf(cluster, flaw));
+    if (platforms && !platforms.includes(cluster.platform)) return [];
+    return [...check(cluster)].map((flaw) => problemOf(cluster, flaw));
   }
   return { ...about, kinds: [INSTALL_CONFIG], object };
 }

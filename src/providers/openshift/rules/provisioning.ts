@@ -46,7 +46,10 @@ function* networkFlaws(cluster: Cluster): Iterable<Flaw> {
   const { site } = cluster;
   const own = { cidr: String(site.provisioningNetworkCIDR), path: inSite(cluster, "provisioningNetworkCIDR") };
   const fault = cidrFault(own.cidr);
-  if (fault) return yield [own.path, `${quote(own.cidr)} ${fault}`];
+  if (fault) {
+    yield [own.path, `${quote(own.cidr)} ${fault}`];
+    return;
+  }
   const range = parseRange(own.cidr);
   if (site.provisioningNetwork === "Managed" && range?.isIPv6 && range.bits < 64)
     yield [own.path, "must be a /64 or smaller, for DHCP on a Managed network"];
