@@ -3,6 +3,7 @@
 import { describe, expect, test } from "vitest";
 import { idOf, kindOf } from "../../src/lib/kube/object.ts";
 import { clusterApi } from "../../src/providers/cluster-api/index.ts";
+import { CLASSIC } from "../support/capi.ts";
 import { plainCluster, topologyCluster } from "../support/dev-clusters.ts";
 import { edited } from "../support/editing.ts";
 import { CAPI, custom } from "../support/objects.ts";
@@ -170,5 +171,34 @@ describe.each(["v1beta2", "v1beta1"])("a topology cluster in %s", (api) => {
 
   test("says when the time for its class's edit is up", () => {
     expect(healthOf(edited(files, classEditedAgo(5))).until).toEqual(new Date(ago(-25)));
+  });
+});
+
+describe("a cluster without a topology", () => {
+  const conditions = (statuses) => Object.entries(statuses).map(([type, status]) => ({ type, status }));
+  const seen = (statuses, more) => ({ observedGeneration: 2, conditions: conditions(statuses), ...more });
+  const available = seen({ Available: "True", RollingOut: "False" });
+  const newerConditions = { v1beta2: { conditions: conditions({ Available: "False" }) } };
+  const readyError = { conditions: [{ type: "Ready", status: "False", severity: "Error" }] };
+
+  test.each([
+    ["progressing", "it has no status", undefined, undefined],
+    ["progressing", "it has only a phase", { observedGeneration: 2, phase: "Provisioned" }, undefined],
+    ["ready", "it is Available", available, undefined],
+    ["ready", "it is Ready, as in v1beta1", seen({ Ready: "True" }), undefined],
+    ["progressing", "its newer conditions overrule Ready", seen({ Ready: "True" }, newerConditions), undefined],
+    ["progressing", "its edit has not been seen", { ...available, observedGeneration: 1 }, undefined],
+    ["progressing", "it is rolling out", seen({ Available: "True", RollingOut: "True" }), undefined],
+    ["failed", "Ready is false with an error", seen({}, readyError), undefined],
+    ["progressing", "its control plane's edit is unseen", available, { observedGeneration: 1, version: "v1.32.4" }],
+    ["progressing", "its control plane runs an older version", available, { version: "v1.31.0" }],
+    ["failed", "its control plane has failed", available, { failureMessage: "no quota" }],
+  ])("is %s when %s", (expected, _, status, ofControlPlane) => {
+    const cluster = { ...CLASSIC["cluster.yaml"], metadata: { name: "shop", generation: 2 }, status };
+    const generation = ofControlPlane?.observedGeneration ? 2 : 1;
+    const object = { ...CLASSIC["cp.yaml"], metadata: { name: "shop", generation }, status: ofControlPlane };
+    const unit = { members: [{ id: "KubeadmControlPlane.controlplane.cluster.x-k8s.io/retail/shop", object }] };
+    const live = { get: () => ({ state: "present", object }), list: () => [] };
+    expect(clusterApi.health(cluster, unit, live, NOW).health).toBe(expected);
   });
 });

@@ -1,4 +1,4 @@
-// Checks the Cluster API provider without a cluster.
+// Checks the rules of the Cluster API provider, without a cluster.
 
 import { describe, expect, test } from "vitest";
 import { clusterApi } from "../../src/providers/cluster-api/index.ts";
@@ -408,41 +408,4 @@ describe("a new version on an old image", () => {
 
 test("every rule has a case", () => {
   expect(clusterApi.rules.map(({ id }) => id.split("/")[1]).filter((name) => !covered.includes(name))).toEqual([]);
-});
-
-describe("health", () => {
-  const conditions = (values) =>
-    Object.entries(values).map(([type, value]) => ({
-      type,
-      ...(typeof value === "string" ? { status: value } : value),
-    }));
-  const seen = (values, more) => ({ observedGeneration: 2, conditions: conditions(values), ...more });
-  const available = seen({ Available: "True", RollingOut: "False" });
-
-  test.each(
-    [
-      [undefined, undefined, "progressing"],
-      [{ observedGeneration: 2, phase: "Provisioned" }, undefined, "progressing"],
-      [available, undefined, "ready"],
-      [seen({ Ready: "True" }), undefined, "ready"],
-      [
-        seen({ Ready: "True" }, { v1beta2: { conditions: conditions({ Available: "False" }) } }),
-        undefined,
-        "progressing",
-      ],
-      [{ ...available, observedGeneration: 1 }, undefined, "progressing"],
-      [seen({ Available: "True", RollingOut: "True" }), undefined, "progressing"],
-      [seen({ Ready: { status: "False", severity: "Error" } }), undefined, "failed"],
-      [available, { observedGeneration: 1, version: "v1.32.4" }, "progressing"],
-      [available, { version: "v1.31.0" }, "progressing"],
-      [available, { failureMessage: "no quota" }, "failed"],
-    ].map(([status, ofControlPlane, health], index) => [index, status, ofControlPlane, health]),
-  )("%i: %j with a control plane of %j is %s", (_, status, ofControlPlane, expected) => {
-    const cluster = { ...CLASSIC["cluster.yaml"], metadata: { name: "shop", generation: 2 }, status };
-    const generation = ofControlPlane?.observedGeneration ? 2 : 1;
-    const object = { ...CLASSIC["cp.yaml"], metadata: { name: "shop", generation }, status: ofControlPlane };
-    const unit = { members: [{ id: "KubeadmControlPlane.controlplane.cluster.x-k8s.io/retail/shop", object }] };
-    const live = { get: () => ({ state: "present", object }), list: () => [] };
-    expect(clusterApi.health(cluster, unit, live, new Date()).health).toBe(expected);
-  });
 });

@@ -28,6 +28,8 @@ const SAMPLES = {
 /** Providers that only bring schemas or rules, and leave their objects to another provider's units. */
 const WITHOUT_UNITS = ["flux", "argo-cd"];
 
+const NOTHING_LIVE = { get: () => ({ state: "absent" }), list: () => [], served: () => undefined };
+
 async function sampleTarget() {
   return (await check(SAMPLES)).targets.get("default");
 }
@@ -60,15 +62,17 @@ describe.each(PROVIDERS.map((provider) => [provider.name, provider]))("provider 
     }
   });
 
+  const hasUnits = !WITHOUT_UNITS.includes(name);
+
   async function ownUnits() {
     return (await sampleTarget()).units().filter((unit) => unit.provider === name);
   }
 
-  test.skipIf(WITHOUT_UNITS.includes(name))("it finds a unit in the samples", async () => {
+  test.runIf(hasUnits)("it finds a unit in the samples", async () => {
     expect(await ownUnits(), "add a sample to SAMPLES, or the provider to WITHOUT_UNITS").not.toEqual([]);
   });
 
-  test("each unit is named after its root, or after a manifest that it is rendered from", async () => {
+  test.runIf(hasUnits)("each unit is named after its root, or after a manifest that it is rendered from", async () => {
     for (const { name: unitName, members, sources = [] } of await ownUnits()) {
       expect([members[0].id, ...sources]).toContain(unitName);
     }
@@ -77,11 +81,10 @@ describe.each(PROVIDERS.map((provider) => [provider.name, provider]))("provider 
   test.runIf(provider.running)(
     "a cluster that has no status yet has no ready machine, and runs no version",
     async () => {
-      const live = { get: () => ({ state: "absent" }), list: () => [], served: () => undefined };
       const clusters = (await ownUnits()).filter((unit) => loader.traits.of(kindOfId(unit.name)).isCluster);
       expect(clusters).not.toEqual([]);
       for (const unit of clusters) {
-        const { groups, versions = [] } = provider.running(unit.members[0].object, unit, live);
+        const { groups, versions = [] } = provider.running(unit.members[0].object, unit, NOTHING_LIVE);
         expect(groups.filter(({ ready, isReady }) => ready || isReady)).toEqual([]);
         expect(versions).toEqual([]);
       }
@@ -93,10 +96,9 @@ describe.each(PROVIDERS.map((provider) => [provider.name, provider]))("provider 
     expect(provider.running !== undefined).toBe(hasClusters);
   });
 
-  test("a root that has no status yet is not reported as a fault", async () => {
-    const live = { get: () => ({ state: "absent" }), list: () => [], served: () => undefined };
+  test.runIf(hasUnits)("a root that has no status yet is not reported as a fault", async () => {
     for (const unit of await ownUnits()) {
-      const { health } = provider.health(unit.members[0].object, unit, live, new Date());
+      const { health } = provider.health(unit.members[0].object, unit, NOTHING_LIVE, new Date());
       expect(["ready", "progressing", "unknown"], unit.name).toContain(health);
     }
   });

@@ -78,8 +78,11 @@ test("a row without a BMC is Hardware alone, and bmc_secret stands in for the pa
   const bare = { bmc_username: "", bmc_password: "" };
   const content = `${CSV_HEADER},bmc_secret\n${row(1, { ...bare, bmc_ip: "", vlan_id: "", labels: "" })},\n${row(2, bare)},shared`;
   const [alone, , machine, ...rest] = await objects(file(content));
-  expect([alone.spec.bmcRef, alone.spec.interfaces[0].dhcp.vlan_id, rest]).toEqual([undefined, undefined, []]);
-  expect([machine.spec.connection.authSecretRef.name, await findings(file(content))]).toEqual(["shared", []]);
+  expect(alone.spec).not.toHaveProperty("bmcRef");
+  expect(alone.spec.interfaces[0].dhcp).not.toHaveProperty("vlan_id");
+  expect(machine.spec.connection.authSecretRef.name).toBe("shared");
+  expect(rest).toEqual([]);
+  expect(await findings(file(content))).toEqual([]);
 });
 
 const eachLine = (change) => CLEAN.replace(/.+/g, change);

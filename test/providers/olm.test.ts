@@ -120,9 +120,10 @@ test("plan shows the permissions that an upgrade adds, the gravest first", async
     [`${STRATEGY}/clusterPermissions/1`]: { serviceAccountName: "vault", rules },
   });
   const { changes, held } = await planOffline(loader, await check(upgraded), await check(FILES));
-  expect([held, changes.flatMap(({ permissions }) => permissions)]).toEqual([
-    [],
-    ["may now get, list secrets across the cluster", "may now do anything to deployments of apps across the cluster"],
+  expect(held).toEqual([]);
+  expect(changes.flatMap(({ permissions }) => permissions)).toEqual([
+    "may now get, list secrets across the cluster",
+    "may now do anything to deployments of apps across the cluster",
   ]);
 });
 
@@ -156,23 +157,29 @@ test.each([
   ).toBe(reason);
 });
 
-test("a CSV that flips between Failed and Pending keeps one health", () => {
+describe("a CSV that has failed", () => {
   const failed = { phase: "Failed", reason: "OwnerConflict", message: "taken" };
-  const degraded = { health: "degraded", message: "OwnerConflict: taken" };
-  expect(
-    [failed, { phase: "Pending", conditions: [failed, { phase: "Pending" }] }].map((status) => csvHealth({ status })),
-  ).toEqual([degraded, degraded]);
-  expect(
-    csvHealth({
-      status: { phase: "Installing", reason: "InstallSucceeded", conditions: [failed, { phase: "Succeeded" }] },
-    }).health,
-  ).toBe("progressing");
-  expect(csvHealth({ status: { ...failed, reason: "InstallComponentFailedNoRetry" } }).health).toBe("failed");
-  expect(
-    csvHealth({
-      status: { phase: "Pending", requirementStatus: [{ kind: "ServiceAccount", name: "a", status: "NotPresent" }] },
-    }).message,
-  ).toBe("ServiceAccount a is NotPresent");
+
+  test.each([
+    ["Failed", failed],
+    ["Pending again", { phase: "Pending", conditions: [failed, { phase: "Pending" }] }],
+  ])("is degraded by that failure while it is %s", (_, status) => {
+    expect(csvHealth({ status })).toEqual({ health: "degraded", message: "OwnerConflict: taken" });
+  });
+
+  test("is not judged by that once it has succeeded", () => {
+    const status = { phase: "Installing", reason: "InstallSucceeded", conditions: [failed, { phase: "Succeeded" }] };
+    expect(csvHealth({ status }).health).toBe("progressing");
+  });
+
+  test("is failed if OLM will not try again", () => {
+    expect(csvHealth({ status: { ...failed, reason: "InstallComponentFailedNoRetry" } }).health).toBe("failed");
+  });
+});
+
+test("a pending CSV names the requirement that it lacks", () => {
+  const requirementStatus = [{ kind: "ServiceAccount", name: "a", status: "NotPresent" }];
+  expect(csvHealth({ status: { phase: "Pending", requirementStatus } }).message).toBe("ServiceAccount a is NotPresent");
 });
 
 test.each([
@@ -200,8 +207,9 @@ test.each([
   expect(health(csv, unit, undefined, now).health).toBe(expected);
 });
 
-test("a rule without verbs, or with URLs beside resources, is an error", () => {
-  expect(
-    [{ resources: ["pods"] }, { verbs: ["get"], resources: ["pods"], nonResourceURLs: ["/a"] }].map(ruleFault),
-  ).toEqual(["has no verbs", "mixes nonResourceURLs with resources"]);
+test.each([
+  ["has no verbs", { resources: ["pods"] }],
+  ["mixes nonResourceURLs with resources", { verbs: ["get"], resources: ["pods"], nonResourceURLs: ["/a"] }],
+])("a rule is refused if it %s", (fault, rule) => {
+  expect(ruleFault(rule)).toBe(fault);
 });

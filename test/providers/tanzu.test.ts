@@ -97,7 +97,8 @@ test("only a Cluster is applied, with the default ranges and without client-side
   };
   const [{ members }, ...others] = await unitsOf(withTop({ meta }));
   const { metadata, spec } = members[0].object;
-  expect([others, metadata]).toEqual([[], { name: "orders", namespace: "shop", labels: { team: "a" } }]);
+  expect(others).toEqual([]);
+  expect(metadata).toEqual({ name: "orders", namespace: "shop", labels: { team: "a" } });
   expect(spec.clusterNetwork.services).toEqual({ cidrBlocks: ["10.96.0.0/12"] });
   expect(spec.topology.classRef).toEqual({ name: "standard", namespace: "public" });
   const annotations = { "run.tanzu.vmware.com/resolve-os-image": "os-name=ubuntu,os-version=22.04,os-arch=amd64" };
@@ -125,12 +126,12 @@ test.each([
 });
 
 test.each([
-  [{}, 59, "progressing"],
-  [{}, 61, "failed"],
-  [setting("timeout", "0"), 6000, "progressing"],
-  [setting("fail-on-timeout", "false"), 61, "progressing"],
-  [setting("wait-for-kubeconfig", "false"), 61, "ready"],
-])("case %#: without a kubeconfig, the policy decides", async (edits, minutes, expected) => {
+  ["the default policy", 59, "progressing", {}],
+  ["the default policy", 61, "failed", {}],
+  ["no time limit", 6000, "progressing", setting("timeout", "0")],
+  ["fail-on-timeout off", 61, "progressing", setting("fail-on-timeout", "false")],
+  ["wait-for-kubeconfig off", 61, "ready", setting("wait-for-kubeconfig", "false")],
+])("without a kubeconfig and with %s, a cluster after %i minutes is %s", async (_, minutes, expected, edits) => {
   const [unit] = await unitsOf(edits);
   const status = { conditions: [{ type: "Available", status: "True", lastTransitionTime: "2026-01-01T00:00:00Z" }] };
   const now = new Date(Date.UTC(2026, 0, 1, 0, minutes));

@@ -8,6 +8,7 @@ import { allocate } from "../../src/providers/tinkerbell/matching.ts";
 import { check, errors, findings, objects } from "../support/check.ts";
 import { edited, testCases } from "../support/editing.ts";
 import {
+  CP,
   eksa,
   image,
   inMode,
@@ -23,7 +24,6 @@ import {
 } from "../support/eksa.ts";
 import { csv, row, settings } from "../support/objects.ts";
 
-const CP = "cluster/controlPlaneConfiguration";
 const NETWORK = "cluster/clusterNetwork";
 const GPU = "cluster/workerNodeGroupConfigurations/1";
 const hardware = (...args) => ({ "hardware.csv": servers(...args) });
@@ -221,7 +221,8 @@ test("every rule has a case, here or in a file beside this one", () => {
 test("a bare number is taken as written, and null as absent", async () => {
   const text = toYaml(edited(SITE, { [`${WEB}/labels`]: null })["cluster.yaml"]).replace('"1.32"', "1.30 # bare");
   const [{ spec }] = await objects({ "cluster.yaml": text });
-  expect([spec.kubernetesVersion, "labels" in spec.workerNodeGroupConfigurations[0]]).toEqual(["1.30", false]);
+  expect(spec.kubernetesVersion).toBe("1.30");
+  expect(spec.workerNodeGroupConfigurations[0]).not.toHaveProperty("labels");
 });
 
 test("a template without a namespace goes with the config in its file", async () => {
@@ -233,7 +234,8 @@ test("a template without a namespace goes with the config in its file", async ()
       homeless,
     ],
   };
-  expect([await findings(files), (await objects(files)).at(-1).metadata.namespace]).toEqual([[], "fra"]);
+  expect(await findings(files)).toEqual([]);
+  expect((await objects(files)).at(-1).metadata.namespace).toBe("fra");
 });
 
 test("sites may reuse names and addresses, but one target cannot take both", async () => {
@@ -246,10 +248,8 @@ test("sites may reuse names and addresses, but one target cannot take both", asy
   };
   const both = { ...site("ams", "02:00:01"), ...site("lis", "02:00:02") };
   const { findings, targets } = await check(both);
-  expect([findings, targets.get("default").units()[0].blockedBy()]).toEqual([
-    [],
-    expect.stringContaining("2 pools (ams, lis)"),
-  ]);
+  expect(findings).toEqual([]);
+  expect(targets.get("default").units()[0].blockedBy()).toContain("2 pools (ams, lis)");
   expect((await errors({ ...both, ...settings({ targets: [{ name: "one" }] }) })).map(({ rule }) => rule)).toContain(
     "tinkerbell/pool",
   );
@@ -272,7 +272,8 @@ test("a pool is filled as fully as trying every assignment would fill it", () =>
     const { filled, spare } = allocate(demands, SERVERS);
     const total = filled.reduce((sum, count) => sum + count);
     const greedyForFirst = demands.map((each, index) => ({ ...each, count: index === 0 ? SERVERS : filled[index] }));
-    expect([total, total + spare(0)]).toEqual([most(demands), most(greedyForFirst)]);
+    expect(total).toBe(most(demands));
+    expect(total + spare(0)).toBe(most(greedyForFirst));
   });
   fc.assert(property, { seed: 6, numRuns: 300 });
 });
