@@ -66,7 +66,7 @@ function durationFault(_name: string, text: string): FlagFault | undefined {
   return fatal(`${quote(text)} is no duration`, "Write it with the units h, m and s, such as 90s.");
 }
 
-/** By flag that holds a comma-separated list of pairs: the sign between a key and its value, and the check of a pair. */
+/** The flags that hold comma-separated pairs, each with the sign between key and value, and the check of a pair. */
 const PAIRS: ReadonlyMap<string, [string, (key: string, value: string) => FlagFault | undefined]> = new Map([
   ["node-labels", ["=", labelFault]],
   ["kube-reserved", ["=", amountFault]],
