@@ -1,5 +1,6 @@
 // Puts in the place of each set the objects that it stands for, and keeps its template from being applied on its own.
 
+import { memoized } from "../lib/collections.ts";
 import type { Expander, Expansion } from "../manifest/expander.ts";
 import { FLEET_TYPE } from "../manifest/fleet-config.ts";
 import { joinReadings } from "../manifest/follower.ts";
@@ -27,6 +28,10 @@ export function expanderOf(expanders: readonly Expander[], { value }: Document):
   return value.apiVersion === FLEET_TYPE.apiVersion ? expanders.find(({ kind }) => kind === value.kind) : undefined;
 }
 
+const hasOwnKinds = memoized(({ documents }: FileContents) =>
+  documents.some(({ value }) => value.apiVersion === FLEET_TYPE.apiVersion),
+);
+
 export function createSetReader({ expanders, traits, shape }: Expanders, repository: RepositoryView): SetReader {
   const templates = new Map<string, FileContents>();
 
@@ -53,7 +58,8 @@ export function createSetReader({ expanders, traits, shape }: Expanders, reposit
     async expand(files) {
       const withSets: [string, FileContents][] = [];
       files.forEach((contents, path) => {
-        if (contents?.documents.some((each) => expanderOf(expanders, each))) withSets.push([path, contents]);
+        if (!contents || !hasOwnKinds(contents)) return;
+        if (contents.documents.some((each) => expanderOf(expanders, each))) withSets.push([path, contents]);
       });
       if (withSets.length === 0) return files;
       const expanded = new Map(files);

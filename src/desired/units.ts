@@ -51,7 +51,7 @@ export function formUnits(providers: readonly Provider[], context: UnitContext):
 }
 
 function leftBy(units: readonly Unit[], inputKinds: readonly string[], free: Manifests): Manifests {
-  if (units.length === 0 && inputKinds.length === 0) return free;
+  if (units.length === 0 && inputKinds.every((kind) => free.allOfKind(kind).length === 0)) return free;
   const taken = new Set(collect(units, ({ members }) => members).map(({ id }) => id));
   const left = free.all.filter(({ id, kind }) => !inputKinds.includes(kind) && (taken.size === 0 || !taken.has(id)));
   return left.length === free.all.length ? free : indexManifests(left);

@@ -1,6 +1,6 @@
 // Documents, which are objects as they were written, and manifests, which are documents placed on a target.
 
-import { groupBy, lazy, NONE } from "../lib/collections.ts";
+import { groupBy, lazy, memoized, NONE } from "../lib/collections.ts";
 import { changeOfList, edited, type ListChange } from "../lib/edited-map.ts";
 import type { JsonObject, Path } from "../lib/json.ts";
 import type { KubeObject, ObjectType } from "../lib/kube/object.ts";
@@ -120,6 +120,8 @@ export interface Manifests {
   get(id: string): Manifest | undefined;
   /** Of two manifests with one id, it has the later. */
   byId(): ReadonlyMap<string, Manifest>;
+  /** The manifests of a kind, whatever their shape. */
+  allOfKind(kind: string): readonly Manifest[];
   /** The well-typed manifests of a kind. */
   ofKind(kind: string): readonly Manifest[];
 }
@@ -138,8 +140,10 @@ function withIndex(all: readonly Manifest[], ready: ReadonlyMap<string, Manifest
     for (const manifest of all) index.set(manifest.id, manifest);
     return index;
   });
-  const byKind = lazy(() => groupBy(all, ({ kind, wellTyped }) => (wellTyped ? kind : undefined)));
-  return { all, byId, get: (id) => byId().get(id), ofKind: (kind) => byKind().get(kind) ?? NONE };
+  const byKind = lazy(() => groupBy(all, ({ kind }) => kind));
+  const allOfKind = (kind: string) => byKind().get(kind) ?? NONE;
+  const ofKind = memoized((kind: string) => allOfKind(kind).filter(({ wellTyped }) => wellTyped), new Map());
+  return { all, byId, get: (id) => byId().get(id), allOfKind, ofKind };
 }
 
 /** Undefined if an id is repeated, as an edit cannot tell which manifest is the later. */

@@ -5,8 +5,9 @@ import { maskFields } from "../lib/json-pointer.ts";
 import type { ServedKinds } from "../model/backend.ts";
 import { generatedFields } from "../model/marks.ts";
 import type { CommitInfo } from "../model/rollout.ts";
-import type { TargetStatus, UnitStatus } from "../model/status.ts";
+import type { TargetStatus } from "../model/status.ts";
 import type { Unit } from "../model/unit.ts";
+import { byRun, concatenated } from "../report/unit-changes.ts";
 import type { Head, Outcome } from "./context.ts";
 import type { EarlierCommits, History } from "./history.ts";
 
@@ -19,6 +20,8 @@ interface Sources {
   history: History;
   earlierCommits: EarlierCommits;
 }
+
+const notAppliedIn = byRun((run) => run.filter(({ applying }) => applying));
 
 /** By unit: the commit that changed it, for the units that git has changed since the previous status. */
 export async function findChanges(
@@ -34,9 +37,10 @@ export async function findChanges(
 
   // A unit whose change was waiting may have been changed again, or changed back.
   // A status that compared nothing does not say which were waiting.
-  const mayHaveWaited = ({ name, applying }: UnitStatus) =>
-    applying || (since !== previous?.revision && changedInGit.has(name));
-  const waited = new Set(previous?.units.filter((unit) => unit.change && mayHaveWaited(unit)).map(({ name }) => name));
+  const units = previous?.units ?? [];
+  const unreported = since === previous?.revision ? [] : units.filter(({ name }) => changedInGit.has(name));
+  const mayHaveWaited = [...concatenated(notAppliedIn(units)), ...unreported];
+  const waited = new Set(mayHaveWaited.filter(({ change }) => change).map(({ name }) => name));
   const newlyChanged = [...changedInGit].filter((name) => !waited.has(name));
   const commits = since && changedInGit.size + waited.size > 0 ? await commitsSince(sources, head, since) : [];
   const isOneNewCommit = commits.length <= 2;

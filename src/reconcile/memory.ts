@@ -9,6 +9,7 @@ import type { TargetStatus, UnitStatus } from "../model/status.ts";
 import type { PlanInput } from "../plan/input.ts";
 import { examinedMembers, unwantedEntries } from "../plan/input.ts";
 import { exactApprovals } from "../plan/protection.ts";
+import { byRun, concatenated } from "../report/unit-changes.ts";
 import type { Outcome } from "./context.ts";
 import { findUnit } from "./unit-list.ts";
 
@@ -17,16 +18,15 @@ type Memory = Pick<TargetStatus, "remembered" | "identities">;
 /** By name, the UID of each cluster and server that has existed, and whose deletion nobody has approved. */
 export function formerUidsIn(status: TargetStatus | undefined): ReadonlyMap<string, string> {
   const ofUnits = uidsOf(status?.units ?? []);
-  return status?.remembered ? new Map([...uidsOf(status.remembered), ...ofUnits]) : ofUnits;
+  return status?.remembered ? new Map([...uidEntries(status.remembered), ...ofUnits]) : ofUnits;
 }
 
-const uidsOf = memoized((units: readonly Pick<UnitStatus, "name" | "uid">[]) => {
-  const uids = new Map<string, string>();
-  for (const { name, uid } of units) {
-    if (uid) uids.set(name, uid);
-  }
-  return uids;
-});
+function uidEntries(units: readonly Pick<UnitStatus, "name" | "uid">[]): [name: string, uid: string][] {
+  return units.flatMap(({ name, uid }) => (uid ? [[name, uid]] : []));
+}
+
+const uidsByRun = byRun(uidEntries);
+const uidsOf = memoized((units: readonly UnitStatus[]) => new Map(concatenated(uidsByRun(units))));
 
 /** The objects that must be observed to keep the memory true, even if neither git nor the inventory has them. */
 export function rememberedIds(status: TargetStatus | undefined): string[] {

@@ -1,7 +1,7 @@
 // Knows git's pack format: checks the sizes in a pack before it is unpacked, and writes the framing of a new one.
 
 import { createHash } from "node:crypto";
-import { deflateSync, inflateSync, type Zlib } from "node:zlib";
+import { constants, deflateSync, inflateSync, type Zlib } from "node:zlib";
 import { TooLargeError } from "./connection.ts";
 
 export interface GitObject {
@@ -71,7 +71,8 @@ export function withObjects(pack: Buffer, objects: readonly GitObject[]): Buffer
   if (objects.length === 0) return pack;
   const added = objects.flatMap(({ type, content }) => [
     entryHeader(typeNumberOf(type), content.length),
-    deflateSync(content),
+    // A tree is mostly object ids, which do not shrink.
+    deflateSync(content, type === "tree" ? { level: constants.Z_NO_COMPRESSION } : {}),
   ]);
   return packOf(countOf(pack) + objects.length, [pack.subarray(PACK_HEADER_BYTES, -ID_BYTES), ...added]);
 }

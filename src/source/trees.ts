@@ -13,8 +13,7 @@ export type ListTree = (store: Store, tree: string) => Promise<TreeEntry[]>;
 type TreeCache = Map<string, TreeEntry[]>;
 
 const LISTINGS_KEPT = 2;
-/** Captures the mode, the name and the 20 bytes of the object id from one entry of a raw tree. */
-const TREE_ENTRY = /(\d+) ([^\0]*)\0(.{20})/gsy;
+const ID_BYTES = 20;
 /** Matches the names that git forbids: an empty one, ".", "..", and any name with a slash. */
 const FORBIDDEN_NAME = /^\.{0,2}$|\//;
 
@@ -34,7 +33,7 @@ export function createTreeLister(): ListTree {
       seen.set(oid, entries);
       for (const entry of entries) {
         if (entry.type === "tree") await descend(entry.oid, `${prefix}${entry.path}/`);
-        else files.push({ ...entry, path: prefix + entry.path });
+        else files.push(prefix ? { ...entry, path: prefix + entry.path } : entry);
       }
     }
     await descend(root, "");
@@ -49,19 +48,18 @@ export function createTreeLister(): ListTree {
  */
 export async function readTree(store: Store, oid: string): Promise<TreeEntry[]> {
   const { object } = await git.readObject({ ...store, oid, format: "content" });
-  // In latin1, each byte is one character, so a regular expression can split binary data.
-  const text = Buffer.from(object as Uint8Array).toString("latin1");
+  const bytes = Buffer.from(object as Uint8Array);
   const entries: TreeEntry[] = [];
-  for (const [, mode = "", name = "", id = ""] of text.matchAll(TREE_ENTRY)) {
-    if (FORBIDDEN_NAME.test(name)) {
+  // Each entry is a mode, a space, a name, a zero byte and an object id.
+  for (let start = 0; start < bytes.length; ) {
+    const space = bytes.indexOf(0x20, start);
+    const idStart = bytes.indexOf(0, space) + 1;
+    const [mode, path] = [bytes.toString("latin1", start, space), bytes.toString("utf8", space + 1, idStart - 1)];
+    start = idStart + ID_BYTES;
+    if (space < 0 || idStart === 0 || start > bytes.length || FORBIDDEN_NAME.test(path)) {
       throw new OperationalError(`Tree ${oid} of the repository is malformed. Check it with git fsck.`);
     }
-    entries.push({
-      mode,
-      type: entryTypeOf(mode),
-      path: Buffer.from(name, "latin1").toString(),
-      oid: Buffer.from(id, "latin1").toString("hex"),
-    });
+    entries.push({ mode, type: entryTypeOf(mode), path, oid: bytes.toString("hex", idStart, start) });
   }
   return entries;
 }

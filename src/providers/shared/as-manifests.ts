@@ -24,6 +24,7 @@ export function asManifests(find: FindObject): Manifests {
   return {
     all: [],
     byId: () => new Map(),
+    allOfKind: () => [],
     ofKind: () => [],
     get(id) {
       const object = find(id);

@@ -6,8 +6,7 @@ import { formatId, isReferenceOnly, parseId } from "../../../lib/kube/object.ts"
 import { formatSelector, type Labels, selects } from "../../../lib/kube/selector.ts";
 import { didYouMean } from "../../../lib/text.ts";
 import { minorsBetween, parseVersion } from "../../../lib/versions.ts";
-import type { Manifest, Manifests } from "../../../model/document.ts";
-import type { Problem } from "../../../model/finding.ts";
+import type { Manifests } from "../../../model/document.ts";
 import { memoizedWithLookups } from "../../../model/memoized-lookups.ts";
 import type { Rule } from "../../../model/provider.ts";
 import {
@@ -207,8 +206,24 @@ export const linkRules: Rule[] = [
     severity: "warning",
     reason: "Controllers make and own these objects, and would fight git over them.",
     fix: "Remove it from the repository.",
-    target: (manifests) =>
-      manifests.all.map((manifest) => generatedProblem(manifest, manifests)).filter((each) => each !== undefined),
+    *object({ id, kind, object, document }) {
+      if (kind === CLUSTER || object.metadata.labels?.[TOPOLOGY_OWNED_LABEL] === undefined) return;
+      yield {
+        at: document.locate(["metadata", "labels", TOPOLOGY_OWNED_LABEL], "key"),
+        message: `${id} is generated and owned by a cluster's topology`,
+      };
+    },
+    *target(manifests) {
+      for (const { id, object, document } of manifests.allOfKind("Secret")) {
+        const { name, namespace } = object.metadata;
+        const cluster = /^(.*)-kubeconfig$/.exec(name)?.[1];
+        if (!cluster || !manifests.get(formatId({ kind: CLUSTER, namespace, name: cluster }))) continue;
+        yield {
+          at: document.locate(["metadata", "name"]),
+          message: `${id} is the kubeconfig that Cluster API generates`,
+        };
+      }
+    },
   },
 ];
 
@@ -262,21 +277,4 @@ function controlPlaneLabels({ spec, name, namespace }: Shaped<ClusterSpec>, mani
     [CONTROL_PLANE_LABEL]: "",
     "cluster.x-k8s.io/control-plane-name": spec.controlPlaneRef?.name ?? "",
   };
-}
-
-function generatedProblem({ id, kind, object, document }: Manifest, manifests: Manifests): Problem | undefined {
-  const { name, namespace, labels } = object.metadata;
-  if (kind !== CLUSTER && labels?.[TOPOLOGY_OWNED_LABEL] !== undefined) {
-    return {
-      at: document.locate(["metadata", "labels", TOPOLOGY_OWNED_LABEL], "key"),
-      message: `${id} is generated and owned by a cluster's topology`,
-    };
-  }
-  const cluster =
-    kind === "Secret" &&
-    name.endsWith("-kubeconfig") &&
-    formatId({ kind: CLUSTER, namespace, name: name.slice(0, -"-kubeconfig".length) });
-  return cluster && manifests.get(cluster)
-    ? { at: document.locate(["metadata", "name"]), message: `${id} is the kubeconfig that Cluster API generates` }
-    : undefined;
 }

@@ -98,11 +98,11 @@ export const metadataRules: Rule[] = [
     fix: "Use another name or namespace.",
     mandatory: true,
     *target(manifests) {
-      for (const { id, kind, object, document } of manifests.all) {
-        if (!id.includes(SYSTEM_NAMESPACE)) continue;
+      for (const { id, kind, object, document } of ["Lease.coordination.k8s.io", "ConfigMap"].flatMap(
+        manifests.allOfKind,
+      )) {
         const { namespace, name } = object.metadata;
-        const isOurs = kind === "Lease.coordination.k8s.io" || (kind === "ConfigMap" && /^inventory(?:-|$)/.test(name));
-        if (namespace !== SYSTEM_NAMESPACE || !isOurs) continue;
+        if (namespace !== SYSTEM_NAMESPACE || (kind === "ConfigMap" && !/^inventory(?:-|$)/.test(name))) continue;
         yield {
           at: document.locate(["metadata", "name"]),
           message: `${id} is fleetwright's own, and git cannot manage it`,

@@ -34,8 +34,8 @@ export const documentRules: Rule[] = [
       "Remove the key, or check its indentation.",
     ),
     // Also where the shape is wrong: a misspelt key may be why a required one is missing.
-    *target({ all }) {
-      for (const { document } of all.filter(({ kind }) => kind === INSTALL_CONFIG)) {
+    *target(manifests) {
+      for (const { document } of manifests.allOfKind(INSTALL_CONFIG)) {
         for (const { path, known, isRepeat } of (document as InstallConfigDocument).reading.strays) {
           const [key, at] = [safeKey(document, String(path.at(-1))), document.locate(path, "key")];
           const [where, guess] = [formatPath(path.slice(0, -1)) || "the install-config", nearest(key, known)];

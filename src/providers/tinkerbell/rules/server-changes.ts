@@ -28,7 +28,7 @@ export const serverChangeRules: Rule[] = [
       "Retire the node first, if the server is claimed.",
     ),
     *change(manifests, before) {
-      const find = nearestFinder(manifests.all.filter(({ kind }) => kind === HARDWARE));
+      const find = nearestFinder(manifests.allOfKind(HARDWARE));
       const newcomers = lazy(() => newServersByMac(manifests, before));
       for (const { id, object: old, file } of before.ofKind(HARDWARE)) {
         const now = find(id, file);
