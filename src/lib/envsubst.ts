@@ -1,4 +1,4 @@
-// The language for variables of Flux and clusterctl: `${NAME}`, its defaults and its string operators. It differs from bash in places.
+// Substitutes variables as Flux and clusterctl do: `${NAME}`, with defaults and string operators. It is not quite bash.
 
 /** Undefined leaves the expression as it is written. `hasDefault` is true if it copes with an unset variable. */
 export type Lookup = (name: string, hasDefault: boolean) => string | undefined;
@@ -21,13 +21,17 @@ const NAME = /[\p{L}\p{Nd}_]+/uy;
 const LITERAL = /\$\$|\$(?!\{)|[^$]+/y;
 const OPERATOR = /:[=?+-]?|=|[,^]{1,2}|\/[/#%]?|#{1,2}|%{1,2}/y;
 
-/** `onResult` hears what each expression has become. It throws BadExpression. */
+/** `onResult` is called with the value of each expression. It throws BadExpression. */
 export function envsubst(text: string, lookup: Lookup, onResult: (text: string) => void = () => {}): string {
   let result = "";
   for (const part of parse(text)) {
-    const value = typeof part === "string" ? part : evaluate(part, lookup);
-    if (typeof part !== "string" && value !== undefined) onResult(value);
-    result += value ?? (part as Expression).written;
+    if (typeof part === "string") {
+      result += part;
+      continue;
+    }
+    const value = evaluate(part, lookup);
+    if (value !== undefined) onResult(value);
+    result += value ?? part.written;
   }
   return result;
 }
@@ -141,10 +145,10 @@ const OPERATIONS: Record<string, Operation> = {
   "/#": (value, start, by) => (by !== undefined && value.startsWith(start) ? by + value.slice(start.length) : value),
   "/%": (value, end, by) =>
     by !== undefined && value.endsWith(end) ? value.slice(0, value.length - end.length) + by : value,
-  "#": (value, pattern) => withoutPrefix(value, pattern, 0),
-  "##": (value, pattern) => withoutPrefix(value, pattern, -1),
-  "%": (value, pattern) => reversed(withoutPrefix(reversed(value), reversed(pattern), 0)),
-  "%%": (value, pattern) => reversed(withoutPrefix(reversed(value), reversed(pattern), -1)),
+  "#": (value, pattern) => withoutPrefix(value, pattern, "shortest"),
+  "##": (value, pattern) => withoutPrefix(value, pattern, "longest"),
+  "%": (value, pattern) => reversed(withoutPrefix(reversed(value), reversed(pattern), "shortest")),
+  "%%": (value, pattern) => reversed(withoutPrefix(reversed(value), reversed(pattern), "longest")),
 };
 
 /** It counts bytes. An offset or a length that is no number leaves the value as it is. */
@@ -162,8 +166,8 @@ function reversed(text: string): string {
   return [...text].reverse().join("");
 }
 
-/** Drops the shortest prefix that matches a shell pattern if `which` is 0, and the longest if it is -1. */
-function withoutPrefix(value: string, pattern: string, which: 0 | -1): string {
+/** Drops the shortest or the longest prefix that matches a shell pattern. */
+function withoutPrefix(value: string, pattern: string, which: "shortest" | "longest"): string {
   const letters = [...value];
   // The lengths of the prefixes that match the pattern so far. A regular expression could backtrack for very long.
   let lengths = [0];
@@ -174,7 +178,9 @@ function withoutPrefix(value: string, pattern: string, which: 0 | -1): string {
         ? Array.from({ length: letters.length + 1 - shortest }, (_, index) => shortest + index)
         : lengths.filter((length) => accepts(token, letters[length])).map((length) => length + 1);
   }
-  return letters.slice(lengths.filter((length) => length > 0).at(which) ?? 0).join("");
+  const matching = lengths.filter((length) => length > 0);
+  const dropped = which === "shortest" ? matching[0] : matching.at(-1);
+  return letters.slice(dropped ?? 0).join("");
 }
 
 function accepts(token: string, letter: string | undefined): boolean {

@@ -2,8 +2,7 @@
 // These types are a stored format. Every later release must be able to read them.
 
 import { OperationalError } from "../lib/errors.ts";
-import type { JsonObject } from "../lib/json.ts";
-import { isObject } from "../lib/json.ts";
+import { isObject, type JsonObject } from "../lib/json.ts";
 
 export const INVENTORY_FORMAT = 1;
 

@@ -1,8 +1,7 @@
 // Groups of machines, and what a change does to them: how many are added, replaced and removed.
 
 import { type Json, mapChildren, numberAt, sameJson } from "../lib/json.ts";
-import type { KubeObject } from "../lib/kube/object.ts";
-import { idOf } from "../lib/kube/object.ts";
+import { idOf, type KubeObject } from "../lib/kube/object.ts";
 import { isSecretName, maskSecretsInText } from "../lib/secret-names.ts";
 
 /** Machines that are built alike: a control plane, or a worker pool. */

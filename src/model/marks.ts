@@ -13,10 +13,11 @@ export const GENERATED_ANNOTATION = "fleetwright.dev/generated-fields";
 const FLUX_PRUNE = "kustomize.toolkit.fluxcd.io/prune";
 const FLUX_APPLY = "kustomize.toolkit.fluxcd.io/ssa";
 const FLUX_RECONCILE = "kustomize.toolkit.fluxcd.io/reconcile";
+const FLUX_FORCE = "kustomize.toolkit.fluxcd.io/force";
 const ARGO_OPTIONS = "argocd.argoproj.io/sync-options";
-const ARGO_HOOK = "argocd.argoproj.io/hook";
+export const ARGO_HOOK = "argocd.argoproj.io/hook";
 const HELM_POLICY = "helm.sh/resource-policy";
-const HELM_HOOK = "helm.sh/hook";
+export const HELM_HOOK = "helm.sh/hook";
 const LOCAL_CONFIG = "config.kubernetes.io/local-config";
 
 /** The hooks that run on deletion, rollback, failure or a test. An install or an upgrade runs none of them. */
@@ -88,8 +89,7 @@ export function isHook(object: KubeObject): boolean {
 
 /** Whether Flux or Argo CD is told to delete the object and create it anew, if it cannot be changed. */
 export function isMarkedToForce(object: KubeObject): boolean {
-  const options = valuesOf(object, "argocd.argoproj.io/sync-options");
-  return options.includes("force=true") || valuesOf(object, "kustomize.toolkit.fluxcd.io/force").includes("enabled");
+  return valuesOf(object, ARGO_OPTIONS).includes("force=true") || valuesOf(object, FLUX_FORCE).includes("enabled");
 }
 
 /** The annotation of a hook that neither an install nor an upgrade runs. */

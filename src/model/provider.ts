@@ -41,7 +41,7 @@ export interface Rule extends RuleInfo {
   kinds?: readonly string[];
   /** The id of a more general rule, whose `object` and `edit` are left out for these `kinds`. */
   replaces?: string;
-  /** Its `target` check names a cause of duplicate objects, so its findings are not left out as echoes of them. */
+  /** Its `target` check names a cause of duplicate objects, so its findings are shown beside those on the duplicates. */
   explainsDuplicates?: boolean;
   object?(manifest: Manifest, context: ObjectContext): Iterable<Problem>;
   /** Checks an object against its earlier self in the base revision. */

@@ -81,8 +81,9 @@ export interface Stop {
   isDrift?: boolean;
 }
 
-export type Write = Create | Update | Delete;
-export type DriftCorrection = (Create | Update) & { cause: "drift" };
+export type Apply = Create | Update;
+export type Write = Apply | Delete;
+export type DriftCorrection = Apply & { cause: "drift" };
 export type Step = Write | Stop;
 
 export function isWrite(step: Step): step is Write {
@@ -93,7 +94,7 @@ export function isStop(step: Step): step is Stop {
   return "reason" in step;
 }
 
-export function isApply(step: Step): step is Create | Update {
+export function isApply(step: Step): step is Apply {
   return step.action === "create" || step.action === "update";
 }
 

@@ -19,6 +19,11 @@ export interface Field {
 /** In a field set, this key says that the field itself is owned, and not only what is below it. */
 const ITSELF = ".";
 
+/** The keys of a field set that name what is below it. */
+export function keysBelow(owned: Json | undefined): string[] {
+  return Object.keys(objectAt(owned)).filter((key) => key !== ITSELF);
+}
+
 export function rootField(object: KubeObject): Field {
   const sets = (object.metadata.managedFields ?? []).map(({ fieldsV1 }) => fieldsV1);
   return { path: [], keys: [], value: object, owned: sets.reduce(unionOfFieldSets, {}) };
@@ -31,12 +36,17 @@ export function childrenOf({ path, keys, value, owned }: Field): Field[] {
   }
 
   if (isObject(value)) return Object.entries(value).map(([name, each]) => child(name, FIELD_PREFIX + name, each));
-  const itemKeys = Object.keys(objectAt(owned)).filter((key) => key !== ITSELF);
+  const itemKeys = keysBelow(owned);
   const [example] = itemKeys;
   if (!Array.isArray(value) || example === undefined) return [];
   return value.map((item, index) =>
     child(index, itemKeys.find((key) => namesItem(key, item)) ?? keyLike(example, item), item),
   );
+}
+
+/** The field itself if it passes the test, or else the outermost fields below it that do. */
+export function outermostWhere(field: Field, test: (field: Field) => boolean): Field[] {
+  return test(field) ? [field] : childrenOf(field).flatMap((child) => outermostWhere(child, test));
 }
 
 /** The key of an item that nobody owns, made of the same fields as another item's. */
@@ -59,6 +69,11 @@ export function pathOfField(object: Json, keys: FieldKeys): Path | undefined {
   const path: (string | number)[] = [];
   for (const key of keys) path.push(stepInto(valueAt(object, ...path), key));
   return valueAt(object, ...path) === undefined ? undefined : path;
+}
+
+/** The managers that write to the object itself, and not to a subresource such as `status` or `scale`. */
+export function directManagers({ metadata }: KubeObject): ManagerEntry[] {
+  return (metadata.managedFields ?? []).filter(({ subresource }) => !subresource);
 }
 
 /** The managers that own the field, or anything below it. */

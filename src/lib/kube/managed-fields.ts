@@ -1,7 +1,6 @@
 // Reads the FieldsV1 notation of `metadata.managedFields`, which says which fields a manager owns.
 
-import type { Json, JsonObject } from "../json.ts";
-import { isObject, listAt, sameJson, valueAt } from "../json.ts";
+import { isObject, type Json, type JsonObject, listAt, sameJson, valueAt } from "../json.ts";
 
 /** This prefix is followed by the name of a field. */
 export const FIELD_PREFIX = "f:";

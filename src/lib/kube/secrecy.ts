@@ -6,7 +6,6 @@ import { isHarmlessValue, isSecretName, maskSecretsInText } from "../secret-name
 import { isMisspeltName } from "../spelling.ts";
 import { LAST_APPLIED } from "./object.ts";
 
-/** kubectl keeps a copy of the whole manifest in this annotation. */
 /** Matches the paths of the fields that name a Secret or say how it is handled. */
 const PUBLIC_IN_SECRET =
   /^(?:apiVersion|kind|type|immutable|metadata\/(?:name|namespace|uid|resourceVersion|creationTimestamp|finalizers\/\d+))$/;
