@@ -1,8 +1,17 @@
 // Works out what happens to an object's fields when we take it over from Flux, Argo CD or Helm.
 
-import { type Json, objectAt, type Path, parseJson, sameJson, valueAt } from "../lib/json.ts";
+import { type Json, type Path, parseJson, sameJson, valueAt } from "../lib/json.ts";
 import { parsePointer, toPointer } from "../lib/json-pointer.ts";
-import { childrenOf, type Field, type FieldKeys, ownersOf, pathOfField, valueOfField } from "../lib/kube/field-sets.ts";
+import {
+  directManagers,
+  type Field,
+  type FieldKeys,
+  keysBelow,
+  outermostWhere,
+  ownersOf,
+  pathOfField,
+  valueOfField,
+} from "../lib/kube/field-sets.ts";
 import { FIELD_PREFIX, owns, stepInto } from "../lib/kube/managed-fields.ts";
 import { type KubeObject, LAST_APPLIED } from "../lib/kube/object.ts";
 import type { KindTraits } from "../model/provider.ts";
@@ -19,9 +28,8 @@ const BOOKKEEPING =
   /toolkit\.fluxcd\.io\/|argoproj\.io\/|^meta\.helm\.sh\/|^app\.kubernetes\.io\/(?:instance|managed-by)$|last-applied-configuration$/;
 
 /** The field managers whose fields become ours. If they stayed, a field that git drops would stay live. */
-export function formerManagers({ metadata }: KubeObject): string[] {
-  return (metadata.managedFields ?? [])
-    .filter(({ subresource }) => !subresource)
+export function formerManagers(live: KubeObject): string[] {
+  return directManagers(live)
     .map(({ manager = "" }) => manager)
     .filter((manager) => [FLUX_MANAGER, ARGO_MANAGER, HELM_MANAGER].some((pattern) => pattern.test(manager)));
 }
@@ -37,9 +45,9 @@ export interface Release {
 export function releasedByAdoption({ live, object, predicted }: Update, { aliases = {} }: KindTraits): Release {
   const managers = formerManagers(live);
   const isFormer = ({ manager = "" }) => managers.includes(manager);
-  function released(field: Field): Field[] {
-    const owners = ownersOf(predicted, field.keys);
-    return owners.length > 0 && owners.every(isFormer) ? [field] : childrenOf(field).flatMap(released);
+  function isReleased({ keys }: Field): boolean {
+    const owners = ownersOf(predicted, keys);
+    return owners.length > 0 && owners.every(isFormer);
   }
 
   const keysOf = (pointer: string) => parsePointer(pointer).map((name) => FIELD_PREFIX + name);
@@ -47,13 +55,13 @@ export function releasedByAdoption({ live, object, predicted }: Update, { aliase
   for (const [name, alias] of Object.entries(aliases)) {
     if (valueOfField(object, keysOf(name)) !== undefined) continue;
     for (const { fieldsV1 } of ownersOf(live, keysOf(name)).filter(isFormer)) {
-      const entries = Object.keys(objectAt(fieldsV1, ...keysOf(name))).filter((key) => key !== ".");
+      const entries = keysBelow(valueAt(fieldsV1, ...keysOf(name)));
       claims.push(...(entries.length > 0 ? entries.map((key) => [...keysOf(alias), key]) : [keysOf(alias)]));
     }
   }
   const unset = claims.filter((keys) => valueOfField(object, keys) === undefined && pathOfField(predicted, keys));
   const paths = unsetFields(predicted, object)
-    .flatMap(released)
+    .flatMap((field) => outermostWhere(field, isReleased))
     .map(({ path }) => path);
   return { paths: [...paths, ...unset.map((keys) => pathOfField(predicted, keys) ?? [])], claims: unset };
 }
@@ -107,7 +115,7 @@ type Versions = Record<"live" | "desired" | "asked", Json | undefined>;
 /** The paths at or under `path` that `owned` names, in the notation of `managedFields`, and that git does not set. */
 function ownedButUnset(owned: Json | undefined, { live, desired, asked }: Versions, path: Path): Path[] {
   if (live === undefined || asked === undefined) return [];
-  const keys = Object.keys(objectAt(owned)).filter((key) => key !== ".");
+  const keys = keysBelow(owned);
   if (keys.length === 0) return desired === undefined ? [path] : [];
   const isListItem = typeof path.at(-1) === "number";
   if (desired === undefined && isListItem) return [path];

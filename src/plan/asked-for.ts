@@ -4,7 +4,7 @@ import { type Json, listAt, sameJson, stringAt, valueAt } from "../lib/json.ts";
 import { findFields, parsePointer, toPointer } from "../lib/json-pointer.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import { editedSettings, impactOf, type MachineGroup, rollsMachines } from "../model/machines.ts";
-import type { Create, FieldChange, Update } from "../model/step.ts";
+import type { Apply, FieldChange, Update } from "../model/step.ts";
 import { rootOf, type Unit } from "../model/unit.ts";
 import type { EffectFinder, MachineEffect } from "./effects.ts";
 import { fieldRules } from "./field-rules.ts";
@@ -13,14 +13,17 @@ import type { Lookups } from "./lookups.ts";
 
 export interface UnitWrites {
   unit: Unit;
-  writes: readonly (Create | Update)[];
+  writes: readonly Apply[];
 }
 
 export interface AskedFor {
+  /** Whether git had this pool before the change. */
   hadPool(name: string): boolean;
+  /** Whether git's change explains this field of the update. */
   changedField(update: Update, field: FieldChange): boolean;
   /** The settings that would replace machines, and that git did not change. */
   unaskedEdits(effect: MachineEffect): { group: string; setting: string }[];
+  /** Whether git has lowered the count of this pool. */
   shrankPool(effect: MachineEffect, name: string): boolean;
   /** Whether the update sets a field that was ignored, or left to a controller, when the object was last applied. */
   takesBack(update: Update): boolean;
@@ -148,11 +151,10 @@ function gitExplains(sides: Sides, path: readonly string[]): boolean {
   if (step === undefined) return !sameJson(old, now);
   const [nameBefore, nameAfter] = [live, predicted].map((list) => nameAt(list, step));
   const names = [nameBefore, nameAfter].filter((name) => name !== undefined);
-  if (names.length === 0)
-    return gitExplains(
-      sides.map((side) => valueAt(side, step)),
-      rest,
-    );
+  if (names.length === 0) {
+    const children = sides.map((side) => valueAt(side, step));
+    return gitExplains(children, rest);
+  }
 
   return names.every((name) => {
     const items = sides.map((side) => listAt(side).filter((item) => stringAt(item, "name") === name));
@@ -160,12 +162,9 @@ function gitExplains(sides: Sides, path: readonly string[]): boolean {
     const hasOnlyMoved = sameJson(liveItems, predictedItems);
     if (hasOnlyMoved) return !sameJson(old, now);
     const isOneItem = nameBefore === nameAfter && items.every((each) => each.length <= 1);
-    return isOneItem
-      ? gitExplains(
-          items.map(([item]) => item),
-          rest,
-        )
-      : gitExplains(items, []);
+    if (!isOneItem) return gitExplains(items, []);
+    const onlyItems = items.map(([item]) => item);
+    return gitExplains(onlyItems, rest);
   });
 }
 

@@ -15,7 +15,7 @@ type Desired = ReadonlyMap<string, Member>;
 
 export const desiredKinds: (desired: Desired) => ReadonlyMap<string, KindUse> = memoized((desired: Desired) => {
   const { base, edits } = layersOf(desired);
-  // What is removed or converted may have been the last of its sort. Only a look at all the rest can tell.
+  // A removed or converted object may have been the last of its kind or API version, so then all are counted anew.
   const onlyAdds = [...edits].every(([id, member]) => {
     const old = base.get(id);
     return !old || old.object.apiVersion === member?.object.apiVersion;

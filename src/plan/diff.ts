@@ -8,10 +8,8 @@ import { FIELD_MANAGER, type KubeObject, withMetadata } from "../lib/kube/object
 import type { Entry } from "../model/inventory.ts";
 import { generatedFields } from "../model/marks.ts";
 import type { FieldChange, Step } from "../model/step.ts";
-import type { Secrecy } from "./field-changes.ts";
-import { fieldChanges } from "./field-changes.ts";
-import type { WithKeptFields } from "./kept-fields.ts";
-import { withKeptFields } from "./kept-fields.ts";
+import { fieldChanges, type Secrecy } from "./field-changes.ts";
+import { type WithKeptFields, withKeptFields } from "./kept-fields.ts";
 
 /** How one desired object stands. Without a step, it is in sync. */
 export interface ObjectDiff {

@@ -6,11 +6,9 @@ import { idOf, type KubeObject, kindOfId } from "../lib/kube/object.ts";
 import { presentObject } from "../model/backend.ts";
 import { type GroupImpact, impactOf, type MachineGroup, rollsMachines } from "../model/machines.ts";
 import type { FindObject } from "../model/provider.ts";
-import type { Create, Update } from "../model/step.ts";
+import type { Apply } from "../model/step.ts";
 import type { PlanInput } from "./input.ts";
 import type { Lookups } from "./lookups.ts";
-
-type Apply = Create | Update;
 
 /** What writes do to the machines of one live object. */
 export interface MachineEffect {

@@ -1,7 +1,6 @@
 // Lists the fields in which two objects differ, in a form that is safe to show.
 
-import type { Json, Path } from "../lib/json.ts";
-import { canonicalJson, changedPaths, valueAt } from "../lib/json.ts";
+import { canonicalJson, changedPaths, type Json, type Path, valueAt } from "../lib/json.ts";
 import { findFields, MASK, maskFields, toPointer } from "../lib/json-pointer.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 import { secrecyOf, withoutSecrets } from "../lib/kube/secrecy.ts";

@@ -73,8 +73,8 @@ export function withStops(input: PlanInput, unit: Unit, own: Health, stops: read
   const stop = mostSerious(stops);
   if (stop && root?.metadata.deletionTimestamp) return { health: "deleting", message: stop.reason };
   const isRunningCluster = root !== undefined && traits.of(kindOfId(unit.name)).isCluster;
-  const isOutdone = own.health === "degraded" && stop?.action === "fail" && !isRunningCluster;
-  if (root && isAiling(own) && !isOutdone) return own;
+  const isFailureWorse = own.health === "degraded" && stop?.action === "fail" && !isRunningCluster;
+  if (root && isAiling(own) && !isFailureWorse) return own;
 
   const memberIds = unit.members.map(({ id }) => id);
   const suspended = suspension(memberIds, live, now);

@@ -3,7 +3,7 @@
 
 import { isObject, type Json, listAt, objectAt, type Path, sameJson, stringAt, valueAt } from "../lib/json.ts";
 import { findFields, parsePointer, toPointer, withField, withoutFields } from "../lib/json-pointer.ts";
-import { namesItem } from "../lib/kube/managed-fields.ts";
+import { FIELD_PREFIX, KEY_PREFIX, namesItem } from "../lib/kube/managed-fields.ts";
 import type { KubeObject } from "../lib/kube/object.ts";
 
 export interface WithKeptFields {
@@ -55,7 +55,7 @@ function fieldsAt({ path, live, owned }: Place, desired: Json | undefined, step:
   return keys.map((key) => ({
     path: [...path, key],
     live: valueAt(live, key),
-    owned: owned.map((fields) => objectAt(fields, `f:${key}`)),
+    owned: owned.map((fields) => objectAt(fields, FIELD_PREFIX + key)),
   }));
 }
 
@@ -76,7 +76,9 @@ function keptWithin(path: Path, pointers: readonly string[]): string[] {
  */
 function matchItems(items: readonly Json[], list: Place, kept: readonly string[]) {
   const liveItems = listAt(list.live);
-  const keys = list.owned.flatMap((fields) => Object.keys(objectAt(fields))).filter((key) => key.startsWith("k:"));
+  const keys = list.owned
+    .flatMap((fields) => Object.keys(objectAt(fields)))
+    .filter((key) => key.startsWith(KEY_PREFIX));
   const keyOf = (liveItem: Json | undefined) => keys.find((key) => namesItem(key, liveItem));
 
   let positions: number[];

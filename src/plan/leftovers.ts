@@ -13,7 +13,7 @@ import { fieldRules } from "./field-rules.ts";
 import type { PlanInput } from "./input.ts";
 import { isKubectl } from "./unset-fields.ts";
 
-/** The recorded leftovers of a desired object, and the `added` ones, without those that are settled by now. */
+/** The recorded leftovers of a desired object and the `added` ones, as far as they are still left over. */
 export function leftoversOf(input: PlanInput, id: string, added: readonly FieldKeys[] = []): FieldKeys[] {
   const recorded = input.inventory?.entries.get(id)?.leftovers ?? [];
   const member = input.desired.get(id);
@@ -38,7 +38,8 @@ export function leftoverHolds(input: PlanInput, diffs: ReadonlyMap<string, Objec
   const holds: Stop[] = [];
   for (const [id, diff] of diffs) {
     const leftovers = leftoversOf(input, id, input.isReadOnly ? diff.leftovers : []);
-    const live = leftovers.length > 0 && presentObject(input.live.get(id, input.desired.get(id)?.object.apiVersion));
+    if (leftovers.length === 0) continue;
+    const live = presentObject(input.live.get(id, input.desired.get(id)?.object.apiVersion));
     if (live) holds.push({ action: "hold", id, reason: describe(live, leftovers) });
   }
   return holds;

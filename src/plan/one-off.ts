@@ -3,7 +3,7 @@
 import { kindOfId } from "../lib/kube/object.ts";
 import { presentObject } from "../model/backend.ts";
 import type { Entry } from "../model/inventory.ts";
-import type { Health, Member } from "../model/unit.ts";
+import { type Health, type Member, READY } from "../model/unit.ts";
 import type { PlanInput } from "./input.ts";
 
 /** Whether an absent object has had its run. One that deletes itself may finish and go between two passes. */
@@ -25,7 +25,7 @@ export function outcomeOf({ inventory, traits, live }: PlanInput, id: string): E
 export function healthAfterRun(input: PlanInput, { id }: Member): Health {
   switch (outcomeOf(input, id)) {
     case "complete":
-      return { health: "ready", message: "" };
+      return READY;
     case "failed":
       return { health: "failed", message: "it failed, and has been deleted. Change it in git to run it again" };
     case undefined:

@@ -2,7 +2,7 @@
 
 import type { Removal } from "../model/inventory.ts";
 import type { Repair } from "../model/provider.ts";
-import { type Create, comesFromGit, isDriftCorrection, isStop, type Step, type Update } from "../model/step.ts";
+import { type Apply, comesFromGit, isDriftCorrection, isStop, type Step } from "../model/step.ts";
 import type { ObjectDiff } from "./diff.ts";
 import { rolledUnits } from "./effects.ts";
 import type { Guard, PlanNotes, Progress } from "./guard.ts";
@@ -19,7 +19,7 @@ export interface Plan {
   /** By object: the name of the guard that made its stop. A stop that came from the diff has none. */
   stoppedBy: ReadonlyMap<string, string>;
   /** All drift, including drift that is held or only reported. */
-  drift: readonly (Create | Update)[];
+  drift: readonly Apply[];
   /** The inventory entries to drop without deleting anything. */
   forget: readonly string[];
   /** By object: what the inventory must remember about its removal. */

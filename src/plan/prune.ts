@@ -1,6 +1,7 @@
 // Proposes what to do with each object that is in the inventory and no longer in git. The guards come afterwards.
 
 import { groupBy, lazy } from "../lib/collections.ts";
+import { directManagers } from "../lib/kube/field-sets.ts";
 import { formatId, type KubeObject, kindOfId, parseId } from "../lib/kube/object.ts";
 import { someOf } from "../lib/text.ts";
 import { presentObject } from "../model/backend.ts";
@@ -86,17 +87,16 @@ function proposer(input: PlanInput, removed: RemovalHistory): (entry: Entry) => 
 
 /** A manifest that sets no field, as that of a Namespace often does, leaves no field manager to show who applied it. */
 function isUnclaimed(input: PlanInput, id: string, live: KubeObject): boolean {
-  const managers = (live.metadata.managedFields ?? []).filter(({ subresource }) => !subresource);
-  return managers.length === 0 && !managedElsewhere(input, id, live);
+  return directManagers(live).length === 0 && !managedElsewhere(input, id, live);
 }
 
 /** A cluster takes its pools down with it, whatever their marks say. A held pool stays in the inventory. */
 function holdForKeptMachines(input: PlanInput, proposals: readonly Proposal[]): readonly Proposal[] {
   const root = proposals.find(({ action, id }) => action === "delete" && input.unitOf(id).unit === id);
   const kept = proposals.filter(({ action, id }) => {
-    const object =
-      action === "forget" && input.traits.of(kindOfId(id)).holdsMachines && presentObject(input.live.get(id));
-    return object && isMarkedToKeep(object);
+    if (action !== "forget" || !input.traits.of(kindOfId(id)).holdsMachines) return false;
+    const object = presentObject(input.live.get(id));
+    return object !== undefined && isMarkedToKeep(object);
   });
   if (!root || kept.length === 0) return proposals;
   const names = someOf(kept.map(({ id }) => id));

@@ -5,8 +5,8 @@ import { formatId, type KubeObject, kindOf } from "../lib/kube/object.ts";
 import { ROTATED_ANNOTATION } from "../model/marks.ts";
 import type { PlanInput } from "./input.ts";
 
-/** The same for all versions of one template. Undefined for any other object. */
-function lineOf(object: KubeObject): string | undefined {
+/** A template's id without its suffix, which is the same for all its versions. Undefined for any other object. */
+function originalIdOf(object: KubeObject): string | undefined {
   const { namespace, annotations } = object.metadata;
   const name = annotations?.[ROTATED_ANNOTATION];
   return name === undefined ? undefined : formatId({ kind: kindOf(object), namespace, name });
@@ -14,9 +14,9 @@ function lineOf(object: KubeObject): string | undefined {
 
 /** The result tells whether git has a later version of a live object. */
 export function createSupersededCheck({ desired, traits }: PlanInput): (live: KubeObject) => boolean {
-  const wanted = lazy(() => new Set([...desired.values()].map(({ object }) => lineOf(object))));
+  const wanted = lazy(() => new Set([...desired.values()].map(({ object }) => originalIdOf(object))));
   return (live) => {
-    const line = traits.of(kindOf(live)).isImmutableTemplate ? lineOf(live) : undefined;
-    return line !== undefined && wanted().has(line);
+    const originalId = traits.of(kindOf(live)).isImmutableTemplate ? originalIdOf(live) : undefined;
+    return originalId !== undefined && wanted().has(originalId);
   };
 }

@@ -2,6 +2,7 @@
 
 import { groupBy } from "../lib/collections.ts";
 import { isDriftCorrection, isWrite, type Step, type Stop, type Write } from "../model/step.ts";
+import type { Delay } from "./health.ts";
 import type { PlanInput } from "./input.ts";
 
 export function stepsByUnit<Kind extends Step>(
@@ -15,9 +16,13 @@ export function stepsById(steps: readonly Step[]): Map<string, Step> {
   return new Map(steps.map((step) => [step.id, step]));
 }
 
-/** The writes that are to run. With `drift: report`, a correction of drift stays in the plan but does not run. */
-export function dueWrites({ target }: PlanInput, steps: readonly Step[]): Write[] {
-  return steps.filter(isWrite).filter((write) => target.drift === "correct" || !isDriftCorrection(write));
+/** Whether a step is a write that is to run. With `drift: report`, a correction of drift is planned but does not run. */
+export function isDue({ target }: PlanInput, step: Step): boolean {
+  return isWrite(step) && (target.drift === "correct" || !isDriftCorrection(step));
+}
+
+export function dueWrites(input: PlanInput, steps: readonly Step[]): Write[] {
+  return steps.filter((step): step is Write => isDue(input, step));
 }
 
 /** Makes a write wait for another member of its unit. */
@@ -41,7 +46,7 @@ export function withUnitsStopped(
 }
 
 /** Makes a write wait for a time or an event. The commit still counts as applied if the write only corrects drift. */
-export function delayed(write: Step, delay: Pick<Stop, "reason" | "until" | "expedite">): Stop {
+export function delayed(write: Step, delay: Delay): Stop {
   return { action: "wait", id: write.id, ...delay, isDrift: isDriftCorrection(write) };
 }
 

@@ -2,7 +2,7 @@
 
 import { isObject, type Json, listAt, sameJson, stringAt, valueAt } from "../lib/json.ts";
 import { parsePointer, toPointer, withoutPaths } from "../lib/json-pointer.ts";
-import { childrenOf, type Field, ownersOf, rootField, valueOfField } from "../lib/kube/field-sets.ts";
+import { childrenOf, type Field, outermostWhere, ownersOf, rootField, valueOfField } from "../lib/kube/field-sets.ts";
 import { stepInto } from "../lib/kube/managed-fields.ts";
 import { FIELD_MANAGER, type KubeObject, type ManagerEntry } from "../lib/kube/object.ts";
 import type { KindTraits } from "../model/provider.ts";
@@ -151,9 +151,8 @@ export function estimateMerge({ live, desired, traits }: Versions): KubeObject {
     const owners = ownersOf(live, keys);
     return owners.length > 0 && owners.every(({ manager }) => manager === FIELD_MANAGER);
   };
-  const released = (field: Field): Field[] => (isOnlyOurs(field) ? [field] : childrenOf(field).flatMap(released));
   const gone = unsetFields(live, desired)
-    .flatMap(released)
+    .flatMap((field) => outermostWhere(field, isOnlyOurs))
     .filter(({ path }) => !traits.aliases?.[toPointer(path)]);
   const rest = withoutPaths(
     live,

@@ -112,12 +112,8 @@ function waitForTurn(
       reason: `The rollout has halted, because an add-on has failed on ${failed.name}. Repair it, or push a fix.`,
     };
 
-  const before = new Set(
-    line.slice(
-      0,
-      line.findIndex(({ name }) => name === target.name),
-    ),
-  );
+  const position = line.findIndex(({ name }) => name === target.name);
+  const before = new Set(line.slice(0, position));
   const hasYetToGo = (status: TargetStatus | undefined) => status?.revision !== commit || status.state === "waiting";
   const places = others.filter((each) => isUnderWay(each) || (before.has(each) && hasYetToGo(statusOf(each.name))));
   const { maxConcurrent = Number.POSITIVE_INFINITY } = target.parent?.rollout ?? {};

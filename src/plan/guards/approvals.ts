@@ -1,9 +1,7 @@
 // Holds each deletion that needs a person's approval, and gives the line that approves it.
 
 import { groupBy } from "../../lib/collections.ts";
-import { objectAt, valueAt } from "../../lib/json.ts";
-import type { KubeObject, ManagerEntry } from "../../lib/kube/object.ts";
-import { FIELD_MANAGER, groupOf, idMatcher, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
+import { idMatcher } from "../../lib/kube/object.ts";
 import { count } from "../../lib/text.ts";
 import { approvalLine, poolName } from "../../model/approvals.ts";
 import { presentObject } from "../../model/backend.ts";
@@ -14,6 +12,7 @@ import type { Guard } from "../guard.ts";
 import { appliedCommits, type PlanInput, unwantedEntries } from "../input.ts";
 import type { Lookups, RemovalHistory } from "../lookups.ts";
 import { exactApprovals, globApprovals, protectedMatcher } from "../protection.ts";
+import { doubtAboutRemoval, mayHaveMoved } from "./removal-doubts.ts";
 
 export const approvals: Guard = {
   name: "approvals",
@@ -133,10 +132,6 @@ function protectedReason(stillIn: string | undefined): string {
   return stillIn ? `${mayHaveMoved(stillIn)} ${reason}` : reason;
 }
 
-function mayHaveMoved(file: string): string {
-  return `It may only have moved: ${file} exists, but this target does not read it.`;
-}
-
 /** Approving part of a batch must not bring the rest under the limit, so the part that was approved still counts. */
 function measureBatch(candidates: readonly Entry[], isApproved: (entry: Entry) => boolean) {
   const heldBefore = candidates.filter(({ removal }) => removal?.heldAfter !== undefined);
@@ -144,53 +139,6 @@ function measureBatch(candidates: readonly Entry[], isApproved: (entry: Entry) =
   const alreadyApproved = approvedEarlier + heldBefore.filter(isApproved).length;
   const unapproved = candidates.filter((entry) => !isApproved(entry)).length;
   return { size: unapproved + alreadyApproved, alreadyApproved };
-}
-
-/** Says why we are not sure that a person meant to remove the object from git. */
-function doubtAboutRemoval(
-  { desired, live, target }: PlanInput,
-  entry: Entry,
-  removed: RemovalHistory,
-): string | undefined {
-  const { before, stillIn, doubt } = removed.get(entry.id) ?? { before: "lost" };
-  if (entry.recovered) return "The inventory had lost it. Git no longer has it, and it is still live.";
-  if (doubt) return doubt;
-  if (stillIn && target.parent)
-    return `${stillIn} still exists, but is no longer selected for this cluster. Check its labels.`;
-  if (stillIn) return mayHaveMoved(stillIn);
-  if (before === "lost") return "The commit that it was applied from is lost, so nothing shows that git removed it.";
-  if (!before && entry.settled) {
-    return "No commit removed it: --path, the target's name or fleetwright itself has changed.";
-  }
-  const object = presentObject(live.get(entry.id));
-  if (object && isAlsoSomeoneElses(entry, object)) {
-    return `It was there before git had it, and deleting it would also remove what others put there. To keep it, annotate it with ${PRUNE_ANNOTATION}=false.`;
-  }
-  if (desired.size === 0) return "Nothing at all is left for this target, which is more often a slip than a wish.";
-  return undefined;
-}
-
-/** Whether someone else made the object, and may still have fields in it. */
-function isAlsoSomeoneElses({ existedBefore }: Entry, { apiVersion, metadata }: KubeObject): boolean {
-  const managers = (metadata.managedFields ?? []).filter(({ subresource }) => !subresource);
-  const ours = managers.find(({ manager }) => manager === FIELD_MANAGER);
-  const others = managers.filter((each) => each !== ours);
-  // A back end that records no operations does not record other people's writes either.
-  if (existedBefore) return others.length > 0 || ours?.operation === undefined;
-
-  // The inventory may be younger than the object. The times still tell, unless its maker has written to it since.
-  const created = metadata.creationTimestamp;
-  return ours?.time !== created && others.some((other) => other.time === created && looksLikeMaker(other, apiVersion));
-}
-
-/** A controller may write within the second in which we created the object, but only the maker adds a whole section. */
-function looksLikeMaker({ operation, fieldsV1 }: ManagerEntry, apiVersion: string): boolean {
-  const sections = Object.entries(objectAt(fieldsV1)).filter(([key]) => !["f:metadata", "f:status"].includes(key));
-  const group = groupOf(apiVersion);
-  const isCustom = group.includes(".") && !group.endsWith(".k8s.io");
-  // An apply never records a section as added, and a built-in kind has its `spec` from the start.
-  const recordsSections = operation === "Update" && isCustom;
-  return sections.some(([, fields]) => !recordsSections || valueAt(fields, ".") !== undefined);
 }
 
 /** If the whole unit is gone from git, one approval of its name covers all its members. */

@@ -4,11 +4,10 @@
 import { remember } from "../../lib/collections.ts";
 import { ApiError } from "../../lib/errors.ts";
 import { listAt } from "../../lib/json.ts";
-import type { KubeObject } from "../../lib/kube/object.ts";
-import { idOf, kindOfId } from "../../lib/kube/object.ts";
+import { idOf, type KubeObject, kindOfId } from "../../lib/kube/object.ts";
 import { earlierStages } from "../../model/fleet.ts";
 import { type Identity, isWorldwide } from "../../model/identity.ts";
-import { type Create, isApply, isStop, type Step, type Stop, type Update } from "../../model/step.ts";
+import { type Apply, isApply, isStop, type Step, type Stop } from "../../model/step.ts";
 import { SYNC_RULES } from "../../model/sync-rules.ts";
 import { resultOf } from "../effects.ts";
 import type { Guard } from "../guard.ts";
@@ -66,7 +65,7 @@ export const duplicates: Guard = {
   },
 };
 
-function claimsOf(input: PlanInput, write: Create | Update): Claim[] {
+function claimsOf(input: PlanInput, write: Apply): Claim[] {
   const { traits } = input;
   if (!traits.of(kindOfId(write.id)).identities) return [];
   const had = write.action === "update" ? traits.identities(write.live) : [];
@@ -174,11 +173,10 @@ function againstReport(
 ): Stop | undefined {
   const isHere = target === input.target.name;
   // On this target the live objects have the last word. The report only adds the objects that have vanished.
-  if (
-    isHere &&
-    (state !== "vanished" || input.unitOf(id).unit === claim.unit || input.live.get(id).state === "present")
-  )
-    return undefined;
+  if (isHere) {
+    const hasVanished = state === "vanished" && input.live.get(id).state !== "present";
+    if (!hasVanished || input.unitOf(id).unit === claim.unit) return undefined;
+  }
   const holder = isHere ? id : `${id} on target ${target}`;
   switch (state) {
     case "unreported":

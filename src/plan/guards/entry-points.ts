@@ -9,10 +9,10 @@ import { rootOf, type Unit } from "../../model/unit.ts";
 import type { Guard, PlanNotes } from "../guard.ts";
 import { type Delay, liveHealth } from "../health.ts";
 import type { PlanInput } from "../input.ts";
-import { delayed, dueWrites, waitUntilGone } from "../steps.ts";
+import { delayed, isDue, waitUntilGone } from "../steps.ts";
 
 /** A unit below an entry point. `origin` is that of the unit, or of the entry point through which it is reached. */
-interface Held {
+interface Reached {
   unit: Unit;
   origin: Origin;
   isDirect: boolean;
@@ -21,11 +21,13 @@ interface Held {
 const NOT_READY = ["progressing", "degraded", "failed", "deleting"];
 
 /** A unit goes with its root, wherever its other members come from. */
-const heldByEntryPoint = memoized((units: readonly Unit[]) => {
-  const held = units.flatMap((unit) =>
-    originsAbove(unit.originOf?.(rootOf(unit))).map((origin, depth): Held => ({ unit, origin, isDirect: depth === 0 })),
+const unitsByEntryPoint = memoized((units: readonly Unit[]) => {
+  const reached = units.flatMap((unit) =>
+    originsAbove(unit.originOf?.(rootOf(unit))).map(
+      (origin, depth): Reached => ({ unit, origin, isDirect: depth === 0 }),
+    ),
   );
-  return groupBy(held, ({ origin }) => origin.entryPoint.id);
+  return groupBy(reached, ({ origin }) => origin.entryPoint.id);
 });
 
 /** Drift is corrected at once. A failure may well come from what is still missing, so it becomes a wait too. */
@@ -55,9 +57,8 @@ export const suspendedEntryPoints: Guard = {
   name: "suspended-entry-point",
   scope: "unit",
   apply(steps, input, _lookups, notes) {
-    const due = new Set<Step>(dueWrites(input, steps));
     return steps.map((step) => {
-      const entryPoint = due.has(step) ? originOf(step.id, input, notes)?.entryPoint : undefined;
+      const entryPoint = isDue(input, step) ? originOf(step.id, input, notes)?.entryPoint : undefined;
       const delay = suspensionBy(entryPoint);
       return delay ? delayed(step, delay) : step;
     });
@@ -95,7 +96,7 @@ function highestLeavingWaves(steps: readonly Step[], { live }: PlanInput, { remo
 
 /** The result says what an object of this origin has to wait for. */
 function createOrder(steps: readonly Step[], input: PlanInput): (origin: Origin | undefined) => string | undefined {
-  const held = heldByEntryPoint(input.units);
+  const reached = unitsByEntryPoint(input.units);
   const unapplied = new Set(
     steps.filter((step) => comesFromGit(step) && input.desired.has(step.id)).map(({ id }) => input.unitOf(id).unit),
   );
@@ -112,7 +113,7 @@ function createOrder(steps: readonly Step[], input: PlanInput): (origin: Origin 
 
   const firstUnready = memoized(
     (id: string) =>
-      held
+      reached
         .get(id)
         ?.toSorted((a, b) => rankOf(a.origin) - rankOf(b.origin))
         .find(({ unit }) => whyUnready(unit)),
@@ -121,7 +122,7 @@ function createOrder(steps: readonly Step[], input: PlanInput): (origin: Origin 
 
   /** An entry point that is left to its controller is a unit like any other. One that git lacks is not waited for. */
   function whyNotReady(id: string): string | undefined {
-    const own = held.get(id);
+    const own = reached.get(id);
     const plain = input.desiredUnit(id);
     if (!own) return plain && whyUnready(plain);
     if (causes.has(id)) return causes.get(id);
@@ -136,10 +137,10 @@ function createOrder(steps: readonly Step[], input: PlanInput): (origin: Origin 
   }
 
   /** A checked object that git lacks is made by one that git has, such as a HelmRelease, so all of those stand in. */
-  function whyUnhealthy({ awaits }: EntryPoint, own: readonly Held[]): string | undefined {
-    const isKnown = (id: string) => held.has(id) || input.desired.has(id);
+  function whyUnhealthy({ awaits }: EntryPoint, own: readonly Reached[]): string | undefined {
+    const isKnown = (id: string) => reached.has(id) || input.desired.has(id);
     if (awaits !== "all" && awaits.every(isKnown)) {
-      return firstOf(awaits, (id) => whyNotReady(held.has(id) ? id : input.unitOf(id).unit));
+      return firstOf(awaits, (id) => whyNotReady(reached.has(id) ? id : input.unitOf(id).unit));
     }
     return firstOf(own, ({ unit, isDirect }) =>
       isDirect ? whyUnready(unit) : whyNotReady(unit.originOf?.(rootOf(unit))?.entryPoint.id ?? ""),

@@ -2,8 +2,7 @@
 
 import { remember } from "../../lib/collections.ts";
 import { ApiError } from "../../lib/errors.ts";
-import type { OwnerReference } from "../../lib/kube/object.ts";
-import { idMatcher, idOf, type KubeObject, kindOf, kindOfId } from "../../lib/kube/object.ts";
+import { idMatcher, idOf, type KubeObject, kindOf, kindOfId, type OwnerReference } from "../../lib/kube/object.ts";
 import { someOf } from "../../lib/text.ts";
 import { presentObject } from "../../model/backend.ts";
 import { isMarkedToKeep } from "../../model/marks.ts";
@@ -26,27 +25,25 @@ export const garbageCollection: Guard = {
     const approved = exactApprovals(input);
     const unprotected = deletions.filter(({ live }) => !isProtected(live));
     const { objects, error } = await possibleDependents(input, unprotected, lookups);
-    const fallsWith = createOwnerWalk(input, deletions, lookups);
+    const deletionsTaking = createOwnerWalk(input, deletions, lookups);
 
     const losses = new Map<string, string[]>();
     for (const [id, object] of objects) {
       const mustStay = input.desired.has(id) || isMarkedToKeep(object);
       if (!mustStay && (!isProtected(object) || approved.has(id))) continue;
       // Approving a protected owner covers what its controller made for it, such as the machines of a cluster.
-      const owners = (await fallsWith(object)).filter((owner) => mustStay || unprotected.includes(owner));
+      const owners = (await deletionsTaking(object)).filter((owner) => mustStay || unprotected.includes(owner));
       for (const owner of owners) remember(losses, owner.id, () => []).push(id);
     }
 
     return steps.map((step): Step => {
       if (step.action !== "delete") return step;
       const lost = losses.get(step.id);
-      if (lost)
-        return hold(
-          input,
-          step,
-          lost.sort(),
-          `It owns ${someOf(lost)}, which Kubernetes would delete with it. Remove the ownerReferences of what is to stay, or approve.`,
-        );
+      if (lost) {
+        lost.sort();
+        const reason = `It owns ${someOf(lost)}, which Kubernetes would delete with it. Remove the ownerReferences of what is to stay, or approve.`;
+        return hold(input, step, lost, reason);
+      }
       // Controllers do not make plain data an owner, so a missing permission need not stop its deletion.
       if (!error || !unprotected.includes(step) || input.traits.of(kindOfId(step.id)).isPlainData) return step;
       return hold(input, step, [], `It is kept, because what it owns is unknown: ${error.message}`);

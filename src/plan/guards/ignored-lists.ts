@@ -1,19 +1,17 @@
 // Holds an update if a list without keys has changed its shape, and it is unclear which item had which ignored value.
 
 import { someOf } from "../../lib/text.ts";
-import type { Step } from "../../model/step.ts";
 import { SYNC_RULES } from "../../model/sync-rules.ts";
 import type { Guard } from "../guard.ts";
-import { dueWrites } from "../steps.ts";
+import { isDue } from "../steps.ts";
 import { holdUnlessWaived } from "../waivers.ts";
 
 export const ignoredLists: Guard = {
   name: "ignored-lists",
   scope: "unit",
   apply(steps, input, _lookups, { diffs }) {
-    const due = new Set<Step>(dueWrites(input, steps));
     return steps.map((step) => {
-      if (step.action !== "update" || !step.unclearLists?.length || !due.has(step)) return step;
+      if (step.action !== "update" || !step.unclearLists?.length || !isDue(input, step)) return step;
       const hold = holdUnlessWaived(input, step.id, {
         rule: SYNC_RULES.ignoredList,
         unit: input.unitOf(step.id).unit,

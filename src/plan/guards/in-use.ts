@@ -67,7 +67,7 @@ function keepForUsers(
   }
 
   const using = users.byUsed.get(id) ?? [];
-  const staying = using.find((user) => !isPassing(input, user, steps));
+  const staying = using.find((user) => !isChangingOrLeaving(input, user, steps));
   if (staying) {
     return keep("hold", `It is used by ${idOf(staying)}, which stays. Put it back in git, or stop using it there.`);
   }
@@ -81,7 +81,7 @@ function keepForUsers(
 }
 
 /** Whether a user is about to change or go. What a controller has made follows the object that it was made from. */
-function isPassing({ desired }: PlanInput, user: KubeObject, steps: ReadonlyMap<string, Step>): boolean {
+function isChangingOrLeaving({ desired }: PlanInput, user: KubeObject, steps: ReadonlyMap<string, Step>): boolean {
   const step = steps.get(idOf(user));
   if (step) return !isStop(step) || step.action === "wait";
   if (desired.has(idOf(user))) return false;

@@ -2,7 +2,7 @@
 
 import { kindOfId } from "../../lib/kube/object.ts";
 import { approvalLine, isApproved } from "../../model/approvals.ts";
-import { impactOf } from "../../model/machines.ts";
+import { impactOf, rollsMachines } from "../../model/machines.ts";
 import {
   changesNothing,
   type FieldChange,
@@ -19,7 +19,7 @@ import { liveHealth } from "../health.ts";
 import { appliedCommits, type PlanInput } from "../input.ts";
 import type { Lookups } from "../lookups.ts";
 import { replacingChanges } from "../replacing-fields.ts";
-import { delayed, dueWrites, stepsByUnit } from "../steps.ts";
+import { delayed, dueWrites, isDue, stepsByUnit } from "../steps.ts";
 import { noteStarts, soakEndOf, type UnderWay, unitsUnderWay } from "../under-way.ts";
 import { type Candidate, delays, type RolloutState } from "./delays.ts";
 import { suspensionOf } from "./suspension.ts";
@@ -39,16 +39,15 @@ export const rollout: Guard = {
     const underWay = tracksProgress ? unitsUnderWay(input, byUnit) : [];
     const { candidates, stuck } = await sortUnits(input, byUnit, lookups, notes);
     const state = stateOf(input, underWay);
-    const relapsed = relapses(input);
+    const troubled = troubledAfterTurn(input);
+    const failedAfterTurn = [...troubled].filter(([, health]) => health === "failed").map(([name]) => name);
     const waits = delays(candidates, {
       ...state,
       target,
       now,
       stageWait,
-      stuck: [...stuck, ...relapsed.keys()],
-      failed: [
-        ...new Set([...state.failed, ...[...relapsed.keys()].filter((name) => relapsed.get(name) === "failed")]),
-      ],
+      stuck: [...stuck, ...troubled.keys()],
+      failed: [...new Set([...state.failed, ...failedAfterTurn])],
     });
 
     for (const { name, progress } of underWay) notes.rolling.set(name, progress);
@@ -58,10 +57,9 @@ export const rollout: Guard = {
       const delay = waits.get(name);
       if (delay) waits.set(name, { ...delay, expedite: approvalLine(expediteFor(input, name)) });
     }
-    const due = new Set<Step>(dueWrites(input, steps));
     return steps.map((step) => {
       const delay = waits.get(input.unitOf(step.id).unit);
-      return delay && due.has(step) ? delayed(step, delay) : step;
+      return delay && isDue(input, step) ? delayed(step, delay) : step;
     });
   },
 };
@@ -81,7 +79,7 @@ function stateOf(
 }
 
 /** The health of each cluster that has had its turn, and is in trouble now. The change may be what broke it. */
-function relapses(input: PlanInput): Map<string, HealthState> {
+function troubledAfterTurn(input: PlanInput): Map<string, HealthState> {
   const units = (input.hadTurn ?? []).flatMap((name) => input.desiredUnit(name) ?? []);
   const healths = units.map((unit) => [unit.name, liveHealth(input, unit, input.now).health] as const);
   return new Map(healths.filter(([, health]) => ["failed", "degraded", "progressing"].includes(health)));
@@ -173,7 +171,7 @@ function lowersCount({ path, live, desired }: FieldChange): boolean {
 function effectsOfEdit(before: Unit | undefined, after: Unit): MachineEffects {
   const impacts = impactOf(before?.machines?.() ?? [], after.machines?.() ?? []);
   return {
-    replaces: !before || impacts.some(({ replaced, upgradedInPlace }) => replaced + upgradedInPlace > 0),
+    replaces: !before || impacts.some(rollsMachines),
     removes: impacts.some(({ removed }) => removed > 0),
   };
 }
