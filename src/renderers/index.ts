@@ -23,10 +23,10 @@ export function createRenderers(programs: Programs): Renderer[] {
 
 /** If a folder has entry points of both, the first one reads it. Either follows what the other reaches. */
 export function createFollowers(programs: Programs): Follower[] {
-  const toolkit = createToolkit({ command: programs.kustomize, helm: programs.helm });
+  const toolkit = createToolkit(programs);
   return [createFlux(toolkit), createArgoCd(toolkit, programs)];
 }
 
 export function createExpanders(programs: Programs): Expander[] {
-  return [createClusterSets(createToolkit({ command: programs.kustomize, helm: programs.helm }))];
+  return [createClusterSets(createToolkit(programs))];
 }

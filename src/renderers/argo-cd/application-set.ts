@@ -12,10 +12,10 @@ import type { Location } from "../../model/finding.ts";
 import { isMarkedToKeep } from "../../model/marks.ts";
 import { foldersAbove } from "../../model/snapshot.ts";
 import type { FollowApplication } from "./application.ts";
+import { FINALIZER } from "./policy.ts";
 import { whyForeign } from "./sources.ts";
 import { fillTemplate } from "./template.ts";
 
-const FINALIZER = "resources-finalizer.argocd.argoproj.io";
 /** These are the patterns of Go's `path.Match`. */
 const GLOB_OPTIONS = { noglobstar: true, nobrace: true, noextglob: true, nonegate: true };
 /** The other fields of these generators change which Applications there are, or what they hold. */

@@ -1,8 +1,7 @@
-// Follows one Application: renders each of its sources, and reads where and how the result is to be applied.
+// Follows one Application: renders each of its sources, and joins the results.
 
 import { posix } from "node:path";
-import { type Json, type JsonObject, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
-import { type KubeObject, PRUNE_ANNOTATION } from "../../lib/kube/object.ts";
+import { type Json, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { quote } from "../../lib/text.ts";
 import { FOLLOWING } from "../../manifest/follow-rules.ts";
 import type { FollowContext, Followed, Left, Reading } from "../../manifest/follower.ts";
@@ -10,22 +9,19 @@ import { idOfDocument, joinReadings } from "../../manifest/follower.ts";
 import type { RepositoryView } from "../../manifest/renderer.ts";
 import { adviceOnFolder, fromRoot } from "../../manifest/selection.ts";
 import type { Document } from "../../model/document.ts";
-import type { Policy } from "../../model/entry-point.ts";
 import { type Finding, finding } from "../../model/finding.ts";
-import { CREATE_ONLY_ANNOTATION, isMarkedToKeep } from "../../model/marks.ts";
+import { CHART_FILE } from "../helm/chart-tree.ts";
 import type { HelmTools } from "../helm/run-helm.ts";
 import { kustomizationIn } from "../kustomize/inputs.ts";
 import type { Toolkit } from "../kustomize/toolkit.ts";
 import { createChartRenderer, filesAskedOf } from "./chart.ts";
 import { type FolderSource, readDirectory } from "./directory.ts";
 import { buildKustomization } from "./kustomize.ts";
+import { clusterOf, createdNamespace, policyOf } from "./policy.ts";
 import { type ArgoSource, doubtfulSources, sourcesOf, whyForeign } from "./sources.ts";
 import { BEFORE_ALL, orderOf, withName } from "./waves.ts";
 
 export type FollowApplication = (entry: Document, context: FollowContext) => Promise<Followed | Left>;
-
-const SKIP_RECONCILE = "argocd.argoproj.io/skip-reconcile";
-const OWN_CLUSTER = /^(?:in-cluster|https:\/\/kubernetes\.default\.svc(?:\.cluster\.local)?(?::443)?\/?)$/;
 
 export function createApplicationFollower(toolkit: Toolkit, helm: HelmTools): FollowApplication {
   const renderChart = createChartRenderer(helm);
@@ -65,14 +61,12 @@ export function createApplicationFollower(toolkit: Toolkit, helm: HelmTools): Fo
     const readings = results.filter((result) => "documents" in result);
     const destination = objectAt(entry.value, "spec", "destination");
     const namespace = stringAt(destination, "namespace");
+    const isEmpty = readings.every(({ documents }) => documents.length === 0);
     const created = createdNamespace(entry, namespace);
     return {
       ...joinReadings([...readings, { findings: [...ignoredFields(entry), ...doubtfulSources(entry, context)] }]),
       documents: [...created, ...lastSourceWins(readings, namespace ?? "").map(withName)],
-      policy: policyOf(
-        entry.value,
-        readings.every(({ documents }) => documents.length === 0),
-      ),
+      policy: policyOf(entry.value, isEmpty),
       sources: sources.flatMap(({ value }) => describeSource(value)),
       cluster: clusterOf(destination),
       placementOf: (document) =>
@@ -98,7 +92,7 @@ function whyFolderIsLeft(
 function typeOf(source: Json, folder: string, { snapshot }: RepositoryView): string {
   const declared = ["plugin", "helm", "kustomize", "directory"].find((type) => valueAt(source, type));
   if (declared) return declared;
-  if (snapshot.has(posix.join(folder, "Chart.yaml"))) return "helm";
+  if (snapshot.has(posix.join(folder, CHART_FILE))) return "helm";
   return kustomizationIn(folder, snapshot) ? "kustomize" : "directory";
 }
 
@@ -142,20 +136,6 @@ function lastSourceWins(readings: readonly Reading[], namespace: string): Docume
   });
 }
 
-/** Argo CD never deletes such a Namespace, and edits it only for `managedNamespaceMetadata`. */
-function createdNamespace(entry: Document, name: string | undefined): Document[] {
-  const syncPolicy = valueAt(entry.value, "spec", "syncPolicy");
-  if (!name || !listAt(syncPolicy, "syncOptions").includes("CreateNamespace=true")) return [];
-  const managed = objectAt(syncPolicy, "managedNamespaceMetadata");
-  const marks = {
-    [PRUNE_ANNOTATION]: "false",
-    ...(Object.keys(managed).length === 0 && { [CREATE_ONLY_ANNOTATION]: "true" }),
-  };
-  const metadata = { ...managed, name, annotations: { ...objectAt(managed, "annotations"), ...marks } };
-  const locate = () => entry.locate(["spec", "destination", "namespace"]);
-  return [{ file: entry.file, value: { apiVersion: "v1", kind: "Namespace", metadata }, sensitive: false, locate }];
-}
-
 function ignoredFields({ value, locate }: Document): Finding[] {
   if (listAt(value, "spec", "ignoreDifferences").length === 0) return [];
   const message = "ignoreDifferences is not evaluated, so a hand edit to these fields would be undone";
@@ -163,34 +143,8 @@ function ignoredFields({ value, locate }: Document): Finding[] {
   return [finding(FOLLOWING.ignoredField, { at: locate(["spec", "ignoreDifferences"], "key"), message, fix })];
 }
 
-/** Only an Application with Argo CD's finalizer takes its objects along when it goes. */
-function policyOf(value: Document["value"], isEmpty: boolean): Policy {
-  const finalizers = listAt(value, "metadata", "finalizers").map(String);
-  const cascades = finalizers.some((name) => name.startsWith("resources-finalizer.argocd.argoproj.io"));
-  const automated = objectAt(value, "spec", "syncPolicy", "automated");
-  const options = listAt(value, "spec", "syncPolicy", "syncOptions");
-  const confirm = ["Prune=confirm", "Delete=confirm"].find((option) => options.includes(option));
-  const isRefusedAsEmpty = isEmpty && automated.allowEmpty !== true;
-  const isSkipped = stringAt(value, "metadata", "annotations", SKIP_RECONCILE) === "true";
-  return {
-    dependsOn: [],
-    awaits: "all",
-    keepsDropped: automated.prune !== true || automated.enabled === false || options.includes("Prune=false"),
-    keepsOrphans: !cascades || options.includes("Delete=false") || isMarkedToKeep(value as KubeObject),
-    ...(confirm && { asksBeforePruning: `has the sync option ${confirm}` }),
-    ...(isRefusedAsEmpty && { asksBeforePruning: "has no object left, and does not set allowEmpty" }),
-    ...(isSkipped && { suspension: `has the annotation ${SKIP_RECONCILE} in git. Remove that to have this applied` }),
-  };
-}
-
 function describeSource(source: Json): string[] {
   const [chart, path] = [stringAt(source, "chart"), stringAt(source, "path")];
   if (chart) return [`chart ${chart} ${stringAt(source, "targetRevision") ?? ""}`.trim()];
   return path || !stringAt(source, "ref") ? [fromRoot(path ?? "")] : [];
-}
-
-function clusterOf(destination: JsonObject): string | undefined {
-  const name = stringAt(destination, "name") || stringAt(destination, "server");
-  if (!name || OWN_CLUSTER.test(name)) return undefined;
-  return name.replace(/^\w+:\/\/(?:[^/]*@)?/, "");
 }

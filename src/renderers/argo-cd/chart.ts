@@ -7,11 +7,11 @@ import { contentIdsOf, createContentCache } from "../../manifest/content-cache.t
 import { joinReadings, type Left, nameOf, type Reading } from "../../manifest/follower.ts";
 import type { RepositoryView } from "../../manifest/renderer.ts";
 import { fromRoot } from "../../manifest/selection.ts";
-import { readYamlFile } from "../../manifest/yaml-file.ts";
 import type { Document } from "../../model/document.ts";
 import type { Finding } from "../../model/finding.ts";
 import { VENDOR_LOCK } from "../../model/remote.ts";
 import { prepareChart } from "../helm/chart.ts";
+import { readHelmYaml } from "../helm/chart-tree.ts";
 import type { ChartRequest, Values } from "../helm/request.ts";
 import type { HelmTools } from "../helm/run-helm.ts";
 import { asFinal } from "../kustomize/edited-build.ts";
@@ -135,10 +135,7 @@ function inlineValues({ value, path }: ArgoSource, entry: Document, findings: Fi
     ];
   const locate = () => entry.locate([...path, "helm", "values"], "key");
   const text = stringAt(value, "helm", "values") ?? "";
-  const yaml = readYamlFile(
-    { path: entry.file, text, hasByteOrderMark: false, undecodable: undefined },
-    { lastKeyWins: true },
-  );
+  const yaml = readHelmYaml(entry.file, text);
   findings.push(...yaml.findings.map((found) => ({ ...found, ...locate() })));
   return yaml.documents.map((document) => ({ inline: document.value, locate }));
 }

@@ -6,6 +6,7 @@ import { canonicalJson, objectAt, stringAt } from "../../lib/json.ts";
 import { withoutSecrets } from "../../lib/kube/secrecy.ts";
 import type { Document } from "../../model/document.ts";
 import type { Placement } from "../../model/entry-point.ts";
+import { ARGO_HOOK, HELM_HOOK } from "../../model/marks.ts";
 
 /** Waves are 32-bit integers, so this keeps the phases apart. */
 const PHASE = 2 ** 33;
@@ -15,8 +16,8 @@ export const BEFORE_ALL = { rank: -2 * PHASE, name: "its namespace" };
 
 export function orderOf({ value }: Document): Placement {
   const annotation = (key: string) => stringAt(value, "metadata", "annotations", key);
-  const ownHooks = annotation("argocd.argoproj.io/hook");
-  const hooks = (ownHooks ?? annotation("helm.sh/hook") ?? "").split(",").map((hook) => hook.trim());
+  const ownHooks = annotation(ARGO_HOOK);
+  const hooks = (ownHooks ?? annotation(HELM_HOOK) ?? "").split(",").map((hook) => hook.trim());
   const number =
     Number.parseInt(annotation("argocd.argoproj.io/sync-wave") ?? annotation("helm.sh/hook-weight") ?? "", 10) || 0;
   const isAny = (...names: string[]) => hooks.some((hook) => names.includes(hook));

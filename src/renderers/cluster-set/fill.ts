@@ -81,14 +81,11 @@ function fillSlot(slot: Slot, filling: Filling): Json {
   }
   try {
     const text = textOf(slot, lookup);
-    const doubt = slot.isUnquoted && !slot.isKey && cellVariable(slot, filling) ? doubtAbout(text) : undefined;
-    if (doubt)
-      report(
-        slot,
-        filling,
-        `${cellVariable(slot, filling)} ${doubt}`,
-        "Correct the cell, or put the variable in quotes in the template.",
-      );
+    const variable = slot.isUnquoted && !slot.isKey ? cellVariable(slot, filling) : undefined;
+    const doubt = variable && doubtAbout(text);
+    if (doubt) {
+      report(slot, filling, `${variable} ${doubt}`, "Correct the cell, or put the variable in quotes in the template.");
+    }
     return scalarValue(text, slot);
   } catch (error) {
     if (!(error instanceof BadExpression)) throw error;

@@ -86,7 +86,7 @@ function setFindings(set: Document, { shape }: ExpandContext): Finding[] {
       "Write the value in the set.",
     );
   }
-  // Under this rule, `spec.rules` cannot lower them.
+  // They get our mandatory rule, so that `spec.rules` cannot lower their severity.
   const misshapen = shape(set).map(
     (found): Finding => ({ ...found, rule: SET.invalid.id, severity: "error", hidesObjects: true }),
   );

@@ -75,9 +75,8 @@ function createRepeatCheck(traits: Traits): (document: Document) => boolean {
   return (document) => {
     const { value, namespace, row } = document;
     const kind = kindOf(value);
-    const key = [kind, stringAt(value, "metadata", "namespace") ?? namespace, stringAt(value, "metadata", "name")].join(
-      "/",
-    );
+    const ownNamespace = stringAt(value, "metadata", "namespace") ?? namespace;
+    const key = [kind, ownNamespace, stringAt(value, "metadata", "name")].join("/");
     const first = seen.get(key);
     if (!first) seen.set(key, document);
     return first !== undefined && first.row !== row && !traits.of(kind).isCluster && sameJson(first.value, value);

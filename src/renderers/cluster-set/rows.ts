@@ -6,6 +6,7 @@ import { quote } from "../../lib/text.ts";
 import type { Document } from "../../model/document.ts";
 import { type Finding, finding, type Location } from "../../model/finding.ts";
 import type { TextEdit } from "../../model/text-edit.ts";
+import { addField } from "./cell-edits.ts";
 import { SET } from "./rules.ts";
 
 export const NAME_VARIABLE = "CLUSTER_NAME";
@@ -85,28 +86,6 @@ export function inlineRows(set: Document): Rows {
   return { rows, columns, findings: [] };
 }
 
-/** Matches a key and its value on one line. */
-const FIELD = /^[^:]+:\s*(?:"[^"]*"|'[^']*'|[^\s,}#]+)/;
-
-/** Adds a field behind the one whose key is at this place. */
-function addField(at: Location, field: string): TextEdit {
-  return {
-    at,
-    key: JSON.stringify([at.file, at.line, at.column, field]),
-    apply(lines) {
-      const line = lines[at.line - 1] ?? "";
-      const [neighbour] = FIELD.exec(line.slice(at.column - 1)) ?? [];
-      if (!neighbour) return false;
-      const end = at.column - 1 + neighbour.length;
-      const isInBraces = /^\s*[,}]/.test(line.slice(end));
-      lines[at.line - 1] = isInBraces
-        ? `${line.slice(0, end)}, ${field}${line.slice(end)}`
-        : `${line}\n${" ".repeat(at.column - 1)}${field}`;
-      return true;
-    },
-  };
-}
-
 /** Rows that have no name, or that of another. Clusters in different namespaces may share one. */
 export function nameFindings(rows: readonly Row[]): Finding[] {
   const findings: Finding[] = [];
@@ -128,9 +107,9 @@ export function nameFindings(rows: readonly Row[]): Finding[] {
     }
   }
   const keyOf = (row: Row) => `${row.cells.get(NAMESPACE_VARIABLE)?.text ?? ""}/${nameCellOf(row).text}`;
-  for (const pair of repeats(rows, (row) => (nameCellOf(row).text ? keyOf(row) : undefined))) {
-    const [repeat, first] = [nameCellOf(pair[0]), nameCellOf(pair[1])];
-    const message = `duplicate ${pair[0].nameVariable} ${quote(repeat.text)}: line ${first.at().line} has it too`;
+  for (const [row, firstRow] of repeats(rows, (each) => (nameCellOf(each).text ? keyOf(each) : undefined))) {
+    const [repeat, first] = [nameCellOf(row), nameCellOf(firstRow)];
+    const message = `duplicate ${row.nameVariable} ${quote(repeat.text)}: line ${first.at().line} has it too`;
     findings.push(finding(SET.duplicateRow, { at: repeat.at(), message, related: [first.at()] }));
   }
   return findings;

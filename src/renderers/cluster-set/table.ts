@@ -1,4 +1,4 @@
-// Reads the rows of a set from a CSV file, and fills a cell in one.
+// Reads the rows of a set from a CSV file, and reports the rows and cells that cannot be used.
 
 import { repeats } from "../../lib/collections.ts";
 import {
@@ -6,28 +6,17 @@ import {
   type Row as CsvRow,
   cellStart,
   columnName,
-  findHeader,
   isFormattedNumber,
   isFormulaError,
   LINE_BREAK,
-  readRows,
 } from "../../lib/csv-table.ts";
 import { count, quote } from "../../lib/text.ts";
 import type { TextFile } from "../../model/document.ts";
 import { type Finding, finding, type Location, startOf } from "../../model/finding.ts";
-import type { TextEdit } from "../../model/text-edit.ts";
+import { fillCsvCell } from "./cell-edits.ts";
+import { parseTable, type Table } from "./parse-table.ts";
 import { MOST_ROWS, nameVariableAmong, type Row, type Rows, tooManyRows, type Value } from "./rows.ts";
 import { SET } from "./rules.ts";
-
-interface Table {
-  file: string;
-  lines: readonly string[];
-  delimiter: string;
-  header: CsvRow;
-  /** The variable of each column. */
-  names: readonly string[];
-  records: readonly CsvRow[];
-}
 
 /** Room for titles, and for cells that have several lines. */
 const MOST_LINES = 10 * MOST_ROWS;
@@ -81,18 +70,6 @@ function refused(findings: readonly Finding[]): Rows {
   return { rows: [], columns: new Map(), findings };
 }
 
-function parseTable(file: string, lines: readonly string[], variables: readonly string[]): Table | undefined {
-  const found = findHeader(lines, variables.map(columnName));
-  const [header, ...records] = found?.score ? readRows(lines, found) : [];
-  if (!found || !header) return undefined;
-  const variableOf = (heading: string) =>
-    variables.find((name) => name === heading) ??
-    variables.find((name) => columnName(name) === columnName(heading)) ??
-    heading;
-  const names = (header.cells ?? []).map((cell) => variableOf(cell.trim()));
-  return { file, lines, delimiter: found.delimiter, header, names, records };
-}
-
 function placeOf(table: Table, { line }: CsvRow, index: number): Location {
   return { file: table.file, line, column: cellStart(table, line, index) };
 }
@@ -105,8 +82,7 @@ function rowOf(table: Table, record: CsvRow, variables: readonly string[]): Row 
   return {
     nameVariable: nameVariableAmong(table.names.filter((name) => variables.includes(name))),
     cells,
-    fillCell: (variable, text) =>
-      cellEdit({ file: table.file, line: record.line, column: 0 }, variables, variable, text),
+    fillCell: (variable, text) => fillCsvCell({ file: table.file, line: record.line }, variables, variable, text),
   };
 }
 
@@ -139,36 +115,4 @@ function unreadableRow({ file, names, lines }: Table, { line, cells }: CsvRow): 
   const message = `the row has ${count(cells.length, "cell")}, but the header has ${count(names.length, "column")}`;
   const fix = cells.length < names.length ? "Write every cell, even an empty one, or remove the line." : undefined;
   return finding(SET.table, { at, message, fix });
-}
-
-/** It reads the table anew, as an earlier edit may have added the column. Its column 0 makes it the last on its line. */
-function cellEdit(at: Location, variables: readonly string[], variable: string, text: string): TextEdit {
-  return {
-    at,
-    key: JSON.stringify([at.file, at.line, variable, text]),
-    apply(lines) {
-      const table = parseTable(at.file, lines, variables);
-      if (!table) return false;
-      const { delimiter, names } = table;
-      if (!names.includes(variable)) addColumn(table, lines, variable);
-      const index = names.includes(variable) ? names.indexOf(variable) : names.length;
-      const line = lines[at.line - 1] ?? "";
-      const start = cellStart({ lines, delimiter }, at.line, index) - 1;
-      const [empty = ""] = /^ *(?:" *" *)?/.exec(line.slice(start)) ?? [];
-      const rest = line.slice(start + empty.length);
-      if (start > line.length || (rest !== "" && !rest.startsWith(delimiter))) return false;
-      const cell = text.includes(delimiter) || text.includes('"') ? `"${text.replaceAll('"', '""')}"` : text;
-      lines[at.line - 1] = line.slice(0, start) + cell + rest;
-      return true;
-    },
-  };
-}
-
-function addColumn({ header, records, delimiter, names }: Table, lines: string[], variable: string): void {
-  for (const { line, cells = [] } of [header, ...records]) {
-    if (cells.length !== names.length || lines[line - 1]?.trim() === "") continue;
-    const lastLine = line - 1 + cells.join("").split("\n").length - 1;
-    const isHeader = cells.join() === header.cells?.join();
-    lines[lastLine] += delimiter + (isHeader ? variable : "");
-  }
 }

@@ -14,6 +14,7 @@ import type { YamlDocument } from "../../manifest/yaml-file.ts";
 import type { Document, FileContents } from "../../model/document.ts";
 import { type Finding, finding, type Location } from "../../model/finding.ts";
 import { foldersAbove } from "../../model/snapshot.ts";
+import { MISSING_FILE } from "../../model/stand-in-files.ts";
 import { isKustomization, kustomizationIn } from "../kustomize/inputs.ts";
 import { type Toolkit, wholeRepository } from "../kustomize/toolkit.ts";
 import { SET } from "./rules.ts";
@@ -89,7 +90,7 @@ async function readPart(
   path: string,
   { snapshot, interpret, decrypt }: RepositoryView,
 ): Promise<{ part?: TemplatePart; findings: Finding[] }> {
-  const file = await readText(path, snapshot.get(path) ?? { type: "unreadable", cause: "it does not exist" });
+  const file = await readText(path, snapshot.get(path) ?? MISSING_FILE);
   if ("rule" in file) return { findings: [file] };
   const { documents, findings, piecesOf, isUnquoted } = readWithPlaceholders(file, placeholdersIn(file.text));
   const encrypted = mayBeEncrypted(file.text) ? { plaintexts: await decrypt?.(file) } : undefined;

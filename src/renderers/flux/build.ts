@@ -23,14 +23,15 @@ export interface FluxBuild {
   at(): Location;
 }
 
+/** By field of the entry point: the field of the kustomization that it replaces. */
 const REPLACED = { targetNamespace: "namespace", namePrefix: "namePrefix", nameSuffix: "nameSuffix" };
 
 export async function buildFolder(request: FluxBuild, toolkit: Toolkit, repository: RepositoryView): Promise<Reading> {
   const { source, folder, entry, at } = request;
   const scan = kustomizationIn(folder, source.snapshot) ? undefined : await scanned(request, toolkit, repository);
   const isEmpty = scan?.resources.length === 0 && listAt(entry?.value, "spec", "components").length === 0;
-  if (scan && (isEmpty || scan.findings.length > 0))
-    return joinReadings([{ ...scan, partial: !isEmpty || scan.findings.length > 0 }]);
+  if (scan && scan.findings.length > 0) return joinReadings([{ ...scan, partial: true }]);
+  if (isEmpty) return joinReadings([{ ...scan, partial: false }]);
 
   const warnings: Finding[] = [];
   function edit(editor: Editor): void {

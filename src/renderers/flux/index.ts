@@ -11,7 +11,8 @@ import type { Location } from "../../model/finding.ts";
 import { kustomizationIn } from "../kustomize/inputs.ts";
 import type { EntryFile, Toolkit } from "../kustomize/toolkit.ts";
 import { buildFolder } from "./build.ts";
-import { folderOf, followKustomization, KUSTOMIZATION_KIND } from "./kustomization.ts";
+import { folderOf, followKustomization } from "./kustomization.ts";
+import { KUSTOMIZATION_KIND } from "./policy.ts";
 import { PARTIAL_IMAGE, VARIABLES } from "./rules.ts";
 import { packed } from "./source.ts";
 

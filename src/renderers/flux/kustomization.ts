@@ -1,9 +1,8 @@
-// Follows one Flux Kustomization: finds its source, builds its path, substitutes, and reads how it is to be applied.
+// Follows one Flux Kustomization: finds its source, builds its path, and substitutes its variables.
 
 import { posix } from "node:path";
 import { type Json, type JsonObject, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { withField } from "../../lib/json-pointer.ts";
-import { formatId, type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { quote } from "../../lib/text.ts";
 import { mayBeEncrypted } from "../../manifest/encrypted.ts";
 import { FOLLOWING } from "../../manifest/follow-rules.ts";
@@ -11,19 +10,16 @@ import { type FollowContext, type Followed, joinReadings, type Left, type Readin
 import { READING } from "../../manifest/rules.ts";
 import { adviceOnFolder, fromRoot } from "../../manifest/selection.ts";
 import type { Document } from "../../model/document.ts";
-import type { Policy } from "../../model/entry-point.ts";
 import { type Finding, finding, startOf } from "../../model/finding.ts";
-import { isMarkedToKeep } from "../../model/marks.ts";
 import type { Source } from "../kustomize/edited-build.ts";
 import type { Toolkit } from "../kustomize/toolkit.ts";
 import { artifactBehind } from "./artifact.ts";
 import { buildFolder } from "./build.ts";
+import { clusterOf, policyOf } from "./policy.ts";
 import { VARIABLES } from "./rules.ts";
 import { repositoryBehind, sourceIdOf } from "./source.ts";
 import { substituted } from "./substitute.ts";
 import { mentioned, variablesOf } from "./variables.ts";
-
-export const KUSTOMIZATION_KIND = "Kustomization.kustomize.toolkit.fluxcd.io";
 
 /** By field: what happens in its place. */
 const IGNORED_FIELDS = {
@@ -142,47 +138,4 @@ function ignoredFields({ value, locate }: Document): Finding[] {
       message: `${path.at(-1)} is not evaluated: ${instead}`,
     }),
   );
-}
-
-function policyOf({ value }: Document, namespace: string, sourceSuspension: string | undefined): Policy {
-  const spec = objectAt(value, "spec");
-  const idOf = (kind: string, reference: Json) =>
-    formatId({
-      kind,
-      namespace: stringAt(reference, "namespace") || namespace,
-      name: stringAt(reference, "name") ?? "",
-    });
-  const checked = listAt(spec, "healthChecks").map((check) => {
-    return idOf(
-      kindOf({ apiVersion: stringAt(check, "apiVersion") ?? "apps/v1", kind: stringAt(check, "kind") ?? "" }),
-      check,
-    );
-  });
-  const deletion = stringAt(spec, "deletionPolicy") ?? "MirrorPrune";
-  const isOrphaning = deletion === "MirrorPrune" ? spec.prune !== true : deletion === "Orphan";
-  const suspension =
-    spec.suspend === true ? "is suspended in git. Resume it there to have this applied" : sourceSuspension;
-  const account = stringAt(spec, "serviceAccountName");
-  const secret = objectAt(spec, "kubeConfig", "secretRef");
-  const keys = typeof secret.key === "string" ? [secret.key] : ["value", "value.yaml"];
-  return {
-    ...(secret.name && {
-      kubeconfig: { id: formatId({ kind: "Secret", namespace, name: String(secret.name) }), keys },
-    }),
-    dependsOn: listAt(spec, "dependsOn").map((each) => idOf(KUSTOMIZATION_KIND, each)),
-    awaits: spec.wait === true ? "all" : checked,
-    keepsDropped: spec.prune !== true,
-    keepsOrphans: isOrphaning || spec.suspend === true || isMarkedToKeep(value as KubeObject),
-    ...(spec.force === true && { forces: true }),
-    ...(suspension && { suspension }),
-    ...(account && { user: `system:serviceaccount:${namespace}:${account}` }),
-  };
-}
-
-/** Cluster API calls the Secret `<cluster>-kubeconfig`. */
-function clusterOf(spec: JsonObject, namespace: string): string | undefined {
-  if (!spec.kubeConfig) return undefined;
-  const name =
-    stringAt(spec, "kubeConfig", "secretRef", "name") ?? stringAt(spec, "kubeConfig", "configMapRef", "name");
-  return `${namespace}.${name?.replace(/-kubeconfig$/, "") ?? "remote"}`;
 }

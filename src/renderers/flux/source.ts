@@ -60,7 +60,7 @@ export function sourceIdOf(reference: Json | undefined, namespace: string): stri
   });
 }
 
-/** `folder` is a folder that is asked of the source. Where nothing else decides, it does: by existing here or not. */
+/** `folder` is what is asked of the source. If no URL tells, the source counts as ours once that folder exists here. */
 export async function repositoryBehind(id: string, folder: string, context: FollowContext): Promise<FluxSource | Left> {
   const document = context.find(id);
   const { kind, namespace, name } = parseId(id);
@@ -87,7 +87,7 @@ export async function repositoryBehind(id: string, folder: string, context: Foll
   return { files: source, ...(document && freezeOf(document, label, context)) };
 }
 
-/** People freeze a cluster by suspending or pinning its source.  */
+/** People freeze a cluster by suspending or pinning its source. */
 function freezeOf(document: Document, label: string, { fleet }: FollowContext): Omit<FluxSource, "files"> {
   if (valueAt(document.value, "spec", "suspend") === true) {
     return { suspension: `has the source ${label}, which is suspended in git. Resume that to have this applied` };

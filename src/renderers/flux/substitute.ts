@@ -82,9 +82,12 @@ function substituteString(
     return undefined;
   }
 
+  function noteSecret(part: string): void {
+    if (usesSecret) secrets.push(part);
+  }
+
   let result: Json = text;
   try {
-    const noteSecret = (part: string) => usesSecret && secrets.push(part);
     if (variables && text.includes("$")) result = throughYaml(text, (written) => envsubst(written, lookup, noteSecret));
   } catch (error) {
     if (!(error instanceof BadExpression)) throw error;

@@ -2,6 +2,7 @@
 
 import { listAt, stringAt } from "../../lib/json.ts";
 import { readYamlFile, type YamlDocument, type YamlFile } from "../../manifest/yaml-file.ts";
+import { asTextFile } from "../../model/stand-in-files.ts";
 
 export const CHART_FILE = "Chart.yaml";
 export const VALUES_FILE = "values.yaml";
@@ -33,7 +34,7 @@ export function textOf(bytes: Uint8Array | undefined): string {
 
 /** Helm accepts a repeated key, and published charts have them. */
 export function readHelmYaml(path: string, text: string): YamlFile {
-  return readYamlFile({ path, text, hasByteOrderMark: false, undecodable: undefined }, { lastKeyWins: true });
+  return readYamlFile(asTextFile(path, text), { lastKeyWins: true });
 }
 
 /** The chart and all the charts below it. */

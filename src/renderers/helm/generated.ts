@@ -8,7 +8,7 @@ import { secrecyOf } from "../../lib/kube/secrecy.ts";
 import { someOf } from "../../lib/text.ts";
 import type { YamlDocument, YamlFile } from "../../manifest/yaml-file.ts";
 import { type Finding, finding, type Location } from "../../model/finding.ts";
-import { GENERATED_ANNOTATION, hookForOtherOccasions } from "../../model/marks.ts";
+import { GENERATED_ANNOTATION, HELM_HOOK, hookForOtherOccasions } from "../../model/marks.ts";
 import type { RenderedDocument } from "./output.ts";
 import { CHART } from "./rules.ts";
 
@@ -55,7 +55,7 @@ export function pairRenderings(
 
 /** No other object refers to such a hook, so it can take another name. */
 function isRunOnce(value: Json): boolean {
-  const isHook = stringAt(value, "metadata", "annotations", "helm.sh/hook") !== undefined;
+  const isHook = stringAt(value, "metadata", "annotations", HELM_HOOK) !== undefined;
   return isUnusedHook(value) || (isHook && ["Job", "Pod"].includes(stringAt(value, "kind") ?? ""));
 }
 
@@ -72,7 +72,7 @@ export function isUnusedHook(value: Json): boolean {
   return hookForOtherOccasions({ metadata: objectAt(value, "metadata") } as KubeObject) !== undefined;
 }
 
-/** Returns the first rendering, in which each object lists the fields that the second has otherwise. */
+/** Returns the first rendering, in which each object lists the fields that differ in the second. */
 export function markGenerated({ first, second }: Renderings): YamlFile {
   const findings: Finding[] = [];
   const documents = first.map((document, index) => {

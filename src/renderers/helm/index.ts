@@ -5,9 +5,8 @@ import { memoized } from "../../lib/collections.ts";
 import type { Renderer, RenderJob, RepositoryView } from "../../manifest/renderer.ts";
 import { template } from "../../manifest/templates.ts";
 import { startOf } from "../../model/finding.ts";
+import { CHART_FILE } from "./chart-tree.ts";
 import { CHART } from "./rules.ts";
-
-const CHART_FILE = "Chart.yaml";
 
 const chartsIn = memoized(({ paths, select }: RepositoryView) => {
   const hasFolder = (chart: string, name: string) => select(posix.join(posix.dirname(chart), name)).length > 0;

@@ -12,6 +12,7 @@ import { notStored, readStored } from "../../manifest/vendored.ts";
 import { type Finding, finding, isError, type Location, startOf } from "../../model/finding.ts";
 import { describeRemote, type Remote, type RemoteChart, showableUrl } from "../../model/remote.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { MISSING_FILE } from "../../model/stand-in-files.ts";
 import { type UnpackBudget, unpack, unpackBudget } from "./archive.ts";
 import { CHART_FILE, type Chart, type ChartFiles, REQUIREMENTS_FILE, readHelmYaml, textOf } from "./chart-tree.ts";
 import type { ChartRequest } from "./request.ts";
@@ -87,7 +88,7 @@ async function fromFolder(context: Context, written: string, isDependency = fals
 
 /** A finding says why the file cannot be read. */
 export async function readBytes(path: string, snapshot: Snapshot): Promise<Uint8Array | Finding> {
-  const entry = snapshot.get(path) ?? { type: "unreadable", cause: "it does not exist" };
+  const entry = snapshot.get(path) ?? MISSING_FILE;
   const text = await readText(path, entry);
   if ("rule" in text) return text;
   return (entry.type === "file" && (await entry.read())) || new Uint8Array();

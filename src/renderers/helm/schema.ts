@@ -80,6 +80,7 @@ function checkOne(release: Release, chart: Chart, { base, value }: { base: strin
   const check = () => ajvFindings(compile(schema, outside.length > 0), { document, value, base });
   try {
     const found: Finding[] = runInNewContext("check()", { check }, { timeout: TIMEOUT_MS });
+    // `at` still has the rule and the severity that ajvFindings gave it, so ours are set again.
     const errors = found.map(({ message, fix, ...at }) => ({
       ...finding(CHART.values, { at, message: `in the values of the chart ${chart.name}, ${message}`, fix }),
       rule: CHART.values.id,

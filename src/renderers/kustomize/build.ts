@@ -1,8 +1,7 @@
 // Builds one kustomization, and turns the output into documents that point back at the files that people edit.
 
 import { posix } from "node:path";
-import type { Json } from "../../lib/json.ts";
-import { canonicalJson, listAt, objectAt, parseJson, stringAt } from "../../lib/json.ts";
+import { canonicalJson, type Json, listAt, objectAt, parseJson, stringAt } from "../../lib/json.ts";
 import { withField } from "../../lib/json-pointer.ts";
 import type { Interpret } from "../../manifest/documents.ts";
 import { mayBeEncrypted } from "../../manifest/encrypted.ts";
@@ -13,18 +12,22 @@ import { type FileContents, failedContents, type TextFile } from "../../model/do
 import type { Plaintexts } from "../../model/encryption.ts";
 import { isError, startOf } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { asTextFile } from "../../model/stand-in-files.ts";
 import { isUnusedHook, markGenerated, pairRenderings } from "../helm/generated.ts";
+import type { HelmTools } from "../helm/run-helm.ts";
 import { type BuildInputs, gatherInputs } from "./gather-inputs.ts";
 import type { Kustomization, PlacedFile, ReadYaml } from "./inputs.ts";
 import { ORIGIN_ANNOTATION, traceToSources } from "./origins.ts";
 import { FROM_CHART_ANNOTATION, placeCharts } from "./place-charts.ts";
 import { runKustomize } from "./run-kustomize.ts";
 
-export interface BuildTools {
+/** Each is looked for only when it is needed. */
+export interface BuildPrograms extends HelmTools {
   /** Returns the program and its first argument, or undefined if neither kustomize nor kubectl is installed. */
-  command(): readonly string[] | undefined;
-  /** The same for helm. It is called only if a kustomization has charts. */
-  helm(): readonly string[] | undefined;
+  kustomize(): readonly string[] | undefined;
+}
+
+export interface BuildTools extends BuildPrograms {
   interpret: Interpret;
   decrypt: Decrypt | undefined;
 }
@@ -73,9 +76,9 @@ async function buildChain(
   const withCharts = new Set(chain.filter(({ hasCharts }) => hasCharts).map(({ file }) => file));
 
   async function run(given: typeof files): Promise<Built | FileContents> {
-    const output = await runKustomize(root, given, tools.command(), hasSecrets);
+    const output = await runKustomize(root, given, tools.kustomize(), hasSecrets);
     if (typeof output !== "string") return output;
-    const built = readYamlFile({ path: root.file, text: output, hasByteOrderMark: false, undecodable: undefined });
+    const built = readYamlFile(asTextFile(root.file, output));
     const documents = built.documents.flatMap(({ value, sensitive }) => {
       const origin = originFileOf(value, root.folder, charts.placed);
       // A chart's tests are dropped only now, because a patch may name one.

@@ -8,6 +8,7 @@ import { finding, type Location } from "../../model/finding.ts";
 import { VENDOR_FOLDER } from "../../model/remote.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type ReadChart, readChart } from "../helm/chart.ts";
+import { CHART_FILE, VALUES_FILE } from "../helm/chart-tree.ts";
 import type { ChartRequest, Values } from "../helm/request.ts";
 import { mergeValues } from "./merge-values.ts";
 import { foldCase, keyLike } from "./references.ts";
@@ -161,7 +162,7 @@ function chartOf(context: Context, fields: ChartFields, home: string): ChartRequ
   if (!isInside(rootOf(context.needs.folder), folder)) {
     return refuse(context, fields.at("name"), `the chart ${quote(name)} lies outside the repository`);
   }
-  if (!repository || context.snapshot.has(posix.join(folder, "Chart.yaml"))) return { type: "folder", folder };
+  if (!repository || context.snapshot.has(posix.join(folder, CHART_FILE))) return { type: "folder", folder };
   return { type: "chart", repository, name, version: version ?? (fields.get("devel") ? ANY_VERSION : "") };
 }
 
@@ -178,7 +179,7 @@ async function valuesOf({ needs, snapshot }: Context, fields: ChartFields): Prom
   const mode = fields.text("valuesMerge");
   if (!hasInline || mode !== "replace") {
     const file = fields.text("valuesFile");
-    const own = { file: "values.yaml", isInChart: true, isOptional: true, at: () => fields.at("name") };
+    const own = { file: VALUES_FILE, isInChart: true, isOptional: true, at: () => fields.at("name") };
     values.push(file ? await fileOf(file, () => fields.at("valuesFile")) : own);
   }
   if (hasInline) {

@@ -13,7 +13,7 @@ import type { YamlDocument } from "../../manifest/yaml-file.ts";
 import type { Document } from "../../model/document.ts";
 import { type Location, startOf } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { type BuildTools, build } from "./build.ts";
+import { type BuildPrograms, build } from "./build.ts";
 import { type Kustomization, kustomizationIn, type ReadYaml, readKustomization } from "./inputs.ts";
 
 /** The files that a build sees. They may be only a part of the repository, or copies under other names. */
@@ -63,7 +63,7 @@ export function asFinal({ interpret }: RepositoryView): Interpret {
 
 /** A build runs again only when its files or its edits have changed. */
 export function createEditedBuilder(
-  programs: Pick<BuildTools, "command" | "helm">,
+  programs: BuildPrograms,
   readerOf: (snapshot: Snapshot) => Promise<ReadYaml>,
 ): BuildEdited {
   const builds = createContentCache<Built>(({ isProvisional }) => !isProvisional);

@@ -6,6 +6,7 @@ import type { YamlDocument } from "../../manifest/yaml-file.ts";
 import type { TextFile } from "../../model/document.ts";
 import { type Finding, finding, startOf } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { asTextFile } from "../../model/stand-in-files.ts";
 import type { Kustomization, ReadYaml, YamlInput } from "./inputs.ts";
 
 export interface BuildInputs {
@@ -49,7 +50,7 @@ export async function gatherInputs(
 function addYamlFile(inputs: BuildInputs, path: string, { text, documents, findings }: YamlInput): void {
   inputs.findings.push(...findings);
   inputs.documents.push(...documents);
-  if (mayBeEncrypted(text)) inputs.encrypted.push({ path, text, hasByteOrderMark: false, undecodable: undefined });
+  if (mayBeEncrypted(text)) inputs.encrypted.push(asTextFile(path, text));
 }
 
 /** A generator takes a data file as it is. The file need not be YAML, so only a failure to read it counts. */

@@ -4,7 +4,8 @@ import { createContentCache } from "../../manifest/content-cache.ts";
 import { readText } from "../../manifest/files.ts";
 import type { RepositoryView } from "../../manifest/renderer.ts";
 import { readYamlFile } from "../../manifest/yaml-file.ts";
-import { isKustomization, type Kustomization, type ReadYaml, readKustomization } from "./inputs.ts";
+import { MISSING_FILE } from "../../model/stand-in-files.ts";
+import { isKustomization, type Kustomization, type ReadYaml, readKustomization, type YamlInput } from "./inputs.ts";
 
 export interface KustomizationGraph {
   /** By file. */
@@ -20,11 +21,11 @@ export interface KustomizationGraph {
 export function createGraphReader(): (
   repository: Pick<RepositoryView, "snapshot" | "paths" | "excluded">,
 ) => Promise<KustomizationGraph> {
-  const parsed = createContentCache<Awaited<ReturnType<ReadYaml>>>();
+  const parsed = createContentCache<YamlInput>();
 
   return async ({ snapshot, paths, excluded }) => {
     const readYaml: ReadYaml = (path) => {
-      const entry = snapshot.get(path) ?? { type: "unreadable", cause: "it does not exist" };
+      const entry = snapshot.get(path) ?? MISSING_FILE;
       return parsed(path, entry.type === "file" ? entry.contentId() : "", async () => {
         const file = await readText(path, entry);
         if ("rule" in file) return { text: "", documents: [], findings: [file] };

@@ -2,19 +2,13 @@
 
 import { memoized } from "../../lib/collections.ts";
 import type { Renderer, RenderJob, RepositoryView } from "../../manifest/renderer.ts";
-import { type BuildTools, build } from "./build.ts";
+import { type BuildPrograms, build } from "./build.ts";
 import { consumedBy, rootsOf } from "./entry-points.ts";
 import { createGraphReader, type KustomizationGraph } from "./graph.ts";
 import type { Kustomization } from "./inputs.ts";
 import { KUSTOMIZATION } from "./rules.ts";
 
-export function createKustomize({
-  kustomize: command,
-  helm,
-}: {
-  kustomize: BuildTools["command"];
-  helm: BuildTools["helm"];
-}): Renderer {
+export function createKustomize(programs: BuildPrograms): Renderer {
   const graphOf = memoized(createGraphReader());
 
   function jobFor(root: Kustomization, graph: KustomizationGraph, repository: RepositoryView): RenderJob {
@@ -24,7 +18,7 @@ export function createKustomize({
       entry: root.file,
       inputs: chain.flatMap(({ files }) => [...files]),
       parameters: {},
-      run: () => build(chain, snapshot, graph.readYaml, { command, helm, interpret, decrypt }),
+      run: () => build(chain, snapshot, graph.readYaml, { ...programs, interpret, decrypt }),
     };
   }
 

@@ -1,16 +1,14 @@
 // Reads a kustomization, finds every file that it uses, and refuses anything that the snapshot does not hold.
 
 import { posix } from "node:path";
-import type { Json } from "../../lib/json.ts";
-import { canonicalJson, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
+import { canonicalJson, type Json, listAt, objectAt, stringAt, valueAt } from "../../lib/json.ts";
 import { withField, withoutPaths } from "../../lib/json-pointer.ts";
 import { didYouMean, quote } from "../../lib/text.ts";
-import type { YamlDocument, YamlFile } from "../../manifest/yaml-file.ts";
-import { readYamlFile } from "../../manifest/yaml-file.ts";
-import type { Location } from "../../model/finding.ts";
-import { finding } from "../../model/finding.ts";
+import { readYamlFile, type YamlDocument, type YamlFile } from "../../manifest/yaml-file.ts";
+import { finding, type Location } from "../../model/finding.ts";
 import { showableUrl } from "../../model/remote.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { asTextFile } from "../../model/stand-in-files.ts";
 import { type DeclaredChart, readCharts } from "./charts.ts";
 import type { Reference } from "./references.ts";
 import { CHART_KEYS, foldCase, isInline, isRemote, KUSTOMIZATION_FIELDS, keyLike, referencesIn } from "./references.ts";
@@ -184,7 +182,7 @@ function isAllowedPlugin(plugin: Json): boolean {
 
 /** Reads YAML that is written inside a string. Everything in it is reported at the place of that string. */
 function readInlineYaml(path: string, text: string, at: () => Location): YamlFile {
-  const { documents, findings } = readYamlFile({ path, text, hasByteOrderMark: false, undecodable: undefined });
+  const { documents, findings } = readYamlFile(asTextFile(path, text));
   return {
     documents: documents.map((document) => ({ ...document, locate: at })),
     findings: findings.map((found) => ({ ...found, ...at() })),

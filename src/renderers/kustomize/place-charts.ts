@@ -6,6 +6,7 @@ import { withField } from "../../lib/json-pointer.ts";
 import { toYaml } from "../../lib/kube/yaml-text.ts";
 import type { YamlDocument } from "../../manifest/yaml-file.ts";
 import type { Finding } from "../../model/finding.ts";
+import { HELM_HOOK } from "../../model/marks.ts";
 import type { HelmTools } from "../helm/run-helm.ts";
 import type { Kustomization, PlacedFile } from "./inputs.ts";
 import { keyLike, referencesIn } from "./references.ts";
@@ -79,11 +80,8 @@ function placeBases(chain: readonly [Kustomization, ...Kustomization[]], files: 
     for (const { path, role, name } of referencesIn(value, false)) {
       const base = role === "resource" ? byFolder.get(posix.join(folder, name).replace(/\/$/, "")) : undefined;
       if (!base) continue;
-      value = withField(
-        value,
-        path,
-        `./${posix.relative(prefix + folder, useOf(base, namespace).prefix + base.folder)}`,
-      );
+      const baseFolder = useOf(base, namespace).prefix + base.folder;
+      value = withField(value, path, `./${posix.relative(prefix + folder, baseFolder)}`);
     }
     result.files.set(prefix + file, canonicalJson(value));
   }
@@ -133,7 +131,7 @@ async function placeChartsOf({ kustomization, prefix, namespace }: Use, result: 
 }
 
 function asResource(objects: readonly Json[], skipTests: boolean): string {
-  const isTest = (object: Json) => TEST_HOOK.test(stringAt(object, "metadata", "annotations", "helm.sh/hook") ?? "");
+  const isTest = (object: Json) => TEST_HOOK.test(stringAt(object, "metadata", "annotations", HELM_HOOK) ?? "");
   return objects
     .filter((object) => !(skipTests && isTest(object)))
     .map((object) =>

@@ -11,7 +11,9 @@ import type { RepositoryView } from "../../manifest/renderer.ts";
 import type { Document } from "../../model/document.ts";
 import { isError } from "../../model/finding.ts";
 import { foldersAbove, type Snapshot } from "../../model/snapshot.ts";
-import type { BuildTools } from "./build.ts";
+import { asTextFile } from "../../model/stand-in-files.ts";
+import { CHART_FILE } from "../helm/chart-tree.ts";
+import type { BuildPrograms } from "./build.ts";
 import { asFinal, type BuildEdited, createEditedBuilder, type Source } from "./edited-build.ts";
 import { createGraphReader } from "./graph.ts";
 import type { YamlInput } from "./inputs.ts";
@@ -42,7 +44,7 @@ export const wholeRepository = memoized(
   ({ snapshot, select }: RepositoryView): Source => ({ snapshot, filesIn: select, realPath: (path) => path }),
 );
 
-export function createToolkit(programs: Pick<BuildTools, "command" | "helm">): Toolkit {
+export function createToolkit(programs: BuildPrograms): Toolkit {
   const readGraph = createGraphReader();
   const graphOf = memoized((repository: RepositoryView) => readGraph(repository));
   const readerOf = memoized(async (snapshot: Snapshot) => {
@@ -55,7 +57,7 @@ export function createToolkit(programs: Pick<BuildTools, "command" | "helm">): T
     const yaml = await readYaml(path, repository.snapshot);
     const known = manifests.get(yaml);
     if (known && !known.isProvisional) return known;
-    const file = { path, text: yaml.text, hasByteOrderMark: false, undecodable: undefined };
+    const file = asTextFile(path, yaml.text);
     const encrypted = mayBeEncrypted(yaml.text) ? { plaintexts: await repository.decrypt?.(file) } : undefined;
     const reading = joinReadings([asFinal(repository)(yaml, encrypted), { inputs: [path] }]);
     manifests.set(yaml, reading);
@@ -65,9 +67,7 @@ export function createToolkit(programs: Pick<BuildTools, "command" | "helm">): T
   async function entryFile(kinds: readonly string[], file: string, { snapshot }: RepositoryView) {
     const entry = snapshot.get(file);
     const content = entry && (await readText(file, entry));
-    const mentionsKind = (text: string) =>
-      kinds.some((kind) => kind.split(/\.(.*)/, 2).every((part) => text.includes(part)));
-    if (!content || "rule" in content || !mentionsKind(content.text)) return undefined;
+    if (!content || "rule" in content || !kinds.some((kind) => mentionsKind(content.text, kind))) return undefined;
     const { documents, findings } = await readYaml(file, snapshot);
     const entries = documents.flatMap(({ value }) => (isTyped(value) && kinds.includes(kindOf(value)) ? [value] : []));
     if (findings.some(isError)) return TEMPLATE_MARK.test(content.text) ? undefined : { file, entries };
@@ -83,8 +83,9 @@ export function createToolkit(programs: Pick<BuildTools, "command" | "helm">): T
     const builders = new Map<string, string[]>();
     for (const top of [...all.values()].filter(({ file }) => !users.has(file))) {
       for (const file of new Set(chainOf(top).flatMap(({ files }) => [...files]))) {
+        const folders = remember(builders, file, () => []);
         // A component that nothing uses is never built, and neither is what it holds.
-        remember(builders, file, () => []).push(...(top.isComponent ? [] : [top.folder]));
+        if (!top.isComponent) folders.push(top.folder);
       }
     }
     return builders;
@@ -97,7 +98,7 @@ export function createToolkit(programs: Pick<BuildTools, "command" | "helm">): T
     async entryFiles(kinds, paths, repository) {
       const isInChart = (path: string) =>
         foldersAbove(path).some(
-          (folder) => folder.endsWith("templates") && repository.snapshot.has(posix.join(folder, "../Chart.yaml")),
+          (folder) => folder.endsWith("templates") && repository.snapshot.has(posix.join(folder, "..", CHART_FILE)),
         );
       const found: EntryFile[] = [];
       for (const path of paths) {
@@ -114,6 +115,12 @@ export function createToolkit(programs: Pick<BuildTools, "command" | "helm">): T
     },
     buildersOf: async (file, repository) => (await buildersByFile(repository)).get(file) ?? [file],
   };
+}
+
+/** Whether a text has both parts of a `Kind.group`. Most files do not, and so need not be parsed. */
+function mentionsKind(text: string, kind: string): boolean {
+  const [name = "", ...group] = kind.split(".");
+  return text.includes(name) && text.includes(group.join("."));
 }
 
 function isTyped(value: unknown): value is Document["value"] {
