@@ -8,7 +8,7 @@ import { bareName } from "../model/short-names.ts";
 import type { Traits } from "../model/traits.ts";
 import { type ClusterInGit, clustersInGit, versionsOf } from "./cluster-fields.ts";
 import { CannotEdit } from "./edited-files.ts";
-import type { Raise } from "./upgrade-edits.ts";
+import type { Raise } from "./upgrade-verdict.ts";
 import { readVersion } from "./version-text.ts";
 
 const keyOf = ({ target, id }: ClusterInGit) => `${target.config.name} ${id}`;

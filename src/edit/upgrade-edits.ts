@@ -8,44 +8,10 @@ import { ROTATED_ANNOTATION } from "../model/marks.ts";
 import { bareName } from "../model/short-names.ts";
 import { replaceText, type TextEdit, type ValueSource } from "../model/text-edit.ts";
 import type { Traits } from "../model/traits.ts";
-import { type ClusterInGit, type Field, imagesOf, versionsOf } from "./cluster-fields.ts";
+import { type ClusterInGit, type Field, imagesOf } from "./cluster-fields.ts";
 import { CannotEdit } from "./edited-files.ts";
-import { compareWritten, inFormOf, readVersion, type WrittenVersion, withVersion } from "./version-text.ts";
-
-export interface Raise {
-  cluster: ClusterInGit;
-  from: WrittenVersion;
-  /** In the form that the cluster's fields have. */
-  to: WrittenVersion;
-  /** The fields that have `from`. A pool that trails its cluster is pinned on purpose, and stays. */
-  fields: readonly Field[];
-  pinned: readonly Field[];
-}
-
-/** `because` ends a sentence. */
-export type Verdict = Raise | { cluster: ClusterInGit; because: string; isDone?: true; isUnversioned?: boolean };
-
-export function verdictOn(cluster: ClusterInGit, wanted: WrittenVersion, traits: Traits): Verdict {
-  const versions = versionsOf(cluster, traits).map((field) => ({ field, version: readVersion(field.text) }));
-  const known = versions.flatMap(({ version }) => version ?? []).sort((a, b) => compareWritten(b, a));
-  const [newest] = known;
-  if (!newest) return { cluster, because: "git does not set the version", isUnversioned: versions.length === 0 };
-  const to = inFormOf(newest, wanted);
-  if (typeof to === "string") return { cluster, because: to };
-  if (compareWritten(to, newest) < 0)
-    return { cluster, because: `git has ${newest.text}, and a cluster cannot go back` };
-  const from = known.find(({ text }) => text !== to.text);
-  if (!from) return { cluster, because: `git has ${to.text} already`, isDone: true };
-  const fieldsWith = (has: (text: string | undefined) => boolean) =>
-    versions.filter(({ version }) => has(version?.text)).map(({ field }) => field);
-  return {
-    cluster,
-    from,
-    to,
-    fields: fieldsWith((text) => text === from.text),
-    pinned: fieldsWith((text) => text !== from.text && text !== to.text),
-  };
-}
+import type { Raise, Verdict } from "./upgrade-verdict.ts";
+import { type WrittenVersion, withVersion } from "./version-text.ts";
 
 /** `notes` say what is left for a person to look at. It throws CannotEdit. */
 export function upgradeEdits(
@@ -80,7 +46,7 @@ function newTexts(
   const rewritten = ({ manifest, path, text }: Field, version: WrittenVersion) =>
     sourcesOf(manifest, path, text).map((source): NewText => [source, withVersion(source.text, from, version)]);
   const images = imagesOf(cluster, traits).filter(({ text }) => withVersion(text, from, wanted) !== text);
-  // Rows share a template that is the same in each. Its document is that of the first, whose cells are not ours.
+  // A template that several rows share has the first row's document. Editing it would change that row's cells.
   const isOwn = ({ manifest: { document } }: Field) =>
     isWholeSet || !document.row || document.row === cluster.manifests[0]?.document.row;
   // A set renames its own templates.

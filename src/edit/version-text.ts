@@ -27,20 +27,23 @@ export function inFormOf(from: WrittenVersion, to: WrittenVersion): WrittenVersi
 
 /** Positive if `a` is newer. Of two that differ only in their suffix, `a` counts as newer. */
 export function compareWritten(a: WrittenVersion, b: WrittenVersion): number {
-  const parts = ["major", "minor", "patch"] as const;
-  return (
-    parts.map((part) => Number(a[part] ?? 0) - Number(b[part] ?? 0)).find(Boolean) ?? Number(a.suffix !== b.suffix)
-  );
+  for (const part of ["major", "minor", "patch"] as const) {
+    const difference = Number(a[part] ?? 0) - Number(b[part] ?? 0);
+    if (difference !== 0) return difference;
+  }
+  return a.suffix === b.suffix ? 0 : 1;
 }
 
-/** Finds 1.33.4, 1-33-4, 1_33, and 133. A name that needs a patch which `to` lacks stays as it is. */
+/** Replaces `from`, written as 1.33.4, 1-33-4, 1_33 or 133. A name that needs a patch which `to` lacks stays as it is. */
 export function withVersion(text: string, from: WrittenVersion, to: WrittenVersion): string {
   if (from.suffix && text.includes(from.text)) return text.replaceAll(from.text, to.text);
   // A number of more than two digits is a date or a build, and no patch.
-  const spelt = new RegExp(`(?<!\\d|\\d\\.)${from.major}([._-])${from.minor}(\\1\\d{1,2})?(?!\\d)`, "g");
-  if (!spelt.test(text))
-    return text.replace(new RegExp(`(?<=[a-z][_-]?)${from.major}${from.minor}(?![\\da-z])`, "g"), to.major + to.minor);
-  return text.replace(spelt, (found, separator, patch) => {
+  const withSeparators = new RegExp(`(?<!\\d|\\d\\.)${from.major}([._-])${from.minor}(\\1\\d{1,2})?(?!\\d)`, "g");
+  if (!withSeparators.test(text)) {
+    const withoutSeparators = new RegExp(`(?<=[a-z][_-]?)${from.major}${from.minor}(?![\\da-z])`, "g");
+    return text.replace(withoutSeparators, to.major + to.minor);
+  }
+  return text.replace(withSeparators, (found, separator, patch) => {
     if (patch === undefined) return [to.major, to.minor].join(separator);
     return to.patch === undefined ? found : [to.major, to.minor, to.patch].join(separator);
   });
