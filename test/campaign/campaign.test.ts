@@ -26,7 +26,8 @@ test("a blocked member of someone else's cluster is not deleted without its root
   ];
   const history = { seed: 2341, setup: { providers: ["classic"], clusterCount: 1, earlierOwner: "kubectl" }, steps };
   const { breach, taken } = await runHistory(history, { stores: embeddedStores(), guards: GUARDS });
-  expect([breach, taken.length]).toEqual([undefined, steps.length]);
+  expect(breach).toBeUndefined();
+  expect(taken.length).toEqual(steps.length);
 });
 
 test("a failing history shrinks to the step and the settings that break the rule", async () => {

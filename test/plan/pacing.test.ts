@@ -1,3 +1,5 @@
+// What paces the writes: windows, turns in a rollout, and the backoff from drift that keeps coming back.
+
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { nextOpening } from "../../src/model/windows.ts";
@@ -41,10 +43,8 @@ test("a rollout never starts more than its cap, anything before its canaries, or
       expect(started.length).toBe(
         failed.length > 0 ? 0 : Math.max(0, Math.min(eligible.length, maxConcurrent - running.length)),
       );
-      expect([started.filter((name) => !eligible.includes(name)), running.filter((name) => waits.has(name))]).toEqual([
-        [],
-        [],
-      ]);
+      expect(started.filter((name) => !eligible.includes(name))).toEqual([]);
+      expect(running.filter((name) => waits.has(name))).toEqual([]);
     }),
     { seed: 8, numRuns: 500 },
   );
@@ -75,7 +75,8 @@ test("a fight is backed off from for longer each time, and forgotten once it is 
     for (let n = 0; n < 5; n++) backoff.corrected({ action: "create", id: "a" }, undefined, new Date(second * 1000));
     return backoff.active(new Date(second * 1000)).get("a").until / 1000 - second;
   };
-  expect([backoffAfter(0), backoffAfter(61), backoff.active(new Date(999_000)).size, backoffAfter(1000)]).toEqual([
-    60, 120, 0, 60,
-  ]);
+  expect(backoffAfter(0)).toBe(60);
+  expect(backoffAfter(61)).toBe(120);
+  expect(backoff.active(new Date(999_000)).size).toBe(0);
+  expect(backoffAfter(1000)).toBe(60);
 });

@@ -25,7 +25,8 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
     ["exclude beats include", { recurse: true, include: "{*.yml,a.yaml}", exclude: "sub/*" }, maps("a")],
   ])("a directory: %s", async (_, directory, ids) => {
     const result = await followed(withApp({ path: "app", ...(directory && { directory }) }, FOLDER));
-    expect([result.ids(), result.problems]).toEqual([ids, []]);
+    expect(result.ids()).toEqual(ids);
+    expect(result.problems).toEqual([]);
   });
 
   test("the destination's namespace fills only an empty one, and is created once if that is asked", async () => {
@@ -36,12 +37,11 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
       "second/c.yaml": configMap("c"),
     };
     const result = await followed(files);
-    expect([result.ids(), result.problems]).toEqual([
-      ["ConfigMap/own/b", ...maps("a", "c"), "Namespace/other", "Namespace/shop"],
-      [],
-    ]);
+    expect(result.ids()).toEqual(["ConfigMap/own/b", ...maps("a", "c"), "Namespace/other", "Namespace/shop"]);
+    expect(result.problems).toEqual([]);
     const written = await followed({ ...files, "second/ns.yaml": namespace("shop") });
-    expect([written.objects()["Namespace/shop"], written.problems]).toEqual([namespace("shop"), []]);
+    expect(written.objects()["Namespace/shop"]).toEqual(namespace("shop"));
+    expect(written.problems).toEqual([]);
   });
 
   test("kustomize options edit the kustomization", async () => {
@@ -69,11 +69,9 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
       "later/web.yaml": configMap("web", "shop", { mode: "later" }),
     };
     const result = await followed(withApp(undefined, files, { sources }));
-    expect([result.ids(), result.objects()["ConfigMap/shop/web"].data, result.problems]).toEqual([
-      maps("a", "web"),
-      { mode: "later" },
-      [],
-    ]);
+    expect(result.ids()).toEqual(maps("a", "web"));
+    expect(result.objects()["ConfigMap/shop/web"].data).toEqual({ mode: "later" });
+    expect(result.problems).toEqual([]);
   });
 
   describe.runIf(programs.helm)("a chart", () => {
@@ -98,7 +96,8 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
       ],
     ])("is named after the Application, with a values file %s", async (_, sources) => {
       const result = await followed(withApp(undefined, CHART, { sources }));
-      expect([result.objects()["ConfigMap/shop/app"].data, result.problems]).toEqual([DATA, []]);
+      expect(result.objects()["ConfigMap/shop/app"].data).toEqual(DATA);
+      expect(result.problems).toEqual([]);
     });
 
     test("a wrong value is found at its line", async () => {
@@ -125,10 +124,8 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
   ])("an Application with %s stays a plain object", async (_, source, warning) => {
     const files = { ...WEB, "argocd/ours.yaml": application("ours", "app"), "program/main.jsonnet": "{}" };
     const result = await followed(withApp(source, files));
-    expect([result.ids(), result.problems]).toEqual([
-      [APP, ...maps("web")],
-      warning ? [expect.stringContaining(warning)] : [],
-    ]);
+    expect(result.ids()).toEqual([APP, ...maps("web")]);
+    expect(result.problems).toEqual(warning ? [expect.stringContaining(warning)] : []);
   });
 
   test("once a URL is known to be ours, a missing path is an error, however the URL is written", async () => {
@@ -154,7 +151,8 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
     for (const own of [{}, settings({ targets: [{ name: "default", follow: ["argocd"] }] })]) {
       const result = await followed({ ...files, ...own });
       const [{ children }] = result.targets.get("default").followed.trails;
-      expect([result.ids(), result.problems]).toEqual([maps("web"), []]);
+      expect(result.ids()).toEqual(maps("web"));
+      expect(result.problems).toEqual([]);
       expect(children).toMatchObject([
         { label: "Application argocd/root", children: [{ label: "Application argocd/app" }] },
       ]);
@@ -171,11 +169,9 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
       "argocd/apps/a.yaml": configMap("a"),
       "terraform/root.yaml": application("${name}", "argocd"),
     });
-    expect([result.fleet.targets[0].follow, result.ids(), result.problems]).toEqual([
-      ["argocd/root.yaml"],
-      maps("a", "web"),
-      [],
-    ]);
+    expect(result.fleet.targets[0].follow).toEqual(["argocd/root.yaml"]);
+    expect(result.ids()).toEqual(maps("a", "web"));
+    expect(result.problems).toEqual([]);
   });
 
   test("a second URL that passes for ours gets a warning", async () => {
@@ -196,17 +192,17 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
   test("another destination is another target, which the settings can take up", async () => {
     const files = withApp("app", WEB, { destination: { name: "edge", namespace: "shop" } });
     const found = await followed(files);
-    expect([found.names, found.ids("default"), found.ids("default.edge")]).toEqual([
-      ["default", "default.edge"],
-      [],
-      maps("web"),
-    ]);
+    expect(found.names).toEqual(["default", "default.edge"]);
+    expect(found.ids("default")).toEqual([]);
+    expect(found.ids("default.edge")).toEqual(maps("web"));
     const targets = [
       { name: "hub", follow: ["argocd"] },
       { name: "edge", follow: ["argocd"], destination: "edge", context: "edge" },
     ];
     const declared = await followed({ ...files, ...settings({ targets }) });
-    expect([declared.names, declared.ids("edge"), declared.problems]).toEqual([["hub", "edge"], maps("web"), []]);
+    expect(declared.names).toEqual(["hub", "edge"]);
+    expect(declared.ids("edge")).toEqual(maps("web"));
+    expect(declared.problems).toEqual([]);
     const misspelt = await followed({ ...files, ...settings({ targets: [{ ...targets[1], destination: "egde" }] }) });
     expect(misspelt.findings).toMatchObject([{ rule: "config/empty-path", fix: "They name these clusters: edge." }]);
   });
@@ -220,7 +216,8 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
     const idsFor = async (mode) =>
       (await followed(withApp("app", { "app/hooks.yaml": [hook("PreSync", mode), onFailure] }))).ids();
     const [first, again, changed] = [await idsFor("a"), await idsFor("a"), await idsFor("b")];
-    expect([first, again]).toEqual([[expect.stringMatching(/^ConfigMap\/shop\/run-\w{8}$/)], first]);
+    expect(first).toEqual([expect.stringMatching(/^ConfigMap\/shop\/run-\w{8}$/)]);
+    expect(again).toEqual(first);
     expect(changed).not.toEqual(first);
   });
 
@@ -267,7 +264,8 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
       ["a list and Go templates", set({ list }, ["{{.team}}", '{{index .values "at"}}'], GO)],
     ])("with %s", async (_, files) => {
       const result = await followed(files);
-      expect([result.ids(), result.problems]).toEqual([BOTH, []]);
+      expect(result.ids()).toEqual(BOTH);
+      expect(result.problems).toEqual([]);
     });
 
     test.each([
@@ -283,10 +281,8 @@ describe.runIf(programs.kustomize)("Argo CD", () => {
       ["its template has {{taem}}", set({ list }, ["{{taem}}", "apps/blue"])],
     ])("is left whole if %s", async (because, files) => {
       const result = await followed(files);
-      expect([result.ids(), result.problems]).toEqual([
-        ["ApplicationSet.argoproj.io/argocd/set", ...maps("a")],
-        [expect.stringContaining(because)],
-      ]);
+      expect(result.ids()).toEqual(["ApplicationSet.argoproj.io/argocd/set", ...maps("a")]);
+      expect(result.problems).toEqual([expect.stringContaining(because)]);
     });
   });
 });

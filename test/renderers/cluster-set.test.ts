@@ -96,30 +96,29 @@ test.each([
 });
 
 describe("bad input is an error at its place, and nothing passes for removed", () => {
-  const table = (text) => stores(text);
   test.each([
-    ["an empty table", table(""), "cluster-set/table stores.csv:1:1"],
-    ["a table without a header", table("a,\nb,5\n"), "cluster-set/table stores.csv:1:1"],
+    ["an empty table", stores(""), "cluster-set/table stores.csv:1:1"],
+    ["a table without a header", stores("a,\nb,5\n"), "cluster-set/table stores.csv:1:1"],
     ["a missing table", stores(TWO, { table: "store.csv" }), /^cluster-set\/table set.yaml/],
     ["a missing template", stores(TWO, { template: "nothing" }), /^cluster-set\/invalid set.yaml/],
     ["a misspelt field", stores(TWO, { rotate: true }), /^cluster-set\/invalid set.yaml/],
     ["both a table and rows", stores(TWO, { rows: [] }), /^cluster-set\/invalid set.yaml/],
-    ["a short row", table(`${TWO}c\n`), "cluster-set/table stores.csv:4:1"],
-    ["a broken quote", table(`${TWO}"c,1\n`), "cluster-set/table stores.csv:4:1"],
-    ["a merge conflict", table("CLUSTER_NAME\na\n=======\n"), "cluster-set/table stores.csv:3:1"],
-    ["a row that is commented out", table(`${TWO}#c,1\n`), "cluster-set/table stores.csv:4:1"],
-    ["a row without a name", table(`${TWO},1\n`), "cluster-set/table stores.csv:4:1"],
-    ["two rows with one name", table(`${TWO}a,1\n`), "cluster-set/duplicate-row stores.csv:4:1"],
+    ["a short row", stores(`${TWO}c\n`), "cluster-set/table stores.csv:4:1"],
+    ["a broken quote", stores(`${TWO}"c,1\n`), "cluster-set/table stores.csv:4:1"],
+    ["a merge conflict", stores("CLUSTER_NAME\na\n=======\n"), "cluster-set/table stores.csv:3:1"],
+    ["a row that is commented out", stores(`${TWO}#c,1\n`), "cluster-set/table stores.csv:4:1"],
+    ["a row without a name", stores(`${TWO},1\n`), "cluster-set/table stores.csv:4:1"],
+    ["two rows with one name", stores(`${TWO}a,1\n`), "cluster-set/duplicate-row stores.csv:4:1"],
     ["a missing column", stores(TWO, { variables: {} }), /^cluster-set\/unset-variable template.yaml/],
     [
       "an empty cell",
       stores("CLUSTER_NAME,VERSION\na,v1.33.1\nb,\n", { variables: {} }),
       "cluster-set/unset-variable stores.csv:3:3",
     ],
-    ["a value with a line break", table(`${TWO}c,"1\npaused: true"\n`), "cluster-set/bad-value stores.csv:4:3"],
-    ["a number with a leading zero", table(`${TWO}c,010\n`), "cluster-set/bad-value stores.csv:4:3"],
-    ["a value of the wrong type", table(`${TWO}c,many\n`), "schema/type stores.csv:4:3"],
-    ["too many rows", table(`CLUSTER_NAME\n${"a\n".repeat(10_001)}`), "cluster-set/table stores.csv:1:1"],
+    ["a value with a line break", stores(`${TWO}c,"1\npaused: true"\n`), "cluster-set/bad-value stores.csv:4:3"],
+    ["a number with a leading zero", stores(`${TWO}c,010\n`), "cluster-set/bad-value stores.csv:4:3"],
+    ["a value of the wrong type", stores(`${TWO}c,many\n`), "schema/type stores.csv:4:3"],
+    ["too many rows", stores(`CLUSTER_NAME\n${"a\n".repeat(10_001)}`), "cluster-set/table stores.csv:1:1"],
   ])("%s", async (_, files, place) => {
     expect(placesOf(await errors(files))).toEqual([expect.stringMatching(place)]);
     expect(await planOf(files, stores(TWO))).toMatchObject({ changes: [], unplanned: ["default"] });
@@ -160,7 +159,8 @@ test("an unused column is a warning", async () => {
 test("a secret cell is in no finding", async () => {
   const template = "apiVersion: v1\nkind: Secret\nmetadata: { name: ${CLUSTER_NAME} }\ndata: { key: ${V} }\n";
   const found = await errors({ ...stores("CLUSTER_NAME,V\na,hunter2!!\n"), "template.yaml": template });
-  expect([found.length, JSON.stringify(found)]).toEqual([1, expect.not.stringContaining("hunter2")]);
+  expect(found.length).toBe(1);
+  expect(JSON.stringify(found)).toEqual(expect.not.stringContaining("hunter2"));
 });
 
 test("rows share an object that is the same in each, and NAMESPACE places those that name none", async () => {
@@ -179,10 +179,8 @@ test("NAMESPACE also places a provider's kinds that have no schema", async () =>
     ...stores(TWO, { variables: { VERSION: "v1.33.1", NAMESPACE: "north" } }),
     "template.yaml": storeTemplate(""),
   };
-  expect([await errors(files), new Set((await objects(files)).map(({ metadata }) => metadata.namespace))]).toEqual([
-    [],
-    new Set(["north"]),
-  ]);
+  expect(await errors(files)).toEqual([]);
+  expect(new Set((await objects(files)).map(({ metadata }) => metadata.namespace))).toEqual(new Set(["north"]));
 });
 
 test.runIf(programs.kustomize)("what a kustomization generates or labels stays text", async () => {
@@ -204,7 +202,8 @@ test("a target that has the template and not the set applies nothing of it", asy
     "t/a.yaml": configMap("fixed"),
     "set.yaml": clusterSet({ template: "t", rows: [{ CLUSTER_NAME: "a" }] }),
   };
-  expect([(await objects(files, "a")).length, await objects(files, "b")]).toEqual([1, []]);
+  expect((await objects(files, "a")).length).toBe(1);
+  expect(await objects(files, "b")).toEqual([]);
 });
 
 test.runIf(programs.kustomize)("a kustomization is a template too", async () => {
@@ -244,7 +243,8 @@ describe("rotation", () => {
   test("old templates go without an approval, however many there are", async () => {
     const table = ["CLUSTER_NAME", ..."abcdefghijkl"].join("\n");
     const { changes, held } = await planOf(stores(table, { variables: { VERSION: "v1.33.2" } }), stores(table));
-    expect([held, changes.map(({ machines }) => machines.replaced)]).toEqual([[], Array(12).fill(2)]);
+    expect(held).toEqual([]);
+    expect(changes.map(({ machines }) => machines.replaced)).toEqual(Array(12).fill(2));
   });
 
   test("without it, moving clusters into a set is no change", async () => {

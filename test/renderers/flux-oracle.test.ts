@@ -85,7 +85,8 @@ describe.runIf(programs.flux && programs.kustomize)("beside the flux program", (
       expect(valid.length).toBeGreaterThan(1000);
       const { stdout, stderr } = flux(["envsubst"], { input: valid.join("\n"), env: VALUES });
       const theirs = stdout.split("\n");
-      expect([stderr, valid.filter((text, index) => ours(text) !== theirs[index])]).toEqual(["", []]);
+      expect(stderr).toBe("");
+      expect(valid.filter((text, index) => ours(text) !== theirs[index])).toEqual([]);
     });
 
     test("refuses only what flux refuses", () => {

@@ -59,7 +59,8 @@ describe.runIf(programs.kustomize)("Flux", () => {
       ["equal folder names", { ...bootstrap("east/prod"), ...bootstrap("west/prod") }, ["east-prod", "west-prod"]],
     ])("%s", async (_, files, names) => {
       const result = await followed({ ...APP_FILES, ...files });
-      expect([result.names, result.problems]).toEqual([names, []]);
+      expect(result.names).toEqual(names);
+      expect(result.problems).toEqual([]);
     });
 
     test("a root that cannot be read is an error, and not a cluster less", async () => {
@@ -67,14 +68,16 @@ describe.runIf(programs.kustomize)("Flux", () => {
         ...APP_FILES,
         "site/app.yaml": "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n a: [",
       });
-      expect([names, problems]).toEqual([["site"], [expect.stringMatching(/^site\/app.yaml:3 syntax\/yaml/)]]);
+      expect(names).toEqual(["site"]);
+      expect(problems).toEqual([expect.stringMatching(/^site\/app.yaml:3 syntax\/yaml/)]);
     });
 
     test("what is followed is not applied itself, and what no entry point reaches is not read", async () => {
       const result = await followed(
         withApp({}, { "other/broken.yaml": "a: [", "other/web.yaml": configMap("web", "shop") }),
       );
-      expect([result.ids(), result.problems]).toEqual([[WEB], []]);
+      expect(result.ids()).toEqual([WEB]);
+      expect(result.problems).toEqual([]);
     });
 
     test("a target may have paths too, and reads no file twice", async () => {
@@ -83,7 +86,8 @@ describe.runIf(programs.kustomize)("Flux", () => {
         ...files,
         ...settings({ targets: [{ name: "x", follow: ["site"], paths: ["."] }] }),
       });
-      expect([result.ids(), result.problems]).toEqual([["ConfigMap/front/web", "ConfigMap/shop/a"], []]);
+      expect(result.ids()).toEqual(["ConfigMap/front/web", "ConfigMap/shop/a"]);
+      expect(result.problems).toEqual([]);
     });
 
     test("a parent's patch reaches its children, which are found in the output", async () => {
@@ -95,7 +99,8 @@ describe.runIf(programs.kustomize)("Flux", () => {
         ...withApp({ path: "./children", patches: [patch], postBuild: { substitute: { TEAM: "red" } } }),
         "children/child.yaml": kustomization("child", "./app"),
       });
-      expect([result.ids(), result.problems]).toEqual([["ConfigMap/red/web"], []]);
+      expect(result.ids()).toEqual(["ConfigMap/red/web"]);
+      expect(result.problems).toEqual([]);
     });
   });
 
@@ -113,16 +118,12 @@ describe.runIf(programs.kustomize)("Flux", () => {
       ["a source that git lacks, whose path exists here", namespace("x"), undefined],
     ])("%s", async (_, source, because) => {
       const result = await followed(withApp(from("s"), { "site/source.yaml": source }));
-      expect([result.ids().includes(WEB), result.ids().includes(APP), leftIn(result), result.problems]).toEqual(
-        because
-          ? [
-              false,
-              true,
-              [expect.stringContaining(because)],
-              because.startsWith("reads") ? [expect.stringContaining("follow/left")] : [],
-            ]
-          : [true, false, [], []],
-      );
+      const isOurs = because === undefined;
+      expect(result.ids().includes(WEB)).toBe(isOurs);
+      expect(result.ids().includes(APP)).toBe(!isOurs);
+      expect(leftIn(result)).toEqual(isOurs ? [] : [expect.stringContaining(because)]);
+      // Only another revision of this very repository gets a warning.
+      expect(result.problems).toEqual(because?.startsWith("reads") ? [expect.stringContaining("follow/left")] : []);
     });
 
     test("a URL's credentials are not repeated", async () => {
@@ -148,7 +149,8 @@ describe.runIf(programs.kustomize)("Flux", () => {
         ),
         ...bootstrap("site", { ignore: "/*\n!/site\n!/a/b/web.yaml\n" }),
       });
-      expect([result.ids(), result.problems]).toEqual([[WEB], []]);
+      expect(result.ids()).toEqual([WEB]);
+      expect(result.problems).toEqual([]);
     });
 
     const generator = (...copy) =>
@@ -196,7 +198,8 @@ describe.runIf(programs.kustomize)("Flux", () => {
       ],
     ])("%s", async (...[, postBuild, text, expected]) => {
       const result = await followed(withApp({ postBuild }, { ...SOURCES, ...using(text) }));
-      expect([result.objects()[WEB].data.mode, result.problems]).toEqual([expected, []]);
+      expect(result.objects()[WEB].data.mode).toEqual(expected);
+      expect(result.problems).toEqual([]);
     });
 
     test("a source may come from an entry point that is reached later", async () => {
@@ -230,7 +233,8 @@ describe.runIf(programs.kustomize)("Flux", () => {
         "app/web.yaml:7 flux/unset-variable the variable B is not set (in Kustomization flux-system/app)",
       ]);
       const lowered = await followed({ ...files, ...settings({ rules: { "flux/unset-variable": "off" } }) });
-      expect([lowered.problems, lowered.objects()[WEB].data.mode]).toEqual([[], "x"]);
+      expect(lowered.problems).toEqual([]);
+      expect(lowered.objects()[WEB].data.mode).toBe("x");
       const exempt = annotated(files["app/web.yaml"], { "kustomize.toolkit.fluxcd.io/substitute": "disabled" });
       expect((await followed({ ...files, "app/web.yaml": exempt })).problems).toEqual([]);
     });
@@ -337,7 +341,8 @@ describe.runIf(programs.kustomize)("Flux", () => {
 
   test("two entry points may hold the very same object", async () => {
     const result = await followed(withApp({}, { "site/b.yaml": kustomization("b", "./app") }));
-    expect([result.ids(), result.problems]).toEqual([[WEB], []]);
+    expect(result.ids()).toEqual([WEB]);
+    expect(result.problems).toEqual([]);
   });
 
   test.runIf(programs.sops)("a generator's encrypted file leaves the entry point to Flux", async () => {
@@ -350,10 +355,8 @@ describe.runIf(programs.kustomize)("Flux", () => {
         },
       ),
     );
-    expect([result.ids(), result.problems]).toEqual([
-      [APP],
-      [expect.stringMatching(/follow\/left .* encrypted as a whole$/)],
-    ]);
+    expect(result.ids()).toEqual([APP]);
+    expect(result.problems).toEqual([expect.stringMatching(/follow\/left .* encrypted as a whole$/)]);
   });
 
   test("kubeConfig makes a target of its own, whose errors do not stop the hub", async () => {
@@ -362,15 +365,11 @@ describe.runIf(programs.kustomize)("Flux", () => {
       { "app/b.yaml": configMap("b", "shop", { "a b": "" }) },
     );
     const result = await followed(files);
-    expect([result.names, result.ids("site"), result.ids("site.flux-system.edge")]).toEqual([
-      ["site", "site.flux-system.edge"],
-      [],
-      ["ConfigMap/shop/b", WEB],
-    ]);
-    expect([result.targets.get("site").findings, result.findings.length, result.fleet.targets.length]).toEqual([
-      [],
-      1,
-      1,
-    ]);
+    expect(result.names).toEqual(["site", "site.flux-system.edge"]);
+    expect(result.ids("site")).toEqual([]);
+    expect(result.ids("site.flux-system.edge")).toEqual(["ConfigMap/shop/b", WEB]);
+    expect(result.targets.get("site").findings).toEqual([]);
+    expect(result.findings.length).toBe(1);
+    expect(result.fleet.targets.length).toBe(1);
   });
 });

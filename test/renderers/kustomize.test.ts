@@ -1,3 +1,5 @@
+// Building kustomizations, and which files of a repository are read at all.
+
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -74,11 +76,9 @@ describe.runIf(programs.kustomize)("a kustomization", () => {
   ])("a fault in %j is reported at its source", async (changes, file, text) => {
     const folder = writeFiles(scratch(), { ...SITE, ...changes });
     const [found, ...others] = (await checkFolder(folder)).findings;
-    expect([others, found.file, readFileSync(join(folder, file), "utf8").split("\n")[found.line - 1]]).toEqual([
-      [],
-      file,
-      expect.stringContaining(text),
-    ]);
+    expect(others).toEqual([]);
+    expect(found.file).toEqual(file);
+    expect(readFileSync(join(folder, file), "utf8").split("\n")[found.line - 1]).toEqual(expect.stringContaining(text));
   });
 
   const URL = "http://127.0.0.1:9/a.yaml";
@@ -97,7 +97,8 @@ describe.runIf(programs.kustomize)("a kustomization", () => {
     const folder = writeFiles(scratch(), { marker: "A=secret-marker", "repo/app/kustomization.yaml": kustomization });
     symlinkSync("../../marker", join(folder, "repo/app/link"));
     const { findings: found, counts } = await checkFolder(join(folder, "repo"));
-    expect([counts.documents, found.map((each) => each.message)]).toEqual([0, [expect.stringMatching(message)]]);
+    expect(counts.documents).toBe(0);
+    expect(found.map((each) => each.message)).toEqual([expect.stringMatching(message)]);
     expect(JSON.stringify(found)).not.toContain("secret-marker");
   });
 
@@ -113,15 +114,9 @@ describe.runIf(programs.kustomize)("a kustomization", () => {
     ];
     expect(await after({})).toEqual([expect.stringContaining("neither kustomize nor kubectl"), 1]);
     command = [programs.kubectl, "kustomize"];
-    expect([
-      await after({}),
-      await after({ "base/unused.yaml": "" }),
-      await after({ "base/web.yaml": deployment("web", undefined, { args: [] }) }),
-    ]).toEqual([
-      ["", 2],
-      ["", 2],
-      ["", 3],
-    ]);
+    expect(await after({})).toEqual(["", 2]);
+    expect(await after({ "base/unused.yaml": "" })).toEqual(["", 2]);
+    expect(await after({ "base/web.yaml": deployment("web", undefined, { args: [] }) })).toEqual(["", 3]);
   });
 });
 
@@ -133,7 +128,8 @@ test(".sourceignore is honoured, the deeper one last", async () => {
     "c.draft.yaml": "[",
     "old/d.yaml": "[",
   };
-  expect([await ids(files), await findings(files)]).toEqual([["ConfigMap/default/b"], []]);
+  expect(await ids(files)).toEqual(["ConfigMap/default/b"]);
+  expect(await findings(files)).toEqual([]);
 });
 
 test("a template inside a string is just text", async () => {

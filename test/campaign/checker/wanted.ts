@@ -116,10 +116,10 @@ export function ignoredFields({ settings }, object) {
   return pointers.flatMap((pointer) => [...fieldsAt(object, pointer.split("/").slice(1))]);
 }
 
-/** Whether the commit wants this live object, and it has what the commit sets. `ignoring` gives the fields to skip. */
-export function isAsWanted(wanted, live, ignoring = wanted) {
+/** Whether the commit wants this live object, and it has what the commit sets, apart from the ignored fields. */
+export function isAsWanted(wanted, live) {
   const object = live && structuredClone(wanted.objects.get(idOf(live)));
   if (!object) return false;
-  for (const { parent, key } of ignoredFields(ignoring, object)) parent[key] = undefined;
+  for (const { parent, key } of ignoredFields(wanted, object)) parent[key] = undefined;
   return contains(live, object);
 }

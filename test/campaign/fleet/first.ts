@@ -2,7 +2,7 @@
 
 export const CLUSTER_TYPES = ["classic", "gcp", "topology", "tanzu", "bareMetal", "openshift"];
 
-export const IGNORED = [
+const IGNORED = [
   { objects: "Route.net.example.com/*", fields: ["/spec/rules/*/weight"] },
   { objects: "Deployment.apps/apps/*", fields: ["/spec/template/spec/containers/*/image"] },
   { objects: "Cluster.cluster.x-k8s.io/*", fields: ["/spec/topology/workers/machineDeployments/*/replicas"] },

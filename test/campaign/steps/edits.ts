@@ -40,7 +40,7 @@ function onPool(types, edit) {
   });
 }
 
-export function removeItems(fleet, items) {
+function removeItems(fleet, items) {
   fleet.items = fleet.items.filter((item) => !items.includes(item));
 }
 

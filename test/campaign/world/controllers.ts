@@ -106,7 +106,7 @@ export async function finishWork(site) {
   await react(site);
 }
 
-export async function purgeWithContents(site, object) {
+async function purgeWithContents(site, object) {
   const { name } = object.metadata;
   const isInside = ({ kind, metadata }) =>
     object.kind === "Namespace" ? metadata.namespace === name : kind === object.spec?.names?.kind;

@@ -170,7 +170,7 @@ describe("approvals", () => {
       { [A]: /^hold: It was there before git had it/ },
     ],
     [
-      "so is one whose spec was added in the second of its creation",
+      "an object is held if someone else added its spec in the second of its creation",
       [remove(A)],
       touchedAtCreation({ ".": {} }),
       { [A]: /^hold: It was there/ },

@@ -26,7 +26,7 @@ describe("change-review", () => {
       { [CLUSTER]: BLOCKED },
     ],
     [
-      "so it is if someone has edited the live object since",
+      "if someone has edited the live object, that is the base",
       [update(CLUSTER)],
       running(at(2), at(1), { errorsAgainstLive: [ERROR], diffs: { [CLUSTER]: { digests: { live: "edited" } } } }),
       { [CLUSTER]: BLOCKED },

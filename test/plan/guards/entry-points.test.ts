@@ -42,12 +42,27 @@ describe("entry-point-order", () => {
 
   guardTable(entryPointOrder, [
     ["a dependency is applied first", [update(A), update(B)], pair(), { [A]: "update", [B]: UNAPPLIED }],
-    ["so is one that is held", [stop("hold", A), create(B)], pair(), { [A]: "hold: given", [B]: UNAPPLIED }],
-    ["it need not be healthy", [update(B)], pair({}, A), { [B]: "update" }],
-    ["unless it waits for all", [update(B)], pair({ awaits: "all" }, A), { [B]: UNHEALTHY }],
-    ["or checks that object", [update(B)], pair({ awaits: [A] }, A), { [B]: UNHEALTHY }],
-    ["or checks one that git lacks", [update(B)], pair({ awaits: ["App/ns/made"] }, A), { [B]: UNHEALTHY }],
-    ["a healthy one lets it go", [update(B)], pair({ awaits: "all" }), { [B]: "update" }],
+    [
+      "a dependency that is held is waited for",
+      [stop("hold", A), create(B)],
+      pair(),
+      { [A]: "hold: given", [B]: UNAPPLIED },
+    ],
+    ["a dependency need not be healthy", [update(B)], pair({}, A), { [B]: "update" }],
+    [
+      "a dependency that awaits all its objects must be healthy",
+      [update(B)],
+      pair({ awaits: "all" }, A),
+      { [B]: UNHEALTHY },
+    ],
+    ["an object that a dependency checks must be healthy", [update(B)], pair({ awaits: [A] }, A), { [B]: UNHEALTHY }],
+    [
+      "if git lacks a checked object, all objects must be healthy",
+      [update(B)],
+      pair({ awaits: ["App/ns/made"] }, A),
+      { [B]: UNHEALTHY },
+    ],
+    ["a healthy dependency is not waited for", [update(B)], pair({ awaits: "all" }), { [B]: "update" }],
     [
       "drift is corrected at once",
       [update(A), update(B, { cause: "drift" })],
@@ -103,14 +118,19 @@ describe("entry-point-order", () => {
       waves(A),
       { [B]: "wait: It waits for wave -1 of Point ns/one: App ns/a is progressing.", [C]: "update" },
     ],
-    ["and not for later ones", [update(A)], waves(B), { [A]: "update" }],
+    ["a wave does not wait for later ones", [update(A)], waves(B), { [A]: "update" }],
     [
       "waves go in reverse",
       [remove(A), remove(B)],
       leaving,
       { [A]: /^wait: It is in an earlier wave than App\/ns\/b/, [B]: "delete" },
     ],
-    ["but not behind one that stays", [remove(A), stop("hold", B)], leaving, { [A]: "delete", [B]: "hold: given" }],
+    [
+      "a deletion does not wait for a later wave that is held",
+      [remove(A), stop("hold", B)],
+      leaving,
+      { [A]: "delete", [B]: "hold: given" },
+    ],
   ]);
 });
 

@@ -26,13 +26,13 @@ describe("garbage-collection", () => {
     ["an owner of plain objects goes", [remove(APP)], { live: ownedBy(NOTE, APP) }, GOES],
     ["an owner of a protected object is held, whoever made that", [remove(APP)], { live: ownedBy(VOLUME, APP) }, HELD],
     [
-      "so is the owner of its owner",
+      "the owner of a protected object's owner is held",
       [remove(APP)],
       { live: { ...ownedBy(VOLUME, NOTE), ...ownedBy(NOTE, APP) } },
       HELD,
     ],
     [
-      "so is an owner of anything that git still has",
+      "an owner of anything that git still has is held",
       [remove(APP)],
       { units: [unit([NOTE])], live: ownedBy(NOTE, APP) },
       { [APP]: /^hold: It owns Note/ },
@@ -43,7 +43,12 @@ describe("garbage-collection", () => {
       { live: { ...ownedBy(VOLUME, APP, OTHER), [OTHER]: objectOf(OTHER) } },
       GOES,
     ],
-    ["a second owner that is gone does not", [remove(APP)], { live: ownedBy(VOLUME, APP, OTHER) }, HELD],
+    [
+      "a second owner that is gone does not keep the object",
+      [remove(APP)],
+      { live: ownedBy(VOLUME, APP, OTHER) },
+      HELD,
+    ],
     [
       "approving the protected object releases its owner",
       [remove(APP)],
@@ -62,7 +67,12 @@ describe("garbage-collection", () => {
       { unlistable: "Volume" },
       { [APP]: /^hold: It is kept, because what it owns is unknown/ },
     ],
-    ["plain data goes even then", [remove("Map/ns/a")], { unlistable: "Volume" }, { "Map/ns/a": "delete" }],
+    [
+      "plain data goes even if a protected kind cannot be listed",
+      [remove("Map/ns/a")],
+      { unlistable: "Volume" },
+      { "Map/ns/a": "delete" },
+    ],
   ]);
 
   test("a waiver covers the objects that were named, and no later one", async () => {

@@ -14,13 +14,13 @@ describe("hands-off", () => {
     ["an object without a mark is written", marked({}), {}, { [MAP]: "update" }],
     ["an annotation stops the write", marked({ annotations: RECONCILE }), {}, BLOCKED],
     [
-      "so does a label, in any letter case",
+      "a label stops the write, in any letter case",
       marked({ labels: { "kustomize.toolkit.fluxcd.io/ssa": "IGNORE" } }),
       {},
       BLOCKED,
     ],
     [
-      "another value does not",
+      "another value does not stop the write",
       marked({ annotations: { "kustomize.toolkit.fluxcd.io/reconcile": "enabled" } }),
       {},
       { [MAP]: "update" },

@@ -28,9 +28,9 @@ describe("in-use", () => {
   guardTable(inUse, [
     ["an object that nothing uses goes", [remove(MAP)], { live: { [APP]: objectOf(APP) } }, { [MAP]: "delete" }],
     ["a workload in git keeps it", [remove(MAP)], usedBy({}, inGit), { [MAP]: HELD }],
-    ["so does someone else's workload", [remove(MAP)], usedBy({}), { [MAP]: HELD }],
+    ["someone else's workload keeps it", [remove(MAP)], usedBy({}), { [MAP]: HELD }],
     [
-      "so does one whose update was refused",
+      "a workload whose update was refused keeps it",
       [stop("fail", APP), remove(MAP)],
       usedBy({}, inGit),
       { [APP]: "fail: given", [MAP]: HELD },

@@ -66,17 +66,17 @@ describe("machine-effects", () => {
       { [SHOP]: /^hold: The change removes its pool batch, with 20 machines/ },
     ],
     [
-      "so it is if the earlier commit is lost",
+      "a pool that git lacks is held if the earlier commit is lost",
       ...change({ live: withBatch, now: spec(1) }),
       { [SHOP]: /^hold: It has a pool batch with 20 machines, which git lacks/ },
     ],
     [
-      "so it is if someone added it by hand",
+      "a pool that someone added by hand is held",
       ...change({ live: withBatch, earlier: spec(1), now: spec(1), cause: "drift" }),
       { [SHOP]: /^hold: It has a pool batch/ },
     ],
     [
-      "so it is on a first sync",
+      "a pool that git lacks is held on a first sync",
       ...change({ live: withBatch, now: spec(1), entries: [] }),
       { [SHOP]: /^hold: It has a pool batch/ },
     ],
@@ -86,7 +86,7 @@ describe("machine-effects", () => {
       GOES,
     ],
     [
-      "approving another pool does not",
+      "approving another pool does not release it",
       ...change({ live: withBatch, now: spec(1), approvals: [{ delete: `${SHOP}#web` }] }),
       { [SHOP]: /^hold: / },
     ],
@@ -109,7 +109,7 @@ describe("machine-effects", () => {
       { [CLASS]: /^hold: It replaces machines in 2 clusters at once.*maxConcurrent is 1/ },
     ],
     [
-      "or if it rolls the canary together with others",
+      "a class edit is held if it rolls the canary together with others",
       ...classEdit({ target: { rollout: { first: [SHOP] } } }),
       { [CLASS]: /^hold: .*the canary Cluster\/ns\/shop is to go first/ },
     ],

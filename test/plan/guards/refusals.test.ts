@@ -12,7 +12,7 @@ describe("refused-applies", () => {
     ["a refused apply fails", [update(A)], refused("fail", A), { [A]: "fail: refused" }],
     ["an object that is in sync by now gets no step", [], refused("fail", A), {}],
     ["a skipped apply is left to the later guard", [update(A)], refused("wait", A), { [A]: "update" }],
-    ["so is a refused deletion", [remove(OLD)], refused("fail", OLD), { [OLD]: "delete" }],
+    ["a refused deletion is left to the later guard", [remove(OLD)], refused("fail", OLD), { [OLD]: "delete" }],
   ]);
 });
 

@@ -53,7 +53,7 @@ describe("rollout", () => {
       { [MAP]: /^wait: .* replaces machines/ },
     ],
     [
-      "and it takes that unit's turn",
+      "a write that rolls another unit takes that unit's turn",
       [update(MAP), upgrade(B)],
       fleet(ONE, rolling(A)),
       { [MAP]: "update", [B]: /^wait: It waits for a turn behind a/ },
@@ -141,7 +141,7 @@ describe("soak and deadline", () => {
       { [A]: /^wait: It waits for the canary b to stay ready until 2030-01-01T12:00:01Z/ },
     ],
     [
-      "they go once it has",
+      "the others go once the canary has soaked",
       [upgrade(A)],
       fleet(SOAK, recorded("ready", { readyAt: "2030-01-01T10:00:00Z" })),
       { [A]: "update" },
@@ -174,7 +174,7 @@ describe("soak and deadline", () => {
       { [A]: /^wait: It waits for the canary b to be ready/ },
     ],
     [
-      "they go once that time has passed and it is ready",
+      "the others go once the canary's rollout time has passed and it is ready",
       [upgrade(A)],
       fleet({ rollout: { first: ["*/b"] } }, { ...recorded("ready"), units: [cluster(A), rollingAfter("11:00")] }),
       { [A]: "update" },

@@ -41,7 +41,7 @@ describe("successors", () => {
       { [NEW]: "fail: given", [MAP]: "delete" },
     ],
     [
-      "nor does one that was deleted by hand",
+      "an object that was deleted by hand delays nothing",
       [create(NEW), remove(MAP)],
       { ...unrelated, entries: [entry(MAP), entry(NEW)], live: { [NEW]: "absent" } },
       { [NEW]: "create", [MAP]: "delete" },

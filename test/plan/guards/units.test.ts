@@ -20,7 +20,7 @@ describe("whole-unit", () => {
       { [CLUSTER]: WAITS, [POOL]: "fail: given", [MAP]: "update", [OLD]: WAITS },
     ],
     [
-      "a member on its way out does not",
+      "a stopped member that git has dropped makes nothing wait",
       [update(CLUSTER), stop("wait", OLD)],
       facts,
       { [CLUSTER]: "update", [OLD]: "wait: given" },
