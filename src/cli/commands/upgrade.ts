@@ -13,21 +13,22 @@ import { quote, someOf } from "../../lib/text.ts";
 import { isError } from "../../model/finding.ts";
 import { bareName } from "../../model/short-names.ts";
 import { findByName } from "../../report/find-name.ts";
-import { headOf } from "../../source/checkout.ts";
+import { commitOf, headOf } from "../../source/checkout.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import type { Context, ExitCode } from "../context.ts";
-import { loadBase } from "../wiring/base.ts";
 import { loaderFor } from "../wiring/loader.ts";
+import { loadPast } from "../wiring/past.ts";
 import { type EditFlags, editFolder } from "./editing.ts";
 
-export function upgrade(
+export async function upgrade(
   names: readonly string[],
   flags: EditFlags & { to: string },
   context: Context,
 ): Promise<ExitCode> {
   const wanted = readVersion(flags.to);
   if (!wanted) throw new OperationalError(`${quote(flags.to)} is not a version. Write one such as v1.34.1 or 1.34.`);
-  return editFolder(flags, context, async () => {
+  const base = flags.base ?? (await defaultBase(flags));
+  return editFolder({ ...flags, base }, context, async () => {
     const loader = loaderFor(context, { follow: flags.follow });
     const { traits } = loader;
     const snapshot = await readWorkingTree(flags.dir);
@@ -49,13 +50,22 @@ export function upgrade(
     const { edits, notes } = upgradeEdits(verdicts, wanted, traits);
     const files = await applyEdits(edits, snapshot);
     const edited = withEdits(snapshot, files);
-    // An earlier upgrade may not be committed yet, and the two together must not skip a version.
-    const base = flags.base ?? (await headOf(flags.dir));
-    for (const earlier of [before, ...(base ? [await loadBase(loader, flags.dir, base)] : [])]) {
-      checkUpgrade(raises, before, await loader.load(edited, { base: earlier }), traits);
+    checkUpgrade(raises, before, await loader.load(edited, { base: before }), traits);
+    if (base) {
+      // An earlier upgrade may not be committed yet, and the two together must not skip a version.
+      const past = await loadPast(loader, flags.dir, { ...flags, base });
+      const after = await loader.load(edited, { base: past.base, judgeChange: past.judgeChange });
+      checkUpgrade(raises, before, after, traits);
     }
     return { files, notes: [...sentencesOn(verdicts), ...notes], isPartial: failed.length > 0 };
   });
+}
+
+/** With `--status`, the plan takes all of the base for merged. A commit that is not pushed, such as a revert, is not. */
+async function defaultBase({ dir, status }: EditFlags): Promise<string | undefined> {
+  const head = await headOf(dir);
+  if (!head || status === undefined) return head;
+  return (await commitOf(dir, "@{upstream}")) ?? head;
 }
 
 function chosen(clusters: readonly ClusterInGit[], names: readonly string[]): readonly ClusterInGit[] {
