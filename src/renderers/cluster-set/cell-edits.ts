@@ -27,6 +27,24 @@ export function addField(at: Location, field: string): TextEdit {
   };
 }
 
+/** Matches a key with its colon, and its value if that is written as empty. It captures the former. */
+const EMPTY_FIELD = /^([^:]+:)(?:[ \t]*(?:""|''|~|null|Null|NULL))?/;
+
+/** Gives a value to the empty field whose key is at this place. */
+export function fillField(at: Location, value: string): TextEdit {
+  return {
+    at,
+    key: JSON.stringify([at.file, at.line, at.column, value]),
+    apply(lines) {
+      const line = lines[at.line - 1] ?? "";
+      const [field, key] = EMPTY_FIELD.exec(line.slice(at.column - 1)) ?? [];
+      if (!field) return false;
+      lines[at.line - 1] = `${line.slice(0, at.column - 1)}${key} ${value}${line.slice(at.column - 1 + field.length)}`;
+      return true;
+    },
+  };
+}
+
 /** It reads the table anew, as an earlier edit may have added the column. */
 export function fillCsvCell(
   { file, line: row }: Pick<Location, "file" | "line">,

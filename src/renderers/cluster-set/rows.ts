@@ -6,7 +6,7 @@ import { quote } from "../../lib/text.ts";
 import type { Document } from "../../model/document.ts";
 import { type Finding, finding, type Location } from "../../model/finding.ts";
 import type { TextEdit } from "../../model/text-edit.ts";
-import { addField } from "./cell-edits.ts";
+import { addField, fillField } from "./cell-edits.ts";
 import { SET } from "./rules.ts";
 
 export const NAME_VARIABLE = "CLUSTER_NAME";
@@ -79,8 +79,11 @@ export function inlineRows(set: Document): Rows {
       if (!columns.has(name)) columns.set(name, () => set.locate([...path, name], "key"));
     }
     const nameVariable = nameVariableAmong([...cells.keys()]);
-    const fillCell = (variable: string, text: string) =>
-      addField(set.locate([...path, nameVariable], "key"), `${variable}: ${JSON.stringify(text)}`);
+    function fillCell(variable: string, text: string): TextEdit {
+      const value = JSON.stringify(text);
+      if (cells.has(variable)) return fillField(set.locate([...path, variable], "key"), value);
+      return addField(set.locate([...path, nameVariable], "key"), `${variable}: ${value}`);
+    }
     return { nameVariable, cells, fillCell };
   });
   return { rows, columns, findings: [] };
