@@ -1,7 +1,7 @@
 // A worker runs one task on request, never twice at once, and retries it with a backoff.
 
+import { backoff } from "../lib/backoff.ts";
 import { type Clock, createTimer } from "../lib/clock.ts";
-import { backoff } from "../lib/io/deadline.ts";
 import type { Changed } from "../model/backend.ts";
 
 export type Next = "idle" | "retry";

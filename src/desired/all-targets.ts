@@ -1,12 +1,13 @@
 // The steps of a load that go over all targets, once each of them has its files.
 
 import { groupBy } from "../lib/collections.ts";
+import type { ValidSettings } from "../manifest/fleet-config.ts";
 import { type Document, indexManifests, type Manifest, type Manifests } from "../model/document.ts";
 import { type Finding, isError } from "../model/finding.ts";
 import { CONFIG_FILE, type Fleet, type TargetConfig } from "../model/fleet.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Traits } from "../model/traits.ts";
-import type { CheckFiles, Settings } from "./check-files.ts";
+import type { CheckFiles } from "./check-files.ts";
 import { withAllFindings } from "./findings.ts";
 import type { DesiredTarget } from "./fleet.ts";
 import type { Repository } from "./repository.ts";
@@ -35,7 +36,7 @@ export async function checkTargets(
 /** It is a function of its own so that `withLive` keeps no earlier load alive. */
 export function withLiveReader(
   target: DesiredTarget,
-  load: { checkFiles: CheckFiles; settings: Settings; snapshot: Snapshot; fleetWide: readonly Finding[] },
+  load: { checkFiles: CheckFiles; settings: ValidSettings; snapshot: Snapshot; fleetWide: readonly Finding[] },
 ): DesiredTarget {
   const again = target.followed?.again;
   if (!again) return target;
@@ -48,7 +49,7 @@ export function withLiveReader(
 /** Until a target's files are right, it is unknown what a setting matches there. */
 export function withSettingsChecked(
   targets: readonly DesiredTarget[],
-  settings: Settings,
+  settings: ValidSettings,
   traits: Traits,
 ): DesiredTarget[] {
   const { fleet, locate } = settings;

@@ -1,9 +1,8 @@
 // Turns the files of one target into a desired target, with all that can be checked without looking at other targets.
 
 import { collect, lazy } from "../lib/collections.ts";
-import type { FleetFile } from "../manifest/fleet-config.ts";
+import type { ValidSettings } from "../manifest/fleet-config.ts";
 import type { FileContents, Manifests } from "../model/document.ts";
-import type { Fleet } from "../model/fleet.ts";
 import type { Provider } from "../model/provider.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { CheckTarget } from "../validate/check-target.ts";
@@ -15,12 +14,9 @@ import { formUnits } from "./units.ts";
 import { withoutUnknowns } from "./unknowns.ts";
 import { approvalsInAdvance, type ChangeFinding, withWaivers } from "./waivers.ts";
 
-/** Settings that have no errors. */
-export type Settings = Pick<FleetFile, "locate"> & { fleet: Fleet };
-
 export type CheckFiles = (
   files: TargetFiles,
-  settings: Settings,
+  settings: ValidSettings,
   snapshot: Snapshot,
   earlier?: Manifests,
 ) => Promise<DesiredTarget>;

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import { groupBy } from "../lib/collections.ts";
 import { quote } from "../lib/text.ts";
-import type { FleetFile } from "../manifest/fleet-config.ts";
+import type { ValidSettings } from "../manifest/fleet-config.ts";
 import type { RepositoryView } from "../manifest/renderer.ts";
 import { READING } from "../manifest/rules.ts";
 import { kubeconfigsIn, type Trail } from "../model/entry-point.ts";
@@ -63,7 +63,7 @@ export function destinationFindings({ destination = "" }: TargetConfig, clusters
 /** A kustomization stands for its folder, so each folder is one alternative: a build, or its plain files together. */
 export function alternativesIn(
   files: TargetFiles["files"],
-  { fleet, locate }: Pick<FleetFile, "locate"> & { fleet: Fleet },
+  { fleet, locate }: ValidSettings,
   view: RepositoryView,
 ): TargetFiles[] {
   const [first] = fleet.targets;

@@ -2,9 +2,8 @@
 
 import { posix } from "node:path";
 import { compareText, groupBy } from "../lib/collections.ts";
-import { stringAt } from "../lib/json.ts";
 import type { Follower, Root } from "../manifest/follower.ts";
-import { idOfDocument } from "../manifest/follower.ts";
+import { idOfDocument, namespaceOr } from "../manifest/follower.ts";
 import { isWithin } from "../manifest/selection.ts";
 import { allTrails, type Trail } from "../model/entry-point.ts";
 import { startOf } from "../model/finding.ts";
@@ -106,10 +105,7 @@ function idsIn({ visits }: Walk): string[] {
   return visits.flatMap(({ cluster, reading }) =>
     reading.documents
       .filter(({ value }) => value.kind !== "Namespace")
-      .map((document) => {
-        const namespace = stringAt(document.value, "metadata", "namespace") || document.origin?.namespace;
-        return `${cluster} ${idOfDocument(document, namespace ?? "")}`;
-      }),
+      .map((document) => `${cluster} ${idOfDocument(document, namespaceOr(document, ""))}`),
   );
 }
 

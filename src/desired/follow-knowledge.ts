@@ -1,9 +1,9 @@
 // Answers what entry points ask about other objects while a walk is under way, and tells whether the answers held.
 
 import { remember } from "../lib/collections.ts";
-import { sameJson, stringAt } from "../lib/json.ts";
+import { sameJson } from "../lib/json.ts";
 import { kindOf, kindOfId } from "../lib/kube/object.ts";
-import { type FollowContext, idOfDocument } from "../manifest/follower.ts";
+import { type FollowContext, idOfDocument, namespaceOr } from "../manifest/follower.ts";
 import type { Document } from "../model/document.ts";
 
 export interface Knowledge extends Pick<FollowContext, "namespaceOf"> {
@@ -21,10 +21,7 @@ export function createKnowledge(defaultNamespace: string, earlier: Knowledge | u
   const byKind = new Map<string, Map<string, Document>>();
   const checks: (() => boolean)[] = [];
   const found = (cluster: string, kind: string) => remember(byKind, `${cluster} ${kind}`, () => new Map());
-
-  function namespaceOf({ value, origin }: Document): string {
-    return stringAt(value, "metadata", "namespace") || origin?.namespace || defaultNamespace;
-  }
+  const namespaceOf = (document: Document) => namespaceOr(document, defaultNamespace);
 
   function find(cluster: string, id: string): Document | undefined {
     const kind = kindOfId(id);

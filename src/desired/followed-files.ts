@@ -1,11 +1,10 @@
 // Turns a walk over entry points into the files of each cluster, with each object once.
 
 import { groupBy, memoized, remember } from "../lib/collections.ts";
-import { stringAt } from "../lib/json.ts";
 import { parseId } from "../lib/kube/object.ts";
 import { didYouMean } from "../lib/text.ts";
 import { FOLLOWING } from "../manifest/follow-rules.ts";
-import { idOfDocument, joinReadings, type Reading } from "../manifest/follower.ts";
+import { idOfDocument, joinReadings, namespaceOr, type Reading } from "../manifest/follower.ts";
 import type { Document, FileContents } from "../model/document.ts";
 import type { Trail } from "../model/entry-point.ts";
 import { type Finding, finding } from "../model/finding.ts";
@@ -22,11 +21,7 @@ const asFollowed = memoized((document: Document): Document => ({ ...document, is
 
 /** `namespace` is that of objects that name none. With `needsValues`, an unknown variable counts as a gap. */
 export function followedFiles({ starts, visits }: Walk, namespace: string, needsValues: boolean): FollowedFiles {
-  const idOf = (document: Document) =>
-    idOfDocument(
-      document,
-      stringAt(document.value, "metadata", "namespace") || document.origin?.namespace || namespace,
-    );
+  const idOf = (document: Document) => idOfDocument(document, namespaceOr(document, namespace));
   const followed = new Set(
     visits.flatMap(({ entry, id, entryPoint }) => (entryPoint ? `${entry?.cluster} ${id}` : [])),
   );

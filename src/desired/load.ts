@@ -4,7 +4,13 @@ import { collect, memoized } from "../lib/collections.ts";
 import { createInterpreter, manifestFormat } from "../manifest/documents.ts";
 import type { Expander } from "../manifest/expander.ts";
 import { createFileReader, type ReadFile } from "../manifest/files.ts";
-import { type Backends, defaultFleet, type FleetFile, readFleetFile } from "../manifest/fleet-config.ts";
+import {
+  type Backends,
+  defaultFleet,
+  type FleetFile,
+  readFleetFile,
+  type ValidSettings,
+} from "../manifest/fleet-config.ts";
 import type { Follower } from "../manifest/follower.ts";
 import type { Renderer } from "../manifest/renderer.ts";
 import type { Decrypt } from "../manifest/sops.ts";
@@ -19,7 +25,7 @@ import { openBundledSchemas } from "../validate/bundled.ts";
 import { createTargetChecker } from "../validate/check-target.ts";
 import { createRuleRunner } from "../validate/run-rules.ts";
 import { checkTargets, countFiles, eachDocumentOnce, withLiveReader, withSettingsChecked } from "./all-targets.ts";
-import { contentsOf, createFilesChecker, type Settings } from "./check-files.ts";
+import { contentsOf, createFilesChecker } from "./check-files.ts";
 import { readWithClusterVariables } from "./cluster-variables.ts";
 import { findTargets } from "./find-targets.ts";
 import { asReported, type JudgeChange, judgeFrom, markedAgainst, sortedOnce, withAllFindings } from "./findings.ts";
@@ -109,7 +115,7 @@ export function createLoader(options: LoaderOptions): Loader {
   const openRenderers = createRenderRunner(options.renderers);
   const readers = { readFile, readAddonFile, openRenderers, followers, expanders, interpret, decrypt, traits, shape };
 
-  const onSettingsAlone = memoized((settings: Settings) => [
+  const onSettingsAlone = memoized((settings: ValidSettings) => [
     ...targetsOnOneCluster(settings.fleet, settings.locate),
     ...unusedFollowFlag(options.follow, settings),
   ]);
@@ -164,7 +170,7 @@ export function createLoader(options: LoaderOptions): Loader {
 
   /** Fills in `work`. `earlier` is given only if it had the same settings. */
   async function loadTargets(
-    settings: Settings,
+    settings: ValidSettings,
     work: Work,
     earlier: Work | undefined,
     { base, judgeChange }: { base: DesiredFleet | undefined; judgeChange: JudgeChange },
@@ -236,7 +242,7 @@ export function createLoader(options: LoaderOptions): Loader {
   };
 }
 
-function hasFleet(file: FleetFile): file is FleetFile & Settings {
+function hasFleet(file: FleetFile): file is FleetFile & ValidSettings {
   return file.fleet !== undefined;
 }
 

@@ -4,7 +4,7 @@ import { collect, lazy, remember } from "../lib/collections.ts";
 import type { Path } from "../lib/json.ts";
 import { didYouMean, quote } from "../lib/text.ts";
 import type { ReadFile } from "../manifest/files.ts";
-import { FLEET_TYPE, type FleetFile } from "../manifest/fleet-config.ts";
+import { FLEET_TYPE, type ValidSettings } from "../manifest/fleet-config.ts";
 import type { Follower } from "../manifest/follower.ts";
 import type { RepositoryView } from "../manifest/renderer.ts";
 import { READING } from "../manifest/rules.ts";
@@ -49,8 +49,6 @@ export interface Readers extends Pick<RepositoryView, "interpret" | "decrypt">, 
   followers: readonly Follower[];
 }
 
-type Settings = Pick<FleetFile, "locate"> & { fleet: Fleet };
-
 /** Its `excluded` has only what the settings exclude. */
 export function viewOf(snapshot: Snapshot, fleet: Fleet, { interpret, decrypt }: Readers): RepositoryView {
   const paths = [...snapshot.keys()].filter(
@@ -62,7 +60,7 @@ export function viewOf(snapshot: Snapshot, fleet: Fleet, { interpret, decrypt }:
 
 export async function readRepository(
   snapshot: Snapshot,
-  settings: Settings,
+  settings: ValidSettings,
   readers: Readers,
   earlier?: FilesRead,
 ): Promise<Repository> {

@@ -4,18 +4,14 @@ import { always, collect, lazy } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
 import { indexManifests, type Manifest, type Manifests } from "../model/document.ts";
 import { withEncryption } from "../model/encrypted-fields.ts";
-import { allTrails, kubeconfigsIn } from "../model/entry-point.ts";
-import type { Fleet } from "../model/fleet.ts";
 import { neverAppliedMark } from "../model/marks.ts";
 import { memoizedWithLookups } from "../model/memoized-lookups.ts";
 import type { Provider, UnitContext } from "../model/provider.ts";
-import type { UnitStatus } from "../model/status.ts";
 import type { Traits } from "../model/traits.ts";
 import { combineTraits } from "../model/traits.ts";
 import type { Member, Unit } from "../model/unit.ts";
 import { rootOf } from "../model/unit.ts";
 import { type DesiredUnits, indexUnits } from "../model/unit-index.ts";
-import type { DesiredTarget } from "./fleet.ts";
 
 export function withMembers(units: readonly Unit[]): DesiredUnits {
   const { desired } = indexUnits(units);
@@ -107,27 +103,4 @@ const allMachines = memoizedWithLookups(
 /** Most members are manifests, which know their kind. */
 function kindOfMember(member: Member | Manifest): string {
   return "kind" in member ? member.kind : kindOfId(member.id);
-}
-
-/** The statuses of things that are valid but never applied. */
-export function unmanagedIn(providers: readonly Provider[], manifests: Manifests | undefined): UnitStatus[] {
-  if (!manifests) return [];
-  return providers.flatMap(({ name: provider, unmanaged }) =>
-    (unmanaged?.(manifests) ?? []).map((unit) => ({ ...unit, provider })),
-  );
-}
-
-/** The entry points whose objects go to a cluster that no target of the settings stands for. */
-export function sentElsewhere(target: DesiredTarget | undefined, { targets }: Fleet): UnitStatus[] {
-  if (target?.config.destination) return [];
-  const trails = target?.followed?.trails ?? [];
-  const reached = ["", ...targets.map(({ destination }) => destination), ...kubeconfigsIn(trails).keys()];
-  return allTrails(trails)
-    .filter(({ entryPoint, cluster }) => entryPoint && !reached.includes(cluster))
-    .map(({ id = "", cluster }) => ({
-      name: id,
-      provider: "",
-      health: "unmanaged",
-      message: `its objects go to the cluster ${cluster}. They are checked, and not applied`,
-    }));
 }

@@ -2,10 +2,9 @@
 
 import { parseId } from "../lib/kube/object.ts";
 import { didYouMean, quote } from "../lib/text.ts";
-import type { FleetFile } from "../manifest/fleet-config.ts";
+import type { ValidSettings } from "../manifest/fleet-config.ts";
 import { type Approval, isApproved, subjectOf } from "../model/approvals.ts";
 import { type Finding, finding, type RuleInfo } from "../model/finding.ts";
-import type { Fleet } from "../model/fleet.ts";
 import { type DesiredFleet, type DesiredTarget, isReadable } from "./fleet.ts";
 import { filesByName } from "./waivers.ts";
 
@@ -17,7 +16,7 @@ export const UNUSED_APPROVAL: RuleInfo = {
 };
 
 export function unusedApprovals(
-  { fleet, locate }: Pick<FleetFile, "locate"> & { fleet: Fleet },
+  { fleet, locate }: ValidSettings,
   targets: ReadonlyMap<string, DesiredTarget>,
   base: DesiredFleet | undefined,
 ): Finding[] {

@@ -1,7 +1,7 @@
 // Works out the edits that raise the version of some clusters, wherever it is written.
 
 import { groupBy } from "../lib/collections.ts";
-import { isObject, type Json, type Path } from "../lib/json.ts";
+import { childrenOf, isObject, type Json, type Path } from "../lib/json.ts";
 import { quote } from "../lib/text.ts";
 import type { Manifest } from "../model/document.ts";
 import { ROTATED_ANNOTATION } from "../model/marks.ts";
@@ -101,8 +101,7 @@ function namesOf(template: Manifest, { manifests }: ClusterInGit): ValueSource[]
   const { kind, metadata } = template.object;
   function referencesIn(value: Json, path: Path): Path[] {
     if (isObject(value) && value.kind === kind && value.name === metadata.name) return [[...path, "name"]];
-    const children = Array.isArray(value) ? [...value.entries()] : Object.entries(isObject(value) ? value : {});
-    return children.flatMap(([key, child]) => referencesIn(child, [...path, key]));
+    return childrenOf(value).flatMap(([key, child]) => referencesIn(child, [...path, key]));
   }
   const endOf = (manifest: Manifest, path: Path) => sourcesOf(manifest, path, metadata.name).slice(-1);
   return [

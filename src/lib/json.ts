@@ -43,6 +43,11 @@ export function objectAt(root: Json | undefined, ...path: Path): JsonObject {
   return isObject(value) ? value : {};
 }
 
+/** The items of a list with their indexes, or the fields of a map. Any other value has none. */
+export function childrenOf(value: Json | undefined): [step: string | number, child: Json][] {
+  return Array.isArray(value) ? [...value.entries()] : Object.entries(objectAt(value));
+}
+
 type Change = (child: Json, key: string | number) => Json | undefined;
 
 /**

@@ -1,7 +1,7 @@
 // Makes documents that SOPS has encrypted ready to be checked, with or without the key.
 
 import type { Json, Path } from "../lib/json.ts";
-import { formatPath, objectAt, stringAt, valueAt } from "../lib/json.ts";
+import { childrenOf, formatPath, stringAt, valueAt } from "../lib/json.ts";
 import { toPointer, withField } from "../lib/json-pointer.ts";
 import type { Encryption, Plaintexts } from "../model/encryption.ts";
 import type { Finding } from "../model/finding.ts";
@@ -25,9 +25,8 @@ export function mayBeEncrypted(text: string): boolean {
 /** Returns the path of each encrypted value, except for those in SOPS's own `sops` block. */
 export function ciphertextPaths(value: Json, path: Path = []): Path[] {
   if (typeof value === "string") return CIPHERTEXT.test(value) ? [path] : [];
-  const children = Array.isArray(value) ? [...value.entries()] : Object.entries(objectAt(value));
   const found: Path[] = [];
-  for (const [key, child] of children) {
+  for (const [key, child] of childrenOf(value)) {
     const isSopsBlock = path.length === 0 && key === "sops";
     if (isSopsBlock) continue;
     for (const inner of ciphertextPaths(child, [...path, key])) found.push(inner);

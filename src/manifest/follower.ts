@@ -89,6 +89,11 @@ export function idOfDocument({ value }: Pick<Document, "value">, namespace: stri
   return formatId({ kind: kindOf(value), namespace, name: nameOf(value) });
 }
 
+/** The namespace that a document names, or else that of its entry point, or else `fallback`. */
+export function namespaceOr({ value, origin }: Document, fallback: string): string {
+  return stringAt(value, "metadata", "namespace") || origin?.namespace || fallback;
+}
+
 export function nameOf(value: JsonObject): string {
   return stringAt(value, "metadata", "name") ?? "";
 }

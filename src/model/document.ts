@@ -61,6 +61,11 @@ export interface TextFile {
   plaintexts?: Plaintexts;
 }
 
+/** For a text that is already decoded, such as a program's output. Findings on it name `path`. */
+export function asTextFile(path: string, text: string): TextFile {
+  return { path, text, hasByteOrderMark: false, undecodable: undefined };
+}
+
 export interface ConsumedBy {
   /** The file that describes the rendering, such as an overlay's or a chart's main file. */
   entry: string;

@@ -20,6 +20,9 @@ export interface Unreadable {
   cause: string;
 }
 
+/** Stands in for a file that a snapshot does not have, so that it can be read like any other. */
+export const MISSING_FILE: Unreadable = { type: "unreadable", cause: "it does not exist" };
+
 /** The files of a commit or a working tree, by path from its root with `/` between folders. */
 export type Snapshot = ReadonlyMap<string, SourceFile | Unreadable>;
 

@@ -4,7 +4,8 @@ import { digest } from "../lib/digest.ts";
 import { type Json, objectAt, sameJson, valueAt } from "../lib/json.ts";
 import { findFields, maskFields, withField, withoutFields } from "../lib/json-pointer.ts";
 import type { FieldKeys } from "../lib/kube/field-sets.ts";
-import { FIELD_MANAGER, type KubeObject, withMetadata } from "../lib/kube/object.ts";
+import { ourManagerEntry } from "../lib/kube/managed-fields.ts";
+import { type KubeObject, withMetadata } from "../lib/kube/object.ts";
 import type { Entry } from "../model/inventory.ts";
 import { generatedFields } from "../model/marks.ts";
 import type { FieldChange, Step } from "../model/step.ts";
@@ -113,5 +114,5 @@ export function difference({ desired, live, rules }: Comparison, predicted: Kube
 
 /** The fields that our field manager owns, in the notation of `managedFields`. */
 export function ourFields(object: KubeObject): Json | undefined {
-  return object.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER)?.fieldsV1;
+  return ourManagerEntry(object)?.fieldsV1;
 }

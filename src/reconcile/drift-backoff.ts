@@ -2,7 +2,7 @@
 
 import { remember } from "../lib/collections.ts";
 import { formatTime } from "../lib/time.ts";
-import type { Create, Stop, Update } from "../model/step.ts";
+import type { Apply, Stop } from "../model/step.ts";
 
 /** We back off after this many corrections of one object within the span. */
 const MOST_CORRECTIONS = 5;
@@ -12,7 +12,7 @@ const LONGEST_BACKOFF_MS = 30 * 60_000;
 
 export interface DriftBackoff {
   /** Notes a correction of drift. `by` is the field manager that made the change, if that is known. */
-  corrected(write: Create | Update, by: string | undefined, now: Date): void;
+  corrected(write: Apply, by: string | undefined, now: Date): void;
   /** By object, why it is left alone for now. */
   active(now: Date): Map<string, Stop>;
 }
@@ -57,7 +57,7 @@ export function createDriftBackoff(): DriftBackoff {
   };
 }
 
-function reasonFor(write: Create | Update, manager: string | undefined, until: Date): string {
+function reasonFor(write: Apply, manager: string | undefined, until: Date): string {
   const by = manager ?? "Something";
   const left = `so it is left until ${formatTime(until)}`;
   const paths = write.action === "update" ? write.fields.map(({ path }) => JSON.stringify(path)) : [];

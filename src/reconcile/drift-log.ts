@@ -4,7 +4,7 @@ import { compareText, groupBy } from "../lib/collections.ts";
 import { formatTime } from "../lib/time.ts";
 import type { Backend } from "../model/backend.ts";
 import type { Drift } from "../model/status.ts";
-import { type Create, isDriftCorrection, type Update } from "../model/step.ts";
+import { type Apply, isDriftCorrection } from "../model/step.ts";
 import type { Outcome } from "./context.ts";
 
 const CORRECTIONS_KEPT = 20;
@@ -13,7 +13,7 @@ const RECENT_MS = 15 * 60_000;
 const RECENT_CORRECTIONS_KEPT = 1000;
 
 /** The field manager that caused the drift. Nothing records who deleted an object. */
-export function whoChanged(backend: Backend | undefined, correction: Create | Update): string | undefined {
+export function whoChanged(backend: Backend | undefined, correction: Apply): string | undefined {
   if (correction.action === "create") return undefined;
   const paths = correction.fields.map(({ path }) => path);
   return backend?.whoChanged(correction.live, paths);
@@ -28,7 +28,7 @@ export function driftLog(earlier: readonly Drift[], backend: Backend | undefined
   } = outcome;
   const wasOpen = new Map(earlier.filter(({ corrected }) => !corrected).map((drift) => [drift.object, drift]));
 
-  function asDrift(step: Create | Update, corrected: boolean): Drift {
+  function asDrift(step: Apply, corrected: boolean): Drift {
     const { unit } = outcome.input.unitOf(step.id);
     return {
       object: step.id,

@@ -18,7 +18,7 @@ import type { CommitInfo } from "../model/rollout.ts";
 import type { DesiredUnits } from "../model/unit-index.ts";
 import { indexUnits, reindexUnits, type UnitIndex } from "../model/unit-index.ts";
 import type { Baseline } from "../plan/lookups.ts";
-import { withLiveScopes } from "../validate/check-target.ts";
+import { withLiveScopes } from "../validate/live-scopes.ts";
 
 /** Undefined if the commit is lost. */
 export type LoadCommit = (commit: string) => Promise<DesiredFleet | undefined>;

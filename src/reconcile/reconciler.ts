@@ -3,7 +3,6 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { type DesiredTarget, isValid } from "../desired/fleet.ts";
-import { sentElsewhere, unmanagedIn } from "../desired/units.ts";
 import { memoized } from "../lib/collections.ts";
 import { changedKeys } from "../lib/edited-map.ts";
 import { messageOf, OperationalError } from "../lib/errors.ts";
@@ -17,6 +16,7 @@ import { approvalsFor } from "../plan/input.ts";
 import { redactStatus } from "../report/redact.ts";
 import { findChanges } from "./authorship.ts";
 import { createChangeTracker } from "./change-tracker.ts";
+import { createConnection } from "./connection.ts";
 import type { Dependencies, ReconcileRequest, Result } from "./context.ts";
 import { createDriftBackoff } from "./drift-backoff.ts";
 import { createDiffer } from "./dry-run.ts";
@@ -25,6 +25,7 @@ import { createCompleter } from "./live-variables.ts";
 import { runPass } from "./pass.ts";
 import { createSkippedCommits } from "./skipped-commits.ts";
 import { type StatusContext, statusOf, statusWithoutPass } from "./status.ts";
+import { sentElsewhere, unmanagedIn } from "./unmanaged.ts";
 import { createWatchFilter } from "./watch-filter.ts";
 import { createAccessCheck, statusOutOfReach } from "./workload-access.ts";
 
@@ -158,33 +159,6 @@ function withoutFormerCluster(request: ReconcileRequest): ReconcileRequest {
   return target.parent && published !== "unreadable" && published?.retired
     ? { ...request, published: undefined }
     : request;
-}
-
-/** Opens a back end on first use. If that fails, the next use tries again. */
-function createConnection(openBackend: () => Promise<Backend>) {
-  let opening: Promise<Backend> | undefined;
-  let backend: Backend | undefined;
-
-  async function open(): Promise<Backend> {
-    opening ??= openBackend();
-    try {
-      backend = await opening;
-      return backend;
-    } catch (error) {
-      opening = undefined;
-      throw error;
-    }
-  }
-
-  async function close(): Promise<void> {
-    const closing = opening;
-    opening = undefined;
-    const opened = await closing?.catch(() => undefined);
-    if (backend === opened) backend = undefined;
-    await opened?.close();
-  }
-
-  return { open, close, current: () => backend };
 }
 
 /** Gives a back end that cannot store its inventory the copy that the status branch carries. */

@@ -3,15 +3,11 @@
 import { OperationalError } from "../lib/errors.ts";
 import type { TargetStatus } from "../model/status.ts";
 import type { Access } from "../model/workload.ts";
+import type { Connection } from "./connection.ts";
 import type { ReconcileRequest } from "./context.ts";
 import { type StatusContext, statusWithoutPass } from "./status.ts";
 
 type NoAccess = Exclude<Access, { state: "found" }>;
-
-interface Connection {
-  current(): unknown;
-  close(): Promise<void>;
-}
 
 /** The check resolves with undefined if the pass may go on. It closes a connection whose credentials are out of date. */
 export function createAccessCheck(

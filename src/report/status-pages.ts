@@ -18,8 +18,6 @@ import { type UnitRow, unitRows } from "./rows.ts";
 import { byUrgency, healthTally } from "./tally.ts";
 import { ofCategory, type Units } from "./unit-changes.ts";
 
-export { targetPage } from "./target-page.ts";
-
 export interface FleetExtras {
   site?: Site | undefined;
   heartbeats?: Heartbeats | undefined;

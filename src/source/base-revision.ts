@@ -5,6 +5,7 @@ import { groupBy, remember } from "../lib/collections.ts";
 import { messageOf, OperationalError } from "../lib/errors.ts";
 import { quote } from "../lib/text.ts";
 import { MAX_FILE_BYTES, type Snapshot } from "../model/snapshot.ts";
+import { type Git, readBlobs } from "./cat-file.ts";
 import { SUBMODULE_MODE, SYMLINK_MODE } from "./git-modes.ts";
 import { runGit } from "./git-program.ts";
 import { type RawEntry, resolveLinks, SUBMODULE } from "./links.ts";
@@ -48,10 +49,10 @@ export async function readBaseRevision(folder: string, revision: string): Promis
 function createBatchReader(folder: string, files: readonly ListedFile[]) {
   const readable = files.filter(({ size }) => size <= MAX_FILE_BYTES);
   const batches = groupBy(readable, batchOf);
-  const loaded = new Map<string, Promise<Map<string, Buffer>>>();
+  const loaded = new Map<string, Promise<Map<string, Buffer | undefined>>>();
   return async (file: ListedFile): Promise<Buffer | undefined> => {
     const batch = batchOf(file);
-    const blobs = await remember(loaded, batch, () => readBlobs(folder, batches.get(batch) ?? []));
+    const blobs = await remember(loaded, batch, () => readBatch(folder, batches.get(batch) ?? []));
     return blobs.get(file.oid);
   };
 }
@@ -74,17 +75,9 @@ async function listTree(folder: string, revision: string): Promise<ListedFile[]>
 }
 
 /** Returns the contents of the files, by object id. */
-async function readBlobs(folder: string, files: readonly ListedFile[]): Promise<Map<string, Buffer>> {
-  const input = files.map(({ oid }) => `${oid}\n`).join("");
-  const output = await runGit(["-C", folder, "cat-file", "--batch"], { input });
-  const blobs = new Map<string, Buffer>();
-  // For each object, git prints a header line, the content and a line break.
-  let headerStart = 0;
-  for (const { oid, size } of files) {
-    const contentStart = output.indexOf("\n", headerStart) + 1;
-    const contentEnd = contentStart + size;
-    blobs.set(oid, output.subarray(contentStart, contentEnd));
-    headerStart = contentEnd + 1;
-  }
-  return blobs;
+async function readBatch(folder: string, files: readonly ListedFile[]): Promise<Map<string, Buffer | undefined>> {
+  const git: Git = (args, lines = []) => runGit(["-C", folder, ...args], { input: `${lines.join("\n")}\n` });
+  const oids = files.map(({ oid }) => oid);
+  const contents = await readBlobs(git, oids);
+  return new Map(oids.map((oid, index) => [oid, contents[index]]));
 }

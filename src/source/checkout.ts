@@ -29,8 +29,7 @@ export async function mergeBase(folder: string, base: string): Promise<string> {
   if (found) return found;
   const isShallow = (await tryGit(folder, "rev-parse", "--is-shallow-repository")) === "true";
   const baseTree = await tryGit(folder, "rev-parse", "--verify", "--end-of-options", `${base}^{tree}`);
-  const remoteList = await tryGit(folder, "remote");
-  const remotes = remoteList?.split("\n").filter(Boolean) ?? [];
+  const remotes = await remotesOf(folder);
   const fetchMayHelp = isShallow || (!baseTree && remotes.length > 0);
   // Two histories that have no commit in common are compared directly.
   if (!fetchMayHelp) return base;
@@ -38,6 +37,10 @@ export async function mergeBase(folder: string, base: string): Promise<string> {
     ? `This checkout is too shallow to show where it left ${quote(base)}`
     : `This checkout does not have the base revision ${quote(base)}`;
   throw new OperationalError(`${problem}. Run: ${fetchCommand(base, remotes, isShallow)}`);
+}
+
+async function remotesOf(folder: string): Promise<string[]> {
+  return (await tryGit(folder, "remote"))?.split("\n").filter(Boolean) ?? [];
 }
 
 /** Returns the command with which the user can fetch the missing history. */
@@ -68,8 +71,7 @@ export function commitOf(folder: string, revision: string): Promise<string | und
 export async function statusCommit(folder: string, ref: string): Promise<string> {
   const found = await commitOf(folder, ref);
   if (found) return found;
-  const remoteList = await tryGit(folder, "remote");
-  const remotes = remoteList?.split("\n").filter(Boolean) ?? [];
+  const remotes = await remotesOf(folder);
   const advice =
     remotes.length > 0
       ? `Run: ${fetchCommand(ref, remotes, false)}`
@@ -84,9 +86,9 @@ export async function descendsFrom(folder: string, commit: string, ancestor: str
   return (await tryGit(folder, "merge-base", "--is-ancestor", "--end-of-options", ancestor, commit)) !== undefined;
 }
 
-/** Returns the root folder of the checkout. */
+/** Returns the checkout's top folder. Outside git, that is `folder` itself. */
 export async function rootOfCheckout(folder: string): Promise<string> {
-  return (await tryGit(folder, "rev-parse", "--show-toplevel")) ?? folder;
+  return (await topFolderOf(folder)) ?? folder;
 }
 
 /** Returns the folder's path from the repository's root, ending in "/". It is empty for the root, and outside git. */

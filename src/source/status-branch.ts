@@ -2,8 +2,8 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import git from "isomorphic-git";
+import { backoff } from "../lib/backoff.ts";
 import { OperationalError } from "../lib/errors.ts";
-import { backoff } from "../lib/io/deadline.ts";
 import type { BranchClone } from "./clone.ts";
 import type { FileContent } from "./file-content.ts";
 import { type Entry, filesIn, readFolders, withFiles } from "./folder-tree.ts";

@@ -2,6 +2,7 @@
 // It runs the git program, which reads thousands of versions of one file many times faster than isomorphic-git.
 
 import { messageOf, OperationalError } from "../lib/errors.ts";
+import { type Git, readBlobs } from "./cat-file.ts";
 import type { Clone } from "./clone-folder.ts";
 import { runGit } from "./git-program.ts";
 
@@ -11,8 +12,6 @@ export interface StatusRevision {
   /** The status files that differ from the parent commit's. A file is read only when it is asked for. */
   changed: { target: string; path: string; read(): Promise<string> }[];
 }
-
-type Git = (args: readonly string[], inputLines?: readonly string[]) => Promise<Buffer>;
 
 /** Captures the new blob's id, the path and the target's name from a line of `git diff-tree`. */
 const CHANGED_STATUS = /^:\d+ 100\d+ \w+ (\w+) [AMT]\t(targets\/([^/]+)\/status\.json)$/;
@@ -64,22 +63,8 @@ function blobReader(git: Git, blobs: readonly string[]): (index: number) => Prom
   let batch = { start: 0, contents: [] as Buffer[] };
   return async (index) => {
     if (!batch.contents[index - batch.start]) {
-      const output = await git(["cat-file", "--batch=%(objectsize)"], blobs.slice(index, index + BLOBS_PER_CALL));
-      batch = { start: index, contents: splitBatch(output) };
+      batch = { start: index, contents: await readBlobs(git, blobs.slice(index, index + BLOBS_PER_CALL)) };
     }
     return String(batch.contents[index - batch.start] ?? "");
   };
-}
-
-/** Each blob comes as a line with its size, then its bytes and a line break. */
-function splitBatch(output: Buffer): Buffer[] {
-  const contents: Buffer[] = [];
-  let offset = 0;
-  while (offset < output.length) {
-    const start = output.indexOf("\n", offset) + 1;
-    const end = start + Number(output.toString("latin1", offset, start));
-    contents.push(output.subarray(start, end));
-    offset = end + 1;
-  }
-  return contents;
 }

@@ -2,8 +2,7 @@
 
 import { collect, compact, groupBy, lazy, memoized, memoizedByItems, remember } from "../lib/collections.ts";
 import { stringAt } from "../lib/json.ts";
-import { CRD, groupOf, idOf, kindOf } from "../lib/kube/object.ts";
-import type { ServedKinds } from "../model/backend.ts";
+import { CRD, groupOf, kindOf } from "../lib/kube/object.ts";
 import {
   changeOfManifests,
   type Document,
@@ -20,16 +19,8 @@ import type { Snapshot } from "../model/snapshot.ts";
 import type { Traits } from "../model/traits.ts";
 import { type BundledSchemas, type KindSchema, OBJECT_META } from "./bundled.ts";
 import { type Catalog, createCatalog, type Lookup } from "./catalog.ts";
-import {
-  type Checked,
-  type Checker,
-  checkDocument,
-  type DefaultNamespace,
-  passedAgain,
-  withNamespace,
-} from "./check-document.ts";
+import { type Checked, type Checker, checkDocument, type DefaultNamespace, passedAgain } from "./check-document.ts";
 import type { CrdSupport, SchemaSource } from "./crds.ts";
-import { withDefaults } from "./defaults.ts";
 import { type Duplicates, duplicateFindings, findDuplicates, withoutRepeats } from "./duplicates.ts";
 import { createPulledReader, type PulledFiles } from "./pulled-reader.ts";
 import { doubtfulReferences, type Reference, referenceFindings } from "./references.ts";
@@ -37,6 +28,7 @@ import { SHAPE } from "./rules.ts";
 import { BUILT_IN_SCHEMAS } from "./schema.ts";
 import { createSpelling } from "./slips.ts";
 import { findTestData, isTestGroup, testDataFindings } from "./test-suites.ts";
+import { checkTransition } from "./transitions.ts";
 
 export interface CheckedTarget {
   manifests: Manifests;
@@ -262,37 +254,4 @@ function missingSchemaFindings(all: readonly Manifest[], catalog: Catalog): Find
     findings.push(lookup.fix ? found : { ...found, uncheckedKind: object.kind });
   }
   return findings;
-}
-
-/** Runs the CEL rules that use `oldSelf` on a custom resource that has changed. */
-function checkTransition(now: Manifest, old: Manifest | undefined, catalog: Catalog, { crds }: Checker): Finding[] {
-  if (!old || old === now) return [];
-  const lookup = catalog(now.object);
-  if (!crds || lookup.found !== "schema" || lookup.kind.origin !== "crd") return [];
-  const areComparable = now.wellTyped && old.wellTyped && old.object.apiVersion === now.object.apiVersion;
-  if (!areComparable) return [];
-  const { schema } = lookup.kind.compiled();
-  const value = withDefaults(schema, now.object);
-  const before = withDefaults(schema, old.object);
-  const findings = crds.celFindings(schema, { document: now.document, value, base: [], before });
-  return findings.map((found) => ({ ...found, subjects: [now.id] }));
-}
-
-/**
- * Sets or removes the namespace of each object whose scope was unknown, by what the live target says about its kind.
- * If no object changes, it returns the same Manifests.
- */
-export function withLiveScopes(manifests: Manifests, served: ServedKinds, fallback: string): Manifests {
-  if (manifests.all.every(({ scoped }) => scoped)) return manifests;
-  const rescoped = manifests.all.map((manifest) => {
-    if (manifest.scoped) return manifest;
-    const object = withNamespace(
-      manifest.object,
-      served(manifest.kind)?.namespaced,
-      inheritedNamespace(manifest.document) ?? fallback,
-    );
-    return object === manifest.object ? manifest : { ...manifest, object, id: idOf(object) };
-  });
-  const isUnchanged = rescoped.every((manifest, index) => manifest === manifests.all[index]);
-  return isUnchanged ? manifests : indexManifests(rescoped);
 }

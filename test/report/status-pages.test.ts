@@ -3,8 +3,9 @@
 import { describe, expect, test } from "vitest";
 import { commitMessage } from "../../src/report/commit-message.ts";
 import { siteOf } from "../../src/report/links.ts";
-import { fleetFiles, targetPage } from "../../src/report/status-pages.ts";
+import { fleetFiles } from "../../src/report/status-pages.ts";
 import { heldSection, obstacleTable } from "../../src/report/tables.ts";
+import { targetPage } from "../../src/report/target-page.ts";
 import { clusterId, clusterStatus, FAILED_CANARY, targetStatus, UPGRADE, upgrading } from "../support/statuses.ts";
 
 const frontPage = (status, extras) => fleetFiles([status], extras).get("README.md");

@@ -2,8 +2,8 @@
 
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { backoff } from "../../lib/backoff.ts";
 import { ApiError, messageOf } from "../../lib/errors.ts";
-import { backoff } from "../../lib/io/deadline.ts";
 import type { Json } from "../../lib/json.ts";
 import { idOf, type KubeObject } from "../../lib/kube/object.ts";
 import type { ObservedType, OnLiveChange } from "../../model/backend.ts";

@@ -1,4 +1,4 @@
-// Limits how long a call may take, and says how long to wait before a retry.
+// Limits how long a call may take.
 
 export interface Deadline {
   signal: AbortSignal;
@@ -27,16 +27,6 @@ export function deadline(parent: AbortSignal, milliseconds: number): Deadline {
       parent.removeEventListener("abort", abortWithParent);
     },
   };
-}
-
-/**
- * Returns the delay before the next retry. It doubles with each failure, from `firstMs` up to `maxMs`.
- * Up to a quarter is taken off at random, so that many clients do not retry at the same moment.
- */
-export function backoff(failures: number, firstMs: number, maxMs: number): number {
-  const delay = Math.min(maxMs, firstMs * 2 ** (failures - 1));
-  const jitter = 0.75 + Math.random() / 4;
-  return delay * jitter;
 }
 
 /** Stops waiting for work that others share, and that therefore goes on. */

@@ -2,7 +2,7 @@
 
 import type { IncomingHttpHeaders } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { backoff } from "./deadline.ts";
+import { backoff } from "../backoff.ts";
 import { ConnectionError } from "./http.ts";
 
 interface Answer {

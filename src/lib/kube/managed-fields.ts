@@ -1,6 +1,7 @@
 // Reads the FieldsV1 notation of `metadata.managedFields`, which says which fields a manager owns.
 
 import { isObject, type Json, type JsonObject, listAt, sameJson, valueAt } from "../json.ts";
+import { FIELD_MANAGER, type KubeObject, type ManagerEntry } from "./object.ts";
 
 /** This prefix is followed by the name of a field. */
 export const FIELD_PREFIX = "f:";
@@ -47,4 +48,9 @@ export function stepInto(value: Json | undefined, key: string): string | number 
 export function fieldsOf(value: Json): JsonObject {
   if (!isObject(value)) return {};
   return Object.fromEntries(Object.entries(value).map(([key, child]) => [FIELD_PREFIX + key, fieldsOf(child)]));
+}
+
+/** The server's record of what we have written to a live object, and when. Undefined if we have written nothing. */
+export function ourManagerEntry({ metadata }: KubeObject): ManagerEntry | undefined {
+  return metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER);
 }

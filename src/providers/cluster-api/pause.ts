@@ -1,9 +1,9 @@
 // Finds out whether Cluster API has been told to leave an object alone, and by whom.
 
 import { valueAt } from "../../lib/json.ts";
+import { ourManagerEntry } from "../../lib/kube/managed-fields.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
-import { ourManagerEntry } from "../shared/field-owners.ts";
 
 const PAUSED = "cluster.x-k8s.io/paused";
 

@@ -2,11 +2,11 @@
 
 import { listAt, numberAt, stringAt } from "../../lib/json.ts";
 import { explain, isStale } from "../../lib/kube/conditions.ts";
+import { ourManagerEntry } from "../../lib/kube/managed-fields.ts";
 import type { KubeObject } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
 import { type Health, progressing } from "../../model/unit.ts";
 import { asManifest } from "../shared/as-manifests.ts";
-import { ourManagerEntry } from "../shared/field-owners.ts";
 import { editTimes, GRACE_MS, grace, reactionTimes, waiting } from "../shared/grace.ts";
 import { readsBuiltin } from "./class-settings.ts";
 import { findCondition } from "./conditions.ts";

@@ -1,9 +1,9 @@
 // How one version of an operator follows another under OLM, which knows only one way: a good upgrade, one step ahead.
 
 import { type JsonObject, listAt, objectAt, stringAt } from "../../lib/json.ts";
+import { ourManagerEntry } from "../../lib/kube/managed-fields.ts";
 import { formatId, idOf, type KubeObject } from "../../lib/kube/object.ts";
 import { type Live, presentObject } from "../../model/backend.ts";
-import { ourManagerEntry } from "../shared/field-owners.ts";
 import { CSV } from "./kinds.ts";
 import type { Operator } from "./operators.ts";
 

@@ -2,6 +2,7 @@
 
 import { TMC_CLUSTER } from "../../backends/tmc/objects.ts";
 import { listAt, stringAt } from "../../lib/json.ts";
+import { ourManagerEntry } from "../../lib/kube/managed-fields.ts";
 import { type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { count } from "../../lib/text.ts";
 import type { Live } from "../../model/backend.ts";
@@ -9,7 +10,6 @@ import { type Health, progressing, type Unit } from "../../model/unit.ts";
 import { allGenerated } from "../cluster-api/generated.ts";
 import { health as clusterApiHealth } from "../cluster-api/health.ts";
 import { kubeconfigSecretOf } from "../cluster-api/workload.ts";
-import { ourManagerEntry } from "../shared/field-owners.ts";
 import { tmcHealth } from "./mission-control/health.ts";
 import { isOverdue, type Policy } from "./policy.ts";
 

@@ -2,7 +2,7 @@
 
 import { listAt, stringAt } from "../../lib/json.ts";
 import { readYamlFile, type YamlDocument, type YamlFile } from "../../manifest/yaml-file.ts";
-import { asTextFile } from "../../model/stand-in-files.ts";
+import { asTextFile } from "../../model/document.ts";
 
 export const CHART_FILE = "Chart.yaml";
 export const VALUES_FILE = "values.yaml";

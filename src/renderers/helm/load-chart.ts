@@ -12,7 +12,7 @@ import { notStored, readStored } from "../../manifest/vendored.ts";
 import { type Finding, finding, isError, type Location, startOf } from "../../model/finding.ts";
 import { describeRemote, type Remote, type RemoteChart, showableUrl } from "../../model/remote.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { MISSING_FILE } from "../../model/stand-in-files.ts";
+import { MISSING_FILE } from "../../model/snapshot.ts";
 import { type UnpackBudget, unpack, unpackBudget } from "./archive.ts";
 import { CHART_FILE, type Chart, type ChartFiles, REQUIREMENTS_FILE, readHelmYaml, textOf } from "./chart-tree.ts";
 import type { ChartRequest } from "./request.ts";

@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { lazy } from "../../lib/collections.ts";
-import { canonicalJson, isObject, type Json, type Path, valueAt } from "../../lib/json.ts";
+import { canonicalJson, childrenOf, isObject, type Json, type Path, valueAt } from "../../lib/json.ts";
 import { withField } from "../../lib/json-pointer.ts";
 import { quote } from "../../lib/text.ts";
 import { mayBeEncrypted } from "../../manifest/encrypted.ts";
@@ -127,8 +127,7 @@ export function locateValue({ given, defaults }: ChartValues, path: Path, part?:
 export function nodesOf(layers: readonly Layer[]): () => ValueNode[] {
   function below(layer: Layer, value: Json, path: Path): ValueNode[] {
     if (typeof value !== "object" || value === null) return [];
-    const children = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
-    return children.flatMap(([key, child]) => {
+    return childrenOf(value).flatMap(([key, child]) => {
       const childPath = [...path, key];
       return [{ layer, path: childPath, value: child }, ...below(layer, child, childPath)];
     });

@@ -4,9 +4,9 @@ import { mayBeEncrypted } from "../../manifest/encrypted.ts";
 import { READING } from "../../manifest/rules.ts";
 import type { YamlDocument } from "../../manifest/yaml-file.ts";
 import type { TextFile } from "../../model/document.ts";
+import { asTextFile } from "../../model/document.ts";
 import { type Finding, finding, startOf } from "../../model/finding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { asTextFile } from "../../model/stand-in-files.ts";
 import type { Kustomization, ReadYaml, YamlInput } from "./inputs.ts";
 
 export interface BuildInputs {

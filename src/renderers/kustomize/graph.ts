@@ -4,7 +4,7 @@ import { createContentCache } from "../../manifest/content-cache.ts";
 import { readText } from "../../manifest/files.ts";
 import type { RepositoryView } from "../../manifest/renderer.ts";
 import { readYamlFile } from "../../manifest/yaml-file.ts";
-import { MISSING_FILE } from "../../model/stand-in-files.ts";
+import { MISSING_FILE } from "../../model/snapshot.ts";
 import { isKustomization, type Kustomization, type ReadYaml, readKustomization, type YamlInput } from "./inputs.ts";
 
 export interface KustomizationGraph {

@@ -5,10 +5,10 @@ import { canonicalJson, type Json, listAt, objectAt, stringAt, valueAt } from ".
 import { withField, withoutPaths } from "../../lib/json-pointer.ts";
 import { didYouMean, quote } from "../../lib/text.ts";
 import { readYamlFile, type YamlDocument, type YamlFile } from "../../manifest/yaml-file.ts";
+import { asTextFile } from "../../model/document.ts";
 import { finding, type Location } from "../../model/finding.ts";
 import { showableUrl } from "../../model/remote.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { asTextFile } from "../../model/stand-in-files.ts";
 import { type DeclaredChart, readCharts } from "./charts.ts";
 import type { Reference } from "./references.ts";
 import { CHART_KEYS, foldCase, isInline, isRemote, KUSTOMIZATION_FIELDS, keyLike, referencesIn } from "./references.ts";

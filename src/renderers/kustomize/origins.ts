@@ -2,7 +2,7 @@
 
 import { lazy } from "../../lib/collections.ts";
 import type { Json, Path } from "../../lib/json.ts";
-import { listAt, stringAt, valueAt } from "../../lib/json.ts";
+import { childrenOf, listAt, stringAt, valueAt } from "../../lib/json.ts";
 import { censorFor } from "../../manifest/censor.ts";
 import type { YamlDocument } from "../../manifest/yaml-file.ts";
 import { startOf } from "../../model/finding.ts";
@@ -130,6 +130,5 @@ function findMentions(node: Json, value: Json, key: Path[number] | undefined, pa
     const isMention = node === value || (isInlinePatch && node.includes(String(key)));
     return isMention ? [path] : [];
   }
-  const children = Array.isArray(node) ? [...node.entries()] : Object.entries(node);
-  return children.flatMap(([step, child]) => findMentions(child, value, key, [...path, step]));
+  return childrenOf(node).flatMap(([step, child]) => findMentions(child, value, key, [...path, step]));
 }

@@ -1,7 +1,7 @@
 // Rules on the flags of a kubelet. No webhook reads them, so a mistake shows only on a machine that has been built.
 
 import { memoized } from "../../../lib/collections.ts";
-import { isObject, type Json, type Path, stringAt, valueAt } from "../../../lib/json.ts";
+import { childrenOf, type Json, type Path, stringAt, valueAt } from "../../../lib/json.ts";
 import { findFields, parsePointer } from "../../../lib/json-pointer.ts";
 import type { Manifest } from "../../../model/document.ts";
 import type { Location, Problem } from "../../../model/finding.ts";
@@ -84,8 +84,7 @@ function* flagsIn(value: Json | undefined, place: Path, path: Path = []): Iterab
     else if (name && text !== undefined) yield { name, value: text, path: [...path, "value"] };
     return;
   }
-  const children = Array.isArray(value) ? [...value.entries()] : Object.entries(isObject(value) ? value : {});
-  for (const [step, child] of children) yield* flagsIn(child, place, [...path, step]);
+  for (const [step, child] of childrenOf(value)) yield* flagsIn(child, place, [...path, step]);
 }
 
 function flagsInTemplate(text: string, place: Path): Flag[] {
