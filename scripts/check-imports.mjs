@@ -163,8 +163,7 @@ function* purityProblems(source, chain) {
   }
 }
 
-function* headerProblems(file, { text }) {
-  if (topOf(file) === "providers") return;
+function* headerProblems({ text }) {
   if (!/^(?:#!.*\n)?\/\/ /.test(text)) yield "its first line must be a comment that says its job";
 }
 
@@ -202,7 +201,7 @@ export function problemsIn(texts) {
   const problems = [];
   for (const [file, source] of sources) {
     const own = new Set([
-      ...headerProblems(file, source),
+      ...headerProblems(source),
       ...arrowProblems(file, source),
       ...environmentProblems(file, source),
       ...purityProblems(source, pureFiles.get(file)),

@@ -20,8 +20,11 @@ export interface PlanFlags extends StatusFlag {
 
 export async function planFolder(folder: string, flags: PastFlags, context: Context) {
   const loader = loaderFor(context, { follow: flags.follow });
+  // The folder is listed while git reads the base. If both fail, the base's error is the one that is reported.
+  const workingTree = readWorkingTree(folder);
+  workingTree.catch(() => {});
   const { base, reports, judgeChange } = await loadPast(loader, folder, flags);
-  const head = await loader.load(await readWorkingTree(folder), { base, judgeChange });
+  const head = await loader.load(await workingTree, { base, judgeChange });
   const applied = [...(reports?.commits.values() ?? [])].filter((commit) => typeof commit === "object");
   for (const target of [base, head, ...applied].flatMap(({ targets }) => [...targets.values()])) {
     context.redactor.learnFrom(target.units(), loader.traits);

@@ -2,12 +2,12 @@
 
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
-import { setFlagsFromString } from "node:v8";
 import { type Daemon, startDaemon } from "../../controller/manager.ts";
 import { startReplica } from "../../controller/replica.ts";
 import { onSchedule, problemWithSchedule } from "../../controller/schedule.ts";
 import { sha256 } from "../../lib/digest.ts";
 import { messageOf, OperationalError } from "../../lib/errors.ts";
+import { keepHeapSmall } from "../../lib/io/heap.ts";
 import type { Log } from "../../lib/log.ts";
 import { quote } from "../../lib/text.ts";
 import type { LeaseStore } from "../../model/lease.ts";
@@ -39,8 +39,7 @@ export async function run(flags: RunFlags, given: Context): Promise<ExitCode> {
   const problem = problemWithSchedule(flags.schedule, given.clock);
   if (problem) throw new OperationalError(`--schedule ${quote(flags.schedule)} ${problem}, such as "*/10 * * * *".`);
   await checkSigningKey(flags);
-  // By default the heap grows to four times what is in use before it is collected.
-  setFlagsFromString("--heap-growing-percent=25");
+  keepHeapSmall();
   const log = createLog(given.isDebug ? "debug" : flags.logLevel, given);
   // A daemon asks nobody, and all that it says is in its log.
   const context = { ...given, isInteractive: false, complain: (message: string) => log.warn(message) };

@@ -27,16 +27,19 @@ export function idOfRef(ref: Ref | undefined, namespace: string | undefined): st
 /** The objects that an object points to, Secrets included. All are in its own namespace. */
 export const referencesOf = memoized((object: KubeObject): readonly Reference[] => {
   const found: Reference[] = [];
-  function search(value: JsonObject | Json[], path: Path): void {
+  const path: (string | number)[] = [];
+  function search(value: JsonObject | Json[]): void {
     for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
       const child = (value as JsonObject)[key];
       if (typeof child !== "object" || child === null || key === "variables" || key === "patches") continue;
       const id = idOfRef(refAt(String(key), child), object.metadata.namespace);
-      if (id) found.push({ id, path: path.concat(key) });
-      else search(child, [...path, key]);
+      path.push(key);
+      if (id) found.push({ id, path: [...path] });
+      else search(child);
+      path.pop();
     }
   }
-  search(convert(object).spec, []);
+  search(convert(object).spec);
   return compact(found);
 });
 
