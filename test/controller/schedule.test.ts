@@ -1,3 +1,5 @@
+// When a cron schedule fires, and which schedules are refused.
+
 import { expect, onTestFinished, test, vi } from "vitest";
 import { onSchedule, problemWithSchedule } from "../../src/controller/schedule.ts";
 import { SYSTEM_CLOCK } from "../../src/lib/io/system-clock.ts";

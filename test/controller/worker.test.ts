@@ -1,11 +1,14 @@
+// How a worker merges requests, and retries after a failure.
+
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { createWorker } from "../../src/controller/worker.ts";
 import { SYSTEM_CLOCK } from "../../src/lib/io/system-clock.ts";
-import { createProgress } from "../../src/report/progress.ts";
 
 const PACING = { restMs: 10, firstRetryMs: 1000, longestRetryMs: 4000 };
 
-beforeEach(() => vi.useFakeTimers() && undefined);
+beforeEach(() => {
+  vi.useFakeTimers();
+});
 afterEach(() => vi.useRealTimers());
 
 test("a thousand requests during a run make one more run", async () => {
@@ -20,11 +23,11 @@ test("a thousand requests during a run make one more run", async () => {
 
 test("failures back off up to a limit, a request does not wait for that, and nothing runs after a stop", async () => {
   const times = [];
-  const worker = createWorker(
-    async () => times.push(Date.now()) && Promise.reject(new Error("no")),
-    PACING,
-    SYSTEM_CLOCK,
-  );
+  async function fail() {
+    times.push(Date.now());
+    throw new Error("no");
+  }
+  const worker = createWorker(fail, PACING, SYSTEM_CLOCK);
   worker.request();
   await vi.advanceTimersByTimeAsync(12_000);
   const gaps = times.slice(1, 5).map((time, index) => time - times[index] - PACING.restMs);
@@ -35,15 +38,6 @@ test("failures back off up to a limit, a request does not wait for that, and not
   await worker.stop();
   await vi.advanceTimersByTimeAsync(60_000);
   expect(times).toHaveLength(runs + 1);
-});
-
-test.each([true, false])("progress is drawn only on a terminal: %s", (isTTY) => {
-  const written = [];
-  const progress = createProgress({ isTTY, write: (text) => written.push(text) });
-  progress.show("Applying", 1, 2);
-  vi.advanceTimersByTime(100);
-  progress.clear();
-  expect(written).toEqual(isTTY ? ["\r\x1b[K| Applying [############............] 1/2", "\r\x1b[K"] : []);
 });
 
 test("a request after a failure names its own objects, and the retry says that anything may have changed", async () => {

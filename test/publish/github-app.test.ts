@@ -30,7 +30,10 @@ test("a GitHub App's token is asked for with a signed JWT, and replaced before i
       { ...siteOf("https://github.com/ops/fleet.git"), http: github },
     );
   const [token, seen] = [tokenOf("7"), []];
-  for (const minutes of [0, 50, 6]) seen.push((await vi.advanceTimersByTime(minutes * 60_000)) && (await token()));
+  for (const minutes of [0, 50, 6]) {
+    vi.advanceTimersByTime(minutes * 60_000);
+    seen.push(await token());
+  }
   expect(seen).toEqual(["token-1", "token-1", "token-2"]);
   await expect(tokenOf("8")()).rejects.toThrow("HTTP 401");
 });

@@ -1,3 +1,5 @@
+// What `plan` says of a change: the machines that it touches, its holds and its waivers.
+
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { planOffline } from "../../src/reconcile/offline-plan.ts";

@@ -9,9 +9,12 @@ import { serveForTest } from "../../support/http-server.ts";
 import { freePort, listen, script } from "../../support/programs.ts";
 
 test("a server that accepts and never answers meets the deadline", async () => {
-  const silent = createServer((socket) => onClose.push(() => socket.destroy()));
-  const onClose = [() => silent.close()];
-  onTestFinished(() => onClose.map((close) => close()) && undefined);
+  const sockets = [];
+  const silent = createServer((socket) => sockets.push(socket));
+  onTestFinished(() => {
+    silent.close();
+    for (const socket of sockets) socket.destroy();
+  });
   const files = [writeKubeconfig({ server: `https://127.0.0.1:${await listen(silent)}` })];
   const client = createClient(loadCredentials({ files, inPod: false }));
   await expect(client.call({ path: "/api", timeoutMs: 200 }, new AbortController().signal)).rejects.toThrow(
