@@ -32,6 +32,8 @@ interface Offer {
 }
 
 const NO_SETTINGS = `apiVersion: ${FLEET_TYPE.apiVersion}\nkind: ${FLEET_TYPE.kind}\n`;
+const HELD_NOTE =
+  "Once this is merged, the daemon carries out what it now holds. The plan below may not show that, as it compares only files.";
 
 export function approve(names: readonly string[], flags: ApproveFlags, context: Context): Promise<ExitCode> {
   const { base, prune } = flags;
@@ -45,9 +47,6 @@ export function approve(names: readonly string[], flags: ApproveFlags, context: 
   }
   return editFolder(flags, context, () => addFor(names, { ...flags, base }, context));
 }
-
-const HELD_NOTE =
-  "Once this is merged, the daemon carries out what it now holds. The plan below may not show that, as it compares only files.";
 
 async function readSettings({ dir, follow }: ApproveFlags, context: Context) {
   const loader = loaderFor(context, { follow });
@@ -68,14 +67,13 @@ async function addFor(
 ): Promise<Edited> {
   const { fleet, traits, text } = await readSettings(flags, context);
   const offers = (await offersIn(flags, context)).filter(
-    ({ approval }) =>
-      !isApproved(fleet, approval) && (flags.target.length === 0 || flags.target.includes(approval.target)),
+    ({ approval }) => !isApproved(fleet, approval) && isOnChosenTarget(approval, flags),
   );
   const advice = flags.status ? "" : " For something that an earlier commit left held, add --status.";
-  if (offers.length === 0)
-    throw new CannotEdit(
-      `The plan against ${flags.base} has nothing ${flags.expedite ? "that waits for a stage, a turn or a window" : "to approve"}.${advice}`,
-    );
+  if (offers.length === 0) {
+    const wanted = flags.expedite ? "that waits for a stage, a turn or a window" : "to approve";
+    throw new CannotEdit(`The plan against ${flags.base} has nothing ${wanted}.${advice}`);
+  }
 
   const candidates = offers.flatMap(({ unit, approval }) =>
     [unit, subjectOf(approval)].map((id): Candidate => {
@@ -84,12 +82,13 @@ async function addFor(
     }),
   );
   // A workload cluster's name stands for its add-ons, unless the cluster itself has something to approve.
-  const workloads = offers.filter(({ approval }) => !fleet.targets.some(({ name }) => name === approval.target));
-  for (const {
-    approval: { target },
-  } of workloads)
-    candidates.push({ id: asPath(target), target, kind: "object" });
-  const hint = `These can be approved: ${someOf([...new Set(offers.map(({ approval }) => bareName(subjectOf(approval))))], 8)}.${advice}`;
+  for (const { approval } of offers) {
+    const { target } = approval;
+    const isWorkloadCluster = !fleet.targets.some(({ name }) => name === target);
+    if (isWorkloadCluster) candidates.push({ id: asPath(target), target, kind: "object" });
+  }
+  const approvable = new Set(offers.map(({ approval }) => bareName(subjectOf(approval))));
+  const hint = `These can be approved: ${someOf([...approvable], 8)}.${advice}`;
   const approvals = names.flatMap((name) => {
     // A part of a name, as "5" is of "store-15", is too easy a slip for a deletion.
     const whole = candidates.filter(({ id }) => id === name || id.endsWith(`/${name}`));
@@ -107,6 +106,11 @@ async function addFor(
   };
 }
 
+function isOnChosenTarget({ target }: Approval, flags: ApproveFlags): boolean {
+  return flags.target.length === 0 || flags.target.includes(target);
+}
+
+/** Turns the target `ams.shops.store-05` into an id that `findByName` can find by its end. */
 function asPath(target: string): string {
   return target.replaceAll(".", "/");
 }
@@ -116,13 +120,11 @@ async function offersIn(flags: ApproveFlags & { base: string }, context: Context
   const { result, findings, reports } = await planFolder(flags.dir, flags, context);
   const statuses = [...(reports?.statuses.values() ?? [])].filter(({ retired }) => !retired);
   const waits = [...result.waiting, ...statuses.flatMap(({ waiting }) => waiting)];
+  const holds = [...result.held, ...statuses.flatMap(({ held }) => held)];
   const printed = flags.expedite
     ? waits.map(({ object, unit = object, expedite }) => ({ unit, line: expedite }))
     : [
-        ...[...result.held, ...statuses.flatMap(({ held }) => held)].map(({ object, unit = object, approval }) => ({
-          unit,
-          line: approval,
-        })),
+        ...holds.map(({ object, unit = object, approval }) => ({ unit, line: approval })),
         ...findings.map(({ units: [unit = ""] = [], waiver }) => ({ unit, line: waiver })),
       ];
   return printed.flatMap(({ unit, line }) => (line ? [{ unit, approval: parse(line)[0] as Approval }] : []));
@@ -137,7 +139,7 @@ async function removeSpent(flags: ApproveFlags, context: Context): Promise<Edite
 
   function isSpent(approval: Approval): boolean {
     const status = ours.get(approval.target);
-    if (!status || (flags.target.length > 0 && !flags.target.includes(approval.target))) return false;
+    if (!status || !isOnChosenTarget(approval, flags)) return false;
     return (
       (status.retired && status.parent !== undefined) ||
       isApproved({ approvals: status.spentApprovals ?? [] }, approval)
@@ -146,16 +148,9 @@ async function removeSpent(flags: ApproveFlags, context: Context): Promise<Edite
 
   const spent = [...fleet.approvals.entries()].filter(([, approval]) => isSpent(approval));
   if (spent.length === 0) return { files: new Map(), notes: ["The status branch shows no approval as spent."] };
+  const indexes = spent.map(([index]) => index);
   return {
-    files: new Map([
-      [
-        CONFIG_FILE,
-        withoutApprovals(
-          text,
-          spent.map(([index]) => index),
-        ),
-      ],
-    ]),
+    files: new Map([[CONFIG_FILE, withoutApprovals(text, indexes)]]),
     notes: spent.map(([, approval]) => `Removed ${approvalText(approval)}`),
   };
 }

@@ -22,8 +22,8 @@ export interface CommentFlags extends Partial<ForgeFlags>, StatusFlag {
   pr?: number;
 }
 
-/** The characters that are kept free for the marker. */
-const FRAME = 200;
+/** How many characters of the comment are kept free for the marker. */
+const MARKER_ROOM = 200;
 
 export async function comment(folder: string, flags: CommentFlags, context: Context): Promise<ExitCode> {
   const job = ciJobIn(context.env);
@@ -43,7 +43,7 @@ export async function comment(folder: string, flags: CommentFlags, context: Cont
     findings.map(({ file }) => prefix + file),
   );
   const head = request?.commit ?? checkedOut;
-  /** The places that only the merge has. */
+  /** The lines that only the checked-out merge has. Their links lead to that, and not to the request. */
   const merged = new Set<string>();
   const placed = findings.map((found) => {
     const place = request?.locate({ path: prefix + found.file, line: found.line });
@@ -61,7 +61,7 @@ export async function comment(folder: string, flags: CommentFlags, context: Cont
   const footer = md`<sub>fleetwright plan at ${commitLabel(head, links)}. This comment is updated on each push.</sub>`;
   // One comment for each fleet in the repository.
   const marker = `<!-- fleetwright plan ${digest(prefix)} -->`;
-  const body = `${offlinePlanMarkdown(result, placed, links, COMMENT_LIMIT - FRAME - footer.length)}\n\n${footer}`;
+  const body = `${offlinePlanMarkdown(result, placed, links, COMMENT_LIMIT - MARKER_ROOM - footer.length)}\n\n${footer}`;
   const done = await orApiError(forge.upsertComment(pr, marker, body, context.signal));
   if (done instanceof ApiError) throw new OperationalError(done.message);
   context.print([

@@ -5,8 +5,8 @@ import { targetTree, unitTree } from "../../report/description-text.ts";
 import { candidatesIn, findByName } from "../../report/find-name.ts";
 import { heartbeatOf } from "../../report/heartbeats.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
-import { ofTargets, warnIfStopped, withStatusReader } from "../wiring/status-reader.ts";
-import type { AskingFlags } from "./get.ts";
+import { withStatusReader } from "../wiring/status-reader.ts";
+import { type AskingFlags, ofTargets, warnIfStopped } from "./asking.ts";
 
 export async function describe(name: string, flags: AskingFlags, context: Context): Promise<ExitCode> {
   const { statuses, heartbeats } = await withStatusReader(flags, context, (reader) => reader.read());

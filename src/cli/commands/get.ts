@@ -13,10 +13,9 @@ import {
   targetLines,
 } from "../../report/rows-text.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
-import type { FormatFlag, LISTS, StatusSourceFlags, TargetFlag } from "../flags.ts";
-import { ofTargets, warnIfStopped, withStatusReader } from "../wiring/status-reader.ts";
-
-export interface AskingFlags extends StatusSourceFlags, TargetFlag, FormatFlag {}
+import type { LISTS } from "../flags.ts";
+import { withStatusReader } from "../wiring/status-reader.ts";
+import { type AskingFlags, ofTargets, warnIfStopped } from "./asking.ts";
 
 type List = (typeof LISTS)[number];
 

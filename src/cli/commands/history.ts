@@ -8,8 +8,8 @@ import { candidatesIn, candidatesOfEvents, findByName } from "../../report/find-
 import { historyLines } from "../../report/history-text.ts";
 import { createProgress } from "../../report/progress.ts";
 import { type Context, EXIT, type ExitCode, toJson } from "../context.ts";
-import { ofTargets, warnIfStopped, withStatusReader } from "../wiring/status-reader.ts";
-import type { AskingFlags } from "./get.ts";
+import { withStatusReader } from "../wiring/status-reader.ts";
+import { type AskingFlags, checkTargets, warnIfStopped } from "./asking.ts";
 
 export interface HistoryFlags extends AskingFlags {
   drift?: boolean;
@@ -26,10 +26,7 @@ export async function history(name: string | undefined, flags: HistoryFlags, con
   const chosen = flags.drift ? ofName.filter(isDriftEvent) : ofName;
   if (flags.format === "json") context.print(toJson({ ...warnings, events: chosen }));
   else if (chosen.length > 0) context.print(historyLines(chosen, context.paint));
-  else
-    context.complain(
-      `The status branch records no ${flags.drift ? "drift" : "events"}${name ? ` for ${name}` : ""}${flags.since ? " in that time" : ""}.`,
-    );
+  else context.complain(nothingFoundNote(name, flags));
   return EXIT.fine;
 }
 
@@ -47,7 +44,7 @@ function fetchHistory(flags: HistoryFlags, context: Context) {
       .finally(progress.clear);
     // A target whose folder was deleted is known only from its events.
     const unseen = flags.target.filter((name) => !found.events.some(({ target }) => target === name));
-    ofTargets(statuses, unseen);
+    checkTargets(statuses, unseen);
     return { statuses: chosen, heartbeats, ...found };
   });
 }
@@ -67,4 +64,10 @@ function eventsOf(
 function skippedNote(damaged: History["damaged"]): string {
   const places = damaged.map(({ commit, path }) => `${shortRevision(commit)}:${path}`);
   return `Skipped ${count(damaged.length, "damaged status", "damaged statuses")}: ${someOf(places)}.`;
+}
+
+function nothingFoundNote(name: string | undefined, { drift, since }: HistoryFlags): string {
+  const about = name ? ` for ${name}` : "";
+  const when = since ? " in that time" : "";
+  return `The status branch records no ${drift ? "drift" : "events"}${about}${when}.`;
 }

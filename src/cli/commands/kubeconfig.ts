@@ -9,7 +9,7 @@ import { printable } from "../../report/terminal.ts";
 import { readWorkingTree } from "../../source/working-tree.ts";
 import { type Context, EXIT, type ExitCode } from "../context.ts";
 import type { ClusterFlags, StatusSourceFlags } from "../flags.ts";
-import { OPENERS } from "../wiring/backends.ts";
+import { openerOf } from "../wiring/backends.ts";
 import { loadTip } from "../wiring/git.ts";
 import { loaderFor } from "../wiring/loader.ts";
 import { createObjectReader, findKubeconfig } from "../wiring/workload-access.ts";
@@ -39,15 +39,14 @@ export async function kubeconfig(name: string, flags: KubeconfigFlags, context: 
   const hint = "Run this in the config repository or give --repo, and check that the files have no errors.";
   const { ref, config } = findByName(name, candidates, hint, "Git has no cluster with a kubeconfig Secret named");
 
-  const backend = await OPENERS[config.backend]?.({ config, flags, context, hooks: undefined, onChange: undefined });
-  if (!backend) throw new Error(`the back end ${config.backend} has no entry in OPENERS`);
+  const backend = await openerOf(config.backend)({ config, flags, context, hooks: undefined, onChange: undefined });
   const read = createObjectReader(async () => backend);
   const found = await findKubeconfig({ cluster: ref }, read, loader.traits, context.signal).finally(backend.close);
   if ("missing" in found) {
     context.complain(`${found.missing} If the cluster is still being built, try again later.`);
     return EXIT.problems;
   }
-  // kubectl would run a program that it names.
+  // A kubeconfig that names a program is refused, because kubectl would run that program.
   const usable = readSecretKubeconfig(found.text);
   if (typeof usable === "string") throw new OperationalError(`The kubeconfig in ${found.id} ${usable}.`);
   context.print(found.text.trimEnd().split(/\r?\n/).map(printable));

@@ -28,10 +28,11 @@ const STYLES: Record<CopyState, Style> = {
   altered: "red",
   unused: "red",
 };
+const PROBLEM_STATES: readonly CopyState[] = ["failed", "missing", "altered", "unused"];
 const WIDEST_STATE = "downloaded".length;
 
 export async function vendorRemotes(folder: string, flags: VendorFlags, context: Context): Promise<ExitCode> {
-  // This says so if the path is no folder.
+  // A path that is no folder is reported here, before the store tries to use it.
   await readWorkingTree(folder);
   const loader = loaderFor(context, { follow: flags.follow });
   const vendoring = { load: async () => loader.load(await readWorkingTree(folder)), store: openStore(folder) };
@@ -42,7 +43,8 @@ export async function vendorRemotes(folder: string, flags: VendorFlags, context:
   const { copies, obstacles } = report;
   if (flags.format === "json") context.print(toJson({ copies, findings: obstacles.map(publicFinding) }));
   else context.print(textOf(report, context));
-  return obstacles.length > 0 || copies.some(({ state }) => STYLES[state] === "red") ? EXIT.problems : EXIT.fine;
+  const hasProblems = obstacles.length > 0 || copies.some(({ state }) => PROBLEM_STATES.includes(state));
+  return hasProblems ? EXIT.problems : EXIT.fine;
 }
 
 function textOf(report: VendorReport, { paint }: Context): string[] {

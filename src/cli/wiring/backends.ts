@@ -53,6 +53,12 @@ export const OPENERS: Readonly<Record<string, (opening: Opening) => Promise<Back
   },
 };
 
+export function openerOf(backend: string): (opening: Opening) => Promise<Backend> {
+  const open = OPENERS[backend];
+  if (!open) throw new Error(`the back end ${backend} has no entry in OPENERS`);
+  return open;
+}
+
 async function openDirectory({ config, flags, onChange }: Opening): Promise<Backend> {
   const { openDirectoryBackend } = await import("../../backends/directory/index.ts");
   const folderOf = (name: string) => resolve(flags.directory ?? "", name);
@@ -75,8 +81,7 @@ export function targetSetFor(flags: BackendFlags, context: Context, shared?: Hoo
 
   function resolveTarget(config: TargetConfig): ResolvedTarget {
     const backend = backendNamed(BACKENDS, config.backend);
-    const open = flags.directory ? openDirectory : OPENERS[backend.name];
-    if (!open) throw new Error(`the back end ${backend.name} has no entry in OPENERS`);
+    const open = flags.directory ? openDirectory : openerOf(backend.name);
     return {
       config,
       connectionKey: `${backend.name} ${backend.connectionKey(config)}`,

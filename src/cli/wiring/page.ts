@@ -62,7 +62,7 @@ function sourceOf({ reader, forge, intervalMs, daemon }: PageWiring, { clock }: 
   const history = refreshing(async () => recentHistory(await reader.revisions()), everyMs, clock);
   let last: readonly TargetStatus[] = [];
 
-  /** Of two statuses of one target, the later counts. */
+  /** Of two statuses of one target, the later counts. While none changes, it returns the same list, which views cache by. */
   function steadyList(...statuses: readonly TargetStatus[]): readonly TargetStatus[] {
     const latest = new Map(statuses.map((status) => [status.target, status]));
     const list = [...latest.values()].sort((a, b) => compareText(a.target, b.target));

@@ -1,16 +1,14 @@
-// Opens the status branch for the commands that only read it: `status`, `get`, `describe`, `history` and `ui`.
+// Opens the status branch for what only reads it, such as `status`, `get` and the web page.
 
 import { rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { compareText } from "../../lib/collections.ts";
 import { OperationalError } from "../../lib/errors.ts";
 import { makeTemporaryFolder } from "../../lib/io/exec.ts";
-import { didYouMean, quote, someOf } from "../../lib/text.ts";
 import type { Heartbeats } from "../../model/heartbeat.ts";
 import type { TargetStatus } from "../../model/status.ts";
 import { parseHeartbeats } from "../../publish/heartbeat.ts";
 import { parseStatuses } from "../../publish/status-files.ts";
-import { type Daemon, stoppedDaemons, stoppedWarning } from "../../report/heartbeats.ts";
 import { originOf, topFolderOf } from "../../source/checkout.ts";
 import { openClone } from "../../source/clone.ts";
 import type { ConfigBranch } from "../../source/config-branch.ts";
@@ -107,7 +105,12 @@ export async function openStatusReader(given: StatusSourceFlags, context: Contex
 
   const historyClone = cloneAt("history.git", false);
   return {
-    ...{ repo: flags.repo, isLocal: remote.localPath !== undefined, configBranch, poll, read, parse },
+    repo: flags.repo,
+    isLocal: remote.localPath !== undefined,
+    configBranch,
+    poll,
+    read,
+    parse,
     revisions: () => historyClone.repairing(() => statusRevisions(historyClone, flags.statusBranch, signal)),
     close: () => rmSync(cache, { recursive: true, force: true }),
   };
@@ -133,27 +136,4 @@ function statusParser({ packageRoot }: Context): StatusReader["parse"] {
     const isMisshapen = validate.errors?.some(({ keyword }) => keyword === "type" || keyword === "required");
     return isMisshapen ? undefined : status;
   };
-}
-
-/** Applies `--target`. Without it, all statuses are kept. */
-export function ofTargets(statuses: readonly TargetStatus[], names: readonly string[]): TargetStatus[] {
-  const known = statuses.map(({ target }) => target);
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined) {
-    const hint = didYouMean(unknown, known) ?? `It has ${someOf(known, 10)}.`;
-    throw new OperationalError(`The status branch has no target ${quote(unknown)}. ${hint}`);
-  }
-  return statuses.filter(({ target }) => names.length === 0 || names.includes(target));
-}
-
-/** Warns on stderr of each daemon that has stopped. Returns the field that says so in JSON, if there is any. */
-export function warnIfStopped(
-  statuses: readonly TargetStatus[],
-  heartbeats: Heartbeats,
-  context: Context,
-): { stopped?: Daemon[] } {
-  const now = context.clock.now();
-  const stopped = stoppedDaemons(statuses, heartbeats, now);
-  for (const daemon of stopped) context.complain(stoppedWarning(daemon, now));
-  return stopped.length > 0 ? { stopped } : {};
 }

@@ -35,7 +35,7 @@ export function createObjectReader(open: () => Promise<Backend>): ReadObject {
   };
 }
 
-/** `missing` is a sentence. */
+/** Returns the Secret's id and the kubeconfig in it, or else a sentence that says what is missing. */
 export async function findKubeconfig(
   { cluster, secret: named }: Pick<Parent, "cluster" | "secret">,
   read: ReadObject,
