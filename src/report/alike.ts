@@ -4,7 +4,7 @@ import { groupBy } from "../lib/collections.ts";
 import { kindOfId } from "../lib/kube/object.ts";
 import { waiverAdvice } from "../model/approvals.ts";
 import type { Finding } from "../model/finding.ts";
-import type { Change, Hold } from "../model/offline-plan.ts";
+import type { Change } from "../model/offline-plan.ts";
 import { bareName } from "../model/short-names.ts";
 
 export type Group<Item> = readonly [Item, ...Item[]];
@@ -49,25 +49,15 @@ export function alikeFindings(findings: readonly Finding[]): Group<Finding>[] {
   return [...groups.values()];
 }
 
+/** The units of a group's other findings, each once, without the unit of its first. */
+export function otherUnitsIn([first, ...others]: Group<Finding>): string[] {
+  const units = new Set(others.flatMap(({ units = [] }) => units.slice(0, 1)));
+  return [...units].filter((unit) => unit !== first.units?.[0]);
+}
+
 /** Groups by a reason, whichever target each item is on. */
 export function byReason<Item extends { object: string; reason: string }>(items: readonly Item[]): Group<Item>[] {
   return [...groupBy(items, ({ object, reason }) => withoutName(reason, object)).values()];
-}
-
-/** The holds that the reader can approve come first. Those that only follow from a hold on their unit are left out. */
-export function decisiveHolds(held: readonly Hold[]): Hold[] {
-  const decisive = [...groupBy(held, ({ target, unit }) => `${target} ${unit}`).values()].flatMap((ofUnit) => {
-    const root = ofUnit.find(({ object, unit }) => object === unit);
-    if (!root) return ofUnit;
-    function follows({ object, reason, approval }: Hold): boolean {
-      if (approval) return approval === root?.approval;
-      return (
-        reason === root?.reason || ofUnit.some((other) => other.object !== object && reason.includes(other.object))
-      );
-    }
-    return [root, ...ofUnit.filter((hold) => hold !== root && !follows(hold))];
-  });
-  return [...decisive.filter(({ approval }) => approval), ...decisive.filter(({ approval }) => !approval)];
 }
 
 /** The most destructive changes come first. */

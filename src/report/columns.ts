@@ -8,7 +8,7 @@ export type Cell = string | { text: string; style: Style | undefined };
 
 const GAP = 2;
 
-/** An empty cell shows a dash, so that the columns after it can still be counted. The last column is left empty. */
+/** An empty cell shows a dash, so that the columns after it can still be counted. In the last column, it stays empty. */
 export function columns(headings: readonly string[], rows: readonly (readonly Cell[])[], paint: Paint): string[] {
   const last = headings.length - 1;
   const header = headings.map((text): Cell => ({ text, style: "bold" }));

@@ -4,7 +4,7 @@ import { count, shorten } from "../lib/text.ts";
 import type { Change } from "../model/offline-plan.ts";
 import { editGroups } from "./alike.ts";
 import { differingLines } from "./changes.ts";
-import { type DiffLine, diffBlock, folded, type Markdown, md, text } from "./markdown.ts";
+import { type DiffLine, diffBlock, folded, type Markdown, md, moreInJson, text } from "./markdown.ts";
 import { type Label, placesOf } from "./plan-phrases.ts";
 
 const MOST_DIFF_LINES = 40;
@@ -17,7 +17,7 @@ export function fieldDiffs(changes: readonly Change[], label: Label, mostDiffs: 
   const blocks = groups
     .slice(0, mostDiffs)
     .flatMap((same) => [md`For ${text(label(placesOf(same)))}:`, objectDiff(same)]);
-  if (groups.length > mostDiffs) blocks.push(md`And ${groups.length - mostDiffs} more, which the JSON report lists.`);
+  if (groups.length > mostDiffs) blocks.push(moreInJson(groups.length - mostDiffs));
   const objects = new Set(groups.flat().map(({ object }) => object));
   return folded(`Field changes in ${count(objects.size, "object")}`, ...blocks);
 }

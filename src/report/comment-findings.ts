@@ -3,10 +3,11 @@
 import { count, someOf } from "../lib/text.ts";
 import { type Finding, isError } from "../model/finding.ts";
 import { shortNamer } from "../model/short-names.ts";
-import { alikeFindings, type Group, plainFix } from "./alike.ts";
+import { alikeFindings, type Group, otherUnitsIn, plainFix } from "./alike.ts";
 import { bulletList, inline, type Links, part } from "./comment-parts.ts";
-import { code, codeBlock, EMPTY, folded, joined, link, type Markdown, md, prose, text } from "./markdown.ts";
+import { code, codeBlock, EMPTY, folded, joined, type Markdown, md, prose, text } from "./markdown.ts";
 import { MOST_NAMES, messageOf } from "./plan-phrases.ts";
+import { placeLinks } from "./tables.ts";
 
 const MOST_PLACES = 3;
 
@@ -50,12 +51,7 @@ function findingItem(group: Group<Finding>, links: Links): Markdown {
   const [first] = group;
   // Without a unit to name, only the places tell the reader where the others are.
   const mostPlaces = first.units ? MOST_PLACES : MOST_NAMES;
-  const places = group.slice(0, mostPlaces).map(({ file, line }) => {
-    const place = code(`${file}:${line}`);
-    const url = links.source(file, line);
-    return url ? link(place, url) : place;
-  });
-  if (group.length > mostPlaces) places.push(md`and ${group.length - mostPlaces} more`);
+  const places = placeLinks(group, mostPlaces, links.source);
   return joined(
     [
       inline([md`${inline(places, md`, `)}: ${text(messageOf(first))}`, othersIn(group)], md` `),
@@ -65,9 +61,7 @@ function findingItem(group: Group<Finding>, links: Links): Markdown {
   );
 }
 
-function othersIn([first, ...others]: Group<Finding>): Markdown {
-  const units = [...new Set(others.flatMap(({ units = [] }) => units.slice(0, 1)))].filter(
-    (unit) => unit !== first.units?.[0],
-  );
+function othersIn(group: Group<Finding>): Markdown {
+  const units = otherUnitsIn(group);
   return units.length > 0 ? text(`(likewise ${someOf(units.map(shortNamer(units)), MOST_NAMES)})`) : EMPTY;
 }

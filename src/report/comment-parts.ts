@@ -1,7 +1,7 @@
-// The building blocks of a comment on a pull request. They are lower than a page's, so that a plan fits one screen.
+// The building blocks of a comment on a pull request. They are compact, so that a plan fits one screen.
 
 import { shortRevision } from "../lib/text.ts";
-import { code, EMPTY, joined, link, type Markdown, md, text } from "./markdown.ts";
+import { code, EMPTY, joined, link, type Markdown, md, moreInJson, text } from "./markdown.ts";
 
 /** Each returns undefined if the repository has no web pages. */
 export interface Links {
@@ -25,7 +25,7 @@ export function part(title: string, ...content: readonly Markdown[]): Markdown {
 
 export function bulletList(items: readonly Markdown[], mostRows: number): Markdown {
   const lines = items.slice(0, mostRows).map((item) => md`- ${item}`);
-  if (items.length > mostRows) lines.push(md`- And ${items.length - mostRows} more, which the JSON report lists.`);
+  if (items.length > mostRows) lines.push(md`- ${moreInJson(items.length - mostRows)}`);
   return joined(lines, "\n");
 }
 

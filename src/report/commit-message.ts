@@ -3,13 +3,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { count, shorten, shortRevision } from "../lib/text.ts";
 import type { TargetStatus } from "../model/status.ts";
+import { isAiling } from "../model/unit.ts";
 import { summaryOf } from "./concern-text.ts";
 import { withoutReferences } from "./escapes.ts";
 import { sentenceOf, tell } from "./event-text.ts";
 import { type Event, eventsBetween } from "./events.ts";
 import { type Names, namesIn } from "./names.ts";
 import { capped } from "./status-text.ts";
-import { byTrouble, healthTally, isAiling } from "./tally.ts";
+import { byTrouble, healthTally } from "./tally.ts";
 import { withoutShared } from "./unit-changes.ts";
 
 export interface StatusChange {

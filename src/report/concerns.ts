@@ -6,7 +6,7 @@ import type { CommitInfo } from "../model/rollout.ts";
 import { isOpen } from "../model/rollout.ts";
 import type { Obstacle, TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
 import { describeDrift, unexplainedWaits } from "./facts.ts";
-import { approvableFirst } from "./tables.ts";
+import { approvableFirst } from "./holds.ts";
 import { byTrouble, groupingByTrouble } from "./tally.ts";
 import type { Units } from "./unit-changes.ts";
 

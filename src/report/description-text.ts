@@ -23,6 +23,7 @@ import {
   turnGroups,
   wantedVersion,
 } from "./facts.ts";
+import { approvalsOf } from "./holds.ts";
 import { type Names, namesAmong, namesIn } from "./names.ts";
 import type { Terminal } from "./rows-text.ts";
 import { byTrouble, healthTally } from "./tally.ts";
@@ -89,10 +90,9 @@ function applyingBranches({ unit, obstacles }: UnitDescription): Branch[] {
 }
 
 function approvalBranches(obstacles: TargetStatus["held"]): Branch[] {
-  const approvals = new Set(obstacles.flatMap(({ approval }) => approval ?? []));
   const shortcuts = new Set(obstacles.flatMap(({ expedite }) => expedite ?? []));
   return [
-    ...[...approvals].map((line) => ({ label: "to approve, add under spec.approvals", notes: [line] })),
+    ...approvalsOf(obstacles).map((line) => ({ label: "to approve, add under spec.approvals", notes: [line] })),
     ...[...shortcuts].map((line) => ({ label: "to skip the wait, add under spec.approvals", notes: [line] })),
   ];
 }

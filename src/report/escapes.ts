@@ -1,8 +1,7 @@
 // Escapes text for use in XML, in the paths of URLs, and where a forge or a chat reads plain text.
 
-import { printable } from "./terminal.ts";
+import { printable, REPLACEMENT_CHARACTER } from "./terminal.ts";
 
-const REPLACEMENT_CHARACTER = "\ufffd";
 /** XML cannot hold a lone surrogate, U+FFFE or U+FFFF, not even in escaped form. */
 const INVALID_IN_XML = /[\p{Cs}\ufffe\uffff]/gu;
 const SPECIAL_IN_XML = /[<>&"']/g;

@@ -129,8 +129,13 @@ export function table(
 
   const divider = headings.map(() => "---");
   const lines = [headings, divider, ...rows.slice(0, mostRows)].map(formatRow);
-  if (totalRows > mostRows) lines.push("", `And ${totalRows - mostRows} more, which the JSON report lists.`);
+  if (totalRows > mostRows) lines.push("", moreInJson(totalRows - mostRows));
   return lines.join("\n") as Markdown;
+}
+
+/** Ends a list that was cut short. */
+export function moreInJson(omitted: number): Markdown {
+  return md`And ${omitted} more, which the JSON report lists.`;
 }
 
 function hasContent(markdown: Markdown | undefined): boolean {

@@ -6,7 +6,8 @@ import { type Finding, isError } from "../model/finding.ts";
 import type { GroupImpact, Pool } from "../model/machines.ts";
 import type { Cancellation, Change, EarlierChange, OfflinePlan, Pin, PlannedRollout } from "../model/offline-plan.ts";
 import { shortNamer } from "../model/short-names.ts";
-import { byReason, commonText, decisiveHolds, type Group, type Placed } from "./alike.ts";
+import { byReason, commonText, type Group, type Placed } from "./alike.ts";
+import { decisiveHolds } from "./holds.ts";
 import { namesAmong, withShortIds } from "./names.ts";
 import { nounOf } from "./namesakes.ts";
 
@@ -133,7 +134,7 @@ export function reasonStatements(items: readonly { target: string; object: strin
   }));
 }
 
-/** The waves say the rest. */
+/** Leaves out what waits only for its wave, as the section on the rollout shows that. */
 export function waitStatements({ waiting }: OfflinePlan): Statement[] {
   return reasonStatements(waiting.filter(({ onlyForItsWave }) => !onlyForItsWave));
 }

@@ -4,9 +4,10 @@ import { count, shortRevision, someOf } from "../lib/text.ts";
 import { type Finding, isError } from "../model/finding.ts";
 import type { Change, OfflinePlan, PlannedRollout } from "../model/offline-plan.ts";
 import { describeId, shortNamer } from "../model/short-names.ts";
-import { alikeChanges, alikeFindings, decisiveHolds, deletedMembers, editGroups, type Group } from "./alike.ts";
+import { alikeChanges, alikeFindings, deletedMembers, editGroups, type Group, otherUnitsIn } from "./alike.ts";
 import { ACTION_STYLES, formatValue } from "./changes.ts";
 import { findingLines } from "./findings-text.ts";
+import { approvalsOf, decisiveHolds } from "./holds.ts";
 import {
   cancellationStatements,
   EXPEDITE_ADVICE,
@@ -32,8 +33,6 @@ import {
 } from "./plan-phrases.ts";
 import type { Paint, Style } from "./terminal.ts";
 
-export { sparesPhrase };
-
 const MOST_FIELD_LINES = 30;
 const MOST_PLACES = 3;
 const MOST_EXPEDITES = 2;
@@ -41,7 +40,7 @@ const MOST_EXPEDITES = 2;
 export function offlinePlanLines(plan: OfflinePlan, findings: readonly Finding[], paint: Paint): string[] {
   const label = labelerFor(plan);
   const held = decisiveHolds(plan.held);
-  const approvals = [...new Set(held.flatMap(({ approval }) => approval ?? []))];
+  const approvals = approvalsOf(held);
   const earlier = earlierStatements(plan.alreadyMerged).map(({ places, sentence, revision }) => ({
     places,
     sentence: revision ? `Commit ${shortRevision(revision)}: ${sentence}` : sentence,
@@ -130,12 +129,11 @@ function groupedFindingLines(findings: readonly Finding[], paint: Paint): string
 }
 
 /** The first finding stands for the others. */
-function asOneFinding([first, ...others]: Group<Finding>): Finding {
+function asOneFinding(group: Group<Finding>): Finding {
+  const [first, ...others] = group;
   const message = messageOf(first);
   if (others.length === 0) return { ...first, message };
-  const units = [...new Set(others.flatMap(({ units = [] }) => units.slice(0, 1)))].filter(
-    (unit) => unit !== first.units?.[0],
-  );
+  const units = otherUnitsIn(group);
   const names = units.length > 0 ? `: ${someOf(units.map(shortNamer(units)), MOST_NAMES)}` : "";
   // Without a unit to name, only the places tell the reader where the others are.
   const places = units.length > 0 ? others.slice(0, MOST_PLACES) : others;

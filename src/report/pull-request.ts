@@ -4,13 +4,14 @@ import { count, someOf } from "../lib/text.ts";
 import { type Finding, isError } from "../model/finding.ts";
 import type { Change, OfflinePlan, PlannedRollout } from "../model/offline-plan.ts";
 import { describeId } from "../model/short-names.ts";
-import { alikeChanges, decisiveHolds, deletedMembers, type Group } from "./alike.ts";
+import { alikeChanges, deletedMembers, type Group } from "./alike.ts";
 import { fieldDiffs } from "./comment-diffs.ts";
 import { findingList, findingSections } from "./comment-findings.ts";
 import { bulletList, commitLabel, inline, NO_LINKS, part } from "./comment-parts.ts";
 import type { Counts } from "./findings-json.ts";
 import { summaryLine } from "./findings-text.ts";
-import { code, codeBlock, EMPTY, folded, joined, type Markdown, md, prose, table, text } from "./markdown.ts";
+import { approvalsOf, decisiveHolds } from "./holds.ts";
+import { codeBlock, EMPTY, folded, joined, type Markdown, md, moreInJson, prose, table, text } from "./markdown.ts";
 import {
   cancellationStatements,
   EXPEDITE_ADVICE,
@@ -33,6 +34,7 @@ import {
   waitStatements,
   wavePhrases,
 } from "./plan-phrases.ts";
+import { PASTE_ADVICE } from "./tables.ts";
 import { createPaint } from "./terminal.ts";
 
 /** This is a little below GitHub's limit for a comment, which is the lowest limit among the forges. */
@@ -66,7 +68,7 @@ export function offlinePlanMarkdown(
     revision ? md`${statement(rest)} From commit ${commitLabel(revision, links)}.` : statement(rest),
   );
   const held = decisiveHolds(plan.held);
-  const approvals = [...new Set(held.flatMap(({ approval }) => approval ?? []))];
+  const approvals = approvalsOf(held);
 
   return renderToFit(limit, (mostRows) => {
     const { errors, warnings, oldWarnings } = findingSections(others, links, mostRows);
@@ -128,14 +130,8 @@ function onlyRepeatsChange(found: Finding, changes: readonly Change[]): boolean 
 function approvalBlock(approvals: readonly string[], mostRows: number): Markdown {
   const shown = approvals.slice(0, mostRows);
   if (shown.length === 0) return EMPTY;
-  return joined(
-    [
-      md`To go ahead, paste the lines that you agree to under ${code("spec.approvals")} in ${code("fleetwright.yaml")}:`,
-      codeBlock(shown),
-      approvals.length > mostRows ? md`And ${approvals.length - mostRows} more, which the JSON report lists.` : EMPTY,
-    ],
-    "\n\n",
-  );
+  const rest = approvals.length > mostRows ? moreInJson(approvals.length - mostRows) : EMPTY;
+  return joined([PASTE_ADVICE, codeBlock(shown), rest], "\n\n");
 }
 
 function permissionItems(group: Group<Change>, label: Label): Markdown[] {

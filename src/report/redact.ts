@@ -149,8 +149,7 @@ export function redactStatus(status: TargetStatus, redactor: Redactor): TargetSt
     waiting: redactReasons(status.waiting, redactor),
     drift: status.drift.map((drift) => ({ ...drift, fields: redactJson(drift.fields, redactor) })),
   };
-  if (status.warnings)
-    redacted.warnings = status.warnings.map((warning) => ({ ...warning, message: redactor.redact(warning.message) }));
+  if (status.warnings) redacted.warnings = status.warnings.map((warning) => redactMessage(warning, redactor));
   if (status.rollouts) redacted.rollouts = status.rollouts.map((rollout) => redactRollout(rollout, redactor));
   return redacted;
 }

@@ -5,6 +5,7 @@ import { shortRevision } from "../lib/text.ts";
 import { isError } from "../model/finding.ts";
 import { isOpen, type Rollout } from "../model/rollout.ts";
 import type { Obstacle, TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
+import { isAiling } from "../model/unit.ts";
 import { adviceOn, summaryOf } from "./concern-text.ts";
 import { concernsOf, unitsToExplain } from "./concerns.ts";
 import {
@@ -18,8 +19,9 @@ import {
   wantedVersion,
 } from "./facts.ts";
 import { findingLines } from "./findings-text.ts";
+import { approvalsOf } from "./holds.ts";
 import { type Names, namesAmong, namesIn, withShortIds } from "./names.ts";
-import { ailingUnits, groupByRunningVersion, healthTally, isAiling, UNKNOWN_VERSION } from "./tally.ts";
+import { ailingUnits, groupByRunningVersion, healthTally, UNKNOWN_VERSION } from "./tally.ts";
 import type { Paint, Style } from "./terminal.ts";
 import { styled } from "./terminal.ts";
 import { readableTime } from "./times.ts";
@@ -55,11 +57,12 @@ export function obstacleLines(
   function linesOf(label: string, style: Style, obstacles: readonly Obstacle[]): string[] {
     return capped([...groupBy(obstacles, ({ reason }) => reason)], ([reason, group]) => {
       const objects = group.map(({ object }) => object);
-      const approvals = [...new Set(group.flatMap(({ approval }) => approval ?? []))];
       const why = withShortIds(reason, group[0].object);
       return [
         `  ${paint(style, label)} ${paint("bold", names.list(objects, MOST_NAMES))}: ${paint(undefined, why)}`,
-        ...capped(approvals, (line) => [`      to approve, add under spec.approvals:  ${paint("cyan", line)}`]),
+        ...capped(approvalsOf(group), (line) => [
+          `      to approve, add under spec.approvals:  ${paint("cyan", line)}`,
+        ]),
       ];
     });
   }

@@ -2,7 +2,7 @@
 
 import { groupBy, memoized } from "../lib/collections.ts";
 import type { TargetState, TargetStatus, UnitStatus } from "../model/status.ts";
-import type { HealthState } from "../model/unit.ts";
+import { type HealthState, isAiling } from "../model/unit.ts";
 import { byRun, concatenated, type Group, mergedGroups, type Units } from "./unit-changes.ts";
 
 /** All states of a target, from the worst to the best. */
@@ -54,6 +54,7 @@ export function byTrouble<Unit extends UnitStatus>(units: readonly Unit[]): Unit
   return byRank(units, troubleRankOf);
 }
 
+/** The lowest rank comes first. Trouble weighs most, then health, and last whether a change is in the way. */
 function troubleRankOf(unit: UnitStatus): number {
   const byTroubleAndHealth = HEALTHS.indexOf(unit.health) - troubleOf(unit) * (HEALTHS.length + 1);
   return byTroubleAndHealth * 2 + Number(unit.applying === undefined);
@@ -91,11 +92,6 @@ function troubleOf(unit: UnitStatus): number {
 /** Sorts units by health, the worst first. */
 export function byHealth(units: readonly UnitStatus[]): UnitStatus[] {
   return byRank(units, ({ health }) => HEALTHS.indexOf(health));
-}
-
-/** A unit is ailing if it is failed or degraded. */
-export function isAiling({ health }: UnitStatus): boolean {
-  return health === "failed" || health === "degraded";
 }
 
 /** Returns the target's units that are failed or degraded. */

@@ -18,7 +18,7 @@ const COMMAND_AT_START = /^([^\S\n]*)::/gm;
 /** Captures `##`, `##vso` or `##teamcity` before a bracket. Runners obey these anywhere in a line. */
 const COMMAND_ANYWHERE = /(##[a-z]*)\[/gi;
 const WHITESPACE = /\s/;
-const REPLACEMENT_CHARACTER = "\ufffd";
+export const REPLACEMENT_CHARACTER = "\ufffd";
 
 /** Replaces each unprintable character with exactly one safe character, so that columns stay where they are. */
 export function printable(text: string): string {

@@ -51,7 +51,7 @@ function endsRun(unit: UnitStatus | undefined): boolean {
   return (hash >>> 0) % AVERAGE_RUN === 0;
 }
 
-/** Makes a function of a list out of one of its runs, which runs once for each. It returns the results of all runs. */
+/** Makes a function that gives the result of `compute` for each run of a list. A run that it has seen is not computed again. */
 export function byRun<Result>(compute: (run: Units) => Result): (units: Units) => Result[] {
   const ofRun = memoized(compute);
   return (units) => runsOf(units).map(ofRun);
@@ -63,7 +63,7 @@ export function concatenated<Item>(lists: readonly (readonly Item[])[]): Item[] 
 }
 
 /** Makes a function that does what `groupBy` does, and calls `keyOf` only for the runs that are new. */
-export function groupingBy<Key>(keyOf: (unit: UnitStatus) => Key): (units: Units) => ReadonlyMap<Key, Group> {
+function groupingBy<Key>(keyOf: (unit: UnitStatus) => Key): (units: Units) => ReadonlyMap<Key, Group> {
   const groupsByRun = byRun((run) => groupBy(run, keyOf));
   return memoized((units: Units) => mergedGroups(groupsByRun(units)));
 }

@@ -4,12 +4,13 @@ import { compareText, memoized } from "../lib/collections.ts";
 import { capitalize, count, someOf } from "../lib/text.ts";
 import { bareName } from "../model/short-names.ts";
 import type { UnitStatus } from "../model/status.ts";
+import { isAiling } from "../model/unit.ts";
 import { applyingLabel, healthNote, machinesReady, runningVersions, wantedVersion } from "./facts.ts";
 import { EMPTY, folded, joined, type Markdown, md, prose, table, text } from "./markdown.ts";
 import { namesAmong } from "./names.ts";
 import { unitNamer } from "./namesakes.ts";
 import { type CommitLinker, commitLinker, commitWithAuthor } from "./page-parts.ts";
-import { groupingByTrouble, healthTally, inOrderOfTrouble, isAiling } from "./tally.ts";
+import { groupingByTrouble, healthTally, inOrderOfTrouble } from "./tally.ts";
 import { readableTime } from "./times.ts";
 import type { Group, Units } from "./unit-changes.ts";
 

@@ -7,14 +7,7 @@ import { shortNamer } from "../model/short-names.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
 import { leadOf, sentences, summaryOf } from "../report/concern-text.ts";
 import { type Concern, type ConcernKind, concernsOf, hasTrouble, isTrouble, worstFirst } from "../report/concerns.ts";
-import {
-  applyingLabel,
-  healthNote,
-  machinesReady,
-  newestCommit,
-  runningVersions,
-  wantedVersion,
-} from "../report/facts.ts";
+import { applyingLabel, machinesReady, newestCommit, runningVersions, wantedVersion } from "../report/facts.ts";
 import { namesIn, withShortIds } from "../report/names.ts";
 import { unitRows } from "../report/rows.ts";
 import { byUrgency } from "../report/tally.ts";
@@ -28,7 +21,7 @@ import {
   type UnitLink,
   unitIn,
 } from "./links.ts";
-import { causeOfAiling, nextStepOn } from "./next-steps.ts";
+import { causeOfAiling, causeOfHealth, nextStepOn } from "./next-steps.ts";
 
 export interface ConcernView {
   kind: ConcernKind;
@@ -159,7 +152,7 @@ function rowsOf(statuses: readonly TargetStatus[], category: "cluster" | "operat
     ),
   );
   const noteOn = (row: (typeof rows)[number]) => {
-    const note = row.health === "failed" || row.health === "degraded" ? causeOfAiling(row) : healthNote(row);
+    const note = causeOfHealth(row);
     return drifted.has(`${row.target} ${row.name}`) ? sentences(note, "Drift: it was changed by hand") : note;
   };
   return rows.map((row) => ({

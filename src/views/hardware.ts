@@ -56,7 +56,7 @@ function poolsOf(status: TargetStatus): PoolView[] {
     racks: (pool.racks ?? []).map((rack) => ({ name: rack.name, servers: rack.servers.flatMap(take) })).sort(byRack),
     withoutSpare: withoutSpare(pool),
   }));
-  // Git has dropped these, or an earlier release wrote the status, without racks.
+  // No rack lists these servers: git has dropped them, or the status is from a release that recorded no racks.
   const rest = { name: "", servers: [...unplaced.values()].flat() };
   const [only] = views;
   if (rest.servers.length === 0) return views;

@@ -5,8 +5,10 @@ import { CONFIG_FILE } from "../model/fleet.ts";
 import type { MachineStatus } from "../model/running.ts";
 import { bareName } from "../model/short-names.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
+import { isAiling } from "../model/unit.ts";
 import { sentences } from "../report/concern-text.ts";
 import type { Concern, ConcernKind } from "../report/concerns.ts";
+import { healthNote } from "../report/facts.ts";
 import { unitIn } from "./links.ts";
 
 const IF_FROM_GIT = "If a commit caused this, push a fix.";
@@ -47,8 +49,14 @@ function suspectIn({ groups = [] }: UnitStatus): MachineStatus | undefined {
   return unready.find(hasFailedWorkflow) ?? unready[0];
 }
 
+/** A status has no field for this but the workflow's state, in the words of its controller. */
 export function hasFailedWorkflow({ workflow = "" }: MachineStatus): boolean {
   return /FAILED|TIMEOUT/.test(workflow);
+}
+
+/** Why a unit has its health. It is empty if that needs no saying. */
+export function causeOfHealth(unit: UnitStatus): string {
+  return isAiling(unit) ? causeOfAiling(unit) : healthNote(unit);
 }
 
 /** A cluster's own message often says only that a machine is in trouble. That machine's condition says why. */

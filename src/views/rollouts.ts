@@ -63,14 +63,23 @@ function rolloutView(rollout: Rollout, status: TargetStatus, fleet: Fleet): Roll
       until: untilByUnit.get(by ?? name),
     }));
   return {
-    ...{ target: status.target, commit: commitLink(rollout, fleet), state, message, startedAt, progressedAt, endedAt },
+    target: status.target,
+    commit: commitLink(rollout, fleet),
+    state,
+    message,
+    startedAt,
+    progressedAt,
+    endedAt,
     done: clusters.filter((turn) => turn.state === "done").length,
     total: clusters.length,
     waves: waves.map(([number, turns]) => ({
       number,
       isCanary: turns.some(({ canary }) => canary),
       turns: turns.map((turn) => ({
-        ...{ target: status.target, id: turn.name, label: shortName(turn.name), state: turn.state },
+        target: status.target,
+        id: turn.name,
+        label: shortName(turn.name),
+        state: turn.state,
         note: noteOn(turn, status),
       })),
     })),

@@ -5,10 +5,11 @@ import type { Turn } from "../model/rollout.ts";
 import type { GroupStatus, MachineStatus } from "../model/running.ts";
 import { bareName, describeId } from "../model/short-names.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
+import { isAiling } from "../model/unit.ts";
 import { describeUnit, type UnitDescription } from "../report/description.ts";
 import { APPLYING_LABELS, healthNote, machinesReady, runningVersions, wantedVersion } from "../report/facts.ts";
 import { withShortIds } from "../report/names.ts";
-import { inOrderOfTrouble, isAiling } from "../report/tally.ts";
+import { inOrderOfTrouble } from "../report/tally.ts";
 import { type DecisionView, decisionsIn } from "./decisions.ts";
 import { type DriftView, driftView } from "./drift.ts";
 import { type TargetView, targetView } from "./fleet.ts";
@@ -21,7 +22,7 @@ import {
   type UnitLink,
   unitIn,
 } from "./links.ts";
-import { causeOfAiling, nextStepForAiling } from "./next-steps.ts";
+import { causeOfHealth, nextStepForAiling } from "./next-steps.ts";
 
 export type LinkWithHealth = UnitLink & Pick<UnitStatus, "health"> & { note: string };
 
@@ -108,7 +109,7 @@ function healthOf(unit: UnitStatus, status: TargetStatus) {
   const { category, health, since, condition, suspended } = unit;
   return {
     health,
-    cause: isAiling(unit) ? causeOfAiling(unit) : healthNote(unit),
+    cause: causeOfHealth(unit),
     nextStep: isAiling(unit) ? nextStepForAiling(unit, status) : "",
     ...(category && { category }),
     ...(since && { since }),

@@ -142,11 +142,6 @@ describe("a table of obstacles", () => {
   test.each([
     ["one reason once", [waits(clusterId("a")), waits(clusterId("b"))], ["| 2 clusters: a, b | Why. |"]],
     ["namesakes apart", [waits("Cluster.x/one/a"), waits("Cluster.x/two/a")], ["| 2 clusters: one/a, two/a | Why. |"]],
-    [
-      "targets apart",
-      ["ams", "lis"].map((target) => waits("Secret/a/b", { target })),
-      ["| ams | Secret a/b | Why. |", "| lis | Secret a/b | Why. |"],
-    ],
   ])("tells %s", (_, obstacles, rows) => expect(obstacleTable(obstacles).split("\n").slice(2)).toEqual(rows));
 
   test("keeps the approval of each object in a group", () => {

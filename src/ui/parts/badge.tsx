@@ -3,10 +3,21 @@
 export type Tone = "bad" | "warn" | "busy" | "good" | "plain";
 
 const WORDS: Readonly<Record<Exclude<Tone, "plain">, readonly string[]>> = {
-  bad: ["failed", "unreachable", "invalid", "halted", "error", "refused", "change failed", "not ready"],
+  bad: ["failed", "unreachable", "invalid", "halted", "error", "refused", "change failed"],
   warn: [
-    ...["degraded", "blocked", "held", "drift", "drifted", "open", "unseen", "pending", "out of service"],
-    ...["change held", "change blocked", "change not applied"],
+    "degraded",
+    "blocked",
+    "held",
+    "drift",
+    "drifted",
+    "open",
+    "unseen",
+    "pending",
+    "out of service",
+    "not ready",
+    "change held",
+    "change blocked",
+    "change not applied",
   ],
   busy: ["progressing", "running", "soaking", "deleting", "rollout", "unready"],
   good: ["ready", "synced", "done", "corrected"],

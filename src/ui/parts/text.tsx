@@ -8,7 +8,7 @@ import { hrefOfUnit } from "../route.ts";
 const AGE_TICK_MS = 10_000;
 const SHORT_REVISION = 7;
 
-/** Shows how long ago a time was. One that is still to come is shown as it is. */
+/** Shows how long ago a time was, or with `isAbsolute` the time itself. A time that is still to come needs that. */
 export function Time({ at, isAbsolute = false }: { at: string; isAbsolute?: boolean }) {
   const [, tick] = useState(0);
   useEffect(() => {
@@ -52,7 +52,7 @@ export function Source({ source: { file, line, url } }: { source: SourceLink }) 
 }
 
 /** What is in backticks is shown as code. */
-export function Advice({ text }: { text: string }) {
+function Advice({ text }: { text: string }) {
   return <>{text.split("`").map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}</>;
 }
 

@@ -50,7 +50,9 @@ export function ClusterList({ clusters, params }: { clusters: readonly UnitRowVi
   const isChosen = (row: UnitRowView) =>
     matchesSearch(params.q, row.label, row.target, row.health, row.running, row.wanted, row.applying, row.note) &&
     [...FACETS].every(([name, facet]) => !params[name] || params[name] === facet.of(row));
-  const rows = clusters.filter(isChosen).sort((a, b) => byName(a.label, b.label) || byName(a.target, b.target));
+  // The server sends trouble first. The tally keeps that order, and the rows go by name.
+  const chosen = clusters.filter(isChosen);
+  const rows = chosen.toSorted((a, b) => byName(a.label, b.label) || byName(a.target, b.target));
   const grouping = FACETS.get(params.group ?? "");
   const groups = [...groupBy(rows, (row) => grouping?.of(row) ?? "")].sort(([a], [b]) => byName(a, b));
 
@@ -73,7 +75,7 @@ export function ClusterList({ clusters, params }: { clusters: readonly UnitRowVi
         <span>
           {rows.length === clusters.length ? `${rows.length} in all:` : `${rows.length} of ${clusters.length}:`}
         </span>
-        {[...groupBy(clusters.filter(isChosen), ({ health }) => health)].map(([health, some]) => (
+        {[...groupBy(chosen, ({ health }) => health)].map(([health, some]) => (
           <span key={health}>
             {some.length} <Badge word={health} />
           </span>

@@ -21,7 +21,7 @@ function Server({ server }: Pick<MachineView, "server">) {
 
 const MACHINE_COLUMNS: readonly Column<MachineView>[] = [
   { heading: "Machine", cell: ({ name }) => name },
-  { heading: "State", cell: ({ ready }) => (ready ? <Badge word="ready" /> : <Badge word="not ready" tone="warn" />) },
+  { heading: "State", cell: ({ ready }) => <Badge word={ready ? "ready" : "not ready"} /> },
   { heading: "Phase", cell: ({ phase }) => phase },
   { heading: "Version", cell: ({ version }) => version },
   { heading: "Server", cell: ({ server }) => <Server server={server} /> },

@@ -5,8 +5,8 @@ import { Hold } from "../parts/approval.tsx";
 import { Sign } from "../parts/badge.tsx";
 import { FirstFew } from "../parts/lists.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
+import { Unit } from "../parts/text.tsx";
 import { usePolled } from "../polling.ts";
-import { hrefOfUnit } from "../route.ts";
 
 const MOST_DECISIONS = 50;
 
@@ -43,8 +43,7 @@ function Decision({ decision }: { decision: DecisionView }) {
   return (
     <section class="card warn">
       <h2>
-        <Sign tone="warn" />{" "}
-        <span class="title">{isKnown ? <a href={hrefOfUnit(unit)}>{unit.label}</a> : unit.label}</span> is held{" "}
+        <Sign tone="warn" /> <span class="title">{isKnown ? <Unit unit={unit} /> : unit.label}</span> is held{" "}
         <span class="quiet">on {unit.target}</span>
       </h2>
       <Hold decision={decision} />
