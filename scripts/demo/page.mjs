@@ -22,7 +22,8 @@ async function build(commit, controllers, { name, stores }) {
   await statusWhere(name, (status) => clustersOf(status).every(({ health }) => health === "ready") && !status.settling);
 }
 
-async function setTheScene(first) {
+/** Builds the fleet, and then starts a rollout, drops a cluster, breaks a machine and edits a cluster by hand. */
+async function stageTroubles(first) {
   await Promise.all([build(first, north, NORTH), build(first, south, SOUTH)]);
 
   edit(join(work, "sites", "north", "stores.csv"), new RegExp(`,${VERSION},`, "g"), `,${NEXT_VERSION},`);
@@ -71,7 +72,7 @@ writeFleet(work);
 const first = push("Describe the stores");
 const stopDaemon = startDaemon("--ui-listen", "127.0.0.1:0");
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stopWith());
-await setTheScene(first).then(keepUpgrading).catch(stopWith);
+await stageTroubles(first).then(keepUpgrading).catch(stopWith);
 
 const [, address] = /"page":"([^"]+)"/.exec(readFileSync(log, "utf8"));
 console.log(`

@@ -41,19 +41,22 @@ export function createWorkspace() {
 
   /** Waits until `find` returns something. */
   async function until(find) {
-    for (
-      const deadline = Date.now() + PATIENCE_MS;
-      Date.now() < deadline && daemon.exitCode === null;
-      await sleep(100)
-    ) {
+    const deadline = Date.now() + PATIENCE_MS;
+    while (Date.now() < deadline && daemon.exitCode === null) {
       const found = find();
       if (found) return found;
+      await sleep(100);
     }
     throw new Error(`The daemon did not get there. Its log is ${log}`);
   }
 
   return {
-    ...{ home, origin, work, live, log, until },
+    home,
+    origin,
+    work,
+    live,
+    log,
+    until,
     push(message) {
       git(work, "add", "--all");
       git(work, "commit", "--message", message);
@@ -61,7 +64,11 @@ export function createWorkspace() {
       return git(work, "rev-parse", "HEAD");
     },
     /** Waits until a target's status on the branch passes a test. */
-    statusWhere: (target, test) => until(() => [statusOf(target)].find((status) => status && test(status))),
+    statusWhere: (target, test) =>
+      until(() => {
+        const status = statusOf(target);
+        return status && test(status) ? status : undefined;
+      }),
     /** Returns the function that stops it. */
     startDaemon(...more) {
       const flags = [
