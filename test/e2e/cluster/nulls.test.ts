@@ -82,9 +82,8 @@ describe.runIf(hasCluster)("null fields", () => {
       ["a wrong value beside a null", { size: "big", selector: { matchLabels: null } }],
     ])("do not excuse %s", async (_title, spec) => {
       const fleet = await fleetWith(spec);
-      const { code, writes } = await fleet.sync("--adopt");
-      expect(code).not.toBe(0);
-      expect(writes.filter((write) => write.includes("/gadgets/"))).toEqual([]);
+      expect((await fleet.sync("--adopt")).code).not.toBe(0);
+      expect(await fleet.live("gadgets", "a", API)).toBeUndefined();
     });
   });
 });
