@@ -1,20 +1,18 @@
+// Runs real passes on the embedded target, through commits and crashes.
+
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { openDirectoryBackend } from "../../src/backends/directory/index.ts";
-import { followCommits } from "../../src/controller/commits.ts";
 import { syncOnce } from "../../src/controller/sync-once.ts";
 import { configuredTargets } from "../../src/controller/target-set.ts";
-import { SYSTEM_CLOCK } from "../../src/lib/io/system-clock.ts";
 import { idMatcher } from "../../src/lib/kube/object.ts";
-import { NO_LOG } from "../../src/lib/log.ts";
-import { GUARDS } from "../../src/plan/guards/index.ts";
 import { publish } from "../../src/publish/status-branch.ts";
 import { parseStatuses } from "../../src/publish/status-files.ts";
-import { createRedactor } from "../../src/report/redact.ts";
 import { openClone } from "../../src/source/clone.ts";
 import { openRemote } from "../../src/source/remote.ts";
 import { openStatusBranch } from "../../src/source/status-branch.ts";
-import { loader, snapshotOf } from "../support/check.ts";
+import { loader } from "../support/check.ts";
+import { branchInMemory } from "../support/in-memory.ts";
 import { annotated, capiCluster, configMap, settings, volumeClaim } from "../support/objects.ts";
 import { scratch } from "../support/programs.ts";
 import { createRepo } from "../support/repo.ts";
@@ -25,13 +23,7 @@ const { signal } = new AbortController();
 /** Real passes on the embedded target, over commits that are kept in memory. */
 function simulate() {
   const folder = scratch();
-  const snapshots = [];
-  const branch = {
-    withTip: (_, use) => use(String(snapshots.length - 1)),
-    snapshot: async (commit) => snapshots[commit],
-    read: async () => ({}),
-  };
-  const commits = followCommits(loader, branch, { path: "", clock: SYSTEM_CLOCK });
+  const { commit, latest, dependencies } = branchInMemory(loader);
   const calls = [];
   let writesLeft = Number.POSITIVE_INFINITY;
 
@@ -47,25 +39,14 @@ function simulate() {
     return { ...target, apply: mortal("apply"), remove: mortal("remove"), saveInventory: mortal("saveInventory") };
   }
   const targets = configuredTargets((config) => ({ config, connectionKey: "", open }), []);
-  const dependencies = {
-    loader,
-    loadCommit: commits.load,
-    earlierCommits: commits.earlier,
-    guards: GUARDS,
-    redactor: createRedactor(),
-    clock: SYSTEM_CLOCK,
-    log: NO_LOG,
-    path: "",
-  };
 
   return {
     calls,
-    commit: (files) => snapshots.push(snapshotOf(files)),
+    commit,
     async pass(dieAfter = Number.POSITIVE_INFINITY) {
       [writesLeft, calls.length] = [dieAfter, 0];
-      return (
-        await syncOnce(dependencies, { targets, head: await commits.latest(signal), published: new Map(), signal })
-      )[0].status;
+      return (await syncOnce(dependencies, { targets, head: await latest(signal), published: new Map(), signal }))[0]
+        .status;
     },
     async liveNames(kinds = ["ConfigMap", "PersistentVolumeClaim"]) {
       const live = await openDirectoryBackend(folder).observe();

@@ -4,50 +4,31 @@ import { expect, test } from "vitest";
 import { createFlapFilter } from "../../src/publish/flap-filter.ts";
 import { fileUrl, siteOf } from "../../src/report/links.ts";
 import { fleetFiles } from "../../src/report/status-pages.ts";
-
-const cluster = (name, health = "ready", version = "v1.33.1") => ({
-  name: `Cluster.x/a/${name}`,
-  category: "cluster",
-  health,
-  message: "why",
-  details: { version, machines: "5" },
-});
-const status = (fields) => ({
-  fleet: "f",
-  target: "ams",
-  path: "",
-  revision: "a".repeat(40),
-  appliedRevision: null,
-  state: "synced",
-  message: "",
-  units: [],
-  drift: [],
-  held: [],
-  failed: [],
-  waiting: [],
-  pending: [],
-  findings: [],
-  ...fields,
-});
+import { clusterStatus, targetStatus } from "../support/statuses.ts";
 
 test("names stay text in pictures", () => {
-  const svg = fleetFiles([status({ pools: [{ name: '<script a="">&\u0000', servers: 3, used: 2, spares: [] }] })]).get(
-    "pools.svg",
-  );
+  const svg = fleetFiles([
+    targetStatus({ pools: [{ name: '<script a="">&\u0000', servers: 3, used: 2, spares: [] }] }),
+  ]).get("pools.svg");
   expect(svg).toContain("&#60;script a=&#34;&#34;&#62;&#38;\ufffd");
 });
 
 test("an object that flaps for an hour makes a few commits, and other news does not wait for it", () => {
-  const damper = createFlapFilter();
+  const filter = createFlapFilter();
   const at = (second, other = "ready") =>
-    status({ units: [cluster("a", second % 20 ? "ready" : "degraded"), cluster("b", other)] });
+    targetStatus({
+      units: [
+        clusterStatus("a", { health: second % 20 ? "ready" : "degraded" }),
+        clusterStatus("b", { health: other }),
+      ],
+    });
   let commits = 0;
   for (let second = 10; second <= 3600; second += 10) {
-    if (damper.delay(at(second), at(second - 10), second * 1000) > 0) continue;
-    damper.published(second * 1000);
+    if (filter.delay(at(second), at(second - 10), second * 1000) > 0) continue;
+    filter.published(second * 1000);
     commits++;
   }
-  expect([commits, damper.delay(at(3610, "failed"), at(3600), 3_610_000)]).toEqual([9, 0]);
+  expect([commits, filter.delay(at(3610, "failed"), at(3600), 3_610_000)]).toEqual([9, 0]);
 });
 
 test.each([

@@ -3,9 +3,8 @@
 import { createServer } from "node:http";
 import { request } from "node:https";
 import { buffer } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
 import { writeKubeconfig } from "./control-plane.ts";
-import { listen } from "./programs.ts";
+import { listenForTest } from "./http-server.ts";
 
 /**
  * Stands between fleetwright and a real API server, and records every request. `intercept` may act first,
@@ -37,8 +36,7 @@ export async function startApiProxy(cluster) {
     upstream.end(body);
   });
   server.on("connection", () => proxy.connections++);
-  const access = { server: `http://127.0.0.1:${await listen(server)}`, "insecure-skip-tls-verify": true };
-  onTestFinished(() => server.close().closeAllConnections());
+  const access = { server: `http://127.0.0.1:${await listenForTest(server)}`, "insecure-skip-tls-verify": true };
 
   return Object.assign(proxy, {
     access,

@@ -2,16 +2,10 @@
 
 import { createServer } from "node:https";
 import { text } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
-import { certificate, listen, scratch } from "./programs.ts";
+import { listenForTest } from "./http-server.ts";
+import { certificate, scratch } from "./programs.ts";
 
 export const PASSWORD = "MARKER-password";
-
-/** Listens until the test ends, and returns the port. */
-export async function serve(server) {
-  onTestFinished(() => server.close().closeAllConnections());
-  return listen(server);
-}
 
 function answerGet({ url, headers }, response, page) {
   const isLoggedIn =
@@ -41,5 +35,5 @@ export async function startBmc(pages = {}, location = "/sessions/1") {
     }
     return answerGet(request, response, all[url] ?? {});
   });
-  return { port: await serve(server), calls };
+  return { port: await listenForTest(server), calls };
 }

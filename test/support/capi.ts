@@ -1,14 +1,9 @@
-// Cluster API clusters, with and without a ClusterClass.
+// Two small Cluster API repositories, one object a file: a classic cluster in v1beta1, and a class with clusters in v1beta2.
 
-import { custom, INFRA, namespace } from "./objects.ts";
-
-// Two small Cluster API repositories, one object a file: a classic cluster in v1beta1, and a class with a cluster in v1beta2.
+import { asFiles, classVariable, custom, INFRA, namespace, refTo } from "./objects.ts";
 
 const [CORE, BOOTSTRAP, CONTROL] = ["", "bootstrap.", "controlplane."].map((prefix) => `${prefix}cluster.x-k8s.io`);
 const make = (version) => (group, kind, name, spec) => custom(`${group}/${version}`, kind, [name, "retail"], spec);
-const refTo = ({ apiVersion, kind, metadata }) => ({ apiVersion, kind, name: metadata.name });
-const asFiles = (objects) =>
-  Object.fromEntries(Object.entries(objects).map(([name, object]) => [`${name}.yaml`, object]));
 
 function classic() {
   const old = make("v1beta1");
@@ -64,7 +59,6 @@ function topology() {
   const [small, large] = ["small", "large"].map((name) => template(INFRA, "DevMachineTemplate", name, { size: name }));
   const join = template(BOOTSTRAP, "KubeadmConfigTemplate", "join", { verbosity: 1 });
   const holder = (object) => ({ templateRef: refTo(object) });
-  const variable = (name, required, openAPIV3Schema) => ({ name, required, schema: { openAPIV3Schema } });
   const selector = {
     apiVersion: join.apiVersion,
     kind: join.kind,
@@ -109,9 +103,9 @@ function topology() {
         ],
       },
       variables: [
-        variable("site", true, { type: "string", "x-kubernetes-validations": [{ rule: "self == oldSelf" }] }),
-        variable("maxPods", true, { type: "integer", maximum: 250, default: 110 }),
-        variable("ports", false, {
+        classVariable("site", true, { type: "string", "x-kubernetes-validations": [{ rule: "self == oldSelf" }] }),
+        classVariable("maxPods", true, { type: "integer", maximum: 250, default: 110 }),
+        classVariable("ports", false, {
           type: "object",
           properties: { first: { type: "integer", default: 1 }, last: { type: "integer" } },
           "x-kubernetes-validations": [{ rule: "self.first <= self.last" }],

@@ -1,3 +1,5 @@
+// Loads and validates files in the test's own process, as `validate` does.
+
 import { BACKENDS } from "../../src/backends/index.ts";
 import { allRules } from "../../src/cli/wiring/rules.ts";
 import { createLoader } from "../../src/desired/load.ts";

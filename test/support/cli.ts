@@ -38,6 +38,11 @@ export function fleetwright(args, env, cli) {
   return start(args, env, cli).done;
 }
 
+/** The JSON of `plan`, for the edits in a working tree that are not committed yet. */
+export async function planOf(folder, ...flags) {
+  return JSON.parse((await fleetwright(["plan", folder, "--base", "HEAD", "--format", "json", ...flags])).stdout);
+}
+
 export async function startDaemon(args, env, cli) {
   // On leap days only, so that no full pass falls into a test that counts requests.
   const daemon = start(["run", "--listen", "127.0.0.1:0", "--schedule", "0 0 29 2 *", ...args], env, cli);

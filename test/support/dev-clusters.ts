@@ -1,16 +1,12 @@
 // Small clusters that real Cluster API can build, on the in-memory machines of its test provider. One object a file.
 
-import { custom, INFRA, namespace } from "./objects.ts";
+import { asFiles, classVariable, custom, INFRA, namespace, refTo } from "./objects.ts";
 
 const CORE = "cluster.x-k8s.io";
-export const BOOTSTRAP = `bootstrap.${CORE}`;
+const BOOTSTRAP = `bootstrap.${CORE}`;
 const CONTROL = `controlplane.${CORE}`;
 const VERSION = "v1.33.1";
 const NETWORK = { pods: { cidrBlocks: ["10.40.0.0/16"] } };
-
-function asFiles(objects) {
-  return Object.fromEntries(Object.entries(objects).map(([name, object]) => [`${name}.yaml`, object]));
-}
 
 /** Arguments in the given order: a map in v1beta1, and a list in v1beta2. */
 export function argumentsIn(api, values) {
@@ -43,17 +39,13 @@ function partsIn(ns, api) {
   };
 }
 
-function fullReference({ apiVersion, kind, metadata }) {
-  return { apiVersion, kind, name: metadata.name };
-}
-
 /** The cluster `shop`, with one machine in its control plane and one in its pool `web`. */
 export function plainCluster(ns, api = "v1beta2") {
   const { make, kubeadmConfigSpec, objects } = partsIn(ns, api);
   const isOld = api === "v1beta1";
   const to = (object) =>
     isOld
-      ? fullReference(object)
+      ? refTo(object)
       : { apiGroup: object.apiVersion.split("/")[0], kind: object.kind, name: object.metadata.name };
   const infra = make(INFRA, "DevCluster", "shop", { backend: { inMemory: {} } });
   // The test provider crashes on a DevCluster that has no annotations.
@@ -99,14 +91,14 @@ export function workerPatch(name, field, source, api = "v1beta2") {
 }
 
 export function variable(name, openAPIV3Schema) {
-  return { name, required: false, schema: { openAPIV3Schema } };
+  return classVariable(name, false, openAPIV3Schema);
 }
 
 /** The same cluster, made from the class `standard`. A patch reads `greeting` and `logs`, and none reads `owner`. */
 export function topologyCluster(ns, api = "v1beta2") {
   const { make, template, kubeadmConfigSpec, objects } = partsIn(ns, api);
   const isOld = api === "v1beta1";
-  const holder = (object) => ({ [isOld ? "ref" : "templateRef"]: fullReference(object) });
+  const holder = (object) => ({ [isOld ? "ref" : "templateRef"]: refTo(object) });
   const infra = template(INFRA, "DevClusterTemplate", "infra", { backend: { inMemory: {} } });
   const cp = template(CONTROL, "KubeadmControlPlaneTemplate", "cp", { kubeadmConfigSpec });
   const worker = { bootstrap: holder(objects.join), infrastructure: holder(objects.workers) };

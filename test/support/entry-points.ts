@@ -52,7 +52,7 @@ export function application(name, source, spec = {}) {
   });
 }
 
-export const follower = loaderWith({ reuse: false, follow: true, kustomize: () => [programs.kustomize, "build"] });
+const follower = loaderWith({ reuse: false, follow: true, kustomize: () => [programs.kustomize, "build"] });
 
 /** Loads the files as `--follow` does. `objects` and `ids` are what would be applied to a target: by default, the first. */
 export async function followed(files) {

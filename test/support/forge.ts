@@ -1,8 +1,8 @@
 // A stand-in for the parts of GitHub's and GitLab's REST APIs that are used, written from their documentation.
+
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
-import { listen } from "./programs.ts";
+import { listenForTest } from "./http-server.ts";
 
 export const FORGE_TOKEN = "forge-token-marker";
 const ROUTES = {
@@ -86,7 +86,6 @@ export async function startForge(kind, under = "") {
     if (forge.intercept?.(request, response)) return;
     if (!forge.hangs) response.writeHead(status).end(JSON.stringify(body));
   });
-  onTestFinished(() => server.close().closeAllConnections());
-  const origin = `http://127.0.0.1:${await listen(server)}`;
+  const origin = `http://127.0.0.1:${await listenForTest(server)}`;
   return Object.assign(forge, { origin, api: origin + root, url: `${origin}${under}/ops/fleet` });
 }

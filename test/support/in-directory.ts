@@ -2,6 +2,7 @@
 
 import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { expect } from "vitest";
 import { parse } from "yaml";
 import { lazy } from "../../src/lib/collections.ts";
 import { createFleet } from "./cli.ts";
@@ -18,6 +19,7 @@ export function fleetInDirectory(files) {
     directory,
     file,
     live,
+    loseInventory: () => rmSync(join(directory, "default", ".fleetwright", "inventory")),
     /** Changes a live object by hand. */
     edit(id, change, target = "default") {
       const object = live(id, target);
@@ -25,6 +27,13 @@ export function fleetInDirectory(files) {
       writeFiles(directory, { [`${target}/${id}.yaml`]: object });
     },
   });
+}
+
+/** The same, after a first sync that has applied everything. */
+export async function syncedInDirectory(files) {
+  const fleet = fleetInDirectory(files);
+  expect(await fleet.sync()).toMatchObject({ code: 0, status: { state: "synced" } });
+  return fleet;
 }
 
 /**

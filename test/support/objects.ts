@@ -2,6 +2,11 @@
 
 const metadata = (name, namespace) => ({ name, ...(namespace && { namespace }) });
 
+/** Gives each object a file of its name. */
+export function asFiles(objects) {
+  return Object.fromEntries(Object.entries(objects).map(([name, object]) => [`${name}.yaml`, object]));
+}
+
 export function settings(spec, name = "default") {
   return { "fleetwright.yaml": { apiVersion: "fleetwright.dev/v1", kind: "Fleet", metadata: { name }, spec } };
 }
@@ -71,6 +76,15 @@ export function crd(
 
 export const CAPI = "cluster.x-k8s.io/v1beta2";
 export const INFRA = "infrastructure.cluster.x-k8s.io";
+
+export function refTo({ apiVersion, kind, metadata }) {
+  return { apiVersion, kind, name: metadata.name };
+}
+
+/** A variable of a ClusterClass. */
+export function classVariable(name, required, openAPIV3Schema) {
+  return { name, required, schema: { openAPIV3Schema } };
+}
 
 /** Stand-ins for Cluster API's CRDs. */
 export const CAPI_CRDS = [

@@ -7,7 +7,7 @@ import { parseId } from "../../src/lib/kube/object.ts";
 import { combineTraits } from "../../src/model/traits.ts";
 import { createPlanInput } from "../../src/plan/input.ts";
 
-export const NOW = new Date("2030-01-01T12:00:00Z");
+const NOW = new Date("2030-01-01T12:00:00Z");
 
 const needs = (object) => object.spec.needs ?? [];
 

@@ -1,7 +1,7 @@
 // Files on disk, and real git repositories that hold them.
 
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { toYaml } from "../../src/lib/kube/yaml-text.ts";
 import { programs, scratch } from "./programs.ts";
@@ -36,6 +36,12 @@ export function writeFiles(folder, files) {
     writeFileSync(path, textOf(content));
   }
   return folder;
+}
+
+/** The text of every file below a folder, by path. */
+export function filesBelow(folder) {
+  const paths = readdirSync(folder, { recursive: true }).filter((path) => statSync(join(folder, path)).isFile());
+  return Object.fromEntries(paths.sort().map((path) => [path, readFileSync(join(folder, path), "utf8")]));
 }
 
 /** What `git init` makes, without a process for it. Housekeeping is off, as git would start one for that on each commit. */

@@ -1,8 +1,6 @@
-// Objects with their expected verdicts, which are put both to us and to a real API server.
+// Objects with the rule that they break, or null. One suite asks fleetwright, and another a real API server.
 
 import { configMap, crd, custom, deployment, namespace, secret } from "./objects.ts";
-
-// Objects with the rule that they break, or null. One suite asks fleetwright, and another a real API server.
 
 const withMeta = (metadata) => ({ ...configMap("a"), metadata: { name: "a", ...metadata } });
 const withPod = (spec) =>

@@ -30,7 +30,13 @@ export function targetStatus(fields = {}) {
     appliedRevision: "a".repeat(40),
     state: "synced",
     message: "Everything in git is applied.",
-    ...{ units: [], drift: [], held: [], failed: [], waiting: [], pending: [], findings: [] },
+    units: [],
+    drift: [],
+    held: [],
+    failed: [],
+    waiting: [],
+    pending: [],
+    findings: [],
     ...fields,
   };
 }

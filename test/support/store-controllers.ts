@@ -12,7 +12,7 @@ export const HARDWARE = { "hardware.csv": servers([...Array(22).fill("type=cp"),
 const CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name";
 const ROLES = ["cp", "web"];
 
-export const storePath = (name = "") => `/apis/anywhere.eks.amazonaws.com/v1alpha1/namespaces/fra/clusters/${name}`;
+const storePath = (name = "") => `/apis/anywhere.eks.amazonaws.com/v1alpha1/namespaces/fra/clusters/${name}`;
 
 export function playStores(cluster) {
   const machinePath = (name) => inSystem(CAPI, "machines", name);

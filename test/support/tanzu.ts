@@ -1,20 +1,19 @@
 // The manifests of a Tanzu cluster.
 
-import { annotated, CAPI, custom, INFRA } from "./objects.ts";
+import { annotated, CAPI, classVariable, custom, INFRA } from "./objects.ts";
 
 export const POOL = "cluster/topology/nodePools/0";
 
 /** A Mission Control manifest, and a reference copy of its class. */
 export function tanzuFiles(ns = "shop") {
   const holder = { templateRef: { apiVersion: `${INFRA}/v1`, kind: "DevMachineTemplate", name: "any" } };
-  const variable = (name, required, openAPIV3Schema) => ({ name, required, schema: { openAPIV3Schema } });
   const clusterClass = custom(CAPI, "ClusterClass", ["standard", ns], {
     infrastructure: holder,
     controlPlane: holder,
     workers: { machineDeployments: [{ class: "node-pool", bootstrap: holder, infrastructure: holder }] },
     variables: [
-      variable("vmClass", true, { type: "string" }),
-      variable("days", false, { type: "integer", minimum: 7 }),
+      classVariable("vmClass", true, { type: "string" }),
+      classVariable("days", false, { type: "integer", minimum: 7 }),
     ],
   });
   const osImage = { name: "ubuntu", version: "22.04", arch: "amd64" };

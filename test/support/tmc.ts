@@ -3,9 +3,9 @@
 import { createHash, randomUUID } from "node:crypto";
 import { createServer } from "node:https";
 import { text } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
 import { lazy } from "../../src/lib/collections.ts";
-import { certificate, lastingScratch, listen } from "./programs.ts";
+import { listenForTest } from "./http-server.ts";
+import { certificate, lastingScratch } from "./programs.ts";
 
 const API_TOKEN = "api-token-marker";
 export const PASSWORD = "password-marker";
@@ -212,8 +212,7 @@ export async function startTmc(tlsOptions = {}) {
     const [status, body, headers] = await answer(request, await text(request));
     response.writeHead(status, headers).end(JSON.stringify(body));
   });
-  onTestFinished(() => server.close().closeAllConnections());
-  const host = `127.0.0.1:${await listen(server)}`;
+  const host = `127.0.0.1:${await listenForTest(server)}`;
   const common = { TMC_ENDPOINT: host, VMW_CLOUD_ENDPOINT: host, CA_FILE: tls.certFile };
   return Object.assign(tmc, {
     saas: { ...common, VMW_CLOUD_API_TOKEN: API_TOKEN, PROJECT_ID: "project" },

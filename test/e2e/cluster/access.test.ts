@@ -1,6 +1,6 @@
 // Checks each way to reach a real API server, and that secrets stay hidden.
 
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { answer } from "../../support/api-proxy.ts";
@@ -10,7 +10,7 @@ import { startForwardProxy } from "../../support/network.ts";
 import { configMap, csv, row, secret } from "../../support/objects.ts";
 import { fleetOn } from "../../support/on-cluster.ts";
 import { freePort, hasCluster, scratch } from "../../support/programs.ts";
-import { git } from "../../support/repo.ts";
+import { filesBelow, git } from "../../support/repo.ts";
 
 describe.runIf(hasCluster)("reaching a real API server", () => {
   const cluster = useControlPlane();
@@ -131,15 +131,12 @@ describe.runIf(hasCluster)("reaching a real API server", () => {
     );
     outputs.push(await fleetwright(["validate", fleet.work]));
 
-    const cached = readdirSync(fleet.cache, { recursive: true })
-      .map((file) => join(fleet.cache, file))
-      .filter((file) => statSync(file).isFile());
     const everything = JSON.stringify([
       outputs,
       git(fleet.origin, "log", "--patch", "fleet-status"),
       await cluster.get("/api/v1/namespaces/fleetwright-system/configmaps"),
       (await fleet.live("secrets", "login")).metadata,
-      cached.map((file) => readFileSync(file, "latin1")),
+      filesBelow(fleet.cache),
     ]);
     for (const trace of ["MARKER-", btoa("MARKER")]) expect(everything).not.toContain(trace);
   });

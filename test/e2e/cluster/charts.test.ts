@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { chartFiles, under } from "../../support/charts.ts";
-import { fleetwright } from "../../support/cli.ts";
+import { fleetwright, planOf } from "../../support/cli.ts";
 import { useControlPlane } from "../../support/control-plane.ts";
 import { fleetOn } from "../../support/on-cluster.ts";
 import { hasCluster, programs, scratch } from "../../support/programs.ts";
@@ -40,8 +40,7 @@ describe.skipIf(!hasCluster || !programs.helm || !programs.kustomize)("a chart's
     const again = await fleet.sync();
     expect(again).toMatchObject({ code: 0, writes: [], status: { drift: [] } });
     expect((await fleet.diff()).code).toBe(0);
-    const plan = await fleetwright(["plan", fleet.work, "--base", "HEAD", "--format", "json"]);
-    expect(JSON.parse(plan.stdout).changes).toEqual([]);
+    expect((await planOf(fleet.work)).changes).toEqual([]);
   });
 
   test("stay while the other fields change, and a new one is set", async () => {

@@ -1,13 +1,12 @@
 // Takes over from Flux and Argo CD on a real API server. Flux's own CRDs and build are real; no controller runs.
 
-import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { parseAllDocuments } from "yaml";
-import { install, useControlPlane } from "../../support/control-plane.ts";
+import { useControlPlane } from "../../support/control-plane.ts";
 import { condition, rollOut } from "../../support/controllers.ts";
 import { application, bootstrap, kustomization, PRUNING } from "../../support/entry-points.ts";
-import { annotated, configMap, deployment, namespace, secret, settings } from "../../support/objects.ts";
+import { applyAsFlux, installFlux } from "../../support/flux.ts";
+import { annotated, configMap, deployment, secret, settings } from "../../support/objects.ts";
 import { fleetOn } from "../../support/on-cluster.ts";
 import { hasCluster, programs, scratch } from "../../support/programs.ts";
 import { git, writeFiles } from "../../support/repo.ts";
@@ -17,25 +16,15 @@ const RBAC = "rbac.authorization.k8s.io/v1";
 
 describe.runIf(hasCluster && programs.flux && programs.kustomize)("entry points on a real API server", () => {
   const cluster = useControlPlane();
-  const flux = (...args) => execFileSync(programs.flux, args, { encoding: "utf8", env: { HOME: scratch() } });
+  beforeAll(() => installFlux(cluster));
 
-  beforeAll(async () => {
-    const manifests = parseAllDocuments(
-      flux("install", "--export", "--components=source-controller,kustomize-controller"),
-    );
-    await install(
-      cluster,
-      manifests.map((each) => each.toJS()).filter((each) => each?.kind === "CustomResourceDefinition"),
-    );
-    await cluster.create("/api/v1/namespaces", namespace("flux-system"));
-  });
-
-  /** Applies a Kustomization as its controller does: Flux's build, under Flux's field manager. */
-  function applyAsFlux(files, entry) {
+  function applyEntryPoint(files, entry) {
     const folder = writeFiles(scratch(), { ...files, "entry.yaml": entry });
-    const where = ["--path", join(folder, entry.spec.path), "--kustomization-file", join(folder, "entry.yaml")];
-    const built = flux("build", "kustomization", entry.metadata.name, ...where, "--dry-run");
-    cluster.kubectl(["apply", "--server-side", "--field-manager=kustomize-controller", "-f", "-"], built);
+    applyAsFlux(cluster, {
+      name: entry.metadata.name,
+      path: join(folder, entry.spec.path),
+      file: join(folder, "entry.yaml"),
+    });
   }
 
   test("a Flux repository goes from report-only to adopted, and no object is made anew", async () => {
@@ -67,7 +56,7 @@ describe.runIf(hasCluster && programs.flux && programs.kustomize)("entry points 
       return files;
     });
     for (const entry of [files["site/flux-system/gotk-sync.yaml"][1], files["site/infra.yaml"], files["site/app.yaml"]])
-      applyAsFlux(files, entry);
+      applyEntryPoint(files, entry);
     const everything = () =>
       JSON.parse(cluster.kubectl(["get", "configmaps,deployments,kustomizations,gitrepositories", "-A", "-o", "json"]))
         .items.filter(({ metadata }) => [fleet.ns, "flux-system"].includes(metadata.namespace))

@@ -3,19 +3,14 @@
 import fc from "fast-check";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { openKubernetesBackend } from "../../../src/backends/kubernetes/index.ts";
-import { followCommits } from "../../../src/controller/commits.ts";
-import { SYSTEM_CLOCK } from "../../../src/lib/io/system-clock.ts";
 import { idOf } from "../../../src/lib/kube/object.ts";
-import { NO_LOG } from "../../../src/lib/log.ts";
-import { GUARDS } from "../../../src/plan/guards/index.ts";
 import { createReconciler } from "../../../src/reconcile/reconciler.ts";
-import { createRedactor } from "../../../src/report/redact.ts";
-import { snapshotOf } from "../../campaign/world/repository.ts";
 import { loaderWith } from "../../support/check.ts";
 import { install, useControlPlane } from "../../support/control-plane.ts";
+import { branchInMemory } from "../../support/in-memory.ts";
 import { CAPI, CAPI_CRDS, capiCluster, configMap, crd, deployment, namespace, secret } from "../../support/objects.ts";
 import { forgetInventory } from "../../support/on-cluster.ts";
-import { textOf } from "../../support/repo.ts";
+import { hasCluster } from "../../support/programs.ts";
 
 const cluster = useControlPlane();
 const { signal } = new AbortController();
@@ -32,24 +27,14 @@ function pathOf({ apiVersion, kind, metadata }) {
 
 async function startFleet(ns) {
   await forgetInventory(cluster);
-  const snapshots = [];
-  const branch = {
-    withTip: (_, use) => use(String(snapshots.length - 1)),
-    snapshot: async (commit) => snapshots[commit],
-    read: async () => ({}),
-  };
-  const commits = followCommits(loader, branch, { path: "", clock: SYSTEM_CLOCK });
-  const dependencies = {
-    ...{ loader, loadCommit: commits.load, earlierCommits: commits.earlier, guards: GUARDS },
-    ...{ redactor: createRedactor(), clock: SYSTEM_CLOCK, log: NO_LOG, path: "" },
-  };
+  const { commit, latest, dependencies } = branchInMemory(loader);
   const open = async (onChange) => openKubernetesBackend({ access: { files: [cluster.kubeconfig] }, onChange });
   const heard = new Set();
   const watching = createReconciler(dependencies, { name: "default", open }, (id) => heard.add(id));
   onTestFinished(watching.close);
 
   async function run(reconciler, changed) {
-    const head = await commits.latest(signal);
+    const head = await latest(signal);
     const request = { head, target: head.fleet.targets[0], published: fleet.status, siblings: [], changed, signal };
     return reconciler.reconcile({ ...request, reports: () => ({ statuses: [], awaited: [] }) });
   }
@@ -61,7 +46,7 @@ async function startFleet(ns) {
     commit(changes) {
       fleet.files = { ...fleet.files, ...changes };
       const present = Object.entries(fleet.files).filter(([, content]) => content);
-      snapshots.push(snapshotOf({ files: Object.fromEntries(present.map(([path, each]) => [path, textOf(each)])) }));
+      commit(Object.fromEntries(present));
     },
     /** Returns once the watch has delivered the change, if there was one. */
     async byHand(object, change) {
@@ -81,7 +66,7 @@ async function startFleet(ns) {
       return run(fresh, "all").finally(fresh.close);
     },
     skipTo: async () => {
-      const head = await commits.latest(signal);
+      const head = await latest(signal);
       return watching.skipTo({ head, target: head.fleet.targets[0], published: fleet.status });
     },
   };
@@ -145,7 +130,7 @@ const STEPS = {
   commitNote: (fleet, number) => fleet.commit({ "README.md": `Note ${number}` }),
 };
 
-test("through edits, reports and commits", async () => {
+test.runIf(hasCluster)("through edits, reports and commits", async () => {
   const step = fc.tuple(fc.constantFrom(...Object.keys(STEPS)), fc.nat(99));
   const fleet = await startFleet("random");
   const looks = [];
@@ -162,19 +147,22 @@ test("through edits, reports and commits", async () => {
   expect(looks.filter((units) => units <= 4).length).toBeGreaterThan(looks.length / 2);
 });
 
-test("a commit that does not touch the target needs no pass, and the next pass builds on it", async () => {
-  const fleet = await startFleet("skipping");
-  fleet.commit({ "README.md": "A note" });
-  fleet.status = await fleet.skipTo();
-  expect(fleet.status).toMatchObject({ state: "synced", revision: "1", appliedRevision: "1" });
+test.runIf(hasCluster)(
+  "a commit that does not touch the target needs no pass, and the next pass builds on it",
+  async () => {
+    const fleet = await startFleet("skipping");
+    fleet.commit({ "README.md": "A note" });
+    fleet.status = await fleet.skipTo();
+    expect(fleet.status).toMatchObject({ state: "synced", revision: "1", appliedRevision: "1" });
 
-  fleet.commit({ "west.yaml": undefined });
-  expect(await fleet.skipTo()).toBeUndefined();
-  await fleet.pass();
-  expect(fleet.status).toMatchObject({ state: "held", revision: "2", appliedRevision: "1" });
-});
+    fleet.commit({ "west.yaml": undefined });
+    expect(await fleet.skipTo()).toBeUndefined();
+    await fleet.pass();
+    expect(fleet.status).toMatchObject({ state: "held", revision: "2", appliedRevision: "1" });
+  },
+);
 
-test("after a restart, a skipped commit still counts as the one that was applied", async () => {
+test.runIf(hasCluster)("after a restart, a skipped commit still counts as the one that was applied", async () => {
   const fleet = await startFleet("restarting");
   fleet.commit({ "README.md": "A note" });
   fleet.status = await fleet.skipTo();

@@ -1,6 +1,5 @@
 // Syncs a repository that has grown elsewhere, and adopts objects from Flux and Argo CD.
 
-import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
@@ -19,7 +18,7 @@ import {
 } from "../../support/objects.ts";
 import { fleetOn, forgetInventory } from "../../support/on-cluster.ts";
 import { hasCluster, hasGitea, programs, scratch, sshKey } from "../../support/programs.ts";
-import { git, writeFiles } from "../../support/repo.ts";
+import { filesBelow, git, writeFiles } from "../../support/repo.ts";
 import { ageKey } from "../../support/sops.ts";
 
 describe.runIf(hasCluster && hasGitea && programs.sops && programs.kustomize)(
@@ -114,13 +113,10 @@ describe.runIf(hasCluster && hasGitea && programs.sops && programs.kustomize)(
       expect((await repo.status()).appliedRevision).toBe(commit);
 
       git(repo.work, "fetch", repo.url.replace("//", `//ops:${gitea.token}@`), "fleet-status");
-      const files = readdirSync(home, { recursive: true })
-        .map((file) => join(home, file))
-        .filter((file) => statSync(file).isFile());
       const traces = [
         outputs,
         git(repo.work, "log", "-p", "FETCH_HEAD"),
-        files.map((file) => readFileSync(file, "latin1")),
+        filesBelow(home),
         await cluster.get("/api/v1/namespaces/fleetwright-system/configmaps"),
       ];
       expect(JSON.stringify(traces)).not.toMatch(

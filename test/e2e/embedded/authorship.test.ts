@@ -2,9 +2,9 @@
 
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { createFleet, fleetwright } from "../../support/cli.ts";
+import { planOf } from "../../support/cli.ts";
+import { syncedInDirectory } from "../../support/in-directory.ts";
 import { capiCluster, configMap, settings } from "../../support/objects.ts";
-import { scratch } from "../../support/programs.ts";
 import { writeFiles } from "../../support/repo.ts";
 
 /** It opens for a minute on leap days. */
@@ -14,14 +14,8 @@ const clusters = (a, b) => ({
 });
 const unitIn = (status, name) => status.units.find((unit) => unit.name.endsWith(`/${name}`));
 
-async function synced(files) {
-  const fleet = createFleet(files, ["--directory", scratch()]);
-  await fleet.sync();
-  return fleet;
-}
-
 test("of several commits that arrive together, each unit gets the one that changed it", async () => {
-  const fleet = await synced({ "maps.yaml": [configMap("a"), configMap("b"), configMap("c")] });
+  const fleet = await syncedInDirectory({ "maps.yaml": [configMap("a"), configMap("b"), configMap("c")] });
   const edited = (name) => configMap(name, undefined, { key: "new" });
   const first = fleet.push({ "maps.yaml": [edited("a"), configMap("b"), configMap("c")], "bad.yaml": "[" });
   await fleet.sync();
@@ -33,7 +27,7 @@ test("of several commits that arrive together, each unit gets the one that chang
 });
 
 test("a change that waits keeps its commit while others edit the same file, and a revert cancels it", async () => {
-  const fleet = await synced({ ...settings({ targets: [CLOSED] }), ...clusters("v1.33.1", "v1.33.1") });
+  const fleet = await syncedInDirectory({ ...settings({ targets: [CLOSED] }), ...clusters("v1.33.1", "v1.33.1") });
   const upgrade = (await fleet.change(clusters("v1.34.0", "v1.33.1"))).status.revision;
   const { status } = await fleet.change(clusters("v1.34.0", "v1.33.2"));
   expect(unitIn(status, "a")).toMatchObject({
@@ -53,7 +47,7 @@ test("a change that waits keeps its commit while others edit the same file, and 
 
 test.each(["fleetwright.yaml", "clusters.yaml"])("a rollout outlasts a commit that breaks %s", async (file) => {
   const upgraded = { ...settings({ targets: [CLOSED] }), ...clusters("v1.34.0", "v1.33.1") };
-  const fleet = await synced({ ...upgraded, ...clusters("v1.33.1", "v1.33.1") });
+  const fleet = await syncedInDirectory({ ...upgraded, ...clusters("v1.33.1", "v1.33.1") });
   const upgrade = (await fleet.change(upgraded)).status.revision;
   fleet.push({ [file]: "[" });
   await fleet.sync();
@@ -63,11 +57,9 @@ test.each(["fleetwright.yaml", "clusters.yaml"])("a rollout outlasts a commit th
 });
 
 test("the line that plan prints expedites the change in the same commit", async () => {
-  const fleet = await synced({ ...settings({ targets: [CLOSED] }), ...clusters("v1.33.1", "v1.33.1") });
+  const fleet = await syncedInDirectory({ ...settings({ targets: [CLOSED] }), ...clusters("v1.33.1", "v1.33.1") });
   writeFiles(fleet.work, clusters("v1.34.0", "v1.34.0"));
-  const { waiting } = JSON.parse(
-    (await fleetwright(["plan", fleet.work, "--base", "HEAD", "--format", "json"])).stdout,
-  );
+  const { waiting } = await planOf(fleet.work);
   const { status } = await fleet.change(settings({ targets: [CLOSED], approvals: parse(waiting[0].expedite) }));
   expect(unitIn(status, "a").applying).toBeUndefined();
   expect(status.waiting.map(({ expedite }) => expedite)).toEqual([waiting[1].expedite]);

@@ -1,13 +1,12 @@
 // Loads the completion scripts into real shells. zsh and fish are tested where they are installed.
 
 import { execFileSync } from "node:child_process";
-import { chmodSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import which from "which";
 import { CLI } from "../../support/cli.ts";
-import { scratch } from "../../support/programs.ts";
-import { GIT_ENV, git, writeFiles } from "../../support/repo.ts";
+import { scratch, script } from "../../support/programs.ts";
+import { GIT_ENV, git } from "../../support/repo.ts";
 import { clusterStatus, filesOf, repoWithStatuses, targetStatus } from "../../support/statuses.ts";
 
 /** Each prints what its shell would offer for the line in $LINE. */
@@ -28,8 +27,7 @@ const PROBES = {
 let checkout = "";
 let PATH = "";
 beforeAll(() => {
-  const bin = writeFiles(scratch(), { fleetwright: `#!/bin/sh\nexec '${process.execPath}' '${CLI}' "$@"\n` });
-  chmodSync(join(bin, "fleetwright"), 0o755);
+  const bin = dirname(script("fleetwright", `exec '${process.execPath}' '${CLI}' "$@"`));
   PATH = bin + delimiter + GIT_ENV.PATH;
   const units = ["store-01", "store-02", "store-$(date)", "store-a b", "store-*"].map((name) => clusterStatus(name));
   checkout = scratch();

@@ -68,5 +68,5 @@ test("render --list says what became of each file", async () => {
       .split("\n")
       .slice(1, 5)
       .map((line) => line.trim().split(/ {2,}/)[1]),
-  ).toEqual([...["no manifest", "1 object: ConfigMap/default/one", "excluded", "outside the target's paths"]]);
+  ).toEqual(["no manifest", "1 object: ConfigMap/default/one", "excluded", "outside the target's paths"]);
 });

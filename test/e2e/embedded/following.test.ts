@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { fleetwright } from "../../support/cli.ts";
+import { fleetwright, planOf } from "../../support/cli.ts";
 import { application, bootstrap, gitRepository, kustomization, PRUNING } from "../../support/entry-points.ts";
 import { fleetInDirectory } from "../../support/in-directory.ts";
 import { annotated, configMap, secret, settings } from "../../support/objects.ts";
@@ -110,9 +110,7 @@ describe.runIf(programs.kustomize)("entry points", () => {
     const repo = createRepo(files("a"));
     const plan = async (changes) => {
       writeFiles(repo.work, changes);
-      return JSON.parse(
-        (await fleetwright(["plan", "--follow", "--base", "HEAD", "--format", "json", repo.work])).stdout,
-      );
+      return planOf(repo.work, "--follow");
     };
     expect(await plan({ ...files("b", { prune: false }), "app/extra.yaml": null })).toMatchObject({
       changes: expect.arrayContaining([expect.objectContaining({ unit: WEB, action: "update" })]),

@@ -3,7 +3,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { fleetInDirectory } from "../../support/in-directory.ts";
+import { fleetInDirectory, syncedInDirectory } from "../../support/in-directory.ts";
 import { annotated, configMap, csv, custom, row, secret, settings, volumeClaim } from "../../support/objects.ts";
 import { heldNames } from "../../support/on-cluster.ts";
 
@@ -11,15 +11,9 @@ const id = (name) => `ConfigMap/default/${name}`;
 const maps = (...names) => Object.fromEntries(names.map((name) => [`${name}.yaml`, configMap(name.split("/").at(-1))]));
 const gone = (...names) => Object.fromEntries(names.map((name) => [`${name}.yaml`, null]));
 
-async function synced(files) {
-  const fleet = fleetInDirectory(files);
-  expect((await fleet.sync()).code).toBe(0);
-  return fleet;
-}
-
 test("over the limit all are held; approving one releases only it; a higher limit releases the rest", async () => {
   const limited = (more) => settings({ deletion: { limit: 2 }, ...more });
-  const fleet = await synced({ ...limited(), ...maps("a", "b", "c", "keep") });
+  const fleet = await syncedInDirectory({ ...limited(), ...maps("a", "b", "c", "keep") });
   expect(heldNames(await fleet.change(gone("a", "b", "c")))).toEqual(["a", "b", "c"].map(id));
   expect(heldNames(await fleet.change(limited({ approvals: [{ delete: id("a") }] })))).toEqual(["b", "c"].map(id));
   expect(heldNames(await fleet.change(limited()))).toEqual(["b", "c"].map(id));
@@ -29,7 +23,7 @@ test("over the limit all are held; approving one releases only it; a higher limi
 });
 
 test("a glob covers what was up for deletion when it arrived, and nothing later", async () => {
-  const fleet = await synced({ ...settings({ deletion: { limit: 0 } }), ...maps("a", "b", "c", "keep") });
+  const fleet = await syncedInDirectory({ ...settings({ deletion: { limit: 0 } }), ...maps("a", "b", "c", "keep") });
   await fleet.change(gone("a"));
   const approved = await fleet.change({
     ...gone("b"),
@@ -62,13 +56,13 @@ test.each([
 ])("%s goes only by its exact name", async (name, object) => {
   const approving = (approval) =>
     settings({ deletion: { protect: ["Database.example.com/*"] }, approvals: [{ delete: approval }] });
-  const fleet = await synced({ ...maps("keep"), "a.yaml": object });
+  const fleet = await syncedInDirectory({ ...maps("keep"), "a.yaml": object });
   expect(heldNames(await fleet.change({ "a.yaml": null, ...approving("*") }))).toEqual([name]);
   expect([(await fleet.change(approving(name))).code, fleet.live(name)]).toEqual([0, undefined]);
 });
 
 test("an object marked not to be pruned is let go, and stays", async () => {
-  const fleet = await synced({
+  const fleet = await syncedInDirectory({
     ...maps("keep"),
     "a.yaml": annotated(configMap("a"), { "fleetwright.dev/prune": "false" }),
   });
@@ -92,18 +86,18 @@ test.each([
   ["gets a kustomization", { ...gone("one/a"), ...maps("one/app/a"), "one/app/kustomization.yaml": "resources: []" }],
   ["is hidden behind ...", { "one/a.yaml": "a: 1\n...\nb: 2\n" }],
 ])("an object whose file %s is held", async (_, changes) => {
-  const fleet = await synced({ ...twoTargets(), ...maps("one/a", "one/keep", "two/keep") });
+  const fleet = await syncedInDirectory({ ...twoTargets(), ...maps("one/a", "one/keep", "two/keep") });
   expect(heldNames(await fleet.change(changes))).toEqual([id("a")]);
 });
 
 test("another target's namesake is no move", async () => {
-  const fleet = await synced({ ...twoTargets(), ...maps("one/a", "one/keep", "two/a") });
+  const fleet = await syncedInDirectory({ ...twoTargets(), ...maps("one/a", "one/keep", "two/a") });
   expect((await fleet.change(gone("one/a"))).code).toBe(0);
   expect([fleet.live(id("a")), fleet.live(id("a"), "other")?.kind]).toEqual([undefined, "ConfigMap"]);
 });
 
 test("removing a target deletes nothing, and its report says so", async () => {
-  const fleet = await synced({ ...twoTargets(), ...maps("one/a", "two/b") });
+  const fleet = await syncedInDirectory({ ...twoTargets(), ...maps("one/a", "two/b") });
   await fleet.change({ ...settings({ targets: [{ name: "default", paths: ["one"] }] }), two: null });
   expect([fleet.live(id("b"), "other")?.kind, fleet.status("other").retired]).toEqual(["ConfigMap", true]);
 });
@@ -115,7 +109,7 @@ test("pointing --path at another folder deletes nothing", async () => {
 });
 
 test("a broken file stops its own target alone; broken settings stop all, and heal nothing", async () => {
-  const fleet = await synced({ ...twoTargets(), ...maps("one/a", "two/b") });
+  const fleet = await syncedInDirectory({ ...twoTargets(), ...maps("one/a", "two/b") });
   await fleet.change({ "one/bad.yaml": "a: [", ...maps("one/new", "two/new") });
   expect([fleet.status().state, fleet.live(id("new")), fleet.status("other").state]).toEqual([
     "invalid",
@@ -136,7 +130,10 @@ test("a broken file stops its own target alone; broken settings stop all, and he
 test("a Secret that servers share stays while one of them needs it", async () => {
   const shared = (number) => `${row(number, { bmc_username: "", bmc_password: "" })},login`;
   const content = csv(shared(1), shared(2)).replace("vlan_id", "vlan_id,bmc_secret");
-  const fleet = await synced({ "hardware.csv": content, "s.yaml": secret("login", "eksa-system", { password: "x" }) });
+  const fleet = await syncedInDirectory({
+    "hardware.csv": content,
+    "s.yaml": secret("login", "eksa-system", { password: "x" }),
+  });
   const { status } = await fleet.change({ "s.yaml": null });
   expect(status.held).toEqual([
     { object: "Secret/eksa-system/login", reason: expect.stringContaining("needed by Machine") },
@@ -145,7 +142,10 @@ test("a Secret that servers share stays while one of them needs it", async () =>
 
 test("with drift: report, a new secret value in git is applied, and one set by hand is left", async () => {
   const password = (value) => ({ "s.yaml": secret("s", undefined, { password: value }) });
-  const fleet = await synced({ ...settings({ targets: [{ name: "default", drift: "report" }] }), ...password("one") });
+  const fleet = await syncedInDirectory({
+    ...settings({ targets: [{ name: "default", drift: "report" }] }),
+    ...password("one"),
+  });
   const live = () => atob(fleet.live("Secret/default/s").data.password);
   await fleet.change(password("two"));
   expect(live()).toBe("two");
@@ -154,7 +154,7 @@ test("with drift: report, a new secret value in git is applied, and one set by h
 });
 
 test("the embedded target keeps what others add, drops what git drops, and leaves a garbled file alone", async () => {
-  const fleet = await synced({ "a.yaml": configMap("a", undefined, { mode: "a", old: "x" }) });
+  const fleet = await syncedInDirectory({ "a.yaml": configMap("a", undefined, { mode: "a", old: "x" }) });
   fleet.edit(id("a"), (object) => Object.assign(object.data, { theirs: "y" }));
   await fleet.change(maps("a"));
   expect(fleet.live(id("a")).data).toEqual({ mode: "a", theirs: "y" });
@@ -168,7 +168,7 @@ test.each([
   ["damaged", () => "{"],
   ["newer", (text) => text.replace('"formatVersion":1', '"formatVersion":2')],
 ])("a %s inventory stops the target", async (cause, change) => {
-  const fleet = await synced(maps("a", "keep"));
+  const fleet = await syncedInDirectory(maps("a", "keep"));
   const file = join(fleet.directory, "default", ".fleetwright", "inventory");
   writeFileSync(file, change(readFileSync(file, "utf8")));
   expect(await fleet.change(gone("a"))).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });

@@ -4,10 +4,11 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { CLASSIC, TOPOLOGY } from "../../support/capi.ts";
-import { fleetwright } from "../../support/cli.ts";
+import { under } from "../../support/charts.ts";
+import { planOf } from "../../support/cli.ts";
 import { edited } from "../../support/editing.ts";
 import { inMode, RACK, SITE, servers, upgradeTo } from "../../support/eksa.ts";
-import { fleetInDirectory } from "../../support/in-directory.ts";
+import { fleetInDirectory, syncedInDirectory } from "../../support/in-directory.ts";
 import { configMap, settings } from "../../support/objects.ts";
 import { heldNames } from "../../support/on-cluster.ts";
 import { CLOSED_WINDOWS, printedApprovals } from "../../support/pasting.ts";
@@ -20,22 +21,12 @@ const [WEB, GPU] = TOPOLOGY["cluster.yaml"].spec.topology.workers.machineDeploym
 const onTarget = (fields, spec) => settings({ targets: [{ name: "default", ...fields }], ...spec });
 const poolsOf = (fleet) => fleet.live(SHOP).spec.topology.workers.machineDeployments;
 
-async function synced(files) {
-  const fleet = fleetInDirectory(files);
-  expect((await fleet.sync()).status.state).toBe("synced");
-  return fleet;
-}
-
 /** Replaces the only commit, and loses the cache that still had it. */
 function rewriteHistory(fleet, files) {
   writeFiles(fleet.work, files);
   git(fleet.work, "commit", "--all", "--amend", "--message", "rewritten");
   git(fleet.work, "push", "--force", fleet.origin, "main");
   rmSync(fleet.cache, { recursive: true });
-}
-
-function loseInventory(fleet) {
-  rmSync(join(fleet.directory, "default", ".fleetwright", "inventory"), { recursive: true });
 }
 
 describe("a pool that git lacks", () => {
@@ -45,12 +36,12 @@ describe("a pool that git lacks", () => {
     [
       "after the loss of the inventory",
       (fleet) => {
-        loseInventory(fleet);
+        fleet.loseInventory();
         fleet.push(withoutGpu);
       },
     ],
   ])("stays %s, until it is approved", async (_, happen) => {
-    const fleet = await synced(TOPOLOGY);
+    const fleet = await syncedInDirectory(TOPOLOGY);
     happen(fleet);
     const held = await fleet.sync();
     expect([held.status.state, poolsOf(fleet)]).toEqual(["held", [WEB, GPU]]);
@@ -60,14 +51,14 @@ describe("a pool that git lacks", () => {
   });
 
   test("stays if someone added it by hand", async () => {
-    const fleet = await synced(withoutGpu);
+    const fleet = await syncedInDirectory(withoutGpu);
     fleet.edit(SHOP, ({ spec }) => spec.topology.workers.machineDeployments.push(GPU));
     expect([heldNames(await fleet.sync()), poolsOf(fleet)]).toEqual([[SHOP], [WEB, GPU]]);
   });
 });
 
 test("without the earlier commit, the rules on a change start from the live object, and scaling still goes", async () => {
-  const fleet = await synced(TOPOLOGY);
+  const fleet = await syncedInDirectory(TOPOLOGY);
   rewriteHistory(
     fleet,
     edited(TOPOLOGY, {
@@ -87,7 +78,7 @@ test("an ignored size stays with its pool when pools are inserted and reordered"
   const ignore = [
     { objects: "Cluster.cluster.x-k8s.io/*", fields: ["/spec/topology/workers/machineDeployments/*/replicas"] },
   ];
-  const fleet = await synced({ ...TOPOLOGY, ...settings({ ignore }) });
+  const fleet = await syncedInDirectory({ ...TOPOLOGY, ...settings({ ignore }) });
   fleet.edit(SHOP, ({ spec }) => Object.assign(spec.topology.workers.machineDeployments[0], { replicas: 20 }));
   const batch = { name: "batch", class: "general", replicas: 1 };
   expect((await fleet.change(edited(TOPOLOGY, { [POOLS]: [batch, GPU, WEB] }))).status.state).toBe("synced");
@@ -100,7 +91,7 @@ describe("an edit to a class", () => {
   const templateOf = (fleet) => fleet.live(CLASS).spec.workers.machineDeployments[0].infrastructure.templateRef.name;
 
   test("waits for the window if it replaces machines, and not otherwise", async () => {
-    const fleet = await synced({ ...TOPOLOGY, ...onTarget({ windows: CLOSED_WINDOWS }) });
+    const fleet = await syncedInDirectory({ ...TOPOLOGY, ...onTarget({ windows: CLOSED_WINDOWS }) });
     const harmless = edited(TOPOLOGY, { [`${HOLDER}/healthCheck/checks/nodeStartupTimeoutSeconds`]: 900 });
     expect((await fleet.change(harmless)).status.state).toBe("synced");
     expect([(await fleet.change(newTemplate)).status.state, templateOf(fleet)]).toEqual(["waiting", "small"]);
@@ -108,9 +99,9 @@ describe("an edit to a class", () => {
 
   test("is held if it rolls more clusters than may go at once, and plan prints the waiver that works", async () => {
     const target = { rollout: { maxConcurrent: 1 } };
-    const fleet = await synced({ ...TOPOLOGY, ...onTarget(target) });
+    const fleet = await syncedInDirectory({ ...TOPOLOGY, ...onTarget(target) });
     writeFiles(fleet.work, newTemplate);
-    const plan = JSON.parse((await fleetwright(["plan", fleet.work, "--base", "HEAD", "--format", "json"])).stdout);
+    const plan = await planOf(fleet.work);
     const held = await fleet.change({});
     expect([held.status.held.map(({ approval }) => approval), templateOf(fleet)]).toEqual([
       [plan.held[0].approval],
@@ -127,9 +118,9 @@ test.each([
 ])("a pool %s is counted by plan, and waits for the window", async (_, edits) => {
   const rules = { "cluster-api/missing-reference": "warning" };
   const files = edited({ ...CLASSIC, ...onTarget({ windows: CLOSED_WINDOWS }, { rules }) }, edits);
-  const fleet = await synced(files);
+  const fleet = await syncedInDirectory(files);
   writeFiles(fleet.work, edited(files, { "md/template/spec/version": "v1.32.3" }));
-  const plan = JSON.parse((await fleetwright(["plan", fleet.work, "--base", "HEAD", "--format", "json"])).stdout);
+  const plan = await planOf(fleet.work);
   expect(plan.changes.map(({ machines }) => machines.replaced)).toEqual([4]);
   expect((await fleet.change({})).status.state).toBe("waiting");
   expect(fleet.live("MachineDeployment.cluster.x-k8s.io/retail/web").spec.template.spec.version).toBe("v1.32.4");
@@ -144,7 +135,7 @@ describe("a server under a new name", () => {
     ["address", { hostname: "renamed", mac: "02:00:00:20:0b:01", bmc_ip: "10.20.8.99" }],
     ["BMC", { hostname: "renamed", mac: "02:00:00:20:0b:01", ip_address: "10.20.0.99" }],
   ])("is not created while the old one has its %s", async (identity, changes) => {
-    const fleet = await synced({ ...SITE, "hardware.csv": spare({}) });
+    const fleet = await syncedInDirectory({ ...SITE, "hardware.csv": spare({}) });
     const held = await fleet.change({ "hardware.csv": spare(changes) });
     expect(held.status.held).toContainEqual(
       expect.objectContaining({
@@ -182,7 +173,7 @@ describe("a server under a new name", () => {
 });
 
 test.each(["native", "rendered"])("in %s mode, a lost cluster stays known while its site is left out", async (mode) => {
-  const site = Object.fromEntries(Object.entries(SITE).map(([name, content]) => [`site/${name}`, content]));
+  const site = under("site", SITE);
   const reading = (...paths) => edited(inMode(mode), { "fleetwright/targets/0/paths": paths });
   const fleet = fleetInDirectory({ ...site, "base/a.yaml": configMap("a"), ...reading("base", "site") });
   await fleet.sync();
@@ -200,7 +191,7 @@ test("an approved teardown does not wait for a namesake in another namespace", a
     ...object,
     metadata: { ...object.metadata, namespace: "outlet" },
   }));
-  const fleet = await synced({ ...CLASSIC, "outlet.yaml": namesakes });
+  const fleet = await syncedInDirectory({ ...CLASSIC, "outlet.yaml": namesakes });
   rmSync(fleet.file("Cluster.cluster.x-k8s.io/outlet/shop"));
   await fleet.change({
     ...Object.fromEntries(Object.keys(objects).map((file) => [file, null])),
@@ -239,7 +230,7 @@ describe("a rendered cluster", () => {
   test("still prunes its old template when it is upgraded after the inventory was lost", async () => {
     const fleet = await rendered();
     expect(fleet.live(template(1))).toBeDefined();
-    loseInventory(fleet);
+    fleet.loseInventory();
     const held = await fleet.change(upgraded);
     const { status } = await fleet.change(inMode("rendered", { approvals: printedApprovals(held) }));
     expect(fleet.live(template(2))).toBeDefined();
@@ -253,8 +244,8 @@ describe("a rendered cluster", () => {
 });
 
 test("a cluster that is held while the inventory is lost is still held once git drops it", async () => {
-  const fleet = await synced(TOPOLOGY);
-  loseInventory(fleet);
+  const fleet = await syncedInDirectory(TOPOLOGY);
+  fleet.loseInventory();
   const upgrade = await fleet.change(edited(TOPOLOGY, { "cluster/topology/version": "v1.33.0" }));
   expect(heldNames(upgrade)).toEqual([SHOP]);
   const removal = await fleet.change({ "cluster.yaml": null });
@@ -272,7 +263,7 @@ describe("a pool whose size was not git's until now", () => {
     ["an ignore rule is removed", { ...CLASSIC, ...settings({ ignore }) }, settings({})],
     ["the autoscaler's annotation is misspelt", scaled("max-size"), scaled("maxsize")],
   ])("does not shrink unasked when %s", async (_, before, after) => {
-    const fleet = await synced(before);
+    const fleet = await syncedInDirectory(before);
     fleet.edit(POOL, (pool) => Object.assign(pool.spec, { replicas: 40 }));
     const held = await fleet.change(after);
     expect([held.status.state, fleet.live(POOL).spec.replicas]).toEqual(["held", 40]);
@@ -296,7 +287,7 @@ test("a cluster whose file moves to another target is not built a second time", 
 });
 
 test("a pool is still judged by the rules on a change when its cluster is renamed", async () => {
-  const fleet = await synced(edited(CLASSIC, { mhc: undefined }));
+  const fleet = await syncedInDirectory(edited(CLASSIC, { mhc: undefined }));
   const renamed = {
     "cluster/metadata/name": "store",
     "md/clusterName": "store",
@@ -309,7 +300,7 @@ test("a pool is still judged by the rules on a change when its cluster is rename
 
 test("a cluster stays, approved or not, while one of its pools is marked to be kept", async () => {
   const marked = edited(CLASSIC, { "md/metadata/annotations": { "fleetwright.dev/prune": "false" } });
-  const fleet = await synced({ ...marked, "keep.yaml": configMap("keep") });
+  const fleet = await syncedInDirectory({ ...marked, "keep.yaml": configMap("keep") });
   const removed = Object.fromEntries(Object.keys(marked).map((file) => [file, null]));
   await fleet.change(removed);
   const { status } = await fleet.change(settings({ approvals: [{ delete: SHOP }] }));

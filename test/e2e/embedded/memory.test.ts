@@ -3,7 +3,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { fleetwright } from "../../support/cli.ts";
+import { planOf } from "../../support/cli.ts";
 import { SITE } from "../../support/eksa.ts";
 import { fleetInDirectory } from "../../support/in-directory.ts";
 import { annotated, configMap, namespace, settings } from "../../support/objects.ts";
@@ -16,7 +16,7 @@ const maps = (...names) => Object.fromEntries(names.map((name) => [`${name}.yaml
 
 async function planned(fleet, changes) {
   writeFiles(fleet.work, changes);
-  return JSON.parse((await fleetwright(["plan", fleet.work, "--base", "HEAD", "--format", "json"])).stdout);
+  return planOf(fleet.work);
 }
 
 test.each([
@@ -35,7 +35,7 @@ test.each([
 test("what git drops while the inventory is lost is held, not left behind under synced", async () => {
   const fleet = fleetInDirectory(maps("dropped", "keep"));
   await fleet.sync();
-  rmSync(join(fleet.directory, "default", ".fleetwright", "inventory"), { recursive: true });
+  fleet.loseInventory();
   const held = await fleet.change({ "dropped.yaml": null });
   expect(held.status.held).toMatchObject([{ object: id("dropped"), reason: expect.stringContaining("had lost it") }]);
   const approved = await fleet.change(settings({ approvals: printedApprovals(held) }));

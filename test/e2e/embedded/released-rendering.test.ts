@@ -7,8 +7,8 @@ import { WEB } from "../../support/eksa.ts";
 import { printedApprovals } from "../../support/pasting.ts";
 import { scratch } from "../../support/programs.ts";
 import { fleetFile, siteFiles } from "../../support/released/corrected-sites.ts";
-import { filesBelow, readFixture, readJsonFixture, restoreRepo } from "../../support/released/fixtures.ts";
-import { git, writeFiles } from "../../support/repo.ts";
+import { readFixture, readJsonFixture, restoreRepo } from "../../support/released/fixtures.ts";
+import { filesBelow, git, writeFiles } from "../../support/repo.ts";
 
 const RELEASED = readJsonFixture("e41b4ea", "rendered/directory.json");
 const CORRECTED = ["control-plane-kubelet", "worker-kubelet", "iso"];

@@ -8,14 +8,13 @@ import { programs, scratch } from "../../support/programs.ts";
 import {
   allowingRewording,
   expectStatusAtRest,
-  filesBelow,
   readFixture,
   readJsonFixture,
   releases,
   restoreRepo,
 } from "../../support/released/fixtures.ts";
 import { JSON_COMMANDS, jsonOf, metricsReaderOf, ruleIdsOf, usageOf } from "../../support/released/interface.ts";
-import { writeFiles } from "../../support/repo.ts";
+import { filesBelow, writeFiles } from "../../support/repo.ts";
 import { startTmc } from "../../support/tmc.ts";
 
 /** By release and command: the results that were wrong. Each function corrects the recorded output. */

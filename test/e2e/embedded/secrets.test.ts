@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { createFleet, fleetwright } from "../../support/cli.ts";
 import { configMap, deployment, secret, settings } from "../../support/objects.ts";
 import { installConfig, PULL_SECRET } from "../../support/openshift.ts";
-import { programs, scratch, sshKey } from "../../support/programs.ts";
+import { programs, scratch, script, sshKey } from "../../support/programs.ts";
 import { GIT_ENV, git, writeFiles } from "../../support/repo.ts";
 import { ageKey } from "../../support/sops.ts";
 
@@ -98,8 +98,7 @@ describe.runIf(programs["ssh-keygen"] && programs.gpg)("with --trusted-keys", ()
       execFileSync(programs.gpg, ["--homedir", home, "--batch", ...args], { encoding: "utf8", stdio: "pipe" });
     onTestFinished(() => execFileSync("gpgconf", ["--homedir", home, "--kill", "all"], { env: GIT_ENV }));
     gpg("--passphrase", "", "--quick-generate-key", "test@example.com", "ed25519", "sign");
-    const program = join(writeFiles(home, { sign: `#!/bin/sh\nexec gpg --homedir ${home} "$@"\n` }), "sign");
-    execFileSync("chmod", ["+x", program]);
+    const program = script("sign", `exec gpg --homedir ${home} "$@"`);
     return {
       publicKey: gpg("--armor", "--export"),
       settings: { "gpg.format": "openpgp", "gpg.program": program, "user.signingkey": "test@example.com" },

@@ -9,7 +9,7 @@ import { sha256 } from "../../../src/lib/digest.ts";
 import { VENDOR_FOLDER, VENDOR_LOCK } from "../../../src/model/remote.ts";
 import { startChartRepository } from "../../support/chart-servers.ts";
 import { archiveOf, chartFiles, DEPLOYMENT, ECHO, objectsInYaml, under } from "../../support/charts.ts";
-import { fleetwright } from "../../support/cli.ts";
+import { fleetwright, planOf } from "../../support/cli.ts";
 import { startGitServer } from "../../support/git-server.ts";
 import { serveForTest } from "../../support/http-server.ts";
 import { startTlsFront } from "../../support/network.ts";
@@ -89,9 +89,7 @@ describe.skipIf(!programs.helm || !programs.kustomize)("vendor", () => {
     writeFiles(repo.work, usingChart(repository.url, "2.0.0"));
     expect((await vendor(repo.work)).states).toEqual(["dropped", "downloaded"]);
 
-    const { changes, summary } = JSON.parse(
-      (await fleetwright(["plan", repo.work, "--base", "HEAD", "--format", "json"])).stdout,
-    );
+    const { changes, summary } = await planOf(repo.work);
     expect(summary.errors).toBe(0);
     const objects = changes.flatMap((change) => change.objects);
     expect(objects.map(({ action, object }) => `${action} ${object}`).sort()).toEqual([

@@ -1,6 +1,6 @@
 // Fetches from a real Gitea, and pushes the status branch to it.
 
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { fleetwright, startDaemon } from "../../support/cli.ts";
@@ -8,6 +8,7 @@ import { useGitea } from "../../support/gitea.ts";
 import { startForwardProxy, startPackCutter, startTlsFront } from "../../support/network.ts";
 import { configMap } from "../../support/objects.ts";
 import { certificate, freePort, hasGitea, scratch } from "../../support/programs.ts";
+import { filesBelow } from "../../support/repo.ts";
 
 describe.runIf(hasGitea)("a real Gitea", () => {
   const gitea = useGitea();
@@ -85,12 +86,7 @@ describe.runIf(hasGitea)("a real Gitea", () => {
       await withUrl(atPort(url, "x")),
     ];
     expect(results.map(({ code }) => code)).toEqual([0, 2, 2, 2]);
-    const files = readdirSync(repo.home, { recursive: true })
-      .map((file) => join(repo.home, file))
-      .filter((file) => statSync(file).isFile());
-    expect(
-      JSON.stringify([results, await repo.status(), files.map((file) => readFileSync(file, "latin1"))]),
-    ).not.toContain(gitea.token);
+    expect(JSON.stringify([results, await repo.status(), filesBelow(repo.home)])).not.toContain(gitea.token);
   });
 
   test("the daemon keeps trying with a wrong token, reads its file again, and then polls", async () => {

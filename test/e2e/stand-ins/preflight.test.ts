@@ -5,10 +5,11 @@ import { Socket } from "node:net";
 import { describe, expect, test } from "vitest";
 import { checkAddress } from "../../../src/preflight/address.ts";
 import { checkBmc } from "../../../src/preflight/bmc.ts";
-import { PASSWORD, serve, startBmc } from "../../support/bmc.ts";
+import { PASSWORD, startBmc } from "../../support/bmc.ts";
 import { fleetwright } from "../../support/cli.ts";
 import { edited } from "../../support/editing.ts";
 import { SITE } from "../../support/eksa.ts";
+import { listenForTest } from "../../support/http-server.ts";
 import { custom, secret } from "../../support/objects.ts";
 import { freePort, programs } from "../../support/programs.ts";
 import { createRepo, writeFiles } from "../../support/repo.ts";
@@ -73,7 +74,7 @@ describe.runIf(programs.openssl)("against a stand-in BMC on loopback", () => {
     const hanging = await startBmc({ "/systems": "hang" });
     const results = [
       await check({ port: await freePort() }),
-      await check({ port: await serve(createPlainServer()) }),
+      await check({ port: await listenForTest(createPlainServer()) }),
       await check(await startBmc({ "/redfish/v1/": "<html>" })),
       await check(hanging, {}, 2000),
     ];
@@ -113,7 +114,7 @@ describe.runIf(programs.openssl)("against a stand-in BMC on loopback", () => {
 });
 
 test("an address is in use if it answers or refuses, and free if it stays silent", async () => {
-  const [open, closed] = [await serve(createPlainServer()), await freePort()];
+  const [open, closed] = [await listenForTest(createPlainServer()), await freePort()];
   const toPort = (port) => () => new Socket().connect(port, "127.0.0.1");
   const results = await Promise.all(
     [toPort(open), toPort(closed), () => new Socket()].map((connect) => checkAddress("127.0.0.1", signal, connect)),

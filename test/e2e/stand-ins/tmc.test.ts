@@ -113,7 +113,7 @@ describe.runIf(programs.openssl)("a target with backend tmc", () => {
 
   test("waits until the cluster is 30 s old before it adds pools", async () => {
     const { tmc, sync } = await setUp();
-    tmc.headStartMs = 27_000;
+    tmc.headStartMs = 28_500;
     expect(await sync()).toMatchObject({ code: 0, writes: ["POST orders", "POST web", "POST queue"] });
   });
 
@@ -121,7 +121,8 @@ describe.runIf(programs.openssl)("a target with backend tmc", () => {
     const { tmc, sync, change } = await setUp();
     const seen = new Set();
     tmc.intercept = ({ method, name }, serve) => {
-      if (seen.size === seen.add(method + name).size) return serve();
+      if (seen.has(method + name)) return serve();
+      seen.add(method + name);
       tmc.expireTokens();
       if (method === "POST") serve();
       return refusal({ GET: 429, POST: 500, PUT: 409 }[method]);

@@ -1,5 +1,6 @@
 // Rendered clusters that release e41b4ea has applied, each on a target of its own. Later releases render some otherwise.
 
+import { under } from "../charts.ts";
 import { edited } from "../editing.ts";
 import { CP, release, SITE, WEB } from "../eksa.ts";
 import { settings } from "../objects.ts";
@@ -25,7 +26,7 @@ const EDITS = {
   },
 };
 
-export const TARGET_NAMES = Object.keys(EDITS);
+const TARGET_NAMES = Object.keys(EDITS);
 
 export function fleetFile(approvals = []) {
   const tinkerbell = { mode: "rendered", releases: [release("v1.32.4")], bootstrapIP: "10.20.0.4" };
@@ -34,6 +35,5 @@ export function fleetFile(approvals = []) {
 }
 
 export function siteFiles(target, edits = {}) {
-  const files = edited(SITE, { "hardware.csv": undefined, ...EDITS[target], ...edits });
-  return Object.fromEntries(Object.entries(files).map(([name, content]) => [`${target}/${name}`, content]));
+  return under(target, edited(SITE, { "hardware.csv": undefined, ...EDITS[target], ...edits }));
 }

@@ -1,5 +1,6 @@
 // The commits of the embedded fleet that is recorded for a release. They use every setting and every provider.
 
+import { under } from "../charts.ts";
 import { edited } from "../editing.ts";
 import { release, SITE, servers, WEB } from "../eksa.ts";
 import { googleCluster } from "../gcp.ts";
@@ -7,10 +8,6 @@ import { annotated, capiCluster, configMap, csv, custom, deployment, row, secret
 import { operatorFiles, STRATEGY } from "../olm.ts";
 import { installConfig, PULL_SECRET } from "../openshift.ts";
 import { tanzuFiles } from "../tanzu.ts";
-
-function inFolder(folder, files) {
-  return Object.fromEntries(Object.entries(files).map(([name, content]) => [`${folder}/${name}`, content]));
-}
 
 const RACK = ["type=cp", "type=cp", "type=web", "type=web"];
 const SMALL_SITE = edited(SITE, { "cluster/controlPlaneConfiguration/count": 1, [`${WEB}/count`]: 1 });
@@ -57,11 +54,11 @@ const google = (version) =>
 
 export const FIRST_COMMIT = {
   ...fleetFile([]),
-  ...inFolder("native", NATIVE_SITE),
-  ...inFolder("rendered", RENDERED_SITE),
-  ...inFolder("cloud/google", google("v1.33.1")),
-  ...inFolder("cloud/tanzu", tanzuFiles()),
-  ...inFolder("cloud/operator", operatorFiles()),
+  ...under("native", NATIVE_SITE),
+  ...under("rendered", RENDERED_SITE),
+  ...under("cloud/google", google("v1.33.1")),
+  ...under("cloud/tanzu", tanzuFiles()),
+  ...under("cloud/operator", operatorFiles()),
   "cloud/plain.yaml": capiCluster("plain", "retail"),
   "cloud/openshift.yaml": installConfig("openshift", "aws", { pullSecret: PULL_SECRET }),
   "cloud/old.yaml": configMap("old", "retail"),
@@ -84,7 +81,7 @@ export const SECOND_COMMIT = {
     { target: "native", recreate: "Hardware.tinkerbell.org/eksa-system/node-1", was: "an-earlier-uid" },
     { target: "cloud", waive: "sync/unasked-replacement", unit: "Cluster.cluster.x-k8s.io/retail/plain", to: "none" },
   ]),
-  ...inFolder("cloud/google", google("v1.33.2")),
+  ...under("cloud/google", google("v1.33.2")),
   "cloud/plain.yaml": capiCluster("plain", "retail", { version: "v1.33.2" }),
   "apps/batch.yaml": null,
   "apps/protected.yaml": null,
@@ -93,9 +90,9 @@ export const SECOND_COMMIT = {
 
 /** The branch that `plan` and `diff` are asked about. */
 export const PROPOSAL = {
-  ...inFolder("native", edited(NATIVE_SITE, { [`${WEB}/count`]: 2 })),
-  ...inFolder("cloud/google", google("v1.34.0")),
-  ...inFolder("cloud/operator", edited(operatorFiles(), { [`${STRATEGY}/permissions/0/rules/0/verbs/1`]: "list" })),
+  ...under("native", edited(NATIVE_SITE, { [`${WEB}/count`]: 2 })),
+  ...under("cloud/google", google("v1.34.0")),
+  ...under("cloud/operator", edited(operatorFiles(), { [`${STRATEGY}/permissions/0/rules/0/verbs/1`]: "list" })),
   "cloud/plain.yaml": capiCluster("plain", "retail", { version: "v1.34.0" }),
   "cloud/openshift.yaml": null,
   "cloud/old.yaml": null,

@@ -1,7 +1,7 @@
 // Reads and restores what earlier releases have stored. Each folder in test/fixtures/released/ is one release.
 
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { ROOT } from "../programs.ts";
@@ -40,12 +40,6 @@ export async function expectStatusAtRest(repo, syncAgain) {
   const tip = statusTip(repo);
   await syncAgain();
   expect(statusTip(repo), "no second status commit").toBe(tip);
-}
-
-/** The text of every file below a folder, by path. */
-export function filesBelow(folder) {
-  const paths = readdirSync(folder, { recursive: true }).filter((path) => statSync(join(folder, path)).isFile());
-  return Object.fromEntries(paths.sort().map((path) => [path, readFileSync(join(folder, path), "utf8")]));
 }
 
 /** For toMatchObject: every field of the released JSON with its value, but any text where that had prose. */

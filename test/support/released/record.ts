@@ -11,11 +11,11 @@ import { condition } from "../controllers.ts";
 import { edited } from "../editing.ts";
 import { CAPI_CRDS, capiCluster, configMap, crd, custom, deployment, namespace, secret, settings } from "../objects.ts";
 import { scratch } from "../programs.ts";
-import { createRepo, GIT_ENV, git, writeFiles } from "../repo.ts";
+import { createRepo, filesBelow, GIT_ENV, git, writeFiles } from "../repo.ts";
 import { tanzuFiles } from "../tanzu.ts";
 import { startTmc } from "../tmc.ts";
 import { BROKEN, FIRST_COMMIT, PROPOSAL, SECOND_COMMIT } from "./embedded-fleet.ts";
-import { filesBelow, RELEASES_FOLDER, statusTip } from "./fixtures.ts";
+import { RELEASES_FOLDER, statusTip } from "./fixtures.ts";
 import { JSON_COMMANDS, jsonOf, metricsReaderOf, ruleIdsOf, usageOf } from "./interface.ts";
 
 const { RELEASE, RELEASE_BUILD } = process.env;
