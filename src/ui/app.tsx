@@ -13,6 +13,7 @@ import { HardwareScreen } from "./screens/hardware.tsx";
 import { HistoryScreen } from "./screens/history.tsx";
 import { RolloutsScreen } from "./screens/rollouts.tsx";
 import { UnitScreen } from "./screens/unit.tsx";
+import { useSpot } from "./spot.ts";
 
 interface Screen {
   title: string;
@@ -40,27 +41,13 @@ export function App() {
   const main = useRef<HTMLElement>(null);
   const { title, Content } = screenOf(route);
   const place = route.screen === "unit" ? hrefOf("unit", route.params) : route.screen;
-  const shownPlace = useRef(place);
   const attention = overview.data?.counts.attention;
 
   useEffect(() => {
     document.title = `${attention ? `(${attention}) ` : ""}${title} · fleetwright`;
   }, [title, attention]);
 
-  // A link is about to be followed. Back is to return to this spot.
-  useEffect(() => {
-    const keepSpot = () => history.replaceState({ scrollY }, "");
-    addEventListener("click", keepSpot);
-    return () => removeEventListener("click", keepSpot);
-  }, []);
-
-  // As after a real navigation, the keyboard and a screen reader start at the top of the new screen.
-  useEffect(() => {
-    if (shownPlace.current === place) return;
-    shownPlace.current = place;
-    main.current?.focus({ preventScroll: true });
-    scrollTo(0, history.state?.scrollY ?? 0);
-  }, [place]);
+  useSpot(place, main);
 
   return (
     <>

@@ -129,6 +129,17 @@ describe.runIf(programs.chromium)("the simulated fleet", () => {
     await expect.poll(() => link.evaluate(isInView)).toBe(true);
   });
 
+  test("Back returns the focus to the link that was followed, among several to the same place", async () => {
+    const page = await open(demo.url);
+    for (const part of [page.getByRole("table", { name: "Clusters" }), page.locator(".cards")]) {
+      const link = part.getByRole("link", { name: "store-31" });
+      await link.press("Enter");
+      await textOf(page.locator("h1")).toContain("store-31");
+      await page.goBack();
+      await expect.poll(() => link.evaluate((element) => element === document.activeElement)).toBe(true);
+    }
+  });
+
   test("a rollout shows its canary, what is under way and what waits", async () => {
     const page = await open(`${demo.url}#/rollouts`);
     await textOf(page.locator(".waves > li").first()).toMatch(/Wave 1 \(canary\) store-01 ✓ done/);
