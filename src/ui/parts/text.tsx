@@ -51,6 +51,11 @@ export function Source({ source: { file, line, url } }: { source: SourceLink }) 
   return url ? <a href={url}>{place}</a> : place;
 }
 
+/** A long path in the text wraps after one of its slashes, and not in the middle of a word. */
+export function WrapAtSlashes({ text }: { text: string }) {
+  return <>{text.split(/(?<=\w\/)/).flatMap((part, index) => (index === 0 ? [part] : [<wbr key={index} />, part]))}</>;
+}
+
 /** What is in backticks is shown as code. */
 function Advice({ text }: { text: string }) {
   return <>{text.split("`").map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}</>;

@@ -4,7 +4,7 @@ import type { ConcernView, FleetView, TargetView, UnitRowView } from "../../view
 import { Badge, Sign, toneOf } from "../parts/badge.tsx";
 import { type Column, FirstFew, Table } from "../parts/lists.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
-import { Commit, NextStep, Source, Time, Unit } from "../parts/text.tsx";
+import { Commit, NextStep, Source, Time, Unit, WrapAtSlashes } from "../parts/text.tsx";
 import { usePolled } from "../polling.ts";
 import { hrefOf, type Route } from "../route.ts";
 import { ClusterList, HEALTH_COLUMN, NAME_COLUMN, NOTE_COLUMN, TARGET_COLUMN } from "./cluster-list.tsx";
@@ -109,7 +109,11 @@ function Concern({ concern }: { concern: ConcernView }) {
           <Commit commit={commit} />
         </p>
       )}
-      {cause && <p>{cause}</p>}
+      {cause && (
+        <p>
+          <WrapAtSlashes text={cause} />
+        </p>
+      )}
       <NextStep text={nextStep} />
       <p class="links">
         {kind === "held" && <a href={hrefOf("decisions")}>Go to the decision</a>}
