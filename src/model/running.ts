@@ -60,3 +60,8 @@ export const CONTROL_PLANE_GROUP = "control plane";
 export function conditionStatus({ type, status, reason, message }: ConditionStatus): ConditionStatus {
   return { type, status, ...(reason && { reason }), ...(message && { message }) };
 }
+
+/** A status has no field for this but the workflow's state, in the words of its controller. */
+export function isFailedWorkflow(state = ""): boolean {
+  return /FAILED|TIMEOUT/.test(state);
+}

@@ -4,6 +4,7 @@ import { UNPRINTABLE } from "./terminal.ts";
 
 /** Matches the bracket of a runner's command, such as `##[error]`. */
 const COMMAND_BRACKET = /\[(?<=##[a-z]*\[)/gi;
+const UNPRINTABLE_BUT_LAYOUT = new RegExp(`(?![\\n\\t])${UNPRINTABLE.source}`, UNPRINTABLE.flags);
 
 export function printableJson(value: unknown, indentation = 0): string {
   return escapeInStrings(JSON.stringify(value, undefined, indentation), jsonEscape);
@@ -11,9 +12,7 @@ export function printableJson(value: unknown, indentation = 0): string {
 
 /** Apart from line breaks and tabs, these characters occur only between double quotes, where an escape is understood. */
 export function escapeInStrings(text: string, escapeOne: (character: string) => string): string {
-  return text
-    .replace(UNPRINTABLE, (character) => (character === "\n" || character === "\t" ? character : escapeOne(character)))
-    .replace(COMMAND_BRACKET, escapeOne);
+  return text.replace(UNPRINTABLE_BUT_LAYOUT, escapeOne).replace(COMMAND_BRACKET, escapeOne);
 }
 
 /** JSON escapes each half of a surrogate pair. */

@@ -2,7 +2,7 @@
 
 import { isError } from "../model/finding.ts";
 import { CONFIG_FILE } from "../model/fleet.ts";
-import type { MachineStatus } from "../model/running.ts";
+import { isFailedWorkflow, type MachineStatus } from "../model/running.ts";
 import { bareName } from "../model/short-names.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
 import { isAiling } from "../model/unit.ts";
@@ -49,9 +49,8 @@ function suspectIn({ groups = [] }: UnitStatus): MachineStatus | undefined {
   return unready.find(hasFailedWorkflow) ?? unready[0];
 }
 
-/** A status has no field for this but the workflow's state, in the words of its controller. */
-export function hasFailedWorkflow({ workflow = "" }: MachineStatus): boolean {
-  return /FAILED|TIMEOUT/.test(workflow);
+export function hasFailedWorkflow({ workflow }: MachineStatus): boolean {
+  return isFailedWorkflow(workflow);
 }
 
 /** Why a unit has its health. It is empty if that needs no saying. */

@@ -2,7 +2,7 @@
 
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { inRange, rangesOverlap } from "../../src/lib/ip.ts";
+import { inRange, overlapsAmong, rangesOverlap } from "../../src/lib/ip.ts";
 
 const RUNS = { seed: 2, numRuns: 500 };
 
@@ -16,4 +16,17 @@ test("ranges hold and overlap as their numbers do", () => {
     expect(rangesOverlap(`${text(a)}/${aBits}`, "::/0")).toBe(false);
   });
   fc.assert(property, RUNS);
+});
+
+test("the sweep finds an overlap exactly where some pair has one", () => {
+  const range = fc.tuple(fc.nat(3), fc.nat(255), fc.integer({ min: 14, max: 24 }));
+  const ranges = fc.array(
+    range.map(([b, c, bits]) => ({ cidr: `10.${b}.${c}.0/${bits}` })),
+    { maxLength: 6 },
+  );
+  const holds = (items) => {
+    const overlapping = items.filter((a) => items.some((b) => a !== b && rangesOverlap(a.cidr, b.cidr)));
+    expect(new Set([...overlapsAmong(items)].flat())).toEqual(new Set(overlapping));
+  };
+  fc.assert(fc.property(ranges, holds), { seed: 7 });
 });

@@ -1,8 +1,6 @@
 // Checks the Google Cloud provider without a cluster.
 
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { overlapsAmong, rangesOverlap } from "../../src/lib/ip.ts";
 import { gcp } from "../../src/providers/gcp/index.ts";
 import { check, findings } from "../support/check.ts";
 import { edited, testCases } from "../support/editing.ts";
@@ -212,17 +210,4 @@ test.each([
   [{ instanceState: "NEW_STATE" }, "failed"],
 ])("a VM with status %j is %s", (status, expected) => {
   expect(gcp.health({ ...single.vm, status }, {}, { list: () => [] }).health).toBe(expected);
-});
-
-test("property: the sweep finds an overlap exactly where some pair has one", () => {
-  const range = fc.tuple(fc.nat(3), fc.nat(255), fc.integer({ min: 14, max: 24 }));
-  const ranges = fc.array(
-    range.map(([b, c, bits]) => ({ cidr: `10.${b}.${c}.0/${bits}` })),
-    { maxLength: 6 },
-  );
-  const holds = (items) => {
-    const overlapping = items.filter((a) => items.some((b) => a !== b && rangesOverlap(a.cidr, b.cidr)));
-    expect(new Set([...overlapsAmong(items)].flat())).toEqual(new Set(overlapping));
-  };
-  fc.assert(fc.property(ranges, holds), { seed: 7 });
 });

@@ -11,7 +11,10 @@ export function declareEditing({ program, context, exit }: Declaring): void {
 
   addCommand(program, "upgrade", "raise the version of clusters in the working tree, and print the plan", [
     new Option("--to <version>", "the version of Kubernetes, such as v1.34.1").makeOptionMandatory(),
-    new Option("--base <rev>", "the git revision that the plan compares with; default: HEAD"),
+    new Option(
+      "--base <rev>",
+      "the git revision that the plan compares with; default: HEAD, or with --status the upstream branch",
+    ),
     ...editingFlags(),
   ])
     .argument("[names...]", "the clusters; default: all")

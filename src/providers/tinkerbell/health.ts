@@ -5,6 +5,7 @@ import { conditionOf, explain, isStale } from "../../lib/kube/conditions.ts";
 import { type KubeObject, kindOf } from "../../lib/kube/object.ts";
 import { count } from "../../lib/text.ts";
 import { type Live, objectsWith, presentObject } from "../../model/backend.ts";
+import { isFailedWorkflow } from "../../model/running.ts";
 import { type Health, progressing, READY, type Unit } from "../../model/unit.ts";
 import { health as clusterApiHealth } from "../cluster-api/health.ts";
 import { editTimes, GRACE_MS, grace, waiting } from "../shared/grace.ts";
@@ -22,7 +23,7 @@ export function health(root: KubeObject, unit: Unit, live: Live, now: Date): Hea
   if (own.health === "suspended") return own;
   const deadBmc = firstDeadBmc(live);
   const machines = installsOf(root, live);
-  const failed = machines.find(({ state }) => /FAILED|TIMEOUT/.test(state));
+  const failed = machines.find(({ state }) => isFailedWorkflow(state));
   if (failed && own.health !== "failed")
     return { health: "failed", message: `the workflow of ${failed.server ?? failed.name} ended in ${failed.state}` };
   const isBlocked =
