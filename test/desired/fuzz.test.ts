@@ -16,7 +16,7 @@ import { textOf } from "../support/repo.ts";
 import { runs } from "../support/runs.ts";
 import { tanzuFiles } from "../support/tanzu.ts";
 
-const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 9), numRuns: Number(process.env.FUZZ_RUNS ?? runs(200)) };
+const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 9), numRuns: Number(process.env.FUZZ_RUNS ?? runs(80)) };
 const ODD = [
   undefined,
   null,

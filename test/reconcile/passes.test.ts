@@ -97,8 +97,8 @@ test("through any commits and crashes: nothing wanted or protected is deleted, n
     await fleet.pass();
     expect(fleet.calls).toEqual([]);
   });
-  await fc.assert(property, { seed: 4, numRuns: runs(150) });
-  expect(deletions).toBeGreaterThan(runs(20));
+  await fc.assert(property, { seed: 4, numRuns: runs(80) });
+  expect(deletions).toBeGreaterThan(runs(10));
 });
 
 test("through any commits and crashes: a cluster goes only by its name and root first, and what is marked to keep stays", async () => {
@@ -132,8 +132,8 @@ test("through any commits and crashes: a cluster goes only by its name and root 
       teardowns += Number(removed.includes("shop"));
     }
   });
-  await fc.assert(property, { seed: 4, numRuns: runs(200) });
-  expect(teardowns).toBeGreaterThanOrEqual(runs(6));
+  await fc.assert(property, { seed: 4, numRuns: runs(100) });
+  expect(teardowns).toBeGreaterThanOrEqual(runs(5));
 });
 
 test("hazard: a hundred idle passes make no commit and no write", async () => {

@@ -9,9 +9,12 @@ import { programs, scratch } from "./programs.ts";
 const PATH = [process.env.PATH, ...new Set(Object.values(programs).filter(Boolean).map(dirname))].join(delimiter);
 export const GIT_ENV = { PATH, GIT_CONFIG_NOSYSTEM: "1" };
 
+const IDENTITY = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+/** One script, because a worker with a large heap is slow to fork. */
+const COMMIT_AND_PUSH = `git add --all && git ${IDENTITY.join(" ")} commit --allow-empty --message change && git push --force "$0" main`;
+
 export function git(folder, ...args) {
-  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
-  return execFileSync("git", ["-C", folder, ...identity, ...args], {
+  return execFileSync("git", ["-C", folder, ...IDENTITY, ...args], {
     env: GIT_ENV,
     encoding: "utf8",
     stdio: "pipe",
@@ -81,9 +84,11 @@ export function createRepo(files) {
     /** Commits the changes, and returns the commit. */
     push(changes = {}) {
       writeFiles(work, changes);
-      git(work, "add", "--all");
-      git(work, "commit", "--allow-empty", "--message", "change");
-      git(work, "push", "--force", origin, "main");
+      execFileSync("sh", ["-c", COMMIT_AND_PUSH, origin], {
+        cwd: work,
+        env: GIT_ENV,
+        stdio: ["ignore", "ignore", "pipe"],
+      });
       return tipOf(origin, "main");
     },
     /** Undefined until the target has been reported on. */

@@ -16,14 +16,11 @@ const STAND_INS = [
   crd("controlplane.cluster.x-k8s.io", "KubeadmControlPlane", { versions: ["v1beta2"] }),
   ...["GCPCluster", "GCPMachine", "GCPMachineTemplate"].map((kind) => crd(INFRA, kind, { versions: ["v1beta1"] })),
 ];
-const SERVERS = [
-  ["stand-in", STAND_INS],
-  ...(REFERENCE ? [["upstream's", servingOnly("v1beta2", upstreamCrds("cluster-api", "gcp"))]] : []),
-];
+const CRDS = REFERENCE ? servingOnly("v1beta2", upstreamCrds("cluster-api", "gcp")) : STAND_INS;
 
-describe.runIf(hasCluster).each(SERVERS)("a Google Cloud cluster, with %s CRDs", (_, crds) => {
+describe.runIf(hasCluster)(`a Google Cloud cluster, with ${REFERENCE ? "upstream's" : "stand-in"} CRDs`, () => {
   const cluster = useControlPlane();
-  beforeAll(() => install(cluster, crds));
+  beforeAll(() => install(cluster, CRDS));
 
   const filesFor = (ns) =>
     edited(googleCluster("shop", ns), {

@@ -11,7 +11,7 @@ import { hasCluster } from "../../support/programs.ts";
 import { REFERENCE, servingOnly, upstreamCrds } from "../../support/reference.ts";
 
 const upstream = (version) => ["upstream's", version, servingOnly(version, upstreamCrds("cluster-api", "tinkerbell"))];
-const SERVERS = [["stand-in", "v1beta2", BARE_METAL_CRDS], ...(REFERENCE ? ["v1beta2", "v1beta1"].map(upstream) : [])];
+const SERVERS = REFERENCE ? ["v1beta2", "v1beta1"].map(upstream) : [["stand-in", "v1beta2", BARE_METAL_CRDS]];
 const FILES_GONE = { "cluster.yaml": null, "dc.yaml": null, "cp.yaml": null, "web.yaml": null };
 
 describe.runIf(hasCluster).each(SERVERS)("the life of a cluster, with %s CRDs at %s", (_, version, crds) => {

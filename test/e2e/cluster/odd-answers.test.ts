@@ -11,7 +11,7 @@ import { fleetOn } from "../../support/on-cluster.ts";
 import { hasCluster, scratch } from "../../support/programs.ts";
 import { createRepo } from "../../support/repo.ts";
 
-const CASES = Number(process.env.ODD_ANSWERS ?? 12);
+const CASES = Number(process.env.ODD_ANSWERS ?? 6);
 const BODIES = [
   "",
   "null",

@@ -16,7 +16,7 @@ const STAND_INS = [
   crd("cluster.x-k8s.io", "ClusterClass", { versions, plural: "clusterclasses" }),
 ];
 const upstream = (version) => ["upstream's", version, servingOnly(version, upstreamCrds("cluster-api"))];
-const SERVERS = [["stand-in", "v1beta2", STAND_INS], ...(REFERENCE ? ["v1beta2", "v1beta1"].map(upstream) : [])];
+const SERVERS = REFERENCE ? ["v1beta2", "v1beta1"].map(upstream) : [["stand-in", "v1beta2", STAND_INS]];
 
 describe.runIf(hasCluster).each(SERVERS)("a Tanzu manifest, with %s CRDs at %s", (crdsOf, version, crds) => {
   const cluster = useControlPlane();

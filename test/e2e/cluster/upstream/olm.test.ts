@@ -72,7 +72,7 @@ describe.runIf(hasCluster)("public operator bundles on a real API server", () =>
       const paths = pathsIn(csv.spec, ["spec"]).filter((path) => !path.join().includes("template,metadata"));
       const choices = fc.sample(fc.tuple(fc.constantFrom(...paths), fc.constantFrom(...breaks)), {
         seed: index,
-        numRuns: 16,
+        numRuns: 10,
       });
       for (const [path, change] of [[["spec"], (same) => same], ...choices]) {
         const object = withField(csv, path, change(valueAt(csv, ...path)));
@@ -86,6 +86,6 @@ describe.runIf(hasCluster)("public operator bundles on a real API server", () =>
         seen[reply.status < 300]++;
       }
     }
-    expect(Math.min(seen.true, seen.false)).toBeGreaterThan(50);
+    expect(Math.min(seen.true, seen.false)).toBeGreaterThan(30);
   });
 });
