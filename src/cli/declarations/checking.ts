@@ -6,7 +6,6 @@ import { OperationalError } from "../../lib/errors.ts";
 import { quote } from "../../lib/text.ts";
 import * as flags from "../flags.ts";
 import { addCommand, type Declaring } from "./add-command.ts";
-import { withVariables } from "./variables.ts";
 
 export function declareChecking({ program, context, exit }: Declaring): void {
   addCommand(program, "validate [dir]", "check every manifest against its schema and the fleet's rules", [
@@ -67,9 +66,8 @@ export function declareChecking({ program, context, exit }: Declaring): void {
     exit(await render(dir ?? ".", given, context));
   });
 
-  // It previews `sync`, so the same variables must lead it to the same target.
   addCommand(program, "diff [dir]", "compare a working tree with the live objects, writing nothing", [
-    ...withVariables(flags.cluster()),
+    ...flags.cluster(),
     flags.format(),
   ]).action(async (dir, given) => {
     const { diff } = await import("../commands/diff.ts");

@@ -146,15 +146,6 @@ test("every flag has a twin in the environment, and false means off", async () =
   expect([codes, git(fleet.origin, "rev-list", "--count", "ops/status")]).toEqual([[2, 1, 0], "2"]);
 });
 
-test("diff compares with the folder that FLEETWRIGHT_DIRECTORY names, as sync applies to it", async () => {
-  const env = { FLEETWRIGHT_DIRECTORY: scratch() };
-  expect(await fleetwright(["diff", folder({ "a.yaml": configMap("a") })], env)).toEqual({
-    code: 1,
-    stdout: "default: 1 change.\n  + ConfigMap/default/a\n",
-    stderr: "",
-  });
-});
-
 describe("the status branch", () => {
   test("is an orphan with a page for the fleet and for each target, and its data fits the schema", async () => {
     const fleet = fleetInDirectory({ "hardware.csv": csv(row(1), row(2)), "a.yaml": configMap("a") });
