@@ -1,12 +1,11 @@
 // The servers of a fleet by pool and rack, each used, spare or out of service.
 
 import { compareText, groupBy } from "../lib/collections.ts";
-import type { MachineStatus } from "../model/running.ts";
+import { isFailedWorkflow, type MachineStatus } from "../model/running.ts";
 import { bareName } from "../model/short-names.ts";
 import type { TargetStatus, UnitStatus } from "../model/status.ts";
 import { ofCategory } from "../report/unit-changes.ts";
 import { activeIn, type Fleet } from "./links.ts";
-import { hasFailedWorkflow } from "./next-steps.ts";
 
 /** A server's use is unknown until it exists on the target. */
 export type Use = "used" | "spare" | "out of service" | "unknown";
@@ -98,7 +97,7 @@ function serverView(
   const use = outOfService.has(name) ? "out of service" : useOf(user, claim);
   const view = { id, name, use, ...(user && { user }) } as const;
   if (health !== "ready" || use === "out of service") return { ...view, trouble: { health, message } };
-  const hasFailed = machine && !machine.ready && hasFailedWorkflow(machine);
+  const hasFailed = machine && !machine.ready && isFailedWorkflow(machine.workflow);
   return hasFailed ? { ...view, trouble: { health: "failed", message: "Its installation failed." } } : view;
 }
 

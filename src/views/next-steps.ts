@@ -46,11 +46,7 @@ export function nextStepOn({ kind, subjects, cause, canBeApproved }: Concern, st
 /** The machine that best explains why a cluster is ailing. */
 function suspectIn({ groups = [] }: UnitStatus): MachineStatus | undefined {
   const unready = groups.flatMap(({ machines = [] }) => machines).filter(({ ready }) => !ready);
-  return unready.find(hasFailedWorkflow) ?? unready[0];
-}
-
-export function hasFailedWorkflow({ workflow }: MachineStatus): boolean {
-  return isFailedWorkflow(workflow);
+  return unready.find(({ workflow }) => isFailedWorkflow(workflow)) ?? unready[0];
 }
 
 /** Why a unit has its health. It is empty if that needs no saying. */

@@ -6,11 +6,10 @@ import { followCommits } from "../../src/controller/commits.ts";
 import { startDaemon } from "../../src/controller/manager.ts";
 import { configuredTargets } from "../../src/controller/target-set.ts";
 import { idOf, withMetadata } from "../../src/lib/kube/object.ts";
-import { GUARDS } from "../../src/plan/guards/index.ts";
-import { createRedactor } from "../../src/report/redact.ts";
 import { check, loader, snapshotOf } from "../support/check.ts";
 import { fakeClock } from "../support/clock.ts";
 import { topologyCluster } from "../support/dev-clusters.ts";
+import { passDependencies } from "../support/in-memory.ts";
 import { configMap, settings } from "../support/objects.ts";
 import { scratch } from "../support/programs.ts";
 import { writeFiles } from "../support/repo.ts";
@@ -71,16 +70,7 @@ async function daemonOn(files, options = {}) {
   const targets = configuredTargets(resolve, []);
   const ignore = () => {};
   const daemon = startDaemon({
-    dependencies: {
-      loader,
-      loadCommit: commits.load,
-      earlierCommits: commits.earlier,
-      guards: GUARDS,
-      redactor: createRedactor(),
-      clock,
-      log: recordingLog(world.lines),
-      path: "",
-    },
+    dependencies: { ...passDependencies(loader, commits), clock, log: recordingLog(world.lines) },
     commits,
     targets,
     statusBranch,

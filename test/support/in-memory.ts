@@ -20,15 +20,20 @@ export function branchInMemory(loader) {
     /** `files` are all the files of the commit. */
     commit: (files) => snapshots.push(snapshotOf(files)),
     latest: commits.latest,
-    dependencies: {
-      loader,
-      loadCommit: commits.load,
-      earlierCommits: commits.earlier,
-      guards: GUARDS,
-      redactor: createRedactor(),
-      clock: SYSTEM_CLOCK,
-      log: NO_LOG,
-      path: "",
-    },
+    dependencies: passDependencies(loader, commits),
+  };
+}
+
+/** What a pass needs in order to read these commits, with every guard on. */
+export function passDependencies(loader, commits) {
+  return {
+    loader,
+    loadCommit: commits.load,
+    earlierCommits: commits.earlier,
+    guards: GUARDS,
+    redactor: createRedactor(),
+    clock: SYSTEM_CLOCK,
+    log: NO_LOG,
+    path: "",
   };
 }

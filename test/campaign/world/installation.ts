@@ -5,13 +5,12 @@ import { followCommits } from "../../../src/controller/commits.ts";
 import { syncOnce } from "../../../src/controller/sync-once.ts";
 import { configuredTargets } from "../../../src/controller/target-set.ts";
 import { withMetadata } from "../../../src/lib/kube/object.ts";
-import { NO_LOG } from "../../../src/lib/log.ts";
 import { PROVIDERS } from "../../../src/providers/index.ts";
 import { publish } from "../../../src/publish/status-branch.ts";
 import { parseStatuses } from "../../../src/publish/status-files.ts";
 import { planOffline } from "../../../src/reconcile/offline-plan.ts";
-import { createRedactor } from "../../../src/report/redact.ts";
 import { loaderWith } from "../../support/check.ts";
+import { passDependencies } from "../../support/in-memory.ts";
 import { createDaemon } from "./daemon.ts";
 import { snapshotOf } from "./repository.ts";
 
@@ -51,18 +50,7 @@ export function createInstallation({ repository, clock, guards, release, sites, 
         (config) => ({ config, connectionKey: config.context, open: async () => open(config.context ?? sites[0]) }),
         [],
       );
-      const dependencies = {
-        loader,
-        loadCommit: commits.load,
-        earlierCommits: commits.earlier,
-        guards,
-        redactor: createRedactor(),
-        clock,
-        log: NO_LOG,
-        path: "",
-        adopt,
-        reportOnly: false,
-      };
+      const dependencies = { ...passDependencies(loader, commits), guards, clock, adopt, reportOnly: false };
       const published = parseStatuses(repository.statusFiles);
       const results = await syncOnce(dependencies, { head, targets, published, reconcilerFor, signal });
       const statuses = results.map(({ status }) => status);
